@@ -1,0 +1,3 @@
+//! The `sendtable` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The macros of sendtable. Use them through its `derive` feature.

@@ -1,0 +1,3 @@
+//! The schema model inside sendtable.
+
+#![no_std]
