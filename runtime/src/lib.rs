@@ -4,6 +4,12 @@
 
 extern crate alloc;
 
+#[cfg(feature = "net")]
+pub mod sim;
 mod time;
+#[cfg(feature = "net")]
+mod transport;
 
 pub use time::Time;
+#[cfg(feature = "net")]
+pub use transport::{Address, CarrierKind};
