@@ -1,3 +1,20 @@
-//! The schema model inside sendtable.
+//! The schema model inside sendtable: types, validation, sizes, fingerprints and translation.
+//!
+//! This package serves the other sendtable packages, which pin its exact version. Nothing in it
+//! is a stable interface; depend on `sendtable` and `sendtable-codegen` instead.
 
 #![no_std]
+
+extern crate alloc;
+
+pub mod bits;
+pub mod dynamic;
+mod model;
+pub mod quantise;
+mod size;
+pub mod tree;
+mod value;
+
+pub use model::*;
+pub use size::{Size, fewest_bits};
+pub use value::{Value, ValueError, hex, parse_hex};

@@ -1,0 +1,9 @@
+//! The resolved model. Only the validator builds one, so its readers trust every stated invariant.
+
+mod protocol;
+mod records;
+mod types;
+
+pub use protocol::*;
+pub use records::*;
+pub use types::*;
