@@ -8,13 +8,16 @@
 extern crate alloc;
 
 pub mod bits;
+mod canonical;
 pub mod dynamic;
 mod model;
 pub mod quantise;
 mod size;
 pub mod tree;
 mod value;
+mod versions;
 
 pub use model::*;
 pub use size::{Size, fewest_bits};
 pub use value::{Value, ValueError, hex, parse_hex};
+pub use versions::*;

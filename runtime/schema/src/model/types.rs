@@ -207,6 +207,13 @@ pub struct Float {
 }
 
 impl Float {
+    /// The least and the greatest finite value.
+    #[inline]
+    pub fn range(self) -> (f64, f64) {
+        let max = if self.double { f64::MAX } else { f32::MAX.into() };
+        self.grid.map_or((-max, max), |grid| (grid.min, grid.max))
+    }
+
     /// The width on the wire.
     pub fn bits(self) -> u8 {
         self.grid.map_or(if self.double { 64 } else { 32 }, |grid| grid.bits())

@@ -1,0 +1,218 @@
+//! Matches the named things of two versions, following renames through the releases in between.
+
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::iter;
+
+use crate::tree::Span;
+use crate::{Channel, Field, Message, Record, Table, Variant};
+
+/// One thing as the two compared versions have it.
+pub(super) struct Both<'a, T: ?Sized> {
+    pub(super) new: &'a T,
+    /// The same thing in the releases in between, newest first. They only lend their hints.
+    pub(super) between: Vec<&'a T>,
+    pub(super) old: &'a T,
+}
+
+impl<'a, T: ?Sized> Both<'a, T> {
+    /// The same part of each version.
+    pub(super) fn map<U: ?Sized>(&self, part: impl Fn(&'a T) -> &'a U) -> Both<'a, U> {
+        Both {
+            new: part(self.new),
+            between: self.between.iter().map(|it| part(it)).collect(),
+            old: part(self.old),
+        }
+    }
+
+    /// The same part of each version, if both compared versions have one.
+    pub(super) fn try_map<U: ?Sized>(
+        &self,
+        part: impl Fn(&'a T) -> Option<&'a U>,
+    ) -> Option<Both<'a, U>> {
+        let between = self.between.iter().filter_map(|it| part(it)).collect();
+        Some(Both { new: part(self.new)?, between, old: part(self.old)? })
+    }
+
+    /// The versions whose hints count, newest first.
+    pub(super) fn hinting(&self) -> impl Iterator<Item = &'a T> {
+        iter::once(self.new).chain(self.between.iter().copied())
+    }
+}
+
+/// Something that versions match by name.
+pub(super) trait Named {
+    fn name(&self) -> &str;
+    fn renamed_from(&self) -> &[String];
+    fn span(&self) -> Span;
+}
+
+macro_rules! named {
+    ($($ty:ty $(=> $record:ident)?),*) => {$(
+        impl Named for $ty {
+            fn name(&self) -> &str {
+                &self$(.$record)?.name
+            }
+
+            fn renamed_from(&self) -> &[String] {
+                &self$(.$record)?.renamed_from
+            }
+
+            fn span(&self) -> Span {
+                self$(.$record)?.span
+            }
+        }
+    )*};
+}
+
+named!(Channel, Table, Field, Arc<Record>, Message => record, Variant => record);
+
+/// The past of one item of the new version, or the later life of a removed one.
+pub(super) struct Line<'a, T> {
+    /// The item's position in its own version.
+    pub(super) index: usize,
+    pub(super) item: &'a T,
+    /// The same item in the releases in between, newest first.
+    pub(super) between: Vec<&'a T>,
+    /// Its position in the other compared version.
+    pub(super) other: Option<usize>,
+    /// Whether a release in between lacked it.
+    pub(super) has_gap: bool,
+    /// Whether its name, or one it had, belongs to something else in the old version.
+    pub(super) is_ambiguous: bool,
+}
+
+impl<'a, T: Named> Line<'a, T> {
+    fn new(index: usize, item: &'a T) -> Self {
+        Self { index, item, between: Vec::new(), other: None, has_gap: false, is_ambiguous: false }
+    }
+
+    /// The item, then its other forms.
+    pub(super) fn forms(&self) -> impl Iterator<Item = &'a T> {
+        iter::once(self.item).chain(self.between.iter().copied())
+    }
+
+    pub(super) fn was_called(&self, name: &str) -> bool {
+        self.forms()
+            .any(|form| form.name() == name || form.renamed_from().iter().any(|it| it == name))
+    }
+
+    /// Whether `renamed_from = []`, or a rename of something else, rules out a guessed rename.
+    pub(super) fn declares_past(&self) -> bool {
+        self.forms().any(|form| !form.renamed_from().is_empty())
+    }
+
+    /// Finds this item in an earlier version.
+    fn find_in(&mut self, items: &'a [T], by_name: &BTreeMap<&str, usize>) -> Option<usize> {
+        let name = self.between.last().unwrap_or(&self.item).name();
+        let same_name = by_name.get(name).copied();
+        // A hint that the namesake carries too was already spent on a still older version.
+        let is_spent =
+            |hint: &String| same_name.is_some_and(|it| items[it].renamed_from().contains(hint));
+        let hints = self.forms().flat_map(Named::renamed_from).filter(|hint| !is_spent(hint));
+        let mut found: Vec<_> = same_name
+            .into_iter()
+            .chain(hints.filter_map(|it| by_name.get(&**it).copied()))
+            .collect();
+        found.dedup();
+        self.is_ambiguous |= found.len() > 1;
+        found.first().copied()
+    }
+}
+
+/// How two lists of named things correspond.
+pub(super) struct Matching<'a, T> {
+    old: &'a [T],
+    /// One line for each item of the new version.
+    pub(super) lines: Vec<Line<'a, T>>,
+    /// One line for each item that only the old version has.
+    pub(super) removed: Vec<Line<'a, T>>,
+    /// For each item of the old version, its position in the new one.
+    pub(super) new_index: Vec<Option<usize>>,
+}
+
+impl<'a, T: Named> Matching<'a, T> {
+    pub(super) fn new(lists: &Both<'a, [T]>) -> Self {
+        let index =
+            |items: &'a [T]| items.iter().map(Named::name).zip(0..).collect::<BTreeMap<_, _>>();
+        let mut lines: Vec<_> =
+            lists.new.iter().enumerate().map(|(index, item)| Line::new(index, item)).collect();
+        for &items in &lists.between {
+            let by_name = index(items);
+            for line in &mut lines {
+                match line.find_in(items, &by_name) {
+                    Some(found) => line.between.push(&items[found]),
+                    None => line.has_gap = true,
+                }
+            }
+        }
+
+        let by_name = index(lists.old);
+        let mut new_index = vec![None; lists.old.len()];
+        for line in &mut lines {
+            let found = line.find_in(lists.old, &by_name);
+            line.other = found.filter(|&found| new_index[found].is_none());
+            line.is_ambiguous = found.is_some() && (line.is_ambiguous || line.other.is_none());
+            if let Some(old) = line.other {
+                new_index[old] = Some(line.index);
+            }
+        }
+
+        let removed = lists.old.iter().enumerate().filter(|&(index, _)| new_index[index].is_none());
+        let removed = removed
+            .map(|(index, item)| later_life(Line::new(index, item), &lists.between))
+            .collect();
+        Self { old: lists.old, lines, removed, new_index }
+    }
+
+    /// The versions of a line's item, if the old version has it.
+    pub(super) fn both(&self, line: &Line<'a, T>) -> Option<Both<'a, T>> {
+        Some(Both { new: line.item, between: line.between.clone(), old: &self.old[line.other?] })
+    }
+
+    pub(super) fn added(&self) -> impl Iterator<Item = &Line<'a, T>> {
+        self.lines.iter().filter(|line| line.other.is_none() && !line.is_ambiguous)
+    }
+
+    pub(super) fn is_reordered(&self) -> bool {
+        !self.lines.iter().filter_map(|line| line.other).is_sorted()
+    }
+
+    /// Pairs of an added and a removed item that look like one item renamed, by their positions.
+    pub(super) fn look_alikes(
+        &self,
+        is_alike: impl Fn(&Line<'a, T>, &Line<'a, T>) -> bool,
+    ) -> Vec<(usize, usize)> {
+        let mut free: Vec<_> = self.removed.iter().collect();
+        let mut pairs = Vec::new();
+        for added in self.added().filter(|line| !line.declares_past()) {
+            // Two things that one release held side by side are not the same thing.
+            let overlaps =
+                |removed: &Line<'a, T>| !removed.between.is_empty() && !added.between.is_empty();
+            if let Some(found) =
+                free.iter().position(|removed| !overlaps(removed) && is_alike(added, removed))
+            {
+                pairs.push((added.index, free.remove(found).index));
+            }
+        }
+        pairs
+    }
+}
+
+/// Follows a removed item forward, up to the last release that had it.
+fn later_life<'a, T: Named>(mut line: Line<'a, T>, between: &[&'a [T]]) -> Line<'a, T> {
+    for items in between.iter().rev() {
+        let name = line.between.first().unwrap_or(&line.item).name();
+        match items
+            .iter()
+            .find(|it| it.name() == name || it.renamed_from().iter().any(|it| it == name))
+        {
+            Some(next) => line.between.insert(0, next),
+            None => break,
+        }
+    }
+    line
+}

@@ -1,0 +1,162 @@
+//! Collects the changes that planning meets, each once however often its type is used.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::Size;
+use crate::tree::Span;
+use crate::versions::lineage::{Line, Matching, Named};
+use crate::versions::{Change, Report, Rule, SizeChange, Verdict};
+
+/// The only remedy for a change that no hint can bridge.
+pub(super) const RAISE_OLDEST: &str = "raise `oldest` past the old version";
+
+/// A declaration or a field, as the report names it.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub(super) name: String,
+    pub(super) span: Span,
+}
+
+impl Place {
+    pub(super) fn new(name: &str, span: Span) -> Self {
+        Self { name: name.into(), span }
+    }
+
+    pub(super) fn of(item: &impl Named) -> Self {
+        Self::new(item.name(), item.span())
+    }
+
+    /// A part of this place that the new version has.
+    pub(super) fn part(&self, item: &impl Named) -> Self {
+        Self { name: format!("{}.{}", self.name, item.name()), span: item.span() }
+    }
+
+    /// A part of this place that only the old version has.
+    pub(super) fn lost_part(&self, item: &impl Named) -> Self {
+        Self { span: self.span, ..self.part(item) }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    changes: BTreeMap<(String, Rule, String), (Change, BTreeSet<String>)>,
+    sizes: BTreeMap<String, (Size, Size)>,
+    /// What the changes met now will reach.
+    pub(super) reaching: Vec<String>,
+    /// Set while one variant is made from another, whose differences are no changes.
+    pub(super) only_breaking: bool,
+}
+
+impl Findings {
+    pub(super) fn compatible(&mut self, rule: Rule, place: &Place, what: String) {
+        self.add(rule, Verdict::Compatible, place, what, None);
+    }
+
+    pub(super) fn breaking(
+        &mut self,
+        rule: Rule,
+        place: &Place,
+        what: String,
+        remedy: impl Into<String>,
+    ) {
+        self.add(rule, Verdict::Breaking, place, what, Some(remedy.into()));
+    }
+
+    /// A change that is compatible if the schema has the hint that `remedy` asks for.
+    pub(super) fn hinted(
+        &mut self,
+        has_hint: bool,
+        rule: Rule,
+        place: &Place,
+        what: String,
+        remedy: impl Into<String>,
+    ) {
+        if has_hint {
+            self.compatible(rule, place, what);
+        } else {
+            self.breaking(rule, place, what, remedy);
+        }
+    }
+
+    pub(super) fn add(
+        &mut self,
+        rule: Rule,
+        verdict: Verdict,
+        place: &Place,
+        what: String,
+        remedy: Option<String>,
+    ) {
+        if self.only_breaking && verdict != Verdict::Breaking {
+            return;
+        }
+        let key = (place.name.clone(), rule, what.clone());
+        let change = Change {
+            rule,
+            verdict,
+            place: key.0.clone(),
+            span: place.span,
+            what,
+            reaches: Vec::new(),
+            remedy,
+        };
+        let (known, reaches) =
+            self.changes.entry(key).or_insert_with(|| (change.clone(), BTreeSet::new()));
+        if verdict > known.verdict {
+            *known = change;
+        }
+        reaches.extend(self.reaching.iter().cloned());
+    }
+
+    /// Reports what a line's name tells: a declared rename, or a name with two meanings.
+    pub(super) fn naming<T: Named>(
+        &mut self,
+        renamed: Rule,
+        place: &Place,
+        matching: &Matching<'_, T>,
+        line: &Line<'_, T>,
+    ) {
+        if line.is_ambiguous {
+            self.name_reused(place);
+        } else if let Some(both) =
+            matching.both(line).filter(|both| both.old.name() != both.new.name())
+        {
+            self.compatible(renamed, place, format!("renamed from `{}`", both.old.name()));
+        }
+    }
+
+    pub(super) fn name_reused(&mut self, place: &Place) {
+        let what = "its name, or a name it had, means something else in the old version".into();
+        self.breaking(
+            Rule::NameReused,
+            place,
+            what,
+            format!("choose another name, or {RAISE_OLDEST}"),
+        );
+    }
+
+    /// Reports an addition and a removal that look like a rename without its hint.
+    pub(super) fn unhinted_rename(&mut self, renamed: Rule, place: &Place, old_name: &str) {
+        let remedy = format!(
+            "add `renamed_from = \"{old_name}\"`, or `renamed_from = []` if the two are unrelated"
+        );
+        self.breaking(renamed, place, format!("looks like `{old_name}` renamed"), remedy);
+    }
+
+    pub(super) fn size(&mut self, name: &str, old: Size, new: Size) {
+        if old != new {
+            self.sizes.insert(name.into(), (old, new));
+        }
+    }
+
+    pub(super) fn into_report(self) -> Report {
+        let changes = self
+            .changes
+            .into_values()
+            .map(|(change, reaches)| Change { reaches: reaches.into_iter().collect(), ..change });
+        let sizes = self.sizes.into_iter().map(|(name, (old, new))| SizeChange { name, old, new });
+        Report { changes: changes.collect(), sizes: sizes.collect() }
+    }
+}

@@ -1,0 +1,229 @@
+//! Runs a plan's steps. Bits that are only copied are checked by whoever decodes the result.
+
+use alloc::sync::Arc;
+
+use super::step::{Blob, Integer, Misfit, Step, Steps};
+use crate::bits::{BitReader, BitWriter, ReadError, unzigzag, zigzag};
+use crate::dynamic::{self, Problem, read_count};
+use crate::{Float, fewest_bits, quantise};
+
+/// Why steps ended early.
+pub(super) enum Stop {
+    Malformed,
+    UseDefault,
+    Refused(Arc<str>),
+}
+
+impl From<ReadError> for Stop {
+    fn from(_: ReadError) -> Self {
+        Self::Malformed
+    }
+}
+
+impl From<Problem> for Stop {
+    fn from(_: Problem) -> Self {
+        Self::Malformed
+    }
+}
+
+type Result<T = ()> = core::result::Result<T, Stop>;
+
+impl Misfit {
+    /// Returns only if the value fits or is to be clamped.
+    #[inline]
+    fn check(&self, fits: bool) -> Result {
+        match self {
+            _ if fits => Ok(()),
+            Self::Clamp => Ok(()),
+            Self::Default => Err(Stop::UseDefault),
+            Self::Refuse(field) => Err(Stop::Refused(field.clone())),
+        }
+    }
+}
+
+impl Steps {
+    pub(super) fn run(&self, reader: &mut BitReader<'_>, writer: &mut BitWriter<'_>) -> Result {
+        for step in &self.0 {
+            match step {
+                Step::Copy(bits) => writer.copy(reader, *bits)?,
+                Step::Skip(bits) => reader.skip(*bits)?,
+                Step::SkipValue(ty) => dynamic::skip_value(reader, ty)?,
+                Step::Put { code, bits } => writer.write(*code, *bits),
+                Step::PutValue(constant) => {
+                    dynamic::write_value(writer, &constant.0, &constant.1)
+                        .map_err(|error| error.problem)?;
+                }
+                Step::Peek(steps) => steps.run(&mut { *reader }, writer)?,
+                Step::Integer(parts) => integer(reader, writer, parts)?,
+                Step::Float(parts) => float(reader, writer, parts)?,
+                &Step::Angle { from, to } => {
+                    writer.write(
+                        quantise::angle_code(quantise::angle_value(reader.read(from)?, from), to),
+                        to,
+                    );
+                }
+                &Step::Quat { from, to } => quat(reader, writer, from, to)?,
+                &Step::Normal { from, to } => {
+                    let normal =
+                        quantise::normal_value([reader.read(from)?, reader.read(from)?], from);
+                    let codes = quantise::normal_codes(normal.ok_or(Stop::Malformed)?, to);
+                    codes.into_iter().for_each(|code| writer.write(code, to));
+                }
+                Step::Blob { form, from, to, misfit } => {
+                    blob(reader, writer, *form, (*from, *to), misfit)?
+                }
+                &Step::Handle { from, to, stamp_bits, capacity } => {
+                    let handle = (reader.read(from)?, reader.read(stamp_bits)?);
+                    let (index, stamp) = if handle.0 < capacity.into() { handle } else { (0, 0) };
+                    writer.write(index | stamp << to, to + stamp_bits);
+                }
+                Step::Branch { bits, arms } => {
+                    arms.get(reader.read(*bits)? as usize)
+                        .ok_or(Stop::Malformed)?
+                        .run(reader, writer)?;
+                }
+                Step::Repeat(times, item) => {
+                    (0..*times).try_for_each(|_| item.run(reader, writer))?
+                }
+                Step::List { from, to, misfit, item, skip_item } => {
+                    let len = read_count(reader, *from)?;
+                    let kept = len.min(*to as usize);
+                    misfit.check(kept == len)?;
+                    writer.write(kept as u64, fewest_bits((*to).into()));
+                    (0..kept).try_for_each(|_| item.run(reader, writer))?;
+                    (kept..len).try_for_each(|_| skip_item.run(reader, writer))?;
+                }
+                Step::OrElse(first, second) => {
+                    let (start, written) = (*reader, writer.position());
+                    match first.run(reader, writer) {
+                        Err(Stop::UseDefault) => {
+                            *reader = start;
+                            writer.rewind(written);
+                            second.run(reader, writer)?;
+                        }
+                        result => result?,
+                    }
+                }
+                Step::Fail(misfit) => misfit.check(false)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn integer(
+    reader: &mut BitReader<'_>,
+    writer: &mut BitWriter<'_>,
+    (from, to, misfit): &(Integer, Integer, Misfit),
+) -> Result {
+    let value = match from {
+        Integer::Fixed(int) => dynamic::read_int(reader, *int)?,
+        Integer::Varint => reader.read_varint()?.into(),
+        Integer::Svarint => unzigzag(reader.read_varint()?).into(),
+    };
+    let (min, max) = to.range();
+    let nearest = value.max(min).min(max);
+    misfit.check(nearest == value)?;
+    match to {
+        Integer::Fixed(int) => dynamic::write_int(writer, nearest, *int),
+        Integer::Varint => writer.write_varint(nearest as u64),
+        Integer::Svarint => writer.write_varint(zigzag(nearest as i64)),
+    }
+    Ok(())
+}
+
+#[inline]
+fn float(
+    reader: &mut BitReader<'_>,
+    writer: &mut BitWriter<'_>,
+    (from, to, misfit): &(Float, Float, Misfit),
+) -> Result {
+    let value = dynamic::read_float(reader, *from)?;
+    let (min, max) = to.range();
+    let rounded = if to.double { value } else { (value as f32).into() };
+    let fits = (min..=max).contains(&rounded) || (to.allow_nan && !value.is_finite());
+    misfit.check(fits)?;
+    let nearest = match value {
+        _ if fits => value,
+        _ if value.is_nan() => 0.0_f64.max(min).min(max),
+        _ => value.max(min).min(max),
+    };
+    Ok(dynamic::write_float(writer, nearest, *to, true)?)
+}
+
+fn quat(reader: &mut BitReader<'_>, writer: &mut BitWriter<'_>, from: u8, to: u8) -> Result {
+    let largest = reader.read(2)?;
+    let codes = [reader.read(from)?, reader.read(from)?, reader.read(from)?];
+    let (largest, codes) = quantise::quat_codes(
+        quantise::quat_value(largest, codes, from).ok_or(Stop::Malformed)?,
+        to,
+    );
+    writer.write(largest, 2);
+    codes.into_iter().for_each(|code| writer.write(code, to));
+    Ok(())
+}
+
+fn blob(
+    reader: &mut BitReader<'_>,
+    writer: &mut BitWriter<'_>,
+    form: Blob,
+    (from, to): (u32, u32),
+    misfit: &Misfit,
+) -> Result {
+    let (limit, count_bits) = (to as usize, fewest_bits(to.into()));
+    match form {
+        Blob::String | Blob::Bytes => {
+            let len = read_count(reader, from)?;
+            let bytes = reader.read_aligned(len)?;
+            misfit.check(len <= limit)?;
+            let kept = if form == Blob::String {
+                dynamic::shortened(bytes, limit)
+            } else {
+                &bytes[..len.min(limit)]
+            };
+            writer.write(kept.len() as u64, count_bits);
+            writer.write_aligned(kept);
+        }
+        Blob::CString => {
+            let mut start = *reader;
+            let (mut len, mut kept) = (0, 0);
+            loop {
+                let byte = reader.read(8)?;
+                if len <= limit && byte & 0xc0 != 0x80 {
+                    kept = len;
+                }
+                if byte == 0 {
+                    break;
+                }
+                len += 1;
+            }
+            if len > from as usize {
+                return Err(Stop::Malformed);
+            }
+            misfit.check(len <= limit)?;
+            writer.copy(&mut start, kept * 8)?;
+            writer.write(0, 8);
+        }
+        Blob::Bits | Blob::VarintBits => {
+            let len = if form == Blob::Bits {
+                reader.read(fewest_bits(from.into()))?
+            } else {
+                reader.read_varint()?
+            };
+            if len > from.into() {
+                return Err(Stop::Malformed);
+            }
+            let kept = len.min(to.into());
+            misfit.check(kept == len)?;
+            if form == Blob::Bits {
+                writer.write(kept, count_bits);
+            } else {
+                writer.write_varint(kept);
+            }
+            writer.copy(reader, kept as usize)?;
+            reader.skip((len - kept) as usize)?;
+        }
+    }
+    Ok(())
+}

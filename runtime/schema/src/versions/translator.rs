@@ -1,0 +1,192 @@
+//! Translates encoded messages, entities, inputs and table data from one version to another.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use super::run::Stop;
+use super::step::Steps;
+use crate::bits::BitReader;
+use crate::{MessageIndex, Outside, Side, dynamic};
+
+/// Both ways between today's version and an older one.
+#[derive(Clone, Debug)]
+pub struct Translation {
+    /// From today's version to the older one.
+    pub down: Translator,
+    /// From the older version to today's.
+    pub up: Translator,
+}
+
+/// Why bytes were not translated.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TranslateError {
+    /// The other version has no such thing.
+    #[error("the other version lacks it")]
+    Unknown,
+    /// A field with `outside = "refuse"` holds a value that the other version cannot.
+    #[error("the other version cannot hold the value of `{field}`")]
+    Refused {
+        /// That field, after its owner's name.
+        field: Arc<str>,
+    },
+    /// The result is above the other version's size limit.
+    #[error("the other version limits it to {limit_bytes} bytes")]
+    TooLarge {
+        /// That limit.
+        limit_bytes: usize,
+    },
+    /// The bytes are not valid in their own version.
+    #[error("the bytes are malformed")]
+    Malformed,
+}
+
+/// Who is to see an entity's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// Its owner, who sees every field.
+    Owner,
+    /// Anyone else. A field that is private in either version is replaced by its stand-in.
+    Others,
+}
+
+/// One way between two versions.
+///
+/// Indices are the source version's. Results are appended to `out`, and an error appends nothing.
+#[derive(Clone, Debug)]
+pub struct Translator {
+    pub(super) id_bits: u8,
+    pub(super) message_index: MessageIndex,
+    pub(super) messages: Vec<Option<MessagePlan>>,
+    pub(super) entities: Vec<Option<EntityPlan>>,
+    pub(super) tables: Vec<Option<TablePlan>>,
+    pub(super) input: Option<Steps>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct MessagePlan {
+    /// They write the target's id and fields.
+    pub(super) steps: Steps,
+    pub(super) source_limit: usize,
+    pub(super) target_limit: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct EntityPlan {
+    pub(super) target: usize,
+    pub(super) for_owner: Steps,
+    pub(super) for_others: Steps,
+    pub(super) hides_more: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct TablePlan {
+    pub(super) target: usize,
+    pub(super) data: Steps,
+    pub(super) max_len: usize,
+    pub(super) outside: Option<Outside>,
+}
+
+fn plan<T>(plans: &[Option<T>], index: usize) -> Result<&T, TranslateError> {
+    plans.get(index).and_then(Option::as_ref).ok_or(TranslateError::Unknown)
+}
+
+impl Translator {
+    /// Translates a whole message, id included, that `sender` sends.
+    pub fn message(
+        &self,
+        sender: Side,
+        bytes: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<(), TranslateError> {
+        let mut reader = BitReader::new(bytes);
+        let id = reader.read(self.id_bits).ok();
+        let index = id.and_then(|id| self.message_index.position(sender, id as u32));
+        let plan = plan(&self.messages, index.ok_or(TranslateError::Malformed)?)?;
+        if bytes.len() > plan.source_limit {
+            return Err(TranslateError::Malformed);
+        }
+        let start = out.len();
+        translate(&plan.steps, reader, out)?;
+        if out.len() - start > plan.target_limit {
+            out.truncate(start);
+            return Err(TranslateError::TooLarge { limit_bytes: plan.target_limit });
+        }
+        Ok(())
+    }
+
+    /// The target's number for a kind of entity.
+    pub fn entity_kind(&self, kind: usize) -> Option<usize> {
+        plan(&self.entities, kind).ok().map(|plan| plan.target)
+    }
+
+    /// Whether a field of this kind is private in the source but public in the target, so that only
+    /// [`Audience::Others`] keeps it from leaking.
+    pub fn hides_more(&self, kind: usize) -> bool {
+        plan(&self.entities, kind).is_ok_and(|plan| plan.hides_more)
+    }
+
+    /// Translates an entity's whole state. It cannot fail for a valid state of a shared kind.
+    pub fn entity(
+        &self,
+        kind: usize,
+        audience: Audience,
+        bytes: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<(), TranslateError> {
+        let plan = plan(&self.entities, kind)?;
+        let steps = if audience == Audience::Owner { &plan.for_owner } else { &plan.for_others };
+        translate(steps, BitReader::new(bytes), out)
+    }
+
+    /// Whether both versions have the input.
+    pub fn has_input(&self) -> bool {
+        self.input.is_some()
+    }
+
+    /// Translates one input.
+    pub fn input(&self, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), TranslateError> {
+        translate(self.input.as_ref().ok_or(TranslateError::Unknown)?, BitReader::new(bytes), out)
+    }
+
+    /// The target's number for a table.
+    pub fn table(&self, index: usize) -> Option<usize> {
+        plan(&self.tables, index).ok().map(|plan| plan.target)
+    }
+
+    /// Translates one entry's data, which is no bytes in a table without any.
+    pub fn table_data(
+        &self,
+        index: usize,
+        bytes: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<(), TranslateError> {
+        translate(&plan(&self.tables, index)?.data, BitReader::new(bytes), out)
+    }
+
+    /// An entry's text as the target can hold it: whole, shortened or empty.
+    pub fn table_text<'a>(&self, index: usize, text: &'a str) -> &'a str {
+        match plan(&self.tables, index) {
+            Ok(plan) if text.len() <= plan.max_len => text,
+            Ok(plan) if plan.outside == Some(Outside::Clamp) => {
+                &text[..text.floor_char_boundary(plan.max_len)]
+            }
+            _ => "",
+        }
+    }
+}
+
+#[inline]
+fn translate(
+    steps: &Steps,
+    mut reader: BitReader<'_>,
+    out: &mut Vec<u8>,
+) -> Result<(), TranslateError> {
+    let result = dynamic::append(out, |writer| {
+        steps.run(&mut reader, writer)?;
+        Ok(reader.finish()?)
+    });
+    result.map_err(|stop| match stop {
+        Stop::Refused(field) => TranslateError::Refused { field },
+        Stop::Malformed | Stop::UseDefault => TranslateError::Malformed,
+    })
+}
