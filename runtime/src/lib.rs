@@ -4,12 +4,24 @@
 
 extern crate alloc;
 
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+mod codec;
+mod embedded;
+mod handles;
+mod protocol;
 #[cfg(feature = "net")]
 pub mod sim;
 mod time;
 #[cfg(feature = "net")]
 mod transport;
 
+pub use codec::{BitVec, DecodeError, EncodeError, Invalid};
+pub use handles::{EntityId, Entry, Field, Id, Tick};
+pub use protocol::{
+    ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
+};
 pub use time::Time;
 #[cfg(feature = "net")]
 pub use transport::{Address, CarrierKind};

@@ -1,0 +1,307 @@
+//! Floats, angles, rotations and directions.
+
+use core::f64::consts::{PI, TAU};
+use core::marker::PhantomData;
+
+use sendtable_schema::quantise::{self, Grid};
+
+use super::{Fault, Form, Invalid, Reader, Writer};
+
+/// `f32` or `f64`.
+pub trait Real: Copy + Into<f64> {
+    /// Its width.
+    const BITS: u32;
+    /// The nearest value.
+    fn nearest(value: f64) -> Self;
+    /// Its IEEE bits.
+    fn code(self) -> u64;
+    /// The reverse of `code`.
+    fn from_code(code: u64) -> Self;
+    /// Whether it is neither NaN nor infinite.
+    fn finite(self) -> bool;
+}
+
+macro_rules! reals {
+    ($($real:ty: $bits:ty),*) => {$(
+        impl Real for $real {
+            const BITS: u32 = <$bits>::BITS;
+
+            #[inline(always)]
+            fn nearest(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn code(self) -> u64 {
+                self.to_bits().into()
+            }
+
+            #[inline(always)]
+            fn from_code(code: u64) -> Self {
+                Self::from_bits(code as $bits)
+            }
+
+            #[inline(always)]
+            fn finite(self) -> bool {
+                self.is_finite()
+            }
+        }
+    )*};
+}
+
+reals!(f32: u32, f64: u64);
+
+fn blend_real<T: Real>(value: &mut T, next: T, t: f32) {
+    let (from, to, t): (f64, f64, f64) = ((*value).into(), next.into(), t.into());
+    let blended = if t == 1.0 { to } else { from + (to - from) * t };
+    // Nothing lies part of the way to NaN or an infinity.
+    if blended.is_finite() {
+        *value = T::nearest(blended);
+    }
+}
+
+/// A float as its IEEE bits.
+#[derive(Clone, Copy)]
+pub struct Raw<T> {
+    allow_nan: bool,
+    rust: PhantomData<T>,
+}
+
+impl<T: Real> Raw<T> {
+    /// Refuses NaN and the infinities unless `allow_nan`.
+    #[inline(always)]
+    pub fn new(allow_nan: bool) -> Self {
+        Self { allow_nan, rust: PhantomData }
+    }
+
+    #[inline(always)]
+    fn check(self, value: T) -> Result<T, Fault> {
+        if self.allow_nan || value.finite() { Ok(value) } else { Err(Invalid::NotFinite.into()) }
+    }
+}
+
+impl<T: Real> Form for Raw<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn min_bits(self) -> u64 {
+        T::BITS.into()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Fault> {
+        writer.put(self.check(*value)?.code(), T::BITS);
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(self, reader: &mut Reader<'_>) -> Result<T, Fault> {
+        self.check(T::from_code(reader.take(T::BITS)))
+    }
+
+    fn blend(self, value: &mut T, next: &T, t: f32, all: bool) {
+        if all {
+            blend_real(value, *next, t);
+        }
+    }
+}
+
+/// A float with `min`, `max` and `step`.
+#[derive(Clone, Copy)]
+pub struct Stepped<T> {
+    grid: Grid,
+    clamp: bool,
+    rust: PhantomData<T>,
+}
+
+impl<T: Real> Stepped<T> {
+    /// The bounds are values that `T` holds exactly.
+    #[inline(always)]
+    pub fn new(min: f64, max: f64, step: f64, clamp: bool) -> Self {
+        Self { grid: Grid { min, max, step }, clamp, rust: PhantomData }
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        super::width(self.grid.max_code())
+    }
+}
+
+impl<T: Real> Form for Stepped<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn min_bits(self) -> u64 {
+        self.bits().into()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Fault> {
+        let mut value: f64 = (*value).into();
+        if !self.grid.holds(value) {
+            if value.is_nan() {
+                return Err(Invalid::NotFinite.into());
+            } else if !self.clamp {
+                return Err(Invalid::OutOfRange.into());
+            }
+            value = value.max(self.grid.min).min(self.grid.max);
+        }
+        writer.put(self.grid.code(value), self.bits());
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(self, reader: &mut Reader<'_>) -> Result<T, Fault> {
+        let code = reader.take(self.bits());
+        if code > self.grid.max_code() {
+            return Err(Invalid::OutOfRange.into());
+        }
+        Ok(T::nearest(self.grid.value(code)))
+    }
+
+    fn blend(self, value: &mut T, next: &T, t: f32, all: bool) {
+        if all {
+            blend_real(value, *next, t);
+        }
+    }
+}
+
+/// `angle`, with its width.
+#[derive(Clone, Copy)]
+pub struct Angle(pub u8);
+
+impl Form for Angle {
+    type Value = f32;
+
+    #[inline(always)]
+    fn min_bits(self) -> u64 {
+        self.0.into()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write(self, value: &f32, writer: &mut Writer<'_>) -> Result<(), Fault> {
+        if !value.is_finite() {
+            return Err(Invalid::NotFinite.into());
+        }
+        writer.put(quantise::angle_code(*value, self.0), self.0.into());
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(self, reader: &mut Reader<'_>) -> Result<f32, Fault> {
+        Ok(quantise::angle_value(reader.take(self.0.into()), self.0))
+    }
+
+    fn blend(self, value: &mut f32, next: &f32, t: f32, all: bool) {
+        if all && value != next {
+            let from = f64::from(*value);
+            let turn = within_half_turn(f64::from(*next) - from);
+            *value = within_half_turn(from + turn * f64::from(t)) as f32;
+        }
+    }
+}
+
+fn within_half_turn(radians: f64) -> f64 {
+    match radians % TAU {
+        // The `f32` nearest to −π lies just below it, and must stay on its side.
+        rest if (rest as f32) < -(PI as f32) => rest + TAU,
+        rest if rest >= PI => rest - TAU,
+        rest => rest,
+    }
+}
+
+/// `quat`, with the width of a component.
+#[derive(Clone, Copy)]
+pub struct Quat(pub u8);
+
+impl Form for Quat {
+    type Value = [f32; 4];
+
+    #[inline(always)]
+    fn min_bits(self) -> u64 {
+        2 + 3 * u64::from(self.0)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write(self, value: &[f32; 4], writer: &mut Writer<'_>) -> Result<(), Fault> {
+        if !quantise::is_unit(*value) {
+            return Err(Invalid::NotUnit.into());
+        }
+        let (largest, [a, b, c]) = quantise::quat_codes(*value, self.0);
+        let bits = u32::from(self.0);
+        writer.put(largest | (a | (b | c << bits) << bits) << 2, 2 + 3 * bits);
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(self, reader: &mut Reader<'_>) -> Result<[f32; 4], Fault> {
+        let bits = self.0.into();
+        let largest = reader.take(2);
+        let codes = [reader.take(bits), reader.take(bits), reader.take(bits)];
+        Ok(quantise::quat_value(largest, codes, self.0).ok_or(Invalid::NotUnit)?)
+    }
+
+    fn blend(self, value: &mut [f32; 4], next: &[f32; 4], t: f32, all: bool) {
+        if all && value != next {
+            // `q` and `-q` are one rotation, and the nearer of the two is the short way round.
+            let sign = if dot(value, next) < 0.0 { -1.0 } else { 1.0 };
+            slerp(value, &next.map(|component| component * sign), t);
+        }
+    }
+}
+
+/// `normal`, with the width of a component.
+#[derive(Clone, Copy)]
+pub struct Normal(pub u8);
+
+impl Form for Normal {
+    type Value = [f32; 3];
+
+    #[inline(always)]
+    fn min_bits(self) -> u64 {
+        2 * u64::from(self.0)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write(self, value: &[f32; 3], writer: &mut Writer<'_>) -> Result<(), Fault> {
+        if !quantise::is_unit(*value) {
+            return Err(Invalid::NotUnit.into());
+        }
+        let [x, y] = quantise::normal_codes(*value, self.0);
+        writer.put(x | y << self.0, 2 * u32::from(self.0));
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(self, reader: &mut Reader<'_>) -> Result<[f32; 3], Fault> {
+        let codes = [reader.take(self.0.into()), reader.take(self.0.into())];
+        Ok(quantise::normal_value(codes, self.0).ok_or(Invalid::NotUnit)?)
+    }
+
+    fn blend(self, value: &mut [f32; 3], next: &[f32; 3], t: f32, all: bool) {
+        if all && value != next {
+            slerp(value, next, t);
+        }
+    }
+}
+
+fn dot<const N: usize>(a: &[f32; N], b: &[f32; N]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// Turns a unit vector at a steady rate. Opposite ones have no way between them, and stay.
+fn slerp<const N: usize>(value: &mut [f32; N], next: &[f32; N], t: f32) {
+    let (from, to) = match dot(value, next) {
+        ..-0.9999 => return,
+        0.9995.. => (1.0 - t, t),
+        cosine => {
+            let angle = libm::acosf(cosine);
+            (libm::sinf(angle * (1.0 - t)), libm::sinf(angle * t))
+        }
+    };
+    let mixed = core::array::from_fn(|axis| value[axis] * from + next[axis] * to);
+    let length = libm::sqrtf(dot(&mixed, &mixed));
+    if length > 0.0 {
+        *value = mixed.map(|component| component / length);
+    }
+}

@@ -1,0 +1,101 @@
+//! The layouts of the schema language, one small value for each.
+//!
+//! Generated code builds a form from literals where it uses it, so its options are constants.
+
+/// Declares a form that only names a type, and so asks nothing of it to be `Copy`.
+macro_rules! marker_form {
+    ($(#[$doc:meta])* $form:ident, $make:ident $(: $bound:ident)?) => {
+        $(#[$doc])*
+        pub struct $form<T>(PhantomData<fn() -> T>);
+
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $make<T $(: $bound)?>() -> $form<T> {
+            $form(PhantomData)
+        }
+
+        impl<T> Clone for $form<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $form<T> {}
+    };
+}
+
+mod composite;
+mod converted;
+mod floats;
+mod handles;
+mod integers;
+mod text;
+
+pub use composite::{
+    Array, ByteArray, List, Nothing, Optional, ScalarArray, nested, unknown_variant,
+};
+pub use converted::{converted, with};
+pub use floats::{Angle, Normal, Quat, Raw, Stepped};
+pub use handles::{AnyRef, Ticks, entry_of, ref_to};
+pub use integers::{Bool, Int, Svarint, Varint};
+pub use text::{Bits, Bytes, CText, Text};
+
+use super::{Fault, Invalid, Reader, Writer};
+
+/// How values of one Rust type lie on the wire.
+pub trait Form: Copy {
+    /// The Rust type.
+    type Value;
+
+    /// No value takes fewer bits.
+    fn min_bits(self) -> u64;
+
+    /// Writes a value, or says why the schema does not allow it.
+    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Fault>;
+
+    /// Reads a value, or says why the bits are not one.
+    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Fault>;
+
+    /// Interpolates, as [`Wire::blend_fields`](crate::Wire::blend_fields) does.
+    fn blend(self, _value: &mut Self::Value, _next: &Self::Value, _t: f32, _all: bool) {}
+}
+
+/// The fewest bits that hold `largest`.
+#[inline(always)]
+pub(super) const fn width(largest: u64) -> u32 {
+    u64::BITS - largest.leading_zeros()
+}
+
+/// The most items in a value, and what becomes of a longer one.
+#[derive(Clone, Copy)]
+struct Limit {
+    max: u32,
+    clamp: bool,
+}
+
+impl Limit {
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        width(self.max.into())
+    }
+
+    /// How many of `len` items to send.
+    #[inline(always)]
+    fn fit(self, len: usize) -> Result<usize, Invalid> {
+        match self.max as usize {
+            max if len <= max => Ok(len),
+            max if self.clamp => Ok(max),
+            _ => Err(Invalid::TooLong),
+        }
+    }
+
+    #[inline(always)]
+    fn check(self, len: u64) -> Result<u64, Invalid> {
+        if len <= self.max.into() { Ok(len) } else { Err(Invalid::TooLong) }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(self, reader: &mut Reader<'_>) -> Result<u64, Invalid> {
+        self.check(reader.take(self.bits()))
+    }
+}

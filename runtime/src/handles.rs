@@ -1,0 +1,225 @@
+//! Plain values that name entities, table entries, ticks and entity fields.
+
+use core::cmp::Ordering;
+use core::fmt;
+use core::hash::{Hash, Hasher};
+use core::marker::PhantomData;
+
+/// Names one entity of any kind for its whole life, and nothing after it.
+///
+/// This is the schema's `ref`. It is the same value on the server and on every client, and looking
+/// it up gives `None` once the entity is gone, even if its slot has been reused.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntityId {
+    slot: u32,
+    generation: u16,
+}
+
+impl EntityId {
+    /// The id that never resolves. It is also the default.
+    pub const NULL: Self = Self::new(0, 0);
+
+    pub(crate) const fn new(slot: u32, generation: u16) -> Self {
+        Self { slot, generation }
+    }
+
+    pub(crate) const fn slot(self) -> u32 {
+        self.slot
+    }
+
+    pub(crate) const fn generation(self) -> u16 {
+        self.generation
+    }
+
+    /// Whether this id never named an entity.
+    pub const fn is_null(self) -> bool {
+        self.generation == 0
+    }
+}
+
+impl From<EntityId> for u64 {
+    fn from(id: EntityId) -> Self {
+        u64::from(id.generation) << 32 | u64::from(id.slot)
+    }
+}
+
+impl fmt::Debug for EntityId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "EntityId({}v{})", self.slot, self.generation)
+    }
+}
+
+/// An [`EntityId`] that is meant to name an entity of kind `E`: the schema's `ref<E>`.
+///
+/// A peer can send any bits, so a lookup checks the kind as well as the generation.
+pub struct Id<E>(EntityId, PhantomData<fn() -> E>);
+
+impl<E> Id<E> {
+    /// The id that never resolves. It is also the default.
+    pub const NULL: Self = Self::new(EntityId::NULL);
+
+    pub(crate) const fn new(id: EntityId) -> Self {
+        Self(id, PhantomData)
+    }
+
+    /// The same id without its kind.
+    pub const fn untyped(self) -> EntityId {
+        self.0
+    }
+
+    /// Whether this id never named an entity.
+    pub const fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+}
+
+impl<E> From<Id<E>> for EntityId {
+    fn from(id: Id<E>) -> Self {
+        id.0
+    }
+}
+
+impl<E> From<Id<E>> for u64 {
+    fn from(id: Id<E>) -> Self {
+        id.0.into()
+    }
+}
+
+impl<E> Default for Id<E> {
+    fn default() -> Self {
+        Self::NULL
+    }
+}
+
+impl<E> fmt::Debug for Id<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Id({}v{})", self.0.slot, self.0.generation)
+    }
+}
+
+/// Names one string of table `T`: the schema's `entry<T>`.
+///
+/// An entry of a table that resets with the level resolves only during that level.
+pub struct Entry<T>((u32, u8), PhantomData<fn() -> T>);
+
+impl<T> Entry<T> {
+    /// The entry that never resolves. It is also the default.
+    pub const NULL: Self = Self::new(0, 0);
+
+    pub(crate) const fn new(index: u32, stamp: u8) -> Self {
+        Self((index, stamp), PhantomData)
+    }
+
+    /// The entry's position in its table, counted from zero in the order of interning.
+    pub const fn index(self) -> u32 {
+        self.0.0
+    }
+
+    /// 1 + level mod 255 in a table that resets with the level, 1 in a kept one, and 0 for null.
+    pub(crate) const fn stamp(self) -> u8 {
+        self.0.1
+    }
+
+    /// Whether this entry never named a string.
+    pub const fn is_null(self) -> bool {
+        self.stamp() == 0
+    }
+}
+
+impl<T> From<Entry<T>> for u64 {
+    fn from(entry: Entry<T>) -> Self {
+        u64::from(entry.stamp()) << 32 | u64::from(entry.index())
+    }
+}
+
+impl<T> Default for Entry<T> {
+    fn default() -> Self {
+        Self::NULL
+    }
+}
+
+impl<T> fmt::Debug for Entry<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Entry({}v{})", self.index(), self.stamp())
+    }
+}
+
+/// Names one field of entity `E`, to ask a change event about it.
+///
+/// Each entity has a constant for each of its fields, such as `Player::POSITION`.
+pub struct Field<E>(u32, PhantomData<fn() -> E>);
+
+impl<E> Field<E> {
+    /// The field's position in its entity's declaration, counted from zero.
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The handle of the field at this position.
+pub const fn field<E>(index: u32) -> Field<E> {
+    Field(index, PhantomData)
+}
+
+impl<E> fmt::Debug for Field<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Field({})", self.0)
+    }
+}
+
+// Derives would demand the same traits of the marker type.
+macro_rules! plain_value {
+    ($($handle:ident),*) => {$(
+        impl<T> Clone for $handle<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $handle<T> {}
+
+        impl<T> PartialEq for $handle<T> {
+            fn eq(&self, other: &Self) -> bool {
+                self.0 == other.0
+            }
+        }
+
+        impl<T> Eq for $handle<T> {}
+
+        impl<T> PartialOrd for $handle<T> {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+
+        impl<T> Ord for $handle<T> {
+            fn cmp(&self, other: &Self) -> Ordering {
+                self.0.cmp(&other.0)
+            }
+        }
+
+        impl<T> Hash for $handle<T> {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.0.hash(state);
+            }
+        }
+    )*};
+}
+
+plain_value!(Id, Entry, Field);
+
+/// The number of a server tick: the schema's `tick`. Ticks never restart, even with the level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Tick(pub u64);
+
+impl From<Tick> for u64 {
+    fn from(tick: Tick) -> Self {
+        tick.0
+    }
+}
+
+impl fmt::Display for Tick {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

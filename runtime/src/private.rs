@@ -1,0 +1,57 @@
+//! What generated code calls. None of it is a stable interface.
+
+pub use alloc::string::String;
+pub use alloc::vec::Vec;
+pub use core::convert::From;
+pub use core::result::Result::{Err, Ok};
+
+pub use crate::codec::forms::*;
+pub use crate::codec::{
+    Extent, Message, Reader, Writer, decode_data, decode_fields, decode_message, encode_data,
+    encode_fields, encode_message, message_id, unknown_message,
+};
+pub use crate::embedded::{Cache, Loaded};
+pub use crate::handles::field;
+pub use crate::{ClientMessage, Codec, Entity, Input, Protocol, ServerMessage, Table, Wire};
+
+/// The outcome of writing or reading part of a value.
+pub type Step<T> = Result<T, crate::codec::Fault>;
+/// The outcome of encoding.
+pub type Encoded = Result<(), crate::EncodeError>;
+/// The outcome of decoding.
+pub type Decoded<T> = Result<T, crate::DecodeError>;
+
+/// Includes the code that the build script generated from the schema file with this stem.
+///
+/// ```ignore
+/// mod arena {
+///     sendtable::include_protocol!("arena");
+/// }
+/// ```
+#[macro_export]
+macro_rules! include_protocol {
+    ($stem:literal) => {
+        ::core::include!(::core::concat!(
+            ::core::env!("OUT_DIR", "add a build.rs that calls `sendtable_codegen::compile`"),
+            "/",
+            $stem,
+            ".sendtable.rs"
+        ));
+    };
+}
+
+/// Keeps its items only where the runtime has `Server` and `Client`.
+#[cfg(feature = "net")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_net {
+    ($($item:item)*) => { $($item)* };
+}
+
+/// Keeps its items only where the runtime has `Server` and `Client`.
+#[cfg(not(feature = "net"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_net {
+    ($($item:item)*) => {};
+}
