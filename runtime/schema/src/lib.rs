@@ -7,17 +7,26 @@
 
 extern crate alloc;
 
+pub mod binary;
 pub mod bits;
 mod canonical;
+mod diagnostic;
 pub mod dynamic;
+mod export;
+pub mod keys;
+pub mod limits;
 mod model;
 pub mod quantise;
 mod size;
 pub mod tree;
+mod validate;
 mod value;
 mod versions;
 
+pub use diagnostic::{Diagnostic, is_unprintable, printable, quoted};
+pub use export::{Detail, NULL_KEY, export, to_toml, to_toml_under, type_name};
 pub use model::*;
 pub use size::{Size, fewest_bits};
+pub use validate::validate;
 pub use value::{Value, ValueError, hex, parse_hex};
 pub use versions::*;

@@ -1,0 +1,216 @@
+//! The built-in types with their options.
+
+use alloc::format;
+
+use super::entries::{Entries, describe};
+use super::report::{Report, one_of};
+use crate::quantise::Grid;
+use crate::tree::Data;
+use crate::{Diagnostic, Float, Int, Kind, quoted};
+
+const OPTIONS: [&str; 6] = ["min", "max", "step", "bits", "allow_nan", "prefix"];
+
+/// Whether `name` is `iN` or `uN`, and its N.
+pub(super) fn integer(name: &str) -> Option<(bool, u32)> {
+    let (sign, digits) = name.split_at_checked(1).filter(|(sign, _)| matches!(*sign, "u" | "i"))?;
+    let is_plain =
+        digits.bytes().all(|b| b.is_ascii_digit()) && (digits == "0" || !digits.starts_with('0'));
+    Some((sign == "i", digits.parse().ok().filter(|_| is_plain)?))
+}
+
+/// Reports the options that the type called `name` does not take. `advice` serves if it takes none.
+pub(super) fn check_options(name: &str, entries: &Entries, advice: &str, report: &mut Report) {
+    let taken: &[&str] = match name {
+        "f32" | "f64" | "vec2" | "vec3" => &["min", "max", "step", "allow_nan"],
+        "angle" | "quat" | "normal" => &["bits"],
+        "string" | "bytes" | "cstring" => &["max"],
+        "bits" => &["max", "prefix"],
+        _ if integer(name).is_some() => &["min", "max"],
+        _ => &[],
+    };
+    for option in OPTIONS.iter().filter(|it| entries.node(it).is_some() && !taken.contains(it)) {
+        let help = match (*option, taken) {
+            ("max", []) if !entries.has("list") => {
+                format!("{advice}; a list's limit is `list = N`")
+            }
+            (_, []) => advice.into(),
+            ("bits", ["min", "max"]) => "put the width in the type, as in `u5`".into(),
+            _ => format!("it takes {}", one_of(taken.iter().map(|it| quoted(it)))),
+        };
+        report.error(
+            entries.key_span(option),
+            format!("{} takes no `{option}`", quoted(name)),
+            help,
+        );
+    }
+}
+
+/// The type called `name`, which is an integer's or one of [`crate::keys::TYPE_WORDS`] but `ref`.
+pub(super) fn read(name: &str, entries: &Entries, report: &mut Report) -> Option<Kind> {
+    let mut options = Options { name, entries, report };
+    Some(match name {
+        "bool" => Kind::Bool,
+        "varint" => Kind::Varint,
+        "svarint" => Kind::Svarint,
+        "tick" => Kind::Tick,
+        "f32" | "f64" => Kind::Float(options.float()?),
+        "vec2" => Kind::Vector { len: 2, component: options.float()? },
+        "vec3" => Kind::Vector { len: 3, component: options.float()? },
+        "angle" => Kind::Angle { bits: options.width(1, 24, 16)? },
+        "quat" => Kind::Quat { bits: options.width(2, 20, 10)? },
+        "normal" => Kind::Normal { bits: options.width(2, 20, 10)? },
+        "string" => Kind::String { max: options.length("bytes")? },
+        "bytes" => Kind::Bytes { max: options.length("bytes")? },
+        "cstring" => Kind::CString { max: options.length("bytes")? },
+        "bits" => Kind::Bits { max: options.length("bits")?, varint_prefix: entries.has("prefix") },
+        _ => Kind::Int(options.int()?),
+    })
+}
+
+struct Options<'a> {
+    name: &'a str,
+    entries: &'a Entries<'a>,
+    report: &'a mut Report,
+}
+
+impl Options<'_> {
+    /// A whole number that is given. `what` completes "must be from A to B".
+    fn whole(&mut self, key: &str, (min, max): (i128, i128), help: &str) -> Option<i128> {
+        let (node, name) = (self.entries.node(key)?, self.name);
+        let (wanted, help) = match node.data {
+            Data::Int(value) if (min..=max).contains(&value) => return Some(value),
+            Data::Int(_) => (format!("from {min} to {max}"), help),
+            _ => ("a whole number".into(), "write it without a fraction"),
+        };
+        self.report.fail(
+            node.span,
+            format!("`{key}` of `{name}` must be {wanted}, not {}", describe(node)),
+            help,
+        )
+    }
+
+    fn needed(&mut self, key: &str, range: (i128, i128), help: &str) -> Option<i128> {
+        if !self.entries.has(key) {
+            let message = format!("`{}` needs `{key}`", self.name);
+            return self.report.fail(self.entries.value_span("type"), message, help);
+        }
+        self.whole(key, range, "use a number in that range")
+    }
+
+    fn width(&mut self, min: i128, max: i128, usual: u8) -> Option<u8> {
+        let help = format!("add its precision, as in `bits = {usual}`");
+        self.needed("bits", (min, max), &help).map(|bits| bits as u8)
+    }
+
+    fn length(&mut self, unit: &str) -> Option<u32> {
+        let help = format!(
+            "everything on the wire is bounded: add the most {unit} it may hold, as in `max = 255`"
+        );
+        self.needed("max", (1, u32::MAX.into()), &help).map(|max| max as u32)
+    }
+
+    fn int(&mut self) -> Option<Int> {
+        let (signed, bits) = integer(self.name)?;
+        if !(1 + u32::from(signed)..=64).contains(&bits) {
+            let message = format!("there is no integer type `{}`", self.name);
+            let help = "integers run from `u1` to `u64` and from `i2` to `i64`";
+            return self.report.fail(self.entries.value_span("type"), message, help);
+        }
+        let whole = Int { signed, declared_bits: bits as u8, bounds: None };
+        if !self.entries.has("min") && !self.entries.has("max") {
+            return Some(whole);
+        }
+        let range = whole.range();
+        let [min, max] = [("min", range.0), ("max", range.1)].map(|(key, own)| {
+            let help = "use a type that holds it, or a nearer bound";
+            if self.entries.has(key) { self.whole(key, range, help) } else { Some(own) }
+        });
+        let (min, max) = (min?, max?);
+        self.ordered(min <= max)?;
+        Some(Int { bounds: Some((min, max)), ..whole })
+    }
+
+    fn ordered(&mut self, is_ordered: bool) -> Option<()> {
+        if !is_ordered {
+            let mistake = Diagnostic::new(
+                self.entries.value_span("min"),
+                "`min` is above `max`",
+                "swap them",
+            );
+            self.report.add(mistake.beside(self.entries.value_span("max"), "`max` is here"));
+        }
+        is_ordered.then_some(())
+    }
+
+    fn float(&mut self) -> Option<Float> {
+        let (double, allow_nan) = (self.name == "f64", self.entries.flag("allow_nan"));
+        let keys = ["min", "max", "step"].into_iter();
+        let Some(given) = keys.clone().find(|key| self.entries.has(key)) else {
+            return Some(Float { double, grid: None, allow_nan });
+        };
+        if let Some(missing) = keys.clone().find(|key| !self.entries.has(key)) {
+            let message = format!("`{given}` on `{}` also needs `{missing}`", self.name);
+            let help =
+                "give `min`, `max` and `step` to quantise it, or none of them to send it raw";
+            return self.report.fail(self.entries.key_span(given), message, help);
+        }
+        if allow_nan {
+            let help = "remove `allow_nan`, or use `optional = true` for a missing value";
+            self.report.error(
+                self.entries.key_span("allow_nan"),
+                "a quantised float cannot be NaN",
+                help,
+            );
+        }
+        let [min, max, step] = ["min", "max", "step"].map(|key| self.finite(key, double));
+        let grid = Grid { min: min?, max: max?, step: step? };
+        self.ordered(grid.min <= grid.max)?;
+        self.check_step(grid, double)?;
+        Some(Float { double, grid: Some(grid), allow_nan: false })
+    }
+
+    fn finite(&mut self, key: &str, double: bool) -> Option<f64> {
+        let node = self.entries.node(key)?;
+        let value = match node.data {
+            Data::Int(value) => value as f64,
+            Data::Float(value) => value,
+            _ => return None,
+        };
+        let narrowed = if double { value } else { (value as f32).into() };
+        if !narrowed.is_finite() {
+            let message = format!("`{key}` is not a finite number for `{}`", self.name);
+            return self.report.fail(node.span, message, "use a number that the type holds");
+        }
+        // Adding zero turns -0 into 0, which would otherwise be another fingerprint.
+        Some(if key == "step" { value } else { narrowed + 0.0 })
+    }
+
+    fn check_step(&mut self, grid: Grid, double: bool) -> Option<()> {
+        let span = self.entries.value_span("step");
+        let smallest = if double { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() };
+        if grid.step < smallest {
+            let help = "give the distance between neighbouring values, as in `step = 0.01`";
+            return self.report.fail(span, "`step` must be above zero", help);
+        }
+        let is_power_of_two = grid.step.to_bits() << 12 == 0;
+        let exact_bits = if double { 50 } else { 23 + u32::from(is_power_of_two) };
+        let steps = grid.min.abs().max(grid.max.abs()) / grid.step;
+        if steps > (1_u64 << exact_bits) as f64 {
+            let message = format!(
+                "the range reaches more than 2^{exact_bits} steps from zero, which `{}` cannot tell apart",
+                self.name
+            );
+            let wider = if self.name == "f32" { ", or `f64`" } else { "" };
+            return self.report.fail(
+                span,
+                message,
+                format!("use a larger `step` or a smaller range{wider}"),
+            );
+        }
+        if grid.min < grid.max && grid.max_code() == 0 {
+            let message = "`step` is so large that `min` and `max` become one value";
+            return self.report.fail(span, message, "use a smaller `step`");
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,251 @@
+//! A type as a field or an alias writes it: a name, its options, and what wraps it.
+
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
+
+use super::bulk::Bulk;
+use super::entries::Entries;
+use super::report::did_you_mean;
+use super::{Resolved, Validator, scalars};
+use crate::keys::TYPE_WORDS;
+use crate::tree::Span;
+use crate::{Diagnostic, Kind, Outside, RustType, Type, fewest_bits, limits, quoted};
+
+impl<'a> Validator<'a> {
+    pub(super) fn read_type(&mut self, entries: &Entries<'a>) -> Option<(Type, Bulk)> {
+        let rust = self.rust_type(entries);
+        if entries.node("array").is_some() && entries.node("list").is_some() {
+            let help = "keep one; to nest them, declare the inner one as a `[type.Name]`";
+            let mistake = Diagnostic::new(
+                entries.key_span("list"),
+                "a type cannot be both `array` and `list`",
+                help,
+            );
+            self.report.add(mistake.beside(entries.key_span("array"), "also an array"));
+        }
+        let (mut ty, mut bulk) = self.base_type(entries.text("type")?, entries)?;
+        if entries.is_broken("array") || entries.is_broken("list") {
+            return None;
+        }
+        if let Some(len) = entries.int("array") {
+            self.check_item(bulk, entries.key_span("array"))?;
+            (ty, bulk) = (Kind::Array { item: Box::new(ty), len }.into(), bulk.repeated(len));
+        } else if let Some(max) = entries.int("list") {
+            self.check_item(bulk, entries.key_span("list"))?;
+            (ty, bulk) = (Kind::List { item: Box::new(ty), max }.into(), bulk.repeated(1));
+        }
+        if entries.flag("optional") {
+            (ty, bulk) = (Kind::Optional(Box::new(ty)).into(), bulk.wrapped());
+        }
+        if entries.flag("clamp") && !can_clamp(&ty) {
+            let help = "put it on a number, a string or a list; it does not reach into a struct or an enum";
+            self.report.error(entries.key_span("clamp"), "this type has nothing to clamp", help);
+        }
+        spread(&mut ty, entries.flag("clamp"), entries.outside());
+        match entries.outside() {
+            Some(Outside::Refuse) => bulk.refusal = Some(entries.value_span("outside")),
+            Some(_) if !holds_declaration(&ty) => bulk.refusal = None,
+            _ => {}
+        }
+        Some((Type { rust, ..ty }, bulk))
+    }
+
+    fn rust_type(&mut self, entries: &Entries) -> Option<RustType> {
+        if entries.node("with").is_some() && !entries.has("rust") {
+            let help = "add the type that the module converts, as in `rust = \"glam::Quat\"`";
+            self.report.error(entries.key_span("with"), "`with` needs `rust`", help);
+        }
+        Some(RustType {
+            path: entries.text("rust")?.into(),
+            with: entries.text("with").map(String::from),
+        })
+    }
+
+    /// Items of no bits would let a few bytes make a decoder build any number of values.
+    fn check_item(&mut self, item: Bulk, span: Span) -> Option<()> {
+        if !item.takes_bits {
+            let help = "send a count as an integer instead";
+            return self.report.fail(span, "the items take no bits, so they carry nothing", help);
+        }
+        if item.free_values > limits::FREE_VALUES {
+            let message =
+                format!("each item holds more than {} values of no bits", limits::FREE_VALUES);
+            return self.report.fail(
+                span,
+                message,
+                "remove the fields that can have only one value",
+            );
+        }
+        Some(())
+    }
+
+    fn base_type(&mut self, name: &'a str, entries: &Entries<'a>) -> Option<(Type, Bulk)> {
+        let span = entries.value_span("type");
+        let argument = |head| name.strip_prefix(head)?.strip_suffix('>').map(str::trim);
+        let kind = if name == "ref" {
+            Kind::Ref { entity: None, slot_bits: self.slot_bits() }
+        } else if let Some(entity) = argument("ref<") {
+            self.target(entity, "entity", span)?;
+            Kind::Ref { entity: Some(entity.into()), slot_bits: self.slot_bits() }
+        } else if let Some(table) = argument("entry<") {
+            let declared = self.target(table, "table", span)?;
+            let index_bits = fewest_bits((declared.int("max")? - 1).into());
+            let stamp_bits = if declared.flag("keep") { 1 } else { 8 };
+            Kind::Entry { table: table.into(), index_bits, stamp_bits }
+        } else if TYPE_WORDS.contains(&name) || scalars::integer(name).is_some() {
+            scalars::check_options(name, entries, "remove it", &mut self.report);
+            let kind = scalars::read(name, entries, &mut self.report)?;
+            let takes_bits = match kind {
+                Kind::Int(int) => int.bits() > 0,
+                Kind::Float(float) | Kind::Vector { component: float, .. } => float.bits() > 0,
+                _ => true,
+            };
+            return Some((kind.into(), Bulk::leaf(takes_bits)));
+        } else {
+            return self.declared_type(name, entries);
+        };
+        scalars::check_options(name, entries, "remove it", &mut self.report);
+        Some((kind.into(), Bulk::leaf(true)))
+    }
+
+    fn slot_bits(&self) -> u8 {
+        fewest_bits((self.max_entities() - 1).into())
+    }
+
+    /// The entity or the table that a handle names.
+    fn target(&mut self, name: &str, keyword: &'static str, span: Span) -> Option<&'a Entries<'a>> {
+        let advice = format!("declare it as `[{keyword}.Name]`");
+        match self.declared.types.get(name) {
+            Some(found) if found.keyword == keyword => return found.entries.as_ref(),
+            Some(found) => {
+                let message = format!(
+                    "{} is {}, and this handle names only `[{keyword}]`s",
+                    quoted(name),
+                    found.noun
+                );
+                self.report.add(
+                    Diagnostic::new(span, message, advice).beside(found.span, "declared here"),
+                );
+            }
+            None => {
+                let names = self
+                    .declared
+                    .types
+                    .values()
+                    .map(|it| if it.keyword == keyword { it.name } else { "" });
+                let help = self.report.suggest(name, names, advice);
+                self.report.error(span, format!("there is no {keyword} {}", quoted(name)), help);
+            }
+        }
+        None
+    }
+
+    fn declared_type(&mut self, name: &'a str, entries: &Entries<'a>) -> Option<(Type, Bulk)> {
+        let span = entries.value_span("type");
+        let Some(declaration) = self.declared.types.get(name) else {
+            let help = self.remedy_for_unknown(name);
+            return self.report.fail(span, format!("there is no type {}", quoted(name)), help);
+        };
+        let handle = [("entity", "ref"), ("table", "entry")]
+            .into_iter()
+            .find(|it| it.0 == declaration.keyword);
+        if let Some((_, handle)) = handle {
+            let message =
+                format!("{} is {}, which cannot be sent by value", quoted(name), declaration.noun);
+            return self.report.fail(
+                span,
+                message,
+                format!("send a handle: {}", quoted(&format!("{handle}<{name}>"))),
+            );
+        }
+        scalars::check_options(
+            name,
+            entries,
+            "its options belong where it is declared",
+            &mut self.report,
+        );
+        let (resolved, bulk) = self.resolve(declaration, span)?;
+        let ty = match resolved {
+            Resolved::Record(record) => Kind::Struct(record).into(),
+            Resolved::Enum(choice) => Kind::Enum(choice).into(),
+            Resolved::Alias(alias) => {
+                Type { rust: None, alias: Some(alias.clone()), ..alias.ty.clone() }
+            }
+        };
+        Some((ty, bulk))
+    }
+
+    fn remedy_for_unknown(&mut self, name: &str) -> String {
+        let starts = |heads: &[&str]| heads.iter().any(|head| name.starts_with(head));
+        match name {
+            "str" | "text" => did_you_mean("string"),
+            "float" => did_you_mean("f32"),
+            "double" => did_you_mean("f64"),
+            "int" | "isize" => did_you_mean("i32"),
+            "uint" | "usize" => did_you_mean("u32"),
+            "byte" => did_you_mean("u8"),
+            "boolean" => did_you_mean("bool"),
+            "entry" => "name its table, as in `entry<Assets>`".into(),
+            _ if starts(&["Option<", "optional<"]) => {
+                "name the inner type and add `optional = true`".into()
+            }
+            _ if starts(&["Vec<", "list<", "array<", "["]) || name.ends_with(']') => {
+                "name the item's type and add `list = N` (up to N) or `array = N` (exactly N)"
+                    .into()
+            }
+            _ if scalars::integer(&name.to_ascii_lowercase()).is_some() => {
+                did_you_mean(&name.to_ascii_lowercase())
+            }
+            _ => {
+                let names = self.declared.types.keys().chain(TYPE_WORDS).copied();
+                let advice = "declare it as a `[struct.Name]`, `[enum.Name]` or `[type.Name]`, or include its file";
+                self.report.suggest(name, names, advice)
+            }
+        }
+    }
+}
+
+/// What an array, a list or an optional holds.
+fn item(ty: &Type) -> Option<&Type> {
+    match &ty.kind {
+        Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) => Some(item),
+        _ => None,
+    }
+}
+
+/// A type and then each type that it wraps.
+pub(super) fn layers(ty: &Type) -> impl Iterator<Item = &Type> {
+    core::iter::successors(Some(ty), |ty| item(ty))
+}
+
+fn holds_declaration(ty: &Type) -> bool {
+    layers(ty).any(|layer| matches!(layer.kind, Kind::Struct(_) | Kind::Enum(_)))
+}
+
+fn can_clamp(ty: &Type) -> bool {
+    layers(ty).any(|layer| {
+        use Kind::{Array, Bool, Entry, Enum, Optional, Ref, Struct, Tick};
+        !matches!(
+            layer.kind,
+            Array { .. }
+                | Optional(_)
+                | Bool
+                | Struct(_)
+                | Enum(_)
+                | Ref { .. }
+                | Entry { .. }
+                | Tick
+        )
+    })
+}
+
+/// Sets `clamp` and `outside` on every layer, over those of any alias.
+fn spread(ty: &mut Type, clamp: bool, outside: Option<Outside>) {
+    ty.clamp |= clamp;
+    ty.outside = outside.or(ty.outside);
+    if let Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) = &mut ty.kind
+    {
+        spread(item, clamp, outside);
+    }
+}
