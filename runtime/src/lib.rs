@@ -8,6 +8,8 @@ extern crate alloc;
 #[path = "private.rs"]
 pub mod __private;
 mod codec;
+#[cfg(feature = "net")]
+mod connection;
 mod embedded;
 mod handles;
 mod protocol;
@@ -18,6 +20,12 @@ mod time;
 mod transport;
 
 pub use codec::{BitVec, DecodeError, EncodeError, Invalid};
+#[cfg(feature = "net")]
+pub use connection::{
+    Budget, ChannelStats, ConnectionConfig, ConnectionStats, DropReason, Drops, MessageStats,
+    PacketOutcome, PacketSample, Traffic, TransferError, TransferEvent, TransferId,
+    TransferProgress,
+};
 pub use handles::{EntityId, Entry, Field, Id, Tick};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,

@@ -1,0 +1,122 @@
+//! Which of the peer's packets arrived, and when to say so.
+
+use super::clock::{MILLISECOND, NEVER, Nanos};
+use super::frame::{self, Writer};
+use super::ranges::RangeSet;
+
+/// The unit of an ack's delay.
+pub(super) const DELAY_UNIT: Nanos = MILLISECOND / 4;
+
+/// How long an ack waits for a ride: a little over a tick at 60 Hz.
+pub(super) const LONGEST_DELAY: Nanos = 20 * MILLISECOND;
+
+/// This much unacknowledged traffic is bulk, whose sender is waiting for the ack.
+const PROMPT_BYTES: usize = 2000;
+
+/// Older runs are forgotten, and their packets count as lost.
+const MOST_RUNS: usize = 32;
+
+/// The sender no longer remembers packets this far behind the newest.
+const HORIZON: u64 = 1 << 14;
+
+/// How many packets carry an ack that says nothing new, in case the first was lost.
+const REPEATS: u8 = 2;
+
+pub(super) struct Acks {
+    /// The newest run, kept apart because nearly every packet just extends it.
+    newest: std::ops::Range<u64>,
+    older: RangeSet,
+    newest_at: Nanos,
+    rides_left: u8,
+    unacked_bytes: usize,
+    /// When an ack is worth a packet of its own.
+    pub due: Nanos,
+}
+
+impl Acks {
+    pub fn new() -> Self {
+        Self {
+            newest: 0..0,
+            older: RangeSet::default(),
+            newest_at: 0,
+            rides_left: 0,
+            unacked_bytes: 0,
+            due: NEVER,
+        }
+    }
+
+    /// One more than the highest number received.
+    pub fn end(&self) -> u64 {
+        self.newest.end
+    }
+
+    #[inline]
+    pub fn record(&mut self, now: Nanos, number: u64) {
+        self.rides_left = 1 + REPEATS;
+        if number >= self.newest.end {
+            self.newest_at = now;
+        }
+        if number == self.newest.end {
+            self.newest.end += 1;
+        } else {
+            self.record_out_of_turn(number);
+        }
+    }
+
+    fn record_out_of_turn(&mut self, number: u64) {
+        self.older.insert(self.newest.clone());
+        self.older.insert(number..number + 1);
+        self.newest = self.older.iter().next_back().cloned().unwrap_or_default();
+        self.older.remove(self.newest.clone());
+        if let Some(oldest) = self.older.first().filter(|_| self.older.run_count() >= MOST_RUNS) {
+            self.older.remove_below(oldest.end);
+        }
+    }
+
+    /// Notes that the peer is waiting to hear of a packet of this size.
+    #[inline]
+    pub fn owe(&mut self, now: Nanos, bytes: usize) {
+        self.unacked_bytes += bytes;
+        let delay = if self.unacked_bytes < PROMPT_BYTES { LONGEST_DELAY } else { 0 };
+        self.due = self.due.min(now + delay);
+    }
+
+    /// The peer has seen an ack of everything below `end`, so that need not be said again.
+    #[inline]
+    pub fn confirm(&mut self, end: u64) {
+        if end > 0 {
+            self.older.remove_below(end);
+            self.newest.start = self.newest.start.max(end.min(self.newest.end - 1));
+        }
+    }
+
+    /// Writes an ack if there is something to say, and returns its `end`, or else zero.
+    #[inline]
+    pub fn write(&mut self, now: Nanos, out: &mut Writer<'_>) -> u64 {
+        if self.rides_left == 0 {
+            return 0;
+        }
+        let floor = self.newest.end.saturating_sub(HORIZON);
+        self.older.remove_below(floor);
+        self.newest.start = self.newest.start.max(floor);
+        out.byte(frame::ACK | self.older.run_count() as u8);
+        out.bytes(&((self.newest.end - 1) as u16).to_le_bytes());
+        out.varint((now - self.newest_at) / DELAY_UNIT);
+        out.varint(self.newest.end - self.newest.start - 1);
+        let mut above = self.newest.start;
+        for run in self.older.iter().rev() {
+            out.varint(above - run.end - 1);
+            out.varint(run.end - run.start - 1);
+            above = run.start;
+        }
+        self.newest.end
+    }
+
+    /// The packet that was last written has left.
+    #[inline]
+    pub fn sent(&mut self) {
+        self.rides_left = self.rides_left.saturating_sub(1);
+        self.unacked_bytes = 0;
+        self.due = NEVER;
+    }
+}

@@ -1,0 +1,50 @@
+//! The token bucket behind pacing and the rate cap.
+
+use crate::connection::clock::{MILLISECOND, Nanos, SECOND};
+
+pub(in crate::connection) const LOWEST_RATE_CAP: u32 = 1000;
+
+/// Unused allowance is kept for a little over a tick at 60 Hz.
+const BURST: Nanos = 20 * MILLISECOND;
+
+/// A game that ticks as slowly as this still gets its whole rate.
+const SLOWEST_TICK: Nanos = 100 * MILLISECOND;
+
+/// Holds time instead of tokens. A packet may leave whenever the earlier ones are paid for, so no
+/// rate is too low for a whole packet.
+#[derive(Default)]
+pub(in crate::connection) struct Bucket {
+    pub paid_at: Nanos,
+    polled_at: Nanos,
+    is_resting: bool,
+}
+
+impl Bucket {
+    /// Lets unused allowance expire.
+    #[inline]
+    pub fn refresh(&mut self, now: Nanos) {
+        if now > self.polled_at {
+            // Only a sender that was held back is owed the whole time since its last poll.
+            let kept = if self.is_resting {
+                BURST
+            } else {
+                (now - self.polled_at).clamp(BURST, SLOWEST_TICK)
+            };
+            self.paid_at = self.paid_at.max(now.saturating_sub(kept));
+            self.polled_at = now;
+        }
+        self.is_resting = false;
+    }
+
+    /// Notes that nothing is waiting.
+    #[inline]
+    pub fn rest(&mut self) {
+        self.is_resting = true;
+    }
+
+    #[inline]
+    pub fn spend(&mut self, now: Nanos, cost: Nanos) {
+        // Acks leave even in debt, and must not run up one that silences everything else.
+        self.paid_at = (self.paid_at + cost).min(now + SECOND.max(cost));
+    }
+}

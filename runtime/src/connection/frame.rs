@@ -1,0 +1,286 @@
+//! The frames that make up a packet's plaintext. docs/wire/frames.md is the specification.
+//!
+//! ```text
+//! 1LLLLLLL  message   [length - 127, if L is 127] bytes
+//! 011HHHHH  section   low byte of the length, bytes
+//! 010NNNNN  ack       newest u16, delay, run - 1, then N of (gap - 1, run - 1)
+//! 001BLLLL  data      [lane - 15, if L is 15] offset, length, bytes; B: a message starts here
+//! 00000000  padding   to the end of the packet
+//! 00000001  ping
+//! 00000010  fragment  group, total, offset, length, bytes
+//! 00000011  credit    lane, limit
+//! 00000100  skip      lane, offset, length
+//! 00000101  close     length, bytes
+//! 00000110  accuse
+//! ```
+//!
+//! Numbers are varints unless a width is given.
+
+use std::ops::Range;
+
+use super::Violation;
+
+pub(super) const PADDING: u8 = 0;
+pub(super) const PING: u8 = 1;
+pub(super) const FRAGMENT: u8 = 2;
+pub(super) const CREDIT: u8 = 3;
+pub(super) const SKIP: u8 = 4;
+pub(super) const CLOSE: u8 = 5;
+pub(super) const ACCUSE: u8 = 6;
+const DATA: u8 = 0x20;
+const DATA_BOUNDARY: u8 = 0x10;
+pub(super) const ACK: u8 = 0x40;
+const SECTION: u8 = 0x60;
+const MESSAGE: u8 = 0x80;
+
+const LONG_LANE: usize = 15;
+const LONG_MESSAGE: usize = 127;
+
+pub(super) const SECTION_HEADER_BYTES: usize = 2;
+
+/// No frame's tag and numbers take more, given that lengths fit 32 bits.
+pub(super) const LONGEST_HEADER_BYTES: usize = 24;
+
+const TRUNCATED: Violation = "a truncated frame";
+
+pub(super) enum Frame<'a> {
+    Ping,
+    Ack(Ack<'a>),
+    Section(&'a [u8]),
+    Message(&'a [u8]),
+    Fragment(Fragment<'a>),
+    Data { lane: u64, offset: u64, is_boundary: bool, bytes: &'a [u8] },
+    Skip { lane: u64, range: Range<u64> },
+    Credit { lane: u64, limit: u64 },
+    Close(&'a [u8]),
+    Accuse,
+}
+
+pub(super) struct Ack<'a> {
+    /// The low 16 bits of the newest packet number received.
+    pub newest: u16,
+    pub delay: u64,
+    /// The first run's length less one, then gaps and runs in turn.
+    pub runs: Reader<'a>,
+}
+
+pub(super) struct Fragment<'a> {
+    pub group: u64,
+    pub total: u64,
+    pub offset: u64,
+    pub bytes: &'a [u8],
+}
+
+#[inline]
+pub(super) fn varint_len(value: u64) -> usize {
+    if value < 0x80 { 1 } else { value.ilog2() as usize / 7 + 1 }
+}
+
+#[inline]
+pub(super) fn push_varint(out: &mut Vec<u8>, mut value: u64) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a>(pub &'a [u8]);
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub fn byte(&mut self) -> Result<u8, Violation> {
+        let (&byte, rest) = self.0.split_first().ok_or(TRUNCATED)?;
+        self.0 = rest;
+        Ok(byte)
+    }
+
+    /// At most nine bytes, so values stay below 2^63 and any two can be added.
+    #[inline]
+    pub fn varint(&mut self) -> Result<u64, Violation> {
+        let mut value = 0;
+        let mut shift = 0;
+        while shift < 63 {
+            let byte = self.byte()?;
+            value |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(value);
+            }
+            shift += 7;
+        }
+        Err("a number of more than nine bytes")
+    }
+
+    #[inline]
+    pub fn take(&mut self, len: u64) -> Result<&'a [u8], Violation> {
+        let split = usize::try_from(len).ok().and_then(|len| self.0.split_at_checked(len));
+        let (bytes, rest) = split.ok_or(TRUNCATED)?;
+        self.0 = rest;
+        Ok(bytes)
+    }
+
+    #[inline]
+    fn counted(&mut self) -> Result<&'a [u8], Violation> {
+        let len = self.varint()?;
+        self.take(len)
+    }
+
+    /// A number kept in a tag's low bits, which continues in a varint when they are all set.
+    #[inline]
+    fn extended(&mut self, tag: u8, long: usize) -> Result<u64, Violation> {
+        let short = usize::from(tag) & long;
+        Ok(short as u64 + if short == long { self.varint()? } else { 0 })
+    }
+
+    #[inline]
+    pub fn frame(&mut self) -> Result<Option<Frame<'a>>, Violation> {
+        let Ok(tag) = self.byte() else { return Ok(None) };
+        Ok(Some(match tag {
+            MESSAGE.. => {
+                let len = self.extended(tag, LONG_MESSAGE)?;
+                Frame::Message(self.take(len)?)
+            }
+            SECTION.. => {
+                let len = u64::from(tag - SECTION) << 8 | u64::from(self.byte()?);
+                Frame::Section(self.take(len)?)
+            }
+            ACK.. => Frame::Ack(self.ack(tag - ACK)?),
+            DATA.. => Frame::Data {
+                is_boundary: tag & DATA_BOUNDARY != 0,
+                lane: self.extended(tag, LONG_LANE)?,
+                offset: self.varint()?,
+                bytes: self.counted()?,
+            },
+            PADDING => return Ok(None),
+            PING => Frame::Ping,
+            FRAGMENT => Frame::Fragment(Fragment {
+                group: self.varint()?,
+                total: self.varint()?,
+                offset: self.varint()?,
+                bytes: self.counted()?,
+            }),
+            CREDIT => Frame::Credit { lane: self.varint()?, limit: self.varint()? },
+            SKIP => {
+                let (lane, start) = (self.varint()?, self.varint()?);
+                Frame::Skip { lane, range: start..start + self.varint()? }
+            }
+            CLOSE => Frame::Close(self.counted()?),
+            ACCUSE => Frame::Accuse,
+            _ => return Err("an unknown frame"),
+        }))
+    }
+
+    #[inline]
+    fn ack(&mut self, gaps: u8) -> Result<Ack<'a>, Violation> {
+        let newest = u16::from_le_bytes([self.byte()?, self.byte()?]);
+        let delay = self.varint()?;
+        let runs = self.0;
+        for _ in 0..1 + 2 * gaps {
+            self.varint()?;
+        }
+        Ok(Ack { newest, delay, runs: Reader(&runs[..runs.len() - self.0.len()]) })
+    }
+}
+
+/// Appends frames to a packet. Callers check `room` first.
+pub(super) struct Writer<'a> {
+    out: &'a mut [u8],
+    len: usize,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(out: &'a mut [u8]) -> Self {
+        Self { out, len: 0 }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn room(&self) -> usize {
+        self.out.len() - self.len
+    }
+
+    #[inline]
+    pub fn byte(&mut self, byte: u8) {
+        self.out[self.len] = byte;
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn varint(&mut self, mut value: u64) {
+        while value >= 0x80 {
+            self.byte(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.byte(value as u8);
+    }
+
+    #[inline]
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.out[self.len..][..bytes.len()].copy_from_slice(bytes);
+        self.len += bytes.len();
+    }
+
+    #[inline]
+    pub fn counted(&mut self, bytes: &[u8]) {
+        self.varint(bytes.len() as u64);
+        self.bytes(bytes);
+    }
+
+    /// A frame that is a tag and numbers alone.
+    pub fn numbers(&mut self, tag: u8, numbers: &[u64]) {
+        self.byte(tag);
+        numbers.iter().for_each(|&number| self.varint(number));
+    }
+
+    #[inline]
+    fn extended(&mut self, tag: u8, value: usize, long: usize) {
+        self.byte(tag | value.min(long) as u8);
+        if value >= long {
+            self.varint((value - long) as u64);
+        }
+    }
+
+    pub fn message_len(message_bytes: usize) -> usize {
+        let extension = message_bytes.checked_sub(LONG_MESSAGE);
+        1 + extension.map_or(0, |rest| varint_len(rest as u64)) + message_bytes
+    }
+
+    pub fn message(&mut self, message: &[u8]) {
+        self.extended(MESSAGE, message.len(), LONG_MESSAGE);
+        self.bytes(message);
+    }
+
+    /// How many bytes a data frame could still carry.
+    #[inline]
+    pub fn data_room(&self, lane: usize, offset: u64) -> usize {
+        let lane_bytes = if lane < LONG_LANE { 1 } else { 3 };
+        self.room().saturating_sub(lane_bytes + varint_len(offset) + 2)
+    }
+
+    #[inline]
+    pub fn data(&mut self, lane: usize, offset: u64, is_boundary: bool, bytes: &[u8]) {
+        self.extended(if is_boundary { DATA | DATA_BOUNDARY } else { DATA }, lane, LONG_LANE);
+        self.varint(offset);
+        self.counted(bytes);
+    }
+
+    /// Lets `fill` write a section of up to `most` bytes in place, and returns its length.
+    pub fn section(&mut self, most: usize, fill: impl FnOnce(&mut [u8]) -> usize) -> usize {
+        let len = fill(&mut self.out[self.len + SECTION_HEADER_BYTES..][..most]).min(most);
+        if len > 0 {
+            self.bytes(&[SECTION | (len >> 8) as u8, len as u8]);
+            self.len += len;
+        }
+        len
+    }
+
+    pub fn pad(&mut self) {
+        self.out[self.len..].fill(PADDING);
+        self.len = self.out.len();
+    }
+}

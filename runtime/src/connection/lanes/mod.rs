@@ -1,0 +1,101 @@
+//! The queues of each channel, and the choice among them.
+//!
+//! A reliable lane is a byte stream of messages, each behind its length. That makes
+//! fragmentation, merging and resending in a different size one and the same thing.
+
+mod assembly;
+mod inbox;
+mod latest;
+mod receiver;
+mod scheduler;
+mod sender;
+mod unreliable;
+
+use sendtable_schema::Delivery;
+
+pub(super) use self::assembly::Assemblies;
+pub(super) use self::inbox::Inbox;
+use self::latest::Latest;
+pub(super) use self::receiver::Receiver;
+pub(super) use self::scheduler::{Backlog, Lanes};
+pub(super) use self::sender::Sender;
+use self::unreliable::Unreliable;
+use super::clock::Nanos;
+use super::flow::History;
+use super::frame::Writer;
+use super::layout::LaneSpec;
+use super::ledger::Ledger;
+use super::rider::{Gate, Passage, Rider};
+
+/// The packet being built, and what a lane needs in order to add to it.
+pub(super) struct Packing<'a> {
+    pub out: Writer<'a>,
+    pub now: Nanos,
+    pub number: u64,
+    /// How many more packets should repeat a small reliable message; `None` on a stream.
+    pub copies: Option<u8>,
+    /// It holds something that the peer must ack.
+    pub has_content: bool,
+    pub history: &'a mut History,
+    pub ledger: &'a mut Ledger,
+    pub rider: &'a mut dyn Rider,
+}
+
+impl Packing<'_> {
+    fn passage(&mut self, gate: Gate) -> Passage {
+        self.rider.is_open(gate, self.number)
+    }
+}
+
+/// The sending half of a lane.
+enum Outgoing {
+    Unreliable(Unreliable),
+    Reliable(Sender),
+    Latest(Sender, Latest),
+}
+
+impl Outgoing {
+    fn new(lane: usize, spec: &LaneSpec) -> Self {
+        match spec.delivery {
+            Delivery::Unreliable | Delivery::Sequenced => Self::Unreliable(Unreliable::default()),
+            Delivery::Unordered | Delivery::Ordered => Self::Reliable(Sender::new(lane, spec)),
+            Delivery::Latest => Self::Latest(Sender::new(lane, spec), Latest::default()),
+        }
+    }
+
+    #[inline]
+    fn sender(&self) -> Option<&Sender> {
+        match self {
+            Self::Unreliable(_) => None,
+            Self::Reliable(sender) | Self::Latest(sender, _) => Some(sender),
+        }
+    }
+
+    #[inline]
+    fn sender_mut(&mut self) -> Option<&mut Sender> {
+        match self {
+            Self::Unreliable(_) => None,
+            Self::Reliable(sender) | Self::Latest(sender, _) => Some(sender),
+        }
+    }
+
+    /// The bytes that could leave now.
+    #[inline]
+    fn ready_bytes(&self) -> usize {
+        match self {
+            Self::Unreliable(queue) => queue.ready_bytes(),
+            Self::Reliable(sender) => sender.ready_bytes(),
+            Self::Latest(sender, latest) => latest.ready_bytes(sender),
+        }
+    }
+
+    /// The bytes that are unsent or unacknowledged.
+    #[inline]
+    fn queued_bytes(&self) -> usize {
+        match self {
+            Self::Unreliable(queue) => queue.ready_bytes(),
+            Self::Reliable(sender) => sender.queued_bytes(),
+            Self::Latest(sender, latest) => sender.queued_bytes() + latest.waiting_bytes(),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The channels of one protocol version, and which message travels on which.
+
+use sendtable_schema::Delivery;
+
+use super::rider::InternalLane;
+
+/// The largest message on a lane of the rider's.
+pub(crate) const MAX_INTERNAL_BYTES: usize = 1 << 20;
+
+/// How many lanes follow the channels: the rider's two, then the two of transfers.
+const INTERNAL_LANES: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ChannelSpec {
+    pub delivery: Delivery,
+    pub priority: u8,
+    pub max_size: usize,
+}
+
+/// A message type and its channel.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Route {
+    pub id: u32,
+    pub channel: u8,
+}
+
+/// Whose messages a lane carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Owner {
+    Game,
+    Rider(InternalLane),
+    TransferControl,
+    TransferData,
+}
+
+/// A channel of the game's or one of the library's own.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LaneSpec {
+    pub owner: Owner,
+    pub delivery: Delivery,
+    pub max_size: usize,
+    /// The lane's share of a full link, relative to the other busy lanes.
+    pub weight: u32,
+}
+
+impl LaneSpec {
+    pub fn is_reliable(&self) -> bool {
+        self.delivery.is_reliable()
+    }
+
+    /// How far the sender may run ahead of what the receiver has consumed. Both sides derive it,
+    /// so it is part of the wire format.
+    pub fn window(&self) -> u64 {
+        let spare = if self.owner == Owner::TransferData { 1 << 20 } else { 1 << 17 };
+        self.max_size as u64 + spare
+    }
+}
+
+/// What one side of a connection needs to know of the protocol.
+#[derive(Debug)]
+pub(crate) struct Layout {
+    pub(super) lanes: Vec<LaneSpec>,
+    pub(super) largest_unreliable: usize,
+    id_bits: u32,
+    outgoing: Vec<Route>,
+    incoming: Vec<Route>,
+}
+
+impl Layout {
+    pub fn new(
+        channels: &[ChannelSpec],
+        id_bits: u32,
+        outgoing: &[Route],
+        incoming: &[Route],
+    ) -> Self {
+        let game = channels.iter().map(|channel| LaneSpec {
+            owner: Owner::Game,
+            delivery: channel.delivery,
+            max_size: channel.max_size.min(u32::MAX as usize),
+            weight: 2 * u32::from(channel.priority).max(1),
+        });
+        let internal: [_; INTERNAL_LANES] = [
+            (Owner::Rider(InternalLane::Control), MAX_INTERNAL_BYTES, 16),
+            (Owner::Rider(InternalLane::Tables), MAX_INTERNAL_BYTES, 4),
+            (Owner::TransferControl, 1024, 4),
+            (Owner::TransferData, 8192, 1),
+        ];
+        let internal = internal.map(|(owner, max_size, weight)| LaneSpec {
+            owner,
+            delivery: Delivery::Ordered,
+            max_size,
+            weight,
+        });
+        let lanes: Vec<_> = game.chain(internal).collect();
+        let unreliable = lanes.iter().filter(|lane| !lane.is_reliable());
+        let sorted = |routes: &[Route]| {
+            let mut routes = routes.to_vec();
+            routes.retain(|route| usize::from(route.channel) < channels.len());
+            routes.sort_by_key(|route| route.id);
+            routes
+        };
+        Self {
+            largest_unreliable: unreliable.map(|lane| lane.max_size).max().unwrap_or(0),
+            lanes,
+            id_bits: id_bits.min(32),
+            outgoing: sorted(outgoing),
+            incoming: sorted(incoming),
+        }
+    }
+
+    pub(super) fn channel_count(&self) -> usize {
+        self.lanes.len() - INTERNAL_LANES
+    }
+
+    pub(super) fn rider_lane(&self, lane: InternalLane) -> usize {
+        self.channel_count() + lane as usize
+    }
+
+    pub(super) fn transfer_control_lane(&self) -> usize {
+        self.lanes.len() - 2
+    }
+
+    pub(super) fn transfer_data_lane(&self) -> usize {
+        self.lanes.len() - 1
+    }
+
+    #[inline]
+    pub(super) fn outgoing(&self, message: &[u8]) -> Option<Route> {
+        find(&self.outgoing, self.id(message)?)
+    }
+
+    #[inline]
+    pub(super) fn incoming(&self, message: &[u8]) -> Option<Route> {
+        find(&self.incoming, self.id(message)?)
+    }
+
+    #[inline]
+    fn id(&self, message: &[u8]) -> Option<u32> {
+        let word = match message.first_chunk() {
+            Some(bytes) => u64::from(u32::from_le_bytes(*bytes)),
+            None if message.len() * 8 < self.id_bits as usize => return None,
+            None => message.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        Some((word & ((1 << self.id_bits) - 1)) as u32)
+    }
+}
+
+#[inline]
+fn find(routes: &[Route], id: u32) -> Option<Route> {
+    // Ids are dense unless the schema pins them.
+    match routes.get(id as usize) {
+        Some(route) if route.id == id => Some(*route),
+        _ => routes.binary_search_by_key(&id, |route| route.id).ok().map(|index| routes[index]),
+    }
+}

@@ -1,0 +1,237 @@
+//! The counters behind the statistics, kept small for a connection that does little.
+
+use std::time::Duration;
+
+use super::Connection;
+use super::clock::{Clock, MILLISECOND, Nanos, SECOND};
+use super::layout::Route;
+use super::stats::{
+    Budget, ChannelStats, ConnectionStats, DropReason, Drops, MessageStats, PacketOutcome,
+    PacketSample, Traffic,
+};
+
+const GRAPH_PACKETS: u64 = 64;
+
+/// The message types seen in one direction, sorted by id.
+#[derive(Default)]
+pub(super) struct MessageCounts(Vec<MessageStats>);
+
+impl MessageCounts {
+    #[inline]
+    pub fn count(&mut self, Route { id, channel }: Route, bytes: usize) {
+        let index = self.0.binary_search_by_key(&id, |stats| stats.id).unwrap_or_else(|index| {
+            self.0.insert(index, MessageStats { id, channel, traffic: Traffic::default() });
+            index
+        });
+        self.0[index].traffic.add(bytes);
+    }
+
+    fn of_channel(&self, channel: usize) -> Traffic {
+        let types = self.0.iter().filter(|stats| usize::from(stats.channel) == channel);
+        types.fold(Traffic::default(), |sum, stats| Traffic {
+            count: sum.count + stats.traffic.count,
+            bytes: sum.bytes + stats.traffic.bytes,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bar {
+    pub at: Nanos,
+    pub bytes: u16,
+    pub message_bytes: u16,
+    pub state_bytes: u16,
+    pub is_choked: bool,
+    pub outcome: PacketOutcome,
+}
+
+/// The newest packets of one direction, each in the place that its number gives.
+pub(super) struct Graph {
+    bars: Box<[Bar; GRAPH_PACKETS as usize]>,
+    end: u64,
+}
+
+impl Graph {
+    fn new() -> Self {
+        Self { bars: Box::new([Bar::default(); GRAPH_PACKETS as usize]), end: 0 }
+    }
+
+    #[inline]
+    pub fn record(&mut self, number: u64, bar: Bar) {
+        for missing in self.end.max(number.saturating_sub(GRAPH_PACKETS))..number {
+            self.bars[(missing % GRAPH_PACKETS) as usize] =
+                Bar { at: bar.at, outcome: PacketOutcome::Lost, ..Bar::default() };
+        }
+        self.end = self.end.max(number + 1);
+        if let Some(place) = self.get_mut(number) {
+            *place = bar;
+        }
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, number: u64) -> Option<&mut Bar> {
+        let is_kept = number < self.end && self.end - number <= GRAPH_PACKETS;
+        is_kept.then(|| &mut self.bars[(number % GRAPH_PACKETS) as usize])
+    }
+
+    /// Whether no more than a few packets have passed since then.
+    pub fn is_quiet_since(&self, since: Nanos) -> bool {
+        self.end < 5 || self.bars[((self.end - 5) % GRAPH_PACKETS) as usize].at < since
+    }
+
+    fn samples(&self, clock: &Clock) -> Vec<PacketSample> {
+        let sample = |number| {
+            let bar = &self.bars[(number % GRAPH_PACKETS) as usize];
+            PacketSample {
+                number,
+                time: clock.time(bar.at),
+                bytes: bar.bytes.into(),
+                message_bytes: bar.message_bytes.into(),
+                state_bytes: bar.state_bytes.into(),
+                is_choked: bar.is_choked,
+                outcome: bar.outcome,
+            }
+        };
+        (self.end.saturating_sub(GRAPH_PACKETS)..self.end).map(sample).collect()
+    }
+}
+
+/// What went wrong on one lane.
+#[derive(Clone, Copy, Default)]
+struct Trouble {
+    resent_bytes: u64,
+    repeated_bytes: u64,
+    drops: Drops,
+}
+
+pub(super) struct Ledger {
+    pub sent: MessageCounts,
+    pub received: MessageCounts,
+    pub sent_packets: Traffic,
+    pub received_packets: Traffic,
+    pub lost_packets: u64,
+    pub section_bytes: u64,
+    pub sent_graph: Graph,
+    pub received_graph: Graph,
+    drops: Drops,
+    /// Sorted by lane, and only for lanes that have had any.
+    troubles: Vec<(usize, Trouble)>,
+}
+
+impl Ledger {
+    pub fn new() -> Self {
+        Self {
+            sent: MessageCounts::default(),
+            received: MessageCounts::default(),
+            sent_packets: Traffic::default(),
+            received_packets: Traffic::default(),
+            lost_packets: 0,
+            section_bytes: 0,
+            sent_graph: Graph::new(),
+            received_graph: Graph::new(),
+            drops: Drops::default(),
+            troubles: Vec::new(),
+        }
+    }
+
+    fn trouble(&mut self, lane: usize) -> &mut Trouble {
+        let index = self.troubles.binary_search_by_key(&lane, |it| it.0).unwrap_or_else(|index| {
+            self.troubles.reserve_exact(1);
+            self.troubles.insert(index, (lane, Trouble::default()));
+            index
+        });
+        &mut self.troubles[index].1
+    }
+
+    pub fn count_resent(&mut self, lane: usize, bytes: u64) {
+        self.trouble(lane).resent_bytes += bytes;
+    }
+
+    pub fn count_repeated(&mut self, lane: usize, bytes: u64) {
+        self.trouble(lane).repeated_bytes += bytes;
+    }
+
+    pub fn count_drop(&mut self, channel: Option<usize>, reason: DropReason) {
+        tracing::trace!(channel, ?reason, "dropped");
+        self.drops.add(reason);
+        if let Some(channel) = channel {
+            self.trouble(channel).drops.add(reason);
+        }
+    }
+}
+
+impl Connection {
+    /// Counts a datagram of the transport's own.
+    pub fn count_sent(&mut self, datagram_bytes: usize) {
+        self.ledger.sent_packets.add(datagram_bytes);
+    }
+
+    /// Counts a datagram that `receive` does not see.
+    pub fn count_received(&mut self, datagram_bytes: usize) {
+        self.ledger.received_packets.add(datagram_bytes);
+    }
+
+    pub fn count_drop(&mut self, reason: DropReason) {
+        self.ledger.count_drop(None, reason);
+    }
+
+    pub fn round_trip(&self) -> Duration {
+        Duration::from_nanos(self.rtt.smoothed())
+    }
+
+    pub fn jitter(&self) -> Duration {
+        Duration::from_nanos(self.rtt.jitter())
+    }
+
+    pub fn budget(&self) -> Budget {
+        let rate = self.congestion.window() as u64 * SECOND / self.rtt.smoothed().max(MILLISECOND);
+        Budget {
+            bytes_per_second: self.limits.rate_cap.map_or(rate, |cap| rate.min(cap.into())),
+            queued_bytes: self.lanes.backlog().message_bytes,
+            in_flight_bytes: self.flight,
+        }
+    }
+
+    pub fn stats(&self) -> ConnectionStats {
+        let ledger = &self.ledger;
+        let troubles = || ledger.troubles.iter().map(|(_, trouble)| trouble);
+        let sent_packets = ledger.sent_graph.samples(&self.clock);
+        let choked = sent_packets.iter().filter(|packet| packet.is_choked).count();
+        let lane_bytes = |lane| self.lanes.sent_bytes(lane);
+        let (rider, transfers) = (self.layout.channel_count(), self.layout.transfer_control_lane());
+        ConnectionStats {
+            round_trip: self.round_trip(),
+            jitter: self.jitter(),
+            loss: self.loss.fraction(),
+            choke: choked as f32 / sent_packets.len().max(1) as f32,
+            sent: ledger.sent_packets,
+            received: ledger.received_packets,
+            lost_packets: ledger.lost_packets,
+            resent_bytes: troubles().map(|trouble| trouble.resent_bytes).sum(),
+            redundant_bytes: troubles().map(|trouble| trouble.repeated_bytes).sum(),
+            state_bytes: ledger.section_bytes + (rider..transfers).map(lane_bytes).sum::<u64>(),
+            transfer_bytes: (transfers..self.layout.lanes.len()).map(lane_bytes).sum(),
+            datagram_bytes: self.mtu.current(),
+            budget: self.budget(),
+            drops: ledger.drops,
+            channels: (0..self.layout.channel_count()).map(|it| self.channel_stats(it)).collect(),
+            sent_messages: ledger.sent.0.clone(),
+            received_messages: ledger.received.0.clone(),
+            sent_packets,
+            received_packets: ledger.received_graph.samples(&self.clock),
+        }
+    }
+
+    fn channel_stats(&self, channel: usize) -> ChannelStats {
+        let trouble = self.ledger.troubles.iter().find(|(lane, _)| *lane == channel);
+        let trouble = trouble.map(|(_, trouble)| *trouble).unwrap_or_default();
+        ChannelStats {
+            sent: self.ledger.sent.of_channel(channel),
+            received: self.ledger.received.of_channel(channel),
+            resent_bytes: trouble.resent_bytes,
+            redundant_bytes: trouble.repeated_bytes,
+            queued_bytes: self.lanes.queued_bytes(channel),
+            drops: trouble.drops,
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! One established session, as plaintext packets. It knows no schema, keys or addresses.
+//!
+//! Messages queue in `lanes`. `transmit` packs them with acks and the `rider`'s section as `flow`
+//! allows, `receive` unpacks the peer's packets, and `recovery` acts on acks and their absence.
+
+mod acks;
+mod clock;
+mod closing;
+mod config;
+mod flow;
+mod frame;
+mod lanes;
+mod layout;
+mod ledger;
+mod queue;
+mod ranges;
+mod receive;
+mod recovery;
+mod rider;
+mod stats;
+#[cfg(test)]
+mod tests;
+mod transfer;
+mod transmit;
+
+use std::sync::Arc;
+
+use self::acks::Acks;
+use self::clock::{Clock, NEVER, Nanos, span};
+use self::closing::State;
+pub(crate) use self::closing::{Ending, MAX_CLOSE_BYTES};
+pub use self::config::ConnectionConfig;
+pub(crate) use self::config::Path;
+use self::flow::{Bucket, Congestion, History, LOWEST_RATE_CAP, LossRate, Mtu, Rtt};
+use self::lanes::{Assemblies, Inbox, Lanes};
+pub(crate) use self::layout::{ChannelSpec, Layout, MAX_INTERNAL_BYTES, Route};
+use self::ledger::Ledger;
+pub(crate) use self::rider::{Demand, Gate, InternalLane, NoRider, Passage, Refusal, Rider};
+pub use self::stats::{
+    Budget, ChannelStats, ConnectionStats, DropReason, Drops, MessageStats, PacketOutcome,
+    PacketSample, Traffic,
+};
+use self::transfer::Transfers;
+pub use self::transfer::{TransferError, TransferEvent, TransferId, TransferProgress};
+use crate::Time;
+
+/// The largest datagram that any configuration sends.
+pub(crate) const MAX_DATAGRAM_BYTES: usize = 1472;
+
+const INTERNAL_QUEUE_BYTES: usize = 2 * MAX_INTERNAL_BYTES;
+
+/// What the peer sent that the protocol forbids.
+type Violation = &'static str;
+
+pub(crate) enum Event<'a> {
+    Message(&'a [u8]),
+    Transfer(TransferEvent),
+    /// Comes once, after everything else.
+    Ended(Ending),
+}
+
+/// Why a message was not queued. The connection is unchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum QueueError {
+    Full { free_bytes: usize },
+    TooLarge { limit_bytes: usize },
+    UnknownMessage,
+    Closed,
+}
+
+/// A packet whose plaintext has been written.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Packet {
+    pub number: u64,
+    pub len: usize,
+}
+
+/// The configuration and the path, in the units that the connection works in.
+struct Limits {
+    timeout: Nanos,
+    keep_alive: Nanos,
+    close_linger: Nanos,
+    stale_after: Nanos,
+    send_queue_bytes: usize,
+    rate_cap: Option<u32>,
+    max_datagram_bytes: usize,
+    overhead_bytes: usize,
+    is_stream: bool,
+}
+
+/// Moments on the connection's own clock.
+struct Timers {
+    /// The next look at the timeout and at unused memory.
+    upkeep_at: Nanos,
+    heard_at: Nanos,
+    /// When a packet that wants an ack last left.
+    asked_at: Nanos,
+    /// When the oldest overtaken packet becomes lost.
+    loss_at: Nanos,
+    /// When to ask again for acks that have not come.
+    probe_at: Nanos,
+    probes: u32,
+    /// When a redundant copy is worth a packet.
+    repeat_at: Nanos,
+    /// Until then, all that is queued waits behind gates.
+    gated_until: Nanos,
+    /// When the next packet may overtake the pacer.
+    urgent_at: Nanos,
+    /// When the last packet left that bulk could use.
+    bulk_sent_at: Nanos,
+}
+
+pub(crate) struct Connection {
+    layout: Arc<Layout>,
+    limits: Limits,
+    clock: Clock,
+    timers: Timers,
+    state: State,
+    lanes: Lanes,
+    assemblies: Assemblies,
+    inbox: Inbox,
+    transfers: Transfers,
+    acks: Acks,
+    history: History,
+    /// One more than the newest packet that the peer has acked.
+    acked_end: u64,
+    /// The packet most recently given up for lost, in case it was only late.
+    last_lost: Option<u64>,
+    flight: usize,
+    rtt: Rtt,
+    loss: LossRate,
+    congestion: Congestion,
+    pacer: Bucket,
+    cap: Bucket,
+    mtu: Mtu,
+    ledger: Ledger,
+}
+
+impl Connection {
+    pub fn new(now: Time, config: &ConnectionConfig, layout: Arc<Layout>, path: Path) -> Self {
+        let rtt = Rtt::new(path.round_trip.map(|trip| span(trip).min(clock::SECOND)));
+        Self {
+            limits: Limits {
+                timeout: span(config.timeout),
+                keep_alive: span(config.keep_alive),
+                close_linger: span(config.close_linger),
+                stale_after: span(config.stale_after),
+                send_queue_bytes: config.send_queue_bytes,
+                rate_cap: config.rate_cap,
+                max_datagram_bytes: config.max_datagram_bytes,
+                overhead_bytes: path.overhead_bytes,
+                is_stream: path.is_stream,
+            },
+            clock: Clock::new(now),
+            timers: Timers {
+                upkeep_at: 0,
+                heard_at: 0,
+                asked_at: 0,
+                loss_at: NEVER,
+                probe_at: NEVER,
+                probes: 0,
+                repeat_at: NEVER,
+                gated_until: 0,
+                urgent_at: 0,
+                bulk_sent_at: 0,
+            },
+            state: State::Open,
+            lanes: Lanes::new(layout.lanes.len()),
+            assemblies: Assemblies::default(),
+            inbox: Inbox::default(),
+            transfers: Transfers::new(config.max_transfers),
+            acks: Acks::new(),
+            history: History::default(),
+            acked_end: 0,
+            last_lost: None,
+            flight: 0,
+            loss: LossRate::new(),
+            congestion: Congestion::new(0, rtt.smoothed()),
+            rtt,
+            pacer: Bucket::default(),
+            cap: Bucket::default(),
+            mtu: Mtu::new(config.max_datagram_bytes, path.is_stream),
+            ledger: Ledger::new(),
+            layout,
+        }
+    }
+
+    /// Queues an encoded message on the channel that its id names.
+    #[inline]
+    pub fn send(&mut self, message: &[u8], gate: Option<Gate>) -> Result<(), QueueError> {
+        if !self.is_open() {
+            return Err(QueueError::Closed);
+        }
+        let route = self.layout.outgoing(message).ok_or(QueueError::UnknownMessage)?;
+        let spec = &self.layout.lanes[usize::from(route.channel)];
+        if message.len() > spec.max_size {
+            return Err(QueueError::TooLarge { limit_bytes: spec.max_size });
+        }
+        let capacity = self.limits.send_queue_bytes;
+        self.lanes.push((route, spec), (message, gate), capacity, &mut self.ledger)?;
+        self.ledger.sent.count(route, message.len());
+        self.timers.gated_until = 0;
+        Ok(())
+    }
+
+    pub fn is_reliable(&self, message: &[u8]) -> bool {
+        let route = self.layout.outgoing(message);
+        route.is_some_and(|route| self.layout.lanes[usize::from(route.channel)].is_reliable())
+    }
+
+    /// Queues a message for the peer's rider, and returns the lane's position after it.
+    pub fn send_internal(&mut self, lane: InternalLane, message: &[u8]) -> Result<u64, QueueError> {
+        let index = self.layout.rider_lane(lane);
+        let free_bytes = INTERNAL_QUEUE_BYTES.saturating_sub(self.lanes.queued_bytes(index));
+        if !self.is_open() {
+            Err(QueueError::Closed)
+        } else if message.len() > MAX_INTERNAL_BYTES {
+            Err(QueueError::TooLarge { limit_bytes: MAX_INTERNAL_BYTES })
+        } else if message.len() >= free_bytes {
+            Err(QueueError::Full { free_bytes: free_bytes.saturating_sub(1) })
+        } else {
+            self.timers.gated_until = 0;
+            Ok(self.lanes.push_internal(index, &self.layout.lanes[index], &[], message))
+        }
+    }
+
+    #[inline]
+    pub fn has_event(&self) -> bool {
+        !self.inbox.is_empty() || self.transfers.has_event() || self.state.has_ending()
+    }
+
+    /// Reading a message is what lets the peer send more.
+    #[inline]
+    pub fn poll_event(&mut self) -> Option<Event<'_>> {
+        if self.inbox.is_empty() {
+            let transfer = self.transfers.poll_event().map(Event::Transfer);
+            return transfer.or_else(|| self.state.take_ending().map(Event::Ended));
+        }
+        let (lane, message) = self.inbox.pop()?;
+        if let Some(lane) = lane {
+            let receiver = self.lanes.receiver(lane, &self.layout.lanes[lane]);
+            receiver.consume(message.len());
+            if receiver.grant() {
+                self.lanes.owe_credit(lane);
+            }
+        }
+        Some(Event::Message(message))
+    }
+
+    /// Forgets what was learned about the path, after the peer moved to another host.
+    pub fn path_changed(&mut self, now: Time) {
+        let now = self.clock.advance(now);
+        self.congestion = Congestion::new(now, self.rtt.smoothed());
+        self.mtu = Mtu::new(self.limits.max_datagram_bytes, self.limits.is_stream);
+        self.timers.probe_at = self.timers.probe_at.min(now);
+    }
+
+    pub fn set_rate_cap(&mut self, bytes_per_second: Option<u32>) {
+        self.limits.rate_cap = bytes_per_second.map(|cap| cap.max(LOWEST_RATE_CAP));
+        self.cap.paid_at = self.cap.paid_at.min(self.clock.now);
+    }
+}

@@ -1,0 +1,190 @@
+//! What acks, and their absence, say about the packets we sent.
+
+use std::ops::Range;
+
+use super::acks::DELAY_UNIT;
+use super::clock::{MILLISECOND, NEVER, Nanos};
+use super::closing::Ending;
+use super::flow::{Fate, Piece, Sent};
+use super::frame::Ack;
+use super::layout::Owner;
+use super::rider::Rider;
+use super::stats::PacketOutcome;
+use super::{Connection, Violation};
+
+/// Probes back off no further than this, so that the end of an outage is noticed at once.
+const LONGEST_PROBE_INTERVAL: Nanos = 100 * MILLISECOND;
+const FIRST_PROBE_INTERVAL: Nanos = 25 * MILLISECOND;
+
+impl Connection {
+    pub(super) fn on_ack(
+        &mut self,
+        now: Nanos,
+        mut ack: Ack<'_>,
+        rider: &mut dyn Rider,
+    ) -> Result<(), Violation> {
+        const UNSENT: Violation = "an ack of a packet that was never sent";
+        let open = self.history.numbers();
+        let behind = (open.end as u16).wrapping_sub(1).wrapping_sub(ack.newest);
+        let mut end = open.end.checked_sub(behind.into()).filter(|&end| end > 0).ok_or(UNSENT)?;
+        let newest = end - 1;
+        let is_news = end > self.acked_end.max(open.start);
+        let newest_at = is_news.then(|| self.history.get(newest).at);
+        self.acked_end = self.acked_end.max(end);
+
+        let mut oldest_asked_at = NEVER;
+        loop {
+            let start = end.checked_sub(ack.runs.varint()? + 1).ok_or(UNSENT)?;
+            if self.last_lost.take_if(|lost| (start..end).contains(lost)).is_some() {
+                self.rtt.note_reordering();
+            }
+            oldest_asked_at =
+                self.on_run(now, start.max(open.start)..end, rider).min(oldest_asked_at);
+            let Ok(gap) = ack.runs.varint() else { break };
+            end = start.checked_sub(gap + 1).ok_or(UNSENT)?;
+        }
+
+        if let Some(sent_at) = newest_at {
+            let trip = (now - sent_at).saturating_sub(ack.delay.saturating_mul(DELAY_UNIT));
+            self.rtt.add_path(trip);
+            self.congestion.measured(now, trip, self.rtt.smoothed());
+        }
+        if oldest_asked_at != NEVER {
+            self.rtt.add_wait(now - oldest_asked_at);
+            self.timers.gated_until = 0;
+        }
+        self.find_losses(now, rider);
+        if is_news {
+            self.timers.probes = 0;
+            self.arm_probe();
+        }
+        Ok(())
+    }
+
+    /// Returns when the oldest of the newly acked packets that wanted an ack was sent.
+    #[inline]
+    fn on_run(&mut self, now: Nanos, run: Range<u64>, rider: &mut dyn Rider) -> Nanos {
+        let mut oldest_asked_at = NEVER;
+        for number in run {
+            let packet = *self.history.get(number);
+            if packet.fate != Fate::Open {
+                continue;
+            }
+            self.settle(number, &packet, Fate::Acked);
+            self.acks.confirm(packet.ack_end);
+            self.loss.add_arrived();
+            self.mtu.acked(number, packet.bytes.into());
+            if packet.wants_ack {
+                oldest_asked_at = oldest_asked_at.min(packet.at);
+                self.congestion.acked(packet.at, packet.bytes, packet.flight);
+                self.on_acked(now, number, &packet, rider);
+            }
+        }
+        oldest_asked_at
+    }
+
+    #[inline]
+    fn settle(&mut self, number: u64, packet: &Sent, fate: Fate) {
+        self.history.settle(number, fate);
+        if packet.wants_ack {
+            self.flight -= usize::from(packet.bytes);
+        }
+        if let Some(bar) = self.ledger.sent_graph.get_mut(number) {
+            let is_acked = fate == Fate::Acked;
+            bar.outcome = if is_acked { PacketOutcome::Arrived } else { PacketOutcome::Lost };
+        }
+    }
+
+    #[inline]
+    fn on_acked(&mut self, now: Nanos, number: u64, packet: &Sent, rider: &mut dyn Rider) {
+        if packet.has_section {
+            rider.acked(number);
+        }
+        if packet.is_mtu_probe {
+            self.mtu.probe_acked(now, packet.bytes.into());
+        }
+        for index in 0..packet.piece_count {
+            match self.history.piece(packet, index) {
+                Piece::Data { lane, start, len } => {
+                    let Some(sender) = self.lanes.sender(lane.into()) else { continue };
+                    let before = sender.base();
+                    sender.on_acked(start..start + u64::from(len), rider);
+                    if let Owner::Rider(lane) = self.layout.lanes[usize::from(lane)].owner
+                        && sender.base() > before
+                    {
+                        rider.internal_acked(lane, sender.base());
+                    }
+                }
+                Piece::Credit { .. } => {}
+                Piece::Close => self.end(Ending::Local, None),
+            }
+        }
+    }
+
+    /// Gives up on the packets that later ones overtook long enough ago.
+    #[inline]
+    pub(super) fn find_losses(&mut self, now: Nanos, rider: &mut dyn Rider) {
+        self.timers.loss_at = NEVER;
+        self.history.forget_settled();
+        while let oldest = self.history.numbers().start
+            && oldest < self.acked_end
+        {
+            let packet = *self.history.get(oldest);
+            let lost_at = packet.at + self.rtt.lost_after();
+            if now < lost_at {
+                self.timers.loss_at = lost_at;
+                return;
+            }
+            if !packet.is_mtu_probe {
+                self.loss.add_lost();
+                self.mtu.lost(now, oldest, packet.bytes.into(), self.acked_end);
+                if packet.wants_ack {
+                    self.congestion.lost(now, packet.at);
+                }
+            }
+            self.last_lost = Some(oldest);
+            self.lose_oldest(now, rider);
+        }
+    }
+
+    pub(super) fn lose_oldest(&mut self, now: Nanos, rider: &mut dyn Rider) {
+        let number = self.history.numbers().start;
+        let packet = *self.history.get(number);
+        self.settle(number, &packet, Fate::Lost);
+        if packet.is_mtu_probe {
+            self.mtu.probe_lost(now);
+        } else if number < self.acked_end || packet.wants_ack {
+            tracing::trace!(number, "packet lost");
+            self.ledger.lost_packets += 1;
+        }
+        if packet.has_section {
+            rider.lost(number);
+        }
+        for index in 0..packet.piece_count {
+            match self.history.piece(&packet, index) {
+                Piece::Data { lane, start, len } => {
+                    if let Some(sender) = self.lanes.sender(lane.into()) {
+                        sender.on_lost(start..start + u64::from(len));
+                    }
+                }
+                Piece::Credit { lane } => self.lanes.owe_credit(lane.into()),
+                Piece::Close => {}
+            }
+        }
+        self.timers.gated_until = 0;
+        self.history.forget_settled();
+    }
+
+    /// Sets the timer that asks for an ack when the last packet's has not come.
+    #[inline]
+    pub(super) fn arm_probe(&mut self) {
+        let Self { timers, .. } = self;
+        let wait = match timers.probes {
+            0 => self.rtt.overdue_after(),
+            // A stream loses nothing, so asking more often would only add to its backlog.
+            _ if self.limits.is_stream => self.limits.keep_alive,
+            count => (FIRST_PROBE_INTERVAL << (count - 1).min(8)).min(LONGEST_PROBE_INTERVAL),
+        };
+        timers.probe_at = if self.flight == 0 { NEVER } else { timers.asked_at + wait };
+    }
+}

@@ -1,0 +1,111 @@
+//! The seam through which replication shares a connection's packets, acks and budget.
+
+use crate::Time;
+
+/// The rider's token for what a message must wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Gate(pub u64);
+
+/// The rider's reliable ordered lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum InternalLane {
+    Control,
+    Tables,
+}
+
+/// How much the rider wants to send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Demand {
+    Nothing,
+    /// Only if a packet leaves anyway.
+    Ride,
+    Packet,
+}
+
+/// Whether a gated message may leave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Passage {
+    Open,
+    /// A reliable message waits; an unreliable one is dropped and counted.
+    Closed,
+    /// Even an unreliable message waits, until it is stale.
+    NotYet,
+}
+
+/// Why the rider did not take a section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    /// The packet counts as lost: it is not acked, and its messages are not read.
+    Skip,
+    /// The peer broke the protocol, which ends the connection.
+    Violation(&'static str),
+}
+
+/// Waiting messages squeeze a section below this in every second packet at most.
+pub(super) const USEFUL_SECTION_BYTES: usize = 512;
+
+pub(crate) trait Rider {
+    fn demand(&self) -> Demand;
+
+    /// Fills the section of packet `number` and returns its length. Unless that is zero, the
+    /// packet is sent, and exactly one of `acked` and `lost` follows.
+    fn write(&mut self, now: Time, number: u64, out: &mut [u8]) -> usize;
+
+    fn acked(&mut self, number: u64);
+
+    /// The packet may have arrived all the same.
+    fn lost(&mut self, number: u64);
+
+    /// Takes the section of packet `number`, before that packet's messages are read.
+    fn read(&mut self, now: Time, number: u64, section: &[u8]) -> Result<(), Refusal>;
+
+    /// Whether a message behind `gate` may enter packet `number`, whose section is written.
+    fn is_open(&mut self, gate: Gate, number: u64) -> Passage;
+
+    /// The message that was queued with `gate` will not be sent again.
+    fn release(&mut self, gate: Gate);
+
+    /// Takes a message as it arrives, whether or not the game polls. An error ends the connection.
+    fn read_internal(
+        &mut self,
+        now: Time,
+        lane: InternalLane,
+        message: &[u8],
+    ) -> Result<(), &'static str>;
+
+    /// The peer's rider has read the lane up to a position that `send_internal` returned.
+    fn internal_acked(&mut self, lane: InternalLane, position: u64);
+}
+
+/// The rider of a connection that carries messages alone.
+pub(crate) struct NoRider;
+
+impl Rider for NoRider {
+    fn demand(&self) -> Demand {
+        Demand::Nothing
+    }
+
+    fn write(&mut self, _: Time, _: u64, _: &mut [u8]) -> usize {
+        0
+    }
+
+    fn acked(&mut self, _: u64) {}
+
+    fn lost(&mut self, _: u64) {}
+
+    fn read(&mut self, _: Time, _: u64, _: &[u8]) -> Result<(), Refusal> {
+        Err(Refusal::Violation("state in a protocol that has none"))
+    }
+
+    fn is_open(&mut self, _: Gate, _: u64) -> Passage {
+        Passage::Open
+    }
+
+    fn release(&mut self, _: Gate) {}
+
+    fn read_internal(&mut self, _: Time, _: InternalLane, _: &[u8]) -> Result<(), &'static str> {
+        Err("state in a protocol that has none")
+    }
+
+    fn internal_acked(&mut self, _: InternalLane, _: u64) {}
+}

@@ -1,0 +1,345 @@
+//! When a packet leaves, and what goes into it.
+//!
+//! A packet holds, in this order: an ack, credits, the rider's section, messages, and redundant
+//! copies in whatever room is left.
+
+use super::clock::{MILLISECOND, NEVER, Nanos, SECOND};
+use super::closing::State;
+use super::flow::{Fate, SMALLEST_DATAGRAM_BYTES, Sent};
+use super::frame::{self, LONGEST_HEADER_BYTES, SECTION_HEADER_BYTES, Writer};
+use super::lanes::{Backlog, Packing};
+use super::ledger::Bar;
+use super::rider::{Demand, Rider, USEFUL_SECTION_BYTES};
+use super::{Connection, MAX_DATAGRAM_BYTES, Packet};
+use crate::Time;
+
+/// How far interactive traffic may exceed the window, so that bulk never makes it wait.
+const URGENT_HEADROOM: usize = 3000;
+const URGENT_INTERVAL: Nanos = 5 * MILLISECOND;
+
+/// Bulk gets a packet this often even if interactive traffic alone fills the window.
+const BULK_PATIENCE: Nanos = 100 * MILLISECOND;
+
+/// How often messages behind shut gates are tried again if nothing else happens.
+const GATE_RETRY: Nanos = 20 * MILLISECOND;
+
+/// What congestion control lets a packet carry.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Permit {
+    /// An ack, and a ping if one is due.
+    Control,
+    /// The rider's section and the lanes with little waiting.
+    Urgent,
+    All,
+}
+
+/// What went into a packet.
+#[derive(Default)]
+struct Contents {
+    len: usize,
+    ack_end: u64,
+    section_bytes: usize,
+    message_bytes: usize,
+    wants_ack: bool,
+    is_mtu_probe: bool,
+}
+
+impl Connection {
+    #[inline]
+    pub fn next_packet_number(&self) -> u64 {
+        self.history.numbers().end
+    }
+
+    /// Runs the timers without sending, as for a stream that is backed up.
+    #[inline]
+    pub fn handle_timers(&mut self, time: Time, rider: &mut dyn Rider) {
+        let now = self.clock.advance(time);
+        if now >= self.timers.upkeep_at {
+            self.upkeep(now);
+        }
+        if now >= self.timers.loss_at {
+            self.find_losses(now, rider);
+        }
+        self.lanes.expire((now, self.limits.stale_after), &mut self.ledger, rider);
+        if !self.is_open() {
+            self.advance_close(now);
+        }
+    }
+
+    /// Writes the plaintext of the next packet. Call it until it returns `None`.
+    pub fn poll_transmit(
+        &mut self,
+        time: Time,
+        out: &mut [u8],
+        rider: &mut dyn Rider,
+    ) -> Option<Packet> {
+        self.handle_timers(time, rider);
+        let now = self.clock.now;
+        if self.transfers.can_pump(&self.layout, &self.lanes) && self.is_open() {
+            self.transfers.pump(&self.layout, &mut self.lanes);
+            self.timers.gated_until = 0;
+        }
+        let contents = if self.state.is_flowing() {
+            self.write_packet((time, now), out, rider)?
+        } else {
+            let len = out.len().min(MAX_DATAGRAM_BYTES - self.limits.overhead_bytes);
+            let mut out = Writer::new(&mut out[..len]);
+            self.write_farewell(now, &mut out);
+            (out.len() > 0).then(|| Contents { len: out.len(), ..Contents::default() })?
+        };
+        Some(self.record(now, &contents, rider))
+    }
+
+    /// When `poll_transmit` next has something to do, if nothing is sent or received before.
+    pub fn next_deadline(&self, rider: &dyn Rider) -> Option<Time> {
+        let timers = &self.timers;
+        let mut at = self.close_deadline();
+        if self.state.is_flowing() {
+            let can_pump = self.is_open() && self.transfers.can_pump(&self.layout, &self.lanes);
+            let (urgent_from, any_from) = self.wanted_from(self.lanes.backlog(), rider.demand());
+            let data_at = urgent_from.max(self.urgent_at()).min(any_from.max(self.bulk_at()));
+            let send_at = data_at.min(self.ping_at()).max(self.cap.paid_at).min(self.ack_at());
+            at = at.min(send_at).min(timers.loss_at).min(timers.upkeep_at);
+            at = if can_pump { 0 } else { at };
+        }
+        (at != NEVER).then(|| self.clock.time(at.max(self.clock.now)))
+    }
+
+    /// From when there is interactive traffic that is worth a packet, and from when any traffic.
+    #[inline]
+    fn wanted_from(&self, backlog: Backlog, demand: Demand) -> (Nanos, Nanos) {
+        let queued = |is_queued| if is_queued { self.timers.gated_until } else { NEVER };
+        let other = if demand == Demand::Packet { 0 } else { self.timers.repeat_at };
+        (other.min(queued(backlog.has_urgent)), other.min(queued(!backlog.is_empty())))
+    }
+
+    #[inline]
+    fn has_window(&self, headroom: usize) -> bool {
+        self.flight < self.congestion.window() + headroom && !self.history.is_crowded()
+    }
+
+    #[inline]
+    fn bulk_at(&self) -> Nanos {
+        if self.has_window(0) { self.pacer.paid_at } else { NEVER }
+    }
+
+    #[inline]
+    fn urgent_at(&self) -> Nanos {
+        if self.has_window(URGENT_HEADROOM) { self.timers.urgent_at } else { NEVER }
+    }
+
+    #[inline]
+    fn ping_at(&self) -> Nanos {
+        self.timers.probe_at.min(self.timers.asked_at + self.limits.keep_alive)
+    }
+
+    /// Acks count against the rate cap too, but it cannot hold them back for long.
+    #[inline]
+    fn ack_at(&self) -> Nanos {
+        self.acks.due.max(self.cap.paid_at.min(self.acks.due.saturating_add(BULK_PATIENCE)))
+    }
+
+    #[inline]
+    fn permit(&self, now: Nanos) -> Permit {
+        if now < self.cap.paid_at {
+            Permit::Control
+        } else if now >= self.bulk_at() {
+            Permit::All
+        } else if now < self.urgent_at() {
+            Permit::Control
+        } else if now >= self.timers.bulk_sent_at + BULK_PATIENCE {
+            Permit::All
+        } else {
+            Permit::Urgent
+        }
+    }
+
+    #[inline]
+    fn write_packet(
+        &mut self,
+        (time, now): (Time, Nanos),
+        out: &mut [u8],
+        rider: &mut dyn Rider,
+    ) -> Option<Contents> {
+        let (backlog, demand) = (self.lanes.backlog(), rider.demand());
+        let (urgent_from, any_from) = self.wanted_from(backlog, demand);
+        if now < any_from.min(self.acks.due).min(self.ping_at()) {
+            self.pacer.rest();
+            self.cap.rest();
+            return None;
+        }
+        self.pacer.refresh(now);
+        self.cap.refresh(now);
+        let mut permit = self.permit(now);
+        let is_wanted = match permit {
+            Permit::Control => false,
+            Permit::Urgent => now >= urgent_from,
+            Permit::All => now >= any_from,
+        };
+        let is_ping_due = now >= self.ping_at().max(self.cap.paid_at);
+        if !is_wanted && !is_ping_due && now < self.ack_at() {
+            return None;
+        }
+        let overhead = self.limits.overhead_bytes;
+        if permit == Permit::All
+            && !backlog.has_urgent
+            && demand != Demand::Packet
+            && let Some(bytes) = self.mtu.take_probe(now, out.len() + overhead)
+        {
+            return Some(write_mtu_probe(&mut out[..bytes - overhead]));
+        }
+
+        let mut datagram_bytes = self.mtu.current();
+        if is_ping_due && self.timers.probe_at <= now {
+            self.timers.probes += 1;
+            if permit == Permit::Control && !self.limits.is_stream && !self.history.is_crowded() {
+                permit = Permit::Urgent;
+            }
+        }
+        if self.timers.probes % 2 == 1 && is_ping_due {
+            // Were every probe large, a path that drops large packets would look dead.
+            datagram_bytes = SMALLEST_DATAGRAM_BYTES;
+        }
+        if let Some(cap) = self.limits.rate_cap {
+            // A packet should not use up more than a few ticks of a low cap.
+            datagram_bytes = datagram_bytes.min((cap as usize / 20).max(SMALLEST_DATAGRAM_BYTES));
+        }
+        let len = out.len().min(datagram_bytes - overhead);
+        let mut contents =
+            self.pack((time, now), &mut out[..len], permit, (backlog, demand), rider);
+        if is_ping_due && !contents.wants_ack {
+            out[contents.len] = frame::PING;
+            (contents.len, contents.wants_ack) = (contents.len + 1, true);
+        }
+        (contents.wants_ack || now >= self.ack_at()).then_some(contents)
+    }
+
+    #[inline]
+    fn pack(
+        &mut self,
+        (time, now): (Time, Nanos),
+        out: &mut [u8],
+        permit: Permit,
+        (backlog, demand): (Backlog, Demand),
+        rider: &mut dyn Rider,
+    ) -> Contents {
+        let number = self.next_packet_number();
+        let mut packing = Packing {
+            out: Writer::new(out),
+            now,
+            number,
+            copies: (!self.limits.is_stream).then(|| self.loss.copies()),
+            has_content: false,
+            history: &mut self.history,
+            ledger: &mut self.ledger,
+            rider,
+        };
+        let mut contents = Contents::default();
+        contents.ack_end = self.acks.write(now, &mut packing.out);
+        self.lanes.write_credits(&mut packing);
+        if permit != Permit::Control {
+            if demand != Demand::Nothing {
+                let is_gated = now < self.timers.gated_until;
+                let backlog = if is_gated { Backlog::default() } else { backlog };
+                let most = section_room(packing.out.room(), backlog, number);
+                let fill = |out: &mut [u8]| packing.rider.write(time, number, out);
+                contents.section_bytes = if most > 0 { packing.out.section(most, fill) } else { 0 };
+                packing.has_content |= contents.section_bytes > 0;
+            }
+            let (before, had_room) = (packing.out.len(), packing.out.room() > 128);
+            if !backlog.is_empty() {
+                self.lanes.write(permit == Permit::Urgent, &mut packing);
+                let is_stuck = packing.out.len() == before
+                    && had_room
+                    && (permit == Permit::All || backlog.has_urgent)
+                    && !self.lanes.has_deferred();
+                self.timers.gated_until = if is_stuck { now + GATE_RETRY } else { 0 };
+            }
+            if packing.copies.is_some() {
+                self.timers.repeat_at = self.lanes.repeat(self.rtt.overdue_after(), &mut packing);
+            }
+            contents.message_bytes = packing.out.len() - before;
+            if packing.out.room() < LONGEST_HEADER_BYTES {
+                self.mtu.note_full_packet();
+            }
+            if packing.has_content && permit == Permit::All {
+                self.timers.bulk_sent_at = now;
+            }
+            if packing.has_content && now < self.pacer.paid_at
+                || self.flight >= self.congestion.window()
+            {
+                self.timers.urgent_at = now + URGENT_INTERVAL;
+            }
+        }
+        Contents { len: packing.out.len(), wants_ack: packing.has_content, ..contents }
+    }
+
+    #[inline]
+    fn record(&mut self, now: Nanos, contents: &Contents, rider: &mut dyn Rider) -> Packet {
+        let number = self.next_packet_number();
+        let bytes = contents.len + self.limits.overhead_bytes;
+        if self.history.is_full() {
+            self.lose_oldest(now, rider);
+        }
+        if contents.ack_end > 0 {
+            self.acks.sent();
+        }
+        if let Some(cap) = self.limits.rate_cap {
+            self.cap.spend(now, bytes as u64 * SECOND / u64::from(cap));
+        }
+        if contents.wants_ack {
+            self.flight += bytes;
+            self.pacer.spend(now, self.congestion.pace(bytes));
+            self.timers.asked_at = now;
+            self.arm_probe();
+        }
+        self.history.push(Sent {
+            at: now,
+            ack_end: contents.ack_end,
+            first_piece: 0,
+            flight: self.flight as u32,
+            piece_count: 0,
+            bytes: bytes as u16,
+            wants_ack: contents.wants_ack,
+            has_section: contents.section_bytes > 0,
+            is_mtu_probe: contents.is_mtu_probe,
+            fate: Fate::Open,
+        });
+        let is_choked = now < self.bulk_at().max(self.cap.paid_at)
+            && matches!(self.state, State::Open)
+            && (!self.lanes.backlog().is_empty() || rider.demand() == Demand::Packet);
+        let bar = Bar {
+            at: now,
+            bytes: bytes as u16,
+            message_bytes: contents.message_bytes as u16,
+            state_bytes: contents.section_bytes as u16,
+            is_choked,
+            ..Bar::default()
+        };
+        self.ledger.sent_graph.record(number, bar);
+        self.ledger.sent_packets.add(bytes);
+        self.ledger.section_bytes += contents.section_bytes as u64;
+        Packet { number, len: contents.len }
+    }
+}
+
+/// The section comes first, but leaves waiting messages up to half of the packet, and a transfer
+/// half of every fourth.
+fn section_room(room: usize, backlog: Backlog, number: u64) -> usize {
+    let room = room.saturating_sub(SECTION_HEADER_BYTES);
+    let waiting = match backlog.message_bytes {
+        _ if backlog.has_transfer && number % 4 == 1 => room,
+        0 => 0,
+        bytes => bytes + LONGEST_HEADER_BYTES,
+    };
+    let left = room - waiting.min(room / 2);
+    if left < USEFUL_SECTION_BYTES && number.is_multiple_of(2) { room } else { left }
+}
+
+#[cold]
+fn write_mtu_probe(out: &mut [u8]) -> Contents {
+    let mut out = Writer::new(out);
+    out.byte(frame::PING);
+    out.pad();
+    Contents { len: out.len(), wants_ack: true, is_mtu_probe: true, ..Contents::default() }
+}
