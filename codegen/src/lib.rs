@@ -1,1 +1,3 @@
 //! Generates Rust from a sendtable schema.
+
+mod emit;

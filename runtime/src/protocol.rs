@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use sendtable_schema::Versions;
+use sendtable_schema::{Schema, Versions};
 
 use crate::codec::{self, DecodeError, EncodeError, Extent, Fault, Reader, Writer};
 
@@ -42,8 +42,21 @@ pub trait Protocol: Sized + Send + Sync + 'static {
     /// The version that this build speaks without translation.
     const VERSION: u32;
 
+    /// The hash of everything that decides this version's bits. Peers compare it when they meet.
+    fn fingerprint() -> Result<u64, ProtocolError> {
+        Ok(Self::versions()?.current().fingerprint)
+    }
+
     #[doc(hidden)]
     const MAX_ENTITIES: u32;
+
+    /// The binary forms of the lock's versions.
+    #[doc(hidden)]
+    const RELEASED: &'static [&'static [u8]];
+
+    /// Today's schema, not yet checked against the lock.
+    #[doc(hidden)]
+    fn schema() -> Result<Schema, ProtocolError>;
 
     /// Today's schema and the lock's served versions. With `net` it is worked out only once.
     #[doc(hidden)]

@@ -1,0 +1,32 @@
+//! The schemas that generated code carries for the runtime, in their binary form.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+use sendtable_schema::Schema;
+
+/// The items of `impl Protocol` that give the runtime its schemas. `today` is an expression.
+pub(crate) fn items(today: &TokenStream, released: &[Schema]) -> TokenStream {
+    let mut released: Vec<_> = released.iter().collect();
+    released.sort_by_key(|schema| schema.version);
+    let released = released.into_iter().map(literal);
+    quote! {
+        const RELEASED: &'static [&'static [u8]] = &[#(#released),*];
+        fn schema() -> __wire::Described {
+            #today
+        }
+        fn versions() -> __wire::Loaded {
+            static CACHE: __wire::Cache = __wire::Cache::new();
+            CACHE.get_or_load::<Self>()
+        }
+    }
+}
+
+/// The same for a schema that is known whole.
+pub(super) fn whole(schema: &Schema, released: &[Schema]) -> TokenStream {
+    let today = literal(schema);
+    items(&quote!(__wire::read_schema(#today)), released)
+}
+
+fn literal(schema: &Schema) -> Literal {
+    Literal::byte_string(&schema.to_binary())
+}

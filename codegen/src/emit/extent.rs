@@ -1,0 +1,83 @@
+//! A type's size as a constant expression, in which other types' sizes stay symbolic.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use sendtable_schema::{Field, GENERATION_BITS, Kind, Size, Type, fewest_bits};
+
+use super::Scope;
+use super::names::number;
+
+/// The sum of known sizes and of expressions for the others.
+#[derive(Default)]
+struct Sum {
+    least_bits: u64,
+    worst_bits: u64,
+    symbolic: Vec<TokenStream>,
+}
+
+impl Sum {
+    fn add(&mut self, least_bits: u64, worst_bits: u64) {
+        self.least_bits = self.least_bits.saturating_add(least_bits);
+        self.worst_bits = self.worst_bits.saturating_add(worst_bits);
+    }
+
+    fn expression(self) -> TokenStream {
+        let (least, worst) = (number(self.least_bits), number(self.worst_bits));
+        match self.symbolic.as_slice() {
+            [] => quote!(__wire::Extent::new(#least, #worst)),
+            [only] if self.worst_bits == 0 => only.clone(),
+            others => quote!(__wire::Extent::new(#least, #worst).then(&[#(#others),*])),
+        }
+    }
+}
+
+impl Scope {
+    /// The `Extent` of fields in a row.
+    pub(super) fn extent(&self, fields: &[Field]) -> TokenStream {
+        let mut sum = Sum::default();
+        fields.iter().for_each(|field| self.add_extent(&mut sum, &field.ty));
+        sum.expression()
+    }
+
+    fn add_extent(&self, sum: &mut Sum, ty: &Type) {
+        let count_bits = |max: u32| u64::from(fewest_bits(max.into()));
+        let mut named = |name: &str| {
+            let name = self.declared(name);
+            sum.symbolic.push(quote!(<#name as __wire::Wire>::WIRE_EXTENT));
+        };
+        match &ty.kind {
+            Kind::Struct(record) => named(&record.name),
+            Kind::Enum(choice) => named(&choice.name),
+            Kind::Array { item, len } => self.add_items(sum, item, *len, *len),
+            Kind::List { item, max } => {
+                sum.add(count_bits(*max), count_bits(*max));
+                self.add_items(sum, item, 0, *max);
+            }
+            Kind::Optional(item) => {
+                sum.add(1, 1);
+                self.add_items(sum, item, 0, 1);
+            }
+            &Kind::String { max } | &Kind::Bytes { max } => {
+                sum.add(count_bits(max), count_bits(max) + 8 * u64::from(max));
+            }
+            Kind::Ref { .. } => sum.add(GENERATION_BITS.into(), GENERATION_BITS.into()),
+            Kind::Entry { .. } => sum.add(1, 1),
+            _ => {
+                let size = Size::of_type(ty, 0);
+                sum.add(size.min_bits, size.max_bits);
+            }
+        }
+    }
+
+    fn add_items(&self, sum: &mut Sum, item: &Type, fewest: u32, most: u32) {
+        let mut one = Sum::default();
+        self.add_extent(&mut one, item);
+        if one.symbolic.is_empty() {
+            let least_bits = one.least_bits.saturating_mul(fewest.into());
+            sum.add(least_bits, one.worst_bits.saturating_mul(most.into()));
+        } else {
+            let (one, fewest, most) = (one.expression(), number(fewest), number(most));
+            sum.symbolic.push(quote!(#one.times(#fewest, #most)));
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! A model type's Rust type, and the runtime form that reads and writes it.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use sendtable_schema::{Float, Int, Kind, RustType, Type};
+use syn::spanned::Spanned;
+
+use super::Scope;
+use super::names::{number, parsed};
+
+impl Scope {
+    /// The type of a field.
+    pub(super) fn rust_type(&self, ty: &Type) -> TokenStream {
+        let runtime = &self.runtime;
+        if let Some(rust) = &ty.rust {
+            return self.quoted(&rust.path);
+        }
+        if let Some(alias) = ty.alias.as_ref().filter(|_| self.names_aliases) {
+            return self.declared(&alias.name);
+        }
+        if let Some(alias) = &ty.alias {
+            return self.rust_type(&alias.ty);
+        }
+        match &ty.kind {
+            Kind::Bool => quote!(bool),
+            Kind::Int(int) => integer_type(*int),
+            Kind::Varint => quote!(u64),
+            Kind::Svarint => quote!(i64),
+            Kind::Float(float) => float_type(*float),
+            Kind::Angle { .. } => quote!(f32),
+            Kind::Vector { len, .. } => array_type(quote!(f32), (*len).into()),
+            Kind::Quat { .. } => quote!([f32; 4]),
+            Kind::Normal { .. } => quote!([f32; 3]),
+            Kind::String { .. } | Kind::CString { .. } => quote!(#runtime::__private::String),
+            Kind::Bytes { .. } => quote!(#runtime::__private::Vec<u8>),
+            Kind::Bits { .. } => quote!(#runtime::BitVec),
+            Kind::Struct(record) => self.declared(&record.name),
+            Kind::Enum(choice) => self.declared(&choice.name),
+            Kind::Array { item, len } => array_type(self.rust_type(item), *len),
+            Kind::List { item, .. } => {
+                let item = self.rust_type(item);
+                quote!(#runtime::__private::Vec<#item>)
+            }
+            Kind::Optional(item) => {
+                let item = self.rust_type(item);
+                quote!(::core::option::Option<#item>)
+            }
+            Kind::Ref { entity: None, .. } => quote!(#runtime::EntityId),
+            Kind::Ref { entity: Some(entity), .. } => {
+                let entity = self.declared(entity);
+                quote!(#runtime::Id<#entity>)
+            }
+            Kind::Entry { table, .. } => {
+                let table = self.declared(table);
+                quote!(#runtime::Entry<#table>)
+            }
+            Kind::Tick => quote!(#runtime::Tick),
+        }
+    }
+
+    /// An expression for the form of `ty`, inside a type that clamps or does not.
+    pub(super) fn form(&self, ty: &Type, clamp: bool) -> TokenStream {
+        let clamp = clamp || ty.clamp;
+        let Some(rust) = rust_of(ty) else { return self.wire_form(&ty.kind, clamp) };
+        let user = self.quoted(&rust.path);
+        if let Some(with) = &rust.with {
+            let (form, with) = (self.wire_form(&ty.kind, clamp), self.quoted(with));
+            let [to_wire, from_wire] = ["to_wire", "from_wire"]
+                .map(|name| format_ident!("{name}", span = with.span()))
+                .map(|name| quote_spanned!(with.span()=> #with::#name));
+            return quote!(__wire::with::<#user, _, _>(#form, #to_wire, #from_wire));
+        }
+        match ty.kind {
+            Kind::Int(int) if holds(&user.to_string(), int) => integer_form(int, &user, clamp),
+            _ => {
+                let form = self.wire_form(&ty.kind, clamp);
+                quote_spanned!(user.span()=> __wire::converted::<#user, _>(#form))
+            }
+        }
+    }
+
+    fn wire_form(&self, kind: &Kind, clamp: bool) -> TokenStream {
+        let marker = |form: &str, name: &str| {
+            let (form, target) = (format_ident!("{form}"), self.declared(name));
+            quote!(__wire::#form::<#target>())
+        };
+        let limited = |form: &str, max: u32| {
+            let (form, max) = (format_ident!("{form}"), number(max));
+            quote!(__wire::#form::new(#max, #clamp))
+        };
+        let sized = |form: &str, bits: u8| {
+            let (form, bits) = (format_ident!("{form}"), number(bits));
+            quote!(__wire::#form(#bits))
+        };
+        match kind {
+            Kind::Bool => quote!(__wire::Bool),
+            Kind::Int(int) => integer_form(*int, &integer_type(*int), clamp),
+            Kind::Varint => quote!(__wire::Varint),
+            Kind::Svarint => quote!(__wire::Svarint),
+            Kind::Float(float) => float_form(*float, clamp),
+            Kind::Angle { bits } => sized("Angle", *bits),
+            Kind::Vector { len, component } => {
+                let (len, component) = (number(*len), float_form(*component, clamp));
+                quote!(__wire::ScalarArray::<_, #len>(#component))
+            }
+            Kind::Quat { bits } => sized("Quat", *bits),
+            Kind::Normal { bits } => sized("Normal", *bits),
+            Kind::String { max } => limited("Text", *max),
+            Kind::Bytes { max } => limited("Bytes", *max),
+            Kind::CString { max } => limited("CText", *max),
+            Kind::Bits { max, varint_prefix } => {
+                let max = number(*max);
+                quote!(__wire::Bits::new(#max, #varint_prefix, #clamp))
+            }
+            Kind::Struct(record) => marker("nested", &record.name),
+            Kind::Enum(choice) => marker("nested", &choice.name),
+            Kind::Array { item, len } => self.array_form(item, *len, clamp),
+            Kind::List { item, max } => {
+                let (item, max) = (self.form(item, clamp), number(*max));
+                quote!(__wire::List::new(#item, #max, #clamp))
+            }
+            Kind::Optional(item) => {
+                let item = self.form(item, clamp);
+                quote!(__wire::Optional(#item))
+            }
+            Kind::Ref { entity: None, .. } => quote!(__wire::AnyRef),
+            Kind::Ref { entity: Some(entity), .. } => marker("ref_to", entity),
+            Kind::Entry { table, .. } => marker("entry_of", table),
+            Kind::Tick => quote!(__wire::Ticks),
+        }
+    }
+
+    fn array_form(&self, item: &Type, len: u32, clamp: bool) -> TokenStream {
+        let (form, len) = (self.form(item, clamp), number(len));
+        match item.kind {
+            _ if rust_of(item).is_some() => quote!(__wire::Array::<_, #len>(#form)),
+            Kind::Int(int) if int.declared_bits == 8 && int.range() == (0, 255) => {
+                quote!(__wire::ByteArray::<#len>)
+            }
+            Kind::Bool | Kind::Int(_) | Kind::Float(_) | Kind::Angle { .. } => {
+                quote!(__wire::ScalarArray::<_, #len>(#form))
+            }
+            _ => quote!(__wire::Array::<_, #len>(#form)),
+        }
+    }
+}
+
+/// The user's type for `ty`: its own, or else that of the alias it is written as.
+pub(super) fn rust_of(ty: &Type) -> Option<&RustType> {
+    ty.rust.as_ref().or_else(|| rust_of(&ty.alias.as_ref()?.ty))
+}
+
+fn array_type(item: TokenStream, len: u32) -> TokenStream {
+    let len = number(len);
+    quote!([#item; #len])
+}
+
+fn integer_type(int: Int) -> TokenStream {
+    let sign = if int.signed { 'i' } else { 'u' };
+    parsed(&format!("{sign}{}", int.declared_bits.next_power_of_two().max(8)))
+}
+
+/// Whether `rust` is a primitive integer that holds every value of `int` on every target. Such a
+/// type needs no `From`, which narrowing conversions lack.
+fn holds(rust: &str, int: Int) -> bool {
+    let declared_bits = match rust.get(1..) {
+        Some("8") => 8,
+        Some("16") => 16,
+        Some("32" | "size") => 32,
+        Some("64") => 64,
+        _ => return false,
+    };
+    let (min, max) = Int { signed: rust.starts_with('i'), declared_bits, bounds: None }.range();
+    rust.starts_with(['i', 'u']) && min <= int.range().0 && int.range().1 <= max
+}
+
+fn integer_form(int: Int, rust: &TokenStream, clamp: bool) -> TokenStream {
+    if int.is_twos_complement() {
+        let bits = number(int.bits());
+        quote!(__wire::Int::<#rust>::signed(#bits, #clamp))
+    } else {
+        let (min, max) = (number(int.range().0), number(int.range().1));
+        quote!(__wire::Int::<#rust>::between(#min, #max, #clamp))
+    }
+}
+
+fn float_type(float: Float) -> TokenStream {
+    if float.double { quote!(f64) } else { quote!(f32) }
+}
+
+fn float_form(float: Float, clamp: bool) -> TokenStream {
+    let (rust, allow_nan) = (float_type(float), float.allow_nan);
+    let Some(grid) = float.grid else { return quote!(__wire::Raw::<#rust>::new(#allow_nan)) };
+    let [min, max, step] = [grid.min, grid.max, grid.step].map(Literal::f64_unsuffixed);
+    quote!(__wire::Stepped::<#rust>::new(#min, #max, #step, #clamp))
+}

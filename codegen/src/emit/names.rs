@@ -1,0 +1,105 @@
+//! What things are called in Rust.
+
+use std::collections::HashMap;
+
+use heck::ToSnakeCase;
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use sendtable_schema::tree;
+use syn::ext::IdentExt;
+
+/// Every word that some edition reserves and that a raw identifier can spell.
+const KEYWORDS: &[&str] = &[
+    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn",
+    "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
+    "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return",
+    "static", "struct", "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use",
+    "virtual", "where", "while", "yield",
+];
+
+/// A schema's name as an identifier: `type` becomes `r#type`, and `self` becomes `self_`.
+pub(super) fn ident(name: &str) -> Ident {
+    match name {
+        "self" | "Self" | "crate" | "super" | "_" => format_ident!("{name}_"),
+        _ if KEYWORDS.binary_search(&name).is_ok() => Ident::new_raw(name, Span::call_site()),
+        _ => Ident::new(name, Span::call_site()),
+    }
+}
+
+/// The handler method of a message.
+pub(super) fn handler(message: &str) -> Ident {
+    format_ident!("on_{}", message.to_snake_case())
+}
+
+/// The constant that names an entity's field.
+pub(super) fn constant(field: &str) -> Ident {
+    ident(&ident(field).unraw().to_string().to_ascii_uppercase())
+}
+
+/// A number with no suffix.
+pub(super) fn number(value: impl Into<i128>) -> Literal {
+    Literal::i128_unsuffixed(value.into())
+}
+
+/// Lints that would blame the user for the shape of their schema.
+pub(super) fn allow_lints() -> TokenStream {
+    quote!(#[allow(dead_code, nonstandard_style, clippy::all, clippy::pedantic, clippy::nursery)])
+}
+
+/// How the model's names are spelled where the generated code stands.
+///
+/// For a schema file they are simply escaped. The derives fill in the user's own tokens, which
+/// also makes the compiler's errors point at them.
+pub(crate) struct Scope {
+    pub(super) runtime: TokenStream,
+    /// Whether aliases exist as Rust types.
+    pub(super) names_aliases: bool,
+    /// The user's tokens for a declaration's name, or for the text of a `rust` or a `with`.
+    pub paths: HashMap<String, TokenStream>,
+    /// The user's tokens for a field or a variant, by the place of its name.
+    pub members: HashMap<tree::Span, TokenStream>,
+}
+
+impl Scope {
+    pub(crate) fn new(runtime: &syn::Path) -> Self {
+        Self {
+            runtime: runtime.to_token_stream(),
+            names_aliases: false,
+            paths: HashMap::new(),
+            members: HashMap::new(),
+        }
+    }
+
+    /// A declared type.
+    pub(crate) fn declared(&self, name: &str) -> TokenStream {
+        self.paths.get(name).cloned().unwrap_or_else(|| ident(name).into_token_stream())
+    }
+
+    /// Rust that the schema quotes, and that its front end has parsed once already.
+    pub(super) fn quoted(&self, source: &str) -> TokenStream {
+        self.paths.get(source).cloned().unwrap_or_else(|| parsed(source))
+    }
+
+    /// A field or a variant.
+    pub(super) fn member(&self, name: &str, place: tree::Span) -> TokenStream {
+        self.members.get(&place).cloned().unwrap_or_else(|| ident(name).into_token_stream())
+    }
+
+    /// Puts impls where `__wire` names the runtime's hidden module. Through it they reach even
+    /// `Ok` and `Result`, which a schema may declare for itself.
+    pub(crate) fn private_block(&self, impls: &TokenStream) -> TokenStream {
+        let (runtime, allow) = (&self.runtime, allow_lints());
+        quote! {
+            #allow
+            #[allow(unused, unused_qualifications, deprecated)]
+            const _: () = {
+                use #runtime::__private as __wire;
+                #impls
+            };
+        }
+    }
+}
+
+pub(super) fn parsed(source: &str) -> TokenStream {
+    source.parse().expect("the front end checked that this is Rust")
+}

@@ -1,0 +1,69 @@
+//! What makes a type an entity, the input or a table.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use sendtable_schema::{Record, Schema, Table};
+
+use super::names::{allow_lints, constant, number};
+use super::{Scope, docs};
+
+impl Scope {
+    pub(super) fn role_impls(&self, schema: &Schema) -> TokenStream {
+        let protocol = self.declared(&schema.name);
+        let entities = (0_u32..).zip(&schema.entities).map(|(kind, entity)| {
+            let (rust, kind) = (self.declared(&entity.name), number(kind));
+            quote! {
+                impl __wire::Entity for #rust {
+                    type Protocol = #protocol;
+                    const KIND: u32 = #kind;
+                }
+            }
+        });
+        let input = schema.input.iter().map(|input| {
+            let rust = self.declared(&input.name);
+            quote!(impl __wire::Input for #rust { type Protocol = #protocol; })
+        });
+        let tables =
+            (0..).zip(&schema.tables).map(|(index, it)| self.table_impl(&protocol, index, it));
+        entities.chain(input).chain(tables).collect()
+    }
+
+    fn table_impl(&self, protocol: &TokenStream, index: u32, table: &Table) -> TokenStream {
+        let (name, rust, keep) = (&table.name, self.declared(&table.name), table.keep);
+        let (index, max, place) = (number(index), number(table.max), format!("{name}.data"));
+        let (data, form) = match &table.data {
+            Some(data) => (self.rust_type(&data.ty), self.form(&data.ty, false)),
+            None => (quote!(()), quote!(__wire::Nothing)),
+        };
+        quote! {
+            impl __wire::Table for #rust {
+                type Protocol = #protocol;
+                type Data = #data;
+                const NAME: &'static str = #name;
+                const MAX: u32 = #max;
+                const INDEX: u32 = #index;
+                const KEEP: bool = #keep;
+                fn write_data(data: &Self::Data, writer: &mut __wire::Writer<'_>) -> __wire::Step<()> {
+                    writer.field(#place, #form, data)
+                }
+                fn read_data(reader: &mut __wire::Reader<'_>) -> __wire::Step<Self::Data> {
+                    reader.field(#place, #form)
+                }
+            }
+        }
+    }
+
+    /// `Player::POSITION` and its like.
+    pub(crate) fn field_constants(&self, entity: &Record, visibility: &TokenStream) -> TokenStream {
+        let (runtime, rust, allow) = (&self.runtime, self.declared(&entity.name), allow_lints());
+        let constants = (0_u32..).zip(&entity.fields).map(|(index, field)| {
+            let docs = docs::attributes(None, &format!("Names `{}` in change events.", field.name));
+            let (name, index) = (constant(&field.name), number(index));
+            quote! {
+                #docs
+                #visibility const #name: #runtime::Field<Self> = #runtime::__private::field(#index);
+            }
+        });
+        quote!(#allow impl #rust { #(#constants)* })
+    }
+}

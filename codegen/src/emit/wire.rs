@@ -1,0 +1,202 @@
+//! `impl Wire`: one line a field to write it, to read it and to blend it.
+
+use std::collections::HashSet;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use sendtable_schema::{Enum, Field, Kind, Record, Schema, Type};
+
+use super::Scope;
+use super::names::number;
+
+/// What an `impl Wire` holds besides its codec.
+pub(crate) struct Extras {
+    /// Whether an entity may hold the type, and so may need to blend it.
+    pub blends: bool,
+    /// Further items.
+    pub items: TokenStream,
+}
+
+/// The parts of a codec for one struct or variant, whose fields are bound to numbered locals.
+struct Fields {
+    pattern: TokenStream,
+    next_pattern: TokenStream,
+    writes: TokenStream,
+    reads: TokenStream,
+    blends: TokenStream,
+}
+
+impl Scope {
+    /// The codecs of everything that a schema file declares.
+    pub(super) fn wire_impls(&self, schema: &Schema) -> TokenStream {
+        let mut in_entities = HashSet::new();
+        for entity in &schema.entities {
+            in_entities.insert(entity.name.as_str());
+            entity.fields.iter().for_each(|field| reach(&field.ty, &mut in_entities));
+        }
+        let extras = |name: &str| Extras { blends: in_entities.contains(name), items: quote!() };
+
+        let messages = schema.messages.iter().map(|message| &message.record);
+        let records = messages.chain(&schema.entities).chain(&schema.input).chain(&schema.structs);
+        let structs = records.map(|record| self.struct_impl(record, &extras(&record.name)));
+        let enums = schema.enums.iter().map(|choice| self.enum_impl(choice, &extras(&choice.name)));
+        structs.chain(enums).collect()
+    }
+
+    pub(crate) fn struct_impl(&self, record: &Record, extras: &Extras) -> TokenStream {
+        let Fields { writes, reads, blends, .. } =
+            self.fields(&record.name, record, |member, _| {
+                [quote!(&self.#member), quote!(&mut self.#member), quote!(&next.#member)]
+            });
+        let write = quote!(#writes __wire::Ok(()));
+        let read = quote!(__wire::Ok(Self { #reads }));
+        self.wire_impl(&record.name, &self.extent(&record.fields), [write, read, blends], extras)
+    }
+
+    pub(crate) fn enum_impl(&self, choice: &Enum, extras: &Extras) -> TokenStream {
+        let bits = number(choice.bits);
+        let has_fields = choice.variants.iter().any(|variant| !variant.record.fields.is_empty());
+        let [mut write, mut read, mut blend] = [quote!(), quote!(), quote!()];
+        for (index, variant) in (0_u32..).zip(&choice.variants) {
+            let (record, index) = (&variant.record, number(index));
+            let name = self.member(&record.name, record.span);
+            let place = format!("{}.{}", choice.name, record.name);
+            let Fields { pattern, next_pattern, writes, reads, blends } =
+                self.fields(&place, record, |_, [value, next]| {
+                    [quote!(#value), quote!(#value), quote!(#next)]
+                });
+            write.extend(if has_fields {
+                quote!(Self::#name { #pattern } => { writer.put(#index, #bits); #writes writer.settle(); })
+            } else {
+                quote!(Self::#name { .. } => #index,)
+            });
+            read.extend(quote!(#index => Self::#name { #reads },));
+            if !blends.is_empty() {
+                blend.extend(
+                    quote!((Self::#name { #pattern }, Self::#name { #next_pattern }) => { #blends }),
+                );
+            }
+        }
+
+        let read = quote! {
+            match reader.take(#bits) { #read _ => return __wire::Err(__wire::unknown_variant()) }
+        };
+        let (write, read, extent) = if has_fields {
+            let variants = choice.variants.iter().map(|it| self.extent(&it.record.fields));
+            (
+                quote!(match self { #write } __wire::Ok(())),
+                quote!(let value = #read; reader.settle(); __wire::Ok(value)),
+                quote!(__wire::Extent::choice(#bits, &[#(#variants),*])),
+            )
+        } else {
+            (
+                quote!(writer.put(match self { #write }, #bits); __wire::Ok(())),
+                quote!(__wire::Ok(#read)),
+                quote!(__wire::Extent::new(#bits, #bits)),
+            )
+        };
+        if !blend.is_empty() {
+            blend = quote!(match (self, next) { #blend _ => {} });
+        }
+        self.wire_impl(&choice.name, &extent, [write, read, blend], extras)
+    }
+
+    fn wire_impl(
+        &self,
+        name: &str,
+        extent: &TokenStream,
+        [write, read, blend]: [TokenStream; 3],
+        extras: &Extras,
+    ) -> TokenStream {
+        let (rust, items) = (self.declared(name), &extras.items);
+        let inline = quote!(#[cfg_attr(not(debug_assertions), inline(always))]);
+        let blend = (extras.blends && !blend.is_empty())
+            .then(|| quote!(fn blend_fields(&mut self, next: &Self, t: f32, all: bool) { #blend }));
+        quote! {
+            impl __wire::Wire for #rust {
+                const WIRE_NAME: &'static str = #name;
+                const WIRE_EXTENT: __wire::Extent = #extent;
+                #items
+                #inline
+                fn write_fields(&self, writer: &mut __wire::Writer<'_>) -> __wire::Step<()> { #write }
+                #inline
+                fn read_fields(reader: &mut __wire::Reader<'_>) -> __wire::Step<Self> { #read }
+                #blend
+            }
+        }
+    }
+
+    /// `access` spells a field as shared, as mutable and in `next`, given its member and locals.
+    fn fields(
+        &self,
+        owner: &str,
+        record: &Record,
+        access: impl Fn(&TokenStream, &[Ident; 2]) -> [TokenStream; 3],
+    ) -> Fields {
+        let [mut pattern, mut next_pattern, mut writes, mut reads, mut blends] =
+            [const { Vec::new() }; 5];
+        for (index, field) in record.fields.iter().enumerate() {
+            let member = self.member(&field.name, field.span);
+            let locals = [format_ident!("value{index}"), format_ident!("next{index}")];
+            let [shared, mutable, next] = access(&member, &locals);
+            let (place, form) = (format!("{owner}.{}", field.name), self.form(&field.ty, false));
+            let [value_local, next_local] = locals;
+            pattern.push(quote!(#member: #value_local,));
+            next_pattern.push(quote!(#member: #next_local,));
+            writes.push(quote!(writer.field(#place, #form, #shared)?;));
+            reads.push(quote!(#member: reader.field(#place, #form)?,));
+            blends.push(blend(field, &form, &mutable, &next));
+        }
+        let [pattern, next_pattern, writes, reads, blends] =
+            [pattern, next_pattern, writes, reads, blends].map(TokenStream::from_iter);
+        Fields { pattern, next_pattern, writes, reads, blends }
+    }
+}
+
+fn blend(
+    field: &Field,
+    form: &TokenStream,
+    value: &TokenStream,
+    next: &TokenStream,
+) -> TokenStream {
+    let call = |all| quote!(__wire::Form::blend(#form, #value, #next, t, #all););
+    match innermost(&field.ty) {
+        _ if field.interpolate => call(quote!(true)),
+        Kind::Struct(_) | Kind::Enum(_) => call(quote!(all)),
+        Kind::Int(_)
+        | Kind::Varint
+        | Kind::Svarint
+        | Kind::Float(_)
+        | Kind::Angle { .. }
+        | Kind::Vector { .. }
+        | Kind::Quat { .. }
+        | Kind::Normal { .. } => {
+            let call = call(quote!(true));
+            quote!(if all { #call })
+        }
+        _ => quote!(),
+    }
+}
+
+fn innermost(ty: &Type) -> &Kind {
+    match &ty.kind {
+        Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) => {
+            innermost(item)
+        }
+        kind => kind,
+    }
+}
+
+/// Adds the names of the structs and enums that `ty` holds at any depth.
+fn reach<'a>(ty: &'a Type, names: &mut HashSet<&'a str>) {
+    match innermost(ty) {
+        Kind::Struct(record) if names.insert(&record.name) => {
+            record.fields.iter().for_each(|field| reach(&field.ty, names));
+        }
+        Kind::Enum(choice) if names.insert(&choice.name) => {
+            let fields = choice.variants.iter().flat_map(|variant| &variant.record.fields);
+            fields.for_each(|field| reach(&field.ty, names));
+        }
+        _ => {}
+    }
+}
