@@ -7,18 +7,30 @@ extern crate alloc;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+#[cfg(feature = "net")]
+mod client;
 mod codec;
 #[cfg(feature = "net")]
 mod connection;
 mod embedded;
+#[cfg(feature = "net")]
+mod endpoint;
 mod handles;
+#[cfg(feature = "net")]
+mod hooks;
+#[cfg(feature = "net")]
+mod io;
 mod protocol;
+#[cfg(feature = "net")]
+mod server;
 #[cfg(feature = "net")]
 pub mod sim;
 mod time;
 #[cfg(feature = "net")]
 mod transport;
 
+#[cfg(feature = "net")]
+pub use client::Client;
 pub use codec::{BitVec, DecodeError, EncodeError, Invalid};
 #[cfg(feature = "net")]
 pub use connection::{
@@ -26,10 +38,27 @@ pub use connection::{
     PacketOutcome, PacketSample, Traffic, TransferError, TransferEvent, TransferId,
     TransferProgress,
 };
+#[cfg(feature = "net")]
+pub use endpoint::{
+    AcceptError, Admission, Broadcast, ClientConfig, ClientEvent, ClientState, ConfigError,
+    Encryption, Endpoint, EndpointStats, JoinRequest, MAX_DATAGRAM_BYTES, PeerId, RequestId,
+    SendError, ServerConfig, ServerEvent, StreamState,
+};
+#[cfg(feature = "net")]
+#[doc(hidden)]
+pub use endpoint::{ClientEndpoint, ServerEndpoint};
 pub use handles::{EntityId, Entry, Field, Id, Tick};
+#[cfg(feature = "net")]
+pub use io::{Carrier, SocketStats, Ticker, Udp};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
 };
+#[cfg(feature = "net")]
+pub use server::Server;
 pub use time::Time;
 #[cfg(feature = "net")]
-pub use transport::{Address, CarrierKind};
+pub use transport::{
+    Address, CarrierKind, ConnectionId, CredentialTooLong, DisconnectReason, MAX_CREDENTIAL_BYTES,
+    MAX_REASON_BYTES, NoRandomness, ParseKeyError, PublicKey, Redirect, Refusal, SecretKey,
+    Transmit,
+};

@@ -1,10 +1,17 @@
 //! A seeded network simulator that runs in virtual time.
+//!
+//! [`Match`] is a server with its clients, ready for a test. It stands on [`Network`], which
+//! connects any endpoints, and that on [`Link`], which carries any datagrams one way.
 
 mod conditions;
+mod game;
 mod link;
+mod network;
 
 pub use conditions::Conditions;
+pub use game::Match;
 pub use link::{Arrival, Link, LinkStats};
+pub use network::{Datagram, Network, Node, Verdict};
 
 /// The IPv4 and UDP headers that each simulated datagram pays for.
 pub const HEADER_BYTES: usize = 28;

@@ -1,5 +1,57 @@
 //! Everything around an established session: addresses, the handshake and packet protection.
 
 mod address;
+mod applicant;
+mod control;
+mod cookie;
+mod dialer;
+mod entropy;
+mod farewell;
+mod handshake;
+mod identity;
+mod keys;
+mod listener;
+mod migration;
+mod noise;
+mod outbox;
+mod packet;
+mod reason;
+mod replay;
+mod session;
 
 pub use address::{Address, CarrierKind};
+pub(crate) use applicant::Applicant;
+pub(crate) use control::Control;
+pub use control::MAX_CREDENTIAL_BYTES;
+pub(crate) use dialer::{Dialer, DialerConfig, Progress};
+pub(crate) use entropy::Entropy;
+pub use entropy::NoRandomness;
+pub(crate) use farewell::Farewell;
+pub use farewell::{CredentialTooLong, MAX_REASON_BYTES, Redirect};
+pub(crate) use handshake::Offer;
+pub use identity::{ParseKeyError, PublicKey, SecretKey};
+pub(crate) use listener::{Listener, ListenerConfig, Sessions};
+pub(crate) use migration::Migration;
+pub use packet::ConnectionId;
+pub(crate) use packet::{ClientNonce, Kind};
+pub use reason::{DisconnectReason, Refusal};
+pub(crate) use session::{Recency, Session};
+
+/// A datagram that an endpoint has written to the start of the caller's buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transmit {
+    /// Where to send it.
+    pub to: Address,
+    /// Its length in bytes.
+    pub len: usize,
+}
+
+/// Why a datagram was ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reject {
+    Malformed,
+    UnknownSession,
+    Forged,
+    Replayed,
+    Overloaded,
+}

@@ -1,0 +1,121 @@
+//! The client's side toward its socket.
+
+use super::{ClientEndpoint, Phase};
+use crate::Time;
+use crate::connection::NoRider;
+use crate::endpoint::{ClientEvent, Endpoint, StreamState, check_buffer};
+use crate::transport::{Address, ConnectionId, DisconnectReason, Progress, Reject, Transmit};
+
+impl Endpoint for ClientEndpoint {
+    fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]) {
+        self.now = self.now.max(now);
+        let outcome = self.route(now, from, datagram);
+        self.stats.count_received(datagram.len(), outcome);
+    }
+
+    fn poll_transmit(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
+        check_buffer(buffer);
+        self.now = self.now.max(now);
+        let transmit = self.poll_former(now, buffer).or_else(|| self.poll_present(now, buffer))?;
+        Some(self.stats.count_sent(transmit))
+    }
+
+    fn next_deadline(&self) -> Option<Time> {
+        let present = match &self.phase {
+            Phase::Idle => None,
+            Phase::Dialing(dialer) => Some(dialer.next_deadline()),
+            Phase::Open(line) => line.next_deadline(self.now, &NoRider),
+        };
+        let former = self.former.as_ref().and_then(|line| line.next_deadline(self.now, &NoRider));
+        present.into_iter().chain(former).min()
+    }
+
+    fn handle_stream(&mut self, address: Address, state: StreamState) {
+        if let Some(line) = self.former.as_mut().filter(|line| line.session.address == address) {
+            line.set_stream(state);
+        }
+        match &mut self.phase {
+            Phase::Open(line) if line.session.address == address => line.set_stream(state),
+            Phase::Dialing(dialer) if state == StreamState::Closed => {
+                let is_any_left = dialer.abandon(&address);
+                if !is_any_left {
+                    self.end(DisconnectReason::CarrierClosed);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn uses(&self, address: Address) -> bool {
+        let mut lines = self.line().into_iter().chain(self.former.as_deref());
+        lines.any(|line| line.session.address == address)
+            || matches!(&self.phase, Phase::Dialing(dialer) if dialer.uses(&address))
+    }
+}
+
+impl ClientEndpoint {
+    #[inline]
+    fn route(&mut self, now: Time, from: Address, datagram: &mut [u8]) -> Result<(), Reject> {
+        let id = ConnectionId::of_datagram(datagram);
+        match (&mut self.phase, &mut self.former) {
+            (Phase::Open(line), _) if id == Some(line.session.seal.id) => {
+                line.handle_datagram(now, datagram, &mut NoRider)
+            }
+            (_, Some(line)) if id == Some(line.session.seal.id) => {
+                let outcome = line.handle_datagram(now, datagram, &mut NoRider);
+                // Nobody reads these, and left in place they would hold up the server's close.
+                while line.session.connection.poll_event().is_some() {}
+                outcome
+            }
+            (Phase::Dialing(dialer), _) => {
+                let progress = dialer.handle_datagram(now, from, datagram, &mut self.entropy)?;
+                self.advance(now, from, datagram, progress)
+            }
+            _ => Err(Reject::UnknownSession),
+        }
+    }
+
+    #[cold]
+    fn advance(
+        &mut self,
+        now: Time,
+        from: Address,
+        datagram: &mut [u8],
+        progress: Progress,
+    ) -> Result<(), Reject> {
+        match progress {
+            Progress::Continues => {}
+            Progress::Failed(reason) => self.end(reason),
+            Progress::Accepted | Progress::Overtaken => {
+                self.open_line();
+                tracing::debug!(server = %from, version = self.version(), "connected");
+                self.notices.push_back(ClientEvent::Connected);
+                self.flush_early();
+                if matches!(progress, Progress::Overtaken) {
+                    return self.route(now, from, datagram);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn poll_former(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
+        let transmit = self.former.as_mut()?.poll_transmit(now, buffer, &mut NoRider);
+        self.former.take_if(|line| transmit.is_none() && line.is_finished());
+        transmit
+    }
+
+    #[inline]
+    fn poll_present(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
+        self.flush_early();
+        match &mut self.phase {
+            Phase::Idle => None,
+            Phase::Open(line) => line.poll_transmit(now, buffer, &mut NoRider),
+            Phase::Dialing(dialer) => dialer.poll_transmit(now, buffer).unwrap_or_else(|reason| {
+                self.end(reason);
+                None
+            }),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The client's events, which stay in the connection until the game asks.
+
+use std::time::Duration;
+
+use super::{ClientEndpoint, Phase};
+use crate::connection::Event;
+use crate::endpoint::event::reason_for;
+use crate::endpoint::{ClientEvent, StreamState};
+use crate::transport::{DisconnectReason, Farewell, Redirect};
+
+/// A session that lasted this long was not a link in a loop of redirects.
+const SETTLED: Duration = Duration::from_secs(10);
+
+impl ClientEndpoint {
+    /// The next event. A message's bytes are whatever the server sent under a known id.
+    pub fn poll_event(&mut self) -> Option<ClientEvent<&[u8]>> {
+        let mut lent = std::mem::take(&mut self.lent);
+        let event = self.poll_decoded(|message| {
+            message.clone_into(&mut lent);
+            Some(())
+        });
+        self.lent = lent;
+        Some(event?.map(|()| self.lent.as_slice()))
+    }
+
+    /// The next event. A message for which `decode` gives `None` is dropped and counted.
+    #[inline]
+    pub(crate) fn poll_decoded<M>(
+        &mut self,
+        mut decode: impl FnMut(&[u8]) -> Option<M>,
+    ) -> Option<ClientEvent<M>> {
+        loop {
+            if let Some(notice) = self.notices.pop_front() {
+                return Some(notice.map(|never| match never {}));
+            }
+            let Phase::Open(line) = &mut self.phase else { return None };
+            let reason = match line.session.connection.poll_event() {
+                // The game hears nothing more from a server that it has left.
+                Some(Event::Message(_) | Event::Transfer(_)) if line.is_leaving => continue,
+                Some(Event::Message(bytes)) => {
+                    let dialect = &self.dialects[line.dialect];
+                    match dialect.incoming(bytes, &mut self.scratch, &mut decode) {
+                        Ok(message) => return Some(ClientEvent::Message(message)),
+                        Err(why) => line.session.connection.count_drop(why),
+                    }
+                    continue;
+                }
+                Some(Event::Transfer(event)) => return Some(ClientEvent::Transfer(event)),
+                Some(Event::Ended(ending)) => reason_for(ending, Farewell::from_server),
+                None if line.stream == StreamState::Closed => DisconnectReason::Local,
+                None => return None,
+            };
+            let reason = match reason {
+                _ if line.is_leaving => DisconnectReason::Local,
+                // Only the loss of its stream closes a connection without the game.
+                DisconnectReason::Local => DisconnectReason::CarrierClosed,
+                reason => reason,
+            };
+            if self.now - line.opened_at >= SETTLED {
+                self.redirects = 0;
+            }
+            match reason {
+                DisconnectReason::Redirected(redirect) if self.can_follow(&redirect) => {
+                    self.follow(&redirect);
+                }
+                reason => self.end(reason),
+            }
+        }
+    }
+
+    /// Without encryption a key cannot be checked, and the client must not act as if it had been.
+    fn can_follow(&self, redirect: &Redirect) -> bool {
+        self.redirects < self.config.max_redirects
+            && (self.terms.is_encrypted || redirect.server_key().is_none())
+    }
+
+    #[cold]
+    fn follow(&mut self, redirect: &Redirect) {
+        let to = redirect.address();
+        tracing::debug!(%to, "redirected");
+        self.retire();
+        self.redirects += 1;
+        self.terms.server_key = redirect.server_key().or(self.terms.server_key);
+        if let Some(credential) = redirect.credential() {
+            self.terms.credential = credential.to_vec();
+        }
+        self.dial(vec![to]);
+        self.notices.push_back(ClientEvent::Redirected { to });
+    }
+}

@@ -1,0 +1,101 @@
+//! The client's end of one session.
+
+use crate::Time;
+use crate::connection::Rider;
+use crate::endpoint::{BLOCKED_POLL, StreamState};
+use crate::transport::{Control, Kind, PublicKey, Reject, Session, Transmit};
+
+pub(crate) struct Line {
+    pub session: Session,
+    /// The place of its version in `Versions::served`.
+    pub dialect: usize,
+    pub(super) server_key: Option<PublicKey>,
+    pub(super) opened_at: Time,
+    pub(super) stream: StreamState,
+    /// Whether the game has called `disconnect`.
+    pub(super) is_leaving: bool,
+    /// The token of a path challenge that has yet to be answered.
+    owed_response: Option<u64>,
+}
+
+impl Line {
+    pub(super) fn new(
+        now: Time,
+        session: Session,
+        dialect: usize,
+        server_key: Option<PublicKey>,
+    ) -> Self {
+        Self {
+            session,
+            dialect,
+            server_key,
+            opened_at: now,
+            stream: StreamState::Ready,
+            is_leaving: false,
+            owed_response: None,
+        }
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        self.stream == StreamState::Closed || self.session.connection.is_finished()
+    }
+
+    pub(super) fn set_stream(&mut self, state: StreamState) {
+        if self.stream != StreamState::Closed {
+            self.stream = state;
+        }
+        if state == StreamState::Closed {
+            self.session.connection.abort(&[]);
+        }
+    }
+
+    /// The sender's address is not looked at: the keys say whose packet it is.
+    #[inline]
+    pub(super) fn handle_datagram(
+        &mut self,
+        now: Time,
+        datagram: &mut [u8],
+        rider: &mut dyn Rider,
+    ) -> Result<(), Reject> {
+        match Kind::of(datagram) {
+            Some(Kind::Data) => self.session.read_data(now, datagram, rider).map(|_| ()),
+            Some(Kind::Control) => {
+                if let Control::PathChallenge(token) = self.session.read_control(datagram)? {
+                    self.owed_response = Some(token);
+                }
+                Ok(())
+            }
+            _ => {
+                self.session.connection.count_received(datagram.len());
+                Err(Reject::Replayed)
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn poll_transmit(
+        &mut self,
+        now: Time,
+        out: &mut [u8],
+        rider: &mut dyn Rider,
+    ) -> Option<Transmit> {
+        if self.stream != StreamState::Ready {
+            self.session.connection.handle_timers(now, rider);
+            return None;
+        }
+        let len = match self.owed_response.take() {
+            Some(token) => self.session.write_control(Control::PathResponse(token), out),
+            None => self.session.write_data(now, out, rider)?,
+        };
+        Some(Transmit { to: self.session.address, len })
+    }
+
+    pub(super) fn next_deadline(&self, now: Time, rider: &dyn Rider) -> Option<Time> {
+        match self.stream {
+            StreamState::Ready if self.owed_response.is_some() => Some(Time::ZERO),
+            StreamState::Ready => self.session.connection.next_deadline(rider),
+            StreamState::Blocked => Some(now + BLOCKED_POLL),
+            StreamState::Closed => None,
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! The untyped client.
+
+mod datagrams;
+mod events;
+mod line;
+mod send;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use line::Line;
+use sendtable_schema::{Side, Versions};
+
+use super::dialect::Dialect;
+use super::{ClientConfig, ClientEvent, ConfigError, Encryption, EndpointStats};
+use crate::Time;
+use crate::connection::Connection;
+use crate::transport::{
+    Address, ConnectionId, Dialer, DialerConfig, DisconnectReason, Entropy, Farewell, PublicKey,
+    Session,
+};
+
+/// Where a client stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClientState {
+    /// It has no session and is not looking for one.
+    Disconnected,
+    /// The handshake is under way.
+    Connecting,
+    /// It has a session.
+    Connected,
+    /// The session is over, and the game has yet to poll the event that says why.
+    Closing,
+}
+
+/// A client that needs no generated code: messages are their encoded bytes, in today's version.
+///
+/// Its methods are those of [`Client`](crate::Client), which is a typed front for it.
+pub struct ClientEndpoint {
+    pub(crate) config: ClientConfig,
+    pub(crate) dialects: Vec<Dialect>,
+    pub(crate) phase: Phase,
+    /// The config's terms, with whatever redirects have changed since `connect`.
+    terms: DialerConfig,
+    entropy: Entropy,
+    /// A session of which the game has heard the last, while it finishes its goodbyes.
+    former: Option<Box<Line>>,
+    /// Events that come before the session's own.
+    notices: VecDeque<ClientEvent<std::convert::Infallible>>,
+    early: send::EarlyMessages,
+    redirects: u8,
+    /// The latest time seen, for the calls that take none.
+    now: Time,
+    scratch: Vec<u8>,
+    /// The message that `poll_event` has lent out.
+    lent: Vec<u8>,
+    stats: EndpointStats,
+}
+
+pub(crate) enum Phase {
+    Idle,
+    Dialing(Box<Dialer>),
+    Open(Box<Line>),
+}
+
+impl ClientEndpoint {
+    /// A client that is not connected.
+    pub fn new(versions: Arc<Versions>, config: ClientConfig) -> Result<Self, ConfigError> {
+        config.validate()?;
+        Ok(Self {
+            dialects: Dialect::all(&versions, Side::Client),
+            phase: Phase::Idle,
+            terms: DialerConfig {
+                offer: Dialect::offer(&versions),
+                is_encrypted: config.encryption == Encryption::On,
+                server_key: None,
+                credential: Vec::new(),
+                timeout: config.connect_timeout,
+                fallback_after: config.fallback_after,
+            },
+            entropy: Entropy::new(config.seed)?,
+            config,
+            former: None,
+            notices: VecDeque::new(),
+            early: send::EarlyMessages::default(),
+            redirects: 0,
+            now: Time::ZERO,
+            scratch: Vec::new(),
+            lent: Vec::new(),
+            stats: EndpointStats::default(),
+        })
+    }
+
+    /// Starts connecting.
+    pub fn connect(&mut self, address: impl Into<Address>) {
+        self.connect_any(vec![address.into()]);
+    }
+
+    /// Starts connecting to whichever address answers first, trying them in order.
+    pub fn connect_any(&mut self, addresses: Vec<Address>) {
+        if !matches!(self.phase, Phase::Idle) {
+            self.disconnect("");
+        }
+        if !matches!(self.phase, Phase::Idle) {
+            self.end(DisconnectReason::Local);
+        }
+        self.terms.server_key = self.config.server_key;
+        self.terms.credential.clone_from(&self.config.credential.0);
+        self.redirects = 0;
+        self.dial(addresses);
+    }
+
+    /// Closes the connection after its reliable messages, or gives up connecting.
+    pub fn disconnect(&mut self, reason: &str) {
+        // The server may have accepted us already, and should not have to wait for a timeout.
+        let was_dialing = matches!(self.phase, Phase::Dialing(_));
+        if was_dialing {
+            self.early.clear();
+            self.open_line();
+        }
+        self.flush_early();
+        if let Phase::Open(line) = &mut self.phase
+            && line.session.connection.is_open()
+        {
+            line.session.connection.close(&Farewell::Text(reason).to_bytes());
+            line.is_leaving = true;
+        }
+        if was_dialing {
+            self.end(DisconnectReason::Local);
+        }
+    }
+
+    /// Where the client stands.
+    pub fn state(&self) -> ClientState {
+        match &self.phase {
+            Phase::Idle => ClientState::Disconnected,
+            Phase::Dialing(_) => ClientState::Connecting,
+            Phase::Open(line) if line.session.connection.is_open() => ClientState::Connected,
+            Phase::Open(_) => ClientState::Closing,
+        }
+    }
+
+    /// Whether no connection has anything left to deliver.
+    pub fn is_drained(&self) -> bool {
+        self.line().into_iter().chain(self.former.as_deref()).all(Line::is_finished)
+    }
+
+    /// The version that the connection speaks.
+    pub fn version(&self) -> Option<u32> {
+        Some(self.dialects[self.line()?.dialect].served.version)
+    }
+
+    /// The address that answered.
+    pub fn server_address(&self) -> Option<Address> {
+        Some(self.line()?.session.address)
+    }
+
+    /// The key that the server proved to hold.
+    pub fn server_key(&self) -> Option<PublicKey> {
+        self.line()?.server_key
+    }
+
+    /// The id in the session's packets.
+    pub fn connection_id(&self) -> Option<ConnectionId> {
+        Some(self.line()?.session.seal.id)
+    }
+
+    /// The counts of all datagrams.
+    pub fn endpoint_stats(&self) -> EndpointStats {
+        self.stats
+    }
+
+    pub(crate) fn connection(&self) -> Option<&Connection> {
+        Some(&self.line()?.session.connection)
+    }
+
+    pub(crate) fn connection_mut(&mut self) -> Option<&mut Connection> {
+        let Phase::Open(line) = &mut self.phase else { return None };
+        Some(&mut line.session.connection)
+    }
+
+    pub(crate) fn line(&self) -> Option<&Line> {
+        let Phase::Open(line) = &self.phase else { return None };
+        Some(line)
+    }
+
+    fn dial(&mut self, addresses: Vec<Address>) {
+        let dialer = Dialer::new(self.terms.clone(), addresses, &mut self.entropy);
+        self.phase = Phase::Dialing(Box::new(dialer));
+    }
+
+    /// Turns the handshake into a session, if it has got as far as keys.
+    fn open_line(&mut self) {
+        let Phase::Dialing(dialer) = std::mem::replace(&mut self.phase, Phase::Idle) else {
+            return;
+        };
+        let server_key = dialer.server_key;
+        let Some(agreement) = dialer.finish() else { return };
+        let dialect = Dialect::position(&self.dialects, agreement.fingerprint);
+        let layout = self.dialects[dialect].layout.clone();
+        let session = Session::new(self.now, agreement, &self.config.connection, layout);
+        self.phase = Phase::Open(Box::new(Line::new(self.now, session, dialect, server_key)));
+    }
+
+    /// Leaves the present session or handshake behind.
+    fn retire(&mut self) {
+        self.early.clear();
+        if let Phase::Open(line) = std::mem::replace(&mut self.phase, Phase::Idle) {
+            self.former = Some(line);
+        }
+    }
+
+    fn end(&mut self, reason: DisconnectReason) {
+        tracing::debug!(%reason, "disconnected");
+        self.retire();
+        self.notices.push_back(ClientEvent::Disconnected(reason));
+    }
+}
+
+impl std::fmt::Debug for ClientEndpoint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client")
+            .field("protocol", &self.dialects[0].served.schema.name)
+            .field("state", &self.state())
+            .finish_non_exhaustive()
+    }
+}

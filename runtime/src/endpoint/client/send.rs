@@ -1,0 +1,78 @@
+//! Sending messages, before and after the handshake has settled on a version.
+
+use std::collections::VecDeque;
+
+use super::{ClientEndpoint, Phase};
+use crate::connection::DropReason;
+use crate::endpoint::SendError;
+
+/// The room for messages sent while connecting, with [`ENTRY_BYTES`] for each.
+const EARLY_BYTES: usize = 64 * 1024;
+const ENTRY_BYTES: usize = 32;
+
+/// Messages in today's version that wait for a connection to take them.
+#[derive(Default)]
+pub(super) struct EarlyMessages {
+    messages: VecDeque<Box<[u8]>>,
+    bytes: usize,
+}
+
+impl EarlyMessages {
+    pub fn clear(&mut self) {
+        *self = Self::default();
+    }
+
+    fn push(&mut self, message: &[u8]) -> Result<(), SendError> {
+        if self.bytes + ENTRY_BYTES + message.len() > EARLY_BYTES {
+            let free_bytes = EARLY_BYTES.saturating_sub(self.bytes + ENTRY_BYTES);
+            return Err(SendError::Full { free_bytes });
+        }
+        self.bytes += ENTRY_BYTES + message.len();
+        self.messages.push_back(message.into());
+        Ok(())
+    }
+}
+
+impl ClientEndpoint {
+    /// Queues a message for the server.
+    #[inline]
+    pub fn send(&mut self, message: &[u8]) -> Result<(), SendError> {
+        match &self.phase {
+            Phase::Open(_) if self.early.messages.is_empty() => self.queue(message),
+            Phase::Open(line) if !line.session.connection.is_open() => Err(SendError::NotConnected),
+            Phase::Idle => Err(SendError::NotConnected),
+            Phase::Open(_) | Phase::Dialing(_) => {
+                self.dialects[0].check(message)?;
+                self.early.push(message)
+            }
+        }
+    }
+
+    #[inline]
+    fn queue(&mut self, message: &[u8]) -> Result<(), SendError> {
+        let Phase::Open(line) = &mut self.phase else { return Err(SendError::NotConnected) };
+        let dialect = &self.dialects[line.dialect];
+        let message = dialect.outgoing(message, &mut self.scratch)?;
+        line.session.connection.send(message, None).map_err(|error| dialect.explain(error))
+    }
+
+    /// Moves early messages into the connection, as far as it has room.
+    #[inline]
+    pub(super) fn flush_early(&mut self) {
+        while let Some(message) = self.early.messages.pop_front() {
+            match self.queue(&message) {
+                Ok(()) => {}
+                Err(SendError::Full { .. } | SendError::NotConnected) => {
+                    return self.early.messages.push_front(message);
+                }
+                Err(error) => {
+                    tracing::warn!(%error, "dropped a message that was sent while connecting");
+                    if let Some(connection) = self.connection_mut() {
+                        connection.count_drop(DropReason::Untranslatable);
+                    }
+                }
+            }
+            self.early.bytes -= ENTRY_BYTES + message.len();
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! One served version, as one side of a connection speaks it.
+
+use std::sync::Arc;
+
+use sendtable_schema::{Schema, Served, Side, TranslateError, Versions};
+
+use super::SendError;
+use crate::connection::{ChannelSpec, DropReason, Layout, QueueError, Route};
+use crate::transport::Offer;
+
+pub(crate) struct Dialect {
+    pub served: Served,
+    pub layout: Arc<Layout>,
+    side: Side,
+}
+
+impl Dialect {
+    /// One for each served version, in the order of [`Versions::served`]: today's first.
+    pub fn all(versions: &Versions, side: Side) -> Vec<Self> {
+        let dialect = |served: &Served| Self {
+            layout: Arc::new(layout(&served.schema, side)),
+            served: served.clone(),
+            side,
+        };
+        versions.served().iter().map(dialect).collect()
+    }
+
+    pub fn offer(versions: &Versions) -> Offer {
+        let served = versions.served().iter().map(|served| (served.version, served.fingerprint));
+        Offer::new(&versions.current().schema.name, served)
+    }
+
+    /// The place in `dialects` of a fingerprint that the handshake settled on.
+    pub fn position(dialects: &[Self], fingerprint: u64) -> usize {
+        let position = dialects.iter().position(|d| d.served.fingerprint == fingerprint);
+        position.expect("a handshake settles only on what was offered")
+    }
+
+    /// A message of today's version as this one has it.
+    #[inline]
+    pub fn outgoing<'a>(
+        &self,
+        message: &'a [u8],
+        scratch: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8], SendError> {
+        let Some(translation) = &self.served.translation else { return Ok(message) };
+        scratch.clear();
+        let version = self.served.version;
+        match translation.down.message(self.side, message, scratch) {
+            Ok(()) => Ok(scratch),
+            Err(TranslateError::Refused { field }) => {
+                Err(SendError::OutsideVersion { version, field })
+            }
+            Err(TranslateError::TooLarge { limit_bytes }) => {
+                Err(SendError::TooLarge { limit_bytes })
+            }
+            Err(_) => Err(SendError::UnknownToVersion { version }),
+        }
+    }
+
+    /// Translates a peer's message to today's version and decodes it.
+    #[inline]
+    pub fn incoming<M>(
+        &self,
+        message: &[u8],
+        scratch: &mut Vec<u8>,
+        decode: &mut impl FnMut(&[u8]) -> Option<M>,
+    ) -> Result<M, DropReason> {
+        let today = if let Some(translation) = &self.served.translation {
+            scratch.clear();
+            match translation.up.message(other(self.side), message, scratch) {
+                Ok(()) => scratch,
+                Err(TranslateError::Malformed) => return Err(DropReason::Undecodable),
+                Err(_) => return Err(DropReason::Untranslatable),
+            }
+        } else {
+            message
+        };
+        decode(today).ok_or(DropReason::Undecodable)
+    }
+
+    /// Fails for a message that no connection of this version could ever queue.
+    pub fn check(&self, message: &[u8]) -> Result<(), SendError> {
+        let schema = &self.served.schema;
+        let declared = schema.message_id(message).and_then(|id| schema.message(self.side, id));
+        let declared = declared.ok_or_else(|| self.explain(QueueError::UnknownMessage))?;
+        let limit_bytes = schema.size_limit(declared) as usize;
+        if message.len() > limit_bytes { Err(SendError::TooLarge { limit_bytes }) } else { Ok(()) }
+    }
+
+    #[cold]
+    pub fn explain(&self, error: QueueError) -> SendError {
+        match (error, self.side) {
+            (QueueError::Full { free_bytes }, _) => SendError::Full { free_bytes },
+            (QueueError::TooLarge { limit_bytes }, _) => SendError::TooLarge { limit_bytes },
+            (QueueError::UnknownMessage, _) => {
+                SendError::UnknownToVersion { version: self.served.version }
+            }
+            (QueueError::Closed, Side::Server) => SendError::StalePeer,
+            (QueueError::Closed, Side::Client) => SendError::NotConnected,
+        }
+    }
+}
+
+fn other(side: Side) -> Side {
+    match side {
+        Side::Client => Side::Server,
+        Side::Server => Side::Client,
+    }
+}
+
+fn layout(schema: &Schema, side: Side) -> Layout {
+    let channels: Vec<_> = (schema.channels.iter())
+        .map(|channel| ChannelSpec {
+            delivery: channel.delivery,
+            priority: channel.priority,
+            max_size: channel.max_size as usize,
+        })
+        .collect();
+    let routes = |sender| -> Vec<_> {
+        let sent = schema.messages.iter().filter(|message| message.from.includes(sender));
+        sent.map(|message| Route { id: message.id, channel: message.channel as u8 }).collect()
+    };
+    Layout::new(&channels, schema.id_bits.into(), &routes(side), &routes(other(side)))
+}

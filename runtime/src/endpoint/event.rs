@@ -1,0 +1,149 @@
+//! What servers and clients tell the game.
+
+use std::fmt;
+
+use super::PeerId;
+use crate::connection::{Ending, TransferEvent};
+use crate::transport::{Address, ConnectionId, DisconnectReason};
+
+/// Something that happened on a server. `M` is the protocol's `FromClient`.
+///
+/// Each peer has one `Connected`, then its other events, then one `Disconnected`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ServerEvent<M> {
+    /// A client waits to be accepted or refused. Only with [`Admission::Ask`](crate::Admission).
+    JoinRequested(JoinRequest),
+    /// A client has joined. Broadcasts reach it from now on.
+    Connected {
+        /// Its handle.
+        peer: PeerId,
+    },
+    /// A client sent a message.
+    Message {
+        /// The sender.
+        peer: PeerId,
+        /// The message, in today's version.
+        message: M,
+    },
+    /// One of a client's transfers has news.
+    Transfer {
+        /// The client.
+        peer: PeerId,
+        /// The news.
+        event: TransferEvent,
+    },
+    /// A client has proved a new address or port, and is sent its packets there.
+    Moved {
+        /// The client.
+        peer: PeerId,
+        /// Where it is now.
+        address: Address,
+    },
+    /// A client has left. Its handle reaches nobody from now on.
+    Disconnected {
+        /// Its handle.
+        peer: PeerId,
+        /// Why.
+        reason: DisconnectReason,
+    },
+}
+
+impl<M> ServerEvent<M> {
+    pub(crate) fn map<N>(self, convert: impl FnOnce(M) -> N) -> ServerEvent<N> {
+        match self {
+            Self::JoinRequested(request) => ServerEvent::JoinRequested(request),
+            Self::Connected { peer } => ServerEvent::Connected { peer },
+            Self::Message { peer, message } => {
+                ServerEvent::Message { peer, message: convert(message) }
+            }
+            Self::Transfer { peer, event } => ServerEvent::Transfer { peer, event },
+            Self::Moved { peer, address } => ServerEvent::Moved { peer, address },
+            Self::Disconnected { peer, reason } => ServerEvent::Disconnected { peer, reason },
+        }
+    }
+}
+
+/// Something that happened on a client. `M` is the protocol's `FromServer`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ClientEvent<M> {
+    /// The server has accepted the client.
+    Connected,
+    /// The server sent a message, here in today's version.
+    Message(M),
+    /// A transfer has news.
+    Transfer(TransferEvent),
+    /// The session has ended, and the client is connecting to the server it was sent to.
+    /// `Connected` or `Disconnected` follows.
+    Redirected {
+        /// The next server.
+        to: Address,
+    },
+    /// The session has ended, or could not be made. The client can connect again.
+    Disconnected(DisconnectReason),
+}
+
+impl<M> ClientEvent<M> {
+    pub(crate) fn map<N>(self, convert: impl FnOnce(M) -> N) -> ClientEvent<N> {
+        match self {
+            Self::Connected => ClientEvent::Connected,
+            Self::Message(message) => ClientEvent::Message(convert(message)),
+            Self::Transfer(event) => ClientEvent::Transfer(event),
+            Self::Redirected { to } => ClientEvent::Redirected { to },
+            Self::Disconnected(reason) => ClientEvent::Disconnected(reason),
+        }
+    }
+}
+
+/// A client that has shown its credential and waits for the game's decision.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JoinRequest {
+    /// What to pass to [`Server::accept`](crate::Server::accept) or
+    /// [`Server::refuse`](crate::Server::refuse), now or later.
+    pub id: RequestId,
+    /// Where the client is. It has proved that it receives there.
+    pub address: Address,
+    /// The version of the protocol that the connection would speak.
+    pub version: u32,
+    /// What the client gave to [`ClientConfig::credential`](crate::ClientConfig::credential).
+    pub credential: Vec<u8>,
+}
+
+/// Leaves the credential out, so that logging an event leaks no secret.
+impl fmt::Debug for JoinRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JoinRequest")
+            .field("id", &self.id)
+            .field("address", &self.address)
+            .field("version", &self.version)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Names one [`JoinRequest`]. A server never uses it for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RequestId {
+    pub(super) serial: u64,
+    pub(super) connection: ConnectionId,
+}
+
+impl From<RequestId> for u64 {
+    fn from(id: RequestId) -> Self {
+        id.serial
+    }
+}
+
+pub(super) fn reason_for(
+    ending: Ending,
+    read_farewell: fn(&[u8]) -> DisconnectReason,
+) -> DisconnectReason {
+    match ending {
+        Ending::Local => DisconnectReason::Local,
+        Ending::Remote(farewell) => read_farewell(&farewell),
+        Ending::TimedOut => DisconnectReason::TimedOut,
+        Ending::Violation(what) => DisconnectReason::PeerViolation(what),
+        Ending::Accused => DisconnectReason::AccusedOfViolation,
+    }
+}

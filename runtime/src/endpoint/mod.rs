@@ -1,0 +1,98 @@
+//! The untyped server and client: encoded messages on one side, datagrams on the other.
+
+pub(crate) mod client;
+mod client_config;
+mod dialect;
+mod error;
+mod event;
+pub(crate) mod server;
+mod server_config;
+mod shared;
+mod stats;
+
+pub use client::{ClientEndpoint, ClientState};
+pub use client_config::ClientConfig;
+pub use error::{AcceptError, ConfigError, SendError};
+pub use event::{ClientEvent, JoinRequest, RequestId, ServerEvent};
+pub use server::{Broadcast, PeerId, ServerEndpoint};
+pub use server_config::{Admission, Encryption, ServerConfig};
+pub(crate) use shared::Holder;
+pub use stats::EndpointStats;
+
+use crate::Time;
+use crate::transport::{Address, Transmit};
+
+/// The longest datagram that an endpoint writes, and so the least room that
+/// [`Endpoint::poll_transmit`] needs.
+pub const MAX_DATAGRAM_BYTES: usize = crate::connection::MAX_DATAGRAM_BYTES;
+
+/// A server or a client as its sockets see it. It does no IO and reads no clock.
+///
+/// [`Udp`](crate::Udp) and the [simulator](crate::sim) drive any endpoint. So can an engine's own
+/// socket:
+///
+/// ```
+/// use sendtable::{Endpoint, MAX_DATAGRAM_BYTES, Time};
+///
+/// fn pump(endpoint: &mut impl Endpoint, socket: &std::net::UdpSocket, now: Time) {
+///     let mut buffer = [0; MAX_DATAGRAM_BYTES];
+///     while let Ok((len, from)) = socket.recv_from(&mut buffer) {
+///         endpoint.handle_datagram(now, from.into(), &mut buffer[..len]);
+///     }
+///     while let Some(transmit) = endpoint.poll_transmit(now, &mut buffer) {
+///         if let Some(to) = transmit.to.socket_addr() {
+///             // A failed send is one more lost packet.
+///             let _ = socket.send_to(&buffer[..transmit.len], to);
+///         }
+///     }
+/// }
+/// ```
+pub trait Endpoint {
+    /// Takes any datagram that has arrived, and may overwrite it. One that is of no use is counted
+    /// in the endpoint's [`EndpointStats`].
+    fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]);
+
+    /// Runs the timers and writes the next datagram to send. Call it until it gives `None`.
+    ///
+    /// # Panics
+    ///
+    /// If `buffer` is shorter than [`MAX_DATAGRAM_BYTES`].
+    fn poll_transmit(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit>;
+
+    /// When [`poll_transmit`](Self::poll_transmit) next has work, if nothing else happens first.
+    /// A time in the past means at once.
+    fn next_deadline(&self) -> Option<Time>;
+
+    /// Takes news of the stream behind an address. Datagram carriers need not call it.
+    fn handle_stream(&mut self, address: Address, state: StreamState) {
+        let _ = (address, state);
+    }
+
+    /// Whether a session, or a client that waits for the game's decision, needs this address.
+    /// A carrier closes the streams that are not needed.
+    fn uses(&self, address: Address) -> bool {
+        let _ = address;
+        true
+    }
+}
+
+/// What a stream carrier knows about one of its streams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StreamState {
+    /// It takes datagrams again.
+    Ready,
+    /// It is backed up. The endpoint makes no packets for it, so newer state replaces older.
+    Blocked,
+    /// It is gone, and its session with it.
+    Closed,
+}
+
+#[inline]
+#[track_caller]
+fn check_buffer(buffer: &[u8]) {
+    assert!(buffer.len() >= MAX_DATAGRAM_BYTES, "poll_transmit needs MAX_DATAGRAM_BYTES of room");
+}
+
+/// While a stream is blocked, its connection's timers run this often.
+const BLOCKED_POLL: std::time::Duration = std::time::Duration::from_millis(10);

@@ -1,0 +1,122 @@
+//! The server's side toward its sockets.
+
+use super::ServerEndpoint;
+use super::slots::NEVER;
+use crate::Time;
+use crate::connection::NoRider;
+use crate::endpoint::{Endpoint, StreamState, check_buffer};
+use crate::transport::{Address, ConnectionId, DisconnectReason, Kind, Reject, Transmit};
+
+impl Endpoint for ServerEndpoint {
+    fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]) {
+        self.now = self.now.max(now);
+        let outcome = match Kind::of(datagram) {
+            Some(Kind::Data) => self.handle_data(now, from, datagram),
+            Some(Kind::Control) => self.handle_control(now, from, datagram),
+            Some(Kind::Hello) => self.listener.handle_hello(now, from, datagram, &self.slots),
+            _ => Err(Reject::Malformed),
+        };
+        self.stats.count_received(datagram.len(), outcome);
+    }
+
+    fn poll_transmit(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
+        check_buffer(buffer);
+        self.now = self.now.max(now);
+        // Players come first, so that a flood of hellos cannot use up the socket's buffer.
+        let transmit = match self.poll_peers(now, buffer) {
+            Some(transmit) => transmit,
+            None => self.listener.poll_transmit(now, buffer)?,
+        };
+        Some(self.stats.count_sent(transmit))
+    }
+
+    fn next_deadline(&self) -> Option<Time> {
+        let deadlines = self.slots.wake.iter().copied().chain(self.listener.next_deadline());
+        deadlines.min().filter(|&deadline| deadline != NEVER)
+    }
+
+    fn handle_stream(&mut self, address: Address, state: StreamState) {
+        if state == StreamState::Closed {
+            self.listener.retain(|applicant| applicant.agreement.address != address);
+        }
+        let Some(slot) = self.slots.with_address(&address) else { return };
+        if state == StreamState::Closed {
+            self.sever(slot, DisconnectReason::CarrierClosed);
+        } else if let Some(peer) = self.slots.at_mut(slot)
+            && peer.stream != StreamState::Closed
+        {
+            peer.stream = state;
+        }
+    }
+
+    fn uses(&self, address: Address) -> bool {
+        self.slots.with_address(&address).is_some() || self.listener.is_asked_by(&address)
+    }
+}
+
+impl ServerEndpoint {
+    #[inline]
+    fn handle_data(&mut self, now: Time, from: Address, datagram: &mut [u8]) -> Result<(), Reject> {
+        let id = ConnectionId::of_datagram(datagram).ok_or(Reject::Malformed)?;
+        let slot = self.slots.with_id(id).ok_or(Reject::UnknownSession)?;
+        let peer = self.slots.at_mut(slot).ok_or(Reject::UnknownSession)?;
+        peer.handle_data(now, from, datagram, &mut NoRider, &mut self.listener.entropy)?;
+        self.slots.notice(slot);
+        Ok(())
+    }
+
+    fn handle_control(
+        &mut self,
+        now: Time,
+        from: Address,
+        datagram: &mut [u8],
+    ) -> Result<(), Reject> {
+        let id = ConnectionId::of_datagram(datagram).ok_or(Reject::Malformed)?;
+        let Some(slot) = self.slots.with_id(id) else {
+            if self.listener.handle_join(now, from, id, datagram)? {
+                self.consider(id);
+            }
+            return Ok(());
+        };
+        let peer = self.slots.at_mut(slot).ok_or(Reject::UnknownSession)?;
+        if let Some(old) = peer.handle_control(now, from, datagram, &mut self.listener.entropy)? {
+            tracing::debug!(peer = %peer.id, from = %old, to = %from, "a client moved");
+            self.slots.record_move(slot, &old, from);
+            self.slots.notice(slot);
+        }
+        Ok(())
+    }
+
+    /// Goes at most once round the slots, starting with the one that gave the last packet.
+    #[inline]
+    fn poll_peers(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
+        for _ in 0..self.slots.len() {
+            if self.slots.wake[self.cursor] <= now
+                && let Some(transmit) = self.poll_peer(self.cursor, now, buffer)
+            {
+                return Some(transmit);
+            }
+            self.cursor = if self.cursor + 1 < self.slots.len() { self.cursor + 1 } else { 0 };
+        }
+        None
+    }
+
+    #[inline]
+    fn poll_peer(&mut self, slot: usize, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
+        let Some(peer) = self.slots.at_mut(slot) else {
+            self.slots.wake[slot] = NEVER;
+            return None;
+        };
+        let rider = &mut NoRider;
+        if let Some(transmit) = peer.poll_transmit(now, buffer, rider) {
+            return Some(transmit);
+        }
+        if peer.is_finished() {
+            self.slots.remove(slot);
+        } else {
+            self.slots.wake[slot] = peer.next_deadline(now, rider);
+            self.slots.notice(slot);
+        }
+        None
+    }
+}

@@ -1,0 +1,110 @@
+//! The server's events. They stay in their connections until the game asks, so there is no queue
+//! to outgrow its limits, and a game that does not poll slows its senders down.
+
+use super::peer::{Peer, Standing};
+use super::{PeerId, ServerEndpoint};
+use crate::connection::Event;
+use crate::endpoint::ServerEvent;
+use crate::endpoint::dialect::Dialect;
+use crate::endpoint::event::reason_for;
+use crate::transport::{Address, DisconnectReason, Farewell};
+
+/// How many events one peer has in a row while others wait.
+const TURN: u32 = 64;
+
+impl ServerEndpoint {
+    /// The next event. A message's bytes are whatever the client sent under a known id.
+    pub fn poll_event(&mut self) -> Option<ServerEvent<&[u8]>> {
+        let mut lent = std::mem::take(&mut self.lent);
+        let event = self.poll_decoded(|message| {
+            message.clone_into(&mut lent);
+            Some(())
+        });
+        self.lent = lent;
+        Some(event?.map(|()| self.lent.as_slice()))
+    }
+
+    /// The next event. A message for which `decode` gives `None` is dropped and counted.
+    #[inline]
+    pub(crate) fn poll_decoded<M>(
+        &mut self,
+        mut decode: impl FnMut(&[u8]) -> Option<M>,
+    ) -> Option<ServerEvent<M>> {
+        while let Some(&slot) = self.slots.ready.front() {
+            let peer = self.slots.at_mut(slot).expect("a peer in line is not gone");
+            let dialect = &self.dialects[peer.dialect];
+            let event = peer.poll_event(dialect, &mut self.scratch, &mut decode);
+            self.turn_left = self.turn_left.checked_sub(1).unwrap_or(TURN - 1);
+            // One that was closed keeps its turn, so that it has left before its successor joins.
+            if !peer.has_event() || (self.turn_left == 0 && peer.verdict.is_none()) {
+                peer.is_in_line = false;
+                self.turn_left = 0;
+                self.slots.ready.pop_front();
+                self.slots.notice(slot);
+            }
+            if let Some(ServerEvent::Disconnected { peer, reason }) = &event {
+                tracing::debug!(%peer, %reason, "a client left");
+                self.slots.count_departure();
+            }
+            if event.is_some() {
+                return event;
+            }
+        }
+        self.poll_request().map(ServerEvent::JoinRequested)
+    }
+
+    /// Takes the `Connected` event of the peer at `address` out of its turn.
+    pub(crate) fn announce(&mut self, address: &Address) -> Option<PeerId> {
+        let peer = self.slots.at_mut(self.slots.with_address(address)?)?;
+        (peer.standing == Standing::Unknown).then(|| {
+            peer.standing = Standing::Announced;
+            peer.id
+        })
+    }
+}
+
+impl Peer {
+    #[inline]
+    fn poll_event<M>(
+        &mut self,
+        dialect: &Dialect,
+        scratch: &mut Vec<u8>,
+        decode: &mut impl FnMut(&[u8]) -> Option<M>,
+    ) -> Option<ServerEvent<M>> {
+        let peer = self.id;
+        if self.standing != Standing::Announced {
+            self.standing = Standing::Announced;
+            return Some(ServerEvent::Connected { peer });
+        }
+        if std::mem::take(&mut self.has_moved) {
+            return Some(ServerEvent::Moved { peer, address: self.session.address });
+        }
+        // The game hears nothing more from a peer that it has sent away.
+        let is_dismissed =
+            matches!(self.verdict, Some(DisconnectReason::Local | DisconnectReason::Redirected(_)));
+        let reason = match self.session.connection.poll_event() {
+            Some(Event::Message(_) | Event::Transfer(_)) if is_dismissed => return None,
+            Some(Event::Message(bytes)) => {
+                let message = dialect.incoming(bytes, scratch, decode);
+                let message = message.map_err(|why| self.session.connection.count_drop(why));
+                return Some(ServerEvent::Message { peer, message: message.ok()? });
+            }
+            Some(Event::Transfer(event)) => return Some(ServerEvent::Transfer { peer, event }),
+            Some(Event::Ended(ending)) => {
+                let reason = reason_for(ending, Farewell::from_client);
+                match self.verdict.take() {
+                    // A client that said goodbye may be quick to close its stream, or to come back.
+                    Some(DisconnectReason::CarrierClosed | DisconnectReason::Replaced)
+                        if reason != DisconnectReason::Local =>
+                    {
+                        reason
+                    }
+                    verdict => verdict.unwrap_or(reason),
+                }
+            }
+            None => self.verdict.take()?,
+        };
+        self.standing = Standing::Gone;
+        Some(ServerEvent::Disconnected { peer, reason })
+    }
+}

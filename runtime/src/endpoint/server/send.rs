@@ -1,0 +1,101 @@
+//! Sending messages to one peer or to many.
+
+use super::{PeerId, ServerEndpoint};
+use crate::connection::QueueError;
+use crate::endpoint::SendError;
+
+/// What became of a message sent to many.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Broadcast {
+    /// How many peers have it queued.
+    pub queued: usize,
+    /// How many had no room for an unreliable message, and go without.
+    pub dropped: usize,
+    /// The peers whose version lacks the message, or cannot hold its values.
+    pub lacking: Vec<PeerId>,
+    /// The peers that had no room for a reliable message, and were closed as too slow.
+    pub too_slow: Vec<PeerId>,
+}
+
+/// The message being broadcast, in one dialect.
+#[derive(Default)]
+pub(super) struct Translated {
+    /// `None` until a peer needs it.
+    is_possible: Option<bool>,
+    bytes: Vec<u8>,
+}
+
+impl ServerEndpoint {
+    /// Queues a message for one peer.
+    #[inline]
+    pub fn send(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
+        let peer = self.slots.get_mut(peer).ok_or(SendError::StalePeer)?;
+        let dialect = &self.dialects[peer.dialect];
+        let message = dialect.outgoing(message, &mut self.scratch)?;
+        peer.session.connection.send(message, None).map_err(|error| dialect.explain(error))
+    }
+
+    /// Queues a message for every peer.
+    pub fn broadcast(&mut self, message: &[u8]) -> Result<Broadcast, SendError> {
+        self.broadcast_except(None, message)
+    }
+
+    /// Queues a message for every peer but one.
+    pub fn broadcast_except(
+        &mut self,
+        except: Option<PeerId>,
+        message: &[u8],
+    ) -> Result<Broadcast, SendError> {
+        let mut report = self.begin_broadcast(message)?;
+        for slot in 0..self.slots.len() {
+            if let Some(peer) = self.slots.at(slot).filter(|peer| Some(peer.id) != except) {
+                self.include(peer.id, message, &mut report);
+            }
+        }
+        Ok(report)
+    }
+
+    /// Queues a message for each of `peers` that is still there.
+    pub fn multicast(&mut self, peers: &[PeerId], message: &[u8]) -> Result<Broadcast, SendError> {
+        let mut report = self.begin_broadcast(message)?;
+        for &peer in peers {
+            self.include(peer, message, &mut report);
+        }
+        Ok(report)
+    }
+
+    fn begin_broadcast(&mut self, message: &[u8]) -> Result<Broadcast, SendError> {
+        self.dialects[0].check(message)?;
+        self.translations.iter_mut().for_each(|translated| translated.is_possible = None);
+        Ok(Broadcast::default())
+    }
+
+    fn include(&mut self, id: PeerId, message: &[u8], report: &mut Broadcast) {
+        let Some(peer) = self.slots.get_mut(id).filter(|peer| peer.is_open()) else { return };
+        let dialect = &self.dialects[peer.dialect];
+        let message = if dialect.served.translation.is_some() {
+            let Translated { is_possible, bytes } = &mut self.translations[peer.dialect];
+            if !*is_possible.get_or_insert_with(|| dialect.outgoing(message, bytes).is_ok()) {
+                return report.lacking.push(id);
+            }
+            bytes
+        } else {
+            message
+        };
+        let connection = &mut peer.session.connection;
+        match connection.send(message, None) {
+            Ok(()) => report.queued += 1,
+            Err(QueueError::Full { .. }) if connection.is_reliable(message) => {
+                peer.close_as_too_slow();
+                self.slots.notice(id.slot());
+                report.too_slow.push(id);
+            }
+            Err(QueueError::Full { .. }) => {
+                connection.count_drop(crate::connection::DropReason::Stale);
+                report.dropped += 1;
+            }
+            Err(_) => report.lacking.push(id),
+        }
+    }
+}

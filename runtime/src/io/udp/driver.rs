@@ -1,0 +1,184 @@
+//! Batching and error handling, over a socket that tests can replace.
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind, IoSliceMut};
+
+use quinn_udp::{BATCH_SIZE, RecvMeta};
+
+use super::SocketStats;
+use crate::{Address, Endpoint, MAX_DATAGRAM_BYTES, Time};
+
+/// One `receive` returns after this many datagrams and errors, so a flood cannot hold up the game.
+const RECEIVE_LIMIT: usize = 16_384;
+
+/// The most that the system takes in one call.
+const MAX_RUN_BYTES: usize = 65_000;
+
+/// How many datagrams wait for a full kernel buffer before more are dropped.
+const BACKLOG_LIMIT: usize = 1024;
+
+pub(super) trait Socket {
+    fn receive(&self, buffers: &mut [IoSliceMut<'_>], meta: &mut [RecvMeta]) -> io::Result<usize>;
+    /// Sends `contents` as datagrams of `segment_bytes`. The last may be shorter.
+    fn send(&self, to: Address, contents: &[u8], segment_bytes: usize) -> io::Result<()>;
+    fn max_send_segments(&self) -> usize;
+    fn max_receive_segments(&self) -> usize;
+}
+
+pub(super) struct Driver<S> {
+    pub socket: S,
+    pub stats: SocketStats,
+    /// Room for one batch. It starts small and grows while batches come back full.
+    inbox: Vec<u8>,
+    slot_bytes: usize,
+    /// Datagrams of one length for one address, which can leave in one call.
+    run: Vec<u8>,
+    run_head: Option<(Address, usize)>,
+    backlog: VecDeque<(Address, Vec<u8>)>,
+}
+
+impl<S: Socket> Driver<S> {
+    pub fn new(socket: S) -> Self {
+        let slot_bytes = (MAX_DATAGRAM_BYTES * socket.max_receive_segments()).min(1 << 16);
+        Self {
+            socket,
+            stats: SocketStats::default(),
+            inbox: vec![0; slot_bytes * BATCH_SIZE.min(2)],
+            slot_bytes,
+            run: Vec::new(),
+            run_head: None,
+            backlog: VecDeque::new(),
+        }
+    }
+
+    pub fn receive(&mut self, endpoint: &mut dyn Endpoint, now: Time) -> io::Result<()> {
+        self.send_backlog();
+        let mut meta = [RecvMeta::default(); BATCH_SIZE];
+        let mut work = 0;
+        while work < RECEIVE_LIMIT {
+            work += 1;
+            let slots = self.inbox.len() / self.slot_bytes;
+            let mut chunks = self.inbox.chunks_mut(self.slot_bytes);
+            let mut buffers: [_; BATCH_SIZE] =
+                std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
+            let count = match self.socket.receive(&mut buffers[..slots], &mut meta[..slots]) {
+                Ok(count) => count,
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                Err(error) if is_passing(&error) => {
+                    self.stats.receive_errors += 1;
+                    self.stats.last_error = Some(error.kind());
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
+            for (meta, buffer) in meta[..count].iter().zip(&mut buffers) {
+                let from = Address::udp(meta.addr);
+                let from = meta.dst_ip.map_or(from, |local| from.with_local_ip(local));
+                let len = meta.len.min(buffer.len());
+                for datagram in buffer[..len].chunks_mut(meta.stride.max(1)) {
+                    endpoint.handle_datagram(now, from, datagram);
+                    self.stats.received_datagrams += 1;
+                    work += 1;
+                }
+            }
+            if count == slots && slots < BATCH_SIZE {
+                self.inbox = vec![0; self.slot_bytes * BATCH_SIZE.min(slots * 2)];
+            } else if count < slots && cfg!(target_os = "linux") {
+                // There a short batch means an empty socket, which saves a call.
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn transmit(&mut self, to: Address, datagram: &[u8]) {
+        if !self.extends_run(to, datagram.len()) {
+            self.flush();
+            self.run_head = Some((to, datagram.len().max(1)));
+        }
+        self.run.extend_from_slice(datagram);
+    }
+
+    /// A shorter datagram may end a run, but not one of a single datagram: that may be a probe
+    /// for the path's size, whose refusal must not take anything else with it.
+    fn extends_run(&self, to: Address, len: usize) -> bool {
+        let Some((address, segment)) = self.run_head else { return false };
+        address == to
+            && self.run.len().is_multiple_of(segment)
+            && (len == segment || (len < segment && self.run.len() > segment))
+            && self.run.len() / segment < self.socket.max_send_segments()
+            && self.run.len() + len <= MAX_RUN_BYTES
+    }
+
+    pub fn flush(&mut self) {
+        self.send_backlog();
+        let Some((to, segment)) = self.run_head.take() else { return };
+        let mut run = std::mem::take(&mut self.run);
+        if run.len() > segment
+            && self.backlog.is_empty()
+            && self.socket.send(to, &run, segment).is_ok()
+        {
+            self.stats.sent_datagrams += run.len().div_ceil(segment) as u64;
+        } else {
+            // This is also the way round a network card that turns out to lack offload.
+            for datagram in run.chunks(segment) {
+                if !(self.backlog.is_empty() && self.send_one(to, datagram)) {
+                    self.postpone(to, datagram);
+                }
+            }
+        }
+        run.clear();
+        self.run = run;
+    }
+
+    /// Returns whether the datagram is done with, sent or not.
+    fn send_one(&mut self, to: Address, datagram: &[u8]) -> bool {
+        match self.socket.send(to, datagram, datagram.len()) {
+            Ok(()) => self.stats.sent_datagrams += 1,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return false,
+            Err(error) => {
+                tracing::trace!(%to, %error, "could not send a datagram");
+                self.count_send_error(error.kind());
+            }
+        }
+        true
+    }
+
+    fn postpone(&mut self, to: Address, datagram: &[u8]) {
+        if self.backlog.len() < BACKLOG_LIMIT {
+            self.backlog.push_back((to, datagram.to_vec()));
+        } else {
+            self.count_send_error(ErrorKind::WouldBlock);
+        }
+    }
+
+    fn send_backlog(&mut self) {
+        while let Some((to, datagram)) = self.backlog.pop_front() {
+            if !self.send_one(to, &datagram) {
+                return self.backlog.push_front((to, datagram));
+            }
+        }
+    }
+
+    fn count_send_error(&mut self, kind: ErrorKind) {
+        self.stats.send_errors += 1;
+        self.stats.last_error = Some(kind);
+    }
+}
+
+/// Errors that one peer or a passing state of the network can cause.
+fn is_passing(error: &io::Error) -> bool {
+    quinn_udp::is_msg_size_err(error)
+        || matches!(
+            error.kind(),
+            ErrorKind::ConnectionReset
+                | ErrorKind::ConnectionRefused
+                | ErrorKind::ConnectionAborted
+                | ErrorKind::HostUnreachable
+                | ErrorKind::NetworkUnreachable
+                | ErrorKind::NetworkDown
+                | ErrorKind::Interrupted
+                | ErrorKind::TimedOut
+                | ErrorKind::OutOfMemory
+        )
+}

@@ -1,0 +1,91 @@
+//! Admitting peers, asking about them and sending them away.
+
+use super::Server;
+use crate::Protocol;
+use crate::endpoint::{AcceptError, EndpointStats, PeerId, RequestId, ServerEndpoint};
+use crate::transport::{Address, ConnectionId, PublicKey, Redirect};
+
+impl<P: Protocol> Server<P> {
+    /// Gives the client of a [`JoinRequest`](crate::JoinRequest) a place. It can be sent to at
+    /// once, and its `Connected` event follows.
+    pub fn accept(&mut self, request: RequestId) -> Result<PeerId, AcceptError> {
+        self.endpoint.with_mut(|endpoint| endpoint.accept(request))
+    }
+
+    /// Turns the client of a [`JoinRequest`](crate::JoinRequest) away, with up to
+    /// [`MAX_REASON_BYTES`](crate::MAX_REASON_BYTES) of text. Does nothing if the request is no
+    /// longer open.
+    pub fn refuse(&mut self, request: RequestId, reason: &str) {
+        self.endpoint.with_mut(|endpoint| endpoint.refuse(request, reason));
+    }
+
+    /// Closes a peer's connection. The client gets the reliable messages already queued, then up
+    /// to [`MAX_REASON_BYTES`](crate::MAX_REASON_BYTES) of `reason`.
+    ///
+    /// The peer's next event is `Disconnected`; its unread messages are discarded. Does nothing
+    /// if the peer has left.
+    pub fn disconnect(&mut self, peer: PeerId, reason: &str) {
+        self.endpoint.with_mut(|endpoint| endpoint.disconnect(peer, reason));
+    }
+
+    /// [Disconnects](Self::disconnect) every peer. To shut down cleanly, go on driving the socket
+    /// until [`is_drained`](Self::is_drained).
+    pub fn disconnect_all(&mut self, reason: &str) {
+        self.endpoint.with_mut(|endpoint| endpoint.disconnect_all(reason));
+    }
+
+    /// [Disconnects](Self::disconnect) a peer, and sends it on to another server.
+    pub fn redirect(&mut self, peer: PeerId, redirect: &Redirect) {
+        self.endpoint.with_mut(|endpoint| endpoint.redirect(peer, redirect));
+    }
+
+    /// The peers that can be sent to. One is among them from its `Connected` event on.
+    pub fn peers(&self) -> Vec<PeerId> {
+        self.endpoint.with(|endpoint| endpoint.peers().collect())
+    }
+
+    /// How many [`peers`](Self::peers) there are.
+    pub fn peer_count(&self) -> usize {
+        self.endpoint.with(|endpoint| endpoint.peers().count())
+    }
+
+    /// How many clients have answered the challenge and have no place yet.
+    pub fn pending_count(&self) -> usize {
+        self.endpoint.with(ServerEndpoint::pending_count)
+    }
+
+    /// Whether a peer can be sent to.
+    pub fn is_connected(&self, peer: PeerId) -> bool {
+        self.endpoint.with(|endpoint| endpoint.is_connected(peer))
+    }
+
+    /// Whether every connection has ended and said its last.
+    pub fn is_drained(&self) -> bool {
+        self.endpoint.with(ServerEndpoint::is_drained)
+    }
+
+    /// Where a peer's packets go, until its `Disconnected` event.
+    pub fn peer_address(&self, peer: PeerId) -> Option<Address> {
+        self.endpoint.with(|endpoint| endpoint.peer_address(peer))
+    }
+
+    /// The version of the protocol that a peer's connection speaks, until its `Disconnected` event.
+    pub fn peer_version(&self, peer: PeerId) -> Option<u32> {
+        self.endpoint.with(|endpoint| endpoint.peer_version(peer))
+    }
+
+    /// The id in a peer's packets, until its `Disconnected` event.
+    pub fn connection_id(&self, peer: PeerId) -> Option<ConnectionId> {
+        self.endpoint.with(|endpoint| endpoint.connection_id(peer))
+    }
+
+    /// The key that clients can pin, unless encryption is off.
+    pub fn public_key(&self) -> Option<PublicKey> {
+        self.endpoint.with(ServerEndpoint::public_key)
+    }
+
+    /// The counts of all datagrams, and of those ignored by reason.
+    pub fn endpoint_stats(&self) -> EndpointStats {
+        self.endpoint.with(ServerEndpoint::endpoint_stats)
+    }
+}

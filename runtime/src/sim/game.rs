@@ -1,0 +1,141 @@
+//! One server and its clients on a simulated network.
+
+use std::time::Duration;
+
+use super::{Conditions, Network, Node};
+use crate::{
+    Client, ClientConfig, ClientEvent, ClientState, ConfigError, PeerId, Protocol, Server,
+    ServerConfig, Time,
+};
+
+/// One server and any number of clients on a [`Network`], all drawing from one seed.
+///
+/// ```
+/// use std::time::Duration;
+/// use sendtable::sim::{Conditions, Match};
+/// use sendtable::{ClientConfig, Protocol, ServerConfig};
+///
+/// # fn run<Arena: Protocol>() -> Result<(), sendtable::ConfigError> {
+/// let mut game = Match::<Arena>::new(7, ServerConfig::default())?;
+/// let (client, peer) = game.join(ClientConfig::default(), Conditions::default().loss(0.3));
+/// game.server.disconnect(peer, "bye");
+/// game.heal();
+/// game.run_for(Duration::from_secs(1));
+/// assert!(!game.clients[client].is_connected());
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct Match<P> {
+    /// The server, which has perfect links.
+    pub server: Server<P>,
+    /// The clients, in the order in which they were added.
+    pub clients: Vec<Client<P>>,
+    /// The network.
+    pub network: Network,
+    /// How much time a [`tick`](Self::tick) takes.
+    pub tick_length: Duration,
+    server_node: Node,
+    client_nodes: Vec<Node>,
+}
+
+impl<P: Protocol> Match<P> {
+    /// A server with no clients.
+    pub fn new(seed: u64, config: ServerConfig) -> Result<Self, ConfigError> {
+        let mut network = Network::new(seed);
+        Ok(Self {
+            server: Server::new(config.insecure_seed(network.draw_seed()))?,
+            clients: Vec::new(),
+            server_node: network.add(Conditions::default()),
+            client_nodes: Vec::new(),
+            tick_length: Duration::from_secs(1) / 60,
+            network,
+        })
+    }
+
+    /// Adds a client that starts to connect, with these conditions in each direction, and returns
+    /// its place in [`clients`](Self::clients).
+    ///
+    /// # Panics
+    ///
+    /// If the config cannot work.
+    #[track_caller]
+    pub fn add_client(&mut self, config: ClientConfig, conditions: Conditions) -> usize {
+        let config = config.insecure_seed(self.network.draw_seed());
+        let mut client = Client::new(config).expect("the client's config must be usable");
+        client.connect(self.network.address(self.server_node));
+        self.clients.push(client);
+        self.client_nodes.push(self.network.add(conditions));
+        self.clients.len() - 1
+    }
+
+    /// Adds a client and ticks until it is connected. Takes the `Connected` event on both sides,
+    /// and no other.
+    ///
+    /// # Panics
+    ///
+    /// If the client does not get in by itself, which it cannot with
+    /// [`Admission::Ask`](crate::Admission).
+    #[track_caller]
+    pub fn join(&mut self, config: ClientConfig, conditions: Conditions) -> (usize, PeerId) {
+        let index = self.add_client(config, conditions);
+        let address = self.network.address(self.client_node(index));
+        let mut peer = None;
+        while self.clients[index].state() == ClientState::Connecting {
+            self.tick();
+            peer = peer.or_else(|| self.server.endpoint.with_mut(|e| e.announce(&address)));
+        }
+        match (self.clients[index].poll_event(), peer) {
+            (Some(ClientEvent::Connected), Some(peer)) => (index, peer),
+            (Some(ClientEvent::Disconnected(reason)), _) => panic!("could not join: {reason}"),
+            _ => panic!("could not join"),
+        }
+    }
+
+    /// Ends the server's tick, has everyone send, lets [`tick_length`](Self::tick_length) pass and
+    /// has everyone receive. Events are left for the caller to poll.
+    pub fn tick(&mut self) {
+        self.server.end_tick(self.network.now());
+        self.exchange(self.tick_length);
+    }
+
+    /// Has everyone send, lets `duration` pass and has everyone receive, without ending a tick.
+    pub fn exchange(&mut self, duration: Duration) {
+        self.network.send(self.server_node, &mut self.server);
+        for (&node, client) in self.client_nodes.iter().zip(&mut self.clients) {
+            self.network.send(node, client);
+        }
+        self.network.advance(duration);
+        self.network.receive(self.server_node, &mut self.server);
+        for (&node, client) in self.client_nodes.iter().zip(&mut self.clients) {
+            self.network.receive(node, client);
+        }
+    }
+
+    /// [Ticks](Self::tick) until at least `duration` has passed.
+    pub fn run_for(&mut self, duration: Duration) {
+        for _ in 0..duration.as_nanos().div_ceil(self.tick_length.as_nanos().max(1)) {
+            self.tick();
+        }
+    }
+
+    /// Makes every link [healed](Conditions::healed).
+    pub fn heal(&mut self) {
+        self.network.heal();
+    }
+
+    /// The network's clock.
+    pub fn now(&self) -> Time {
+        self.network.now()
+    }
+
+    /// The server's node.
+    pub fn server_node(&self) -> Node {
+        self.server_node
+    }
+
+    /// The node of `clients[index]`.
+    pub fn client_node(&self, index: usize) -> Node {
+        self.client_nodes[index]
+    }
+}

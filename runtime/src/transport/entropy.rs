@@ -1,0 +1,45 @@
+//! Random bytes: the system's, or a repeatable stream for simulations.
+
+use ring::rand::{SecureRandom, SystemRandom};
+
+/// The operating system would not supply random bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the operating system supplies no random numbers")]
+#[non_exhaustive]
+pub struct NoRandomness;
+
+#[derive(Debug)]
+pub(crate) enum Entropy {
+    System(SystemRandom),
+    Seeded(fastrand::Rng),
+}
+
+impl Entropy {
+    pub fn new(seed: Option<u64>) -> Result<Self, NoRandomness> {
+        if let Some(seed) = seed {
+            return Ok(Self::Seeded(fastrand::Rng::with_seed(seed)));
+        }
+        let system = SystemRandom::new();
+        system.fill(&mut [0]).map_err(|_| NoRandomness)?;
+        Ok(Self::System(system))
+    }
+
+    pub fn fill(&mut self, bytes: &mut [u8]) {
+        match self {
+            Self::System(system) => {
+                system.fill(bytes).expect("a system source that worked once keeps working");
+            }
+            Self::Seeded(rng) => bytes.fill_with(|| rng.u64(..) as u8),
+        }
+    }
+
+    pub fn bytes<const N: usize>(&mut self) -> [u8; N] {
+        let mut bytes = [0; N];
+        self.fill(&mut bytes);
+        bytes
+    }
+
+    pub fn u64(&mut self) -> u64 {
+        u64::from_le_bytes(self.bytes())
+    }
+}

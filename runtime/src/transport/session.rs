@@ -1,0 +1,149 @@
+//! A connection behind its keys: plaintext packets on one side, datagrams on the other.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::control::{Control, Seal};
+use super::keys::Space;
+use super::packet::{DATA_HEADER_BYTES, ShortNumber, data_header};
+use super::replay::ReplayWindow;
+use super::{Address, Reject};
+use crate::Time;
+use crate::connection::{
+    Connection, ConnectionConfig, DropReason, Layout, MAX_DATAGRAM_BYTES, Path, Rider,
+};
+
+/// Datagrams and their bytes, in one direction.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tally {
+    datagrams: u64,
+    bytes: usize,
+}
+
+impl Tally {
+    pub fn add(&mut self, bytes: usize) {
+        self.datagrams += 1;
+        self.bytes = self.bytes.saturating_add(bytes);
+    }
+
+    /// Sizes with the same count and sum as those that were added.
+    fn sizes(self) -> impl Iterator<Item = usize> {
+        (0..self.datagrams).map(move |index| if index == 0 { self.bytes } else { 0 })
+    }
+}
+
+/// What a handshake leaves behind.
+pub(crate) struct Agreement {
+    pub seal: Seal,
+    pub address: Address,
+    pub fingerprint: u64,
+    pub(super) round_trip: Option<Duration>,
+    pub(super) sent: Tally,
+    pub(super) received: Tally,
+}
+
+/// Where a genuine data packet stands among those before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Recency {
+    Newest,
+    Overtaken,
+}
+
+pub(crate) struct Session {
+    pub connection: Connection,
+    pub seal: Seal,
+    /// Where packets are sent.
+    pub address: Address,
+    replay: ReplayWindow,
+}
+
+impl Session {
+    pub fn new(
+        now: Time,
+        agreement: Agreement,
+        config: &ConnectionConfig,
+        layout: Arc<Layout>,
+    ) -> Self {
+        let Agreement { seal, address, round_trip, sent, received, .. } = agreement;
+        let overhead_bytes = DATA_HEADER_BYTES + seal.keys.trailer_bytes();
+        let path = Path { overhead_bytes, is_stream: address.carrier().is_stream(), round_trip };
+        let mut connection = Connection::new(now, config, layout, path);
+        sent.sizes().for_each(|bytes| connection.count_sent(bytes));
+        received.sizes().for_each(|bytes| connection.count_received(bytes));
+        Self { connection, seal, address, replay: ReplayWindow::default() }
+    }
+
+    /// Writes the next data packet, if there is one, and returns its length.
+    #[inline]
+    pub fn write_data(
+        &mut self,
+        now: Time,
+        out: &mut [u8],
+        rider: &mut dyn Rider,
+    ) -> Option<usize> {
+        let keys = &self.seal.keys;
+        let body = &mut out[DATA_HEADER_BYTES..MAX_DATAGRAM_BYTES - keys.trailer_bytes()];
+        let packet = self.connection.poll_transmit(now, body, rider)?;
+        out[..DATA_HEADER_BYTES].copy_from_slice(&data_header(self.seal.id, packet.number));
+        let end = DATA_HEADER_BYTES + packet.len;
+        Some(keys.seal(Space::Data, packet.number, out, DATA_HEADER_BYTES, end))
+    }
+
+    #[inline]
+    pub fn read_data(
+        &mut self,
+        now: Time,
+        datagram: &mut [u8],
+        rider: &mut dyn Rider,
+    ) -> Result<Recency, Reject> {
+        let len = datagram.len();
+        let Some(number) = ShortNumber::of_datagram(datagram) else {
+            return Err(self.reject(Reject::Forged, len));
+        };
+        let expected = self.replay.expected();
+        let number = number.widen(expected);
+        let Some(plaintext) = self.seal.keys.open(Space::Data, number, datagram, DATA_HEADER_BYTES)
+        else {
+            return Err(self.reject(Reject::Forged, len));
+        };
+        if !self.replay.is_fresh(number) {
+            return Err(self.reject(Reject::Replayed, len));
+        }
+        self.replay.insert(number);
+        self.connection.receive(now, number, plaintext, rider);
+        Ok(if number >= expected { Recency::Newest } else { Recency::Overtaken })
+    }
+
+    pub fn write_control(&mut self, control: Control<'_>, out: &mut [u8]) -> usize {
+        let len = self.seal.write(control, out);
+        self.connection.count_sent(len);
+        len
+    }
+
+    pub fn read_control<'a>(&mut self, datagram: &'a mut [u8]) -> Result<Control<'a>, Reject> {
+        let len = datagram.len();
+        let control = self.seal.read(datagram).ok_or_else(|| self.reject(Reject::Forged, len))?;
+        self.connection.count_received(len);
+        Ok(control)
+    }
+
+    #[cold]
+    fn reject(&mut self, reject: Reject, datagram_bytes: usize) -> Reject {
+        self.connection.count_received(datagram_bytes);
+        self.connection.count_drop(match reject {
+            Reject::Replayed => DropReason::Replayed,
+            _ => DropReason::BadPacket,
+        });
+        reject
+    }
+}
+
+impl Agreement {
+    /// Whether `datagram` is a genuine data packet, leaving it as it is.
+    pub(super) fn recognises(&self, datagram: &[u8]) -> bool {
+        ShortNumber::of_datagram(datagram).is_some_and(|number| {
+            let copy = &mut datagram.to_vec();
+            self.seal.keys.open(Space::Data, number.widen(0), copy, DATA_HEADER_BYTES).is_some()
+        })
+    }
+}
