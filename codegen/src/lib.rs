@@ -1,3 +1,34 @@
 //! Generates Rust from a sendtable schema.
+//!
+//! Add this crate to `[build-dependencies]` and call it from `build.rs`:
+//!
+//! ```no_run
+//! fn main() -> Result<(), sendtable_codegen::Error> {
+//!     sendtable_codegen::compile("arena.toml")
+//! }
+//! ```
+//!
+//! Then `sendtable::include_protocol!("arena")` brings the code into a module of your crate.
+//! [`Builder`] has the options.
 
+mod builder;
 mod emit;
+mod error;
+mod lock;
+mod project;
+mod render;
+mod sources;
+mod toml_file;
+
+pub use builder::{Builder, compile};
+pub use error::Error;
+
+/// For the `sendtable` command and the derive macros, which pin this crate's exact version.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::lock::{Lock, read as read_lock};
+    pub use crate::project::{Project, write_if_changed};
+    pub use crate::render::Style;
+    pub use crate::sources::{Disk, Files, Location, Sources};
+    pub use crate::toml_file::{Loaded, load, parse};
+}

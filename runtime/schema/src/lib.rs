@@ -27,6 +27,6 @@ pub use diagnostic::{Diagnostic, is_unprintable, printable, quoted};
 pub use export::{Detail, NULL_KEY, export, to_toml, to_toml_under, type_name};
 pub use model::*;
 pub use size::{Size, fewest_bits};
-pub use validate::validate;
+pub use validate::{nearest, validate};
 pub use value::{Value, ValueError, hex, parse_hex};
 pub use versions::*;

@@ -25,6 +25,7 @@ use alloc::vec::Vec;
 use self::bulk::Bulk;
 use self::declarations::{Declaration, Declarations, owner};
 use self::report::Report;
+pub use self::report::nearest;
 use crate::tree::{Data, Node, Span};
 use crate::{Alias, Diagnostic, Enum, MessageIndex, Record, Schema, keys, limits, quoted};
 

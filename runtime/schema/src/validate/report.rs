@@ -124,3 +124,11 @@ pub(super) fn one_of(words: impl IntoIterator<Item = String>) -> String {
     let last = words.pop().unwrap_or_default();
     if words.is_empty() { last } else { format!("{} or {last}", words.join(", ")) }
 }
+
+/// The candidate that a misspelt name most likely meant.
+pub fn nearest<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    Report::default().nearest(written, candidates)
+}

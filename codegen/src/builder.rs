@@ -1,0 +1,156 @@
+//! What a build script calls.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use sendtable_schema::{printable, quoted};
+
+use crate::project::{Project, write_if_changed};
+use crate::sources::{Disk, Files};
+use crate::toml_file::ModulePath;
+use crate::{Error, emit};
+
+/// Generates the code for a schema file from `build.rs`, with the default options.
+///
+/// See [`Builder::compile`].
+pub fn compile(schema: impl AsRef<Path>) -> Result<(), Error> {
+    Builder::new().compile(schema)
+}
+
+/// Options for generating code.
+///
+/// ```no_run
+/// sendtable_codegen::Builder::new()
+///     .crate_path("engine::net")
+///     .derive("serde::Serialize")
+///     .compile("arena.toml")?;
+/// # Ok::<(), sendtable_codegen::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Builder {
+    crate_path: Option<String>,
+    derives: Vec<String>,
+}
+
+impl Builder {
+    /// The default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets how the generated code reaches the runtime, if that is renamed in `Cargo.toml` or
+    /// re-exported by another crate. The default is `::sendtable`.
+    pub fn crate_path(mut self, path: impl Into<String>) -> Self {
+        self.crate_path = Some(path.into());
+        self
+    }
+
+    /// Adds a derive to every generated type, beside those that the schema asks for.
+    pub fn derive(mut self, path: impl Into<String>) -> Self {
+        self.derives.push(path.into());
+        self
+    }
+
+    /// Generates the code into `OUT_DIR`, where `sendtable::include_protocol!` finds it by the
+    /// schema's file stem. A relative path starts at the package's folder.
+    ///
+    /// Cargo is told to run the script again when the schema, a file that it includes or its lock
+    /// changes. The output is written only if it differs.
+    ///
+    /// # Errors
+    ///
+    /// As [`generate`](Self::generate), and if this is not a build script, the output cannot be
+    /// written, or the script already compiled another schema with this stem.
+    pub fn compile(&self, schema: impl AsRef<Path>) -> Result<(), Error> {
+        let schema = schema.as_ref();
+        let folder = env::var_os("OUT_DIR").map(PathBuf::from).ok_or_else(|| {
+            Error::usage(
+                "OUT_DIR is not set: call `compile` from build.rs, and `generate` elsewhere",
+            )
+        })?;
+        let project = Project::open(schema)?;
+        let stem = folder.join(schema.file_stem().unwrap_or_default());
+        let output = stem.with_added_extension("sendtable.rs");
+        claim(&output, schema)?;
+        write_if_changed(&output, &self.source(&project)?)?;
+
+        let lock = if project.lock.exists() {
+            Some(project.lock.path.clone())
+        } else {
+            watch_for(&project.lock.path, stem.with_added_extension("sendtable.watch"))
+        };
+        for path in project.sources.paths().chain(lock.as_deref()) {
+            println!("cargo::rerun-if-changed={}", printable(&path.to_string_lossy()));
+        }
+        if let Some(warning) = project.warning() {
+            println!("cargo::warning={}", printable(&warning));
+        }
+        Ok(())
+    }
+
+    /// Returns the formatted code for a schema. It depends on nothing but the options and the
+    /// contents of the schema and its lock.
+    ///
+    /// # Errors
+    ///
+    /// If an option is not a Rust path, a file cannot be read, the schema has mistakes, a released
+    /// version has changed, or a served version cannot be translated.
+    pub fn generate(&self, schema: impl AsRef<Path>) -> Result<String, Error> {
+        self.source(&Project::open(schema.as_ref())?)
+    }
+
+    fn source(&self, project: &Project) -> Result<String, Error> {
+        let parse = |what: &str, source: &str| match syn::parse_str(source) {
+            Ok(ModulePath(path)) => Ok(path),
+            Err(_) => {
+                Err(Error::usage(format!("the {what} {} is not a Rust path", quoted(source))))
+            }
+        };
+        let options = emit::Options {
+            crate_path: parse("crate path", self.crate_path.as_deref().unwrap_or("::sendtable"))?,
+            derives: self.derives.iter().map(|it| parse("derive", it)).collect::<Result<_, _>>()?,
+            released: project.lock.released.clone(),
+        };
+        Ok(emit::source(project.schema(), &options))
+    }
+}
+
+/// Refuses to let a second schema overwrite the output of a first.
+fn claim(output: &Path, schema: &Path) -> Result<(), Error> {
+    static OWNERS: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+    let schema = Disk.identity(schema);
+    let mut owners = OWNERS.lock().unwrap_or_else(PoisonError::into_inner);
+    let owner = owners.entry(output.into()).or_insert_with(|| schema.clone());
+    if *owner == schema {
+        return Ok(());
+    }
+    let (first, second) = (owner.display(), schema.display());
+    Err(Error::usage(format!(
+        "{first} and {second} have one file stem, which names their code; rename one"
+    )))
+}
+
+/// Makes `folder` change when `missing` appears.
+///
+/// Told to watch a missing file, Cargo rebuilds every time, and told to watch its folder, it
+/// rebuilds for every neighbour. But in a watched folder it skips a link that leads nowhere.
+#[cfg(unix)]
+fn watch_for(missing: &Path, folder: PathBuf) -> Option<PathBuf> {
+    use std::fs;
+
+    let link = folder.join("lock");
+    fs::create_dir_all(&folder).ok()?;
+    _ = fs::remove_file(&link);
+    std::os::unix::fs::symlink(std::path::absolute(missing).ok()?, link).ok()?;
+    fs::File::open(&folder).ok()?.set_modified(std::time::UNIX_EPOCH).ok()?;
+    Some(folder)
+}
+
+/// Links need privileges here, so a first lock is noticed with the schema's next change.
+#[cfg(not(unix))]
+fn watch_for(_missing: &Path, _folder: PathBuf) -> Option<PathBuf> {
+    None
+}

@@ -1,0 +1,89 @@
+//! A schema together with its lock.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use sendtable_schema::{Schema, Versions};
+
+use crate::Error;
+use crate::lock::Lock;
+use crate::sources::{Disk, Sources};
+use crate::toml_file::{Loaded, load};
+
+/// A valid schema that agrees with its lock.
+#[derive(Debug)]
+pub struct Project {
+    /// Today's version and those that it serves.
+    pub versions: Versions,
+    /// The schema's files.
+    pub sources: Sources,
+    /// Its lock, which may not exist yet.
+    pub lock: Lock,
+}
+
+impl Project {
+    /// Reads the schema at `path` and its lock. This fails if a released version has changed or a
+    /// served one cannot be translated.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let Loaded { schema, sources } = load(path, &Disk)?;
+        let lock = Lock::beside(path, &Disk)?;
+        match Versions::new(schema, lock.released.clone()) {
+            Ok(versions) => Ok(Self { versions, sources, lock }),
+            Err(error) => {
+                let (path, lock) = (path.display(), lock.path.display());
+                Err(Error::finding(format!("{path} does not agree with {lock}: {error}")))
+            }
+        }
+    }
+
+    /// Today's version.
+    pub fn schema(&self) -> &Schema {
+        &self.versions.current().schema
+    }
+
+    /// What to warn of if `oldest` names a version that the lock does not hold.
+    pub fn warning(&self) -> Option<String> {
+        let schema = self.schema();
+        let oldest = schema.oldest.filter(|&oldest| oldest < schema.version)?;
+        self.lock.released.iter().all(|released| released.version != oldest).then(|| {
+            let lock = self.lock.path.display();
+            format!("`oldest` is {oldest}, but {lock} holds no such version, so its peers cannot connect")
+        })
+    }
+
+    /// Adds today's version to the lock, and says whether it was new. One that is already there
+    /// stays as it was released, because the schema may since have dropped its hints.
+    pub fn release(&self) -> Result<bool, Error> {
+        let schema = self.schema();
+        let is_new = self.lock.released.iter().all(|released| released.version != schema.version);
+        if is_new {
+            write_if_changed(&self.lock.path, &self.lock.text_with(schema))?;
+        }
+        Ok(is_new)
+    }
+}
+
+/// Replaces a file in one step, so that a full disk or a crash leaves the old one. A file that
+/// already holds `text` is left alone, so that nothing rebuilds.
+pub fn write_if_changed(path: &Path, text: &str) -> Result<(), Error> {
+    let failed = |error| Error::io("write", path, error);
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let old = fs::metadata(&target).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, text).map_err(failed);
+    }
+    if fs::read(&target).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    let temporary = target.with_added_extension(format!("{}.tmp", std::process::id()));
+    let replace = || -> io::Result<()> {
+        let mut file = File::create(&temporary)?;
+        file.write_all(text.as_bytes())?;
+        old.map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+        file.sync_all()?;
+        drop(file);
+        fs::rename(&temporary, &target)
+    };
+    replace().inspect_err(|_| _ = fs::remove_file(&temporary)).map_err(failed)
+}
