@@ -1,0 +1,137 @@
+//! `sendtable diff`.
+
+mod formats;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use sendtable_codegen::__private::{Disk, Loaded, Lock, load};
+use sendtable_schema::{Report, Schema, Verdict, compare, quoted};
+
+use crate::failure::{Failure, Result, say};
+use crate::git::Commit;
+
+/// List every change between two versions, with its verdict and its remedy
+///
+/// With one file, it is compared with the served versions in its lock, or with itself at a commit.
+#[derive(clap::Args)]
+pub struct Diff {
+    /// The schema file; with NEW, the older one
+    schema: PathBuf,
+    /// The newer schema file
+    new: Option<PathBuf>,
+    /// Compare with the schema as it stood at this commit, branch or tag
+    #[arg(long, value_name = "GIT_REF", conflicts_with = "new")]
+    against: Option<String>,
+    /// How to print the changes
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// For people
+    Text,
+    /// One object
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// One older version against the new one.
+struct Comparison {
+    old: Schema,
+    /// Where it came from.
+    source: String,
+    /// False for a release that `oldest` has retired, whose changes break nobody.
+    counts: bool,
+    report: Report,
+}
+
+impl Diff {
+    pub fn run(self, out: &mut dyn Write) -> Result {
+        let path = self.new.as_ref().unwrap_or(&self.schema);
+        let (new, lock) = (load(path, &Disk)?, Lock::beside(path, &Disk)?);
+        let comparisons = match self.named_old()? {
+            Some((old, source)) => vec![Comparison::new(old, source, &new.schema, &lock)],
+            None => against_lock(&new.schema, &lock)?,
+        };
+        let counted = comparisons.iter().filter(|it| it.counts);
+        let verdict = counted.map(|it| it.report.verdict()).max().unwrap_or(Verdict::Compatible);
+        let written = match self.format {
+            Format::Text => formats::text(out, &new, &comparisons),
+            Format::Json => formats::json(out, &new, &comparisons, verdict),
+            Format::Github => formats::github(out, &new, &comparisons),
+        };
+        warn_if_released(&new, &lock);
+        // A reader that stops early must not turn a breaking change into success.
+        if verdict == Verdict::Breaking { Err(Failure::Reported) } else { Ok(written?) }
+    }
+
+    fn named_old(&self) -> Result<Option<(Schema, String)>> {
+        Ok(match (&self.new, &self.against) {
+            (Some(_), _) => {
+                Some((load(&self.schema, &Disk)?.schema, self.schema.display().to_string()))
+            }
+            (None, Some(name)) => {
+                let old = load(&self.schema, &Commit::find(name, &self.schema)?).inspect_err(
+                    |error| {
+                        if error.is_finding() {
+                            say(
+                                "note",
+                                &format!(
+                                    "these mistakes are in the schema as it stood at {}",
+                                    quoted(name)
+                                ),
+                            );
+                        }
+                    },
+                )?;
+                Some((old.schema, name.clone()))
+            }
+            (None, None) => None,
+        })
+    }
+}
+
+impl Comparison {
+    fn new(old: Schema, source: String, new: &Schema, lock: &Lock) -> Self {
+        let is_between = |it: &&Schema| {
+            (old.version..=new.version).contains(&it.version) && it.version != old.version
+        };
+        let between: Vec<_> = lock.released.iter().rev().filter(is_between).collect();
+        let report = compare(&old, &between, new).report;
+        Self { old, source, counts: true, report }
+    }
+}
+
+/// The newest release and every served one, newest first.
+fn against_lock(new: &Schema, lock: &Lock) -> Result<Vec<Comparison>> {
+    let path = lock.path.display();
+    let Some(newest) = lock.released.last() else {
+        return Err(Failure::Usage(format!(
+            "there is no {path} to compare with; run `sendtable release`, name a second file, or use --against"
+        )));
+    };
+    let is_served = |old: &Schema| old.version >= new.oldest.unwrap_or(0);
+    let shown =
+        lock.released.iter().rev().filter(|old| is_served(old) || old.version == newest.version);
+    let compare = |old: &Schema| Comparison {
+        counts: is_served(old),
+        ..Comparison::new(old.clone(), path.to_string(), new, lock)
+    };
+    Ok(shown.map(compare).collect())
+}
+
+fn warn_if_released(Loaded { schema, .. }: &Loaded, lock: &Lock) {
+    let Some(newest) = lock.released.last() else { return };
+    if newest.version >= schema.version && newest.fingerprint() != schema.fingerprint() {
+        let version = newest.version;
+        say(
+            "warning",
+            &format!(
+                "version {version} is released, so the build fails until `version` is above it"
+            ),
+        );
+    }
+}
