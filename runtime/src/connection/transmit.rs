@@ -246,13 +246,13 @@ impl Connection {
                 contents.section_bytes = if most > 0 { packing.out.section(most, fill) } else { 0 };
                 packing.has_content |= contents.section_bytes > 0;
             }
-            let (before, had_room) = (packing.out.len(), packing.out.room() > 128);
+            let before = packing.out.len();
             if !backlog.is_empty() {
+                let lacks_room = packing.has_content && packing.out.room() < 128;
                 self.lanes.write(permit == Permit::Urgent, &mut packing);
                 let is_stuck = packing.out.len() == before
-                    && had_room
                     && (permit == Permit::All || backlog.has_urgent)
-                    && !self.lanes.has_deferred();
+                    && !(lacks_room || packing.has_content && self.lanes.has_deferred());
                 self.timers.gated_until = if is_stuck { now + GATE_RETRY } else { 0 };
             }
             if packing.copies.is_some() {

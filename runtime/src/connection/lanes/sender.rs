@@ -146,7 +146,8 @@ impl Sender {
         }
         self.bytes.pop((base - self.base) as usize);
         self.base = base;
-        self.abandoned.remove_below(base);
+        // A skip must start where a message does, even if the message's head has been acked.
+        self.abandoned.remove_below(self.abandoned.containing(base).map_or(base, |run| run.start));
         while self.watched.pop_front_if(|watched| watched.range.end <= base).is_some() {}
         while self.starts.pop_front_if(|start| *start < base).is_some() {}
         while let Some((_, gate)) = self.gates.pop_front_if(|(range, _)| range.end <= base) {

@@ -1,1 +1,193 @@
-//! Two connections joined by simulated links.
+//! Two connections joined by simulated links, for what the public API cannot reach.
+
+mod golden;
+mod hostile;
+mod model;
+mod riding;
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use sendtable_schema::Delivery;
+
+use super::*;
+use crate::sim::{Conditions, Link};
+
+const MS: Duration = Duration::from_millis(1);
+const TICK: Duration = Duration::from_nanos(16_666_667);
+const OVERHEAD: usize = 23;
+const MAX_SIZE: usize = 20_000;
+
+// Each is a channel and the id of a message on it. Five more ids repeat the channels.
+const UNRELIABLE: u8 = 0;
+const SEQUENCED: u8 = 1;
+const UNORDERED: u8 = 2;
+const ORDERED: u8 = 3;
+const LATEST: u8 = 4;
+
+fn connection(is_stream: bool) -> Connection {
+    use Delivery::*;
+    let channels = [Unreliable, Sequenced, Unordered, Ordered, Latest]
+        .map(|delivery| ChannelSpec { delivery, priority: 1, max_size: MAX_SIZE });
+    let routes: Vec<_> = (0..10).map(|id| Route { id, channel: (id % 5) as u8 }).collect();
+    let layout = Arc::new(Layout::new(&channels, 8, &routes, &routes));
+    let path = Path { overhead_bytes: OVERHEAD, is_stream, round_trip: None };
+    Connection::new(Time::ZERO, &ConnectionConfig::default(), layout, path)
+}
+
+/// Sends a section whenever told to, and writes down what it is told.
+#[derive(Default)]
+struct Recorder {
+    sections_due: usize,
+    section_bytes: usize,
+    passage: Option<Passage>,
+    is_skipping: bool,
+    written: Vec<u64>,
+    acked: Vec<u64>,
+    lost: Vec<u64>,
+    read: Vec<u64>,
+    released: Vec<Gate>,
+    internal: Vec<Vec<u8>>,
+    internal_acked: u64,
+}
+
+impl Rider for Recorder {
+    fn demand(&self) -> Demand {
+        if self.sections_due > 0 { Demand::Packet } else { Demand::Nothing }
+    }
+
+    fn write(&mut self, _: Time, number: u64, out: &mut [u8]) -> usize {
+        self.sections_due -= 1;
+        self.written.push(number);
+        out.fill(number as u8);
+        self.section_bytes.clamp(1, out.len())
+    }
+
+    fn acked(&mut self, number: u64) {
+        self.acked.push(number);
+    }
+
+    fn lost(&mut self, number: u64) {
+        self.lost.push(number);
+    }
+
+    fn read(&mut self, _: Time, number: u64, _: &[u8]) -> Result<(), Refusal> {
+        if self.is_skipping {
+            return Err(Refusal::Skip);
+        }
+        self.read.push(number);
+        Ok(())
+    }
+
+    fn is_open(&mut self, _: Gate, _: u64) -> Passage {
+        self.passage.unwrap_or(Passage::Open)
+    }
+
+    fn release(&mut self, gate: Gate) {
+        self.released.push(gate);
+    }
+
+    fn read_internal(&mut self, _: Time, _: InternalLane, message: &[u8]) -> Result<(), Violation> {
+        self.internal.push(message.to_vec());
+        Ok(())
+    }
+
+    fn internal_acked(&mut self, _: InternalLane, position: u64) {
+        self.internal_acked = position;
+    }
+}
+
+struct Side {
+    connection: Connection,
+    rider: Recorder,
+    link: Link<u64>,
+    seen: HashSet<u64>,
+    messages: Vec<Vec<u8>>,
+    ending: Option<Ending>,
+}
+
+impl Side {
+    fn new(conditions: Conditions, seed: u64, is_stream: bool) -> Self {
+        Self {
+            connection: connection(is_stream),
+            rider: Recorder::default(),
+            link: Link::labelled(conditions, seed),
+            seen: HashSet::new(),
+            messages: Vec::new(),
+            ending: None,
+        }
+    }
+
+    fn deadline(&self) -> Option<Time> {
+        self.connection.next_deadline(&self.rider)
+    }
+
+    fn transmit(&mut self, now: Time) {
+        let mut out = [0; MAX_DATAGRAM_BYTES];
+        while let Some(packet) = self.connection.poll_transmit(now, &mut out, &mut self.rider) {
+            self.link.send_labelled(now, packet.number, &out[..packet.len + OVERHEAD]);
+        }
+        assert!(self.deadline().is_none_or(|at| at > now), "a deadline that would spin");
+    }
+
+    fn receive(&mut self, now: Time, link: &mut Link<u64>) {
+        while let Some(arrival) = link.receive_labelled(now) {
+            if self.seen.insert(arrival.label) {
+                let plaintext = &arrival.bytes[..arrival.bytes.len() - OVERHEAD];
+                self.connection.receive(now, arrival.label, plaintext, &mut self.rider);
+            }
+        }
+        while let Some(event) = self.connection.poll_event() {
+            match event {
+                Event::Message(message) => self.messages.push(message.to_vec()),
+                Event::Transfer(_) => {}
+                Event::Ended(ending) => self.ending = Some(ending),
+            }
+        }
+    }
+}
+
+struct Pair {
+    now: Time,
+    a: Side,
+    b: Side,
+}
+
+impl Pair {
+    fn new(conditions: Conditions, seed: u64) -> Self {
+        let side = |seed| Side::new(conditions, seed, false);
+        Self { now: Time::ZERO, a: side(2 * seed), b: side(2 * seed + 1) }
+    }
+
+    fn step(&mut self, span: Duration) {
+        self.a.transmit(self.now);
+        self.b.transmit(self.now);
+        self.now += span;
+        self.a.receive(self.now, &mut self.b.link);
+        self.b.receive(self.now, &mut self.a.link);
+    }
+
+    fn ticks(&mut self, count: usize) {
+        (0..count).for_each(|_| self.step(TICK));
+    }
+
+    /// Wakes only when a side or a link asks to.
+    fn run_on_deadlines(&mut self, span: Duration) {
+        let end = self.now + span;
+        while self.now < end {
+            let [a, b] = [&self.a, &self.b].map(|it| [it.deadline(), it.link.next_deadline()]);
+            let next = a.into_iter().chain(b).flatten().fold(end, Time::min);
+            self.now = self.now.max(next);
+            self.step(Duration::ZERO);
+        }
+    }
+
+    fn set_conditions(&mut self, conditions: Conditions) {
+        self.a.link.set_conditions(conditions);
+        self.b.link.set_conditions(conditions);
+    }
+}
+
+fn delayed() -> Conditions {
+    Conditions::default().delay(MS * 30)
+}

@@ -1,0 +1,84 @@
+//! The example packets of docs/wire/frames.md.
+
+use sendtable_schema::{hex, parse_hex};
+
+use super::*;
+
+fn transmit(connection: &mut Connection, at_ms: u32, rider: &mut dyn Rider) -> String {
+    let mut out = [0; MAX_DATAGRAM_BYTES];
+    let packet = connection.poll_transmit(Time::ZERO + MS * at_ms, &mut out, rider).unwrap();
+    hex(&out[..packet.len])
+}
+
+fn receive(connection: &mut Connection, number: u64, frames: &str) -> Vec<Vec<u8>> {
+    connection.receive(Time::ZERO, number, &parse_hex(&bare(frames)).unwrap(), &mut NoRider);
+    assert!(connection.is_open());
+    std::iter::from_fn(|| match connection.poll_event()? {
+        Event::Message(message) => Some(message.to_vec()),
+        _ => None,
+    })
+    .collect()
+}
+
+/// Also checks that the page shows these very bytes, where the page is at hand.
+fn bare(frames: &str) -> String {
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/wire/frames.md");
+    if let Ok(page) = std::fs::read_to_string(page) {
+        assert!(frames.is_empty() || page.contains(&format!("`{frames}`")), "{frames}");
+    }
+    frames.replace(' ', "")
+}
+
+#[test]
+fn a_tick_is_one_packet() {
+    let mut connection = connection(false);
+    for number in [0, 1, 2, 5, 6] {
+        receive(&mut connection, number, "");
+    }
+    connection.send(&[UNRELIABLE, 0xaa], None).unwrap();
+    connection.send(&[ORDERED, 0xbb], None).unwrap();
+    connection.send(&[ORDERED, 0xcc, 0xdd], None).unwrap();
+    connection.send(&[UNORDERED], None).unwrap();
+    let mut rider = Recorder { sections_due: 1, section_bytes: 2, ..Recorder::default() };
+    assert_eq!(
+        transmit(&mut connection, 5, &mut rider),
+        bare("41060014010102 60020000 8200aa 2300070203bb0303ccdd 3200020102"),
+    );
+}
+
+#[test]
+fn fragments_join_in_any_order() {
+    let mut connection = connection(false);
+    assert!(receive(&mut connection, 1, "0207040202bbcc").is_empty());
+    assert_eq!(receive(&mut connection, 0, "020704000200aa"), [[0, 0xaa, 0xbb, 0xcc]]);
+}
+
+#[test]
+fn a_skip_fills_the_place_of_a_superseded_value() {
+    let mut connection = connection(false);
+    assert_eq!(receive(&mut connection, 1, "04040003 3403030204ee"), [[LATEST, 0xee]]);
+    assert!(receive(&mut connection, 0, "3400030204dd").is_empty());
+}
+
+#[test]
+fn reading_earns_credit() {
+    let mut pair = Pair::new(Conditions::default(), 1);
+    for _ in 0..2 {
+        pair.a.connection.send(&[ORDERED; 16_382], None).unwrap();
+    }
+    while pair.b.messages.len() < 2 {
+        pair.ticks(1);
+    }
+    let packet = transmit(&mut pair.b.connection, 1000, &mut NoRider);
+    assert!(packet.ends_with(&bare("0303a09c0b")), "{packet}");
+}
+
+#[test]
+fn an_offer_a_keep_alive_and_a_close() {
+    let mut connection = connection(false);
+    assert_eq!(transmit(&mut connection, 1000, &mut NoRider), bare("01"));
+    connection.open_transfer("map", Some(300)).unwrap();
+    assert_eq!(transmit(&mut connection, 1010, &mut NoRider), bare("270008070000ad026d6170"));
+    connection.abort(b"bye");
+    assert_eq!(transmit(&mut connection, 1020, &mut NoRider), bare("0503627965"));
+}
