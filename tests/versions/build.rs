@@ -1,0 +1,7 @@
+//! Compiles each release from its own schema and lock.
+
+fn main() -> Result<(), sendtable_codegen::Error> {
+    ["releases/v1.toml", "releases/v2.toml", "releases/v3.toml"]
+        .into_iter()
+        .try_for_each(sendtable_codegen::compile)
+}
