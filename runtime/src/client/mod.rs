@@ -1,5 +1,7 @@
 //! The typed client.
 
+mod transfers;
+
 use std::fmt;
 use std::marker::PhantomData;
 

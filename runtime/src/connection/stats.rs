@@ -149,6 +149,8 @@ pub enum PacketOutcome {
 pub enum DropReason {
     /// An unreliable message waited too long for bandwidth.
     Stale,
+    /// An unreliable broadcast found this peer's queue full.
+    QueueFull,
     /// An unreliable message named an entity or entry that the peer could not have had yet.
     Unresolved,
     /// A `latest` message was replaced by a newer one before it left.
@@ -169,8 +171,9 @@ pub enum DropReason {
     Replayed,
 }
 
-const DROP_REASONS: [DropReason; 10] = [
+const DROP_REASONS: [DropReason; 11] = [
     DropReason::Stale,
+    DropReason::QueueFull,
     DropReason::Unresolved,
     DropReason::Superseded,
     DropReason::OutOfOrder,

@@ -1,6 +1,7 @@
 //! The typed server.
 
 mod peers;
+mod transfers;
 
 use std::fmt;
 use std::marker::PhantomData;

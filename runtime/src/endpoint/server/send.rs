@@ -92,7 +92,7 @@ impl ServerEndpoint {
                 report.too_slow.push(id);
             }
             Err(QueueError::Full { .. }) => {
-                connection.count_drop(crate::connection::DropReason::Stale);
+                connection.count_drop(crate::connection::DropReason::QueueFull);
                 report.dropped += 1;
             }
             Err(_) => report.lacking.push(id),

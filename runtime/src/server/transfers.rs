@@ -1,0 +1,118 @@
+//! A server's transfers, and what it knows of each connection.
+
+use super::Server;
+use crate::connection::{
+    Budget, Connection, ConnectionStats, TransferError, TransferId, TransferProgress,
+};
+use crate::{PeerId, Protocol};
+
+impl<P: Protocol> Server<P> {
+    /// A snapshot of the peer's connection: delay, loss, traffic, drops and its recent packets.
+    pub fn stats(&self, peer: PeerId) -> Option<ConnectionStats> {
+        self.endpoint.with(|endpoint| endpoint.connection(peer).map(Connection::stats))
+    }
+
+    /// How much may be sent to the peer. Unlike [`stats`](Self::stats), this allocates nothing.
+    pub fn budget(&self, peer: PeerId) -> Option<Budget> {
+        self.endpoint.with(|endpoint| endpoint.connection(peer).map(Connection::budget))
+    }
+
+    /// The smoothed round trip to the peer.
+    pub fn round_trip(&self, peer: PeerId) -> Option<std::time::Duration> {
+        self.endpoint.with(|endpoint| endpoint.connection(peer).map(Connection::round_trip))
+    }
+
+    /// Replaces the configured [rate cap](crate::ConnectionConfig::rate_cap) for one peer. A cap
+    /// below 1,000 bytes a second counts as that.
+    pub fn set_rate_cap(&mut self, peer: PeerId, bytes_per_second: Option<u32>) {
+        self.endpoint.with_mut(|endpoint| {
+            if let Some(connection) = endpoint.connection_mut(peer) {
+                connection.set_rate_cap(bytes_per_second);
+            }
+        });
+    }
+
+    /// Offers the peer a stream of bytes, which yields to the game's messages and is never held
+    /// whole in memory. If `size` is given, the transfer finishes with its last byte.
+    ///
+    /// ```
+    /// # use sendtable::{PeerId, Protocol, Server, TransferError, TransferId};
+    /// /// Call this every tick, after `open_transfer(peer, "map", Some(map.len() as u64))`.
+    /// fn feed<P: Protocol>(
+    ///     server: &mut Server<P>,
+    ///     (peer, id): (PeerId, TransferId),
+    ///     unsent: &mut &[u8],
+    /// ) -> Result<(), TransferError> {
+    ///     if !unsent.is_empty() {
+    ///         *unsent = &unsent[server.write_transfer(peer, id, unsent)?..];
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn open_transfer(
+        &mut self,
+        peer: PeerId,
+        name: &str,
+        size: Option<u64>,
+    ) -> Result<TransferId, TransferError> {
+        self.on_transfers(peer, |connection| connection.open_transfer(name, size))
+    }
+
+    /// Takes as many of the bytes as the peer has room for, and returns how many. That is none
+    /// until the peer accepts, and while it is not reading.
+    pub fn write_transfer(
+        &mut self,
+        peer: PeerId,
+        id: TransferId,
+        bytes: &[u8],
+    ) -> Result<usize, TransferError> {
+        self.on_transfers(peer, |connection| connection.write_transfer(id, bytes))
+    }
+
+    /// Marks the end of a transfer that was opened without a size.
+    pub fn finish_transfer(&mut self, peer: PeerId, id: TransferId) -> Result<(), TransferError> {
+        self.on_transfers(peer, |connection| connection.finish_transfer(id))
+    }
+
+    /// Lets the peer start sending what it [offered](crate::TransferEvent::Offered).
+    pub fn accept_transfer(&mut self, peer: PeerId, id: TransferId) -> Result<(), TransferError> {
+        self.on_transfers(peer, |connection| connection.accept_transfer(id))
+    }
+
+    /// Moves the next bytes into `buffer` and returns how many. Zero means that none are waiting;
+    /// the end is the [`Completed`](crate::TransferEvent::Completed) event.
+    pub fn read_transfer(
+        &mut self,
+        peer: PeerId,
+        id: TransferId,
+        buffer: &mut [u8],
+    ) -> Result<usize, TransferError> {
+        self.on_transfers(peer, |connection| connection.read_transfer(id, buffer))
+    }
+
+    /// Refuses an offer, or stops a transfer in either direction. The peer gets the first 255
+    /// bytes of the reason; this side gets no further event.
+    pub fn cancel_transfer(
+        &mut self,
+        peer: PeerId,
+        id: TransferId,
+        reason: &str,
+    ) -> Result<(), TransferError> {
+        self.on_transfers(peer, |connection| connection.cancel_transfer(id, reason))
+    }
+
+    /// How far a transfer has come, while it is open.
+    pub fn transfer_progress(&self, peer: PeerId, id: TransferId) -> Option<TransferProgress> {
+        self.endpoint.with(|endpoint| endpoint.connection(peer)?.transfer_progress(id))
+    }
+
+    fn on_transfers<R>(
+        &mut self,
+        peer: PeerId,
+        call: impl FnOnce(&mut Connection) -> Result<R, TransferError>,
+    ) -> Result<R, TransferError> {
+        self.endpoint.with_mut(|endpoint| {
+            call(endpoint.connection_mut(peer).ok_or(TransferError::NotConnected)?)
+        })
+    }
+}
