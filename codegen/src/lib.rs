@@ -17,6 +17,7 @@ mod error;
 mod lock;
 mod project;
 mod render;
+mod rust;
 mod sources;
 mod toml_file;
 
@@ -29,6 +30,7 @@ pub mod __private {
     pub use crate::lock::{Lock, read as read_lock};
     pub use crate::project::{Project, write_if_changed};
     pub use crate::render::Style;
+    pub use crate::rust::{Derive, expand_derive, expand_protocol};
     pub use crate::sources::{Disk, Files, Location, Sources};
     pub use crate::toml_file::{Loaded, load, parse};
 }

@@ -12,10 +12,15 @@ mod client;
 mod codec;
 #[cfg(feature = "net")]
 mod connection;
+mod derived;
 mod embedded;
 #[cfg(feature = "net")]
 mod endpoint;
+#[cfg(feature = "net")]
+mod export;
 mod handles;
+#[cfg(feature = "serde")]
+mod handles_serde;
 #[cfg(feature = "net")]
 mod hooks;
 #[cfg(feature = "net")]
@@ -47,12 +52,16 @@ pub use endpoint::{
 #[cfg(feature = "net")]
 #[doc(hidden)]
 pub use endpoint::{ClientEndpoint, ServerEndpoint};
+#[cfg(feature = "net")]
+pub use export::check_export;
 pub use handles::{EntityId, Entry, Field, Id, Tick};
 #[cfg(feature = "net")]
 pub use io::{Carrier, SocketStats, Ticker, Udp};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
 };
+#[cfg(feature = "derive")]
+pub use sendtable_derive::{Entity, Input, Wire, protocol};
 #[cfg(feature = "net")]
 pub use server::Server;
 pub use time::Time;

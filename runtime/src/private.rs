@@ -10,6 +10,7 @@ pub use crate::codec::{
     Extent, Message, Reader, Writer, decode_data, decode_fields, decode_message, encode_data,
     encode_fields, encode_message, message_id, unknown_message,
 };
+pub use crate::derived::{Fragment, Role, Use, assemble};
 pub use crate::embedded::{Cache, Described, Loaded, read_schema};
 pub use crate::handles::field;
 pub use crate::{ClientMessage, Codec, Entity, Input, Protocol, ServerMessage, Table, Wire};

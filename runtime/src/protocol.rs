@@ -2,6 +2,7 @@
 //!
 //! Their hidden items change between releases, so only generated code may implement them.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -9,6 +10,7 @@ use alloc::vec::Vec;
 use sendtable_schema::{Schema, Versions};
 
 use crate::codec::{self, DecodeError, EncodeError, Extent, Fault, Reader, Writer};
+use crate::derived::{Fragment, Role};
 
 /// Turns one direction's messages into bytes and back, with no connection.
 ///
@@ -118,6 +120,9 @@ pub trait Wire: Sized {
     const WIRE_EXTENT: Extent;
 
     #[doc(hidden)]
+    const WIRE_FRAGMENT: &'static Fragment = &Fragment::bare(Role::Generated);
+
+    #[doc(hidden)]
     fn write_fields(&self, writer: &mut Writer<'_>) -> Result<(), Fault>;
 
     #[doc(hidden)]
@@ -127,6 +132,27 @@ pub trait Wire: Sized {
     /// fraction `t` of the way to `next`.
     #[doc(hidden)]
     fn blend_fields(&mut self, _next: &Self, _t: f32, _all: bool) {}
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Wire> Wire for Box<T> {
+    const WIRE_NAME: &'static str = T::WIRE_NAME;
+    const WIRE_EXTENT: Extent = T::WIRE_EXTENT;
+    const WIRE_FRAGMENT: &'static Fragment = T::WIRE_FRAGMENT;
+
+    #[inline]
+    fn write_fields(&self, writer: &mut Writer<'_>) -> Result<(), Fault> {
+        T::write_fields(self, writer)
+    }
+
+    #[inline]
+    fn read_fields(reader: &mut Reader<'_>) -> Result<Self, Fault> {
+        T::read_fields(reader).map(Self::new)
+    }
+
+    fn blend_fields(&mut self, next: &Self, t: f32, all: bool) {
+        T::blend_fields(self, next, t, all);
+    }
 }
 
 /// State that a server replicates to its clients.

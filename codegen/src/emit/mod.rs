@@ -16,7 +16,10 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use sendtable_schema::Schema;
 
-pub(crate) use names::Scope;
+pub(crate) use embed::items as embedded_items;
+pub(crate) use names::{Scope, number};
+pub(crate) use protocol::{direction, sent_by, variant};
+pub(crate) use wire::Extras;
 
 /// What the schema does not decide about its generated code.
 pub(crate) struct Options {

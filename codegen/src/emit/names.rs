@@ -37,7 +37,7 @@ pub(super) fn constant(field: &str) -> Ident {
 }
 
 /// A number with no suffix.
-pub(super) fn number(value: impl Into<i128>) -> Literal {
+pub(crate) fn number(value: impl Into<i128>) -> Literal {
     Literal::i128_unsuffixed(value.into())
 }
 
@@ -51,7 +51,7 @@ pub(super) fn allow_lints() -> TokenStream {
 /// For a schema file they are simply escaped. The derives fill in the user's own tokens, which
 /// also makes the compiler's errors point at them.
 pub(crate) struct Scope {
-    pub(super) runtime: TokenStream,
+    pub runtime: TokenStream,
     /// Whether aliases exist as Rust types.
     pub(super) names_aliases: bool,
     /// The user's tokens for a declaration's name, or for the text of a `rust` or a `with`.

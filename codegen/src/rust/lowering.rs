@@ -1,0 +1,211 @@
+//! The state of one macro call: its places, its placeholders and its errors.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use sendtable_schema::tree::{Data, Node, Pair, Span};
+use sendtable_schema::{Diagnostic, Schema, binary, validate};
+use syn::spanned::Spanned;
+
+use super::options::Settings;
+use crate::emit::Scope;
+
+/// Why a macro names a type that it cannot see.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// It holds a value of it.
+    Value,
+    /// It holds an `Id` of it.
+    Entity,
+    /// It holds an `Entry` of it.
+    Table,
+}
+
+struct Placeholder {
+    name: String,
+    purpose: Purpose,
+    tokens: TokenStream,
+}
+
+pub(super) struct Lowering {
+    pub scope: Scope,
+    /// A tree's span is an index into this.
+    places: Vec<TokenStream>,
+    errors: Vec<syn::Error>,
+    pub taken_names: HashSet<String>,
+    placeholders: Vec<Placeholder>,
+    /// The inner levels of fields that nest more deeply than one declaration can.
+    pub aliases: Vec<Pair>,
+    /// Fields whose `default` cannot be checked, because they hold a placeholder.
+    pub opaque_fields: HashSet<Span>,
+    /// The fields and aliases that quote Rust in `rust` and `with`.
+    pub conversions: HashSet<Span>,
+}
+
+impl Lowering {
+    pub fn new() -> Self {
+        let reserved = ["FromClient", "FromServer", "ServerHandler", "ClientHandler", "Self"];
+        Self {
+            scope: Scope::new(&syn::parse_quote!(::sendtable)),
+            places: vec![TokenStream::new()],
+            errors: Vec::new(),
+            taken_names: reserved.map(String::from).into(),
+            placeholders: Vec::new(),
+            aliases: Vec::new(),
+            opaque_fields: HashSet::new(),
+            conversions: HashSet::new(),
+        }
+    }
+
+    /// Applies `crate = path`.
+    pub fn take_crate_path(&mut self, settings: &mut Settings) {
+        if let Some(path) = settings.take("crate").and_then(|it| self.ok(it.value.path())) {
+            self.scope = Scope::new(&path);
+        }
+    }
+
+    pub fn place(&mut self, tokens: impl ToTokens) -> Span {
+        let start = self.places.len() as u32;
+        self.places.push(tokens.into_token_stream());
+        Span { file: 0, start, end: start }
+    }
+
+    /// A key that the user did not write, which takes its place from `tokens`.
+    pub fn implied(&mut self, key: &str, data: Data, tokens: impl ToTokens) -> Pair {
+        let span = self.place(tokens);
+        Pair { key: key.into(), key_span: span, value: Node { span, data } }
+    }
+
+    pub fn error(&mut self, tokens: impl ToTokens, message: impl Display) {
+        self.errors.push(syn::Error::new_spanned(tokens, message));
+    }
+
+    pub fn ok<T>(&mut self, result: syn::Result<T>) -> Option<T> {
+        result.map_err(|error| self.errors.push(error)).ok()
+    }
+
+    pub fn compile_errors(&self) -> TokenStream {
+        self.errors.iter().map(syn::Error::to_compile_error).collect()
+    }
+
+    /// A valid declared name that resembles `wanted` and is not yet in use.
+    pub fn fresh_name(&mut self, wanted: &str) -> String {
+        let is_usable = wanted.starts_with(|c: char| c.is_ascii_uppercase())
+            && wanted.len() < 90
+            && wanted.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let stem = if is_usable { wanted } else { "Inner" };
+        let mut name = stem.to_owned();
+        for number in 2.. {
+            if self.taken_names.insert(name.clone()) {
+                break;
+            }
+            name = format!("{stem}{number}");
+        }
+        name
+    }
+
+    /// The name under which the tree refers to a type that is declared elsewhere.
+    pub fn placeholder(&mut self, purpose: Purpose, wanted: &str, tokens: TokenStream) -> String {
+        let text = tokens.to_string();
+        let is_same = |it: &&Placeholder| it.purpose == purpose && it.tokens.to_string() == text;
+        if let Some(known) = self.placeholders.iter().find(is_same) {
+            return known.name.clone();
+        }
+        let name = self.fresh_name(wanted);
+        self.scope.paths.insert(name.clone(), tokens.clone());
+        self.placeholders.push(Placeholder { name: name.clone(), purpose, tokens });
+        name
+    }
+
+    /// The text under which the tree quotes the user's Rust.
+    pub fn quotation(&mut self, tokens: impl ToTokens) -> Data {
+        let key = format!("#{}", self.scope.paths.len());
+        self.scope.paths.insert(key.clone(), tokens.into_token_stream());
+        Data::Text(key)
+    }
+
+    /// Validates top-level keys among stand-ins for what they name. Each stand-in is as small as
+    /// the real thing can be, so that no limit is broken here that the whole schema would keep.
+    pub fn check(&mut self, mut root: Vec<Pair>) -> Option<Schema> {
+        let map = |pairs| Node::from(Data::Map(pairs));
+        let text = |key, text: &str| Pair::new(key, Data::Text(text.into()));
+        root.push(Pair::new("type", map(self.aliases.clone())));
+        for Placeholder { name, purpose, .. } in &self.placeholders {
+            let (keyword, body) = match purpose {
+                Purpose::Value => {
+                    let field = map(vec![text("name", "value"), text("type", "u1")]);
+                    ("struct", vec![Pair::new("fields", Data::List(vec![field]))])
+                }
+                Purpose::Entity => ("entity", Vec::new()),
+                Purpose::Table => {
+                    let [max, len] = ["max", "max_len"].map(|key| Pair::new(key, Data::Int(1)));
+                    ("table", vec![max, len, Pair::new("keep", Data::Bool(true))])
+                }
+            };
+            root.push(Pair::new(keyword, map(vec![Pair::new(name, map(body))])));
+        }
+        let mut root = map(root);
+        retain_keys(&mut root, &|owner, key| {
+            !(self.opaque_fields.contains(&owner) && matches!(key, "default" | "outside"))
+        });
+
+        // A piece with mistakes of syntax has gaps, which the validator would report once more.
+        if !self.errors.is_empty() {
+            return None;
+        }
+        validate(&root).map_err(|mistakes| mistakes.iter().for_each(|it| self.report(it))).ok()
+    }
+
+    fn report(&mut self, mistake: &Diagnostic) {
+        let tokens = |span: Span| self.places[span.start as usize].clone();
+        let text = in_rust_terms(&format!("{}\nhelp: {}", mistake.message, mistake.help));
+        let mut error = syn::Error::new_spanned(tokens(mistake.span), text);
+        for (span, role) in mistake.related.iter().filter(|(span, _)| span.start > 0) {
+            error.combine(syn::Error::new_spanned(tokens(*span), format!("note: {role}")));
+        }
+        self.errors.push(error);
+    }
+
+    /// An expression for the `Fragment` that carries `body` to the runtime.
+    pub fn fragment(&self, role: &str, name: &str, body: Node) -> TokenStream {
+        let aliases = Node::from(Data::Map(self.aliases.clone()));
+        let mut tree = Node::from(Data::List(vec![body, aliases]));
+        // The paths mean nothing outside the user's module, and no bit depends on them.
+        retain_keys(&mut tree, &|owner, key| {
+            !(self.conversions.contains(&owner) && matches!(key, "rust" | "with"))
+        });
+        let tree = Literal::byte_string(&binary::write(&tree));
+        let uses = self.placeholders.iter().map(|Placeholder { name, purpose, tokens }| {
+            let target = match purpose {
+                Purpose::Value => quote!(value),
+                Purpose::Entity => quote!(entity),
+                Purpose::Table => quote!(table),
+            };
+            quote_spanned!(tokens.span()=> (#name, __wire::Use::#target::<#tokens>()))
+        });
+        let role = quote::format_ident!("{role}");
+        quote! {
+            &__wire::Fragment { role: __wire::Role::#role, name: #name, tree: #tree, uses: &[#(#uses),*] }
+        }
+    }
+}
+
+/// Keeps the keys for which `keep`, given their table's place, holds.
+fn retain_keys(node: &mut Node, keep: &dyn Fn(Span, &str) -> bool) {
+    match &mut node.data {
+        Data::List(items) => items.iter_mut().for_each(|item| retain_keys(item, keep)),
+        Data::Map(pairs) => {
+            pairs.retain(|pair| keep(node.span, &pair.key));
+            pairs.iter_mut().for_each(|pair| retain_keys(&mut pair.value, keep));
+        }
+        _ => {}
+    }
+}
+
+/// The validator's remedies quote TOML, and these are the ones that a macro can meet.
+fn in_rust_terms(text: &str) -> String {
+    text.replace("`[channel.Name]` with a `delivery`", "`channel Name { delivery = \"ordered\" }`")
+        .replace("as a `[type.Name]`", "as a struct of its own")
+}

@@ -1,0 +1,164 @@
+//! `protocol!`, which ties derived types into a protocol.
+
+use std::path::PathBuf;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use sendtable_schema::Schema;
+use sendtable_schema::tree::{Data, Pair};
+use syn::spanned::Spanned;
+
+use super::declarations::{Declaration, Declarations};
+use super::lowering::Lowering;
+use super::options::{Setting, Settings};
+use super::standard_traits;
+use crate::emit::{self, number};
+
+/// The code for a `protocol!`, or its errors.
+pub fn expand_protocol(input: TokenStream) -> TokenStream {
+    let mut lowering = Lowering::new();
+    let declarations = lowering.ok(syn::parse2::<Declarations>(input));
+    declarations.and_then(|it| lowering.protocol(it.0)).unwrap_or_else(|| lowering.compile_errors())
+}
+
+/// The options of `protocol` that are not the schema's.
+#[derive(Default)]
+struct Header {
+    visibility: TokenStream,
+    derives: Vec<syn::Path>,
+    released: Vec<Schema>,
+    /// Makes the compiler run the macro again when the lock changes.
+    lock_dependency: TokenStream,
+}
+
+impl Lowering {
+    fn protocol(&mut self, mut declarations: Vec<Declaration>) -> Option<TokenStream> {
+        if declarations.first().is_none_or(|first| first.keyword != "protocol") {
+            let span = declarations.first().map_or_else(Span::call_site, |it| it.keyword.span());
+            let message = "start with the protocol's name, as in `pub protocol Arena;`";
+            return self.ok(Err(syn::Error::new(span, message)));
+        }
+        self.taken_names.extend(declarations.iter().map(Declaration::name));
+        let mut header = Header::default();
+        let root: Vec<_> =
+            declarations.iter_mut().map(|it| self.declaration(it, &mut header)).collect();
+        let schema = self.check(root.clone())?;
+
+        let (scope, visibility) = (&self.scope, &header.visibility);
+        let derives = header.derives.iter().filter(|path| !standard_traits::includes(path));
+        let mut items = scope.markers(&schema, visibility);
+        items.extend(scope.direction_enums(&schema, visibility, &quote!(#[derive(#(#derives),*)])));
+        let (runtime, handlers) = (&scope.runtime, scope.handlers(&schema, visibility));
+        items.extend(quote!(#runtime::__with_net! { #handlers }));
+
+        let fragment = self.fragment("Protocol", &schema.name, Data::Map(root).into());
+        let listed = declarations.iter().filter(|it| it.is_listed());
+        let members = listed.clone().map(|it| {
+            let (name, path) = (it.name(), &it.path);
+            quote!((#name, <#path as __wire::Wire>::WIRE_FRAGMENT))
+        });
+        let today = quote!(__wire::assemble(const { #fragment }, const { &[#(#members),*] }));
+        let embedded = emit::embedded_items(&today, &header.released);
+        let mut impls = scope.protocol_impls(&schema, &embedded);
+        impls.extend(standard_traits::impls(scope, &schema));
+        impls.extend(listed.map(|it| assertions(&schema, it)));
+        impls.extend(header.lock_dependency);
+        items.extend(scope.private_block(&impls));
+        Some(items)
+    }
+
+    /// One top-level key of the tree. A listed type's fields are added by the runtime.
+    fn declaration(&mut self, declaration: &mut Declaration, header: &mut Header) -> Pair {
+        let mut settings = self.settings(&declaration.attributes);
+        settings.all.append(&mut declaration.options);
+        let (name, keyword, ident) =
+            (declaration.name(), declaration.keyword.to_string(), declaration.ident());
+        let mut pairs = Vec::new();
+        if keyword == "protocol" {
+            self.read_header(&mut settings, header);
+            header.visibility = declaration.visibility.to_token_stream();
+            pairs.push(self.implied("name", Data::Text(name.clone()), ident));
+        }
+        if declaration.is_listed() {
+            let advice = "it belongs on the type itself";
+            self.refuse(&mut settings, &["fields", "derive", "removed"], advice);
+            settings.doc.clear();
+        }
+        if keyword != "channel" {
+            self.scope.paths.insert(name.clone(), declaration.path.to_token_stream());
+        }
+        if let Some((attributes, ty)) = &declaration.data {
+            let settings = self.settings(attributes);
+            let data = self.typed("", &format!("{name}Data"), ty, settings);
+            pairs.push(Pair { key: "data".into(), key_span: data.span, value: data });
+        }
+        pairs.extend(self.pairs(settings));
+        if keyword == "protocol" {
+            return self.implied("protocol", Data::Map(pairs), &declaration.keyword);
+        }
+        Pair::new(keyword, Data::Map(vec![self.implied(&name, Data::Map(pairs), ident)]))
+    }
+
+    fn read_header(&mut self, settings: &mut Settings, header: &mut Header) {
+        self.take_crate_path(settings);
+        let derives = settings.take("derive").into_iter().flat_map(|it| it.value.into_items());
+        header.derives.extend(derives.filter_map(|it| self.ok(it.path())));
+        if let Some((path, released)) = settings.take("lock").and_then(|it| self.ok(read_lock(&it)))
+        {
+            header.released = released;
+            header.lock_dependency = quote!(
+                const _: &[u8] = ::core::include_bytes!(#path);
+            );
+        }
+    }
+}
+
+/// The lock's full path and its versions.
+fn read_lock(setting: &Setting) -> syn::Result<(String, Vec<Schema>)> {
+    let error = |message: String| syn::Error::new_spanned(&setting.value.tokens, message);
+    let name = setting.value.text().ok_or_else(|| error("expected a file's name".into()))?;
+    let path =
+        PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(&name);
+    // A misspelt name must not switch the guard off.
+    if !path.is_file() {
+        return Err(error(format!(
+            "there is no lock {} beside Cargo.toml\nhelp: `sendtable release` makes one from the \
+             exported schema; until then, leave `lock` out",
+            sendtable_schema::quoted(&name)
+        )));
+    }
+    let released = crate::lock::read(&path).map_err(|cause| error(cause.to_string()))?;
+    Ok((path.to_string_lossy().into_owned(), released))
+}
+
+/// The checks on a listed type that constants can make, reported at its name.
+fn assertions(schema: &Schema, listed: &Declaration) -> TokenStream {
+    let (name, path) = (listed.name(), &listed.path);
+    let (role, remedy) = match listed.keyword.to_string().as_str() {
+        "message" => ("Struct", "be a struct that derives `Wire`, and not `transparent`"),
+        "entity" => ("Entity", "derive `Entity`"),
+        _ => ("Input", "derive `Input`"),
+    };
+    let (role, keyword) = (format_ident!("{role}"), &listed.keyword);
+    let mut checks = vec![(
+        quote!(<#path as __wire::Wire>::WIRE_FRAGMENT.can_be(__wire::Role::#role)),
+        format!("the {keyword} `{name}` must {remedy}"),
+    )];
+    let message = schema.messages.binary_search_by(|it| it.record.name.cmp(&name));
+    if let Some(message) = message.ok().map(|at| &schema.messages[at])
+        && message.max_size.is_none()
+    {
+        let channel = &schema.channels[message.channel];
+        let (id_bits, limit) = (number(schema.id_bits), number(channel.max_size));
+        checks.push((
+            quote!(!<#path as __wire::Wire>::WIRE_EXTENT.exceeds(#id_bits, #limit)),
+            format!(
+                "`{name}` can take more than the {limit} bytes that `{}` carries: lower its \
+                 limits, raise the channel's `max_size`, or give the message a `max_size`",
+                channel.name
+            ),
+        ));
+    }
+    let assertion = |(condition, message): (TokenStream, String)| quote_spanned!(path.span()=> const _: () = ::core::assert!(#condition, #message););
+    checks.into_iter().map(assertion).collect()
+}
