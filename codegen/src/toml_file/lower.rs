@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use sendtable_schema::limits::NESTING;
 use sendtable_schema::tree::{Data, Node, Pair};
 use sendtable_schema::{Diagnostic, NULL_KEY};
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
 
 use crate::sources::span;
 
@@ -14,12 +15,45 @@ const MOST_SYNTAX_ERRORS: usize = 20;
 
 pub(crate) fn parse(text: &str, file: u32) -> Result<Node, Vec<Diagnostic>> {
     let (table, errors) = DeTable::parse_recoverable(text);
+    if let Some(range) = too_deep(table.get_ref()) {
+        dismantle(table.into_inner());
+        let message = format!("invalid TOML: it nests more than {NESTING} tables and arrays");
+        return Err(vec![Diagnostic::new(span(file, range), message, "check its brackets")]);
+    }
     if !errors.is_empty() {
         return Err(syntax_errors(text, file, errors));
     }
     let mut lowering = Lowering { file, mistakes: Vec::new() };
     let root = Node { span: span(file, 0..0), data: lowering.table(table.into_inner()) };
     if lowering.mistakes.is_empty() { Ok(root) } else { Err(lowering.mistakes) }
+}
+
+/// The parser bounds brackets and dotted keys each alone, but their product can overflow the stack.
+fn too_deep(table: &DeTable) -> Option<Range<usize>> {
+    let mut pending: Vec<_> = table.values().map(|value| (value, 1)).collect();
+    while let Some((value, depth)) = pending.pop() {
+        match value.get_ref() {
+            _ if depth > NESTING => return Some(value.span()),
+            DeValue::Array(items) => pending.extend(items.iter().map(|it| (it, depth + 1))),
+            DeValue::Table(table) => pending.extend(table.values().map(|it| (it, depth + 1))),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Drops a table without recursion.
+fn dismantle(table: DeTable) {
+    let mut pending = vec![DeValue::Table(table)];
+    while let Some(value) = pending.pop() {
+        match value {
+            DeValue::Array(items) => pending.extend(items.into_iter().map(Spanned::into_inner)),
+            DeValue::Table(table) => {
+                pending.extend(table.into_iter().map(|(_, it)| it.into_inner()))
+            }
+            _ => {}
+        }
+    }
 }
 
 struct Lowering {
@@ -29,7 +63,7 @@ struct Lowering {
 
 impl Lowering {
     fn table(&mut self, table: DeTable) -> Data {
-        let pair = |(key, value): (Spanned<std::borrow::Cow<str>>, _)| Pair {
+        let pair = |(key, value): (Spanned<DeString>, _)| Pair {
             key_span: span(self.file, key.span()),
             key: key.into_inner().into_owned(),
             value: self.value(value),

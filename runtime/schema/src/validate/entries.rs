@@ -233,7 +233,13 @@ pub(super) fn check_shape(node: &Node, key: &Key, report: &mut Report) -> bool {
             if words.contains(&text.as_str()) {
                 return true;
             }
-            (choices(words), report.suggest(text, words.iter().copied(), "use one of those"))
+            // The nearest spelling would be the opposite.
+            let help = if name == "delivery" && text.eq_ignore_ascii_case("reliable") {
+                "\"ordered\" and \"unordered\" deliver every message".into()
+            } else {
+                report.suggest(text, words.iter().copied(), "use one of those")
+            };
+            (choices(words), help)
         }
         (Shape::Texts, Data::List(items)) => {
             let Some(item) = items.iter().find(|item| text(item).is_none()) else { return true };

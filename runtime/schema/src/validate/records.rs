@@ -2,7 +2,7 @@
 
 use alloc::collections::BTreeSet;
 use alloc::format;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::bulk::Bulk;
@@ -141,10 +141,9 @@ impl<'a> Validator<'a> {
         match Value::from_tree(node, ty) {
             Ok(value) => Some(value),
             Err(error) => {
-                let message = format!(
-                    "the default does not fit its field: {}",
-                    printable(&error.to_string())
-                );
+                // The cause may list every name in a large type.
+                let cause: String = error.to_string().chars().take(400).collect();
+                let message = format!("the default does not fit its field: {}", printable(&cause));
                 self.report.fail(
                     error.span,
                     message,

@@ -1,0 +1,63 @@
+//! Each schema in `tests/mistakes` has its report pinned beside it. `SENDTABLE_BLESS=1` rewrites them.
+
+use std::{env, fs};
+
+use crate::{CHAT, Folder, fixture, run_in};
+
+#[test]
+fn every_mistake_has_its_pinned_report() {
+    let folder = fixture("tests/mistakes");
+    let paths = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+    let schemas: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|it| it == "toml")).collect();
+    assert!(schemas.len() >= 80);
+    for schema in schemas {
+        let name = schema.file_name().unwrap().to_str().unwrap();
+        let outcome = run_in(&folder, &["check", name], b"");
+        assert_eq!((outcome.status, outcome.out.as_str()), (1, ""), "{name}");
+        let pinned = schema.with_extension("stderr");
+        if env::var_os("SENDTABLE_BLESS").is_some() {
+            fs::write(&pinned, &outcome.err).unwrap();
+        }
+        assert_eq!(outcome.err, fs::read_to_string(pinned).unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn a_wrong_call_or_an_unreadable_file_is_status_2() {
+    let folder = Folder::new();
+    folder.run(&["check"]).assert_fails(2, "<SCHEMA>");
+    folder.run(&["decode", "chat.toml", "00"]).assert_fails(2, "--from");
+    folder.run(&["check", "absent.toml"]).assert_fails(2, "cannot read absent.toml");
+    folder.run(&["check", "."]).assert_fails(2, "cannot read .");
+}
+
+#[test]
+fn a_missing_include_is_shown_where_it_is_named() {
+    let folder = Folder::new();
+    folder.write("chat.toml", &format!("include = [\"absent.toml\"]\n{CHAT}"));
+    let outcome = folder.run(&["check", "chat.toml"]);
+    outcome.assert_fails(1, "cannot read `absent.toml`");
+    outcome.assert_fails(1, "chat.toml:1:12");
+}
+
+#[test]
+fn escapes_in_a_file_never_reach_the_terminal() {
+    let folder = Folder::new();
+    for text in ["\u{1b}]0;title\u{7}", "\u{9b}2J\u{202e}", "\\u001b[2J\\u009b"] {
+        for (from, to) in [
+            ("string", text.into()),
+            ("version", format!("\"{text}\"")),
+            ("127", format!("1, default = [\"{text}\"]")),
+        ] {
+            folder.write("chat.toml", &CHAT.replace(from, &to));
+            let outcome = folder.run(&["check", "chat.toml"]);
+            assert_eq!(outcome.status, 1);
+            assert!(
+                !outcome.err.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']),
+                "{outcome:?}"
+            );
+        }
+    }
+    assert!(!folder.run(&["check", "\u{1b}[2J"]).err.contains('\u{1b}'));
+}

@@ -1,0 +1,5 @@
+//! Generates the Source protocol.
+
+fn main() -> Result<(), sendtable_codegen::Error> {
+    sendtable_codegen::compile("../../schemas/source.toml")
+}
