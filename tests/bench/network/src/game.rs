@@ -109,7 +109,8 @@ impl<E: End> Player<E> {
     }
 }
 
-fn message<const N: usize>(now: Time, serial: u32) -> [u8; N] {
+/// A message that its receiver can check from the time and the serial number at its front.
+pub fn message<const N: usize>(now: Time, serial: u32) -> [u8; N] {
     let mut bytes = std::array::from_fn(|index| (index as u32 * serial) as u8);
     bytes[1..9].copy_from_slice(&now.as_nanos().to_le_bytes());
     bytes[9..13].copy_from_slice(&serial.to_le_bytes());

@@ -11,7 +11,7 @@ use sendtable::{
 use self::traffic::{Action, FromClient, FromServer, Small, State, Traffic};
 use crate::{End, Kind, SMALL_BYTES, Subject};
 
-mod traffic {
+pub mod traffic {
     sendtable::include_protocol!("traffic");
 }
 

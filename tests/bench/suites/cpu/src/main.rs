@@ -1,7 +1,5 @@
 //! The processor time and memory that reliable messages cost, with no network in the way.
 
-mod heap;
-
 use std::time::{Duration, Instant};
 
 use bench_network::{End, Kind, SMALL_BYTES, Subject, enet, kcp, ours, quinn, renet};
@@ -91,7 +89,7 @@ fn trial<S: Subject + 'static>(
     Trial {
         subject: name,
         case,
-        idle_bytes: heap::held_by(Box::new(idle.server)),
+        idle_bytes: bench_heap::held_by(Box::new(idle.server)),
         batch: Box::new(batch),
         times: Vec::with_capacity(BATCHES),
         allocations: 0,
@@ -100,7 +98,7 @@ fn trial<S: Subject + 'static>(
 
 fn our_trial(case: &'static str, is_encrypted: bool, messages: u64) -> Trial {
     let subject = ours::Sendtable { is_encrypted };
-    let idle_bytes = heap::held_by(subject.idle_server(IDLE_PEERS)) / IDLE_PEERS;
+    let idle_bytes = bench_heap::held_by(subject.idle_server(IDLE_PEERS)) / IDLE_PEERS;
     Trial { idle_bytes, ..trial(("sendtable", case), &subject, messages) }
 }
 
@@ -120,10 +118,10 @@ fn main() {
 
     for _ in 0..BATCHES {
         for trial in &mut trials {
-            let (start, allocations) = (Instant::now(), heap::allocations());
+            let (start, allocations) = (Instant::now(), bench_heap::allocations());
             (trial.batch)();
             trial.times.push(start.elapsed());
-            trial.allocations += heap::allocations() - allocations;
+            trial.allocations += bench_heap::allocations() - allocations;
         }
     }
 
