@@ -23,6 +23,12 @@ macro_rules! __server_hooks {
             let _ = (server, peer);
         }
 
+        /// A client has loaded the level, after joining or a level change. This is the place to
+        /// spawn its player.
+        fn peer_ready(&mut self, server: &mut $crate::Server<$protocol>, peer: $crate::PeerId) {
+            let _ = (server, peer);
+        }
+
         /// A client has left.
         fn peer_disconnected(
             &mut self,
@@ -64,6 +70,7 @@ macro_rules! __server_hooks {
                 })*
                 $crate::ServerEvent::JoinRequested(request) => self.join_requested(server, request),
                 $crate::ServerEvent::Connected { peer } => self.peer_connected(server, peer),
+                $crate::ServerEvent::Ready { peer } => self.peer_ready(server, peer),
                 $crate::ServerEvent::Disconnected { peer, reason } => {
                     self.peer_disconnected(server, peer, reason);
                 }
@@ -102,6 +109,29 @@ macro_rules! __client_hooks {
             let _ = (client, reason);
         }
 
+        /// A level has begun, and its tables have arrived.
+        fn level_started(&mut self, client: &mut $crate::Client<$protocol>, level: $crate::Level) {
+            let _ = (client, level);
+        }
+
+        /// Something has happened to an entity.
+        fn entity_event(
+            &mut self,
+            client: &mut $crate::Client<$protocol>,
+            event: $crate::EntityEvent,
+        ) {
+            let _ = (client, event);
+        }
+
+        /// A table's entry is new, or has new data.
+        fn table_event(
+            &mut self,
+            client: &mut $crate::Client<$protocol>,
+            event: $crate::TableEvent,
+        ) {
+            let _ = (client, event);
+        }
+
         /// A transfer has news.
         fn transfer_event(
             &mut self,
@@ -132,6 +162,9 @@ macro_rules! __client_hooks {
                 })*
                 $crate::ClientEvent::Connected => self.connected(client),
                 $crate::ClientEvent::Disconnected(reason) => self.disconnected(client, reason),
+                $crate::ClientEvent::Level(level) => self.level_started(client, level),
+                $crate::ClientEvent::Entity(event) => self.entity_event(client, event),
+                $crate::ClientEvent::Table(event) => self.table_event(client, event),
                 $crate::ClientEvent::Transfer(event) => self.transfer_event(client, event),
                 event => self.other_event(client, event),
             }

@@ -27,6 +27,8 @@ mod hooks;
 mod io;
 mod protocol;
 #[cfg(feature = "net")]
+mod replication;
+#[cfg(feature = "net")]
 mod server;
 #[cfg(feature = "net")]
 pub mod sim;
@@ -59,6 +61,11 @@ pub use handles::{EntityId, Entry, Field, Id, Tick};
 pub use io::{Carrier, SocketStats, Ticker, Udp};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
+};
+#[cfg(feature = "net")]
+pub use replication::{
+    ChangedFields, ClientStateStats, EntityChange, EntityError, EntityEvent, Frame, InputError,
+    Level, LevelError, PeerInput, PeerStateStats, Prediction, TableError, TableEvent,
 };
 #[cfg(feature = "derive")]
 pub use sendtable_derive::{Entity, Input, Wire, protocol};

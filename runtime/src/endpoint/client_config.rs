@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::{ConfigError, Encryption};
 use crate::connection::ConnectionConfig;
+use crate::replication::ClientSettings;
 use crate::transport::{MAX_CREDENTIAL_BYTES, PublicKey};
 
 /// The settings of a [`Client`](crate::Client).
@@ -27,6 +28,7 @@ pub struct ClientConfig {
     pub(crate) fallback_after: Duration,
     pub(crate) max_redirects: u8,
     pub(crate) connection: ConnectionConfig,
+    pub(crate) replication: ClientSettings,
     pub(crate) seed: Option<u64>,
 }
 
@@ -49,6 +51,7 @@ impl Default for ClientConfig {
             fallback_after: Duration::from_secs(1),
             max_redirects: 8,
             connection: ConnectionConfig::default(),
+            replication: ClientSettings::default(),
             seed: None,
         }
     }
@@ -115,6 +118,7 @@ impl ClientConfig {
             self.server_key.is_none() || self.encryption == Encryption::On,
             "server_key cannot be checked with encryption off",
         )?;
+        self.replication.validate().map_err(ConfigError::Invalid)?;
         self.connection.validate().map_err(ConfigError::Invalid)
     }
 }

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use super::PeerId;
+use crate::EntityId;
 use crate::connection::{Ending, TransferEvent};
+use crate::replication::{EntityError, EntityEvent, Level, News, TableEvent};
 use crate::transport::{Address, ConnectionId, DisconnectReason};
 
 /// Something that happened on a server. `M` is the protocol's `FromClient`.
@@ -40,6 +42,24 @@ pub enum ServerEvent<M> {
         /// Where it is now.
         address: Address,
     },
+    /// A client has loaded the level, and gets its entities from now on.
+    Ready {
+        /// The client.
+        peer: PeerId,
+    },
+    /// A client has had every entity that it could see when it became ready.
+    Synced {
+        /// The client.
+        peer: PeerId,
+    },
+    /// A change to an entity was refused, so it keeps its last valid state. Further refusals are
+    /// not announced until a change has succeeded.
+    InvalidEntity {
+        /// The entity.
+        entity: EntityId,
+        /// What was wrong.
+        error: EntityError,
+    },
     /// A client has left. Its handle reaches nobody from now on.
     Disconnected {
         /// Its handle.
@@ -59,6 +79,9 @@ impl<M> ServerEvent<M> {
             }
             Self::Transfer { peer, event } => ServerEvent::Transfer { peer, event },
             Self::Moved { peer, address } => ServerEvent::Moved { peer, address },
+            Self::Ready { peer } => ServerEvent::Ready { peer },
+            Self::Synced { peer } => ServerEvent::Synced { peer },
+            Self::InvalidEntity { entity, error } => ServerEvent::InvalidEntity { entity, error },
             Self::Disconnected { peer, reason } => ServerEvent::Disconnected { peer, reason },
         }
     }
@@ -74,6 +97,15 @@ pub enum ClientEvent<M> {
     Message(M),
     /// A transfer has news.
     Transfer(TransferEvent),
+    /// A level has begun, and its tables have arrived. Entities follow once the client is
+    /// [ready](crate::Client::ready).
+    Level(Level),
+    /// Every entity has arrived that the client could see when it became ready.
+    Synced,
+    /// Something has happened to an entity.
+    Entity(EntityEvent),
+    /// A table's entry is new, or has new data.
+    Table(TableEvent),
     /// The session has ended, and the client is connecting to the server it was sent to.
     /// `Connected` or `Disconnected` follows.
     Redirected {
@@ -90,8 +122,23 @@ impl<M> ClientEvent<M> {
             Self::Connected => ClientEvent::Connected,
             Self::Message(message) => ClientEvent::Message(convert(message)),
             Self::Transfer(event) => ClientEvent::Transfer(event),
+            Self::Level(level) => ClientEvent::Level(level),
+            Self::Synced => ClientEvent::Synced,
+            Self::Entity(event) => ClientEvent::Entity(event),
+            Self::Table(event) => ClientEvent::Table(event),
             Self::Redirected { to } => ClientEvent::Redirected { to },
             Self::Disconnected(reason) => ClientEvent::Disconnected(reason),
+        }
+    }
+}
+
+impl<M> From<News> for ClientEvent<M> {
+    fn from(news: News) -> Self {
+        match news {
+            News::Level(level) => Self::Level(level),
+            News::Synced => Self::Synced,
+            News::Entity(event) => Self::Entity(event),
+            News::Table(event) => Self::Table(event),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::ConfigError;
 use crate::connection::ConnectionConfig;
+use crate::replication::ServerSettings;
 use crate::transport::SecretKey;
 
 /// The settings of a [`Server`](crate::Server).
@@ -27,6 +28,7 @@ pub struct ServerConfig {
     pub(crate) encryption: Encryption,
     pub(crate) key: Option<SecretKey>,
     pub(crate) connection: ConnectionConfig,
+    pub(crate) replication: ServerSettings,
     pub(crate) seed: Option<u64>,
 }
 
@@ -63,6 +65,7 @@ impl Default for ServerConfig {
             encryption: Encryption::default(),
             key: None,
             connection: ConnectionConfig::default(),
+            replication: ServerSettings::default(),
             seed: None,
         }
     }
@@ -126,6 +129,7 @@ impl ServerConfig {
             self.key.is_none() || self.encryption == Encryption::On,
             "a key is of no use with encryption off",
         )?;
+        self.replication.validate().map_err(ConfigError::Invalid)?;
         self.connection.validate().map_err(ConfigError::Invalid)
     }
 }

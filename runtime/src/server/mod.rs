@@ -93,7 +93,8 @@ impl<P: Protocol> Server<P> {
         self.with_encoded(message, |endpoint, bytes| endpoint.multicast(peers, bytes))
     }
 
-    /// Ends the game's tick. Call it after the game's step and before the socket's `send`.
+    /// Ends the game's tick, and lets peers have its entities and table entries. Call it after the
+    /// game's step and before the socket's `send`.
     pub fn end_tick(&mut self, now: Time) {
         self.endpoint.with_mut(|endpoint| endpoint.end_tick(now));
     }

@@ -43,12 +43,13 @@ impl<P: Protocol> Match<P> {
     /// A server with no clients.
     pub fn new(seed: u64, config: ServerConfig) -> Result<Self, ConfigError> {
         let mut network = Network::new(seed);
+        let server = Server::new(config.insecure_seed(network.draw_seed()))?;
         Ok(Self {
-            server: Server::new(config.insecure_seed(network.draw_seed()))?,
             clients: Vec::new(),
             server_node: network.add(Conditions::default()),
             client_nodes: Vec::new(),
-            tick_length: Duration::from_secs(1) / 60,
+            tick_length: Duration::from_secs(1) / server.tick_rate(),
+            server,
             network,
         })
     }

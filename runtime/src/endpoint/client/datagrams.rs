@@ -2,8 +2,9 @@
 
 use super::{ClientEndpoint, Phase};
 use crate::Time;
-use crate::connection::NoRider;
+use crate::connection::InternalLane;
 use crate::endpoint::{ClientEvent, Endpoint, StreamState, check_buffer};
+use crate::replication::Absent;
 use crate::transport::{Address, ConnectionId, DisconnectReason, Progress, Reject, Transmit};
 
 impl Endpoint for ClientEndpoint {
@@ -24,9 +25,12 @@ impl Endpoint for ClientEndpoint {
         let present = match &self.phase {
             Phase::Idle => None,
             Phase::Dialing(dialer) => Some(dialer.next_deadline()),
-            Phase::Open(line) => line.next_deadline(self.now, &NoRider),
+            Phase::Open(line) if self.world.owes_message() && line.session.connection.is_open() => {
+                Some(self.now)
+            }
+            Phase::Open(line) => line.next_deadline(self.now, &self.world),
         };
-        let former = self.former.as_ref().and_then(|line| line.next_deadline(self.now, &NoRider));
+        let former = self.former.as_ref().and_then(|line| line.next_deadline(self.now, &Absent));
         present.into_iter().chain(former).min()
     }
 
@@ -59,10 +63,10 @@ impl ClientEndpoint {
         let id = ConnectionId::of_datagram(datagram);
         match (&mut self.phase, &mut self.former) {
             (Phase::Open(line), _) if id == Some(line.session.seal.id) => {
-                line.handle_datagram(now, datagram, &mut NoRider)
+                line.handle_datagram(now, datagram, &mut self.world)
             }
             (_, Some(line)) if id == Some(line.session.seal.id) => {
-                let outcome = line.handle_datagram(now, datagram, &mut NoRider);
+                let outcome = line.handle_datagram(now, datagram, &mut Absent);
                 // Nobody reads these, and left in place they would hold up the server's close.
                 while line.session.connection.poll_event().is_some() {}
                 outcome
@@ -101,7 +105,7 @@ impl ClientEndpoint {
 
     #[inline]
     fn poll_former(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
-        let transmit = self.former.as_mut()?.poll_transmit(now, buffer, &mut NoRider);
+        let transmit = self.former.as_mut()?.poll_transmit(now, buffer, &mut Absent);
         self.former.take_if(|line| transmit.is_none() && line.is_finished());
         transmit
     }
@@ -111,7 +115,12 @@ impl ClientEndpoint {
         self.flush_early();
         match &mut self.phase {
             Phase::Idle => None,
-            Phase::Open(line) => line.poll_transmit(now, buffer, &mut NoRider),
+            Phase::Open(line) => {
+                let connection = &mut line.session.connection;
+                self.world
+                    .flush(|bytes| _ = connection.send_internal(InternalLane::Control, bytes));
+                line.poll_transmit(now, buffer, &mut self.world)
+            }
             Phase::Dialing(dialer) => dialer.poll_transmit(now, buffer).unwrap_or_else(|reason| {
                 self.end(reason);
                 None

@@ -33,6 +33,9 @@ impl ClientEndpoint {
             if let Some(notice) = self.notices.pop_front() {
                 return Some(notice.map(|never| match never {}));
             }
+            if let Some(news) = self.world.poll_event() {
+                return Some(news.into());
+            }
             let Phase::Open(line) = &mut self.phase else { return None };
             let reason = match line.session.connection.poll_event() {
                 // The game hears nothing more from a server that it has left.

@@ -15,6 +15,7 @@ use super::dialect::Dialect;
 use super::{ClientConfig, ClientEvent, ConfigError, Encryption, EndpointStats};
 use crate::Time;
 use crate::connection::Connection;
+use crate::replication::{self, ClientWorld};
 use crate::transport::{
     Address, ConnectionId, Dialer, DialerConfig, DisconnectReason, Entropy, Farewell, PublicKey,
     Session,
@@ -41,6 +42,9 @@ pub struct ClientEndpoint {
     pub(crate) config: ClientConfig,
     pub(crate) dialects: Vec<Dialect>,
     pub(crate) phase: Phase,
+    pub(crate) world: ClientWorld,
+    /// The layouts of each served version's state.
+    pub(crate) state_dialects: Vec<Arc<replication::Dialect>>,
     /// The config's terms, with whatever redirects have changed since `connect`.
     terms: DialerConfig,
     entropy: Entropy,
@@ -68,7 +72,10 @@ impl ClientEndpoint {
     /// A client that is not connected.
     pub fn new(versions: Arc<Versions>, config: ClientConfig) -> Result<Self, ConfigError> {
         config.validate()?;
+        let state_dialects = replication::Dialect::all(&versions)?;
         Ok(Self {
+            world: ClientWorld::new(Arc::clone(&state_dialects[0]), config.replication),
+            state_dialects,
             dialects: Dialect::all(&versions, Side::Client),
             phase: Phase::Idle,
             terms: DialerConfig {
@@ -200,6 +207,7 @@ impl ClientEndpoint {
         let dialect = Dialect::position(&self.dialects, agreement.fingerprint);
         let layout = self.dialects[dialect].layout.clone();
         let session = Session::new(self.now, agreement, &self.config.connection, layout);
+        self.world.restart(Arc::clone(&self.state_dialects[dialect]));
         self.phase = Phase::Open(Box::new(Line::new(self.now, session, dialect, server_key)));
     }
 

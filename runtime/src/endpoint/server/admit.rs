@@ -97,6 +97,7 @@ impl ServerEndpoint {
         let Dialect { layout, served, .. } = &self.dialects[dialect];
         let session = Session::new(self.now, agreement, &self.config.connection, layout.clone());
         let peer = self.slots.insert(|peer| Peer::new(peer, session, dialect, nonce, standing));
+        self.world.add_peer(peer.slot(), dialect);
         tracing::debug!(%peer, %address, version = served.version, "accepted a client");
         Ok(peer)
     }

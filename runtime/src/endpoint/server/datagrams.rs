@@ -3,8 +3,9 @@
 use super::ServerEndpoint;
 use super::slots::NEVER;
 use crate::Time;
-use crate::connection::NoRider;
+use crate::connection::{InternalLane, Rider};
 use crate::endpoint::{Endpoint, StreamState, check_buffer};
+use crate::replication::Absent;
 use crate::transport::{Address, ConnectionId, DisconnectReason, Kind, Reject, Transmit};
 
 impl Endpoint for ServerEndpoint {
@@ -60,7 +61,10 @@ impl ServerEndpoint {
         let id = ConnectionId::of_datagram(datagram).ok_or(Reject::Malformed)?;
         let slot = self.slots.with_id(id).ok_or(Reject::UnknownSession)?;
         let peer = self.slots.at_mut(slot).ok_or(Reject::UnknownSession)?;
-        peer.handle_data(now, from, datagram, &mut NoRider, &mut self.listener.entropy)?;
+        let mut present = self.world.rider(slot);
+        let rider: &mut dyn Rider =
+            if let Some(rider) = &mut present { rider } else { &mut Absent };
+        peer.handle_data(now, from, datagram, rider, &mut self.listener.entropy)?;
         self.slots.notice(slot);
         Ok(())
     }
@@ -107,10 +111,27 @@ impl ServerEndpoint {
             self.slots.wake[slot] = NEVER;
             return None;
         };
-        let rider = &mut NoRider;
-        if let Some(transmit) = peer.poll_transmit(now, buffer, rider) {
-            return Some(transmit);
-        }
+        let mut present = self.world.rider(slot);
+        let rider: &mut dyn Rider = match &mut present {
+            Some(rider) => {
+                // Writing a packet can put a large entity on the lane, which then needs one too.
+                let mut is_new = true;
+                loop {
+                    let connection = &mut peer.session.connection;
+                    is_new |= rider
+                        .flush(|bytes| connection.send_internal(InternalLane::Tables, bytes).ok());
+                    if !std::mem::take(&mut is_new) {
+                        break rider;
+                    } else if let Some(transmit) = peer.poll_transmit(now, buffer, rider) {
+                        return Some(transmit);
+                    }
+                }
+            }
+            None => match peer.poll_transmit(now, buffer, &mut Absent) {
+                None => &mut Absent,
+                transmit => return transmit,
+            },
+        };
         if peer.is_finished() {
             self.slots.remove(slot);
         } else {

@@ -7,6 +7,7 @@ use crate::connection::Event;
 use crate::endpoint::ServerEvent;
 use crate::endpoint::dialect::Dialect;
 use crate::endpoint::event::reason_for;
+use crate::replication::Milestone;
 use crate::transport::{Address, DisconnectReason, Farewell};
 
 /// How many events one peer has in a row while others wait.
@@ -30,6 +31,9 @@ impl ServerEndpoint {
         &mut self,
         mut decode: impl FnMut(&[u8]) -> Option<M>,
     ) -> Option<ServerEvent<M>> {
+        if let Some(event) = self.poll_world() {
+            return Some(event);
+        }
         while let Some(&slot) = self.slots.ready.front() {
             let peer = self.slots.at_mut(slot).expect("a peer in line is not gone");
             let dialect = &self.dialects[peer.dialect];
@@ -45,6 +49,9 @@ impl ServerEndpoint {
             if let Some(ServerEvent::Disconnected { peer, reason }) = &event {
                 tracing::debug!(%peer, %reason, "a client left");
                 self.slots.count_departure();
+                self.world.remove_peer(slot);
+            } else if let Some(ServerEvent::Connected { .. }) = event {
+                self.world.admit(slot);
             }
             if event.is_some() {
                 return event;
@@ -53,11 +60,22 @@ impl ServerEndpoint {
         self.poll_request().map(ServerEvent::JoinRequested)
     }
 
+    #[inline]
+    fn poll_world<M>(&mut self) -> Option<ServerEvent<M>> {
+        let id = |slot| self.slots.at(slot).expect("a peer's milestones leave with it").id;
+        Some(match self.world.poll_event()? {
+            Milestone::Ready { peer } => ServerEvent::Ready { peer: id(peer) },
+            Milestone::Synced { peer } => ServerEvent::Synced { peer: id(peer) },
+            Milestone::Invalid { entity, error } => ServerEvent::InvalidEntity { entity, error },
+        })
+    }
+
     /// Takes the `Connected` event of the peer at `address` out of its turn.
     pub(crate) fn announce(&mut self, address: &Address) -> Option<PeerId> {
         let peer = self.slots.at_mut(self.slots.with_address(address)?)?;
         (peer.standing == Standing::Unknown).then(|| {
             peer.standing = Standing::Announced;
+            self.world.admit(peer.id.slot());
             peer.id
         })
     }

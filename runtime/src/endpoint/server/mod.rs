@@ -18,6 +18,7 @@ use super::dialect::Dialect;
 use super::{ConfigError, Encryption, EndpointStats, ServerConfig};
 use crate::Time;
 use crate::connection::Connection;
+use crate::replication::{self, ServerWorld};
 use crate::transport::{
     Address, ConnectionId, Entropy, Listener, ListenerConfig, PublicKey, SecretKey,
 };
@@ -29,6 +30,7 @@ pub struct ServerEndpoint {
     pub(crate) config: ServerConfig,
     pub(crate) dialects: Vec<Dialect>,
     pub(crate) slots: Slots,
+    pub(crate) world: ServerWorld,
     listener: Listener,
     public_key: Option<PublicKey>,
     /// The slot at which the sweep for packets goes on.
@@ -62,6 +64,7 @@ impl ServerEndpoint {
         let dialects = Dialect::all(&versions, Side::Server);
         Ok(Self {
             slots: Slots::new(config.max_peers),
+            world: ServerWorld::new(&replication::Dialect::all(&versions)?, config.replication),
             listener: Listener::new(listener, entropy),
             translations: dialects.iter().map(|_| send::Translated::default()).collect(),
             config,
@@ -79,6 +82,7 @@ impl ServerEndpoint {
     /// Ends the game's tick.
     pub fn end_tick(&mut self, now: Time) {
         self.now = self.now.max(now);
+        self.world.end_tick(now);
         self.slots.wake_all();
     }
 

@@ -32,8 +32,11 @@ impl ServerEndpoint {
     pub fn send(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
         let peer = self.slots.get_mut(peer).ok_or(SendError::StalePeer)?;
         let dialect = &self.dialects[peer.dialect];
+        self.world.scan(message);
         let message = dialect.outgoing(message, &mut self.scratch)?;
-        peer.session.connection.send(message, None).map_err(|error| dialect.explain(error))
+        let connection = &mut peer.session.connection;
+        let sent = self.world.gated(peer.id.slot(), |gate| connection.send(message, gate));
+        sent.map_err(|error| dialect.explain(error))
     }
 
     /// Queues a message for every peer.
@@ -67,6 +70,7 @@ impl ServerEndpoint {
 
     fn begin_broadcast(&mut self, message: &[u8]) -> Result<Broadcast, SendError> {
         self.dialects[0].check(message)?;
+        self.world.scan(message);
         self.translations.iter_mut().for_each(|translated| translated.is_possible = None);
         Ok(Broadcast::default())
     }
@@ -84,7 +88,7 @@ impl ServerEndpoint {
             message
         };
         let connection = &mut peer.session.connection;
-        match connection.send(message, None) {
+        match self.world.gated(id.slot(), |gate| connection.send(message, gate)) {
             Ok(()) => report.queued += 1,
             Err(QueueError::Full { .. }) if connection.is_reliable(message) => {
                 peer.close_as_too_slow();

@@ -1,0 +1,174 @@
+//! Sets of small numbers.
+
+/// A set that grows to hold its largest member.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BitSet {
+    words: Vec<u64>,
+}
+
+impl BitSet {
+    #[inline]
+    pub fn contains(&self, index: usize) -> bool {
+        self.word(index / 64) >> (index % 64) & 1 == 1
+    }
+
+    /// Returns whether `index` is new.
+    #[inline]
+    pub fn insert(&mut self, index: usize) -> bool {
+        let (word, bit) = (self.word_mut(index / 64), 1 << (index % 64));
+        let new = *word & bit == 0;
+        *word |= bit;
+        new
+    }
+
+    /// Returns whether `index` was there.
+    #[inline]
+    pub fn remove(&mut self, index: usize) -> bool {
+        let Some(word) = self.words.get_mut(index / 64) else { return false };
+        let bit = 1 << (index % 64);
+        let present = *word & bit != 0;
+        *word &= !bit;
+        present
+    }
+
+    pub fn set(&mut self, index: usize, member: bool) {
+        _ = if member { self.insert(index) } else { self.remove(index) };
+    }
+
+    pub fn clear(&mut self) {
+        self.words.clear();
+    }
+
+    /// The members from 64 times `index` on, as bits.
+    #[inline]
+    pub fn word(&self, index: usize) -> u64 {
+        self.words.get(index).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    fn word_mut(&mut self, index: usize) -> &mut u64 {
+        if index >= self.words.len() {
+            self.words.resize(index + 1, 0);
+        }
+        &mut self.words[index]
+    }
+
+    /// The least member that is at least `from`.
+    #[inline]
+    pub fn next(&self, from: usize) -> Option<usize> {
+        let rest = self.words.get(from / 64)? >> (from % 64);
+        if rest != 0 {
+            return Some(from + rest.trailing_zeros() as usize);
+        }
+        let index = (from / 64 + 1..self.words.len()).find(|&index| self.words[index] != 0)?;
+        Some(index * 64 + self.words[index].trailing_zeros() as usize)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.next(0), |&last| self.next(last + 1))
+    }
+}
+
+/// A [`BitSet`] that knows its size, and whose work depends on its members and not on their range.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct WorkSet {
+    members: BitSet,
+    /// Which words of `members` are not zero.
+    occupied: BitSet,
+    len: usize,
+}
+
+impl WorkSet {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline]
+    pub fn contains(&self, index: usize) -> bool {
+        self.members.contains(index)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, index: usize) {
+        self.len += usize::from(self.members.insert(index));
+        self.occupied.insert(index / 64);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, index: usize) {
+        if self.members.remove(index) {
+            self.len -= 1;
+            if self.members.word(index / 64) == 0 {
+                self.occupied.remove(index / 64);
+            }
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.occupied.iter().for_each(|index| *self.members.word_mut(index) = 0);
+        self.occupied.clear();
+        self.len = 0;
+    }
+
+    /// Adds the members of `other` that `filter` leaves in each word.
+    pub fn add_filtered(&mut self, other: &Self, filter: impl Fn(usize) -> u64) {
+        for index in other.occupied.iter() {
+            let new = other.members.word(index) & filter(index) & !self.members.word(index);
+            if new != 0 {
+                *self.members.word_mut(index) |= new;
+                self.occupied.insert(index);
+                self.len += new.count_ones() as usize;
+            }
+        }
+    }
+
+    /// The least member that is at least `from`.
+    #[inline]
+    pub fn next(&self, from: usize) -> Option<usize> {
+        let rest = self.members.word(from / 64) >> (from % 64);
+        if rest != 0 {
+            return Some(from + rest.trailing_zeros() as usize);
+        }
+        let index = self.occupied.next(from / 64 + 1)?;
+        Some(index * 64 + self.members.word(index).trailing_zeros() as usize)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.next(0), |&last| self.next(last + 1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn a_work_set_agrees_with_a_tree() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let (mut set, mut oracle) = (WorkSet::default(), BTreeSet::new());
+        for _ in 0..3000 {
+            let index = random.usize(..40) * random.usize(..300);
+            match random.u8(..100) {
+                0 => (set.clear(), oracle.clear()).0,
+                1..40 => (set.insert(index), oracle.insert(index)).0,
+                40..50 => {
+                    let mut other = WorkSet::default();
+                    (index..index + 3).for_each(|index| other.insert(index));
+                    set.add_filtered(&other, |_| 0x5555_5555_5555_5555);
+                    oracle.extend((index..index + 3).filter(|index| index % 2 == 0));
+                }
+                _ => (set.remove(index), oracle.remove(&index)).0,
+            }
+            assert_eq!(set.len(), oracle.len());
+            assert!(set.iter().eq(oracle.iter().copied()));
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! A client's recent inputs: repeated until acked, and kept for prediction until confirmed.
+
+use std::collections::VecDeque;
+
+use crate::replication::state::{Baseline, History, Layout};
+use crate::replication::wire::{INPUT_WINDOW, Sight, Writer};
+
+/// How many inputs prediction can replay.
+const KEPT_INPUTS: usize = 256;
+
+/// The oldest unacked inputs are given up when all of them together take more than this.
+const MOST_SECTION_BYTES: usize = 440;
+
+#[derive(Debug, Default)]
+pub(super) struct InputLog {
+    /// By number from one, each a sight and a state.
+    log: History,
+    pub newest: u64,
+    /// The last that is acked or given up, and which of the two.
+    settled: u64,
+    is_acked: bool,
+    /// Whether a packet should leave for the unsettled ones.
+    pub is_due: bool,
+    /// Packets, each with the last input that it carried.
+    in_flight: VecDeque<(u64, u64)>,
+    block: Vec<u64>,
+    writer: Writer,
+}
+
+impl InputLog {
+    /// Returns the input's number.
+    pub fn push(&mut self, sight: Sight, state: &[u64]) -> u64 {
+        self.block.clear();
+        self.block.extend(sight.to_words().iter().chain(state));
+        self.newest += 1;
+        self.log.insert(self.newest, &self.block);
+        if self.log.len() > KEPT_INPUTS {
+            self.log.forget_oldest();
+        }
+        self.give_up_until(self.newest.saturating_sub(INPUT_WINDOW));
+        self.is_due = true;
+        self.newest
+    }
+
+    /// The states after input `number`.
+    pub fn after(&self, number: u64) -> impl Iterator<Item = &[u64]> {
+        let blocks = (self.log.count_until(number)..).map_while(|index| self.log.get(index));
+        blocks.map(|(_, block)| Sight::split(block).1)
+    }
+
+    pub fn write(&mut self, layout: &Layout, packet: u64, out: &mut [u8]) -> usize {
+        if !self.is_due {
+            return 0;
+        }
+        self.encode(layout);
+        while self.writer.as_bytes().len() > MOST_SECTION_BYTES.max(out.len()) {
+            if self.settled + 1 == self.newest && !self.is_acked {
+                break;
+            }
+            // Once only the newest is left, this merely drops its baseline.
+            self.give_up_until(
+                (self.settled + 1 + (self.newest - self.settled) / 4).min(self.newest - 1),
+            );
+            self.is_acked = false;
+            self.encode(layout);
+        }
+        let bytes = self.writer.as_bytes();
+        let Some(room) = out.get_mut(..bytes.len()) else { return 0 };
+        room.copy_from_slice(bytes);
+        self.is_due = false;
+        self.in_flight.push_back((packet, self.newest));
+        bytes.len()
+    }
+
+    pub fn acked(&mut self, packet: u64) {
+        if let Some(last) = self.land(packet).filter(|&last| last > self.settled) {
+            (self.settled, self.is_acked) = (last, true);
+            self.is_due &= self.settled < self.newest;
+        }
+    }
+
+    pub fn lost(&mut self, packet: u64) {
+        let was_last_copy = self.land(packet).is_some() && self.in_flight.is_empty();
+        self.is_due |= was_last_copy && self.settled < self.newest;
+    }
+
+    fn land(&mut self, packet: u64) -> Option<u64> {
+        let position = self.in_flight.binary_search_by_key(&packet, |sent| sent.0).ok()?;
+        self.in_flight.remove(position).map(|(_, last)| last)
+    }
+
+    fn give_up_until(&mut self, number: u64) {
+        if number > self.settled {
+            (self.settled, self.is_acked) = (number, false);
+        }
+    }
+
+    fn encode(&mut self, layout: &Layout) {
+        let writer = &mut self.writer;
+        let mut last = self.log.at(self.settled).filter(|_| self.is_acked).map(Sight::split);
+        writer.clear();
+        writer.write_bit(last.is_some());
+        match last {
+            Some(_) => writer.write(self.settled & 0xffff, 16),
+            None => writer.write_number(self.settled, 8),
+        }
+        writer.write_number(self.newest - self.settled - 1, 3);
+        for block in (self.settled + 1..=self.newest).filter_map(|number| self.log.at(number)) {
+            let (sight, state) = Sight::split(block);
+            sight.write(last.map(|(sight, _)| sight).unwrap_or_default(), writer);
+            match last {
+                Some((_, last)) => layout.write_delta(state, Baseline::still(last), writer),
+                None => layout.write_whole(state, writer),
+            }
+            last = Some((sight, state));
+        }
+    }
+}

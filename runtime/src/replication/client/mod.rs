@@ -1,0 +1,270 @@
+//! The client's half, for any schema. Kinds, tables and encoded fields are today's throughout.
+
+mod clock;
+mod entities;
+mod inputs;
+mod news;
+mod receive;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use self::clock::Clock;
+use self::entities::Entities;
+use self::inputs::InputLog;
+pub(crate) use self::news::News;
+use self::news::{NewsQueue, Queued};
+use super::bitset::WorkSet;
+use super::config::ClientSettings;
+use super::dialect::{Dialect, ReadBuffers};
+use super::shape::Blend;
+use super::tables::Tables;
+use super::wire::{Control, Receipts, Sight};
+use super::{ClientStateStats, Frame, InputError, Level, TableEvent};
+use crate::{EntityId, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    /// No level has been announced.
+    Outside,
+    /// The level's tables are on their way.
+    Announced,
+    Loaded,
+    Synced,
+}
+
+/// Where the received bits went.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Costs {
+    /// All records, with the mark that ends them.
+    pub entity_bits: u64,
+    pub table_bits: u64,
+    /// By the connection's kinds. A profiler fills this with zeros to have it counted.
+    pub kinds: Vec<KindCosts>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct KindCosts {
+    pub records: u64,
+    /// All of its records but removals, of which `field_bits` is the part that fields took.
+    pub bits: u64,
+    pub field_bits: Vec<u64>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ClientWorld {
+    today: Arc<Dialect>,
+    settings: ClientSettings,
+    stage: Stage,
+    /// Sections from before this tick belong to earlier levels.
+    level_tick: u64,
+    is_ready: bool,
+    owes_ready: bool,
+    entities: Entities,
+    tables: Tables,
+    /// For each table, the entries whose last change the game has not heard of.
+    unreported: Vec<WorkSet>,
+    are_entries_queued: bool,
+    news: NewsQueue,
+    clock: Clock,
+    receipts: Receipts,
+    /// That of the last frame.
+    sight: Option<Sight>,
+    inputs: InputLog,
+    /// The newest states of all owned entities follow at least this input.
+    owned_input: u64,
+    pub costs: Costs,
+    skipped_sections: u64,
+    words: Vec<u64>,
+}
+
+impl ClientWorld {
+    pub fn new(today: Arc<Dialect>, settings: ClientSettings) -> Self {
+        Self {
+            settings,
+            stage: Stage::Outside,
+            level_tick: 0,
+            is_ready: false,
+            owes_ready: false,
+            entities: Entities::new(Arc::clone(&today)),
+            tables: Tables::new(Arc::clone(&today.schema)),
+            unreported: vec![WorkSet::default(); today.schema.tables.len()],
+            are_entries_queued: false,
+            news: NewsQueue::default(),
+            clock: Clock::new(settings),
+            receipts: Receipts::default(),
+            sight: None,
+            inputs: InputLog::default(),
+            owned_input: 0,
+            costs: Costs::default(),
+            skipped_sections: 0,
+            words: Vec::new(),
+            today,
+        }
+    }
+
+    /// Starts on a new stream in `dialect`. The entities of the last one are despawned.
+    pub fn restart(&mut self, dialect: Arc<Dialect>) {
+        self.entities.clear(self.clock.newest, &mut self.news);
+        let mut old = std::mem::replace(self, Self::new(Arc::clone(&self.today), self.settings));
+        self.entities.dialect = dialect;
+        while let Some(queued) = old.news.pop() {
+            if matches!(queued, Queued::News(_)) {
+                self.news.push(queued);
+            }
+        }
+    }
+
+    /// Hands the message that the server is owed, if any, to the reliable lane.
+    pub fn flush(&mut self, send: impl FnOnce(&[u8])) {
+        if std::mem::take(&mut self.owes_ready) {
+            send(&Control::Ready { level: self.tables.level().number }.to_bytes());
+        }
+    }
+
+    pub fn owes_message(&self) -> bool {
+        self.owes_ready
+    }
+
+    pub fn poll_event(&mut self) -> Option<News> {
+        loop {
+            if matches!(self.news.front()?, Queued::Entries)
+                && let Some(event) = self.take_table_event()
+            {
+                return Some(News::Table(event));
+            }
+            match self.news.pop()? {
+                Queued::News(news) => return Some(news),
+                Queued::Entries => self.are_entries_queued = false,
+                Queued::Changes { slot, arrival } => {
+                    if let Some(event) = self.entities.take_changes(slot, arrival) {
+                        return Some(News::Entity(event));
+                    }
+                }
+            }
+        }
+    }
+
+    /// The level, once it has been announced with all its tables.
+    pub fn level(&self) -> Option<&Level> {
+        (self.stage >= Stage::Loaded).then(|| self.tables.level())
+    }
+
+    /// Asks for the level's entities.
+    pub fn ready(&mut self) {
+        if self.stage >= Stage::Loaded && !std::mem::replace(&mut self.is_ready, true) {
+            self.owes_ready = true;
+        }
+    }
+
+    pub fn is_synced(&self) -> bool {
+        self.stage == Stage::Synced
+    }
+
+    pub fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    /// Every entity's id and kind.
+    pub fn entities(&self) -> impl Iterator<Item = (EntityId, usize)> {
+        self.entities.iter()
+    }
+
+    pub fn kind(&self, id: EntityId) -> Option<usize> {
+        self.entities.get(id).map(|(kind, _)| kind)
+    }
+
+    pub fn owns(&self, id: EntityId) -> bool {
+        self.entities.get(id).is_some_and(|(_, slot)| self.entities.is_owned(slot))
+    }
+
+    /// An entity's kind, and the tick and encoded fields of its newest state.
+    pub fn entity<'a>(
+        &self,
+        id: EntityId,
+        buffers: &'a mut ReadBuffers,
+    ) -> Option<(usize, u64, &'a [u8])> {
+        let ((kind, slot), dialect) = (self.entities.get(id)?, &self.entities.dialect);
+        let (tick, state) = slot.history.newest()?;
+        dialect.raise_entity(slot.kind, state, &mut buffers.scratch, &mut buffers.bytes[0])?;
+        Some((kind, tick, &buffers.bytes[0]))
+    }
+
+    /// An entity's kind and encoded fields as of the last frame, or the newest before any frame.
+    pub fn displayed<'a>(
+        &self,
+        id: EntityId,
+        buffers: &'a mut ReadBuffers,
+    ) -> Option<(usize, Blend<&'a [u8]>)> {
+        let ((kind, slot), dialect) = (self.entities.get(id)?, &self.entities.dialect);
+        let time = self.sight.map_or(u64::MAX, |sight| sight.time);
+        let blend = dialect.shapes[slot.kind].display(&slot.history, time, |_| true)?;
+        Some((kind, dialect.raise_blend(slot.kind, blend, buffers)?))
+    }
+
+    /// The tick of the newest section.
+    pub fn newest_tick(&self) -> Option<u64> {
+        (self.stage > Stage::Outside).then_some(self.clock.newest)
+    }
+
+    pub fn tick_rate(&self) -> Option<u32> {
+        (self.stage > Stage::Outside).then_some(self.clock.tick_rate)
+    }
+
+    pub fn server_time(&self, now: Time, round_trip: Duration) -> Option<f64> {
+        self.clock.server_time(now, round_trip)
+    }
+
+    pub fn advance(&mut self, now: Time) -> Option<Frame> {
+        let frame = self.clock.advance(now)?;
+        self.sight = self.clock.display_time().map(|time| Sight { time, receipts: self.receipts });
+        Some(frame)
+    }
+
+    /// Queues an encoded input and returns its number.
+    pub fn send_input(&mut self, fields: &[u8]) -> Result<u64, InputError> {
+        let Entities { dialect, scratch, .. } = &mut self.entities;
+        dialect.lower_input(fields, scratch, &mut self.words).ok_or(InputError::UnknownToServer)?;
+        let sight = self.sight.unwrap_or(Sight { time: 0, receipts: self.receipts });
+        Ok(self.inputs.push(sight, &self.words))
+    }
+
+    /// Calls `each` with the encoded inputs that an entity's newest state does not reflect yet, and
+    /// returns the number of the last one that it does.
+    pub fn unconfirmed_inputs(
+        &self,
+        id: EntityId,
+        buffers: &mut ReadBuffers,
+        mut each: impl FnMut(&[u8]),
+    ) -> Option<u64> {
+        let (_, slot) = self.entities.get(id)?;
+        let confirmed =
+            slot.input.max(if self.entities.is_owned(slot) { self.owned_input } else { 0 });
+        let ReadBuffers { scratch, bytes: [bytes, _] } = buffers;
+        for state in self.inputs.after(confirmed) {
+            self.entities.dialect.raise_input(state, scratch, bytes)?;
+            each(bytes);
+        }
+        Some(confirmed)
+    }
+
+    pub fn stats(&self) -> ClientStateStats {
+        ClientStateStats {
+            entity_bits: self.costs.entity_bits,
+            table_bytes: self.costs.table_bits / 8,
+            skipped_sections: self.skipped_sections,
+            interpolation_delay: self.clock.delay(),
+            frames: self.clock.frames,
+            starved_frames: self.clock.starved_frames,
+            memory_bytes: self.entities.bytes() + self.tables.bytes() + self.news.bytes,
+        }
+    }
+
+    fn take_table_event(&mut self) -> Option<TableEvent> {
+        let mut tables = self.unreported.iter_mut().enumerate();
+        let (table, unreported) = tables.find(|(_, unreported)| !unreported.is_empty())?;
+        let index = unreported.next(0)?;
+        unreported.remove(index);
+        Some(TableEvent { table, index: index as u32, stamp: self.tables.stamp(table) })
+    }
+}

@@ -1,0 +1,54 @@
+//! What the game has yet to hear.
+
+use std::collections::VecDeque;
+
+use crate::replication::{EntityEvent, Level, TableEvent};
+
+/// An event of the client's world.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum News {
+    Level(Level),
+    Table(TableEvent),
+    Entity(EntityEvent),
+    Synced,
+}
+
+/// Changes are listed by name and read when polled, so that they merge while the game is away.
+#[derive(Debug)]
+pub(super) enum Queued {
+    News(News),
+    Changes { slot: usize, arrival: u64 },
+    Entries,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct NewsQueue {
+    queue: VecDeque<Queued>,
+    pub bytes: usize,
+}
+
+impl NewsQueue {
+    pub fn push(&mut self, queued: Queued) {
+        self.bytes += queued.bytes();
+        self.queue.push_back(queued);
+    }
+
+    pub fn front(&self) -> Option<&Queued> {
+        self.queue.front()
+    }
+
+    pub fn pop(&mut self) -> Option<Queued> {
+        self.queue.pop_front().inspect(|queued| self.bytes -= queued.bytes())
+    }
+}
+
+impl Queued {
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::News(News::Level(level)) => level.name.len(),
+                Self::News(News::Entity(event)) => event.state().map_or(0, <[u8]>::len),
+                _ => 0,
+            }
+    }
+}

@@ -1,0 +1,279 @@
+//! Applies what a server sends, which may be hostile.
+
+use sendtable_schema::{GENERATION_BITS, fewest_bits};
+
+use super::entities::Update;
+use super::news::{News, Queued};
+use super::{ClientWorld, Stage};
+use crate::Time;
+use crate::connection::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
+use crate::replication::Level;
+use crate::replication::dialect::Dialect;
+use crate::replication::state::{Baseline, Decoder, Motion};
+use crate::replication::wire::{
+    Control, EntryUpdate, Form, LevelStart, Malformed, Reader, Records, SectionHead, read_copy,
+    widen,
+};
+
+impl From<Malformed> for Refusal {
+    fn from(malformed: Malformed) -> Self {
+        Self::Violation(malformed.0)
+    }
+}
+
+impl Rider for ClientWorld {
+    fn demand(&self) -> Demand {
+        if self.inputs.is_due { Demand::Packet } else { Demand::Nothing }
+    }
+
+    fn write(&mut self, _: Time, number: u64, out: &mut [u8]) -> usize {
+        let layout = self.entities.dialect.input.as_ref();
+        layout.map_or(0, |layout| self.inputs.write(layout, number, out))
+    }
+
+    fn acked(&mut self, number: u64) {
+        self.inputs.acked(number);
+    }
+
+    fn lost(&mut self, number: u64) {
+        self.inputs.lost(number);
+    }
+
+    fn read(&mut self, now: Time, number: u64, section: &[u8]) -> Result<(), Refusal> {
+        // A game that has stopped polling holds the server back, and loses nothing.
+        let is_backed_up = self.news.bytes > self.settings.max_state_bytes / 8;
+        let result =
+            if is_backed_up { Err(Refusal::Skip) } else { self.read_section(now, section) };
+        match result {
+            Ok(()) => self.receipts.add(number),
+            Err(_) => self.skipped_sections += 1,
+        }
+        result
+    }
+
+    fn is_open(&mut self, _: Gate, _: u64) -> Passage {
+        Passage::Open
+    }
+
+    fn release(&mut self, _: Gate) {}
+
+    fn read_internal(
+        &mut self,
+        now: Time,
+        _: InternalLane,
+        message: &[u8],
+    ) -> Result<(), &'static str> {
+        match self.read_control(now, message) {
+            // A parcel lacks its baseline only when its entity has gone since.
+            Ok(()) | Err(Refusal::Skip) => Ok(()),
+            Err(Refusal::Violation(reason)) => Err(reason),
+        }
+    }
+
+    fn internal_acked(&mut self, _: InternalLane, _: u64) {}
+}
+
+impl ClientWorld {
+    fn read_control(&mut self, now: Time, message: &[u8]) -> Result<(), Refusal> {
+        match (Control::parse(message)?, self.stage) {
+            (Control::Level(start), _) => self.start_level(now, start),
+            (
+                Control::Entries { table, deflated },
+                Stage::Announced | Stage::Loaded | Stage::Synced,
+            ) => {
+                let table = usize::try_from(table).unwrap_or(usize::MAX);
+                read_copy(deflated)?
+                    .into_iter()
+                    .try_for_each(|entry| self.put_entry(table, entry))?;
+                self.costs.table_bits += 8 * message.len() as u64;
+            }
+            (Control::Loaded, Stage::Announced) => {
+                self.stage = Stage::Loaded;
+                self.news.push(Queued::News(News::Level(self.tables.level().clone())));
+                self.report_entries();
+                if self.settings.auto_ready {
+                    self.ready();
+                }
+            }
+            (Control::Parcel(section), Stage::Loaded | Stage::Synced) => {
+                self.read_section(now, section)?
+            }
+            (Control::Synced, Stage::Loaded) => {
+                self.stage = Stage::Synced;
+                self.news.push(Queued::News(News::Synced));
+            }
+            _ => return Err(Malformed("a replication message is out of turn").into()),
+        }
+        Ok(self.check_memory()?)
+    }
+
+    fn start_level(&mut self, now: Time, start: LevelStart<'_>) {
+        self.entities.clear(start.tick, &mut self.news);
+        self.tables.start_level(Level { number: start.number, name: start.name.to_owned() });
+        for (unreported, table) in self.unreported.iter_mut().zip(&self.today.schema.tables) {
+            if !table.keep {
+                unreported.clear();
+            }
+        }
+        self.clock.start_level(now, start.tick, start.tick_rate);
+        (self.stage, self.level_tick) = (Stage::Announced, start.tick);
+        (self.is_ready, self.owes_ready) = (false, false);
+    }
+
+    fn read_section(&mut self, now: Time, section: &[u8]) -> Result<(), Refusal> {
+        if self.stage == Stage::Outside {
+            return Err(Malformed("state came before any level").into());
+        }
+        let dialect = self.entities.dialect.clone();
+        let schema = &dialect.schema;
+        let reader = &mut Reader::new(section);
+        let head = SectionHead::read(reader, self.clock.newest, dialect.input.is_some())?;
+        let is_of_this_level = head.tick >= self.level_tick;
+
+        let start = reader.position();
+        while !schema.tables.is_empty() && reader.read_bit().map_err(Malformed::from)? {
+            let (table, entry) = EntryUpdate::read(schema, head.tick, reader)?;
+            // The packet's messages may name entries that outlive the level.
+            if is_of_this_level || schema.tables[table].keep {
+                self.put_entry(table, entry)?;
+            }
+        }
+        self.costs.table_bits += (reader.position() - start) as u64;
+        if !is_of_this_level {
+            return Ok(self.check_memory()?);
+        }
+
+        let input = head.input.map_or(0, |low| widen(low.into(), self.inputs.newest));
+        let (start, mut records) = (reader.position(), Records::new(schema.slot_bits()));
+        let mut record_start = start;
+        while let Some((form, slot)) = records.read(reader)? {
+            if slot >= schema.max_entities {
+                return Err(Malformed("an entity's slot is out of range").into());
+            }
+            let kind =
+                self.read_record(&dialect, (form, slot as usize), (head.tick, input), reader)?;
+            if let Some(costs) = kind.and_then(|kind| self.costs.kinds.get_mut(kind)) {
+                costs.records += 1;
+                costs.bits += (reader.position() - record_start) as u64;
+            }
+            record_start = reader.position();
+            self.check_memory()?;
+        }
+        self.costs.entity_bits += (reader.position() - start) as u64;
+        if head.input.is_some() && reader.read_bit().map_err(Malformed::from)? {
+            self.owned_input = self.owned_input.max(input);
+        }
+        reader.finish().map_err(Malformed::from)?;
+        self.clock.observe(now, head);
+        Ok(self.check_memory()?)
+    }
+
+    /// Returns the record's kind, unless it is a removal.
+    fn read_record(
+        &mut self,
+        dialect: &Dialect,
+        (form, slot): (Form, usize),
+        (section_tick, input): (u64, u64),
+        reader: &mut Reader<'_>,
+    ) -> Result<Option<usize>, Refusal> {
+        let earlier = |tick: u64, by| tick.checked_sub(by).ok_or(Malformed("a tick is below zero"));
+        let mut read = |bits| reader.read(bits).map_err(Malformed::from);
+        let (tick, kind, generation, baseline, needed_from) = match form {
+            Form::Hidden | Form::Despawned => {
+                let hidden =
+                    if form == Form::Hidden { Some(read(GENERATION_BITS)? as u16) } else { None };
+                self.entities.remove(slot, hidden, section_tick, &mut self.news);
+                return Ok(None);
+            }
+            Form::Whole { age } => {
+                let kind =
+                    read(fewest_bits(dialect.shapes.len().saturating_sub(1) as u64))? as usize;
+                let generation = read(GENERATION_BITS)? as u16;
+                if kind >= dialect.shapes.len() || generation == 0 {
+                    return Err(Malformed("an entity's kind or generation is out of range").into());
+                }
+                (earlier(section_tick, age)?, kind, generation, None, 0)
+            }
+            Form::Delta { age, back, gap } => {
+                let tick = earlier(section_tick, age)?;
+                let base_tick = earlier(tick, back)?;
+                let prior_tick = earlier(base_tick, gap.into())?;
+                let known = self.entities.slot(slot).ok_or(Refusal::Skip)?;
+                let at = |tick| known.history.at(tick).ok_or(Refusal::Skip);
+                let motion = if gap == 0 { Motion::STEADY } else { Motion::new(back, gap) };
+                let baseline = Baseline { state: at(base_tick)?, prior: at(prior_tick)?, motion };
+                // While there is no prior, a late ack can still supply one.
+                let reach = if gap == 0 { Form::MAX_GAP } else { gap };
+                (
+                    tick,
+                    known.kind,
+                    known.generation,
+                    Some(baseline),
+                    base_tick.saturating_sub(reach.into()),
+                )
+            }
+        };
+
+        let (layout, state) = (&dialect.shapes[kind].layout, &mut self.words);
+        let field_bits =
+            self.costs.kinds.get_mut(kind).map_or(&mut [][..], |costs| &mut costs.field_bits);
+        let mut decoder = Decoder { reader, field_bits };
+        state.clear();
+        match baseline {
+            Some(baseline) => decoder.delta(layout, baseline, state)?,
+            None => decoder.whole(layout, state)?,
+        }
+        let update =
+            Update { slot, generation, kind, tick, state, section_tick, input, needed_from };
+        let display_tick = self.sight.map_or(u64::MAX, |sight| sight.tick());
+        self.entities.update(&update, display_tick, &mut self.news);
+        Ok(Some(kind))
+    }
+
+    /// Takes an entry of one of the connection's tables, unless a later change has overtaken it.
+    fn put_entry(&mut self, own_table: usize, entry: EntryUpdate) -> Result<(), Malformed> {
+        let dialect = &self.entities.dialect;
+        let limits = dialect.schema.tables.get(own_table).ok_or(Malformed("an unknown table"))?;
+        let text_len = entry.text.as_ref().map_or(0, String::len);
+        if entry.index >= limits.max || text_len > limits.max_len as usize {
+            return Err(Malformed("an entry is outside its table's limits"));
+        }
+        let table = dialect.todays_table(own_table);
+        let Some(table) = table.filter(|&table| entry.index < self.today.schema.tables[table].max)
+        else {
+            return Ok(());
+        };
+        let entry =
+            dialect.raise_entry(own_table, entry).ok_or(Malformed("an entry's data is invalid"))?;
+        match (self.tables.get(table, entry.index), &entry.text) {
+            (Some(row), _) if row.tick >= entry.tick => return Ok(()),
+            (None, None) => return Err(Malformed("a new entry has no text")),
+            _ => {}
+        }
+        self.tables.put(
+            table,
+            entry.index,
+            entry.text.as_deref().unwrap_or(""),
+            &entry.data,
+            entry.tick,
+        );
+        self.unreported[table].insert(entry.index as usize);
+        self.report_entries();
+        Ok(())
+    }
+
+    /// The entries of a level's first copy are reported after the level itself.
+    fn report_entries(&mut self) {
+        if self.stage >= Stage::Loaded && !std::mem::replace(&mut self.are_entries_queued, true) {
+            self.news.push(Queued::Entries);
+        }
+    }
+
+    fn check_memory(&self) -> Result<(), Malformed> {
+        let bytes = self.entities.bytes() + self.tables.bytes() + self.news.bytes;
+        if bytes > self.settings.max_state_bytes {
+            return Err(Malformed("the server's world is larger than `max_state_bytes`"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! The settings of replication on either side.
+
+use std::time::Duration;
+
+use super::wire::{INPUT_WINDOW, MAX_HISTORY_TICKS};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ServerSettings {
+    pub tick_rate: u32,
+    pub history_ticks: u32,
+    pub input_burst: u32,
+}
+
+impl Default for ServerSettings {
+    fn default() -> Self {
+        Self { tick_rate: 60, history_ticks: 64, input_burst: 16 }
+    }
+}
+
+impl ServerSettings {
+    pub fn validate(&self) -> Result<(), &'static str> {
+        if !(1..=1000).contains(&self.tick_rate) {
+            Err("`tick_rate` must be from 1 to 1000")
+        } else if !(1..=MAX_HISTORY_TICKS).contains(&self.history_ticks) {
+            Err("`history_ticks` must be from 1 to 240")
+        } else if !(1..=INPUT_WINDOW).contains(&self.input_burst.into()) {
+            Err("`input_burst` must be from 1 to 64")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ClientSettings {
+    pub auto_ready: bool,
+    pub least_delay: Duration,
+    pub most_delay: Duration,
+    pub max_state_bytes: usize,
+}
+
+impl Default for ClientSettings {
+    fn default() -> Self {
+        Self {
+            auto_ready: true,
+            least_delay: Duration::ZERO,
+            most_delay: Duration::from_millis(400),
+            max_state_bytes: 256 << 20,
+        }
+    }
+}
+
+impl ClientSettings {
+    pub fn validate(&self) -> Result<(), &'static str> {
+        if self.least_delay > self.most_delay {
+            Err("`interpolation_delay` must start at or below its end")
+        } else if self.max_state_bytes == 0 {
+            Err("`max_state_bytes` must be above zero")
+        } else {
+            Ok(())
+        }
+    }
+}

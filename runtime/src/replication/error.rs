@@ -1,0 +1,79 @@
+//! Why a change to replicated state was refused. A refused change changes nothing.
+
+use crate::EncodeError;
+
+/// Why an entity was not spawned or changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EntityError {
+    /// The entity has been despawned, or the id is null or of another kind.
+    #[error("no such entity")]
+    Gone,
+    /// The peer has left.
+    #[error("no such peer")]
+    StalePeer,
+    /// Every slot is taken. Despawn something, or raise `max_entities` in the schema.
+    #[error("all {max_entities} entity slots are taken")]
+    Full {
+        /// The schema's limit.
+        max_entities: u32,
+    },
+    /// A field is outside its range. The entity keeps its last valid state.
+    #[error(transparent)]
+    Invalid(#[from] EncodeError),
+    /// The entity's lists take more than 4 MiB in memory, at eight bytes or more an item. It keeps
+    /// its last valid state.
+    #[error("the entity's lists have too many items")]
+    TooLarge,
+}
+
+/// Why a table entry was not added or changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TableError {
+    /// The table holds its `max` entries.
+    #[error("the table is full at {max} entries")]
+    Full {
+        /// The schema's limit.
+        max: u32,
+    },
+    /// The text is longer than the table's `max_len`.
+    #[error("the entry is longer than {limit_bytes} bytes")]
+    TooLong {
+        /// That limit.
+        limit_bytes: usize,
+    },
+    /// The entry is null or belongs to an earlier level.
+    #[error("no such entry")]
+    Gone,
+    /// The data is outside its range.
+    #[error(transparent)]
+    Invalid(#[from] EncodeError),
+}
+
+/// Why an input was not queued.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InputError {
+    /// The client is not connected.
+    #[error("not connected")]
+    NotConnected,
+    /// The version that the server speaks has no input.
+    #[error("the server's version has no input")]
+    UnknownToServer,
+    /// A field is outside its range.
+    #[error(transparent)]
+    Invalid(#[from] EncodeError),
+}
+
+/// Why the level was not changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LevelError {
+    /// The name is too long. Put larger descriptions in a table or a message.
+    #[error("a level's name can take at most {limit_bytes} bytes")]
+    NameTooLong {
+        /// The most bytes in a name.
+        limit_bytes: usize,
+    },
+}

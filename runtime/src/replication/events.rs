@@ -1,0 +1,192 @@
+//! What a client hears about entities and tables.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use crate::codec::decode_fields;
+use crate::{Entity, EntityId, Entry, Field, Id, Table, Tick};
+
+/// Something that has happened to an entity of any kind. [`Self::of`] gives the details.
+///
+/// Every spawn is followed by one hide or despawn. Changes that the game has not polled yet merge
+/// into one event.
+///
+/// ```
+/// # use sendtable::{Entity, EntityChange, EntityEvent};
+/// # fn handle<Player: Entity + std::fmt::Debug>(event: EntityEvent) {
+/// match event.of::<Player>() {
+///     Some(EntityChange::Spawned { id, state }) => println!("{id:?} enters as {state:?}"),
+///     Some(EntityChange::Despawned { id, last }) => println!("{id:?} ends as {last:?}"),
+///     _ => {}
+/// }
+/// # }
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntityEvent {
+    pub(crate) id: EntityId,
+    pub(crate) kind: usize,
+    pub(crate) tick: Tick,
+    pub(crate) happening: Happening,
+}
+
+/// States are encoded fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Happening {
+    Spawned(Vec<u8>),
+    Changed(Changes),
+    Gained,
+    Lost,
+    Hidden(Vec<u8>),
+    Despawned(Vec<u8>),
+}
+
+impl EntityEvent {
+    /// The entity.
+    pub fn id(&self) -> EntityId {
+        self.id
+    }
+
+    /// The tick of the state that the event is about, or at which the server sent a removal.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// What happened, if the entity is an `E`.
+    pub fn of<E: Entity>(&self) -> Option<EntityChange<E>> {
+        let id = (self.kind == E::KIND as usize).then_some(Id::new(self.id))?;
+        let decode = |state| decode_fields::<E::Protocol, E>(state).ok();
+        Some(match &self.happening {
+            Happening::Spawned(state) => EntityChange::Spawned { id, state: decode(state)? },
+            Happening::Changed(changes) => {
+                EntityChange::Changed { id, fields: ChangedFields(changes.clone(), PhantomData) }
+            }
+            Happening::Gained => EntityChange::Gained { id },
+            Happening::Lost => EntityChange::Lost { id },
+            Happening::Hidden(last) => EntityChange::Hidden { id, last: decode(last)? },
+            Happening::Despawned(last) => EntityChange::Despawned { id, last: decode(last)? },
+        })
+    }
+
+    pub(crate) fn state(&self) -> Option<&[u8]> {
+        match &self.happening {
+            Happening::Spawned(state) | Happening::Hidden(state) | Happening::Despawned(state) => {
+                Some(state)
+            }
+            Happening::Changed(_) | Happening::Gained | Happening::Lost => None,
+        }
+    }
+}
+
+/// What has happened to an entity of kind `E`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum EntityChange<E> {
+    /// It has been spawned, or has come into sight.
+    Spawned {
+        /// The entity.
+        id: Id<E>,
+        /// The first state that arrived.
+        state: E,
+    },
+    /// It has a newer state, which [`Client::get`](crate::Client::get) gives.
+    Changed {
+        /// The entity.
+        id: Id<E>,
+        /// What has changed since its last event.
+        fields: ChangedFields<E>,
+    },
+    /// This client has become its owner. For one that is spawned owned, this follows the spawn.
+    Gained {
+        /// The entity.
+        id: Id<E>,
+    },
+    /// This client is no longer its owner.
+    Lost {
+        /// The entity.
+        id: Id<E>,
+    },
+    /// It has gone out of sight. It may return under the same id.
+    Hidden {
+        /// The entity.
+        id: Id<E>,
+        /// The last state that arrived.
+        last: E,
+    },
+    /// It is gone for good, or its level or connection is.
+    Despawned {
+        /// The entity.
+        id: Id<E>,
+        /// The last state that arrived.
+        last: E,
+    },
+}
+
+/// A set of an entity's own fields. The first 64 take no allocation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Changes {
+    first: u64,
+    rest: Vec<u64>,
+    pub teleported: bool,
+}
+
+impl Changes {
+    #[inline]
+    pub fn insert(&mut self, field: usize) {
+        let Some(word) = (field / 64).checked_sub(1) else { return self.first |= 1 << field };
+        self.rest.resize(self.rest.len().max(word + 1), 0);
+        self.rest[word] |= 1 << (field % 64);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.first == 0 && self.rest.is_empty() && !self.teleported
+    }
+
+    fn contains(&self, field: usize) -> bool {
+        let word =
+            (field / 64).checked_sub(1).map_or(Some(&self.first), |word| self.rest.get(word));
+        word.is_some_and(|word| word >> (field % 64) & 1 == 1)
+    }
+}
+
+/// The fields of an `E` that have changed.
+#[derive(Clone)]
+pub struct ChangedFields<E>(Changes, PhantomData<fn() -> E>);
+
+impl<E> ChangedFields<E> {
+    /// Whether a field, such as `Player::HEALTH`, has changed.
+    pub fn contains(&self, field: Field<E>) -> bool {
+        self.0.contains(field.index())
+    }
+
+    /// The fields that have changed, in the order of their declaration.
+    pub fn iter(&self) -> impl Iterator<Item = Field<E>> {
+        let fields = (0..64 * (1 + self.0.rest.len())).filter(|&field| self.0.contains(field));
+        fields.map(|field| crate::handles::field(field as u32))
+    }
+
+    /// Whether the server has called [`teleport`](crate::Server::teleport).
+    pub fn teleported(&self) -> bool {
+        self.0.teleported
+    }
+}
+
+impl<E> fmt::Debug for ChangedFields<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+/// An entry of some table is new, or has new data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TableEvent {
+    pub(crate) table: usize,
+    pub(crate) index: u32,
+    pub(crate) stamp: u8,
+}
+
+impl TableEvent {
+    /// The entry, if it is one of table `T`.
+    pub fn of<T: Table>(&self) -> Option<Entry<T>> {
+        (self.table == T::INDEX as usize).then_some(Entry::new(self.index, self.stamp))
+    }
+}

@@ -1,0 +1,236 @@
+//! What the game does to entities, tables and the level.
+
+use super::entries::TableChanges;
+use super::store::{Live, Store};
+use super::{Milestone, ServerWorld};
+use crate::EntityId;
+use crate::replication::shape::stand_in_bytes;
+use crate::replication::tables::Tables;
+use crate::replication::wire::MAX_LEVEL_NAME_BYTES;
+use crate::replication::{EntityError, Level, LevelError, TableError};
+
+/// Refusals are no longer announced while the game has this many events unread.
+const MAX_UNREAD_EVENTS: usize = 4096;
+
+/// Priorities stay within these, so that every entity's turn comes.
+const PRIORITIES: (f32, f32) = (1e-3, 1e3);
+
+impl ServerWorld {
+    pub fn entities(&self) -> &Store {
+        &self.common.store
+    }
+
+    pub fn entity_mut(&mut self, id: EntityId) -> Result<&mut Live, EntityError> {
+        self.common.store.get_mut(id).ok_or(EntityError::Gone)
+    }
+
+    pub fn spawn(&mut self, kind: usize, fields: &[u8]) -> Result<EntityId, EntityError> {
+        let live = self.create(kind, fields)?;
+        let max_entities = self.common.today.schema.max_entities;
+        let id = self.common.store.allocate(max_entities, self.common.tick);
+        let id = id.ok_or(EntityError::Full { max_entities })?;
+        self.common.store.insert(id, live);
+        Ok(id)
+    }
+
+    /// Spawns under an id that another server chose, in place of whatever has its slot.
+    pub fn spawn_as(
+        &mut self,
+        id: EntityId,
+        kind: usize,
+        fields: &[u8],
+    ) -> Result<(), EntityError> {
+        if id.is_null() || id.slot() >= self.common.today.schema.max_entities {
+            return Err(EntityError::Gone);
+        }
+        let live = self.create(kind, fields)?;
+        self.vacate(id.slot() as usize);
+        self.common.store.insert(id, live);
+        Ok(())
+    }
+
+    /// Replaces an entity's state with encoded fields of its kind.
+    #[inline]
+    pub fn set(&mut self, id: EntityId, fields: &[u8]) -> Result<&mut Live, EntityError> {
+        let kind = self.entity_mut(id)?.kind;
+        if self.common.today.shapes[kind].layout.flatten(fields, &mut self.words).is_err() {
+            return Err(self.refuse(id, EntityError::TooLarge));
+        }
+        self.common.store.changed.insert(id.slot() as usize);
+        let live = self.common.store.get_mut(id).ok_or(EntityError::Gone)?;
+        live.state.clone_from(&self.words);
+        live.invalid = false;
+        Ok(live)
+    }
+
+    /// Tells the game that an entity's change was refused, unless its last one was too.
+    pub fn refuse(&mut self, entity: EntityId, error: EntityError) -> EntityError {
+        let Ok(live) = self.entity_mut(entity) else { return EntityError::Gone };
+        if !std::mem::replace(&mut live.invalid, true)
+            && self.common.events.len() < MAX_UNREAD_EVENTS
+        {
+            self.common.events.push_back(Milestone::Invalid { entity, error });
+        }
+        error
+    }
+
+    pub fn despawn(&mut self, id: EntityId) -> Result<(), EntityError> {
+        self.entity_mut(id)?;
+        self.vacate(id.slot() as usize);
+        Ok(())
+    }
+
+    pub fn teleport(&mut self, id: EntityId) -> Result<(), EntityError> {
+        let live = self.entity_mut(id)?;
+        live.teleports = live.teleports.wrapping_add(1);
+        self.common.store.changed.insert(id.slot() as usize);
+        Ok(())
+    }
+
+    pub fn owner(&self, id: EntityId) -> Option<usize> {
+        self.common.store.get(id)?.owner
+    }
+
+    pub fn set_owner(&mut self, id: EntityId, owner: Option<usize>) -> Result<(), EntityError> {
+        if owner.is_some_and(|slot| self.peer(slot).is_none()) {
+            return Err(EntityError::StalePeer);
+        }
+        if std::mem::replace(&mut self.entity_mut(id)?.owner, owner) != owner {
+            self.common.store.touch(id.slot() as usize);
+        }
+        Ok(())
+    }
+
+    /// Sets whether peers without a setting of their own see an entity.
+    pub fn set_public(&mut self, id: EntityId, public: bool) -> Result<(), EntityError> {
+        if std::mem::replace(&mut self.entity_mut(id)?.public, public) != public {
+            self.common.store.touched.insert(id.slot() as usize);
+        }
+        Ok(())
+    }
+
+    pub fn set_visible(
+        &mut self,
+        id: EntityId,
+        peer: usize,
+        visible: Option<bool>,
+    ) -> Result<(), EntityError> {
+        self.entity_mut(id)?.overridden = true;
+        let peer = self.peer_mut(peer).ok_or(EntityError::StalePeer)?;
+        peer.views.set_visible(id.slot() as usize, visible);
+        Ok(())
+    }
+
+    pub fn is_visible(&self, id: EntityId, peer: usize) -> bool {
+        self.common
+            .store
+            .get(id)
+            .zip(self.peer(peer))
+            .is_some_and(|(live, peer)| peer.views.wants(id.slot() as usize, live))
+    }
+
+    /// Sets an entity's priority, or with a peer the factor for that peer.
+    pub fn set_priority(
+        &mut self,
+        id: EntityId,
+        peer: Option<usize>,
+        priority: f32,
+    ) -> Result<(), EntityError> {
+        let priority =
+            if priority.is_nan() { 1.0 } else { priority.clamp(PRIORITIES.0, PRIORITIES.1) };
+        let live = self.entity_mut(id)?;
+        let Some(peer) = peer else {
+            live.priority = priority;
+            return Ok(());
+        };
+        live.overridden = true;
+        let peer = self.peer_mut(peer).ok_or(EntityError::StalePeer)?;
+        peer.views.view_mut(id.slot() as usize).priority = priority;
+        Ok(())
+    }
+
+    pub fn tables(&self) -> &Tables {
+        &self.common.tables
+    }
+
+    /// The index of `text`, which is added if it is new. Encoded `data` replaces the entry's.
+    pub fn intern(
+        &mut self,
+        table: usize,
+        text: &str,
+        data: Option<&[u8]>,
+    ) -> Result<u32, TableError> {
+        let found = self.common.tables.find(table, text);
+        let index = found.unwrap_or(self.common.tables.end(table));
+        match data {
+            Some(data) => self.put_entry(table, index, text, data)?,
+            None if found.is_some() => {}
+            None => {
+                let fields = self.common.today.schema.tables[table].data_fields();
+                self.put_entry(table, index, text, &stand_in_bytes(fields).unwrap_or_default())?;
+            }
+        }
+        Ok(index)
+    }
+
+    /// Adds an entry at `index`, or replaces the encoded data of the one that is there.
+    pub fn put_entry(
+        &mut self,
+        table: usize,
+        index: u32,
+        text: &str,
+        data: &[u8],
+    ) -> Result<(), TableError> {
+        let common = &mut self.common;
+        let limits = &common.today.schema.tables[table];
+        if text.len() > limits.max_len as usize {
+            return Err(TableError::TooLong { limit_bytes: limits.max_len as usize });
+        } else if index >= limits.max {
+            return Err(TableError::Full { max: limits.max });
+        }
+        let changes = &mut common.table_changes[table];
+        match common.tables.get(table, index) {
+            Some(row) if row.data == data => return Ok(()),
+            Some(_) => changes.written.insert(index as usize),
+            None => changes.added.insert(index as usize),
+        }
+        common.tables.put(table, index, text, data, common.tick);
+        Ok(())
+    }
+
+    /// Despawns everything, empties the tables that are not kept, and sends every peer back to
+    /// loading. A mirror passes its source's level; a game counts up.
+    pub fn start_level(&mut self, level: Level) -> Result<(), LevelError> {
+        if level.name.len() > MAX_LEVEL_NAME_BYTES {
+            return Err(LevelError::NameTooLong { limit_bytes: MAX_LEVEL_NAME_BYTES });
+        }
+        let common = &mut self.common;
+        (0..common.store.end()).for_each(|slot| _ = common.store.remove(slot, common.tick));
+        common.tables.start_level(level);
+        for (changes, table) in common.table_changes.iter_mut().zip(&common.today.schema.tables) {
+            if !table.keep {
+                *changes = TableChanges::default();
+            }
+        }
+        common.has_changed_level = true;
+        common.events.retain(|event| matches!(event, Milestone::Invalid { .. }));
+        self.peers.iter_mut().flatten().for_each(|peer| peer.leave_level(common));
+        Ok(())
+    }
+
+    fn create(&self, kind: usize, fields: &[u8]) -> Result<Live, EntityError> {
+        let (shape, mut state) =
+            (self.common.today.shapes.get(kind).ok_or(EntityError::Gone)?, Vec::new());
+        shape.layout.flatten(fields, &mut state).or(Err(EntityError::TooLarge))?;
+        Ok(Live::new(kind, state, self.common.tick))
+    }
+
+    fn vacate(&mut self, slot: usize) {
+        if self.common.store.remove(slot, self.common.tick).is_some_and(|live| live.overridden) {
+            for peer in self.peers.iter_mut().flatten() {
+                peer.views.set_visible(slot, None);
+                peer.views.views.get_mut(slot).into_iter().for_each(|view| view.priority = 1.0);
+            }
+        }
+    }
+}

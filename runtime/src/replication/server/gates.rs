@@ -1,0 +1,68 @@
+//! What queued messages are waiting for.
+
+use crate::EntityId;
+use crate::connection::Gate;
+use crate::replication::bitset::WorkSet;
+
+/// Something that a message names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Need {
+    /// One of today's tables, and an index.
+    Entry((usize, u32)),
+    Entity(EntityId),
+}
+
+/// How far a need is from being met for one peer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Readiness {
+    /// The peer has it, or is not going to get it.
+    Met,
+    /// It can ride in the message's own packet.
+    Sendable,
+    /// Its tick has not ended.
+    Unpublished,
+    /// The peer is loading, or it is on the reliable lane.
+    Held,
+}
+
+/// The connection's send queues bound the gates.
+#[derive(Debug, Default)]
+pub(super) struct Gates {
+    needs: Vec<Vec<Need>>,
+    free: Vec<usize>,
+    /// The gates that had unmet needs when last looked at.
+    pub waiting: WorkSet,
+}
+
+impl Gates {
+    pub fn add(&mut self, needs: &[Need]) -> Gate {
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.needs.push(Vec::new());
+            self.needs.len() - 1
+        });
+        needs.clone_into(&mut self.needs[index]);
+        self.waiting.insert(index);
+        Gate(index as u64)
+    }
+
+    pub fn needs(&self, index: usize) -> &[Need] {
+        &self.needs[index]
+    }
+
+    /// Drops the needs of one gate that `unmet` refuses.
+    pub fn retain(&mut self, index: usize, unmet: impl FnMut(&Need) -> bool) {
+        self.needs[index].retain(unmet);
+        if self.needs[index].is_empty() {
+            self.waiting.remove(index);
+        }
+    }
+
+    pub fn retain_all(&mut self, mut unmet: impl FnMut(&Need) -> bool) {
+        (0..self.needs.len()).for_each(|index| self.retain(index, &mut unmet));
+    }
+
+    pub fn release(&mut self, gate: Gate) {
+        self.retain(gate.0 as usize, |_| false);
+        self.free.push(gate.0 as usize);
+    }
+}

@@ -1,0 +1,135 @@
+//! One client's inputs: received in any number of copies, and handed over once, in order and no
+//! faster than the server ticks.
+
+use crate::replication::state::{Baseline, Decoder, History, Layout};
+use crate::replication::wire::{
+    INPUT_WINDOW, MAX_TICK, Malformed, Reader, Sight, read_below, read_number, widen,
+};
+
+/// What a client may have saved up when its first input arrives: enough for a few lost packets.
+const FIRST_CREDIT: u32 = 4;
+
+/// A backlog of more than this, which the credit cannot work off, is only added delay.
+const SPARE_INPUTS: usize = 2;
+
+/// How many ticks such a backlog stands before it is dropped.
+const PATIENCE_TICKS: u32 = 30;
+
+/// An honest client's input is at most 256 bytes, which is at most this many list items.
+const MAX_INPUT_WORDS: usize = 4096;
+
+#[derive(Debug, Default)]
+pub(super) struct InputQueue {
+    /// The last [`INPUT_WINDOW`] and their baseline, by number, each a sight and a state.
+    received: History,
+    /// The last that was handed over or dropped.
+    passed: u64,
+    /// The last that the game has been given.
+    delivered: u64,
+    /// `passed` when the last tick ended.
+    pub applied: u64,
+    /// How many more may be handed over now.
+    credit: u32,
+    backlogged_ticks: u32,
+    /// That of the last input handed over.
+    pub sight: Sight,
+    pub missed: u64,
+}
+
+impl InputQueue {
+    /// ```text
+    /// 1, low 16 bits of the baseline's number | 0, the number before the first
+    /// count - 1, then for each: its sight, and a delta from the one before or else a whole state
+    /// ```
+    pub fn read(
+        &mut self,
+        layout: &Layout,
+        section: &[u8],
+        buffers: &mut [Vec<u64>; 2],
+    ) -> Result<(), Malformed> {
+        let newest = self.newest();
+        let mut reader = Reader::new(section);
+        let has_baseline = reader.read_bit()?;
+        let before = if has_baseline {
+            widen(reader.read(16)?, newest)
+        } else {
+            read_number(&mut reader, 8)?
+        };
+        let count = read_below(&mut reader, 3, INPUT_WINDOW as usize)? as u64 + 1;
+        if before > MAX_TICK {
+            return Err(Malformed("an input's number is out of range"));
+        } else if before + count <= newest {
+            return Ok(());
+        } else if newest == 0 {
+            self.credit = self.credit.min(FIRST_CREDIT);
+        }
+
+        let [last, next] = buffers;
+        last.clear();
+        if has_baseline {
+            last.extend(self.received.at(before).ok_or(Malformed("an input has no baseline"))?);
+        }
+        for number in before + 1..=before + count {
+            let (sight, state) =
+                if last.is_empty() { Default::default() } else { Sight::split(last) };
+            next.clear();
+            next.extend(Sight::read(sight, &mut reader)?.to_words());
+            let mut decoder = Decoder { reader: &mut reader, field_bits: &mut [] };
+            if last.is_empty() {
+                decoder.whole(layout, next)?;
+            } else {
+                decoder.delta(layout, Baseline::still(state), next)?;
+            }
+            if next.len() > MAX_INPUT_WORDS + layout.zero().len() {
+                return Err(Malformed("an input is too large"));
+            }
+            if number > newest {
+                self.received.insert(number, next);
+                while self.received.tick(0).is_some_and(|oldest| oldest + INPUT_WINDOW < number) {
+                    self.received.forget_oldest();
+                }
+            }
+            std::mem::swap(last, next);
+        }
+        Ok(reader.finish()?)
+    }
+
+    /// The number and the state of the next input, if one is waiting and its time has come.
+    pub fn take(&mut self) -> Option<(u64, &[u64])> {
+        let (number, block) = self.received.get(self.received.count_until(self.passed))?;
+        self.credit = self.credit.checked_sub(1)?;
+        let (sight, state) = Sight::split(block);
+        (self.passed, self.sight) = (number, sight);
+        Some((number, state))
+    }
+
+    /// Notes that the game got the last input taken, and returns how many it missed before that.
+    pub fn deliver(&mut self) -> u64 {
+        let missed = self.passed - std::mem::replace(&mut self.delivered, self.passed) - 1;
+        self.missed += missed;
+        missed
+    }
+
+    pub fn delivered_any(&self) -> bool {
+        self.delivered > 0
+    }
+
+    pub fn backlog(&self) -> usize {
+        self.received.len() - self.received.count_until(self.passed)
+    }
+
+    pub fn end_tick(&mut self, most_credit: u32) {
+        let excess = self.backlog().saturating_sub(self.credit as usize);
+        self.backlogged_ticks = if excess > SPARE_INPUTS { self.backlogged_ticks + 1 } else { 0 };
+        if self.backlogged_ticks >= PATIENCE_TICKS {
+            let last_dropped = self.received.count_until(self.passed) + excess - 1;
+            self.passed = self.received.tick(last_dropped).unwrap_or(self.passed);
+        }
+        self.credit = (self.credit + 1).min(most_credit);
+        self.applied = self.passed;
+    }
+
+    fn newest(&self) -> u64 {
+        self.received.newest().map_or(0, |(number, _)| number)
+    }
+}

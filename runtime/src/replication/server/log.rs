@@ -1,0 +1,106 @@
+//! What each of a peer's recent packets carried.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+/// A record: its slot in the low bits, and above them its state's tick or zero for a removal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Carried(u64);
+
+impl Carried {
+    const SLOT_BITS: u32 = 20;
+
+    #[inline]
+    pub fn new(slot: usize, state: Option<u64>) -> Self {
+        Self(state.unwrap_or(0) << Self::SLOT_BITS | slot as u64)
+    }
+
+    #[inline]
+    pub fn slot(self) -> usize {
+        self.0 as usize & ((1 << Self::SLOT_BITS) - 1)
+    }
+
+    #[inline]
+    pub fn state(self) -> Option<u64> {
+        Some(self.0 >> Self::SLOT_BITS).filter(|&tick| tick != 0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    InFlight,
+    Acked,
+    Lost,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Sent {
+    pub number: u64,
+    pub tick: u64,
+    pub fate: Fate,
+    /// Positions among all the records ever logged.
+    records: Range<u64>,
+    /// As tables and indices.
+    pub entries: Vec<(usize, u32)>,
+}
+
+/// The connection bounds the packets in flight, and the history those that are settled.
+#[derive(Debug, Default)]
+pub(super) struct Log {
+    packets: VecDeque<Sent>,
+    records: VecDeque<Carried>,
+    /// The position of the first of `records`.
+    first_record: u64,
+    /// Every packet of this tick or later is still here.
+    pub complete_from: u64,
+}
+
+impl Log {
+    pub fn push(
+        &mut self,
+        number: u64,
+        tick: u64,
+        records: &[Carried],
+        entries: Vec<(usize, u32)>,
+    ) {
+        let start = self.first_record + self.records.len() as u64;
+        self.records.extend(records);
+        let records = start..start + records.len() as u64;
+        self.packets.push_back(Sent { number, tick, fate: Fate::InFlight, records, entries });
+    }
+
+    /// Notes a packet's fate, and returns it with its records. Those of earlier levels are gone.
+    pub fn settle(
+        &mut self,
+        number: u64,
+        fate: Fate,
+    ) -> Option<(&Sent, impl Iterator<Item = Carried>)> {
+        let position = self.packets.binary_search_by_key(&number, |sent| sent.number).ok()?;
+        self.packets[position].fate = fate;
+        let sent = &self.packets[position];
+        Some((sent, self.records(sent)))
+    }
+
+    pub fn is_newest(&self, number: u64) -> bool {
+        self.packets.back().is_some_and(|sent| sent.number == number)
+    }
+
+    pub fn records(&self, sent: &Sent) -> impl Iterator<Item = Carried> {
+        let position = |record: u64| (record - self.first_record) as usize;
+        self.records.range(position(sent.records.start)..position(sent.records.end)).copied()
+    }
+
+    /// The packets of `tick` and later.
+    pub fn since(&self, tick: u64) -> impl Iterator<Item = &Sent> {
+        self.packets.range(self.packets.partition_point(|sent| sent.tick < tick)..)
+    }
+
+    /// Forgets settled packets from before `tick`.
+    pub fn forget_before(&mut self, tick: u64) {
+        let over = |sent: &mut Sent| sent.fate != Fate::InFlight && sent.tick < tick;
+        while let Some(sent) = self.packets.pop_front_if(over) {
+            self.records.drain(..(sent.records.end - self.first_record) as usize);
+            (self.first_record, self.complete_from) = (sent.records.end, sent.tick + 1);
+        }
+    }
+}

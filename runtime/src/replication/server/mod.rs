@@ -1,0 +1,346 @@
+//! The server's half, for any schema. Kinds, tables and encoded fields are today's throughout, and
+//! peers are the endpoint's slots.
+//!
+//! The game writes to the *store*. When the tick ends, its changes are published into one *edition*
+//! for each version in use, and each peer's *views* note what that peer is owed.
+
+mod cache;
+mod changes;
+mod copies;
+mod edition;
+mod entries;
+mod gates;
+mod inputs;
+mod log;
+mod outbox;
+mod peer;
+mod rewind;
+mod rider;
+mod section;
+mod store;
+mod views;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use sendtable_schema::Side;
+use sendtable_schema::bits::BitReader;
+use sendtable_schema::dynamic::{self, Handle};
+
+use self::edition::{Edition, Source, named_entry};
+use self::entries::{Entries, TableChanges};
+use self::gates::{Need, Readiness};
+use self::peer::{Peer, Stage};
+pub(crate) use self::rider::PeerRider;
+use self::section::Draft;
+use self::store::Store;
+use super::config::ServerSettings;
+use super::dialect::{Dialect, ReadBuffers};
+use super::shape::Blend;
+use super::tables::Tables;
+use super::wire::{MAX_TICK, TICK_PARTS};
+use super::{EntityError, PeerInput, PeerStateStats};
+use crate::connection::Gate;
+use crate::{EntityId, Time};
+
+/// What the game is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Milestone {
+    Ready { peer: usize },
+    Synced { peer: usize },
+    Invalid { entity: EntityId, error: EntityError },
+}
+
+/// What all peers draw on.
+struct Common {
+    today: Arc<Dialect>,
+    settings: ServerSettings,
+    store: Store,
+    tables: Tables,
+    table_changes: Vec<TableChanges>,
+    /// The tick that the game is working on, and the last one that it ended.
+    tick: u64,
+    ended: u64,
+    ended_at: Time,
+    has_changed_level: bool,
+    events: VecDeque<Milestone>,
+    input_buffers: [Vec<u64>; 2],
+}
+
+pub(crate) struct ServerWorld {
+    common: Common,
+    /// One for each served version.
+    editions: Vec<Edition>,
+    peers: Vec<Option<Box<Peer>>>,
+    /// Whether each of today's kinds, and each of its messages, can hold a handle.
+    kind_has_handles: Vec<bool>,
+    message_has_handles: Vec<bool>,
+    /// What the message last scanned names, and of that what one peer lacks.
+    needs: Vec<Need>,
+    unmet: Vec<Need>,
+    draft: Draft,
+    words: Vec<u64>,
+    buffers: ReadBuffers,
+}
+
+impl ServerWorld {
+    /// `dialects` are those of the served versions, today's first.
+    pub fn new(dialects: &[Arc<Dialect>], settings: ServerSettings) -> Self {
+        let today = Arc::clone(&dialects[0]);
+        let schema = &today.schema;
+        Self {
+            editions: dialects.iter().cloned().map(Edition::new).collect(),
+            peers: Vec::new(),
+            kind_has_handles: schema
+                .entities
+                .iter()
+                .map(|each| dynamic::has_handles(&each.fields))
+                .collect(),
+            message_has_handles: schema
+                .messages
+                .iter()
+                .map(|each| dynamic::has_handles(&each.record.fields))
+                .collect(),
+            needs: Vec::new(),
+            unmet: Vec::new(),
+            draft: Draft::default(),
+            words: Vec::new(),
+            buffers: ReadBuffers::default(),
+            common: Common {
+                settings,
+                store: Store::default(),
+                tables: Tables::new(Arc::clone(schema)),
+                table_changes: schema.tables.iter().map(|_| TableChanges::default()).collect(),
+                tick: 1,
+                ended: 0,
+                ended_at: Time::ZERO,
+                has_changed_level: false,
+                events: VecDeque::new(),
+                input_buffers: Default::default(),
+                today,
+            },
+        }
+    }
+
+    /// The tick that the next [`Self::end_tick`] ends.
+    pub fn tick(&self) -> u64 {
+        self.common.tick
+    }
+
+    /// Renumbers the current tick, as a mirror does to follow its source. It never goes back.
+    pub fn skip_to_tick(&mut self, tick: u64) {
+        self.common.tick = self.common.tick.max(tick.min(MAX_TICK));
+    }
+
+    pub fn tick_rate(&self) -> u32 {
+        self.common.settings.tick_rate
+    }
+
+    /// Peers hear of it with their next level.
+    pub fn set_tick_rate(&mut self, tick_rate: u32) {
+        self.common.settings.tick_rate = tick_rate.clamp(1, 1000);
+    }
+
+    /// Publishes the tick's changes and starts the next tick.
+    pub fn end_tick(&mut self, now: Time) {
+        let Self { common, editions, peers, .. } = self;
+        let tick = common.tick;
+        if tick > MAX_TICK {
+            return;
+        }
+        (common.ended, common.ended_at) = (tick, now);
+        let source = Source {
+            today: &common.today,
+            has_handles: &self.kind_has_handles,
+            store: &common.store,
+            tables: &common.tables,
+            tick,
+            history_ticks: common.settings.history_ticks.into(),
+        };
+        for (index, edition) in editions.iter_mut().enumerate() {
+            edition.publish(&source, |slot| {
+                peers[slot].as_ref().is_some_and(|peer| peer.edition == index)
+            });
+            for &(owner, slot) in &edition.changed_for_owner {
+                let owner = peers[owner].as_mut().filter(|peer| peer.views.visible.contains(slot));
+                owner.into_iter().for_each(|peer| peer.views.changed.insert(slot));
+            }
+        }
+        for peer in peers.iter_mut().flatten() {
+            peer.end_tick(common, &mut editions[peer.edition]);
+            peer.take_snapshot(tick);
+        }
+        common.store.changed.clear();
+        common.store.touched.clear();
+        for changes in &mut common.table_changes {
+            changes.added.clear();
+            changes.written.clear();
+        }
+        common.tick += 1;
+    }
+
+    pub fn poll_event(&mut self) -> Option<Milestone> {
+        self.common.events.pop_front()
+    }
+
+    /// Adds a peer that speaks the served version at `served`. It gets nothing until admitted.
+    pub fn add_peer(&mut self, slot: usize, served: usize) {
+        self.remove_peer(slot);
+        if self.peers.len() <= slot {
+            self.peers.resize_with(slot + 1, || None);
+        }
+        let edition = &mut self.editions[served];
+        edition.readers += 1;
+        let entries = Entries::new(&self.common.today, &edition.dialect);
+        self.peers[slot] = Some(Box::new(Peer::new(slot, served, entries)));
+    }
+
+    /// Lets a peer join the level when the tick ends.
+    pub fn admit(&mut self, slot: usize) {
+        if let Some(peer) = self.peer_mut(slot) {
+            peer.stage = peer.stage.max(Stage::Arrived);
+        }
+    }
+
+    pub fn remove_peer(&mut self, slot: usize) {
+        let Some(peer) = self.peers.get_mut(slot).and_then(Option::take) else { return };
+        self.editions[peer.edition].readers -= 1;
+        self.common.store.disown(slot);
+        let others = [Milestone::Ready { peer: slot }, Milestone::Synced { peer: slot }];
+        self.common.events.retain(|event| !others.contains(event));
+    }
+
+    pub fn rider(&mut self, slot: usize) -> Option<PeerRider<'_>> {
+        let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
+        let edition = &mut self.editions[peer.edition];
+        Some(PeerRider { peer, common: &mut self.common, edition, draft: &mut self.draft })
+    }
+
+    /// Finds what one of today's encoded server messages names, for [`Self::gated`].
+    #[inline]
+    pub fn scan(&mut self, message: &[u8]) {
+        self.needs.clear();
+        let Common { today, tables, .. } = &self.common;
+        let schema = &today.schema;
+        let position = schema
+            .message_id(message)
+            .and_then(|id| schema.message_index.position(Side::Server, id));
+        let Some(position) = position.filter(|&position| self.message_has_handles[position]) else {
+            return;
+        };
+        let (mut reader, fields) =
+            (BitReader::new(message), &schema.messages[position].record.fields);
+        // Bytes that do not scan will not decode either, so nothing waits for them.
+        _ = reader.skip(schema.id_bits.into());
+        _ = dynamic::scan_handles(&mut reader, fields, &mut |handle| {
+            self.needs.extend(match handle {
+                Handle::Ref { slot, generation } => {
+                    Some(Need::Entity(EntityId::new(slot, generation)))
+                }
+                entry => named_entry(entry, today, tables).map(Need::Entry),
+            });
+        });
+        self.needs.sort_unstable();
+        self.needs.dedup();
+    }
+
+    /// Has `send` queue the message last scanned, behind a gate if the peer lacks what it names.
+    #[inline]
+    pub fn gated<E>(
+        &mut self,
+        slot: usize,
+        send: impl FnOnce(Option<Gate>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let gate = if self.needs.is_empty() { None } else { self.gate(slot) };
+        send(gate).inspect_err(|_| {
+            if let Some((peer, gate)) = self.peer_mut(slot).zip(gate) {
+                peer.gates.release(gate);
+            }
+        })
+    }
+
+    fn gate(&mut self, slot: usize) -> Option<Gate> {
+        let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
+        let (common, edition) = (&self.common, &self.editions[peer.edition]);
+        // A hidden entity stays on the list, because it may yet be shown before the message leaves.
+        let is_hidden = |need: Need| match need {
+            Need::Entity(id) => {
+                common.store.get(id).is_some() && !peer.views.visible.contains(id.slot() as usize)
+            }
+            Need::Entry(_) => false,
+        };
+        let unmet = |&&need: &&Need| {
+            is_hidden(need) || peer.readiness(need, common, edition) != Readiness::Met
+        };
+        self.unmet.clear();
+        self.unmet.extend(self.needs.iter().filter(unmet));
+        (!self.unmet.is_empty()).then(|| peer.gates.add(&self.unmet))
+    }
+
+    pub fn is_synced(&self, slot: usize) -> bool {
+        self.peer(slot).is_some_and(|peer| peer.stage == Stage::Synced)
+    }
+
+    pub fn set_snapshot_interval(&mut self, slot: usize, ticks: u32) {
+        if let Some(peer) = self.peer_mut(slot) {
+            peer.interval = ticks.max(1).into();
+        }
+    }
+
+    /// A peer's next input that `decode` accepts. Those it refuses count as missed.
+    pub fn poll_input<T>(
+        &mut self,
+        slot: usize,
+        decode: impl Fn(&[u8]) -> Option<T>,
+    ) -> Option<PeerInput<T>> {
+        let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
+        let dialect = &self.editions[peer.edition].dialect;
+        let ReadBuffers { scratch, bytes: [bytes, _] } = &mut self.buffers;
+        loop {
+            let (number, state) = peer.inputs.take()?;
+            if let Some(input) =
+                dialect.raise_input(state, scratch, bytes).and_then(|()| decode(bytes))
+            {
+                let display_time = peer.display_time(&self.common) as f64 / TICK_PARTS as f64;
+                return Some(PeerInput {
+                    input,
+                    number,
+                    missed: peer.inputs.deliver(),
+                    display_time,
+                });
+            }
+        }
+    }
+
+    /// An entity's kind and encoded fields as a peer displayed them.
+    pub fn rewind<'a>(
+        &self,
+        slot: usize,
+        id: EntityId,
+        buffers: &'a mut ReadBuffers,
+    ) -> Option<(usize, Blend<&'a [u8]>)> {
+        let kind = self.common.store.get(id)?.kind;
+        let peer = self.peers.get(slot)?.as_deref()?;
+        let edition = &self.editions[peer.edition];
+        let (own_kind, blend) = peer.rewind(id, &self.common, edition)?;
+        Some((kind, edition.dialect.raise_blend(own_kind, blend, buffers)?))
+    }
+
+    pub fn stats(&self, slot: usize) -> Option<PeerStateStats> {
+        self.peer(slot).map(|peer| PeerStateStats {
+            entity_bits: peer.entity_bits,
+            table_bytes: peer.table_bytes,
+            waiting_entities: peer.views.due.len() + peer.views.blocked.len(),
+            waiting_inputs: peer.inputs.backlog(),
+            missed_inputs: peer.inputs.missed,
+        })
+    }
+
+    fn peer(&self, slot: usize) -> Option<&Peer> {
+        self.peers.get(slot)?.as_deref()
+    }
+
+    fn peer_mut(&mut self, slot: usize) -> Option<&mut Peer> {
+        self.peers.get_mut(slot)?.as_deref_mut()
+    }
+}

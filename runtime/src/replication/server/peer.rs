@@ -1,0 +1,306 @@
+//! One peer's way through a level: announced, loaded, ready, streaming, synced.
+
+use super::edition::Edition;
+use super::entries::Entries;
+use super::gates::{Gates, Need, Readiness};
+use super::inputs::InputQueue;
+use super::log::{Fate, Log};
+use super::outbox::{Outbox, Receipt};
+use super::views::Views;
+use super::{Common, Milestone};
+use crate::connection::Demand;
+use crate::replication::wire::{Control, LevelStart, Pace};
+
+/// From this many due entries of a table on, compressing them beats sending them in sections.
+const COPY_ENTRIES: usize = 64;
+
+/// How long a peer's entities go by priority after some had to wait.
+const CROWDED_TICKS: u64 = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    /// The game has not heard of the peer, and so has had no chance to hide anything from it.
+    Unadmitted,
+    /// The level will be announced when the tick ends.
+    Arrived,
+    Announced,
+    /// The peer has the level and its tables, and gets sections without entities.
+    Loading,
+    Streaming,
+    Synced,
+}
+
+pub(super) struct Peer {
+    pub slot: usize,
+    pub edition: usize,
+    pub stage: Stage,
+    /// Whether the client has asked for this level's entities.
+    pub is_ready: bool,
+    pub views: Views,
+    pub entries: Entries,
+    pub gates: Gates,
+    pub log: Log,
+    pub outbox: Outbox,
+    pub inputs: InputQueue,
+    /// Ticks from one snapshot to the next.
+    pub interval: u64,
+    next_snapshot: u64,
+    pub pace: Pace,
+    /// Whether a section is to be sent even if it has no records.
+    pub owes_section: bool,
+    /// `inputs.applied` at the last snapshot.
+    reported_input: u64,
+    pub last_section_tick: u64,
+    /// The newest tick of an acked section.
+    pub known_tick: u64,
+    /// Whether something that was due has not found room yet.
+    pub is_behind: bool,
+    pub crowded_until: u64,
+    /// The needs that rode in the packet last written, and its number.
+    pub carried: (u64, Vec<Need>),
+    pub entity_bits: u64,
+    pub table_bytes: u64,
+}
+
+impl Peer {
+    pub fn new(slot: usize, edition: usize, entries: Entries) -> Self {
+        Self {
+            slot,
+            edition,
+            stage: Stage::Unadmitted,
+            is_ready: false,
+            views: Views::default(),
+            entries,
+            gates: Gates::default(),
+            log: Log::default(),
+            outbox: Outbox::default(),
+            inputs: InputQueue::default(),
+            interval: 1,
+            next_snapshot: 0,
+            pace: Pace::Idle,
+            owes_section: false,
+            reported_input: 0,
+            last_section_tick: 0,
+            known_tick: 0,
+            is_behind: false,
+            crowded_until: 0,
+            carried: (0, Vec::new()),
+            entity_bits: 0,
+            table_bytes: 0,
+        }
+    }
+
+    /// Forgets the level. Acks that are still to come will find nothing to confirm.
+    pub fn leave_level(&mut self, common: &Common) {
+        let log = std::mem::take(&mut self.log);
+        let unacked = log.since(0).filter(|sent| sent.fate == Fate::InFlight);
+        unacked.flat_map(|sent| &sent.entries).for_each(|&entry| self.entries.lost(entry));
+        for receipt in std::mem::take(&mut self.outbox).into_receipts() {
+            if let Receipt::Entries { table, indices } = receipt {
+                indices.iter().for_each(|&index| self.entries.lost((table, index)));
+            }
+        }
+        let tables = &common.today.schema.tables;
+        (0..tables.len()).filter(|&at| !tables[at].keep).for_each(|at| self.entries.reset(at));
+        self.gates.retain_all(|need| matches!(*need, Need::Entry((at, _)) if tables[at].keep));
+        self.views = Views::default();
+        self.carried.1.clear();
+        (self.stage, self.is_ready) = (self.stage.min(Stage::Arrived), false);
+    }
+
+    /// Takes in the tick that has just been published.
+    pub fn end_tick(&mut self, common: &mut Common, edition: &mut Edition) {
+        if self.stage == Stage::Unadmitted
+            || !(edition.dialect.is_stateful || common.has_changed_level)
+        {
+            return;
+        }
+        let tick = common.ended;
+        self.inputs.end_tick(common.settings.input_burst);
+        self.entries.end_tick(&common.tables, &common.table_changes);
+        for table in 0..common.table_changes.len() {
+            let many = self.entries.due_len(table) >= COPY_ENTRIES && !self.outbox.is_busy();
+            if many && self.stage > Stage::Arrived {
+                self.send_copy(table, common, edition);
+            }
+        }
+        match self.stage {
+            Stage::Arrived => self.announce(common, edition),
+            Stage::Loading if self.is_ready => {
+                self.views.start(self.slot, &common.store, edition, tick);
+                self.stage = Stage::Streaming;
+            }
+            Stage::Streaming | Stage::Synced => {
+                self.views.end_tick(self.slot, &common.store, edition, tick);
+            }
+            _ => {}
+        }
+        if self.stage == Stage::Streaming && self.views.unsynced.is_empty() {
+            self.stage = Stage::Synced;
+            self.outbox.push(Control::Synced, Receipt::Nothing);
+            common.events.push_back(Milestone::Synced { peer: self.slot });
+        }
+        // Only lag compensation looks at settled packets.
+        let kept = if edition.dialect.input.is_some() { common.settings.history_ticks } else { 0 };
+        self.log.forget_before(tick.saturating_sub(kept.into()));
+    }
+
+    /// Makes the changes since the last snapshot due, if it is time for the next.
+    pub fn take_snapshot(&mut self, tick: u64) {
+        if self.stage < Stage::Loading || (tick < self.next_snapshot && self.interval > 1) {
+            return;
+        }
+        self.next_snapshot = tick + self.interval;
+        if self.is_behind {
+            self.crowded_until = tick + CROWDED_TICKS;
+        }
+        self.views.take_snapshot();
+        self.is_behind = !self.views.due.is_empty();
+        let has_news = self.is_behind || self.reported_input != self.inputs.applied;
+        self.reported_input = self.inputs.applied;
+        // One more section after the last news tells the client that silence is no fault.
+        self.owes_section |= has_news || self.pace != Pace::Idle;
+        self.pace = match (has_news, self.pace) {
+            (false, _) => Pace::Idle,
+            (true, Pace::Idle) => Pace::Resumed,
+            (true, _) => Pace::Flowing,
+        };
+    }
+
+    pub fn demand(&self, common: &Common, edition: &Edition) -> Demand {
+        if self.stage < Stage::Loading || !edition.dialect.is_stateful {
+            Demand::Nothing
+        } else if self.owes_section || !self.views.due.is_empty() || self.next_entry().is_some() {
+            Demand::Packet
+        } else if !self.gates.waiting.is_empty() || self.needs_clock(common) {
+            Demand::Ride
+        } else {
+            Demand::Nothing
+        }
+    }
+
+    /// The next entry for a section. A busy lane holds back all of them, as any may be too large.
+    pub fn next_entry(&self) -> Option<(usize, u32)> {
+        self.entries.next_due().filter(|_| !self.outbox.is_busy())
+    }
+
+    /// Whether the client's clock could use a sample.
+    pub fn needs_clock(&self, common: &Common) -> bool {
+        common.ended - self.last_section_tick > u64::from(common.settings.tick_rate / 4)
+    }
+
+    pub fn readiness(&self, need: Need, common: &Common, edition: &Edition) -> Readiness {
+        readiness(need, self.stage, &self.views, &self.entries, common, edition)
+    }
+
+    /// Drops the needs of one gate that are met.
+    pub fn update_gate(&mut self, gate: usize, common: &Common, edition: &Edition) {
+        let Self { gates, stage, views, entries, .. } = self;
+        gates.retain(gate, |&need| {
+            readiness(need, *stage, views, entries, common, edition) != Readiness::Met
+        });
+    }
+
+    pub fn acked(&mut self, number: u64) {
+        let Some((sent, records)) = self.log.settle(number, Fate::Acked) else { return };
+        self.known_tick = self.known_tick.max(sent.tick);
+        records.for_each(|record| self.views.acked(record, sent.tick));
+        if !sent.entries.is_empty() {
+            sent.entries.iter().for_each(|&entry| self.entries.acked(entry));
+            self.views.unblock();
+        }
+    }
+
+    pub fn lost(&mut self, number: u64, edition: &Edition) {
+        self.owes_section |= self.pace == Pace::Idle && self.log.is_newest(number);
+        let Some((sent, records)) = self.log.settle(number, Fate::Lost) else { return };
+        records.for_each(|record| self.views.lost(record, sent.tick, &edition.tracks));
+        sent.entries.iter().for_each(|&entry| self.entries.lost(entry));
+    }
+
+    pub fn lane_acked(&mut self, position: u64) {
+        while let Some(receipt) = self.outbox.pop_acked(position) {
+            match receipt {
+                Receipt::Nothing => {}
+                Receipt::Loaded => (self.stage, self.owes_section) = (Stage::Loading, true),
+                Receipt::Entries { table, indices } => {
+                    indices.iter().for_each(|&index| self.entries.acked((table, index)));
+                }
+                Receipt::Parcel { record, tick } => {
+                    self.views.in_parcel.remove(record.slot());
+                    self.views.acked(record, tick);
+                }
+            }
+            self.views.unblock();
+        }
+    }
+
+    /// Sends entries of one of today's tables on the reliable lane.
+    pub fn send_entries(
+        &mut self,
+        table: usize,
+        indices: Vec<u32>,
+        common: &Common,
+        edition: &mut Edition,
+    ) {
+        for part in edition.copies.of(&edition.dialect, &common.tables, table, indices) {
+            self.table_bytes += part.message.len() as u64;
+            let receipt = Receipt::Entries { table, indices: part.indices.clone() };
+            self.outbox.push_bytes(part.message.clone(), receipt);
+        }
+    }
+
+    fn send_copy(&mut self, table: usize, common: &Common, edition: &mut Edition) {
+        let indices = self.entries.take_due(table);
+        self.send_entries(table, indices, common, edition);
+    }
+
+    fn announce(&mut self, common: &Common, edition: &mut Edition) {
+        let level = common.tables.level();
+        let (tick, tick_rate) = (common.ended, common.settings.tick_rate);
+        let start = LevelStart { number: level.number, tick, tick_rate, name: &level.name };
+        self.outbox.push(Control::Level(start), Receipt::Nothing);
+        (0..common.table_changes.len()).for_each(|table| self.send_copy(table, common, edition));
+        self.outbox.push(Control::Loaded, Receipt::Loaded);
+        self.stage = Stage::Announced;
+    }
+}
+
+fn readiness(
+    need: Need,
+    stage: Stage,
+    views: &Views,
+    entries: &Entries,
+    common: &Common,
+    edition: &Edition,
+) -> Readiness {
+    let (needed_stage, is_published, in_parcel) = match need {
+        Need::Entry(entry) if entries.is_settled(entry) => return Readiness::Met,
+        Need::Entry((table, index)) => {
+            let row = common.tables.get(table, index);
+            (Stage::Loading, row.is_some_and(|row| row.tick <= common.ended), false)
+        }
+        Need::Entity(id) => {
+            let (slot, dialect) = (id.slot() as usize, &edition.dialect);
+            let wanted = common.store.get(id).filter(|live| {
+                views.wants(slot, live)
+                    && id.slot() < dialect.schema.max_entities
+                    && dialect.own_kind(live.kind).is_some()
+            });
+            let Some(live) = wanted else { return Readiness::Met };
+            let view = views.views.get(slot).filter(|_| views.visible.contains(slot));
+            let view = view.filter(|view| view.since >= live.born);
+            if view.is_some_and(|view| view.acked != 0) {
+                return Readiness::Met;
+            }
+            (Stage::Streaming, view.is_some(), views.in_parcel.contains(slot))
+        }
+    };
+    if stage < needed_stage || in_parcel {
+        Readiness::Held
+    } else if is_published {
+        Readiness::Sendable
+    } else {
+        Readiness::Unpublished
+    }
+}

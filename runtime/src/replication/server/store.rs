@@ -1,0 +1,148 @@
+//! The entities as the game last left them. Peers see none of it before the tick ends.
+
+use std::any::Any;
+use std::collections::VecDeque;
+
+use crate::EntityId;
+use crate::replication::bitset::WorkSet;
+
+/// How long a slot stays free while unused ones are left, so that late packets about its last
+/// entity still parse.
+const QUARANTINE_TICKS: u64 = 128;
+
+pub(crate) struct Live {
+    /// Among today's kinds.
+    pub kind: usize,
+    /// In today's layout, with every field.
+    pub(super) state: Vec<u64>,
+    /// The game's own value, which is not quantised.
+    pub value: Option<Box<dyn Any + Send + Sync>>,
+    /// The tick of its spawn.
+    pub(super) born: u64,
+    /// A peer's slot.
+    pub(super) owner: Option<usize>,
+    /// Whether peers without a setting of their own see it.
+    pub(super) public: bool,
+    pub(super) priority: f32,
+    pub(super) teleports: u8,
+    /// Whether any peer has a visibility or priority of its own for it.
+    pub(super) overridden: bool,
+    /// Whether the game has been told that its last change was refused.
+    pub(super) invalid: bool,
+}
+
+impl Live {
+    pub(super) fn new(kind: usize, state: Vec<u64>, born: u64) -> Self {
+        Self {
+            kind,
+            state,
+            value: None,
+            born,
+            owner: None,
+            public: true,
+            priority: 1.0,
+            teleports: 0,
+            overridden: false,
+            invalid: false,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Slot {
+    generation: u16,
+    live: Option<Live>,
+    is_listed_free: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Store {
+    slots: Vec<Slot>,
+    /// Slots with the ticks at which they were freed. A mirror may have filled them since.
+    free: VecDeque<(u32, u64)>,
+    /// The slots whose state or owner has changed in this tick, spawns and despawns included.
+    pub(super) changed: WorkSet,
+    /// The slots that may have entered or left someone's sight or possession in this tick.
+    pub(super) touched: WorkSet,
+}
+
+impl Store {
+    /// One more than the highest slot ever used.
+    pub(super) fn end(&self) -> usize {
+        self.slots.len()
+    }
+
+    #[inline]
+    pub(super) fn at(&self, slot: usize) -> Option<(u16, &Live)> {
+        let slot = self.slots.get(slot)?;
+        Some((slot.generation, slot.live.as_ref()?))
+    }
+
+    #[inline]
+    pub fn get(&self, id: EntityId) -> Option<&Live> {
+        let (generation, live) = self.at(id.slot() as usize)?;
+        (generation == id.generation()).then_some(live)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: EntityId) -> Option<&mut Live> {
+        let slot = self.slots.get_mut(id.slot() as usize)?;
+        slot.live.as_mut().filter(|_| slot.generation == id.generation())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, &Live)> {
+        (0..).zip(&self.slots).filter_map(|(index, slot)| {
+            Some((EntityId::new(index, slot.generation), slot.live.as_ref()?))
+        })
+    }
+
+    /// An id that is free and has not been used lately.
+    pub(super) fn allocate(&mut self, max_entities: u32, tick: u64) -> Option<EntityId> {
+        let has_unused = self.slots.len() < max_entities as usize;
+        let rested =
+            |&mut (_, freed): &mut (u32, u64)| !has_unused || freed + QUARANTINE_TICKS <= tick;
+        while let Some((index, _)) = self.free.pop_front_if(rested) {
+            let slot = &mut self.slots[index as usize];
+            slot.is_listed_free = false;
+            if slot.live.is_none() {
+                return Some(EntityId::new(index, slot.generation.wrapping_add(1).max(1)));
+            }
+        }
+        has_unused.then(|| EntityId::new(self.slots.len() as u32, 1))
+    }
+
+    pub(super) fn insert(&mut self, id: EntityId, live: Live) {
+        let index = id.slot() as usize;
+        if self.slots.len() <= index {
+            self.slots.resize_with(index + 1, Slot::default);
+        }
+        let slot = &mut self.slots[index];
+        (slot.generation, slot.live) = (id.generation(), Some(live));
+        self.touch(index);
+    }
+
+    pub(super) fn remove(&mut self, index: usize, tick: u64) -> Option<Live> {
+        let slot = self.slots.get_mut(index)?;
+        let live = slot.live.take()?;
+        if !std::mem::replace(&mut slot.is_listed_free, true) {
+            self.free.push_back((index as u32, tick));
+        }
+        self.touch(index);
+        Some(live)
+    }
+
+    /// Frees whatever a peer owns.
+    pub(super) fn disown(&mut self, peer: usize) {
+        for index in 0..self.slots.len() {
+            let live = self.slots[index].live.as_mut();
+            if live.and_then(|live| live.owner.take_if(|owner| *owner == peer)).is_some() {
+                self.touch(index);
+            }
+        }
+    }
+
+    pub(super) fn touch(&mut self, slot: usize) {
+        self.changed.insert(slot);
+        self.touched.insert(slot);
+    }
+}

@@ -1,0 +1,121 @@
+//! One kind of entity, as one version sends it.
+
+use sendtable_schema::{Field, dynamic};
+
+use super::state::{Cell, History, Layout, Selection};
+use super::wire::TICK_PARTS;
+
+/// After this many ticks without a change, an entity is at rest rather than moving slowly.
+pub(super) const REST_TICKS: u64 = 8;
+
+/// The most ticks over which two states are blended.
+const MAX_BLEND_TICKS: u64 = 16;
+
+/// Whose copy of an entity a state is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Viewer {
+    /// Its private fields are zero.
+    Other,
+    Owner,
+    /// A recording of the whole world, which has the private fields but owns nothing.
+    Witness,
+}
+
+#[derive(Debug)]
+pub(crate) struct Shape {
+    pub layout: Layout,
+    /// Counts teleports, so that one shows even if its own state is lost.
+    pub teleports: Cell,
+    /// Set if the state before this one lasted longer than [`REST_TICKS`].
+    pub rested: Cell,
+    viewer: Cell,
+    /// The `to = "owner"` fields, if there are any.
+    private: Option<Selection>,
+    /// What others see in their place.
+    stand_ins: Vec<u64>,
+}
+
+impl Shape {
+    /// `None` if the entity is too large.
+    pub fn new(fields: &[Field]) -> Option<Self> {
+        let mut layout = Layout::new(fields)?;
+        let [teleports, rested, viewer] = [3, 1, 2].map(|bits| layout.add_mark(bits));
+        let (mut private, mut stand_ins) = (None, Vec::new());
+        if fields.iter().any(|field| field.owner_only) {
+            private = Some(layout.select(|field| fields[field].owner_only));
+            layout.flatten(&stand_in_bytes(fields)?, &mut stand_ins).ok()?;
+        }
+        Some(Self { layout, teleports, rested, viewer, private, stand_ins })
+    }
+
+    pub fn viewer(&self, state: &[u64]) -> Viewer {
+        match self.viewer.get(state) {
+            0 => Viewer::Other,
+            1 => Viewer::Owner,
+            _ => Viewer::Witness,
+        }
+    }
+
+    /// Replaces `out` with the copy of `state` for `viewer`.
+    ///
+    /// Withheld fields travel as zeros, because defaults are outside the fingerprint.
+    pub fn copy_for(&self, viewer: Viewer, state: &[u64], out: &mut Vec<u64>) {
+        match &self.private {
+            Some(private) if viewer == Viewer::Other => {
+                self.layout.overlay(state, self.layout.zero(), private, out);
+            }
+            _ => state.clone_into(out),
+        }
+        self.viewer.set(out, viewer as u64);
+    }
+
+    /// Replaces `out` with the encoded fields of a copy, with stand-ins for what it withholds.
+    pub fn unflatten(&self, copy: &[u64], scratch: &mut Vec<u64>, out: &mut Vec<u8>) {
+        match &self.private {
+            Some(private) if self.viewer(copy) == Viewer::Other => {
+                self.layout.overlay(copy, &self.stand_ins, private, scratch);
+                self.layout.unflatten(scratch, out);
+            }
+            _ => self.layout.unflatten(copy, out),
+        }
+    }
+
+    /// What a client displays at `time`, if it holds the states of `history` that `held` accepts.
+    ///
+    /// The client and the server's rewind both come here, which is why they agree.
+    pub fn display<'a>(
+        &self,
+        history: &'a History,
+        time: u64,
+        held: impl Fn(usize) -> bool,
+    ) -> Option<Blend<&'a [u64]>> {
+        let past = history.count_until(time / TICK_PARTS);
+        let before =
+            (0..past).rev().find(|&index| held(index)).and_then(|index| history.get(index));
+        let after = (past..history.len()).find(|&index| held(index));
+        let after = after.and_then(|index| history.get(index));
+        let ((from_tick, from), (to_tick, to)) = match (before, after) {
+            (Some(before), Some(after)) => (before, after),
+            (only, other) => return only.or(other).map(|(_, from)| Blend { from, toward: None }),
+        };
+        let span =
+            if self.rested.get(to) == 1 { 1 } else { (to_tick - from_tick).min(MAX_BLEND_TICKS) };
+        let elapsed = time.saturating_sub((to_tick - span) * TICK_PARTS);
+        let smooth = elapsed > 0 && self.teleports.get(from) == self.teleports.get(to);
+        let toward = smooth.then(|| (to, elapsed as f32 / (span * TICK_PARTS) as f32));
+        Some(Blend { from, toward })
+    }
+}
+
+/// A state, perhaps some fraction of the way to the next.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Blend<T> {
+    pub from: T,
+    pub toward: Option<(T, f32)>,
+}
+
+/// The encoded fields, each at its default or else its value nearest zero.
+pub(super) fn stand_in_bytes(fields: &[Field]) -> Option<Vec<u8>> {
+    let (values, mut bytes) = (fields.iter().map(Field::stand_in).collect::<Vec<_>>(), Vec::new());
+    dynamic::encode_fields(fields, &values, &mut bytes).ok().map(|()| bytes)
+}

@@ -1,0 +1,191 @@
+//! Reads states and deltas, which may be hostile.
+
+use sendtable_schema::bits::unzigzag;
+use sendtable_schema::fewest_bits;
+
+use super::layout::{Cell, Content, Sequence, Style};
+use super::model::gap_order;
+use super::{Baseline, Layout, MAX_STATE_WORDS, Motion, Run, RunBuilder, push_run};
+use crate::replication::wire::{Malformed, Reader, read_below, read_number};
+
+/// Reads blocks onto the end of a vector.
+pub(crate) struct Decoder<'a, 'b> {
+    pub reader: &'a mut Reader<'b>,
+    /// Gains the bits spent on each of the record's fields. Empty if nobody asks.
+    pub field_bits: &'a mut [u64],
+}
+
+impl Decoder<'_, '_> {
+    /// Reads what [`Layout::write_whole`] wrote.
+    pub fn whole(&mut self, layout: &Layout, out: &mut Vec<u64>) -> Result<(), Malformed> {
+        if self.reader.read_bit()? {
+            return self.delta(layout, Baseline::still(layout.zero()), out);
+        }
+        for word in &layout.words {
+            out.push(self.reader.read(word.used)?);
+        }
+        if !self.field_bits.is_empty() {
+            layout.cells.iter().for_each(|cell| self.charge(cell.field, cell.bits.into()));
+        }
+        for sequence in &layout.sequences {
+            let start = self.reader.position();
+            self.sequence(sequence, Run::default(), Run::default(), Motion::STEADY, out)?;
+            self.charge(sequence.field, self.reader.position() - start);
+        }
+        check_size(out.len())
+    }
+
+    /// Reads what [`Layout::write_delta`] wrote.
+    pub fn delta(
+        &mut self,
+        layout: &Layout,
+        baseline: Baseline<'_>,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Malformed> {
+        let (first, count) = (out.len(), layout.words.len());
+        let (old, prior) = (&baseline.state[..count], &baseline.prior[..count]);
+        out.extend_from_slice(old);
+        if old != prior && self.reader.read_bit()? {
+            for ((word, &old), &prior) in layout.words.iter().zip(old).zip(prior) {
+                for position in word.cells(word.differing(old, prior)) {
+                    let (cell, start) = (layout.cells[position], self.reader.position());
+                    let value = self.moving(cell, cell.of(old), cell.of(prior), baseline.motion)?;
+                    cell.set(&mut out[first..], value);
+                    self.charge(cell.field, self.reader.position() - start);
+                }
+            }
+        }
+
+        let (cells, order) = (layout.cells.len(), layout.gap_order());
+        let parts = cells + layout.sequences.len();
+        let mut start = self.reader.position();
+        let mut changed = self.position(0, parts, order)?;
+        while let Some(position) = changed.filter(|&position| position < cells) {
+            let cell = layout.cells[position];
+            cell.set(&mut out[first..], self.change(cell, cell.get(old))?);
+            self.charge(cell.field, self.reader.position() - start);
+            start = self.reader.position();
+            changed = self.position(position + 1, parts, order)?;
+        }
+        let runs = layout.runs(baseline.state).zip(layout.runs(baseline.prior));
+        for ((position, sequence), (old, prior)) in (cells..).zip(&layout.sequences).zip(runs) {
+            if changed != Some(position) {
+                push_run(out, old);
+                continue;
+            }
+            self.sequence(sequence, old, prior, baseline.motion, out)?;
+            self.charge(sequence.field, self.reader.position() - start);
+            start = self.reader.position();
+            changed = self.position(position + 1, parts, order)?;
+        }
+        check_size(out.len())
+    }
+
+    /// The next of a list of ascending positions, which lies in `from..limit`.
+    fn position(
+        &mut self,
+        from: usize,
+        limit: usize,
+        order: u8,
+    ) -> Result<Option<usize>, Malformed> {
+        if !self.reader.read_bit()? {
+            return Ok(None);
+        }
+        Ok(Some(from + read_below(self.reader, order, limit - from)?))
+    }
+
+    fn moving(
+        &mut self,
+        cell: Cell,
+        last: u64,
+        prior: u64,
+        motion: Motion,
+    ) -> Result<u64, Malformed> {
+        if cell.style == Style::Label {
+            return if self.reader.read_bit()? { self.change(cell, last) } else { Ok(last) };
+        }
+        let (expected, order) = motion.expect(cell, last, prior);
+        Ok(expected.wrapping_add_signed(unzigzag(read_number(self.reader, order)?)))
+    }
+
+    fn change(&mut self, cell: Cell, last: u64) -> Result<u64, Malformed> {
+        Ok(match cell.style {
+            Style::Label if cell.bits == 1 => last ^ 1,
+            Style::Label => self.reader.read(cell.bits)?,
+            Style::Number | Style::Linear => {
+                let digits = self.reader.read(fewest_bits(u64::from(cell.bits - 1)))? as u8;
+                last.wrapping_add_signed(unzigzag(1 << digits | self.reader.read(digits)?))
+            }
+        })
+    }
+
+    fn sequence(
+        &mut self,
+        sequence: &Sequence,
+        old: Run<'_>,
+        prior: Run<'_>,
+        motion: Motion,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Malformed> {
+        let mut count = old.count;
+        if self.reader.read_bit()? {
+            count = sequence.checked_count(self.reader.read(sequence.count_bits())?)?;
+        }
+        let mut run = RunBuilder::new(out);
+        if let Content::List(item) = &sequence.content {
+            // Items are charged as a whole, to the list's field.
+            let mut items = Decoder { reader: self.reader, field_bits: &mut [] };
+            let (shared, mut priors) = (count.min(old.count), item.items(prior));
+            let order = gap_order(shared);
+            let mut changed = if shared > 0 { items.position(0, shared, order)? } else { None };
+            for (index, old) in item.items(old).take(shared).enumerate() {
+                let prior = priors.next().unwrap_or(old);
+                if changed == Some(index) {
+                    items.delta(item, Baseline { state: old, prior, motion }, run.out)?;
+                    changed = items.position(index + 1, shared, order)?;
+                } else {
+                    run.out.extend_from_slice(old);
+                }
+            }
+            (shared..count).try_for_each(|_| items.whole(item, run.out))?;
+        } else {
+            self.bytes(old, sequence.byte_len(old.count), sequence.byte_len(count), &mut run)?;
+        }
+        run.finish(count);
+        check_size(out.len())
+    }
+
+    fn bytes(
+        &mut self,
+        old: Run<'_>,
+        old_len: usize,
+        new_len: usize,
+        run: &mut RunBuilder<'_>,
+    ) -> Result<(), Malformed> {
+        let shared = new_len.min(old_len);
+        let head = self.at_most(shared)?;
+        let tail = self.at_most(shared - head)?;
+        (0..head).for_each(|at| run.push_byte(old.byte(at)));
+        for _ in head..new_len - tail {
+            run.push_byte(self.reader.read(8)? as u8);
+        }
+        (old_len - tail..old_len).for_each(|at| run.push_byte(old.byte(at)));
+        Ok(())
+    }
+
+    fn at_most(&mut self, most: usize) -> Result<usize, Malformed> {
+        let value = self.reader.read(fewest_bits(most as u64))? as usize;
+        if value > most { Err(Malformed("a string shares more than it has")) } else { Ok(value) }
+    }
+
+    #[inline]
+    fn charge(&mut self, field: u32, bits: usize) {
+        if let Some(total) = self.field_bits.get_mut(field as usize) {
+            *total += bits as u64;
+        }
+    }
+}
+
+fn check_size(words: usize) -> Result<(), Malformed> {
+    if words > MAX_STATE_WORDS { Err(Malformed("a state is too large")) } else { Ok(()) }
+}

@@ -1,0 +1,162 @@
+//! Writes states and deltas. docs/wire/state.md gives the format.
+
+use sendtable_schema::bits::{mask, zigzag};
+use sendtable_schema::fewest_bits;
+
+use super::layout::{Cell, Content, Sequence, Style};
+use super::model::gap_order;
+use super::{Baseline, Layout, Motion, Run};
+use crate::replication::wire::{Writer, bit_length};
+
+/// Writes ascending positions, each as a one bit and its gap, and then a zero bit.
+struct Positions {
+    next: usize,
+    order: u8,
+}
+
+impl Positions {
+    #[inline]
+    fn write(&mut self, position: usize, writer: &mut Writer) {
+        writer.write_bit(true);
+        writer.write_number((position - self.next) as u64, self.order);
+        self.next = position + 1;
+    }
+}
+
+impl Layout {
+    /// Writes a state that needs no other: its cells as they are, or those that are not zero.
+    pub fn write_whole(&self, state: &[u64], writer: &mut Writer) {
+        let filled = self.words.iter().zip(state).map(|(word, &value)| word.differing(value, 0));
+        let sparse = 2 * filled.map(u64::count_ones).sum::<u32>() < self.cells.len() as u32;
+        writer.write_bit(sparse);
+        if sparse {
+            return self.write_delta(state, Baseline::still(self.zero()), writer);
+        }
+        for (word, &value) in self.words.iter().zip(state) {
+            writer.write(value, word.used);
+        }
+        for (sequence, run) in self.sequences.iter().zip(self.runs(state)) {
+            sequence.write(run, Run::default(), Run::default(), Motion::STEADY, writer);
+        }
+    }
+
+    /// Writes how `state` differs from a baseline.
+    pub fn write_delta(&self, state: &[u64], baseline: Baseline<'_>, writer: &mut Writer) {
+        let count = self.words.len();
+        let (new, old, mut prior) =
+            (&state[..count], &baseline.state[..count], &baseline.prior[..count]);
+
+        let (mut moving, mut stopped) = (0, 0);
+        for (index, word) in self.words.iter().enumerate() {
+            let moved = word.differing(old[index], prior[index]);
+            moving += moved.count_ones();
+            stopped += (moved & !word.differing(new[index], old[index])).count_ones();
+        }
+        if moving > 0 {
+            let still_moving = 3 * stopped <= 2 * moving;
+            writer.write_bit(still_moving);
+            prior = if still_moving { prior } else { old };
+        }
+
+        for (index, word) in self.words.iter().enumerate() {
+            let (new, old, prior) = (new[index], old[index], prior[index]);
+            for position in word.cells(word.differing(old, prior)) {
+                let cell = self.cells[position];
+                let (value, last) = (cell.of(new), cell.of(old));
+                if cell.style == Style::Label {
+                    writer.write_bit(value != last);
+                    if value != last {
+                        write_change(cell, value, last, writer);
+                    }
+                } else {
+                    let (expected, order) = baseline.motion.expect(cell, last, cell.of(prior));
+                    writer.write_number(zigzag(cell.wrap(value.wrapping_sub(expected))), order);
+                }
+            }
+        }
+
+        let mut positions = Positions { next: 0, order: self.gap_order() };
+        for (index, word) in self.words.iter().enumerate() {
+            let (new, old, prior) = (new[index], old[index], prior[index]);
+            for position in word.cells(word.differing(new, old) & !word.differing(old, prior)) {
+                let cell = self.cells[position];
+                positions.write(position, writer);
+                write_change(cell, cell.of(new), cell.of(old), writer);
+            }
+        }
+        if !self.sequences.is_empty() {
+            let runs =
+                self.runs(state).zip(self.runs(baseline.state)).zip(self.runs(baseline.prior));
+            for (index, (sequence, ((new, old), prior))) in
+                self.sequences.iter().zip(runs).enumerate()
+            {
+                if new != old {
+                    positions.write(self.cells.len() + index, writer);
+                    sequence.write(new, old, prior, baseline.motion, writer);
+                }
+            }
+        }
+        writer.write_bit(false);
+    }
+}
+
+/// Writes a value that is known to differ from `last`.
+#[inline]
+fn write_change(cell: Cell, value: u64, last: u64, writer: &mut Writer) {
+    match cell.style {
+        Style::Label if cell.bits == 1 => {}
+        Style::Label => writer.write(value, cell.bits),
+        Style::Number | Style::Linear => {
+            let change = zigzag(cell.wrap(value.wrapping_sub(last)));
+            let digits = bit_length(change) - 1;
+            writer.write(digits.into(), fewest_bits(u64::from(cell.bits - 1)));
+            writer.write(change & mask(digits), digits);
+        }
+    }
+}
+
+impl Sequence {
+    fn write(
+        &self,
+        new: Run<'_>,
+        old: Run<'_>,
+        prior: Run<'_>,
+        motion: Motion,
+        writer: &mut Writer,
+    ) {
+        writer.write_bit(new.count != old.count);
+        if new.count != old.count {
+            writer.write(new.count as u64, self.count_bits());
+        }
+        let Content::List(item) = &self.content else {
+            return self.write_bytes(new, old, writer);
+        };
+        let shared = new.count.min(old.count);
+        let (mut items, mut priors) = (item.items(new), item.items(prior));
+        let mut positions = Positions { next: 0, order: gap_order(shared) };
+        for (index, (old, new)) in item.items(old).zip(&mut items).enumerate() {
+            let prior = priors.next().unwrap_or(old);
+            if new != old {
+                positions.write(index, writer);
+                item.write_delta(new, Baseline { state: old, prior, motion }, writer);
+            }
+        }
+        if shared > 0 {
+            writer.write_bit(false);
+        }
+        items.for_each(|new| item.write_whole(new, writer));
+    }
+
+    /// Writes the bytes between the start and the end that both have in common.
+    fn write_bytes(&self, new: Run<'_>, old: Run<'_>, writer: &mut Writer) {
+        let (new_len, old_len) = (self.byte_len(new.count), self.byte_len(old.count));
+        let shared = new_len.min(old_len);
+        let head = (0..shared).take_while(|&at| new.byte(at) == old.byte(at)).count();
+        let tail = (1..=shared - head)
+            .take_while(|back| new.byte(new_len - back) == old.byte(old_len - back))
+            .count();
+        writer.write(head as u64, fewest_bits(shared as u64));
+        writer.write(tail as u64, fewest_bits((shared - head) as u64));
+        (head..new_len - tail).for_each(|at| writer.write(new.byte(at).into(), 8));
+    }
+}

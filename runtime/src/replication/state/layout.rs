@@ -1,0 +1,360 @@
+//! Where each field of a record lives in its block.
+
+use sendtable_schema::bits::mask;
+use sendtable_schema::{Field, GENERATION_BITS, Kind, Type, fewest_bits};
+
+use super::{Run, Runs, push_run};
+use crate::replication::wire::Malformed;
+
+/// The most types that are visited for one record. Arrays and nested enums multiply, so a small
+/// schema can describe more than memory holds.
+const MAX_PARTS: usize = 1 << 20;
+
+/// The field of a cell that belongs to none.
+const NO_FIELD: u32 = u32::MAX;
+
+/// How a cell's next value relates to its last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Style {
+    /// Not at all, or the cell is too narrow for that to matter.
+    Label,
+    /// It is nearby.
+    Number,
+    /// It keeps its speed.
+    Linear,
+}
+
+/// One integer in a block. It never straddles two words.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cell {
+    pub(super) word: u32,
+    /// The position of the record's own field that holds it.
+    pub(super) field: u32,
+    pub(super) shift: u8,
+    pub(super) bits: u8,
+    pub(super) style: Style,
+}
+
+impl Cell {
+    #[inline]
+    pub fn get(self, block: &[u64]) -> u64 {
+        self.of(block[self.word as usize])
+    }
+
+    /// Stores the low bits of `value`.
+    #[inline]
+    pub fn set(self, block: &mut [u64], value: u64) {
+        let word = &mut block[self.word as usize];
+        *word = *word & !(self.mask() << self.shift) | (value & self.mask()) << self.shift;
+    }
+
+    #[inline]
+    pub(super) fn of(self, word: u64) -> u64 {
+        word >> self.shift & self.mask()
+    }
+
+    #[inline]
+    pub(super) fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits)
+    }
+
+    /// `value` modulo the cell's range, as the signed number nearest zero.
+    #[inline]
+    pub(super) fn wrap(self, value: u64) -> i64 {
+        (value << (64 - self.bits)) as i64 >> (64 - self.bits)
+    }
+}
+
+/// The cells of one word.
+#[derive(Clone, Debug)]
+pub(super) struct Word {
+    /// How many low bits are in use.
+    pub used: u8,
+    /// The top bit of each cell.
+    tops: u64,
+    first_cell: usize,
+    /// For each top bit, the cell's position after `first_cell`.
+    cell_at: [u8; 64],
+}
+
+impl Word {
+    /// The top bits of the cells that differ.
+    #[inline]
+    pub fn differing(&self, a: u64, b: u64) -> u64 {
+        // Adding ones to a cell's lower bits carries into its top bit unless all of them are zero.
+        let difference = a ^ b;
+        ((difference & !self.tops).wrapping_add(!self.tops) | difference) & self.tops
+    }
+
+    /// The positions in [`Layout::cells`] of the cells whose top bits are in `tops`.
+    #[inline]
+    pub fn cells(&self, mut tops: u64) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let offset = *self.cell_at.get(tops.trailing_zeros() as usize)?;
+            tops &= tops - 1;
+            Some(self.first_cell + usize::from(offset))
+        })
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum Content {
+    /// A `string` or `bytes`.
+    Bytes,
+    CString,
+    Bits {
+        varint_prefix: bool,
+    },
+    List(Layout),
+}
+
+#[derive(Debug)]
+pub(super) struct Sequence {
+    pub field: u32,
+    pub max: u32,
+    pub content: Content,
+}
+
+impl Sequence {
+    pub fn count_bits(&self) -> u8 {
+        fewest_bits(self.max.into())
+    }
+
+    pub fn checked_count(&self, count: u64) -> Result<usize, Malformed> {
+        let fits = count <= self.max.into();
+        fits.then_some(count as usize).ok_or(Malformed("a list or string is too long"))
+    }
+
+    /// How many bytes a body holds that is not a list's.
+    pub fn byte_len(&self, count: usize) -> usize {
+        if matches!(self.content, Content::Bits { .. }) { count.div_ceil(8) } else { count }
+    }
+}
+
+/// One move between a block and the message codec's bits.
+#[derive(Debug)]
+pub(super) enum Step {
+    /// Neighbouring cells, as if they were one.
+    Copy(Cell),
+    Varint {
+        cell: Cell,
+        zigzag: bool,
+    },
+    /// An enum or an optional. An enum of one variant has no tag.
+    Choice {
+        tag: Cell,
+        arms: Vec<Vec<Step>>,
+    },
+    Sequence(usize),
+}
+
+/// The shape of a record's blocks.
+#[derive(Debug, Default)]
+pub(crate) struct Layout {
+    pub(super) cells: Vec<Cell>,
+    pub(super) words: Vec<Word>,
+    pub(super) sequences: Vec<Sequence>,
+    pub(super) steps: Vec<Step>,
+    /// The block whose cells are zero and whose sequences are empty.
+    zero: Vec<u64>,
+}
+
+/// What a type inherits from the fields around it.
+#[derive(Clone, Copy)]
+struct Place {
+    field: u32,
+    linear: bool,
+}
+
+impl Layout {
+    /// `None` if the record has too many parts.
+    pub fn new(fields: &[Field]) -> Option<Self> {
+        let (mut layout, mut steps, mut budget) = (Self::default(), Vec::new(), MAX_PARTS);
+        for (field, declared) in (0..).zip(fields) {
+            let place = Place { field, linear: declared.predict_linear };
+            layout.add(&declared.ty, place, &mut steps, &mut budget)?;
+        }
+        layout.steps = steps;
+        Some(layout)
+    }
+
+    /// Adds a cell that travels in deltas but is no part of the record.
+    pub fn add_mark(&mut self, bits: u8) -> Cell {
+        self.add_cell(bits, Style::Label, NO_FIELD)
+    }
+
+    pub fn zero(&self) -> &[u64] {
+        &self.zero
+    }
+
+    /// Calls `changed` with the position of each field that differs, perhaps more than once.
+    pub fn compare(&self, a: &[u64], b: &[u64], mut changed: impl FnMut(usize)) {
+        for ((word, &a), &b) in self.words.iter().zip(a).zip(b) {
+            let fields = word.cells(word.differing(a, b)).map(|cell| self.cells[cell].field);
+            fields.filter(|&field| field != NO_FIELD).for_each(|field| changed(field as usize));
+        }
+        for ((sequence, a), b) in self.sequences.iter().zip(self.runs(a)).zip(self.runs(b)) {
+            if a != b {
+                changed(sequence.field as usize);
+            }
+        }
+    }
+
+    /// The fields that `wanted` accepts, for [`Self::overlay`].
+    pub fn select(&self, wanted: impl Fn(usize) -> bool) -> Selection {
+        let mut words = vec![0; self.words.len()];
+        for cell in &self.cells {
+            if cell.field != NO_FIELD && wanted(cell.field as usize) {
+                cell.set(&mut words, u64::MAX);
+            }
+        }
+        let sequences = self.sequences.iter().map(|each| wanted(each.field as usize)).collect();
+        Selection { words, sequences }
+    }
+
+    /// Replaces `out` with `block`, but takes the selected fields from `over`.
+    pub fn overlay(&self, block: &[u64], over: &[u64], selected: &Selection, out: &mut Vec<u64>) {
+        out.clear();
+        let pairs = block.iter().zip(over).zip(&selected.words);
+        out.extend(pairs.map(|((word, over), bits)| word & !bits | over & bits));
+        for ((run, over), &taken) in self.runs(block).zip(self.runs(over)).zip(&selected.sequences)
+        {
+            push_run(out, if taken { over } else { run });
+        }
+    }
+
+    pub(super) fn runs<'a>(&self, block: &'a [u64]) -> Runs<'a> {
+        Runs(&block[self.words.len()..])
+    }
+
+    /// The items of a list whose items have this layout.
+    pub(super) fn items<'a>(&self, list: Run<'a>) -> impl Iterator<Item = &'a [u64]> {
+        let mut rest = list.body;
+        (0..list.count).map(move |_| {
+            let mut runs = self.runs(rest);
+            self.sequences.iter().for_each(|_| _ = runs.next());
+            let item = &rest[..rest.len() - runs.0.len()];
+            rest = runs.0;
+            item
+        })
+    }
+
+    fn add(
+        &mut self,
+        ty: &Type,
+        place: Place,
+        steps: &mut Vec<Step>,
+        budget: &mut usize,
+    ) -> Option<()> {
+        *budget = budget.checked_sub(1)?;
+        let number = if place.linear { Style::Linear } else { Style::Number };
+        let mut copy = |cells: &[(u8, Style)]| {
+            for &(bits, style) in cells.iter().filter(|(bits, _)| *bits > 0) {
+                let cell = self.add_cell(bits, style, place.field);
+                match steps.last_mut() {
+                    Some(Step::Copy(run)) if run.word == cell.word => run.bits += bits,
+                    _ => steps.push(Step::Copy(cell)),
+                }
+            }
+        };
+        match &ty.kind {
+            Kind::Bool => copy(&[(1, Style::Label)]),
+            Kind::Int(int) => copy(&[(int.bits(), number)]),
+            Kind::Float(float) => copy(&[(float.bits(), number)]),
+            &Kind::Angle { bits } => copy(&[(bits, number)]),
+            Kind::Vector { len, component } => {
+                (0..*len).for_each(|_| copy(&[(component.bits(), number)]));
+            }
+            &Kind::Quat { bits } => {
+                copy(&[(2, Style::Label), (bits, number), (bits, number), (bits, number)]);
+            }
+            &Kind::Normal { bits } => copy(&[(bits, number); 2]),
+            &Kind::Ref { slot_bits, .. } => copy(&[(slot_bits + GENERATION_BITS, Style::Label)]),
+            &Kind::Entry { index_bits, stamp_bits, .. } => {
+                copy(&[(index_bits, Style::Label), (stamp_bits, Style::Label)]);
+            }
+            Kind::Varint | Kind::Svarint | Kind::Tick => {
+                let cell = self.add_cell(64, number, place.field);
+                steps.push(Step::Varint { cell, zigzag: matches!(ty.kind, Kind::Svarint) });
+            }
+            Kind::Struct(record) => self.add_fields(&record.fields, place, steps, budget)?,
+            Kind::Array { item, len } => {
+                (0..*len).try_for_each(|_| self.add(item, place, steps, budget))?;
+            }
+            Kind::Enum(choice) if choice.bits == 0 => {
+                self.add_fields(&choice.variants[0].record.fields, place, steps, budget)?;
+            }
+            Kind::Enum(choice) => {
+                *budget = budget.checked_sub(choice.variants.len())?;
+                let tag = self.add_cell(choice.bits, Style::Label, place.field);
+                let mut arms: Vec<_> = choice.variants.iter().map(|_| Vec::new()).collect();
+                for (variant, arm) in choice.variants.iter().zip(&mut arms) {
+                    self.add_fields(&variant.record.fields, place, arm, budget)?;
+                }
+                steps.push(Step::Choice { tag, arms });
+            }
+            Kind::Optional(item) => {
+                let (tag, mut present) = (self.add_cell(1, Style::Label, place.field), Vec::new());
+                self.add(item, place, &mut present, budget)?;
+                steps.push(Step::Choice { tag, arms: vec![Vec::new(), present] });
+            }
+            Kind::String { max } | Kind::Bytes { max } => {
+                steps.push(self.add_sequence(*max, Content::Bytes, place));
+            }
+            Kind::CString { max } => steps.push(self.add_sequence(*max, Content::CString, place)),
+            &Kind::Bits { max, varint_prefix } => {
+                steps.push(self.add_sequence(max, Content::Bits { varint_prefix }, place));
+            }
+            Kind::List { item, max } => {
+                let (mut layout, mut item_steps) = (Self::default(), Vec::new());
+                layout.add(item, place, &mut item_steps, budget)?;
+                layout.steps = item_steps;
+                steps.push(self.add_sequence(*max, Content::List(layout), place));
+            }
+        }
+        Some(())
+    }
+
+    fn add_fields(
+        &mut self,
+        fields: &[Field],
+        place: Place,
+        steps: &mut Vec<Step>,
+        budget: &mut usize,
+    ) -> Option<()> {
+        fields.iter().try_for_each(|field| {
+            let place = Place { linear: place.linear || field.predict_linear, ..place };
+            self.add(&field.ty, place, steps, budget)
+        })
+    }
+
+    fn add_sequence(&mut self, max: u32, content: Content, place: Place) -> Step {
+        self.sequences.push(Sequence { field: place.field, max, content });
+        self.zero.push(0);
+        Step::Sequence(self.sequences.len() - 1)
+    }
+
+    fn add_cell(&mut self, bits: u8, style: Style, field: u32) -> Cell {
+        if self.words.last().is_none_or(|word| word.used + bits > 64) {
+            let first_cell = self.cells.len();
+            self.words.push(Word { used: 0, tops: 0, first_cell, cell_at: [0; 64] });
+            self.zero.push(0);
+        }
+        let index = self.words.len() - 1;
+        let word = &mut self.words[index];
+        let style = if bits <= 3 { Style::Label } else { style };
+        let cell = Cell { word: index as u32, field, shift: word.used, bits, style };
+        word.used += bits;
+        word.tops |= mask(word.used) ^ mask(word.used - 1);
+        word.cell_at[usize::from(word.used - 1)] = (self.cells.len() - word.first_cell) as u8;
+        self.cells.push(cell);
+        cell
+    }
+}
+
+/// Some of a record's own fields.
+#[derive(Debug)]
+pub(crate) struct Selection {
+    words: Vec<u64>,
+    sequences: Vec<bool>,
+}

@@ -1,0 +1,87 @@
+//! States as packed integers, and the deltas between them.
+//!
+//! A state is a *block* of words. The block starts with its *cells*: every integer of fixed width,
+//! the fields of all variants and optionals included (zero while absent). Each of its *sequences*
+//! (lists, strings, bytes and bits) follows as a header word and a body. A list's body is one block
+//! for each item; the others hold their bytes. Equal values give equal words.
+
+mod decode;
+mod encode;
+mod flatten;
+mod history;
+mod layout;
+mod model;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use decode::Decoder;
+pub(crate) use history::History;
+pub(crate) use layout::{Cell, Layout, Selection};
+pub(crate) use model::{Baseline, Motion};
+
+/// The most words in one state.
+pub(crate) const MAX_STATE_WORDS: usize = 1 << 19;
+
+/// A sequence within a block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Run<'a> {
+    /// In items, bytes or bits.
+    count: usize,
+    body: &'a [u64],
+}
+
+impl Run<'_> {
+    fn header(count: usize, body_words: usize) -> u64 {
+        (count as u64) << 32 | body_words as u64
+    }
+
+    fn byte(self, index: usize) -> u8 {
+        (self.body[index / 8] >> (index % 8 * 8)) as u8
+    }
+}
+
+/// The sequences in the words that follow a block's cells.
+struct Runs<'a>(&'a [u64]);
+
+impl<'a> Iterator for Runs<'a> {
+    type Item = Run<'a>;
+
+    fn next(&mut self) -> Option<Run<'a>> {
+        let (&header, rest) = self.0.split_first()?;
+        let (body, rest) = rest.split_at(header as u32 as usize);
+        self.0 = rest;
+        Some(Run { count: (header >> 32) as usize, body })
+    }
+}
+
+/// Builds a sequence at the end of a block.
+struct RunBuilder<'a> {
+    out: &'a mut Vec<u64>,
+    header: usize,
+    bytes: usize,
+}
+
+impl<'a> RunBuilder<'a> {
+    fn new(out: &'a mut Vec<u64>) -> Self {
+        let header = out.len();
+        out.push(0);
+        Self { out, header, bytes: 0 }
+    }
+
+    fn push_byte(&mut self, byte: u8) {
+        if self.bytes.is_multiple_of(8) {
+            self.out.push(0);
+        }
+        self.out[self.header + 1 + self.bytes / 8] |= u64::from(byte) << (self.bytes % 8 * 8);
+        self.bytes += 1;
+    }
+
+    fn finish(self, count: usize) {
+        self.out[self.header] = Run::header(count, self.out.len() - self.header - 1);
+    }
+}
+
+fn push_run(out: &mut Vec<u64>, run: Run<'_>) {
+    out.push(Run::header(run.count, run.body.len()));
+    out.extend_from_slice(run.body);
+}

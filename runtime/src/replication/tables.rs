@@ -1,0 +1,118 @@
+//! The strings of a protocol's tables, as either side holds them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use sendtable_schema::Schema;
+
+use super::Level;
+use super::wire::EntryUpdate;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    pub text: Arc<str>,
+    /// Its encoded data.
+    pub data: Vec<u8>,
+    /// When it was interned or its data last changed.
+    pub tick: u64,
+}
+
+impl Row {
+    pub fn update(&self, index: u32) -> EntryUpdate {
+        let text = Some(self.text.to_string());
+        EntryUpdate { index, tick: self.tick, text, data: self.data.clone() }
+    }
+
+    /// Roughly the memory that it takes, with its place in the index by text.
+    fn bytes(&self) -> usize {
+        self.text.len() + self.data.len() + 64
+    }
+}
+
+#[derive(Debug, Default)]
+struct Rows {
+    /// A client's can have holes while entries are on their way.
+    by_index: Vec<Option<Row>>,
+    by_text: HashMap<Arc<str>, u32>,
+    bytes: usize,
+}
+
+/// All of today's tables, and the level that their handles belong to.
+#[derive(Debug)]
+pub(crate) struct Tables {
+    schema: Arc<Schema>,
+    tables: Vec<Rows>,
+    level: Level,
+}
+
+impl Tables {
+    pub fn new(schema: Arc<Schema>) -> Self {
+        let tables = schema.tables.iter().map(|_| Rows::default()).collect();
+        Self { schema, tables, level: Level { number: 0, name: String::new() } }
+    }
+
+    pub fn level(&self) -> &Level {
+        &self.level
+    }
+
+    /// Empties the tables that are not kept.
+    pub fn start_level(&mut self, level: Level) {
+        self.level = level;
+        for (rows, _) in self.tables.iter_mut().zip(&self.schema.tables).filter(|(_, t)| !t.keep) {
+            *rows = Rows::default();
+        }
+    }
+
+    /// The stamp of the handles that resolve in `table` now.
+    pub fn stamp(&self, table: usize) -> u8 {
+        if self.schema.tables[table].keep { 1 } else { 1 + (self.level.number % 255) as u8 }
+    }
+
+    pub fn get(&self, table: usize, index: u32) -> Option<&Row> {
+        self.tables[table].by_index.get(index as usize)?.as_ref()
+    }
+
+    /// The row that a handle names.
+    pub fn resolve(&self, table: usize, index: u32, stamp: u8) -> Option<&Row> {
+        self.get(table, index).filter(|_| stamp == self.stamp(table))
+    }
+
+    pub fn find(&self, table: usize, text: &str) -> Option<u32> {
+        self.tables[table].by_text.get(text).copied()
+    }
+
+    pub fn rows(&self, table: usize) -> impl Iterator<Item = (u32, &Row)> {
+        (0..)
+            .zip(&self.tables[table].by_index)
+            .filter_map(|(index, row)| Some((index, row.as_ref()?)))
+    }
+
+    /// The index after the last entry.
+    pub fn end(&self, table: usize) -> u32 {
+        self.tables[table].by_index.len() as u32
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.tables.iter().map(|rows| rows.bytes + size_of_val(&rows.by_index[..])).sum()
+    }
+
+    /// Adds an entry or replaces its data. An entry's text never changes.
+    pub fn put(&mut self, table: usize, index: u32, text: &str, data: &[u8], tick: u64) {
+        let rows = &mut self.tables[table];
+        if rows.by_index.len() <= index as usize {
+            rows.by_index.resize(index as usize + 1, None);
+        }
+        let place = &mut rows.by_index[index as usize];
+        rows.bytes -= place.as_ref().map_or(0, Row::bytes);
+        let row = place.get_or_insert_with(|| {
+            let text = Arc::<str>::from(text);
+            // Translation can shorten two texts to one, which then finds the first of them.
+            let first = rows.by_text.entry(Arc::clone(&text)).or_insert(index);
+            *first = index.min(*first);
+            Row { text, data: Vec::new(), tick }
+        });
+        data.clone_into(&mut row.data);
+        row.tick = tick;
+        rows.bytes += row.bytes();
+    }
+}

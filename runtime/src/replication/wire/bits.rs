@@ -1,0 +1,216 @@
+//! The bit strings that state travels in, and their one variable-length code.
+//!
+//! A *number of order k* below 2^k is a one bit and then k bits. A larger one, of bit length n, is
+//! n - k zero bits, a one bit, and then its low n - 1 bits.
+
+pub(crate) use sendtable_schema::bits::BitReader as Reader;
+use sendtable_schema::bits::{ReadError, mask};
+
+/// State that breaks the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Malformed(pub &'static str);
+
+impl From<ReadError> for Malformed {
+    fn from(error: ReadError) -> Self {
+        Self(match error {
+            ReadError::Truncated => "replicated state ends too early",
+            ReadError::Varint => "replicated state has an overlong varint",
+            ReadError::Padding | ReadError::Trailing(_) => "bits follow the replicated state",
+        })
+    }
+}
+
+/// The position of the highest set bit, counted from one.
+#[inline]
+pub(crate) fn bit_length(value: u64) -> u8 {
+    (64 - value.leading_zeros()) as u8
+}
+
+/// The most bits that one store can add to a partly filled byte.
+const STORE_BITS: u8 = 56;
+
+/// A growing bit string, low bit first, that keeps its memory when cleared.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Writer {
+    /// Longer than the content, so that every write is one unconditional word store.
+    bytes: Vec<u8>,
+    bits: usize,
+    /// The bits of the last, partly filled byte.
+    partial: u64,
+}
+
+impl Writer {
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.bits
+    }
+
+    pub fn clear(&mut self) {
+        (self.bits, self.partial) = (0, 0);
+    }
+
+    /// Takes back everything after the first `bits` bits.
+    pub fn rewind(&mut self, bits: usize) {
+        let last = self.bytes.get(bits / 8).copied().unwrap_or(0);
+        self.partial = u64::from(last) & mask((bits % 8) as u8);
+        self.bits = bits;
+        self.write(0, 0);
+    }
+
+    /// The content, with zero bits to the end of the byte.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.bits.div_ceil(8)]
+    }
+
+    /// Writes up to 64 bits. `value` must fit them.
+    #[inline]
+    pub fn write(&mut self, value: u64, bits: u8) {
+        if bits <= STORE_BITS {
+            self.store(value, bits);
+        } else {
+            self.write_wide(value, bits);
+        }
+    }
+
+    #[inline]
+    pub fn write_bit(&mut self, bit: bool) {
+        self.store(bit.into(), 1);
+    }
+
+    #[inline]
+    pub fn write_number(&mut self, value: u64, order: u8) {
+        let zeros = bit_length(value).saturating_sub(order);
+        let digits = order + zeros.saturating_sub(1);
+        let low = value & ((1 << digits) - 1);
+        if zeros + digits < STORE_BITS {
+            self.store((low << 1 | 1) << zeros, zeros + 1 + digits);
+        } else {
+            self.write_wide(0, zeros);
+            self.write_wide(low << 1 | 1, digits + 1);
+        }
+    }
+
+    pub fn write_bytes(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(7) {
+            let mut word = [0; 8];
+            word[..chunk.len()].copy_from_slice(chunk);
+            self.store(u64::from_le_bytes(word), 8 * chunk.len() as u8);
+        }
+    }
+
+    /// Writes zero bits up to a byte boundary, and returns how many bytes there are then.
+    #[inline]
+    pub fn align(&mut self) -> usize {
+        (self.bits, self.partial) = (self.bits.next_multiple_of(8), 0);
+        self.bits / 8
+    }
+
+    /// Appends the `bits` bits of `source` that start at its byte `start`.
+    #[inline]
+    pub fn append(&mut self, source: &Self, mut start: usize, mut bits: usize) {
+        while bits > 0 {
+            let part = bits.min(STORE_BITS.into());
+            // The store that wrote any byte made room for a word from there on.
+            let word = source.bytes[start..].first_chunk().map_or(0, |w| u64::from_le_bytes(*w));
+            self.store(word & ((1 << part) - 1), part as u8);
+            (start, bits) = (start + 7, bits - part);
+        }
+    }
+
+    #[inline(always)]
+    fn store(&mut self, value: u64, bits: u8) {
+        let (byte, used) = (self.bits / 8, self.bits % 8);
+        if byte + 16 > self.bytes.len() {
+            self.grow();
+        }
+        let word = self.partial | value << used;
+        self.bytes[byte..byte + 8].copy_from_slice(&word.to_le_bytes());
+        self.partial = word >> ((used + usize::from(bits)) & 56);
+        self.bits += usize::from(bits);
+    }
+
+    #[cold]
+    fn write_wide(&mut self, value: u64, bits: u8) {
+        self.store(value & mask(32), bits.min(32));
+        self.store(value >> 32, bits.saturating_sub(32));
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.bytes.resize((2 * self.bytes.len()).max(64), 0);
+    }
+}
+
+/// Reads a number of an order below 64.
+#[inline]
+pub(crate) fn read_number(reader: &mut Reader<'_>, order: u8) -> Result<u64, Malformed> {
+    let ahead = { *reader }.read(reader.remaining().min(64) as u8)?;
+    let zeros = ahead.trailing_zeros() as u8;
+    reader.skip(zeros.into())?;
+    if zeros + order > 64 || !reader.read_bit()? {
+        return Err(Malformed("a number has more than 64 bits"));
+    }
+    let digits = order + zeros.saturating_sub(1);
+    Ok(reader.read(digits)? | u64::from(zeros > 0) << digits)
+}
+
+/// Reads a number that must be below `limit`.
+#[inline]
+pub(crate) fn read_below(
+    reader: &mut Reader<'_>,
+    order: u8,
+    limit: usize,
+) -> Result<usize, Malformed> {
+    let number = usize::try_from(read_number(reader, order)?).ok();
+    number.filter(|&number| number < limit).ok_or(Malformed("a count or index is out of range"))
+}
+
+/// Appends `len` bytes that need not be aligned.
+pub(crate) fn read_bytes(
+    reader: &mut Reader<'_>,
+    len: usize,
+    out: &mut Vec<u8>,
+) -> Result<(), Malformed> {
+    for _ in 0..len {
+        out.push(reader.read(8)? as u8);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_have_the_documented_bits() {
+        let mut writer = Writer::default();
+        writer.write_number(2, 2); // 1, then 0 1
+        writer.write_number(6, 2); // 0 1, then 0 1
+        assert_eq!((writer.position(), writer.as_bytes()), (7, &[0b101_0101][..]));
+    }
+
+    #[test]
+    fn numbers_of_every_length_and_order_survive_a_copy() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let numbers: Vec<_> = (0..64)
+            .flat_map(|order| (0..=64).map(move |bits| (mask(bits), order)))
+            .flat_map(|(most, order)| [(most, order), (random.u64(..=most), order)])
+            .collect();
+        let (mut source, mut copy) = (Writer::default(), Writer::default());
+        for &(value, order) in &numbers {
+            let mark = source.position();
+            source.write(u64::MAX, 64);
+            source.rewind(mark);
+            source.write_number(value, order);
+        }
+        copy.write(5, 3);
+        copy.append(&source, 0, source.position());
+        let mut reader = Reader::new(copy.as_bytes());
+        assert_eq!(reader.read(3), Ok(5));
+        for (value, order) in numbers {
+            assert_eq!(read_number(&mut reader, order), Ok(value));
+        }
+        assert_eq!(reader.finish(), Ok(()));
+    }
+}
