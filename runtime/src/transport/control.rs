@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! 80, connection id u32, counter u64, then sealed:
-//!   1 join            credential length u16, piece number u8, up to 512 bytes of the credential
+//!   1 join            credential length u16, piece number u8, up to 448 bytes of the credential
 //!   2 wait
 //!   3 accept
 //!   4 refuse          a farewell
@@ -19,7 +19,7 @@ const HEADER_BYTES: usize = 13;
 
 /// The longest credential that a client can present.
 pub const MAX_CREDENTIAL_BYTES: usize = 4096;
-pub(super) const PIECE_BYTES: usize = 512;
+pub(super) const PIECE_BYTES: usize = 448;
 
 /// The longest that a path challenge gets.
 pub(super) const PATH_PACKET_BYTES: usize = HEADER_BYTES + 9 + 16;
