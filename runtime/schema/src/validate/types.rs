@@ -178,6 +178,7 @@ impl<'a> Validator<'a> {
 
     fn remedy_for_unknown(&mut self, name: &str) -> String {
         let starts = |heads: &[&str]| heads.iter().any(|head| name.starts_with(head));
+        let tidy = name.trim().to_ascii_lowercase();
         match name {
             "str" | "text" => did_you_mean("string"),
             "float" => did_you_mean("f32"),
@@ -194,9 +195,7 @@ impl<'a> Validator<'a> {
                 "name the item's type and add `list = N` (up to N) or `array = N` (exactly N)"
                     .into()
             }
-            _ if scalars::integer(&name.to_ascii_lowercase()).is_some() => {
-                did_you_mean(&name.to_ascii_lowercase())
-            }
+            _ if scalars::integer(&tidy).is_some() => did_you_mean(&tidy),
             _ => {
                 let names = self.declared.types.keys().chain(TYPE_WORDS).copied();
                 let advice = "declare it as a `[struct.Name]`, `[enum.Name]` or `[type.Name]`, or include its file";
