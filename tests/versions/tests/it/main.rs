@@ -2,6 +2,7 @@
 
 mod fingerprint;
 mod history;
+mod play;
 mod random;
 mod rules;
 
