@@ -38,7 +38,8 @@ pub fn check_export<P: Protocol>(path: impl AsRef<Path>) {
 
 fn check<P: Protocol>(path: &Path, may_write: bool) -> Result<(), String> {
     let schema = P::schema().map_err(|error| error.to_string())?;
-    update(path, &format!("{HEADER}{}", to_toml(&export(&schema, Detail::Full))), may_write)?;
+    let text = format!("{HEADER}{}", to_toml(&export(&schema, Detail::Full)));
+    let updated = update(path, &text, may_write);
     let lock = path.with_extension("lock");
     if P::RELEASED.is_empty() && lock.exists() {
         return Err(format!(
@@ -46,7 +47,7 @@ fn check<P: Protocol>(path: &Path, may_write: bool) -> Result<(), String> {
             P::NAME
         ));
     }
-    P::versions().map(drop).map_err(|error| error.to_string())
+    P::versions().map_err(|error| error.to_string()).and(updated)
 }
 
 fn update(path: &Path, text: &str, may_write: bool) -> Result<(), String> {

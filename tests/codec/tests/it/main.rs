@@ -1,0 +1,18 @@
+//! Generated code against the schema-driven codec, an oracle and pinned bytes.
+
+mod agreement;
+mod derives;
+mod edges;
+mod json;
+mod names;
+mod oracle;
+mod random;
+mod state;
+
+use sendtable::Codec;
+
+fn encoded(message: &impl Codec) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    message.encode(&mut bytes).unwrap();
+    bytes
+}
