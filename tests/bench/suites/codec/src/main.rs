@@ -1,0 +1,53 @@
+//! The `codec` benchmark: four message shapes, one message at a time into a reused buffer.
+
+mod derived;
+mod harness;
+mod ours;
+mod peers;
+mod protobuf;
+mod quantised;
+mod shapes;
+
+use bench_report::Report;
+use fastrand::Rng;
+
+use crate::harness::Case;
+use crate::ours::{Ours, Translated, locked, plain};
+use crate::peers::{Bitcode, Postcard, Prost, QuantisedWincode, Wincode, with_id};
+use crate::quantised::Quantise;
+use crate::shapes::Player;
+
+const VALUES: usize = 4096;
+
+/// The case of one shape, with every subject entered.
+macro_rules! case {
+    ($shape:ident, $wincode:ty, $received:expr) => {{
+        let mut rng = Rng::with_seed(1);
+        let values = (0..VALUES).map(|_| shapes::$shape(&mut rng)).collect();
+        let mut case = Case::new(stringify!($shape), values);
+        case.add("sendtable", Ours::default(), plain::$shape, $received);
+        case.add("sendtable-derive", Ours::default(), derived::$shape, $received);
+        case.add("sendtable-locked", Ours::default(), locked::$shape, $received);
+        case.add("wincode", <$wincode>::default(), Clone::clone, $received);
+        case.add("wincode-raw", Wincode::default(), Clone::clone, Clone::clone);
+        case.add("bitcode", Bitcode::default(), with_id, Clone::clone);
+        case.add("postcard", Postcard::default(), Clone::clone, Clone::clone);
+        case.add("prost", Prost::default(), protobuf::$shape, Clone::clone);
+        case
+    }};
+}
+
+fn main() {
+    let mut report = Report::default();
+    case!(command, QuantisedWincode, Quantise::received).run(1024, 300, &mut report);
+
+    let mut player = case!(player, QuantisedWincode, Quantise::received);
+    let through_version_1 =
+        |it: &Player| Player { armour: 0, ammo: it.ammo.min(500), ..it.received() };
+    player.add("sendtable-translated", Translated::default(), locked::player, through_version_1);
+    player.run(1024, 300, &mut report);
+
+    case!(chat, Wincode, Clone::clone).run(1024, 300, &mut report);
+    case!(list, QuantisedWincode, Quantise::received).run(16, 12, &mut report);
+    report.print();
+}
