@@ -12,6 +12,8 @@ mod client;
 mod codec;
 #[cfg(feature = "net")]
 mod connection;
+#[cfg(feature = "net")]
+mod demo;
 mod derived;
 mod embedded;
 #[cfg(feature = "net")]
@@ -26,6 +28,8 @@ mod hooks;
 #[cfg(feature = "net")]
 mod io;
 mod protocol;
+#[cfg(feature = "net")]
+mod relay;
 #[cfg(feature = "net")]
 mod replication;
 #[cfg(feature = "net")]
@@ -46,6 +50,11 @@ pub use connection::{
     TransferProgress,
 };
 #[cfg(feature = "net")]
+#[doc(hidden)]
+pub use demo::inspect as __demo;
+#[cfg(feature = "net")]
+pub use demo::{DemoError, DemoInfo, DemoOrigin, Playback, Recorder};
+#[cfg(feature = "net")]
 pub use endpoint::{
     AcceptError, Admission, Broadcast, ClientConfig, ClientEvent, ClientState, ConfigError,
     Encryption, Endpoint, EndpointStats, JoinRequest, MAX_DATAGRAM_BYTES, PeerId, RequestId,
@@ -62,6 +71,8 @@ pub use io::{Carrier, SocketStats, Ticker, Udp};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
 };
+#[cfg(feature = "net")]
+pub use relay::{Relay, RelayConfig, RelayEvent, UpstreamLoss};
 #[cfg(feature = "net")]
 pub use replication::{
     ChangedFields, ClientStateStats, EntityChange, EntityError, EntityEvent, Frame, InputError,

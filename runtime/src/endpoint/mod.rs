@@ -16,7 +16,7 @@ pub use error::{AcceptError, ConfigError, SendError};
 pub use event::{ClientEvent, JoinRequest, RequestId, ServerEvent};
 pub use server::{Broadcast, PeerId, ServerEndpoint};
 pub use server_config::{Admission, Encryption, ServerConfig};
-pub(crate) use shared::Holder;
+pub(crate) use shared::{Holder, lock};
 pub use stats::EndpointStats;
 
 use crate::Time;

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use super::wire::{INPUT_WINDOW, MAX_HISTORY_TICKS};
 
+pub(crate) const DEFAULT_TICK_RATE: u32 = 60;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ServerSettings {
     pub tick_rate: u32,
@@ -13,7 +15,7 @@ pub(crate) struct ServerSettings {
 
 impl Default for ServerSettings {
     fn default() -> Self {
-        Self { tick_rate: 60, history_ticks: 64, input_burst: 16 }
+        Self { tick_rate: DEFAULT_TICK_RATE, history_ticks: 64, input_burst: 16 }
     }
 }
 

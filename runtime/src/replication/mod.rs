@@ -15,14 +15,23 @@ mod server;
 mod shape;
 mod state;
 mod tables;
+mod tap;
 mod types;
 mod wire;
 
 pub(crate) use absent::Absent;
 pub(crate) use client::{ClientWorld, News};
-pub(crate) use config::{ClientSettings, ServerSettings};
+pub(crate) use config::{ClientSettings, DEFAULT_TICK_RATE, ServerSettings};
 pub(crate) use dialect::{Dialect, ReadBuffers};
 pub use error::{EntityError, InputError, LevelError, TableError};
 pub use events::{ChangedFields, EntityChange, EntityEvent, TableEvent};
 pub(crate) use server::{Milestone, ServerWorld};
+pub(crate) use shape::{REST_TICKS, Viewer};
+pub(crate) use state::{Baseline, Decoder, Motion};
+pub(crate) use tables::Tables;
+pub(crate) use tap::{Change, Sink, Taps};
 pub use types::{ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction};
+pub(crate) use wire::{
+    COPY_BYTES, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, Malformed, Reader, Writer, read_below,
+    read_bytes, read_copy, read_number, write_copy,
+};

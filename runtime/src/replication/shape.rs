@@ -6,7 +6,7 @@ use super::state::{Cell, History, Layout, Selection};
 use super::wire::TICK_PARTS;
 
 /// After this many ticks without a change, an entity is at rest rather than moving slowly.
-pub(super) const REST_TICKS: u64 = 8;
+pub(crate) const REST_TICKS: u64 = 8;
 
 /// The most ticks over which two states are blended.
 const MAX_BLEND_TICKS: u64 = 16;
@@ -67,6 +67,15 @@ impl Shape {
             _ => state.clone_into(out),
         }
         self.viewer.set(out, viewer as u64);
+    }
+
+    /// Gives `state` the marks of `copy`, which is the same entity in the shape of another version.
+    /// Its fields already hold stand-ins, so it counts as withholding nothing.
+    pub fn take_marks(&self, shape: &Self, copy: &[u64], state: &mut [u64]) {
+        let is_owned = shape.viewer(copy) == Viewer::Owner;
+        self.viewer.set(state, if is_owned { Viewer::Owner } else { Viewer::Witness } as u64);
+        self.teleports.set(state, shape.teleports.get(copy));
+        self.rested.set(state, shape.rested.get(copy));
     }
 
     /// Replaces `out` with the encoded fields of a copy, with stand-ins for what it withholds.

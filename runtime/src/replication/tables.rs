@@ -51,6 +51,10 @@ impl Tables {
         Self { schema, tables, level: Level { number: 0, name: String::new() } }
     }
 
+    pub fn count(&self) -> usize {
+        self.tables.len()
+    }
+
     pub fn level(&self) -> &Level {
         &self.level
     }

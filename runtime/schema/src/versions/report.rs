@@ -76,7 +76,8 @@ impl Report {
         self.changes.iter().map(|change| change.verdict).max().unwrap_or(Verdict::Same)
     }
 
-    pub(super) fn only_breaking(&self) -> Self {
+    /// The same report without the changes that are compatible.
+    pub fn only_breaking(&self) -> Self {
         let breaking = self.changes.iter().filter(|change| change.verdict == Verdict::Breaking);
         Self { changes: breaking.cloned().collect(), sizes: Vec::new() }
     }

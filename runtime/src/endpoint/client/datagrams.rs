@@ -17,6 +17,7 @@ impl Endpoint for ClientEndpoint {
     fn poll_transmit(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
         check_buffer(buffer);
         self.now = self.now.max(now);
+        self.world.tell_time(now);
         let transmit = self.poll_former(now, buffer).or_else(|| self.poll_present(now, buffer))?;
         Some(self.stats.count_sent(transmit))
     }

@@ -36,12 +36,17 @@ impl ClientEndpoint {
             if let Some(news) = self.world.poll_event() {
                 return Some(news.into());
             }
-            let Phase::Open(line) = &mut self.phase else { return None };
+            let Phase::Open(line) = &mut self.phase else {
+                return self.poll_reel(decode).map(ClientEvent::Message);
+            };
             let reason = match line.session.connection.poll_event() {
                 // The game hears nothing more from a server that it has left.
                 Some(Event::Message(_) | Event::Transfer(_)) if line.is_leaving => continue,
                 Some(Event::Message(bytes)) => {
                     let dialect = &self.dialects[line.dialect];
+                    let mut decode = |today: &[u8]| {
+                        decode(today).inspect(|_| self.world.tell_message(self.now, today))
+                    };
                     match dialect.incoming(bytes, &mut self.scratch, &mut decode) {
                         Ok(message) => return Some(ClientEvent::Message(message)),
                         Err(why) => line.session.connection.count_drop(why),

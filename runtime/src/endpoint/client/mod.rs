@@ -3,6 +3,7 @@
 mod datagrams;
 mod events;
 mod line;
+mod reel;
 mod send;
 
 use std::collections::VecDeque;
@@ -53,6 +54,8 @@ pub struct ClientEndpoint {
     /// Events that come before the session's own.
     notices: VecDeque<ClientEvent<std::convert::Infallible>>,
     early: send::EarlyMessages,
+    /// The demo that it plays, if it is a playback's.
+    reel: Option<reel::Reel>,
     redirects: u8,
     /// The latest time seen, for the calls that take none.
     now: Time,
@@ -91,6 +94,7 @@ impl ClientEndpoint {
             former: None,
             notices: VecDeque::new(),
             early: send::EarlyMessages::default(),
+            reel: None,
             redirects: 0,
             now: Time::ZERO,
             scratch: Vec::new(),
@@ -106,6 +110,9 @@ impl ClientEndpoint {
 
     /// Starts connecting to whichever address answers first, trying them in order.
     pub fn connect_any(&mut self, addresses: Vec<Address>) {
+        if self.reel.is_some() {
+            return;
+        }
         if !matches!(self.phase, Phase::Idle) {
             self.disconnect("");
         }
@@ -141,6 +148,7 @@ impl ClientEndpoint {
     /// Where the client stands.
     pub fn state(&self) -> ClientState {
         match &self.phase {
+            Phase::Idle if self.reel.is_some() => ClientState::Connected,
             Phase::Idle => ClientState::Disconnected,
             Phase::Dialing(_) => ClientState::Connecting,
             Phase::Open(line) if line.session.connection.is_open() => ClientState::Connected,
@@ -155,7 +163,8 @@ impl ClientEndpoint {
 
     /// The version that the connection speaks.
     pub fn version(&self) -> Option<u32> {
-        Some(self.dialects[self.line()?.dialect].served.version)
+        let recorded = self.reel.as_ref().map(|reel| reel.dialect.schema.version);
+        recorded.or_else(|| Some(self.dialects[self.line()?.dialect].served.version))
     }
 
     /// The address that answered.
@@ -213,6 +222,7 @@ impl ClientEndpoint {
 
     /// Leaves the present session or handshake behind.
     fn retire(&mut self) {
+        self.world.end_taps();
         self.early.clear();
         if let Phase::Open(line) = std::mem::replace(&mut self.phase, Phase::Idle) {
             self.former = Some(line);

@@ -40,6 +40,7 @@ impl ClientEndpoint {
         match &self.phase {
             Phase::Open(_) if self.early.messages.is_empty() => self.queue(message),
             Phase::Open(line) if !line.session.connection.is_open() => Err(SendError::NotConnected),
+            Phase::Idle if self.reel.is_some() => Ok(()),
             Phase::Idle => Err(SendError::NotConnected),
             Phase::Open(_) | Phase::Dialing(_) => {
                 self.dialects[0].check(message)?;

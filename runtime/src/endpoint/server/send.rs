@@ -51,6 +51,7 @@ impl ServerEndpoint {
         message: &[u8],
     ) -> Result<Broadcast, SendError> {
         let mut report = self.begin_broadcast(message)?;
+        self.world.tell_message(message);
         for slot in 0..self.slots.len() {
             if let Some(peer) = self.slots.at(slot).filter(|peer| Some(peer.id) != except) {
                 self.include(peer.id, message, &mut report);

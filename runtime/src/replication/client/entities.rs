@@ -125,6 +125,11 @@ impl Entities {
         }
     }
 
+    /// Lets a slot take an entity in the tick of its removal, for a source that never reorders.
+    pub fn reopen(&mut self, index: usize) {
+        self.slot_mut(index).removed_at = 0;
+    }
+
     /// `display_tick` is the earliest tick that may still be displayed.
     pub fn update(&mut self, update: &Update<'_>, display_tick: u64, news: &mut NewsQueue) {
         let slot = self.slot_mut(update.slot);
@@ -241,7 +246,7 @@ impl Entities {
     }
 
     /// The id and today's kind of a slot's entity, if today's version can name it.
-    fn identity(&self, index: usize) -> Option<(EntityId, usize)> {
+    pub fn identity(&self, index: usize) -> Option<(EntityId, usize)> {
         let slot = self.slots.get(index).filter(|slot| slot.is_present)?;
         let kind = self.dialect.todays_kind(slot.kind)?;
         let fits = index < self.today.schema.max_entities as usize;

@@ -1,7 +1,9 @@
 //! The client's half, for any schema. Kinds, tables and encoded fields are today's throughout.
 
 mod clock;
+mod describe;
 mod entities;
+mod feed;
 mod inputs;
 mod news;
 mod receive;
@@ -75,6 +77,9 @@ pub(crate) struct ClientWorld {
     owned_input: u64,
     pub costs: Costs,
     skipped_sections: u64,
+    witnesses: describe::Witnesses,
+    /// Whether a demo drives it.
+    is_fed: bool,
     words: Vec<u64>,
 }
 
@@ -98,6 +103,8 @@ impl ClientWorld {
             owned_input: 0,
             costs: Costs::default(),
             skipped_sections: 0,
+            witnesses: describe::Witnesses::default(),
+            is_fed: false,
             words: Vec::new(),
             today,
         }
@@ -108,6 +115,7 @@ impl ClientWorld {
         self.entities.clear(self.clock.newest, &mut self.news);
         let mut old = std::mem::replace(self, Self::new(Arc::clone(&self.today), self.settings));
         self.entities.dialect = dialect;
+        self.witnesses.current.append(&mut old.witnesses.next);
         while let Some(queued) = old.news.pop() {
             if matches!(queued, Queued::News(_)) {
                 self.news.push(queued);
@@ -216,6 +224,10 @@ impl ClientWorld {
     }
 
     pub fn advance(&mut self, now: Time) -> Option<Frame> {
+        if self.is_fed {
+            let display_time = self.sight?.time as f64 / super::wire::TICK_PARTS as f64;
+            return Some(Frame { display_time, ..Frame::default() });
+        }
         let frame = self.clock.advance(now)?;
         self.sight = self.clock.display_time().map(|time| Sight { time, receipts: self.receipts });
         Some(frame)
@@ -223,6 +235,9 @@ impl ClientWorld {
 
     /// Queues an encoded input and returns its number.
     pub fn send_input(&mut self, fields: &[u8]) -> Result<u64, InputError> {
+        if self.is_fed {
+            return Ok(0);
+        }
         let Entities { dialect, scratch, .. } = &mut self.entities;
         dialect.lower_input(fields, scratch, &mut self.words).ok_or(InputError::UnknownToServer)?;
         let sight = self.sight.unwrap_or(Sight { time: 0, receipts: self.receipts });

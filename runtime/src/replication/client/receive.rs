@@ -3,17 +3,17 @@
 use sendtable_schema::{GENERATION_BITS, fewest_bits};
 
 use super::entities::Update;
-use super::news::{News, Queued};
+use super::news::Queued;
 use super::{ClientWorld, Stage};
 use crate::Time;
 use crate::connection::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
-use crate::replication::Level;
 use crate::replication::dialect::Dialect;
 use crate::replication::state::{Baseline, Decoder, Motion};
 use crate::replication::wire::{
     Control, EntryUpdate, Form, LevelStart, Malformed, Reader, Records, SectionHead, read_copy,
     widen,
 };
+use crate::replication::{Change, Level};
 
 impl From<Malformed> for Refusal {
     fn from(malformed: Malformed) -> Self {
@@ -41,9 +41,8 @@ impl Rider for ClientWorld {
 
     fn read(&mut self, now: Time, number: u64, section: &[u8]) -> Result<(), Refusal> {
         // A game that has stopped polling holds the server back, and loses nothing.
-        let is_backed_up = self.news.bytes > self.settings.max_state_bytes / 8;
         let result =
-            if is_backed_up { Err(Refusal::Skip) } else { self.read_section(now, section) };
+            if self.is_backed_up() { Err(Refusal::Skip) } else { self.read_section(now, section) };
         match result {
             Ok(()) => self.receipts.add(number),
             Err(_) => self.skipped_sections += 1,
@@ -88,9 +87,7 @@ impl ClientWorld {
                 self.costs.table_bits += 8 * message.len() as u64;
             }
             (Control::Loaded, Stage::Announced) => {
-                self.stage = Stage::Loaded;
-                self.news.push(Queued::News(News::Level(self.tables.level().clone())));
-                self.report_entries();
+                self.finish_loading();
                 if self.settings.auto_ready {
                     self.ready();
                 }
@@ -98,16 +95,13 @@ impl ClientWorld {
             (Control::Parcel(section), Stage::Loaded | Stage::Synced) => {
                 self.read_section(now, section)?
             }
-            (Control::Synced, Stage::Loaded) => {
-                self.stage = Stage::Synced;
-                self.news.push(Queued::News(News::Synced));
-            }
+            (Control::Synced, Stage::Loaded) => self.finish_syncing(),
             _ => return Err(Malformed("a replication message is out of turn").into()),
         }
         Ok(self.check_memory()?)
     }
 
-    fn start_level(&mut self, now: Time, start: LevelStart<'_>) {
+    pub(super) fn start_level(&mut self, now: Time, start: LevelStart<'_>) {
         self.entities.clear(start.tick, &mut self.news);
         self.tables.start_level(Level { number: start.number, name: start.name.to_owned() });
         for (unreported, table) in self.unreported.iter_mut().zip(&self.today.schema.tables) {
@@ -118,6 +112,8 @@ impl ClientWorld {
         self.clock.start_level(now, start.tick, start.tick_rate);
         (self.stage, self.level_tick) = (Stage::Announced, start.tick);
         (self.is_ready, self.owes_ready) = (false, false);
+        self.tell_tick(now, start.tick);
+        self.witnesses.current.change(Change::Level { number: start.number, name: start.name });
     }
 
     fn read_section(&mut self, now: Time, section: &[u8]) -> Result<(), Refusal> {
@@ -129,6 +125,7 @@ impl ClientWorld {
         let reader = &mut Reader::new(section);
         let head = SectionHead::read(reader, self.clock.newest, dialect.input.is_some())?;
         let is_of_this_level = head.tick >= self.level_tick;
+        self.tell_tick(now, head.tick);
 
         let start = reader.position();
         while !schema.tables.is_empty() && reader.read_bit().map_err(Malformed::from)? {
@@ -183,6 +180,7 @@ impl ClientWorld {
                 let hidden =
                     if form == Form::Hidden { Some(read(GENERATION_BITS)? as u16) } else { None };
                 self.entities.remove(slot, hidden, section_tick, &mut self.news);
+                self.tell_slot(slot, hidden);
                 return Ok(None);
             }
             Form::Whole { age } => {
@@ -227,11 +225,16 @@ impl ClientWorld {
             Update { slot, generation, kind, tick, state, section_tick, input, needed_from };
         let display_tick = self.sight.map_or(u64::MAX, |sight| sight.tick());
         self.entities.update(&update, display_tick, &mut self.news);
+        self.tell_slot(slot, None);
         Ok(Some(kind))
     }
 
     /// Takes an entry of one of the connection's tables, unless a later change has overtaken it.
-    fn put_entry(&mut self, own_table: usize, entry: EntryUpdate) -> Result<(), Malformed> {
+    pub(super) fn put_entry(
+        &mut self,
+        own_table: usize,
+        entry: EntryUpdate,
+    ) -> Result<(), Malformed> {
         let dialect = &self.entities.dialect;
         let limits = dialect.schema.tables.get(own_table).ok_or(Malformed("an unknown table"))?;
         let text_len = entry.text.as_ref().map_or(0, String::len);
@@ -258,18 +261,19 @@ impl ClientWorld {
             entry.tick,
         );
         self.unreported[table].insert(entry.index as usize);
+        self.tell_entry(table, entry.index);
         self.report_entries();
         Ok(())
     }
 
     /// The entries of a level's first copy are reported after the level itself.
-    fn report_entries(&mut self) {
+    pub(super) fn report_entries(&mut self) {
         if self.stage >= Stage::Loaded && !std::mem::replace(&mut self.are_entries_queued, true) {
             self.news.push(Queued::Entries);
         }
     }
 
-    fn check_memory(&self) -> Result<(), Malformed> {
+    pub(super) fn check_memory(&self) -> Result<(), Malformed> {
         let bytes = self.entities.bytes() + self.tables.bytes() + self.news.bytes;
         if bytes > self.settings.max_state_bytes {
             return Err(Malformed("the server's world is larger than `max_state_bytes`"));

@@ -7,6 +7,7 @@
 mod cache;
 mod changes;
 mod copies;
+mod describe;
 mod edition;
 mod entries;
 mod gates;
@@ -78,6 +79,7 @@ pub(crate) struct ServerWorld {
     /// What the message last scanned names, and of that what one peer lacks.
     needs: Vec<Need>,
     unmet: Vec<Need>,
+    witnesses: describe::Witnesses,
     draft: Draft,
     words: Vec<u64>,
     buffers: ReadBuffers,
@@ -103,6 +105,7 @@ impl ServerWorld {
                 .collect(),
             needs: Vec::new(),
             unmet: Vec::new(),
+            witnesses: describe::Witnesses::default(),
             draft: Draft::default(),
             words: Vec::new(),
             buffers: ReadBuffers::default(),
@@ -143,11 +146,12 @@ impl ServerWorld {
 
     /// Publishes the tick's changes and starts the next tick.
     pub fn end_tick(&mut self, now: Time) {
-        let Self { common, editions, peers, .. } = self;
-        let tick = common.tick;
+        let tick = self.tick();
         if tick > MAX_TICK {
             return;
         }
+        self.tell_tick();
+        let Self { common, editions, peers, .. } = self;
         (common.ended, common.ended_at) = (tick, now);
         let source = Source {
             today: &common.today,

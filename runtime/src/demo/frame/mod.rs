@@ -1,0 +1,55 @@
+//! A frame: one tick's changes as a bit string. docs/wire/demo.md gives the format.
+//!
+//! ```text
+//! frame = (operation, its operands)*, End, zero bits to the end of the byte
+//! ```
+
+mod read;
+mod write;
+
+pub(crate) use read::{Cost, FrameReader};
+pub(crate) use write::FrameWriter;
+
+/// Written as a number of order 0, so the most frequent come first.
+#[derive(Clone, Copy, Debug)]
+enum Operation {
+    Delta,
+    End,
+    Message,
+    Spawn,
+    Despawn,
+    Hide,
+    Entry,
+    Copy,
+    Level,
+    Loaded,
+    Synced,
+}
+
+impl Operation {
+    const ALL: [Self; 11] = [
+        Self::Delta,
+        Self::End,
+        Self::Message,
+        Self::Spawn,
+        Self::Despawn,
+        Self::Hide,
+        Self::Entry,
+        Self::Copy,
+        Self::Level,
+        Self::Loaded,
+        Self::Synced,
+    ];
+}
+
+/// The order of the gap from one slot to the next.
+const SLOT_ORDER: u8 = 1;
+
+/// The order of a length in bytes.
+const LENGTH_ORDER: u8 = 4;
+
+/// The order of a table's or a kind's position, and of a level's number.
+const POSITION_ORDER: u8 = 2;
+
+/// The order of an entry's index.
+const INDEX_ORDER: u8 = 6;

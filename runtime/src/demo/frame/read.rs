@@ -1,0 +1,211 @@
+//! Reads frames, which may be hostile.
+
+use std::sync::Arc;
+
+use sendtable_schema::GENERATION_BITS;
+
+use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
+use crate::EntityId;
+use crate::demo::world::{Stage, World};
+use crate::replication::{
+    Change, Decoder, Dialect, EntryUpdate, MAX_LEVEL_NAME_BYTES, Malformed, Reader, read_below,
+    read_bytes, read_copy, read_number,
+};
+
+/// What one change took in its frame. The first entry of a compressed run pays for all of it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cost<'a> {
+    pub bits: u64,
+    /// The share of each of an entity's fields.
+    pub field_bits: &'a [u64],
+}
+
+/// Hears of each change, with the world as it was before.
+type Visit<'a> = dyn FnMut(Change<'_>, Cost<'_>, &World) + 'a;
+
+pub(crate) struct FrameReader {
+    pub world: World,
+    bytes: Vec<u8>,
+    words: Vec<u64>,
+    field_bits: Vec<u64>,
+}
+
+impl FrameReader {
+    pub fn new(dialect: Arc<Dialect>) -> Self {
+        let world = World::new(dialect);
+        Self { world, bytes: Vec::new(), words: Vec::new(), field_bits: Vec::new() }
+    }
+
+    /// Applies the frame of `tick` that `bytes` start with, and returns its length.
+    pub fn read(
+        &mut self,
+        bytes: &[u8],
+        tick: u64,
+        visit: &mut Visit<'_>,
+    ) -> Result<usize, Malformed> {
+        let mut frame = Frame { reader: Reader::new(bytes), tick, next_slot: 0, charged: 0, visit };
+        loop {
+            let code = read_below(&mut frame.reader, 0, Operation::ALL.len())?;
+            let stage = self.world.stage;
+            match Operation::ALL[code] {
+                Operation::End => break,
+                Operation::Message => {
+                    frame.counted(&mut self.bytes)?;
+                    frame.apply(Change::Message(&self.bytes), &[], &mut self.world)?;
+                }
+                Operation::Level => {
+                    let number = read_number(&mut frame.reader, POSITION_ORDER)?;
+                    let name = &frame.text(MAX_LEVEL_NAME_BYTES)?;
+                    frame.apply(Change::Level { number, name }, &[], &mut self.world)?;
+                }
+                _ if stage == Stage::NoLevel => {
+                    return Err(Malformed("state comes before any level"));
+                }
+                Operation::Loaded if stage == Stage::Announced => {
+                    frame.apply(Change::Loaded, &[], &mut self.world)?;
+                }
+                Operation::Synced if stage == Stage::Loaded => {
+                    frame.apply(Change::Synced, &[], &mut self.world)?;
+                }
+                Operation::Loaded | Operation::Synced => {
+                    return Err(Malformed("a level's stages are out of order"));
+                }
+                operation @ (Operation::Spawn | Operation::Delta) => {
+                    self.state(operation, &mut frame)?
+                }
+                operation @ (Operation::Despawn | Operation::Hide) => {
+                    let slot = frame.slot(&self.world)?;
+                    self.world.body(slot).ok_or(Malformed("an empty slot is emptied"))?;
+                    let is_hidden = matches!(operation, Operation::Hide);
+                    frame.apply(Change::Removed { slot, is_hidden }, &[], &mut self.world)?;
+                }
+                Operation::Entry => self.entry(&mut frame)?,
+                Operation::Copy => {
+                    let table = frame.table(&self.world)?;
+                    frame.counted(&mut self.bytes)?;
+                    for entry in read_copy(&self.bytes)? {
+                        frame.apply_entry(table, &entry, &mut self.world)?;
+                    }
+                }
+            }
+        }
+        frame.reader.read_aligned(0)?;
+        Ok(frame.reader.position() / 8)
+    }
+
+    fn state(&mut self, operation: Operation, frame: &mut Frame<'_, '_>) -> Result<(), Malformed> {
+        let (slot, tick) = (frame.slot(&self.world)?, frame.earlier_tick()?);
+        let Dialect { schema, shapes, .. } = &*self.world.dialect;
+        let body = self.world.body(slot);
+        let (id, kind) = match (operation, body) {
+            (Operation::Delta, Some(body)) if body.tick < tick => (body.id, body.kind),
+            (Operation::Spawn, None) => {
+                let kind = read_below(&mut frame.reader, POSITION_ORDER, shapes.len())?;
+                (EntityId::new(slot, frame.reader.read(GENERATION_BITS)? as u16), kind)
+            }
+            _ => return Err(Malformed("a state does not follow from what its slot holds")),
+        };
+        if id.is_null() {
+            return Err(Malformed("an entity has the null id"));
+        }
+        self.words.clear();
+        self.field_bits.clear();
+        self.field_bits.resize(schema.entities[kind].fields.len(), 0);
+        let mut decoder = Decoder { reader: &mut frame.reader, field_bits: &mut self.field_bits };
+        match body {
+            Some(body) => {
+                decoder.delta(&shapes[kind].layout, body.baseline(tick), &mut self.words)?
+            }
+            None => decoder.whole(&shapes[kind].layout, &mut self.words)?,
+        }
+        let change = Change::State { id, kind, tick, copy: &self.words };
+        frame.apply(change, &self.field_bits, &mut self.world)
+    }
+
+    fn entry(&mut self, frame: &mut Frame<'_, '_>) -> Result<(), Malformed> {
+        let table = frame.table(&self.world)?;
+        let index = read_below(&mut frame.reader, INDEX_ORDER, u32::MAX as usize)? as u32;
+        let mut entry =
+            EntryUpdate { index, tick: frame.earlier_tick()?, ..EntryUpdate::default() };
+        entry.text = Some(match self.world.tables.get(table, index) {
+            Some(row) => row.text.to_string(),
+            None => frame.text(usize::MAX)?,
+        });
+        frame.counted(&mut entry.data)?;
+        frame.apply_entry(table, &entry, &mut self.world)
+    }
+}
+
+/// The place within one frame.
+struct Frame<'a, 'b> {
+    reader: Reader<'a>,
+    tick: u64,
+    next_slot: u32,
+    /// How many bits the changes so far have taken.
+    charged: usize,
+    visit: &'a mut Visit<'b>,
+}
+
+impl Frame<'_, '_> {
+    fn apply(
+        &mut self,
+        change: Change<'_>,
+        field_bits: &[u64],
+        world: &mut World,
+    ) -> Result<(), Malformed> {
+        let start = std::mem::replace(&mut self.charged, self.reader.position());
+        (self.visit)(change, Cost { bits: (self.charged - start) as u64, field_bits }, world);
+        world.apply(change);
+        if world.is_too_large() { Err(Malformed("the world takes over 512 MiB")) } else { Ok(()) }
+    }
+
+    fn apply_entry(
+        &mut self,
+        table: usize,
+        entry: &EntryUpdate,
+        world: &mut World,
+    ) -> Result<(), Malformed> {
+        let (limits, text) =
+            (&world.dialect.schema.tables[table], entry.text.as_deref().unwrap_or(""));
+        let &EntryUpdate { index, tick, ref data, .. } = entry;
+        let is_too_long = text.len() > limits.max_len as usize
+            || data.len() > sendtable_schema::limits::ENTRY_BYTES as usize;
+        if index >= limits.max || is_too_long || tick > self.tick {
+            return Err(Malformed("an entry does not fit its table"));
+        }
+        self.apply(Change::Entry { table, index, tick, text, data }, &[], world)
+    }
+
+    fn slot(&mut self, world: &World) -> Result<u32, Malformed> {
+        let schema = &world.dialect.schema;
+        let count = 1 << schema.slot_bits();
+        let gap = read_below(&mut self.reader, SLOT_ORDER, count as usize)? as u32;
+        let slot = (self.next_slot + gap) % count;
+        self.next_slot = slot + 1;
+        if slot < schema.max_entities { Ok(slot) } else { Err(Malformed("a slot is out of range")) }
+    }
+
+    fn table(&mut self, world: &World) -> Result<usize, Malformed> {
+        read_below(&mut self.reader, POSITION_ORDER, world.dialect.schema.tables.len())
+    }
+
+    fn earlier_tick(&mut self) -> Result<u64, Malformed> {
+        let age = read_number(&mut self.reader, 0)?;
+        self.tick.checked_sub(age).ok_or(Malformed("a change is older than the first tick"))
+    }
+
+    /// Replaces `out` with bytes that follow their length.
+    fn counted(&mut self, out: &mut Vec<u8>) -> Result<(), Malformed> {
+        let limit = self.reader.remaining() / 8 + 1;
+        let len = read_below(&mut self.reader, LENGTH_ORDER, limit)?;
+        out.clear();
+        read_bytes(&mut self.reader, len, out)
+    }
+
+    fn text(&mut self, max_bytes: usize) -> Result<String, Malformed> {
+        let mut bytes = Vec::new();
+        self.counted(&mut bytes)?;
+        let text = String::from_utf8(bytes).ok().filter(|text| text.len() <= max_bytes);
+        text.ok_or(Malformed("a text is too long or not UTF-8"))
+    }
+}

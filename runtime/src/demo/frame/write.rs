@@ -1,0 +1,181 @@
+//! Writes changes as frames.
+
+use std::sync::Arc;
+
+use sendtable_schema::GENERATION_BITS;
+use sendtable_schema::bits::mask;
+
+use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
+use crate::EntityId;
+use crate::demo::world::{Stage, World};
+use crate::replication::{
+    COPY_BYTES, Change, Dialect, EntryUpdate, REST_TICKS, Viewer, Writer, write_copy,
+};
+
+/// From this many entries in a row, they are compressed together.
+const COPY_ENTRIES: usize = 16;
+
+/// Writes one frame at a time, and leaves out the changes that change nothing.
+pub(crate) struct FrameWriter {
+    pub world: World,
+    /// The tick of the frame being written. No change is later.
+    pub tick: u64,
+    bits: Writer,
+    next_slot: u32,
+    /// A run of one table's new entries that ascend, with its size.
+    run: Vec<EntryUpdate>,
+    run_table: usize,
+    run_bytes: usize,
+    copy: Vec<u64>,
+}
+
+impl FrameWriter {
+    pub fn new(dialect: Arc<Dialect>) -> Self {
+        Self {
+            world: World::new(dialect),
+            tick: 0,
+            bits: Writer::default(),
+            next_slot: 0,
+            run: Vec::new(),
+            run_table: 0,
+            run_bytes: 0,
+            copy: Vec::new(),
+        }
+    }
+
+    /// About how long the frame is so far.
+    pub fn bytes(&self) -> usize {
+        self.bits.position().div_ceil(8) + self.run_bytes
+    }
+
+    pub fn push(&mut self, change: Change<'_>) {
+        match change {
+            Change::Level { number, name } => {
+                self.start(Operation::Level);
+                self.bits.write_number(number, POSITION_ORDER);
+                self.write_counted(name.as_bytes());
+            }
+            Change::Message(bytes) => {
+                self.start(Operation::Message);
+                self.write_counted(bytes);
+            }
+            _ if self.world.stage == Stage::NoLevel => return,
+            Change::Loaded if self.world.stage == Stage::Announced => self.start(Operation::Loaded),
+            Change::Synced if self.world.stage == Stage::Loaded => self.start(Operation::Synced),
+            Change::Loaded | Change::Synced => return,
+            Change::Entry { table, index, tick, text, data } => {
+                let held = self.world.tables.get(table, index);
+                if held.is_some_and(|row| row.data == data && row.tick >= tick) {
+                    return;
+                }
+                let (is_new, tick) = (held.is_none(), tick.min(self.tick));
+                let entry = EntryUpdate { index, tick, text: Some(text.into()), data: data.into() };
+                self.push_entry(table, entry, is_new);
+            }
+            Change::State { id, kind, tick, copy } => {
+                return self.push_state(id, kind, tick.min(self.tick), copy);
+            }
+            Change::Removed { slot, .. } if self.world.body(slot).is_none() => return,
+            Change::Removed { slot, is_hidden } => {
+                self.start(if is_hidden { Operation::Hide } else { Operation::Despawn });
+                self.write_slot(slot);
+            }
+        }
+        self.world.apply(change);
+    }
+
+    /// Appends the frame, and starts the next.
+    pub fn finish(&mut self, out: &mut Vec<u8>) {
+        self.start(Operation::End);
+        out.extend_from_slice(self.bits.as_bytes());
+        self.bits.clear();
+        self.next_slot = 0;
+    }
+
+    fn push_state(&mut self, id: EntityId, kind: usize, tick: u64, copy: &[u64]) {
+        if self.world.body(id.slot()).is_some_and(|body| (body.id, body.kind) != (id, kind)) {
+            self.push(Change::Removed { slot: id.slot(), is_hidden: false });
+        }
+        self.end_run();
+        copy.clone_into(&mut self.copy);
+        let (shape, body) = (&self.world.dialect.shapes[kind], self.world.body(id.slot()));
+        if body.is_some_and(|body| body.tick >= tick) {
+            return;
+        }
+        // The server keeps no earlier state for a witness, so the comparison is made here.
+        if let Some(body) = body.filter(|_| shape.viewer(copy) == Viewer::Witness) {
+            shape.rested.set(&mut self.copy, shape.rested.get(&body.state));
+            if self.copy == body.state {
+                return;
+            }
+            shape.rested.set(&mut self.copy, (tick - body.tick > REST_TICKS).into());
+        }
+        self.start(if body.is_some() { Operation::Delta } else { Operation::Spawn });
+        self.write_slot(id.slot());
+        self.bits.write_number(self.tick - tick, 0);
+        let layout = &self.world.dialect.shapes[kind].layout;
+        if let Some(body) = self.world.body(id.slot()) {
+            layout.write_delta(&self.copy, body.baseline(tick), &mut self.bits);
+        } else {
+            self.bits.write_number(kind as u64, POSITION_ORDER);
+            self.bits.write(id.generation().into(), GENERATION_BITS);
+            layout.write_whole(&self.copy, &mut self.bits);
+        }
+        self.world.apply(Change::State { id, kind, tick, copy: &self.copy });
+    }
+
+    fn push_entry(&mut self, table: usize, mut entry: EntryUpdate, is_new: bool) {
+        if !is_new {
+            self.end_run();
+            entry.text = None;
+            return self.write_entry(table, &entry);
+        }
+        let ascends = self.run.last().is_some_and(|last| last.index < entry.index);
+        if table != self.run_table || !ascends || self.run_bytes >= COPY_BYTES {
+            self.end_run();
+        }
+        self.run_table = table;
+        self.run_bytes += entry.copy_bytes();
+        self.run.push(entry);
+    }
+
+    fn end_run(&mut self) {
+        if self.run.is_empty() {
+            return;
+        }
+        let (run, table) = (std::mem::take(&mut self.run), self.run_table);
+        self.run_bytes = 0;
+        if run.len() < COPY_ENTRIES {
+            return run.iter().for_each(|entry| self.write_entry(table, entry));
+        }
+        self.start(Operation::Copy);
+        self.bits.write_number(table as u64, POSITION_ORDER);
+        self.write_counted(&write_copy(&run));
+    }
+
+    fn write_entry(&mut self, table: usize, entry: &EntryUpdate) {
+        self.start(Operation::Entry);
+        self.bits.write_number(table as u64, POSITION_ORDER);
+        self.bits.write_number(entry.index.into(), INDEX_ORDER);
+        self.bits.write_number(self.tick - entry.tick, 0);
+        entry.text.iter().for_each(|text| self.write_counted(text.as_bytes()));
+        self.write_counted(&entry.data);
+    }
+
+    fn start(&mut self, operation: Operation) {
+        self.end_run();
+        self.bits.write_number(operation as u64, 0);
+    }
+
+    fn write_slot(&mut self, slot: u32) {
+        let gap = slot.wrapping_sub(self.next_slot);
+        let gap = u64::from(gap) & mask(self.world.dialect.schema.slot_bits());
+        self.bits.write_number(gap, SLOT_ORDER);
+        self.next_slot = slot + 1;
+    }
+
+    fn write_counted(&mut self, bytes: &[u8]) {
+        self.bits.write_number(bytes.len() as u64, LENGTH_ORDER);
+        self.bits.write_bytes(bytes);
+    }
+}

@@ -1,0 +1,175 @@
+//! Recording, as a game sees it.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
+
+use super::DemoOrigin;
+use super::tape::Tape;
+use crate::endpoint::lock;
+use crate::replication::{Sink, Taps};
+use crate::{Client, EncodeError, Protocol, Server, ServerMessage};
+
+/// A recording in progress, from [`Server::record`] or [`Client::record`].
+///
+/// The server or client gathers the demo in memory and never touches the output. The recorder
+/// writes it out when asked, from any thread, so a slow disk holds up only its caller.
+///
+/// ```no_run
+/// use std::fs::File;
+/// use sendtable::{Protocol, Server, Ticker};
+///
+/// # fn run<Arena: Protocol>(server: &mut Server<Arena>) -> std::io::Result<()> {
+/// let mut recorder = server.record(File::create("match.demo")?);
+/// let mut ticker = Ticker::new(60);
+/// for _ in 0..3600 {
+///     server.end_tick(ticker.wait());
+///     recorder.write()?;
+/// }
+/// recorder.finish()?;
+/// # Ok(())
+/// # }
+/// ```
+///
+/// Dropping it finishes the demo too, but then an error is only logged.
+#[must_use = "dropping a recorder ends its recording"]
+pub struct Recorder<W: Write> {
+    tape: Arc<Mutex<Tape>>,
+    /// `None` once `finish` has taken it.
+    out: Option<W>,
+    /// Bytes from the tape, and how many of them the output has accepted.
+    pending: Vec<u8>,
+    accepted: usize,
+}
+
+impl<W: Write> Recorder<W> {
+    fn new(tape: Tape, out: W) -> Self {
+        Self { tape: Arc::new(Mutex::new(tape)), out: Some(out), pending: Vec::new(), accepted: 0 }
+    }
+
+    /// Writes and flushes the records that are complete. Call it every tick, or at least every few
+    /// seconds: a record holds up to half a second, and a crash loses what has not been written.
+    ///
+    /// # Errors
+    ///
+    /// The output's own. Nothing is lost, and the next call goes on at the same byte. But once
+    /// 128 MiB are waiting the recording ends, which is reported as
+    /// [`OutOfMemory`](io::ErrorKind::OutOfMemory) after all that came before has been written.
+    pub fn write(&mut self) -> io::Result<()> {
+        self.drain()?;
+        let failure = {
+            let mut tape = lock(&self.tape);
+            tape.take(&mut self.pending);
+            tape.failure
+        };
+        self.drain()?;
+        failure.map_or(Ok(()), |text| Err(io::Error::new(io::ErrorKind::OutOfMemory, text)))
+    }
+
+    /// Ends the recording without writing. The demo is complete after the next
+    /// [`write`](Self::write) that succeeds.
+    pub fn stop(&mut self) {
+        lock(&self.tape).end();
+    }
+
+    /// Whether it has been stopped, or the client's session is over.
+    pub fn is_stopped(&self) -> bool {
+        lock(&self.tape).is_ended
+    }
+
+    /// Ends the recording, writes the rest with its index, and returns the output.
+    ///
+    /// To be able to try again after an error, use [`stop`](Self::stop) and
+    /// [`write`](Self::write) first.
+    pub fn finish(mut self) -> io::Result<W> {
+        self.stop();
+        let written = self.write();
+        let out = self.out.take().expect("only `finish` takes the output");
+        written.map(|()| out)
+    }
+
+    fn drain(&mut self) -> io::Result<()> {
+        let Some(out) = self.out.as_mut().filter(|_| !self.pending.is_empty()) else {
+            return Ok(());
+        };
+        while self.accepted < self.pending.len() {
+            match out.write(&self.pending[self.accepted..]) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(len) => self.accepted += len,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        out.flush()?;
+        self.pending.clear();
+        self.accepted = 0;
+        Ok(())
+    }
+}
+
+impl<W: Write> Drop for Recorder<W> {
+    fn drop(&mut self) {
+        if self.out.is_some() {
+            self.stop();
+            if let Err(error) = self.write() {
+                tracing::error!(%error, "a demo could not be finished");
+            }
+        }
+    }
+}
+
+impl<W: Write> fmt::Debug for Recorder<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder").field("is_stopped", &self.is_stopped()).finish_non_exhaustive()
+    }
+}
+
+impl<P: Protocol> Server<P> {
+    /// Starts recording the whole world with the present tick: every table, every entity with its
+    /// private fields, and the messages of [`broadcast`](Self::broadcast) and
+    /// [`broadcast_except`](Self::broadcast_except). Messages for chosen peers stay private.
+    ///
+    /// Any number of recordings can run at once.
+    pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
+        self.endpoint.with_mut(|endpoint| {
+            let recorder =
+                Recorder::new(Tape::new(DemoOrigin::Server, endpoint.world.today()), out);
+            endpoint.world.tap(Taps::of(&recorder.tape));
+            recorder
+        })
+    }
+
+    /// Adds a message to the recordings that are running, and sends it to nobody. This is how a
+    /// demo gets a greeting, or a sound that went only to the peers nearby.
+    pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
+        self.buffer.clear();
+        message.encode_message(&mut self.buffer)?;
+        self.endpoint.with_mut(|endpoint| endpoint.world.tell_message(&self.buffer));
+        Ok(())
+    }
+}
+
+impl<P: Protocol> Client<P> {
+    /// Starts recording what this client sees: the tables and entities that it holds now, their
+    /// changes, and each message that the game polls.
+    ///
+    /// A recording covers one session: the present one, or else the next. It stops by itself with
+    /// the `Disconnected` or `Redirected` event.
+    pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
+        self.endpoint.with_mut(|endpoint| {
+            let recorder =
+                Recorder::new(Tape::new(DemoOrigin::Client, endpoint.world.today()), out);
+            endpoint.tap(Taps::of(&recorder.tape));
+            recorder
+        })
+    }
+
+    /// Adds a message to the recordings that are running, as if the server had sent it. This is how
+    /// a demo gets a greeting from before it began, or a map that came as a transfer.
+    pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
+        self.buffer.clear();
+        message.encode_message(&mut self.buffer)?;
+        self.endpoint.with_mut(|endpoint| endpoint.tell_message(&self.buffer));
+        Ok(())
+    }
+}
