@@ -147,6 +147,8 @@ fn remedy(line: &str, message: &str) -> &'static str {
         "remove or rename one of the two"
     } else if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) {
         "resolve the merge conflict"
+    } else if line.starts_with("```") {
+        "remove this Markdown fence"
     } else if has(&['“', '”', '„', '‘', '’']) {
         "this line has curly quotes; TOML takes only straight ones"
     } else if has(&['\u{a0}', '\u{202f}', '\u{200b}', '\u{3000}', '\u{feff}']) {

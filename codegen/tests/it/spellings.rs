@@ -93,6 +93,7 @@ fn a_near_miss_names_its_cause() {
         (changed("\"client\"", "“client”"), "curly quotes"),
         (changed("from =", "from\u{a0}="), "no-break"),
         (changed("= 0.0", "= −1.0"), "typographic dash"),
+        (format!("```toml\n{CLEAN}```").into(), "Markdown fence"),
         (changed("\n", "\r"), "carriage return"),
         (CLEAN.chars().map(|latin1| latin1 as u8).collect(), "not UTF-8"),
         (CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect(), "UTF-8"),
