@@ -2,6 +2,7 @@
 
 use sendtable_schema::tree::{Data, Node};
 use sendtable_schema::{Diagnostic, quoted};
+use syn::{Expr, GenericArgument, Lit, PathArguments, Type};
 
 /// The parser recurses on nesting, which this bounds.
 const MAX_SOURCE_BYTES: usize = 256;
@@ -13,7 +14,7 @@ pub(super) fn check(node: &Node, mistakes: &mut Vec<Diagnostic>) {
             for pair in pairs {
                 match pair.key.as_str() {
                     "default" | "removed" => {}
-                    "rust" => parses::<syn::Type>(&pair.value, "type", "glam::Vec3", mistakes),
+                    "rust" => parses::<FieldType>(&pair.value, "type", "glam::Vec3", mistakes),
                     "with" => {
                         parses::<ModulePath>(&pair.value, "module path", "crate::quat", mistakes)
                     }
@@ -25,6 +26,48 @@ pub(super) fn check(node: &Node, mistakes: &mut Vec<Diagnostic>) {
             }
         }
         _ => {}
+    }
+}
+
+/// A type made of paths, arrays, tuples and references. The parser takes much more, including
+/// unstable syntax that the formatter panics on; a `type` alias in the user's crate can name the rest.
+struct FieldType;
+
+impl syn::parse::Parse for FieldType {
+    fn parse(input: syn::parse::ParseStream) -> syn::Result<Self> {
+        is_plain(&input.parse()?).then_some(Self).ok_or_else(|| input.error("not a plain type"))
+    }
+}
+
+fn is_plain(ty: &Type) -> bool {
+    match ty {
+        Type::Path(it) => it.qself.iter().all(|own| is_plain(&own.ty)) && is_plain_path(&it.path),
+        Type::Array(it) => is_plain(&it.elem) && is_plain_constant(&it.len),
+        Type::Slice(it) => is_plain(&it.elem),
+        Type::Reference(it) => is_plain(&it.elem),
+        Type::Tuple(it) => it.elems.iter().all(is_plain),
+        _ => false,
+    }
+}
+
+fn is_plain_path(path: &syn::Path) -> bool {
+    path.segments.iter().all(|segment| match &segment.arguments {
+        PathArguments::None => true,
+        PathArguments::AngleBracketed(list) => list.args.iter().all(|argument| match argument {
+            GenericArgument::Lifetime(_) => true,
+            GenericArgument::Type(ty) => is_plain(ty),
+            GenericArgument::Const(value) => is_plain_constant(value),
+            _ => false,
+        }),
+        PathArguments::Parenthesized(_) => false,
+    })
+}
+
+fn is_plain_constant(value: &Expr) -> bool {
+    match value {
+        Expr::Lit(it) => it.attrs.is_empty() && matches!(it.lit, Lit::Int(_) | Lit::Bool(_)),
+        Expr::Path(it) => it.attrs.is_empty() && it.qself.is_none() && is_plain_path(&it.path),
+        _ => false,
     }
 }
 
@@ -56,7 +99,7 @@ fn parses<T: syn::parse::Parse>(
             ));
         }
         Data::Text(source) if syn::parse_str::<T>(source).is_err() => {
-            let message = format!("{} is not a Rust {what}", quoted(source));
+            let message = format!("{} is not a plain Rust {what}", quoted(source));
             mistakes.push(Diagnostic::new(
                 node.span,
                 message,

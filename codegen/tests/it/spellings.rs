@@ -104,3 +104,16 @@ fn a_near_miss_names_its_cause() {
         assert!(said.contains(cause), "expected {cause:?} in:\n{said}");
     }
 }
+
+#[test]
+fn a_rust_type_is_generated_or_refused() {
+    let with_type =
+        |ty: &str| generate(CLEAN.replace("max = 15", &format!("rust = \"{ty}\"")).as_bytes());
+    for ty in ["Gear", "a::B<'static, [u8; 4], 3>", "(A, [B; c::LEN])", "Box<[u8]>", "<A as B>::C"]
+    {
+        assert!(with_type(ty).unwrap().contains(ty), "{ty}");
+    }
+    for ty in ["", "_", "dyn* A", "Vec<impl const A>", "[u8; { become f() }]", "fn(mut self)"] {
+        assert!(with_type(ty).unwrap_err().contains("not a plain Rust type"), "{ty}");
+    }
+}
