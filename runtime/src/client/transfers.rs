@@ -1,5 +1,8 @@
 //! A client's transfers, and what it knows of its connection.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use super::Client;
 use crate::Protocol;
 use crate::connection::{
@@ -18,7 +21,7 @@ impl<P: Protocol> Client<P> {
     }
 
     /// The smoothed round trip to the server.
-    pub fn round_trip(&self) -> Option<std::time::Duration> {
+    pub fn round_trip(&self) -> Option<Duration> {
         self.endpoint.with(|endpoint| endpoint.connection().map(Connection::round_trip))
     }
 
@@ -40,6 +43,17 @@ impl<P: Protocol> Client<P> {
         size: Option<u64>,
     ) -> Result<TransferId, TransferError> {
         self.on_transfers(|connection| connection.open_transfer(name, size))
+    }
+
+    /// Offers the server bytes that are already in memory, and sends them with no further calls.
+    /// Pass clones of one `Arc` to share them among transfers.
+    pub fn send_transfer(
+        &mut self,
+        name: &str,
+        bytes: impl Into<Arc<[u8]>>,
+    ) -> Result<TransferId, TransferError> {
+        let bytes = bytes.into();
+        self.on_transfers(|connection| connection.send_transfer(name, bytes))
     }
 
     /// Takes as many of the bytes as the server has room for, and returns how many. That is none
@@ -66,6 +80,16 @@ impl<P: Protocol> Client<P> {
         buffer: &mut [u8],
     ) -> Result<usize, TransferError> {
         self.on_transfers(|connection| connection.read_transfer(id, buffer))
+    }
+
+    /// Appends all the bytes that are waiting, and returns how many. The sender decides how many
+    /// there are in the end, so check the offer's size first.
+    pub fn read_transfer_to_vec(
+        &mut self,
+        id: TransferId,
+        bytes: &mut Vec<u8>,
+    ) -> Result<usize, TransferError> {
+        self.on_transfers(|connection| connection.read_transfer_to_vec(id, bytes))
     }
 
     /// Refuses an offer, or stops a transfer in either direction. The server gets the first 255

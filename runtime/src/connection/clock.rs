@@ -21,15 +21,20 @@ pub(super) fn span(duration: Duration) -> Nanos {
 pub(super) struct Clock {
     origin: Nanos,
     pub now: Nanos,
+    /// How far it last moved.
+    pub step: Nanos,
 }
 
 impl Clock {
     pub fn new(origin: crate::Time) -> Self {
-        Self { origin: origin.as_nanos(), now: 0 }
+        Self { origin: origin.as_nanos(), now: 0, step: 0 }
     }
 
     pub fn advance(&mut self, time: crate::Time) -> Nanos {
-        self.now = time.as_nanos().saturating_sub(self.origin).clamp(self.now, LONGEST);
+        let age = time.as_nanos().saturating_sub(self.origin).min(LONGEST);
+        if age > self.now {
+            (self.step, self.now) = (age - self.now, age);
+        }
         self.now
     }
 

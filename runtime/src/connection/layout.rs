@@ -1,5 +1,8 @@
 //! The channels of one protocol version, and which message travels on which.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use sendtable_schema::Delivery;
 
 use super::rider::InternalLane;
@@ -22,6 +25,14 @@ pub(crate) struct ChannelSpec {
 pub(crate) struct Route {
     pub id: u32,
     pub channel: u8,
+}
+
+/// What the statistics call things: channels by index, and message types by id.
+#[derive(Debug, Default)]
+pub(crate) struct Names {
+    pub channels: Vec<Arc<str>>,
+    pub outgoing: BTreeMap<u32, Arc<str>>,
+    pub incoming: BTreeMap<u32, Arc<str>>,
 }
 
 /// Whose messages a lane carries.
@@ -61,6 +72,7 @@ impl LaneSpec {
 pub(crate) struct Layout {
     pub(super) lanes: Vec<LaneSpec>,
     pub(super) largest_unreliable: usize,
+    pub(super) names: Names,
     id_bits: u32,
     outgoing: Vec<Route>,
     incoming: Vec<Route>,
@@ -102,10 +114,15 @@ impl Layout {
         Self {
             largest_unreliable: unreliable.map(|lane| lane.max_size).max().unwrap_or(0),
             lanes,
+            names: Names::default(),
             id_bits: id_bits.min(32),
             outgoing: sorted(outgoing),
             incoming: sorted(incoming),
         }
+    }
+
+    pub fn named(self, names: Names) -> Self {
+        Self { names, ..self }
     }
 
     pub(super) fn channel_count(&self) -> usize {

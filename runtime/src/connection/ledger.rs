@@ -1,5 +1,8 @@
 //! The counters behind the statistics, kept small for a connection that does little.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Connection;
@@ -14,24 +17,34 @@ const GRAPH_PACKETS: u64 = 64;
 
 /// The message types seen in one direction, sorted by id.
 #[derive(Default)]
-pub(super) struct MessageCounts(Vec<MessageStats>);
+pub(super) struct MessageCounts(Vec<(Route, Traffic)>);
 
 impl MessageCounts {
     #[inline]
-    pub fn count(&mut self, Route { id, channel }: Route, bytes: usize) {
-        let index = self.0.binary_search_by_key(&id, |stats| stats.id).unwrap_or_else(|index| {
-            self.0.insert(index, MessageStats { id, channel, traffic: Traffic::default() });
+    pub fn count(&mut self, route: Route, bytes: usize) {
+        let index = self.0.binary_search_by_key(&route.id, |it| it.0.id).unwrap_or_else(|index| {
+            self.0.insert(index, (route, Traffic::default()));
             index
         });
-        self.0[index].traffic.add(bytes);
+        self.0[index].1.add(bytes);
     }
 
     fn of_channel(&self, channel: usize) -> Traffic {
-        let types = self.0.iter().filter(|stats| usize::from(stats.channel) == channel);
-        types.fold(Traffic::default(), |sum, stats| Traffic {
-            count: sum.count + stats.traffic.count,
-            bytes: sum.bytes + stats.traffic.bytes,
+        let types = self.0.iter().filter(|(route, _)| usize::from(route.channel) == channel);
+        types.fold(Traffic::default(), |sum, (_, traffic)| Traffic {
+            count: sum.count + traffic.count,
+            bytes: sum.bytes + traffic.bytes,
         })
+    }
+
+    fn named(&self, names: &BTreeMap<u32, Arc<str>>) -> Vec<MessageStats> {
+        let named = |&(Route { id, channel }, traffic): &_| MessageStats {
+            name: names.get(&id).cloned().unwrap_or_default(),
+            id,
+            channel,
+            traffic,
+        };
+        self.0.iter().map(named).collect()
     }
 }
 
@@ -110,7 +123,8 @@ pub(super) struct Ledger {
     pub sent_packets: Traffic,
     pub received_packets: Traffic,
     pub lost_packets: u64,
-    pub section_bytes: u64,
+    pub sent_section_bytes: u64,
+    pub received_section_bytes: u64,
     pub sent_graph: Graph,
     pub received_graph: Graph,
     drops: Drops,
@@ -126,7 +140,8 @@ impl Ledger {
             sent_packets: Traffic::default(),
             received_packets: Traffic::default(),
             lost_packets: 0,
-            section_bytes: 0,
+            sent_section_bytes: 0,
+            received_section_bytes: 0,
             sent_graph: Graph::new(),
             received_graph: Graph::new(),
             drops: Drops::default(),
@@ -196,29 +211,34 @@ impl Connection {
         let ledger = &self.ledger;
         let troubles = || ledger.troubles.iter().map(|(_, trouble)| trouble);
         let sent_packets = ledger.sent_graph.samples(&self.clock);
-        let choked = sent_packets.iter().filter(|packet| packet.is_choked).count();
-        let lane_bytes = |lane| self.lanes.sent_bytes(lane);
-        let (rider, transfers) = (self.layout.channel_count(), self.layout.transfer_control_lane());
+        let received_packets = ledger.received_graph.samples(&self.clock);
+        let rider_lanes = self.layout.channel_count()..self.layout.transfer_control_lane();
+        let transfer_lanes = rider_lanes.end..self.layout.lanes.len();
+        let sent = |lanes: Range<_>| lanes.map(|lane| self.lanes.sent_bytes(lane)).sum::<u64>();
+        let received = |lanes: Range<_>| lanes.map(|it| self.lanes.received_bytes(it)).sum::<u64>();
         ConnectionStats {
             round_trip: self.round_trip(),
             jitter: self.jitter(),
             loss: self.loss.fraction(),
-            choke: choked as f32 / sent_packets.len().max(1) as f32,
+            received_loss: share(&received_packets, |it| it.outcome == PacketOutcome::Lost),
+            choke: share(&sent_packets, |it| it.is_choked),
             sent: ledger.sent_packets,
             received: ledger.received_packets,
             lost_packets: ledger.lost_packets,
             resent_bytes: troubles().map(|trouble| trouble.resent_bytes).sum(),
             redundant_bytes: troubles().map(|trouble| trouble.repeated_bytes).sum(),
-            state_bytes: ledger.section_bytes + (rider..transfers).map(lane_bytes).sum::<u64>(),
-            transfer_bytes: (transfers..self.layout.lanes.len()).map(lane_bytes).sum(),
+            sent_state_bytes: ledger.sent_section_bytes + sent(rider_lanes.clone()),
+            received_state_bytes: ledger.received_section_bytes + received(rider_lanes),
+            sent_transfer_bytes: sent(transfer_lanes.clone()),
+            received_transfer_bytes: received(transfer_lanes),
             datagram_bytes: self.mtu.current(),
             budget: self.budget(),
             drops: ledger.drops,
             channels: (0..self.layout.channel_count()).map(|it| self.channel_stats(it)).collect(),
-            sent_messages: ledger.sent.0.clone(),
-            received_messages: ledger.received.0.clone(),
+            sent_messages: ledger.sent.named(&self.layout.names.outgoing),
+            received_messages: ledger.received.named(&self.layout.names.incoming),
             sent_packets,
-            received_packets: ledger.received_graph.samples(&self.clock),
+            received_packets,
         }
     }
 
@@ -226,6 +246,7 @@ impl Connection {
         let trouble = self.ledger.troubles.iter().find(|(lane, _)| *lane == channel);
         let trouble = trouble.map(|(_, trouble)| *trouble).unwrap_or_default();
         ChannelStats {
+            name: self.layout.names.channels.get(channel).cloned().unwrap_or_default(),
             sent: self.ledger.sent.of_channel(channel),
             received: self.ledger.received.of_channel(channel),
             resent_bytes: trouble.resent_bytes,
@@ -234,4 +255,8 @@ impl Connection {
             drops: trouble.drops,
         }
     }
+}
+
+fn share(packets: &[PacketSample], counts: impl Fn(&PacketSample) -> bool) -> f32 {
+    packets.iter().filter(|packet| counts(packet)).count() as f32 / packets.len().max(1) as f32
 }

@@ -33,7 +33,7 @@ pub use self::config::ConnectionConfig;
 pub(crate) use self::config::Path;
 use self::flow::{Bucket, Congestion, History, LOWEST_RATE_CAP, LossRate, Mtu, Rtt};
 use self::lanes::{Assemblies, Inbox, Lanes};
-pub(crate) use self::layout::{ChannelSpec, Layout, MAX_INTERNAL_BYTES, Route};
+pub(crate) use self::layout::{ChannelSpec, Layout, MAX_INTERNAL_BYTES, Names, Route};
 use self::ledger::Ledger;
 pub(crate) use self::rider::{Demand, Gate, InternalLane, NoRider, Passage, Refusal, Rider};
 pub use self::stats::{

@@ -78,7 +78,8 @@ impl Connection {
                 Frame::Ping => {}
                 _ if matches!(self.state, State::Ended { .. }) => break,
                 Frame::Section(section) => {
-                    bar.state_bytes = frame_bytes;
+                    bar.state_bytes = section.len() as u16;
+                    self.ledger.received_section_bytes += section.len() as u64;
                     rider.read(time, number, section)?;
                 }
                 Frame::Message(message) => {

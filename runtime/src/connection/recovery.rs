@@ -32,6 +32,7 @@ impl Connection {
         let newest_at = is_news.then(|| self.history.get(newest).at);
         self.acked_end = self.acked_end.max(end);
 
+        let held = ack.delay.saturating_mul(DELAY_UNIT);
         let mut oldest_asked_at = NEVER;
         loop {
             let start = end.checked_sub(ack.runs.varint()? + 1).ok_or(UNSENT)?;
@@ -39,18 +40,17 @@ impl Connection {
                 self.rtt.note_reordering();
             }
             oldest_asked_at =
-                self.on_run(now, start.max(open.start)..end, rider).min(oldest_asked_at);
+                self.on_run((now, held), start.max(open.start)..end, rider).min(oldest_asked_at);
             let Ok(gap) = ack.runs.varint() else { break };
             end = start.checked_sub(gap + 1).ok_or(UNSENT)?;
         }
 
         if let Some(sent_at) = newest_at {
-            let trip = (now - sent_at).saturating_sub(ack.delay.saturating_mul(DELAY_UNIT));
-            self.rtt.add_path(trip);
-            self.congestion.measured(now, trip, self.rtt.smoothed());
+            self.rtt.add_path((now - sent_at).saturating_sub(held));
         }
         if oldest_asked_at != NEVER {
             self.rtt.add_wait(now - oldest_asked_at);
+            self.congestion.end_ack(now, self.clock.step, self.rtt.smoothed());
             self.timers.gated_until = 0;
         }
         self.find_losses(now, rider);
@@ -63,7 +63,12 @@ impl Connection {
 
     /// Returns when the oldest of the newly acked packets that wanted an ack was sent.
     #[inline]
-    fn on_run(&mut self, now: Nanos, run: Range<u64>, rider: &mut dyn Rider) -> Nanos {
+    fn on_run(
+        &mut self,
+        (now, held): (Nanos, Nanos),
+        run: Range<u64>,
+        rider: &mut dyn Rider,
+    ) -> Nanos {
         let mut oldest_asked_at = NEVER;
         for number in run {
             let packet = *self.history.get(number);
@@ -76,7 +81,7 @@ impl Connection {
             self.mtu.acked(number, packet.bytes.into());
             if packet.wants_ack {
                 oldest_asked_at = oldest_asked_at.min(packet.at);
-                self.congestion.acked(packet.at, packet.bytes, packet.flight);
+                self.congestion.acked(&packet, (now - packet.at).saturating_sub(held));
                 self.on_acked(now, number, &packet, rider);
             }
         }
@@ -175,7 +180,7 @@ impl Connection {
         self.history.forget_settled();
     }
 
-    /// Sets the timer that asks for an ack when the last packet's has not come.
+    /// Sets the timer that asks for an ack when none has come.
     #[inline]
     pub(super) fn arm_probe(&mut self) {
         let Self { timers, .. } = self;

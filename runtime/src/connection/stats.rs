@@ -1,5 +1,6 @@
 //! What a connection reports about itself.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::Time;
@@ -15,6 +16,8 @@ pub struct ConnectionStats {
     pub jitter: Duration,
     /// The share of about the last 128 sent packets that was lost, from 0 to 1.
     pub loss: f32,
+    /// The share of the peer's last 64 packets that has not arrived.
+    pub received_loss: f32,
     /// The share of the last 64 sent packets that left data behind for lack of bandwidth.
     pub choke: f32,
     /// Packets and bytes sent, the handshake included.
@@ -28,9 +31,13 @@ pub struct ConnectionStats {
     /// Reliable bytes sent again as a precaution.
     pub redundant_bytes: u64,
     /// Bytes of entities, tables, inputs and clock sent.
-    pub state_bytes: u64,
-    /// Bytes of transfers sent.
-    pub transfer_bytes: u64,
+    pub sent_state_bytes: u64,
+    /// Bytes of entities, tables, inputs and clock received.
+    pub received_state_bytes: u64,
+    /// Bytes of transfers sent, not counting resends.
+    pub sent_transfer_bytes: u64,
+    /// Bytes of transfers received.
+    pub received_transfer_bytes: u64,
     /// The largest datagram that the path is known to carry.
     pub datagram_bytes: usize,
     /// What may be sent.
@@ -81,9 +88,11 @@ pub struct Budget {
 }
 
 /// The traffic of one channel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ChannelStats {
+    /// Its name in the connection's protocol version.
+    pub name: Arc<str>,
     /// Messages that a send accepted, including any dropped later.
     pub sent: Traffic,
     /// Messages received for the game.
@@ -99,10 +108,12 @@ pub struct ChannelStats {
 }
 
 /// The traffic of one message type in one direction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MessageStats {
-    /// The message's id in the connection's protocol version.
+    /// Its name in the connection's protocol version.
+    pub name: Arc<str>,
+    /// Its id in that version.
     pub id: u32,
     /// The index of its channel.
     pub channel: u8,

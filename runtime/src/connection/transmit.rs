@@ -13,12 +13,17 @@ use super::rider::{Demand, Rider, USEFUL_SECTION_BYTES};
 use super::{Connection, MAX_DATAGRAM_BYTES, Packet};
 use crate::Time;
 
-/// How far interactive traffic may exceed the window, so that bulk never makes it wait.
+/// Interactive traffic may exceed the window by as much again, and at least by this, so that bulk never makes it wait.
 const URGENT_HEADROOM: usize = 3000;
-const URGENT_INTERVAL: Nanos = 5 * MILLISECOND;
+
+/// What overtakes the pacer is held to 40 KB a second.
+const URGENT_BYTE_TIME: Nanos = SECOND / 40_000;
 
 /// Bulk gets a packet this often even if interactive traffic alone fills the window.
 const BULK_PATIENCE: Nanos = 100 * MILLISECOND;
+
+/// How often a sender with a full window asks to be woken.
+const ACK_POLL: Nanos = 3 * MILLISECOND;
 
 /// How often messages behind shut gates are tried again if nothing else happens.
 const GATE_RETRY: Nanos = 20 * MILLISECOND;
@@ -100,6 +105,11 @@ impl Connection {
             let data_at = urgent_from.max(self.urgent_at()).min(any_from.max(self.bulk_at()));
             let send_at = data_at.min(self.ping_at()).max(self.cap.paid_at).min(self.ack_at());
             at = at.min(send_at).min(timers.loss_at).min(timers.upkeep_at);
+            if data_at == NEVER && any_from != NEVER && timers.probes == 0 {
+                // Only an ack can open the window. A caller that does not wake for arrivals would
+                // leave it unread until its next tick, and that wait would pass for a queue.
+                at = at.min(self.clock.now + ACK_POLL);
+            }
             at = if can_pump { 0 } else { at };
         }
         (at != NEVER).then(|| self.clock.time(at.max(self.clock.now)))
@@ -125,7 +135,11 @@ impl Connection {
 
     #[inline]
     fn urgent_at(&self) -> Nanos {
-        if self.has_window(URGENT_HEADROOM) { self.timers.urgent_at } else { NEVER }
+        if self.has_window(self.congestion.window().max(URGENT_HEADROOM)) {
+            self.timers.urgent_at
+        } else {
+            NEVER
+        }
     }
 
     #[inline]
@@ -265,10 +279,10 @@ impl Connection {
             if packing.has_content && permit == Permit::All {
                 self.timers.bulk_sent_at = now;
             }
-            if packing.has_content && now < self.pacer.paid_at
-                || self.flight >= self.congestion.window()
+            if packing.has_content
+                && (now < self.pacer.paid_at || self.flight >= self.congestion.window())
             {
-                self.timers.urgent_at = now + URGENT_INTERVAL;
+                self.timers.urgent_at = now + packing.out.len() as u64 * URGENT_BYTE_TIME;
             }
         }
         Contents { len: packing.out.len(), wants_ack: packing.has_content, ..contents }
@@ -291,7 +305,10 @@ impl Connection {
             self.flight += bytes;
             self.pacer.spend(now, self.congestion.pace(bytes));
             self.timers.asked_at = now;
-            self.arm_probe();
+            // Later packets do not put a probe off, since they may all be too large to pass.
+            if self.timers.probe_at == NEVER || self.timers.probe_at <= now {
+                self.arm_probe();
+            }
         }
         self.history.push(Sent {
             at: now,
@@ -318,7 +335,7 @@ impl Connection {
         };
         self.ledger.sent_graph.record(number, bar);
         self.ledger.sent_packets.add(bytes);
-        self.ledger.section_bytes += contents.section_bytes as u64;
+        self.ledger.sent_section_bytes += contents.section_bytes as u64;
         Packet { number, len: contents.len }
     }
 }

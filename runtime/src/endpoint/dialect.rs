@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sendtable_schema::{Schema, Served, Side, TranslateError, Versions};
 
 use super::SendError;
-use crate::connection::{ChannelSpec, DropReason, Layout, QueueError, Route};
+use crate::connection::{ChannelSpec, DropReason, Layout, Names, QueueError, Route};
 use crate::transport::Offer;
 
 pub(crate) struct Dialect {
@@ -121,5 +121,15 @@ fn layout(schema: &Schema, side: Side) -> Layout {
         let sent = schema.messages.iter().filter(|message| message.from.includes(sender));
         sent.map(|message| Route { id: message.id, channel: message.channel as u8 }).collect()
     };
-    Layout::new(&channels, schema.id_bits.into(), &routes(side), &routes(other(side)))
+    let names = |sender| {
+        let sent = schema.messages.iter().filter(|message| message.from.includes(sender));
+        sent.map(|message| (message.id, message.record.name.as_str().into())).collect()
+    };
+    Layout::new(&channels, schema.id_bits.into(), &routes(side), &routes(other(side))).named(
+        Names {
+            channels: schema.channels.iter().map(|channel| channel.name.as_str().into()).collect(),
+            outgoing: names(side),
+            incoming: names(other(side)),
+        },
+    )
 }

@@ -1,5 +1,8 @@
 //! A server's transfers, and what it knows of each connection.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use super::Server;
 use crate::connection::{
     Budget, Connection, ConnectionStats, TransferError, TransferId, TransferProgress,
@@ -18,7 +21,7 @@ impl<P: Protocol> Server<P> {
     }
 
     /// The smoothed round trip to the peer.
-    pub fn round_trip(&self, peer: PeerId) -> Option<std::time::Duration> {
+    pub fn round_trip(&self, peer: PeerId) -> Option<Duration> {
         self.endpoint.with(|endpoint| endpoint.connection(peer).map(Connection::round_trip))
     }
 
@@ -58,6 +61,18 @@ impl<P: Protocol> Server<P> {
         self.on_transfers(peer, |connection| connection.open_transfer(name, size))
     }
 
+    /// Offers the peer bytes that are already in memory, and sends them with no further calls.
+    /// Pass clones of one `Arc` to share them among transfers.
+    pub fn send_transfer(
+        &mut self,
+        peer: PeerId,
+        name: &str,
+        bytes: impl Into<Arc<[u8]>>,
+    ) -> Result<TransferId, TransferError> {
+        let bytes = bytes.into();
+        self.on_transfers(peer, |connection| connection.send_transfer(name, bytes))
+    }
+
     /// Takes as many of the bytes as the peer has room for, and returns how many. That is none
     /// until the peer accepts, and while it is not reading.
     pub fn write_transfer(
@@ -88,6 +103,17 @@ impl<P: Protocol> Server<P> {
         buffer: &mut [u8],
     ) -> Result<usize, TransferError> {
         self.on_transfers(peer, |connection| connection.read_transfer(id, buffer))
+    }
+
+    /// Appends all the bytes that are waiting, and returns how many. The sender decides how many
+    /// there are in the end, so check the offer's size first.
+    pub fn read_transfer_to_vec(
+        &mut self,
+        peer: PeerId,
+        id: TransferId,
+        bytes: &mut Vec<u8>,
+    ) -> Result<usize, TransferError> {
+        self.on_transfers(peer, |connection| connection.read_transfer_to_vec(id, bytes))
     }
 
     /// Refuses an offer, or stops a transfer in either direction. The peer gets the first 255

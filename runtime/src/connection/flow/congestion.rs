@@ -1,16 +1,18 @@
 //! The congestion window.
 //!
-//! The signal is delay. Time is cut into short epochs; an epoch's lowest round trip, less the
-//! path's lowest, is the standing queue. The window grows while that is within an allowance of a
-//! few milliseconds, and otherwise shrinks to what would have left just the allowance.
+//! The signal is delay. Time is cut into short epochs; an epoch's mean round trip, less the
+//! path's floor, is the queue. The window grows while that is within an allowance, and otherwise
+//! shrinks to what would have left just the allowance. Means are used, and not minima, because
+//! endpoints that tick see each round trip rounded up to whole ticks.
 //!
-//! If halving the bytes in flight does not shorten the queue, it is not ours. A short one is then
-//! taken for jitter and allowed for. A long one belongs to a flow that yields only to loss, and
-//! for some seconds the window behaves likewise so as not to be starved.
+//! Delay that stays when the window shrinks is not ours. A little is taken for jitter and added
+//! to the allowance. Much belongs to a flow that yields only to loss, and for some seconds the
+//! window behaves likewise so as not to be starved.
 //!
 //! Otherwise loss counts only when it rises well above its usual level, as behind a policer or a
 //! very short queue. Steady random loss costs nothing.
 
+use super::Sent;
 use crate::connection::clock::{MILLISECOND, NEVER, Nanos, SECOND};
 
 const PACKET: f32 = 1200.0;
@@ -18,15 +20,24 @@ const FIRST_WINDOW: f32 = 12.0 * PACKET;
 const LEAST_WINDOW: f32 = 2.0 * PACKET;
 const LARGEST_WINDOW: f32 = 4096.0 * PACKET;
 
-const TARGET_QUEUE: Nanos = 6 * MILLISECOND;
+/// The allowance, before what the caller's tick and the path's jitter add.
+const TARGET_QUEUE: Nanos = 10 * MILLISECOND;
+const JITTER_STEP: Nanos = 3 * MILLISECOND;
 const MOST_JITTER: Nanos = 45 * MILLISECOND;
+
+/// Round trips between the dips that test whether a queue is ours, doubling while it is.
+const FIRST_DIP_ROUNDS: u64 = 4;
+const MOST_DIP_ROUNDS: u64 = 128;
+
+const LONGEST_STEP: Nanos = 34 * MILLISECOND;
 const SHORTEST_EPOCH: Nanos = 15 * MILLISECOND;
+const LONGEST_TRIP: Nanos = 10 * SECOND;
 
 /// Growth in a round trip. The queue overshoots by about this share of a round trip before the
 /// sender can know, so it is far below the doubling of TCP.
-const FASTEST_GROWTH: f32 = 0.28;
-const SLOWEST_GROWTH: f32 = 0.03;
-const GROWTH_RAMP: f32 = 0.015;
+const FASTEST_GROWTH: f32 = 0.33;
+const SLOWEST_GROWTH: f32 = 0.02;
+const GROWTH_RAMP: f32 = 0.01;
 
 /// The path's lowest round trip is remembered for one to two of these.
 const FLOOR_PERIOD: Nanos = 15 * SECOND;
@@ -36,11 +47,13 @@ const RETEST_PERIOD: Nanos = 5 * SECOND;
 /// How many packets make one sample of loss.
 const LOSS_SAMPLE: u32 = 48;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Epoch {
     ends_at: Nanos,
-    lowest_trip: Nanos,
-    /// The most that was in flight when one of the epoch's acked packets left.
+    /// The sum of its acked packets' round trips, and their number.
+    trips: Nanos,
+    packets: u32,
+    /// The most that was in flight when one of them left.
     flight: u32,
     acked_bytes: u32,
 }
@@ -52,6 +65,12 @@ enum Mode {
     Yielding {
         since: Nanos,
         flight: f32,
+        trip: Nanos,
+    },
+    /// Holding a smaller window than this for a while, to see whether this round trip shortens.
+    Dipping {
+        until: Nanos,
+        window: f32,
         trip: Nanos,
     },
     /// Sharing the queue with a loss-based flow.
@@ -66,10 +85,17 @@ pub(in crate::connection) struct Congestion {
     growth: f32,
     mode: Mode,
     epoch: Epoch,
+    last_mean: Nanos,
+    /// A moving average of the epochs, so that one lucky packet does not set the floor.
+    settled_trip: Option<Nanos>,
     /// The lowest round trips of this period and the last.
     floors: [Nanos; 2],
     floor_ends_at: Nanos,
     jitter: Nanos,
+    /// How long an ack may have lain unread: the usual time between calls.
+    step: Nanos,
+    dip_at: Nanos,
+    dip_rounds: u64,
     /// The window at the end of the last contest, from which the next one resumes.
     contest_window: f32,
     /// Packets sent before this say nothing about the present window.
@@ -77,6 +103,7 @@ pub(in crate::connection) struct Congestion {
     sampled: u32,
     sampled_lost: u32,
     usual_loss: f32,
+    was_cut_for_loss: bool,
     /// Nanoseconds for each byte, in 1/256.
     pace: u64,
 }
@@ -87,15 +114,21 @@ impl Congestion {
             window: FIRST_WINDOW,
             growth: FASTEST_GROWTH,
             mode: Mode::Growing,
-            epoch: Epoch { ends_at: now, lowest_trip: NEVER, flight: 0, acked_bytes: 0 },
+            epoch: Epoch::default(),
+            last_mean: NEVER,
+            settled_trip: None,
             floors: [NEVER; 2],
             floor_ends_at: now + FLOOR_PERIOD,
             jitter: 0,
+            step: LONGEST_STEP / 2,
+            dip_at: NEVER,
+            dip_rounds: FIRST_DIP_ROUNDS,
             contest_window: 0.0,
             cut_at: now,
             sampled: 0,
             sampled_lost: 0,
             usual_loss: 0.0,
+            was_cut_for_loss: false,
             pace: 0,
         };
         this.settle(round_trip);
@@ -113,11 +146,15 @@ impl Congestion {
         self.pace.saturating_mul(bytes as u64) >> 8
     }
 
+    /// `trip` leaves out the time for which the peer held its ack.
     #[inline]
-    pub fn acked(&mut self, sent_at: Nanos, bytes: u16, flight: u32) {
-        self.epoch.acked_bytes = self.epoch.acked_bytes.saturating_add(bytes.into());
-        self.epoch.flight = self.epoch.flight.max(flight);
-        self.sampled += u32::from(sent_at >= self.cut_at);
+    pub fn acked(&mut self, packet: &Sent, trip: Nanos) {
+        let epoch = &mut self.epoch;
+        epoch.trips += trip.min(LONGEST_TRIP);
+        epoch.packets += 1;
+        epoch.acked_bytes += u32::from(packet.bytes);
+        epoch.flight = epoch.flight.max(packet.flight);
+        self.sampled += u32::from(packet.at >= self.cut_at);
     }
 
     pub fn lost(&mut self, now: Nanos, sent_at: Nanos) {
@@ -133,24 +170,31 @@ impl Congestion {
         }
     }
 
-    /// Takes an ack's round trip, after its packets.
+    /// Comes after the packets of each ack.
     #[inline]
-    pub fn measured(&mut self, now: Nanos, trip: Nanos, smoothed: Nanos) {
-        self.epoch.lowest_trip = self.epoch.lowest_trip.min(trip);
-        if now >= self.epoch.ends_at || self.epoch.acked_bytes as f32 >= self.window {
+    pub fn end_ack(&mut self, now: Nanos, step: Nanos, smoothed: Nanos) {
+        self.step = (7 * self.step + step.min(LONGEST_STEP)) / 8;
+        let is_over = now >= self.epoch.ends_at || self.epoch.acked_bytes as f32 >= self.window;
+        if is_over && self.epoch.packets > 0 {
             self.end_epoch(now, smoothed);
         }
     }
 
     fn end_epoch(&mut self, now: Nanos, smoothed: Nanos) {
-        let ends_at = now + (smoothed / 4).max(SHORTEST_EPOCH);
-        let next = Epoch { ends_at, lowest_trip: NEVER, flight: 0, acked_bytes: 0 };
-        let epoch = std::mem::replace(&mut self.epoch, next);
+        let ends_at = now + (smoothed / 6).max(SHORTEST_EPOCH);
+        let epoch = std::mem::replace(&mut self.epoch, Epoch { ends_at, ..Epoch::default() });
+        let mean = epoch.trips / u64::from(epoch.packets);
+        // One lost ack makes one epoch look slow.
+        let trip = mean.min(std::mem::replace(&mut self.last_mean, mean));
         // Traffic that leaves most of the window unused is no test of it, either way.
         let is_tested = 2.0 * epoch.flight as f32 >= self.window;
-        let floor = self.update_floor(now, epoch.lowest_trip, is_tested);
+        let floor = self.update_floor(now, trip, is_tested);
         if is_tested {
-            self.follow_delay(now, &epoch, floor);
+            self.follow_delay(now, &epoch, trip, floor);
+        } else {
+            // With the window mostly unused, whatever lies above the floor is not our doing.
+            let above = mean.saturating_sub(floor).min(MOST_JITTER);
+            self.jitter = (31 * self.jitter + above + above / 4).min(32 * MOST_JITTER) / 32;
         }
         if self.sampled >= LOSS_SAMPLE {
             self.follow_loss(now, is_tested);
@@ -173,21 +217,53 @@ impl Congestion {
                 self.window *= 0.8;
             }
         }
-        self.floors[0] = self.floors[0].min(trip);
+        let settled = self.settled_trip.map_or(trip, |settled| (3 * settled + trip) / 4);
+        self.settled_trip = Some(settled);
+        self.floors[0] = self.floors[0].min(settled);
         self.floors[0].min(self.floors[1])
     }
 
-    fn follow_delay(&mut self, now: Nanos, epoch: &Epoch, floor: Nanos) {
-        let allowed = floor + TARGET_QUEUE + self.jitter;
-        let (trip, flight) = (epoch.lowest_trip, epoch.flight as f32);
+    fn follow_delay(&mut self, now: Nanos, epoch: &Epoch, trip: Nanos, floor: Nanos) {
+        // On a slow link one large packet takes milliseconds, even with no queue.
+        let half_packet = (trip as f32 * (PACKET / 2.0) / self.window) as Nanos;
+        let target = TARGET_QUEUE + self.step * 2 / 5 + half_packet.min(TARGET_QUEUE);
+        let allowed = floor + target + self.jitter;
+        let flight = epoch.flight as f32;
         let rounds = epoch.acked_bytes as f32 / self.window;
+        let settled = self.settled_trip.unwrap_or(trip);
+        if let Mode::Dipping { until, window, trip: before } = self.mode {
+            if now >= until {
+                self.end_dip(window, before.saturating_sub(floor), settled.saturating_sub(floor));
+            }
+            return;
+        }
         if trip <= allowed {
+            // Approaching the allowance more gently lessens the overshoot.
+            let used = trip.saturating_sub(floor + self.jitter) as f32 / target as f32;
+            let growth = self.growth.min(FASTEST_GROWTH * (1.0 - (2.0 * used).min(0.7)));
             self.mode = Mode::Growing;
-            self.window += rounds * (self.window * self.growth).max(PACKET / 2.0);
+            self.window += rounds * (self.window * growth).max(PACKET / 2.0);
             self.growth = (self.growth + rounds * GROWTH_RAMP).min(FASTEST_GROWTH);
             return;
         }
         self.growth = SLOWEST_GROWTH;
+        if self.dip_at == NEVER {
+            self.dip_at = now + self.dip_rounds * trip;
+        } else if now >= self.dip_at && matches!(self.mode, Mode::Growing) {
+            self.mode = Mode::Dipping { until: now + 3 * trip, window: self.window, trip: settled };
+            self.window *= 0.7;
+            return;
+        }
+        self.back_off(now, (flight, rounds), (trip, allowed), floor);
+    }
+
+    fn back_off(
+        &mut self,
+        now: Nanos,
+        (flight, rounds): (f32, f32),
+        (trip, allowed): (Nanos, Nanos),
+        floor: Nanos,
+    ) {
         self.mode = match self.mode {
             Mode::Contesting { until, has_lost } if now < until => {
                 self.window += rounds * if has_lost { 2.0 * PACKET } else { self.window / 2.0 };
@@ -204,6 +280,11 @@ impl Congestion {
                 }
                 Mode::Yielding { since: now, flight, trip }
             }
+            Mode::Yielding { flight: before, .. }
+                if self.window <= LEAST_WINDOW && trip - floor <= MOST_JITTER =>
+            {
+                return self.meet_foreign_queue(now, trip - floor, before);
+            }
             Mode::Yielding { since, .. } if now > since + RETEST_PERIOD => {
                 // The window is too small to halve, so make room for the test.
                 self.window = self.window.max(3.0 * LEAST_WINDOW);
@@ -214,10 +295,20 @@ impl Congestion {
             Mode::Yielding { since, flight: before, trip: longest } => {
                 Mode::Yielding { since, flight: before.max(flight), trip: longest.max(trip) }
             }
-            Mode::Growing => Mode::Yielding { since: now, flight, trip },
+            Mode::Growing | Mode::Dipping { .. } => Mode::Yielding { since: now, flight, trip },
         };
         let fitting = flight * (allowed as f32 / trip as f32).max(0.5);
         self.window = self.window.min(fitting);
+    }
+
+    fn end_dip(&mut self, window: f32, queue_before: Nanos, queue_after: Nanos) {
+        (self.mode, self.window, self.dip_at) = (Mode::Growing, window, NEVER);
+        if queue_after + MILLISECOND > queue_before {
+            self.jitter = (self.jitter + JITTER_STEP).min(MOST_JITTER);
+            (self.growth, self.dip_rounds) = (FASTEST_GROWTH, FIRST_DIP_ROUNDS);
+        } else {
+            self.dip_rounds = (2 * self.dip_rounds).min(MOST_DIP_ROUNDS);
+        }
     }
 
     fn meet_foreign_queue(&mut self, now: Nanos, queue: Nanos, flight_before: f32) {
@@ -236,12 +327,23 @@ impl Congestion {
     fn follow_loss(&mut self, now: Nanos, is_tested: bool) {
         let count = std::mem::take(&mut self.sampled) as f32;
         let loss = std::mem::take(&mut self.sampled_lost) as f32 / count;
-        let chance = 2.0 * (self.usual_loss / count).sqrt();
-        if is_tested && loss > self.usual_loss + chance + 0.08 {
-            self.window *= (0.95 - loss + self.usual_loss).max(0.5);
-            (self.growth, self.cut_at) = (self.growth / 2.0, now);
-        }
-        let usual = self.usual_loss + (loss.min(0.4) - self.usual_loss) / 6.0;
+        // Loss is known not to be ours only while the window is slack or has just been cut. Any
+        // other sample may lower the usual level, slowly, and never raise it.
+        let is_innocent = !is_tested || std::mem::take(&mut self.was_cut_for_loss);
+        let gain = if is_innocent {
+            0.4
+        } else if loss < self.usual_loss {
+            0.02
+        } else {
+            0.0
+        };
+        let usual = self.usual_loss + (loss.min(0.4) - self.usual_loss) * gain;
         self.usual_loss = if usual < 1e-6 { 0.0 } else { usual };
+        let chance = 2.0 * (self.usual_loss / count).sqrt();
+        if is_tested && loss > self.usual_loss + chance + 0.09 {
+            self.window *= (0.85 * (1.0 - loss)).max(0.4);
+            self.growth = (self.growth / 2.0).max(SLOWEST_GROWTH);
+            (self.cut_at, self.was_cut_for_loss) = (now, true);
+        }
     }
 }

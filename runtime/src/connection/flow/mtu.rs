@@ -100,10 +100,12 @@ impl Mtu {
         self.suspect = if self.strikes == 0 { bytes } else { self.suspect.min(bytes) };
         self.strikes += 1;
         if self.strikes == BLACK_HOLE_STRIKES {
-            self.current = STEPS[step_below(self.suspect)];
+            self.current = STEPS[step_below(self.suspect)].min(FIRST_BYTES);
             tracing::info!(bytes = self.current, "large datagrams vanish; stepping down");
             // If plain loss was to blame, the next search undoes this.
-            (self.strikes, self.failed_probes) = (0, 0);
+            // Until a large packet arrives, the next step down needs less proof.
+            (self.strikes, self.failed_probes) = (BLACK_HOLE_STRIKES / 2, 0);
+            self.suspect = self.current;
             if self.probe_at != NEVER {
                 self.probe_at = now + SECOND;
             }

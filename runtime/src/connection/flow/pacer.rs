@@ -4,8 +4,10 @@ use crate::connection::clock::{MILLISECOND, Nanos, SECOND};
 
 pub(in crate::connection) const LOWEST_RATE_CAP: u32 = 1000;
 
-/// Unused allowance is kept for a little over a tick at 60 Hz.
+/// After a rest, the allowance of a little over a tick at 60 Hz may leave at once.
 const BURST: Nanos = 20 * MILLISECOND;
+
+const SHORTEST_BURST: Nanos = 2 * MILLISECOND;
 
 /// A game that ticks as slowly as this still gets its whole rate.
 const SLOWEST_TICK: Nanos = 100 * MILLISECOND;
@@ -28,7 +30,7 @@ impl Bucket {
             let kept = if self.is_resting {
                 BURST
             } else {
-                (now - self.polled_at).clamp(BURST, SLOWEST_TICK)
+                (now - self.polled_at).clamp(SHORTEST_BURST, SLOWEST_TICK)
             };
             self.paid_at = self.paid_at.max(now.saturating_sub(kept));
             self.polled_at = now;

@@ -27,6 +27,7 @@ pub(in crate::connection) struct Rtt {
     wait: Average,
     latest: Nanos,
     is_measured: bool,
+    has_waited: bool,
     /// How much later than its successors a packet may arrive, as learned from false losses.
     reordering: Nanos,
 }
@@ -36,9 +37,10 @@ impl Rtt {
         let mean = hint.unwrap_or(ASSUMED);
         Self {
             path: Average { mean, deviation: 0 },
-            wait: Average { mean: mean + ASSUMED, deviation: ASSUMED / 4 },
+            wait: Average { mean: mean + ASSUMED, deviation: ASSUMED / 3 },
             latest: mean,
             is_measured: false,
+            has_waited: false,
             reordering: 0,
         }
     }
@@ -63,6 +65,9 @@ impl Rtt {
 
     #[inline]
     pub fn add_wait(&mut self, sample: Nanos) {
+        if !std::mem::replace(&mut self.has_waited, true) {
+            self.wait.mean = self.wait.mean.min(sample);
+        }
         // After an outage the oldest packet has waited for all of it.
         self.wait.add(sample.min(self.overdue_after() + LONGEST_DELAY));
         self.reordering -= self.reordering / 1024;

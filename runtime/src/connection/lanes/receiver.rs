@@ -60,6 +60,10 @@ impl Receiver {
         }
     }
 
+    pub fn base(&self) -> u64 {
+        self.base
+    }
+
     /// The game has read a message of this size.
     #[inline]
     pub fn consume(&mut self, len: usize) {

@@ -170,6 +170,12 @@ impl Lanes {
         sender.map_or(0, |sender| sender.end() - sender.unsent_bytes() as u64)
     }
 
+    /// How much of a reliable lane's stream has been delivered without a gap.
+    pub fn received_bytes(&self, index: usize) -> u64 {
+        let place = self.places[index].1.checked_sub(1);
+        place.map_or(0, |place| self.receiving[usize::from(place)].base())
+    }
+
     #[inline]
     pub fn sender(&mut self, index: usize) -> Option<&mut Sender> {
         let place = self.places.get(index)?.0.checked_sub(1)?;

@@ -1,5 +1,7 @@
 //! The game's calls on transfers.
 
+use std::sync::Arc;
+
 use super::{
     OFFER, READ, READ_STEP, REFUSED, TEXT_BYTES, Transfer, TransferError, TransferId,
     TransferProgress, WITHDRAWN,
@@ -51,20 +53,26 @@ impl Connection {
         Ok(id)
     }
 
+    pub fn send_transfer(
+        &mut self,
+        name: &str,
+        bytes: Arc<[u8]>,
+    ) -> Result<TransferId, TransferError> {
+        let id = self.open_transfer(name, Some(bytes.len() as u64))?;
+        self.transfer(id, false)?.source = Some(bytes);
+        Ok(id)
+    }
+
     pub fn write_transfer(&mut self, id: TransferId, bytes: &[u8]) -> Result<usize, TransferError> {
         let transfer = self.transfer(id, false)?;
         let written = transfer.total;
         if let Some(size) = transfer.size.filter(|size| bytes.len() as u64 > size - written) {
             return Err(TransferError::WrongSize { size, written });
         }
-        if transfer.is_finished && !bytes.is_empty() {
+        if (transfer.is_finished || transfer.source.is_some()) && !bytes.is_empty() {
             return Err(TransferError::Finished);
         }
-        let len = bytes.len().min(transfer.room());
-        transfer.buffer.push(&bytes[..len]);
-        transfer.total += len as u64;
-        transfer.is_finished |= transfer.size == Some(transfer.total);
-        Ok(len)
+        Ok(transfer.write(bytes))
     }
 
     pub fn finish_transfer(&mut self, id: TransferId) -> Result<(), TransferError> {
@@ -98,6 +106,16 @@ impl Connection {
         }
         self.transfers.complete_if_read(id);
         Ok(len)
+    }
+
+    pub fn read_transfer_to_vec(
+        &mut self,
+        id: TransferId,
+        out: &mut Vec<u8>,
+    ) -> Result<usize, TransferError> {
+        let start = out.len();
+        out.resize(start + self.transfer(id, true)?.buffer.len(), 0);
+        self.read_transfer(id, &mut out[start..])
     }
 
     pub fn cancel_transfer(&mut self, id: TransferId, reason: &str) -> Result<(), TransferError> {

@@ -18,6 +18,7 @@ mod peer;
 mod types;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 pub use self::types::{TransferError, TransferEvent, TransferId, TransferProgress};
 use super::frame::{Writer, push_varint};
@@ -47,6 +48,8 @@ struct Transfer {
     id: TransferId,
     size: Option<u64>,
     is_accepted: bool,
+    /// All of its bytes, if the game gave them at once instead of writing.
+    source: Option<Arc<[u8]>>,
     /// Written and not yet on the lane, or arrived and not yet read.
     buffer: ByteQueue,
     /// The bytes that have entered the buffer.
@@ -65,6 +68,7 @@ impl Transfer {
             id,
             size,
             is_accepted: false,
+            source: None,
             buffer: ByteQueue::default(),
             total: 0,
             reported: 0,
@@ -76,7 +80,26 @@ impl Transfer {
     fn has_data(&self) -> bool {
         !self.id.is_incoming()
             && self.is_accepted
-            && (!self.buffer.is_empty() || self.is_finished && !self.is_flushed)
+            && (!self.buffer.is_empty()
+                || (self.is_finished && !self.is_flushed)
+                || (self.source.is_some() && self.room() > 0))
+    }
+
+    /// Takes as many of the bytes as there is room for.
+    fn write(&mut self, bytes: &[u8]) -> usize {
+        let len = bytes.len().min(self.room());
+        self.buffer.push(&bytes[..len]);
+        self.total += len as u64;
+        self.is_finished |= self.size == Some(self.total);
+        len
+    }
+
+    fn draw_from_source(&mut self) {
+        if let Some(source) = self.source.take() {
+            let rest = &source[self.total as usize..];
+            self.write(&rest[..rest.len().min(CHUNK_BYTES)]);
+            self.source = Some(source);
+        }
     }
 
     fn room(&self) -> usize {
@@ -140,6 +163,7 @@ impl Transfers {
             && let Some(index) = self.open.iter().position(Transfer::has_data)
         {
             let transfer = &mut self.open[index];
+            transfer.draw_from_source();
             let len = transfer.buffer.len().min(CHUNK_BYTES);
             transfer.is_flushed = len == 0;
             let mut head = [0; 10];
