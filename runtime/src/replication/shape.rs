@@ -38,8 +38,11 @@ pub(crate) struct Shape {
 impl Shape {
     /// `None` if the entity is too large.
     pub fn new(fields: &[Field]) -> Option<Self> {
-        let mut layout = Layout::new(fields)?;
-        let [teleports, rested, viewer] = [3, 1, 2].map(|bits| layout.add_mark(bits));
+        // The mark that changes most goes first, where its position costs least.
+        let mut layout = Layout::default();
+        let rested = layout.add_mark(1);
+        let mut layout = layout.with_fields(fields)?;
+        let [teleports, viewer] = [3, 2].map(|bits| layout.add_mark(bits));
         let (mut private, mut stand_ins) = (None, Vec::new());
         if fields.iter().any(|field| field.owner_only) {
             private = Some(layout.select(|field| fields[field].owner_only));

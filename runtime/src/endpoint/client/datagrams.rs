@@ -64,7 +64,9 @@ impl ClientEndpoint {
         let id = ConnectionId::of_datagram(datagram);
         match (&mut self.phase, &mut self.former) {
             (Phase::Open(line), _) if id == Some(line.session.seal.id) => {
-                line.handle_datagram(now, datagram, &mut self.world)
+                let outcome = line.handle_datagram(now, datagram, &mut self.world);
+                self.world.observe_round_trip(now, line.session.connection.round_trip());
+                outcome
             }
             (_, Some(line)) if id == Some(line.session.seal.id) => {
                 let outcome = line.handle_datagram(now, datagram, &mut Absent);

@@ -40,6 +40,18 @@ struct Arrivals {
     late_since: Option<Time>,
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+struct RoundTrip {
+    at: Time,
+    seconds: f64,
+    samples: u32,
+}
+
+/// The weight of a sample: that of a plain mean at first, and then by the time since the last.
+fn gain(elapsed: Duration, samples: u32) -> f64 {
+    (elapsed.as_secs_f64() / SMOOTHING_SECONDS).min(0.25).max(1.0 / f64::from(samples))
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Display {
     at: Time,
@@ -53,6 +65,7 @@ pub(super) struct Clock {
     settings: ClientSettings,
     pub tick_rate: u32,
     arrivals: Option<Arrivals>,
+    round_trip: RoundTrip,
     /// The newest section's tick and pace.
     pub newest: u64,
     pace: Pace,
@@ -70,6 +83,7 @@ impl Clock {
             settings,
             tick_rate: 60,
             arrivals: None,
+            round_trip: RoundTrip::default(),
             newest: 0,
             pace: Pace::Idle,
             gaps: Vec::new(),
@@ -115,15 +129,22 @@ impl Clock {
             self.next_gap = 0;
         }
         arrivals.samples = arrivals.samples.saturating_add(1);
-        let by_time = ((now - arrivals.at).as_secs_f64() / SMOOTHING_SECONDS).min(0.25);
-        let gain = by_time.max(1.0 / f64::from(arrivals.samples));
+        let gain = gain(now - arrivals.at, arrivals.samples);
         *arrivals =
             Arrivals { at: now, tick: expected + gain * error, late_since: None, ..*arrivals };
     }
 
     /// The server's time: a whole number at the moment when it ends that tick.
-    pub fn server_time(&self, now: Time, round_trip: Duration) -> Option<f64> {
-        Some(self.arrival_tick(now)? + self.ticks(round_trip) / 2.0)
+    pub fn server_time(&self, now: Time) -> Option<f64> {
+        Some(self.arrival_tick(now)? + self.round_trip.seconds * f64::from(self.tick_rate) / 2.0)
+    }
+
+    /// The connection's estimate is quick, as recovery needs, and too nervous for a clock.
+    pub fn observe_round_trip(&mut self, now: Time, round_trip: Duration) {
+        let RoundTrip { at, seconds, samples } = &mut self.round_trip;
+        *samples = samples.saturating_add(1);
+        *seconds += gain(now - *at, *samples) * (round_trip.as_secs_f64() - *seconds);
+        *at = now;
     }
 
     /// How far the display aims to run behind arriving snapshots.
@@ -155,7 +176,9 @@ impl Clock {
         let elapsed = self.ticks(now - last.at);
         let error = target - (last.time + elapsed);
         let step = STEP_SECONDS * f64::from(self.tick_rate);
-        let time = if error.abs() > 2.0 * step {
+        // Past the newest snapshot nothing moves anyway, so the display may as well wait there.
+        let is_far_ahead = error < -2.0 && last.time > self.newest as f64;
+        let time = if error.abs() > 2.0 * step || is_far_ahead {
             target.max(last.time)
         } else {
             // Slowing down averts starvation, so it may be brisker than catching up.

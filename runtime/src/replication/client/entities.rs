@@ -12,7 +12,7 @@ use crate::replication::wire::MAX_HISTORY_TICKS;
 use crate::{EntityId, Tick};
 
 /// How much longer than the server can refer to them states are kept, for reordered packets.
-pub(super) const REORDER_TICKS: u64 = 12;
+pub(super) const REORDER_TICKS: u64 = 16;
 
 /// A history of up to this size outlives its entity, so that late deltas still parse.
 const REMAINS_BYTES: usize = 8 << 10;

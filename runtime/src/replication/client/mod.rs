@@ -7,6 +7,7 @@ mod feed;
 mod inputs;
 mod news;
 mod receive;
+mod records;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,14 +17,17 @@ use self::entities::Entities;
 use self::inputs::InputLog;
 pub(crate) use self::news::News;
 use self::news::{NewsQueue, Queued};
+use self::records::Batch;
 use super::bitset::WorkSet;
 use super::config::ClientSettings;
 use super::dialect::{Dialect, ReadBuffers};
 use super::shape::Blend;
 use super::tables::Tables;
-use super::wire::{Control, Receipts, Sight};
+use super::wire::{Control, Malformed, Receipts, Sight};
 use super::{ClientStateStats, Frame, InputError, Level, TableEvent};
 use crate::{EntityId, Time};
+
+const TOO_LARGE: Malformed = Malformed("the server's world is larger than `max_state_bytes`");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
@@ -77,6 +81,7 @@ pub(crate) struct ClientWorld {
     owned_input: u64,
     pub costs: Costs,
     skipped_sections: u64,
+    batch: Batch,
     witnesses: describe::Witnesses,
     /// Whether a demo drives it.
     is_fed: bool,
@@ -103,6 +108,7 @@ impl ClientWorld {
             owned_input: 0,
             costs: Costs::default(),
             skipped_sections: 0,
+            batch: Batch::default(),
             witnesses: describe::Witnesses::default(),
             is_fed: false,
             words: Vec::new(),
@@ -219,8 +225,16 @@ impl ClientWorld {
         (self.stage > Stage::Outside).then_some(self.clock.tick_rate)
     }
 
-    pub fn server_time(&self, now: Time, round_trip: Duration) -> Option<f64> {
-        self.clock.server_time(now, round_trip)
+    /// Takes the connection's latest estimate.
+    #[inline]
+    pub fn observe_round_trip(&mut self, now: Time, round_trip: Duration) {
+        if self.stage > Stage::Outside {
+            self.clock.observe_round_trip(now, round_trip);
+        }
+    }
+
+    pub fn server_time(&self, now: Time) -> Option<f64> {
+        self.clock.server_time(now)
     }
 
     pub fn advance(&mut self, now: Time) -> Option<Frame> {

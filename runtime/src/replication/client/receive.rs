@@ -1,17 +1,14 @@
 //! Applies what a server sends, which may be hostile.
 
-use sendtable_schema::{GENERATION_BITS, fewest_bits};
-
 use super::entities::Update;
 use super::news::Queued;
-use super::{ClientWorld, Stage};
+use super::records::Record;
+use super::{ClientWorld, Stage, TOO_LARGE};
 use crate::Time;
 use crate::connection::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
-use crate::replication::dialect::Dialect;
-use crate::replication::state::{Baseline, Decoder, Motion};
+
 use crate::replication::wire::{
-    Control, EntryUpdate, Form, LevelStart, Malformed, Reader, Records, SectionHead, read_copy,
-    widen,
+    Control, EntryUpdate, LevelStart, Malformed, Reader, SectionHead, read_copy, widen,
 };
 use crate::replication::{Change, Level};
 
@@ -140,93 +137,47 @@ impl ClientWorld {
             return Ok(self.check_memory()?);
         }
 
+        let most_bytes = self.settings.max_state_bytes;
+        self.batch.read(reader, head.tick, &self.entities, &mut self.costs, most_bytes)?;
+        let owned_are_current =
+            head.input.is_some() && reader.read_bit().map_err(Malformed::from)?;
+        reader.finish().map_err(Malformed::from)?;
+
         let input = head.input.map_or(0, |low| widen(low.into(), self.inputs.newest));
-        let (start, mut records) = (reader.position(), Records::new(schema.slot_bits()));
-        let mut record_start = start;
-        while let Some((form, slot)) = records.read(reader)? {
-            if slot >= schema.max_entities {
-                return Err(Malformed("an entity's slot is out of range").into());
-            }
-            let kind =
-                self.read_record(&dialect, (form, slot as usize), (head.tick, input), reader)?;
-            if let Some(costs) = kind.and_then(|kind| self.costs.kinds.get_mut(kind)) {
-                costs.records += 1;
-                costs.bits += (reader.position() - record_start) as u64;
-            }
-            record_start = reader.position();
-            self.check_memory()?;
+        for position in 0..self.batch.records.len() {
+            self.apply(position, head.tick, input);
         }
-        self.costs.entity_bits += (reader.position() - start) as u64;
-        if head.input.is_some() && reader.read_bit().map_err(Malformed::from)? {
+        if owned_are_current {
             self.owned_input = self.owned_input.max(input);
         }
-        reader.finish().map_err(Malformed::from)?;
         self.clock.observe(now, head);
         Ok(self.check_memory()?)
     }
 
-    /// Returns the record's kind, unless it is a removal.
-    fn read_record(
-        &mut self,
-        dialect: &Dialect,
-        (form, slot): (Form, usize),
-        (section_tick, input): (u64, u64),
-        reader: &mut Reader<'_>,
-    ) -> Result<Option<usize>, Refusal> {
-        let earlier = |tick: u64, by| tick.checked_sub(by).ok_or(Malformed("a tick is below zero"));
-        let mut read = |bits| reader.read(bits).map_err(Malformed::from);
-        let (tick, kind, generation, baseline, needed_from) = match form {
-            Form::Hidden | Form::Despawned => {
-                let hidden =
-                    if form == Form::Hidden { Some(read(GENERATION_BITS)? as u16) } else { None };
+    /// Applies one record of the batch.
+    fn apply(&mut self, position: usize, section_tick: u64, input: u64) {
+        match self.batch.records[position].clone() {
+            (slot, Record::Removal { hidden }) => {
                 self.entities.remove(slot, hidden, section_tick, &mut self.news);
                 self.tell_slot(slot, hidden);
-                return Ok(None);
             }
-            Form::Whole { age } => {
-                let kind =
-                    read(fewest_bits(dialect.shapes.len().saturating_sub(1) as u64))? as usize;
-                let generation = read(GENERATION_BITS)? as u16;
-                if kind >= dialect.shapes.len() || generation == 0 {
-                    return Err(Malformed("an entity's kind or generation is out of range").into());
-                }
-                (earlier(section_tick, age)?, kind, generation, None, 0)
-            }
-            Form::Delta { age, back, gap } => {
-                let tick = earlier(section_tick, age)?;
-                let base_tick = earlier(tick, back)?;
-                let prior_tick = earlier(base_tick, gap.into())?;
-                let known = self.entities.slot(slot).ok_or(Refusal::Skip)?;
-                let at = |tick| known.history.at(tick).ok_or(Refusal::Skip);
-                let motion = if gap == 0 { Motion::STEADY } else { Motion::new(back, gap) };
-                let baseline = Baseline { state: at(base_tick)?, prior: at(prior_tick)?, motion };
-                // While there is no prior, a late ack can still supply one.
-                let reach = if gap == 0 { Form::MAX_GAP } else { gap };
-                (
+            (slot, Record::State { kind, generation, tick, needed_from, words }) => {
+                let state = &self.batch.words[words];
+                let update = Update {
+                    slot,
+                    generation,
+                    kind,
                     tick,
-                    known.kind,
-                    known.generation,
-                    Some(baseline),
-                    base_tick.saturating_sub(reach.into()),
-                )
+                    state,
+                    section_tick,
+                    input,
+                    needed_from,
+                };
+                let display_tick = self.sight.map_or(u64::MAX, |sight| sight.tick());
+                self.entities.update(&update, display_tick, &mut self.news);
+                self.tell_slot(slot, None);
             }
-        };
-
-        let (layout, state) = (&dialect.shapes[kind].layout, &mut self.words);
-        let field_bits =
-            self.costs.kinds.get_mut(kind).map_or(&mut [][..], |costs| &mut costs.field_bits);
-        let mut decoder = Decoder { reader, field_bits };
-        state.clear();
-        match baseline {
-            Some(baseline) => decoder.delta(layout, baseline, state)?,
-            None => decoder.whole(layout, state)?,
         }
-        let update =
-            Update { slot, generation, kind, tick, state, section_tick, input, needed_from };
-        let display_tick = self.sight.map_or(u64::MAX, |sight| sight.tick());
-        self.entities.update(&update, display_tick, &mut self.news);
-        self.tell_slot(slot, None);
-        Ok(Some(kind))
     }
 
     /// Takes an entry of one of the connection's tables, unless a later change has overtaken it.
@@ -276,7 +227,7 @@ impl ClientWorld {
     pub(super) fn check_memory(&self) -> Result<(), Malformed> {
         let bytes = self.entities.bytes() + self.tables.bytes() + self.news.bytes;
         if bytes > self.settings.max_state_bytes {
-            return Err(Malformed("the server's world is larger than `max_state_bytes`"));
+            return Err(TOO_LARGE);
         }
         Ok(())
     }

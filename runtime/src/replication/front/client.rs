@@ -94,8 +94,7 @@ impl<P: Protocol> Client<P> {
     /// An estimate of the server's time in ticks at `now`. It passes a whole number at the moment
     /// when the server ends that tick.
     pub fn server_time(&self, now: Time) -> Option<f64> {
-        self.endpoint
-            .with(|endpoint| endpoint.world.server_time(now, endpoint.connection()?.round_trip()))
+        self.endpoint.with(|endpoint| endpoint.world.server_time(now))
     }
 
     /// Moves the display time on. Call it once a frame, after the socket's `receive`. Until the

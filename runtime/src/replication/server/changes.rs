@@ -27,7 +27,7 @@ impl ServerWorld {
     pub fn spawn(&mut self, kind: usize, fields: &[u8]) -> Result<EntityId, EntityError> {
         let live = self.create(kind, fields)?;
         let max_entities = self.common.today.schema.max_entities;
-        let id = self.common.store.allocate(max_entities, self.common.tick);
+        let id = self.common.store.allocate(self.common.tick);
         let id = id.ok_or(EntityError::Full { max_entities })?;
         self.common.store.insert(id, live);
         Ok(id)

@@ -111,7 +111,10 @@ impl ServerWorld {
             buffers: ReadBuffers::default(),
             common: Common {
                 settings,
-                store: Store::default(),
+                store: Store::new(
+                    schema.max_entities,
+                    dialects.iter().map(|each| each.schema.max_entities),
+                ),
                 tables: Tables::new(Arc::clone(schema)),
                 table_changes: schema.tables.iter().map(|_| TableChanges::default()).collect(),
                 tick: 1,

@@ -1,7 +1,7 @@
 //! The entities as the game last left them. Peers see none of it before the tick ends.
 
 use std::any::Any;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use crate::EntityId;
 use crate::replication::bitset::WorkSet;
@@ -14,7 +14,7 @@ pub(crate) struct Live {
     /// Among today's kinds.
     pub kind: usize,
     /// In today's layout, with every field.
-    pub(super) state: Vec<u64>,
+    pub state: Vec<u64>,
     /// The game's own value, which is not quantised.
     pub value: Option<Box<dyn Any + Send + Sync>>,
     /// The tick of its spawn.
@@ -55,11 +55,17 @@ struct Slot {
     is_listed_free: bool,
 }
 
-#[derive(Default)]
-pub(crate) struct Store {
-    slots: Vec<Slot>,
+/// The slots between one served version's `max_entities` and the next. A band is used up before
+/// the next is begun, so that older peers see all entities whenever their own server would hold them.
+struct Band {
+    end: u32,
     /// Slots with the ticks at which they were freed. A mirror may have filled them since.
     free: VecDeque<(u32, u64)>,
+}
+
+pub(crate) struct Store {
+    slots: Vec<Slot>,
+    bands: Vec<Band>,
     /// The slots whose state or owner has changed in this tick, spawns and despawns included.
     pub(super) changed: WorkSet,
     /// The slots that may have entered or left someone's sight or possession in this tick.
@@ -67,6 +73,13 @@ pub(crate) struct Store {
 }
 
 impl Store {
+    /// `limits` are the served versions' `max_entities`, of which today's is `max_entities`.
+    pub(super) fn new(max_entities: u32, limits: impl Iterator<Item = u32>) -> Self {
+        let ends: BTreeSet<_> = limits.map(|limit| limit.min(max_entities)).collect();
+        let bands = ends.into_iter().map(|end| Band { end, free: VecDeque::new() }).collect();
+        Self { slots: Vec::new(), bands, changed: WorkSet::default(), touched: WorkSet::default() }
+    }
+
     /// One more than the highest slot ever used.
     pub(super) fn end(&self) -> usize {
         self.slots.len()
@@ -96,19 +109,24 @@ impl Store {
         })
     }
 
-    /// An id that is free and has not been used lately.
-    pub(super) fn allocate(&mut self, max_entities: u32, tick: u64) -> Option<EntityId> {
-        let has_unused = self.slots.len() < max_entities as usize;
-        let rested =
-            |&mut (_, freed): &mut (u32, u64)| !has_unused || freed + QUARANTINE_TICKS <= tick;
-        while let Some((index, _)) = self.free.pop_front_if(rested) {
-            let slot = &mut self.slots[index as usize];
-            slot.is_listed_free = false;
-            if slot.live.is_none() {
-                return Some(EntityId::new(index, slot.generation.wrapping_add(1).max(1)));
+    /// An id that is free, and if possible has not been used lately.
+    pub(super) fn allocate(&mut self, tick: u64) -> Option<EntityId> {
+        for band in &mut self.bands {
+            let has_unused = self.slots.len() < band.end as usize;
+            let is_rested =
+                |free: &mut (u32, u64)| !has_unused || free.1 + QUARANTINE_TICKS <= tick;
+            while let Some((index, _)) = band.free.pop_front_if(is_rested) {
+                let slot = &mut self.slots[index as usize];
+                slot.is_listed_free = false;
+                if slot.live.is_none() {
+                    return Some(EntityId::new(index, slot.generation.wrapping_add(1).max(1)));
+                }
+            }
+            if has_unused {
+                return Some(EntityId::new(self.slots.len() as u32, 1));
             }
         }
-        has_unused.then(|| EntityId::new(self.slots.len() as u32, 1))
+        None
     }
 
     pub(super) fn insert(&mut self, id: EntityId, live: Live) {
@@ -125,7 +143,8 @@ impl Store {
         let slot = self.slots.get_mut(index)?;
         let live = slot.live.take()?;
         if !std::mem::replace(&mut slot.is_listed_free, true) {
-            self.free.push_back((index as u32, tick));
+            let band = self.bands.partition_point(|band| band.end as usize <= index);
+            self.bands[band].free.push_back((index as u32, tick));
         }
         self.touch(index);
         Some(live)
@@ -144,5 +163,23 @@ impl Store {
     pub(super) fn touch(&mut self, slot: usize) {
         self.changed.insert(slot);
         self.touched.insert(slot);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slots_that_an_older_version_can_name_are_used_first() {
+        let mut store = Store::new(8, [8, 3, 20].into_iter());
+        let spawn = |store: &mut Store| {
+            let id = store.allocate(1)?;
+            store.insert(id, Live::new(0, Vec::new(), 1));
+            Some(id.slot())
+        };
+        assert!(std::iter::from_fn(|| spawn(&mut store)).eq(0..8));
+        [7, 1, 5, 2].into_iter().for_each(|slot| _ = store.remove(slot, 1));
+        assert!(std::iter::from_fn(|| spawn(&mut store)).eq([1, 2, 7, 5]));
     }
 }

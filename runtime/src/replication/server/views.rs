@@ -168,7 +168,7 @@ impl Views {
                 let view = &self.views[slot];
                 let priority =
                     view.priority * store.at(slot).map_or(1.0, |(_, live)| live.priority);
-                let waited = (tick as u32).wrapping_sub(view.waiting_from) as f32 + 1.0;
+                let waited = ((tick as u32).wrapping_sub(view.waiting_from) as f32).max(0.5);
                 // Positive floats sort as their bits do.
                 ((priority * waited).to_bits(), std::cmp::Reverse(slot as u32))
             }));

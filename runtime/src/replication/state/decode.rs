@@ -91,7 +91,10 @@ impl Decoder<'_, '_> {
         if !self.reader.read_bit()? {
             return Ok(None);
         }
-        Ok(Some(from + read_below(self.reader, order, limit - from)?))
+        let skipped =
+            if self.reader.read_bit()? { 0 } else { 1 + read_below(self.reader, order, limit)? };
+        let position = Some(from + skipped).filter(|&position| position < limit);
+        position.map(Some).ok_or(Malformed("a changed position is out of range"))
     }
 
     fn moving(
@@ -111,11 +114,11 @@ impl Decoder<'_, '_> {
     fn change(&mut self, cell: Cell, last: u64) -> Result<u64, Malformed> {
         Ok(match cell.style {
             Style::Label if cell.bits == 1 => last ^ 1,
-            Style::Label => self.reader.read(cell.bits)?,
-            Style::Number | Style::Linear => {
-                let digits = self.reader.read(fewest_bits(u64::from(cell.bits - 1)))? as u8;
+            Style::Number | Style::Linear if self.reader.read_bit()? => {
+                let digits = self.reader.read(cell.length_bits())? as u8;
                 last.wrapping_add_signed(unzigzag(1 << digits | self.reader.read(digits)?))
             }
+            _ => self.reader.read(cell.bits)?,
         })
     }
 

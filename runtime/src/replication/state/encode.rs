@@ -8,7 +8,8 @@ use super::model::gap_order;
 use super::{Baseline, Layout, Motion, Run};
 use crate::replication::wire::{Writer, bit_length};
 
-/// Writes ascending positions, each as a one bit and its gap, and then a zero bit.
+/// Writes ascending positions, each as `1 1` if it follows the last directly and otherwise as
+/// `1 0` and its gap. A zero bit ends them.
 struct Positions {
     next: usize,
     order: u8,
@@ -17,8 +18,13 @@ struct Positions {
 impl Positions {
     #[inline]
     fn write(&mut self, position: usize, writer: &mut Writer) {
-        writer.write_bit(true);
-        writer.write_number((position - self.next) as u64, self.order);
+        match (position - self.next).checked_sub(1) {
+            None => writer.write(0b11, 2),
+            Some(skipped) => {
+                writer.write(0b01, 2);
+                writer.write_number(skipped as u64, self.order);
+            }
+        }
         self.next = position + 1;
     }
 }
@@ -109,8 +115,13 @@ fn write_change(cell: Cell, value: u64, last: u64, writer: &mut Writer) {
         Style::Number | Style::Linear => {
             let change = zigzag(cell.wrap(value.wrapping_sub(last)));
             let digits = bit_length(change) - 1;
-            writer.write(digits.into(), fewest_bits(u64::from(cell.bits - 1)));
-            writer.write(change & mask(digits), digits);
+            if digits >> cell.length_bits() == 0 {
+                writer.write(u64::from(digits) << 1 | 1, cell.length_bits() + 1);
+                writer.write(change & mask(digits), digits);
+            } else {
+                writer.write_bit(false);
+                writer.write(value, cell.bits);
+            }
         }
     }
 }

@@ -58,6 +58,12 @@ impl Cell {
         u64::MAX >> (64 - self.bits)
     }
 
+    /// The width of a small change's length, which reaches half the cell or a little more.
+    #[inline]
+    pub(super) fn length_bits(self) -> u8 {
+        fewest_bits(u64::from(self.bits - 1)) - 1
+    }
+
     /// `value` modulo the cell's range, as the signed number nearest zero.
     #[inline]
     pub(super) fn wrap(self, value: u64) -> i64 {
@@ -169,7 +175,12 @@ struct Place {
 impl Layout {
     /// `None` if the record has too many parts.
     pub fn new(fields: &[Field]) -> Option<Self> {
-        let (mut layout, mut steps, mut budget) = (Self::default(), Vec::new(), MAX_PARTS);
+        Self::default().with_fields(fields)
+    }
+
+    /// Adds a record's fields after any marks.
+    pub fn with_fields(self, fields: &[Field]) -> Option<Self> {
+        let (mut layout, mut steps, mut budget) = (self, Vec::new(), MAX_PARTS);
         for (field, declared) in (0..).zip(fields) {
             let place = Place { field, linear: declared.predict_linear };
             layout.add(&declared.ty, place, &mut steps, &mut budget)?;

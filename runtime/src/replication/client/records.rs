@@ -1,0 +1,116 @@
+//! Reads all of a section's records before any is applied. A section that is not acked thus leaves
+//! no state behind, and the server can know exactly what the client has.
+
+use std::ops::Range;
+
+use sendtable_schema::{GENERATION_BITS, fewest_bits};
+
+use super::entities::Entities;
+use super::{Costs, TOO_LARGE};
+use crate::connection::Refusal;
+use crate::replication::state::{Baseline, Decoder, Motion};
+use crate::replication::wire::{Form, Malformed, Reader, Records};
+
+#[derive(Clone, Debug)]
+pub(super) enum Record {
+    /// With the generation that lives on, if any does.
+    Removal { hidden: Option<u16> },
+    /// The server will not refer to states before `needed_from` again.
+    State { kind: usize, generation: u16, tick: u64, needed_from: u64, words: Range<usize> },
+}
+
+/// One section's records with their slots, and the states that they point into.
+#[derive(Debug, Default)]
+pub(super) struct Batch {
+    pub records: Vec<(usize, Record)>,
+    pub words: Vec<u64>,
+    state: Vec<u64>,
+}
+
+impl Batch {
+    pub fn read(
+        &mut self,
+        reader: &mut Reader<'_>,
+        section_tick: u64,
+        entities: &Entities,
+        costs: &mut Costs,
+        most_bytes: usize,
+    ) -> Result<(), Refusal> {
+        self.records.clear();
+        self.words.clear();
+        let schema = &entities.dialect.schema;
+        let (start, mut records) = (reader.position(), Records::new(schema.slot_bits()));
+        let mut record_start = start;
+        while let Some((form, slot)) = records.read(reader)? {
+            if slot >= schema.max_entities {
+                return Err(Malformed("an entity's slot is out of range").into());
+            }
+            let record = self.body((form, slot as usize), reader, section_tick, entities, costs)?;
+            if let Record::State { kind, .. } = record
+                && let Some(costs) = costs.kinds.get_mut(kind)
+            {
+                costs.records += 1;
+                costs.bits += (reader.position() - record_start) as u64;
+            }
+            record_start = reader.position();
+            self.records.push((slot as usize, record));
+            if size_of_val(&self.words[..]) + size_of_val(&self.records[..]) > most_bytes {
+                return Err(TOO_LARGE.into());
+            }
+        }
+        costs.entity_bits += (reader.position() - start) as u64;
+        Ok(())
+    }
+
+    fn body(
+        &mut self,
+        (form, slot): (Form, usize),
+        reader: &mut Reader<'_>,
+        section_tick: u64,
+        entities: &Entities,
+        costs: &mut Costs,
+    ) -> Result<Record, Refusal> {
+        let shapes = &entities.dialect.shapes;
+        let earlier = |tick: u64, by| tick.checked_sub(by).ok_or(Malformed("a tick is below zero"));
+        let mut read = |bits| reader.read(bits).map_err(Malformed::from);
+        let (tick, (kind, generation), baseline, needed_from) = match form {
+            Form::Hidden => {
+                return Ok(Record::Removal { hidden: Some(read(GENERATION_BITS)? as u16) });
+            }
+            Form::Despawned => return Ok(Record::Removal { hidden: None }),
+            Form::Whole { age } => {
+                let kind = read(fewest_bits(shapes.len().saturating_sub(1) as u64))? as usize;
+                let generation = read(GENERATION_BITS)? as u16;
+                if kind >= shapes.len() || generation == 0 {
+                    return Err(Malformed("an entity's kind or generation is out of range").into());
+                }
+                (earlier(section_tick, age)?, (kind, generation), None, 0)
+            }
+            Form::Delta { age, back, gap } => {
+                let tick = earlier(section_tick, age)?;
+                let base_tick = earlier(tick, back)?;
+                let prior_tick = earlier(base_tick, gap.into())?;
+                let known = entities.slot(slot).ok_or(Refusal::Skip)?;
+                let at = |tick| known.history.at(tick).ok_or(Refusal::Skip);
+                let motion = if gap == 0 { Motion::STEADY } else { Motion::new(back, gap) };
+                let baseline = Baseline { state: at(base_tick)?, prior: at(prior_tick)?, motion };
+                // While there is no prior, a late ack can still supply one.
+                let reach = if gap == 0 { Form::MAX_GAP } else { gap };
+                let needed_from = base_tick.saturating_sub(reach.into());
+                (tick, (known.kind, known.generation), Some(baseline), needed_from)
+            }
+        };
+
+        let field_bits =
+            costs.kinds.get_mut(kind).map_or(&mut [][..], |costs| &mut costs.field_bits);
+        let (mut decoder, layout) = (Decoder { reader, field_bits }, &shapes[kind].layout);
+        self.state.clear();
+        match baseline {
+            Some(baseline) => decoder.delta(layout, baseline, &mut self.state)?,
+            None => decoder.whole(layout, &mut self.state)?,
+        }
+        let words = self.words.len()..self.words.len() + self.state.len();
+        self.words.extend_from_slice(&self.state);
+        Ok(Record::State { kind, generation, tick, needed_from, words })
+    }
+}
