@@ -28,6 +28,8 @@ mod hooks;
 #[cfg(feature = "net")]
 mod io;
 mod protocol;
+#[cfg(feature = "query")]
+pub mod query;
 #[cfg(feature = "net")]
 mod relay;
 #[cfg(feature = "net")]
@@ -67,7 +69,11 @@ pub use endpoint::{ClientEndpoint, ServerEndpoint};
 pub use export::check_export;
 pub use handles::{EntityId, Entry, Field, Id, Tick};
 #[cfg(feature = "net")]
-pub use io::{Carrier, SocketStats, Ticker, Udp};
+pub use io::{Carrier, Carriers, InProcess, SocketStats, Ticker, Udp};
+#[cfg(feature = "service")]
+pub use io::{Service, Serviceable};
+#[cfg(feature = "tcp")]
+pub use io::{StreamStats, Tcp};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
 };

@@ -16,6 +16,8 @@ pub use error::{AcceptError, ConfigError, SendError};
 pub use event::{ClientEvent, JoinRequest, RequestId, ServerEvent};
 pub use server::{Broadcast, PeerId, ServerEndpoint};
 pub use server_config::{Admission, Encryption, ServerConfig};
+#[cfg(feature = "service")]
+pub(crate) use shared::Shared;
 pub(crate) use shared::{Holder, lock};
 pub use stats::EndpointStats;
 

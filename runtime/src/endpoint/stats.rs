@@ -1,5 +1,6 @@
 //! Counts of everything that passes through an endpoint.
 
+use super::SendError;
 use crate::transport::{Reject, Transmit};
 
 /// Every datagram that a server or client has sent or been given, in a session or not.
@@ -29,9 +30,17 @@ pub struct EndpointStats {
     pub handshakes: u64,
     /// Refusals that a server has issued. A client that repeats its hello counts again.
     pub refusals: u64,
+    /// Messages that found their send queue full, once for each peer.
+    pub full_queues: u64,
 }
 
 impl EndpointStats {
+    #[cold]
+    pub(super) fn count_failure(&mut self, error: SendError) -> SendError {
+        self.full_queues += u64::from(matches!(error, SendError::Full { .. }));
+        error
+    }
+
     #[inline]
     pub(super) fn count_sent(&mut self, transmit: Transmit) -> Transmit {
         self.sent_datagrams += 1;

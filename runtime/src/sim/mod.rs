@@ -2,14 +2,17 @@
 //!
 //! [`Match`] is a server with its clients, ready for a test. It stands on [`Network`], which
 //! connects any endpoints, and that on [`Link`], which carries any datagrams one way.
+//! [`Impaired`] puts such links in front of a real socket.
 
 mod conditions;
 mod game;
+mod impaired;
 mod link;
 mod network;
 
 pub use conditions::Conditions;
 pub use game::Match;
+pub use impaired::Impaired;
 pub use link::{Arrival, Link, LinkStats};
 pub use network::{Datagram, Network, Node, Verdict};
 

@@ -159,9 +159,19 @@ impl Address {
         Self { carrier, port: 0, scope: 0, host: number.to_be_bytes(), detail: [0; 16] }
     }
 
-    pub(crate) fn with_serial(mut self, serial: u64) -> Self {
-        self.detail = u128::from(serial).to_be_bytes();
-        self
+    #[cfg(feature = "tcp")]
+    pub(crate) fn with_serial(self, serial: u64) -> Self {
+        Self { detail: u128::from(serial).to_be_bytes(), ..self }
+    }
+
+    #[cfg(feature = "tcp")]
+    pub(crate) fn serial(&self) -> u128 {
+        u128::from_be_bytes(self.detail)
+    }
+
+    #[cfg(feature = "tcp")]
+    pub(crate) fn with_carrier(self, carrier: CarrierKind) -> Self {
+        Self { carrier, ..self }
     }
 
     /// What limits are shared by: an IPv4 address, an IPv6 /64 or a carrier's peer.

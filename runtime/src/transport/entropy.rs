@@ -1,5 +1,6 @@
 //! Random bytes: the system's, or a repeatable stream for simulations.
 
+use ring::digest::{SHA256, SHA256_OUTPUT_LEN, digest};
 use ring::rand::{SecureRandom, SystemRandom};
 
 /// The operating system would not supply random bytes.
@@ -11,13 +12,17 @@ pub struct NoRandomness;
 #[derive(Debug)]
 pub(crate) enum Entropy {
     System(SystemRandom),
-    Seeded(fastrand::Rng),
+    /// SHA-256 of the seed and a counter, which no update of a dependency can change.
+    Seeded {
+        seed: u64,
+        counter: u64,
+    },
 }
 
 impl Entropy {
     pub fn new(seed: Option<u64>) -> Result<Self, NoRandomness> {
         if let Some(seed) = seed {
-            return Ok(Self::Seeded(fastrand::Rng::with_seed(seed)));
+            return Ok(Self::Seeded { seed, counter: 0 });
         }
         let system = SystemRandom::new();
         system.fill(&mut [0]).map_err(|_| NoRandomness)?;
@@ -29,7 +34,14 @@ impl Entropy {
             Self::System(system) => {
                 system.fill(bytes).expect("a system source that worked once keeps working");
             }
-            Self::Seeded(rng) => bytes.fill_with(|| rng.u64(..) as u8),
+            Self::Seeded { seed, counter } => {
+                for chunk in bytes.chunks_mut(SHA256_OUTPUT_LEN) {
+                    let input = [seed.to_le_bytes(), counter.to_le_bytes()];
+                    let block = digest(&SHA256, input.as_flattened());
+                    chunk.copy_from_slice(&block.as_ref()[..chunk.len()]);
+                    *counter += 1;
+                }
+            }
         }
     }
 

@@ -9,10 +9,13 @@
 
 use super::packet::Fields;
 use super::{Address, DisconnectReason, PublicKey, Refusal};
+use crate::connection::MAX_CLOSE_BYTES;
 
 /// The most bytes of text that `disconnect` and `refuse` send. Longer text is cut between
 /// characters.
 pub const MAX_REASON_BYTES: usize = 255;
+
+const _: () = assert!(1 + Address::BYTES + 33 + Redirect::MAX_CREDENTIAL_BYTES <= MAX_CLOSE_BYTES);
 
 /// An instruction to a client to leave for another server.
 ///
@@ -153,7 +156,6 @@ fn text(bytes: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::connection::MAX_CLOSE_BYTES;
 
     #[test]
     fn long_text_is_cut_between_characters() {

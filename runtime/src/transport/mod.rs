@@ -23,6 +23,8 @@ pub use address::{Address, CarrierKind};
 pub(crate) use applicant::Applicant;
 pub(crate) use control::Control;
 pub use control::MAX_CREDENTIAL_BYTES;
+#[cfg(feature = "query")]
+pub(crate) use cookie::CookieJar;
 pub(crate) use dialer::{Dialer, DialerConfig, Progress};
 pub(crate) use entropy::Entropy;
 pub use entropy::NoRandomness;
@@ -34,6 +36,8 @@ pub(crate) use listener::{Listener, ListenerConfig, Sessions};
 pub(crate) use migration::Migration;
 pub use packet::ConnectionId;
 pub(crate) use packet::{ClientNonce, Kind};
+#[cfg(feature = "query")]
+pub(crate) use packet::{Fields, concat};
 pub use reason::{DisconnectReason, Refusal};
 pub(crate) use session::{Recency, Session};
 

@@ -161,7 +161,7 @@ impl<'a> Fields<'a> {
 }
 
 /// Writes `parts` one after another at the start of `out`, and returns their length.
-pub(super) fn concat(out: &mut [u8], parts: &[&[u8]]) -> usize {
+pub(crate) fn concat(out: &mut [u8], parts: &[&[u8]]) -> usize {
     parts.iter().fold(0, |start, part| {
         out[start..start + part.len()].copy_from_slice(part);
         start + part.len()

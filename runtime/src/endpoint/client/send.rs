@@ -37,7 +37,7 @@ impl ClientEndpoint {
     /// Queues a message for the server.
     #[inline]
     pub fn send(&mut self, message: &[u8]) -> Result<(), SendError> {
-        match &self.phase {
+        let sent = match &self.phase {
             Phase::Open(_) if self.early.messages.is_empty() => self.queue(message),
             Phase::Open(line) if !line.session.connection.is_open() => Err(SendError::NotConnected),
             Phase::Idle if self.reel.is_some() => Ok(()),
@@ -46,7 +46,8 @@ impl ClientEndpoint {
                 self.dialects[0].check(message)?;
                 self.early.push(message)
             }
-        }
+        };
+        sent.map_err(|error| self.stats.count_failure(error))
     }
 
     #[inline]

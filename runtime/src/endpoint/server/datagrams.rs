@@ -15,6 +15,10 @@ impl Endpoint for ServerEndpoint {
             Some(Kind::Data) => self.handle_data(now, from, datagram),
             Some(Kind::Control) => self.handle_control(now, from, datagram),
             Some(Kind::Hello) => self.listener.handle_hello(now, from, datagram, &self.slots),
+            #[cfg(feature = "query")]
+            None if let Some(responder) = &mut self.responder => {
+                responder.handle_datagram(now, from, datagram)
+            }
             _ => Err(Reject::Malformed),
         };
         self.stats.count_received(datagram.len(), outcome);
@@ -24,14 +28,18 @@ impl Endpoint for ServerEndpoint {
         check_buffer(buffer);
         self.now = self.now.max(now);
         // Players come first, so that a flood of hellos cannot use up the socket's buffer.
-        let transmit = match self.poll_peers(now, buffer) {
-            Some(transmit) => transmit,
-            None => self.listener.poll_transmit(now, buffer)?,
-        };
-        Some(self.stats.count_sent(transmit))
+        let transmit = self.poll_peers(now, buffer);
+        let transmit = transmit.or_else(|| self.listener.poll_transmit(now, buffer));
+        #[cfg(feature = "query")]
+        let transmit = transmit.or_else(|| self.responder.as_mut()?.poll_transmit(buffer));
+        Some(self.stats.count_sent(transmit?))
     }
 
     fn next_deadline(&self) -> Option<Time> {
+        #[cfg(feature = "query")]
+        if self.responder.as_ref().is_some_and(crate::query::Responder::has_replies) {
+            return Some(Time::ZERO);
+        }
         let deadlines = self.slots.wake.iter().copied().chain(self.listener.next_deadline());
         deadlines.min().filter(|&deadline| deadline != NEVER)
     }

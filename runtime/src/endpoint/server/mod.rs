@@ -31,7 +31,9 @@ pub struct ServerEndpoint {
     pub(crate) dialects: Vec<Dialect>,
     pub(crate) slots: Slots,
     pub(crate) world: ServerWorld,
-    listener: Listener,
+    pub(crate) listener: Listener,
+    #[cfg(feature = "query")]
+    pub(crate) responder: Option<crate::query::Responder>,
     public_key: Option<PublicKey>,
     /// The slot at which the sweep for packets goes on.
     cursor: usize,
@@ -66,6 +68,8 @@ impl ServerEndpoint {
             slots: Slots::new(config.max_peers),
             world: ServerWorld::new(&replication::Dialect::all(&versions)?, config.replication),
             listener: Listener::new(listener, entropy),
+            #[cfg(feature = "query")]
+            responder: None,
             translations: dialects.iter().map(|_| send::Translated::default()).collect(),
             config,
             dialects,

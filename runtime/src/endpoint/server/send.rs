@@ -36,7 +36,7 @@ impl ServerEndpoint {
         let message = dialect.outgoing(message, &mut self.scratch)?;
         let connection = &mut peer.session.connection;
         let sent = self.world.gated(peer.id.slot(), |gate| connection.send(message, gate));
-        sent.map_err(|error| dialect.explain(error))
+        sent.map_err(|error| self.stats.count_failure(dialect.explain(error)))
     }
 
     /// Queues a message for every peer.
@@ -92,12 +92,14 @@ impl ServerEndpoint {
         match self.world.gated(id.slot(), |gate| connection.send(message, gate)) {
             Ok(()) => report.queued += 1,
             Err(QueueError::Full { .. }) if connection.is_reliable(message) => {
+                self.stats.full_queues += 1;
                 peer.close_as_too_slow();
                 self.slots.notice(id.slot());
                 report.too_slow.push(id);
             }
             Err(QueueError::Full { .. }) => {
                 connection.count_drop(crate::connection::DropReason::QueueFull);
+                self.stats.full_queues += 1;
                 report.dropped += 1;
             }
             Err(_) => report.lacking.push(id),

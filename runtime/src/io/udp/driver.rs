@@ -83,9 +83,6 @@ impl<S: Socket> Driver<S> {
             }
             if count == slots && slots < BATCH_SIZE {
                 self.inbox = vec![0; self.slot_bytes * BATCH_SIZE.min(slots * 2)];
-            } else if count < slots && cfg!(target_os = "linux") {
-                // There a short batch means an empty socket, which saves a call.
-                break;
             }
         }
         Ok(())

@@ -2,6 +2,8 @@
 
 mod driver;
 mod system;
+#[cfg(test)]
+mod tests;
 
 use std::net::{Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::{fmt, io};
@@ -93,6 +95,11 @@ impl Udp {
     /// The counts so far.
     pub fn stats(&self) -> SocketStats {
         self.driver.stats
+    }
+
+    #[cfg(feature = "query")]
+    pub(crate) fn socket(&self) -> &UdpSocket {
+        &self.driver.socket.socket
     }
 }
 

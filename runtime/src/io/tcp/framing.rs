@@ -1,0 +1,208 @@
+//! Datagrams in a stream of bytes, with no IO.
+//!
+//! ```text
+//! TCP        length u16, little-endian, from 1 to 1,472; then the datagram
+//! WebSocket  one binary message for each datagram
+//! ```
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Write};
+
+#[cfg(feature = "websocket")]
+use super::websocket::WebSocket;
+use crate::{CarrierKind, MAX_DATAGRAM_BYTES};
+
+/// Why a stream is closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// The peer closed it, or the network did.
+    Ended,
+    /// The peer sent a length or a frame that is not allowed.
+    Malformed,
+}
+
+/// The bytes between a socket and its framing.
+#[derive(Default)]
+pub(super) struct Buffers {
+    pub incoming: VecDeque<u8>,
+    pub outgoing: Vec<u8>,
+}
+
+impl Read for Buffers {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.incoming.is_empty() {
+            return Err(io::ErrorKind::WouldBlock.into());
+        }
+        self.incoming.read(out)
+    }
+}
+
+impl Write for Buffers {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.outgoing.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(super) enum Framing {
+    Lengths,
+    /// Lengths or a WebSocket, as the first two bytes will tell: `GE` is no valid length.
+    #[cfg(feature = "websocket")]
+    Either,
+    #[cfg(feature = "websocket")]
+    Web(Box<WebSocket>),
+}
+
+impl Framing {
+    pub fn carrier(&self) -> CarrierKind {
+        #[cfg(feature = "websocket")]
+        if let Self::Web(_) = self {
+            return CarrierKind::WebSocket;
+        }
+        CarrierKind::Tcp
+    }
+
+    /// Moves the next whole datagram to `out`, and returns its length.
+    pub fn read(
+        &mut self,
+        buffers: &mut Buffers,
+        out: &mut [u8; MAX_DATAGRAM_BYTES],
+    ) -> Result<Option<usize>, Fault> {
+        let head = buffers.incoming.front().copied().zip(buffers.incoming.get(1).copied());
+        match (&mut *self, head) {
+            #[cfg(feature = "websocket")]
+            (Self::Web(web), _) => web.read(buffers, out),
+            (_, None) => Ok(None),
+            #[cfg(feature = "websocket")]
+            (Self::Either, Some(head)) => {
+                let is_web = head == (b'G', b'E');
+                *self =
+                    if is_web { Self::Web(Box::new(WebSocket::accept())) } else { Self::Lengths };
+                self.read(buffers, out)
+            }
+            (Self::Lengths, Some(head)) => {
+                let len = usize::from(u16::from_le_bytes(head.into()));
+                let out = out.get_mut(..len).filter(|_| len > 0).ok_or(Fault::Malformed)?;
+                if buffers.incoming.len() < 2 + len {
+                    return Ok(None);
+                }
+                buffers.incoming.drain(..2);
+                buffers.incoming.read_exact(out).map_err(|_| Fault::Malformed)?;
+                Ok(Some(len))
+            }
+        }
+    }
+
+    pub fn write(&mut self, buffers: &mut Buffers, datagram: &[u8]) -> Result<(), Fault> {
+        #[cfg(feature = "websocket")]
+        if let Self::Web(web) = self {
+            return web.write(buffers, datagram);
+        }
+        buffers.outgoing.extend((datagram.len() as u16).to_le_bytes());
+        buffers.outgoing.extend(datagram);
+        Ok(())
+    }
+
+    /// Writes what the framing says before the stream closes.
+    pub fn close(&mut self, buffers: &mut Buffers) {
+        #[cfg(feature = "websocket")]
+        if let Self::Web(web) = self {
+            web.close(buffers);
+        }
+        let _ = buffers;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One end of a stream, and the datagrams that it has read.
+    struct End(Framing, Buffers, Vec<Vec<u8>>);
+
+    impl End {
+        fn take(&mut self, bytes: impl IntoIterator<Item = u8>) -> Result<(), Fault> {
+            self.1.incoming.extend(bytes);
+            let mut out = [0; MAX_DATAGRAM_BYTES];
+            while let Some(len) = self.0.read(&mut self.1, &mut out)? {
+                self.2.push(out[..len].to_vec());
+            }
+            Ok(())
+        }
+    }
+
+    fn pairs() -> Vec<[End; 2]> {
+        let pairs = [
+            [Framing::Lengths, Framing::Lengths],
+            #[cfg(feature = "websocket")]
+            [Framing::Lengths, Framing::Either],
+            #[cfg(feature = "websocket")]
+            [Framing::Web(Box::new(WebSocket::dial("ws://a/b".parse().unwrap()))), Framing::Either],
+        ];
+        let end = |framing| End(framing, Buffers::default(), Vec::new());
+        pairs.into_iter().map(|pair| pair.map(end)).collect()
+    }
+
+    fn exchange(ends: &mut [End; 2], rng: &mut fastrand::Rng, most: usize) {
+        while ends.iter().any(|end| !end.1.outgoing.is_empty()) {
+            let [from, to] = if rng.bool() { [0, 1] } else { [1, 0] };
+            let [from, to] = ends.get_disjoint_mut([from, to]).unwrap();
+            let count = rng.usize(1..=most).min(from.1.outgoing.len());
+            to.take(from.1.outgoing.drain(..count)).unwrap();
+        }
+    }
+
+    #[test]
+    fn datagrams_survive_any_splitting_and_joining() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for most in [1, 3, 200, 10_000] {
+            for mut ends in pairs() {
+                let sizes = [256, 1, 125, 126, MAX_DATAGRAM_BYTES, 2];
+                let datagrams = sizes.map(|len| (0..len).map(|_| rng.u8(..)).collect::<Vec<_>>());
+                for (index, datagram) in datagrams.iter().enumerate() {
+                    let End(framing, buffers, _) = &mut ends[0];
+                    framing.write(buffers, datagram).unwrap();
+                    if index == 0 {
+                        exchange(&mut ends, &mut rng, most);
+                    }
+                    let End(framing, buffers, _) = &mut ends[1];
+                    framing.write(buffers, datagram).unwrap();
+                }
+                exchange(&mut ends, &mut rng, most);
+                assert!(ends.iter().all(|end| end.2 == datagrams));
+            }
+        }
+    }
+
+    #[test]
+    fn a_length_out_of_range_is_refused_before_its_bytes_come() {
+        for len in [0, MAX_DATAGRAM_BYTES as u16 + 1, u16::MAX] {
+            let mut end = End(Framing::Lengths, Buffers::default(), Vec::new());
+            assert_eq!(end.take(len.to_le_bytes()), Err(Fault::Malformed));
+        }
+    }
+
+    #[test]
+    fn noise_never_panics_or_piles_up() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for round in 0..300 {
+            for mut ends in pairs() {
+                if round % 2 == 0 {
+                    let End(framing, buffers, _) = &mut ends[0];
+                    framing.write(buffers, &[1]).unwrap();
+                    exchange(&mut ends, &mut rng, 1000);
+                }
+                let end = &mut ends[round / 2 % 2];
+                let mut outcome =
+                    end.take(if round % 3 == 0 { &b"GET "[..] } else { b"" }.to_vec());
+                while outcome.is_ok() {
+                    outcome = end.take((0..500).map(|_| rng.u8(..)));
+                    assert!(end.1.incoming.len() < 10_000);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! One TCP stream and its buffers.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+
+use socket2::{Domain, Socket, Type};
+
+use super::framing::{Buffers, Fault, Framing};
+use crate::{Address, Endpoint, MAX_DATAGRAM_BYTES, StreamState, Time};
+
+/// This much is gathered before a write, and on Linux at most this much waits unsent in the kernel.
+/// What waits there can no longer be replaced by something newer.
+const BATCH_BYTES: usize = 16 * 1024;
+
+/// Packets stop at `BATCH_BYTES`. Only replies to a peer that asks and never reads get this far.
+const MAX_OUTGOING_BYTES: usize = 128 * 1024;
+
+/// One `receive` reads at most this many batches from one stream.
+const READ_LIMIT: usize = 64;
+
+pub(super) struct Stream {
+    pub address: Address,
+    /// For how many sweeps in a row the endpoint has had no use for it.
+    pub idle_sweeps: u32,
+    pub fault: Option<Fault>,
+    socket: TcpStream,
+    framing: Framing,
+    buffers: Buffers,
+    /// What the endpoint was last told.
+    is_blocked: bool,
+}
+
+impl Stream {
+    pub fn new(socket: TcpStream, address: Address, framing: Framing) -> io::Result<Self> {
+        socket.set_nonblocking(true)?;
+        socket.set_nodelay(true)?;
+        // Without this option more waits in the kernel, but everything still works.
+        #[cfg(any(target_os = "linux", target_os = "android"))]
+        let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(BATCH_BYTES as u32);
+        let buffers = Buffers::default();
+        Ok(Self {
+            address,
+            idle_sweeps: 1,
+            fault: None,
+            socket,
+            framing,
+            buffers,
+            is_blocked: false,
+        })
+    }
+
+    pub fn dial(to: SocketAddr, address: Address, framing: Framing) -> io::Result<Self> {
+        let socket = Socket::new(Domain::for_address(to), Type::STREAM, None)?;
+        let stream = Self::new(socket.into(), address, framing)?;
+        // This reports "in progress", differently on each system. A real failure shows on first use.
+        let _ = socket2::SockRef::from(&stream.socket).connect(&to.into());
+        Ok(stream)
+    }
+
+    /// Gives `endpoint` the datagrams that have arrived.
+    pub fn receive(&mut self, endpoint: &mut dyn Endpoint, now: Time, scratch: &mut [u8]) {
+        for _ in 0..READ_LIMIT {
+            let outcome = match self.socket.read(scratch) {
+                Ok(0) => Err(Fault::Ended),
+                Ok(len) => self.deliver(&scratch[..len], endpoint, now).map(|()| len),
+                Err(error) => self.tolerate(&error).map(|()| 0),
+            };
+            match outcome {
+                Ok(len) if len == scratch.len() => {}
+                Ok(_) => return,
+                Err(fault) => return self.fault = Some(fault),
+            }
+        }
+    }
+
+    fn deliver(
+        &mut self,
+        bytes: &[u8],
+        endpoint: &mut dyn Endpoint,
+        now: Time,
+    ) -> Result<(), Fault> {
+        self.buffers.incoming.extend(bytes);
+        let mut datagram = [0; MAX_DATAGRAM_BYTES];
+        while let Some(len) = self.framing.read(&mut self.buffers, &mut datagram)? {
+            self.address = self.address.with_carrier(self.framing.carrier());
+            endpoint.handle_datagram(now, self.address, &mut datagram[..len]);
+        }
+        self.check_backlog()
+    }
+
+    pub fn transmit(&mut self, datagram: &[u8]) -> StreamState {
+        if self.fault.is_none() {
+            let written = self.framing.write(&mut self.buffers, datagram);
+            self.fault = written.and_then(|()| self.check_backlog()).err();
+        }
+        if self.buffers.outgoing.len() >= BATCH_BYTES {
+            self.write();
+            self.is_blocked |= !self.buffers.outgoing.is_empty();
+        }
+        // A fault is reported only after the stream's last bytes have been read.
+        self.is_blocked |= self.fault.is_some();
+        if self.is_blocked { StreamState::Blocked } else { StreamState::Ready }
+    }
+
+    /// Writes what the socket takes, and tells `endpoint` if that changes whether it is backed up.
+    pub fn flush(&mut self, endpoint: &mut dyn Endpoint) {
+        self.write();
+        let is_blocked = !self.buffers.outgoing.is_empty();
+        if std::mem::replace(&mut self.is_blocked, is_blocked) != is_blocked {
+            let state = if is_blocked { StreamState::Blocked } else { StreamState::Ready };
+            endpoint.handle_stream(self.address, state);
+        }
+    }
+
+    pub fn close(mut self) {
+        self.framing.close(&mut self.buffers);
+        self.write();
+    }
+
+    fn write(&mut self) {
+        while !self.buffers.outgoing.is_empty() {
+            match self.socket.write(&self.buffers.outgoing) {
+                Ok(0) => return,
+                Ok(len) => drop(self.buffers.outgoing.drain(..len)),
+                Err(error) => return self.fault = self.fault.or(self.tolerate(&error).err()),
+            }
+        }
+    }
+
+    fn check_backlog(&self) -> Result<(), Fault> {
+        if self.buffers.outgoing.len() > MAX_OUTGOING_BYTES {
+            Err(Fault::Malformed)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn tolerate(&self, error: &io::Error) -> Result<(), Fault> {
+        match error.kind() {
+            ErrorKind::WouldBlock | ErrorKind::Interrupted => Ok(()),
+            // Some systems say this while the stream is still being opened.
+            ErrorKind::NotConnected if matches!(self.socket.take_error(), Ok(None)) => Ok(()),
+            _ => {
+                tracing::debug!(address = %self.address, %error, "a stream failed");
+                Err(Fault::Ended)
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! WebSocket framing, through tungstenite.
+
+use std::io;
+
+use tungstenite::client::IntoClientRequest;
+use tungstenite::handshake::client::{Response, generate_request};
+use tungstenite::handshake::derive_accept_key;
+use tungstenite::handshake::machine::TryParse;
+use tungstenite::http::header::SEC_WEBSOCKET_ACCEPT;
+use tungstenite::http::{StatusCode, Uri};
+use tungstenite::protocol::{Role, WebSocketConfig, WebSocketContext};
+use tungstenite::{Error, Message};
+
+use super::framing::{Buffers, Fault};
+use crate::MAX_DATAGRAM_BYTES;
+
+/// The longest HTTP request or response.
+const MAX_HEAD_BYTES: usize = 8192;
+
+const BAD_REQUEST: &[u8] =
+    b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+
+pub(super) enum WebSocket {
+    /// A server waits for the request.
+    Accepting,
+    /// A client has yet to write its request.
+    Dialing(Uri),
+    /// A client waits for the response. Until it comes, each hello replaces the one before.
+    Asking {
+        key: String,
+        hello: Vec<u8>,
+    },
+    Open(WebSocketContext),
+}
+
+impl WebSocket {
+    pub fn accept() -> Self {
+        Self::Accepting
+    }
+
+    pub fn dial(url: Uri) -> Self {
+        Self::Dialing(url)
+    }
+
+    pub fn read(
+        &mut self,
+        buffers: &mut Buffers,
+        out: &mut [u8; MAX_DATAGRAM_BYTES],
+    ) -> Result<Option<usize>, Fault> {
+        loop {
+            let Self::Open(context) = self else {
+                let Some(head) = take_head(buffers)? else { return Ok(None) };
+                self.upgrade(buffers, head)?;
+                continue;
+            };
+            match context.read(buffers) {
+                Ok(Message::Binary(bytes)) => {
+                    out.get_mut(..bytes.len()).ok_or(Fault::Malformed)?.copy_from_slice(&bytes);
+                    return Ok(Some(bytes.len()));
+                }
+                Ok(Message::Ping(_) | Message::Pong(_)) => {}
+                Ok(Message::Close(_)) => return Err(Fault::Ended),
+                Err(Error::Io(error)) if error.kind() == io::ErrorKind::WouldBlock => {
+                    return Ok(None);
+                }
+                Ok(_) | Err(_) => return Err(Fault::Malformed),
+            }
+        }
+    }
+
+    pub fn write(&mut self, buffers: &mut Buffers, datagram: &[u8]) -> Result<(), Fault> {
+        match self {
+            Self::Accepting => {}
+            Self::Dialing(url) => {
+                let request = (&*url).into_client_request().and_then(generate_request);
+                let (request, key) = request.map_err(|_| Fault::Malformed)?;
+                buffers.outgoing.extend(request);
+                *self = Self::Asking { key, hello: datagram.to_vec() };
+            }
+            Self::Asking { hello, .. } => datagram.clone_into(hello),
+            Self::Open(context) => {
+                let message = Message::binary(datagram.to_vec());
+                context.write(buffers, message).map_err(|_| Fault::Ended)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn close(&mut self, buffers: &mut Buffers) {
+        if let Self::Open(context) = self {
+            // The only error is that it is closed already.
+            let _ = context.close(buffers, None);
+        }
+    }
+
+    fn upgrade(&mut self, buffers: &mut Buffers, head: Vec<u8>) -> Result<(), Fault> {
+        if let Self::Asking { key, hello } = self {
+            let (_, response) =
+                Response::try_parse(&head).ok().flatten().ok_or(Fault::Malformed)?;
+            let expected = derive_accept_key(key.as_bytes());
+            if response.status() != StatusCode::SWITCHING_PROTOCOLS
+                || response.headers().get(SEC_WEBSOCKET_ACCEPT).is_none_or(|key| *key != *expected)
+            {
+                tracing::debug!(status = %response.status(), "the WebSocket upgrade failed");
+                return Err(Fault::Malformed);
+            }
+            let hello = std::mem::take(hello);
+            *self = Self::open(Role::Client);
+            return self.write(buffers, &hello);
+        }
+        let mut exchange = Buffers { incoming: head.into(), outgoing: Vec::new() };
+        if tungstenite::accept_with_config(&mut exchange, Some(config())).is_err() {
+            buffers.outgoing.extend(BAD_REQUEST);
+            return Err(Fault::Malformed);
+        }
+        buffers.outgoing.append(&mut exchange.outgoing);
+        *self = Self::open(Role::Server);
+        Ok(())
+    }
+
+    fn open(role: Role) -> Self {
+        Self::Open(WebSocketContext::new(role, Some(config())))
+    }
+}
+
+/// The HTTP head, once it is whole. Given it in small pieces, tungstenite would suspect an attack.
+fn take_head(buffers: &mut Buffers) -> Result<Option<Vec<u8>>, Fault> {
+    let bytes = buffers.incoming.make_contiguous();
+    match bytes.windows(4).take(MAX_HEAD_BYTES - 3).position(|window| window == b"\r\n\r\n") {
+        Some(at) => Ok(Some(buffers.incoming.drain(..at + 4).collect())),
+        None if bytes.len() >= MAX_HEAD_BYTES => Err(Fault::Malformed),
+        None => Ok(None),
+    }
+}
+
+fn config() -> WebSocketConfig {
+    WebSocketConfig::default()
+        .read_buffer_size(2048)
+        .write_buffer_size(0)
+        .max_message_size(Some(MAX_DATAGRAM_BYTES))
+        .max_frame_size(Some(MAX_DATAGRAM_BYTES))
+}
+
+/// A `ws://` URL, and the host and port to resolve.
+pub(super) fn parse_url(text: &str) -> io::Result<(Uri, (String, u16))> {
+    let invalid =
+        |why: &str| io::Error::new(io::ErrorKind::InvalidInput, format!("{text:?} {why}"));
+    let url: Uri = text.parse().map_err(|_| invalid("is not a URL"))?;
+    let host = match (url.scheme_str(), url.host()) {
+        (Some("ws"), Some(host)) => host.trim_matches(['[', ']']).to_owned(),
+        (Some("wss"), _) => return Err(invalid("needs TLS, which this carrier does not have")),
+        _ => return Err(invalid("does not start with ws://host")),
+    };
+    let port = url.port_u16().unwrap_or(80);
+    Ok((url, (host, port)))
+}
