@@ -14,6 +14,7 @@
 mod builder;
 mod emit;
 mod error;
+mod layout;
 mod lock;
 mod project;
 mod render;

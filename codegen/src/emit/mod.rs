@@ -29,6 +29,16 @@ pub(crate) struct Options {
     pub derives: Vec<syn::Path>,
     /// The lock's versions, in any order.
     pub released: Vec<Schema>,
+    /// How the private implementations are laid out.
+    pub layout: Layout,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Layout {
+    /// Like the types.
+    Formatted,
+    /// Only indented, in a fraction of the time.
+    Quick,
 }
 
 impl Default for Options {
@@ -37,6 +47,7 @@ impl Default for Options {
             crate_path: syn::parse_quote!(::sendtable),
             derives: Vec::new(),
             released: Vec::new(),
+            layout: Layout::Formatted,
         }
     }
 }
@@ -63,7 +74,10 @@ pub(crate) fn source(schema: &Schema, options: &Options) -> String {
          {}\n{runtime}::__with_net! {{\n{handlers}}}\n\n{}",
         schema.name,
         formatted(items),
-        formatted(impls),
+        match options.layout {
+            Layout::Formatted => formatted(impls),
+            Layout::Quick => crate::layout::indented(impls),
+        },
     )
 }
 

@@ -16,10 +16,7 @@ const CASES: [(usize, usize); 2] = [(200, 3), (2000, 1)];
 const GENERATE_ROUNDS: usize = 5;
 
 const GENERATOR: &str = r#"fn main() -> Result<(), sendtable_codegen::Error> {
-    let stem = std::env::args().nth(1).unwrap();
-    let code = sendtable_codegen::Builder::new().generate(format!("{stem}.toml"))?;
-    std::fs::write(format!("{stem}.rs"), code).unwrap();
-    Ok(())
+    sendtable_codegen::compile(std::env::args().nth(1).unwrap())
 }"#;
 
 /// Uses every codec, so that the compiler leaves none out.
@@ -71,14 +68,16 @@ impl Scratch {
     }
 
     fn generate(&self, messages: usize) -> f64 {
-        self.time(Command::new(self.0.join("target/debug/generator")).arg(format!("m{messages}")))
+        _ = fs::remove_file(self.0.join(format!("m{messages}.sendtable.rs")));
+        let mut generator = Command::new(self.0.join("target/debug/generator"));
+        self.time(generator.arg(format!("m{messages}.toml")).env("OUT_DIR", &self.0))
     }
 
     /// Without the time that Cargo takes when there is nothing to do.
     fn compile(&self, messages: usize) -> f64 {
         self.write(
             "game/src/lib.rs",
-            &format!("pub mod protocol {{ include!(\"../../m{messages}.rs\"); }}{GAME}"),
+            &format!("pub mod protocol {{ include!(\"../../m{messages}.sendtable.rs\"); }}{GAME}"),
         );
         // A compiler cache in front of rustc would be timed in its place.
         let build = || self.time(cargo().args(["--package", "game"]).env("RUSTC_WRAPPER", ""));
