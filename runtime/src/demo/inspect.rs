@@ -39,6 +39,11 @@ pub enum Event<'a> {
     Message(&'a [u8]),
 }
 
+/// An id's slot and generation.
+pub fn id_parts(id: EntityId) -> (u32, u16) {
+    (id.slot(), id.generation())
+}
+
 /// One tick's items together.
 #[derive(Clone, Copy, Debug)]
 pub struct Frame {

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use sendtable_schema::{Schema, Translation, Versions};
 
+use super::frame::Cost;
 use super::reader::DemoReader;
-use super::{DemoError, DemoInfo, DemoOrigin};
+use super::{DemoError, DemoInfo, DemoOrigin, World};
 use crate::replication::{Change, Malformed};
 use crate::{Client, ClientConfig, ConfigError, Protocol, Tick};
 
@@ -175,20 +176,27 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
         let (first, last) = (self.info().first_tick.0, self.info().last_tick.0);
         let tick = tick.0.clamp(first, last);
         // The display runs behind, and needs the states of the ticks between.
-        let lead = tick.saturating_sub(self.delay_ticks.ceil() as u64 + 1);
+        let lead = tick.saturating_sub(self.delay_ticks.ceil() as u64 + 1).max(first);
         self.reader.rewind(lead)?;
-        // `play` meets any error again.
-        while let Ok(Some(_)) = self.reader.step(lead, &mut |_, _, _| {}) {}
-
-        (self.tick, self.fraction) = (self.reader.tick(), 0.0);
         let jumped = self.client.endpoint.with_mut(|endpoint| {
             endpoint.forget_fed_messages();
             endpoint.world.end_taps();
+            let mut fed = Ok(());
+            let mut visit = |change: Change<'_>, _: Cost<'_>, _: &World| {
+                if lead == tick && fed.is_ok() && matches!(change, Change::Message(_)) {
+                    fed = endpoint.feed(change);
+                }
+            };
+            // `play` meets any error again.
+            while let Ok(Some(_)) = self.reader.step(lead, &mut visit) {}
+            (self.tick, self.fraction) = (self.reader.tick(), 0.0);
             endpoint.world.show(self.tick, self.tick as f64);
-            endpoint.world.jump(|tell| self.reader.world().describe(tell))
+            endpoint.world.jump(|tell| self.reader.world().describe(tell)).and(fed)
         });
         self.check(jumped)?;
-        self.play(tick, 0.0, tick)
+        let played = self.play(tick, 0.0, tick);
+        self.client.endpoint.with_mut(|endpoint| endpoint.world.forget_passed_levels());
+        played
     }
 
     /// Plays up to `until`, and leaves out the messages from before `messages_from`.

@@ -3,11 +3,13 @@
 mod check;
 mod completions;
 mod decode;
+mod demo;
 mod diff;
 mod docs;
 mod encode;
 mod generate;
 mod json_schema;
+mod relay;
 mod release;
 
 use std::io::Write;
@@ -27,6 +29,8 @@ pub enum Command {
     Diff(diff::Diff),
     Release(release::Release),
     Docs(docs::Docs),
+    Demo(demo::Demo),
+    Relay(relay::Relay),
     JsonSchema(json_schema::JsonSchema),
     Completions(completions::Completions),
 }
@@ -41,6 +45,8 @@ impl Command {
             Self::Diff(command) => command.run(out),
             Self::Release(command) => command.run(out),
             Self::Docs(command) => command.run(out),
+            Self::Demo(command) => command.run(out),
+            Self::Relay(command) => command.run(out),
             Self::JsonSchema(command) => command.run(out),
             Self::Completions(command) => command.run(out),
         }

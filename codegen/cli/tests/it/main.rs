@@ -1,9 +1,11 @@
 //! Runs the `sendtable` command as a user would.
 
+mod demo;
 mod generate;
 mod messages;
 mod mistakes;
 mod reference;
+mod relay;
 mod versions;
 
 use std::fs;

@@ -107,6 +107,16 @@ impl ClientWorld {
         result
     }
 
+    /// Spares the game the levels that it would load only to hear of the next.
+    pub fn forget_passed_levels(&mut self) {
+        let is_level = |queued: &Queued| matches!(queued, Queued::News(News::Level(_)));
+        let mut levels = self.news.iter().filter(|queued| is_level(queued)).count();
+        self.news.retain(|queued| {
+            levels -= usize::from(is_level(queued));
+            !is_level(queued) || levels == 0
+        });
+    }
+
     pub(super) fn finish_loading(&mut self) {
         self.stage = Stage::Loaded;
         self.news.push(Queued::News(News::Level(self.tables.level().clone())));

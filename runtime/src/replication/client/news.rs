@@ -33,6 +33,15 @@ impl NewsQueue {
         self.queue.push_back(queued);
     }
 
+    pub fn retain(&mut self, keep: impl FnMut(&Queued) -> bool) {
+        self.queue.retain(keep);
+        self.bytes = self.queue.iter().map(Queued::bytes).sum();
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Queued> {
+        self.queue.iter()
+    }
+
     pub fn front(&self) -> Option<&Queued> {
         self.queue.front()
     }
