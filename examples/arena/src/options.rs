@@ -1,0 +1,112 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use sendtable::sim::Conditions;
+
+use crate::server::MAX_PLAYERS;
+
+/// A top-down shooter in the terminal.
+///
+/// With no subcommand it starts a server, bots and your client on loopback. Without a terminal a
+/// bot flies your ship for a few seconds, and a summary is printed.
+#[derive(Parser)]
+#[command(name = "arena")]
+pub struct Options {
+    #[command(subcommand)]
+    pub mode: Option<Mode>,
+
+    /// How many bots join [default: 5, or 0 with a subcommand]
+    #[arg(long, global = true, value_name = "N")]
+    #[arg(value_parser = value_parser!(u8).range(..i64::from(MAX_PLAYERS)))]
+    pub bots: Option<u8>,
+
+    /// Milliseconds added to your round trip, or with `server` to everyone's
+    #[arg(long, global = true, value_name = "MS", default_value_t = 0)]
+    #[arg(value_parser = value_parser!(u16).range(..=2000))]
+    lag: u16,
+
+    /// The percentage of those packets lost, in each direction
+    #[arg(long, global = true, value_name = "PERCENT", default_value_t = 0.0)]
+    #[arg(value_parser = percentage)]
+    loss: f64,
+
+    /// Stop after this long
+    #[arg(long, global = true, value_parser = seconds)]
+    pub seconds: Option<Duration>,
+
+    /// Write a demo: of the whole match, or with `client` of what you saw
+    #[arg(long, global = true, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+
+    /// Your name
+    #[arg(long, global = true, default_value = "you")]
+    pub name: String,
+
+    /// The time between map changes
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = 60)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    pub round: u32,
+}
+
+#[derive(Subcommand)]
+pub enum Mode {
+    /// Run a server, which also answers server queries
+    Server {
+        /// Where to listen. `[::]:27015` admits other machines
+        #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:27015")]
+        bind: String,
+    },
+    /// Join a server
+    Client {
+        /// The server's host and port
+        #[arg(value_name = "ADDR")]
+        address: String,
+    },
+    /// Watch a demo
+    Play {
+        /// A file that `--record` wrote
+        file: PathBuf,
+    },
+}
+
+impl Options {
+    /// Exits with a message if the arguments are wrong.
+    pub fn from_command_line() -> Self {
+        let matches = Self::command().get_matches();
+        let unused: &[_] = match matches.subcommand_name() {
+            Some("server") => &["name"],
+            Some("client") => &["round"],
+            Some("play") => &["bots", "lag", "loss", "record", "name", "round"],
+            _ => &[],
+        };
+        let is_given = |flag: &&&str| matches.value_source(flag) == Some(ValueSource::CommandLine);
+        if let Some(flag) = unused.iter().find(is_given) {
+            let text = format!("--{flag} does not apply to this subcommand");
+            Self::command().error(ErrorKind::ArgumentConflict, text).exit();
+        }
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+
+    /// What `--lag` and `--loss` ask of each direction.
+    pub fn conditions(&self) -> Conditions {
+        let delay = Duration::from_millis(self.lag.into()) / 2;
+        Conditions::default().delay(delay).loss(self.loss / 100.0)
+    }
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number
+        .filter(|number| (0.0..100.0).contains(number))
+        .ok_or("expected a number from 0 to below 100")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number above 0")
+}

@@ -1,0 +1,102 @@
+//! The server's loop.
+
+use std::fs::File;
+use std::net::{Ipv4Addr, SocketAddr};
+
+use sendtable::sim::{Conditions, Impaired};
+use sendtable::{Carrier, Recorder, Server, Ticker, Time, Udp, query};
+
+use super::seat::Bots;
+use super::{FAREWELL, create_demo, demo_failure};
+use crate::Result;
+use crate::options::Options;
+use crate::protocol::{Arena, Ship};
+use crate::rules::TICK_RATE;
+use crate::server::{self, Game, MAX_PLAYERS};
+
+pub struct Host {
+    server: Server<Arena>,
+    game: Game,
+    socket: Impaired<Udp>,
+    recorder: Option<Recorder<File>>,
+    status: query::Status,
+}
+
+impl Host {
+    pub fn bind(address: &str, conditions: Conditions, options: &Options) -> Result<Self> {
+        let socket =
+            Udp::bind(address).map_err(|error| format!("cannot bind {address}: {error}"))?;
+        let mut server = Server::new(server::config())?;
+        let game = Game::new(&mut server, options.round, fastrand::u64(..))?;
+        let demo = options.record.as_deref().map(create_demo).transpose()?;
+        let recorder = demo.map(|file| server.record(file));
+
+        let mut status = query::Status::default();
+        status.info.name = "sendtable arena".to_owned();
+        status.info.game = "Arena".to_owned();
+        status.info.folder = "arena".to_owned();
+        status.info.max_players = MAX_PLAYERS;
+        status.rules.push(("round_seconds".to_owned(), options.round.to_string()));
+        let socket = Impaired::new(socket, conditions, fastrand::u64(..));
+        Ok(Self { server, game, socket, recorder, status })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.socket.get_ref().local_addr()
+    }
+
+    /// Serves until `is_over`. The bots are ordinary clients with sockets of their own.
+    pub fn run(mut self, bots: u8, is_over: impl Fn(Time) -> bool) -> Result<()> {
+        let mut address = self.address();
+        if address.ip().is_unspecified() {
+            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        self.status.info.bots = bots;
+        let mut bots = Bots::connect(&address.to_string(), bots)?;
+        let mut ticker = Ticker::new(TICK_RATE);
+        let outcome = loop {
+            let now = ticker.wait();
+            let outcome = self.tick(now).and_then(|()| bots.frame(now));
+            if outcome.is_err() || is_over(now) {
+                break outcome;
+            }
+        };
+
+        self.server.disconnect_all("the server has stopped");
+        let deadline = Ticker::now() + FAREWELL;
+        while !self.server.is_drained() && Ticker::now() < deadline {
+            let now = ticker.wait();
+            self.socket.receive(&mut self.server, now)?;
+            while self.server.poll_event().is_some() {}
+            self.socket.send(&mut self.server, now)?;
+            bots.frame(now)?;
+        }
+        self.recorder.map(Recorder::finish).transpose().map_err(demo_failure)?;
+        outcome
+    }
+
+    fn tick(&mut self, now: Time) -> Result<()> {
+        self.socket.receive(&mut self.server, now)?;
+        self.game.tick(&mut self.server)?;
+        if self.server.tick().0 % u64::from(TICK_RATE / 2) == 1 {
+            self.publish_status()?;
+        }
+        self.server.end_tick(now);
+        self.socket.send(&mut self.server, now)?;
+        self.recorder.as_mut().map(Recorder::write).transpose().map_err(demo_failure)?;
+        Ok(())
+    }
+
+    /// What server browsers and `sendtable query` are told.
+    fn publish_status(&mut self) -> Result<()> {
+        let players = self.server.entities::<Ship>().into_iter().map(|(_, ship)| {
+            let mut player = query::Player::new(ship.name);
+            player.score = ship.score.into();
+            player
+        });
+        self.status.players = players.collect();
+        self.status.info.players = self.server.peer_count() as u8;
+        self.status.info.map = self.server.level().name;
+        Ok(self.server.answer_queries(&self.status)?)
+    }
+}

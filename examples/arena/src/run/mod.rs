@@ -1,0 +1,98 @@
+//! The four ways to run. Sockets, files, threads and the clock are all in this module.
+
+mod host;
+mod play;
+mod replay;
+mod seat;
+mod summary;
+
+use std::fs::File;
+use std::io::IsTerminal;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use sendtable::sim::Conditions;
+use sendtable::{Ticker, Time};
+
+use self::host::Host;
+pub use self::replay::replay;
+use crate::options::Options;
+use crate::{Result, say};
+
+const LOCAL_BOTS: u8 = 5;
+
+/// How long to wait for a goodbye to be acknowledged.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+/// Set by a signal, so that a run can say goodbye and finish its demo.
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// A server and bots on a thread of their own, and the player on this one.
+pub fn local(options: &Options) -> Result<()> {
+    catch_interrupts()?;
+    let host = Host::bind("127.0.0.1:0", Conditions::default(), options)?;
+    let address = host.address().to_string();
+    let is_over = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        let bots = options.bots.unwrap_or(LOCAL_BOTS);
+        let (is_over, address) = (&is_over, &address);
+        let hosting = scope.spawn(move || host.run(bots, |_| is_over.load(Ordering::Relaxed)));
+        let played = {
+            // The scope waits for the server, which must therefore stop after a panic too.
+            let _stop = SetOnDrop(is_over);
+            play::play(address, 0, None, options)
+        };
+        hosting.join().expect("the server panicked").and(played)
+    })
+}
+
+pub fn serve(address: &str, options: &Options) -> Result<()> {
+    catch_interrupts()?;
+    let host = Host::bind(address, options.conditions(), options)?;
+    say(&format!("listening on {}", host.address()));
+    let limit = Limit::new(options.seconds);
+    host.run(options.bots.unwrap_or(0), |now| limit.is_reached(now))
+}
+
+pub fn join(address: &str, options: &Options) -> Result<()> {
+    catch_interrupts()?;
+    play::play(address, options.bots.unwrap_or(0), options.record.as_deref(), options)
+}
+
+/// A time limit, which an interrupt cuts short.
+struct Limit(Option<Time>);
+
+impl Limit {
+    fn new(duration: Option<Duration>) -> Self {
+        Self(duration.map(|duration| Ticker::now() + duration))
+    }
+
+    fn is_reached(&self, now: Time) -> bool {
+        IS_INTERRUPTED.load(Ordering::Relaxed) || self.0.is_some_and(|end| now >= end)
+    }
+}
+
+struct SetOnDrop<'a>(&'a AtomicBool);
+
+impl Drop for SetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+fn catch_interrupts() -> Result<()> {
+    Ok(ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed))?)
+}
+
+fn has_terminal() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+}
+
+fn create_demo(path: &Path) -> Result<File> {
+    Ok(File::create(path).map_err(|error| format!("cannot create {}: {error}", path.display()))?)
+}
+
+fn demo_failure(error: std::io::Error) -> String {
+    format!("cannot write the demo: {error}")
+}
