@@ -10,7 +10,7 @@ use sendtable_schema::tree::{Data, Node, Pair};
 use sendtable_schema::{binary, validate};
 
 use crate::embedded::Described;
-use crate::{Entity, ProtocolError, Table, Wire};
+use crate::{Entity, ProtocolError};
 
 /// What one macro call knows of the schema.
 #[derive(Eq)]
@@ -58,23 +58,18 @@ pub enum Use {
 }
 
 impl Use {
-    /// A field of type `T`.
-    pub const fn value<T: Wire>() -> Self {
+    /// A field's type, which must have been derived.
+    pub const fn value(held: &'static Fragment) -> Self {
         assert!(
-            !matches!(T::WIRE_FRAGMENT.role, Role::Generated),
+            !matches!(held.role, Role::Generated),
             "a derived type cannot hold a type that a schema file declares"
         );
-        Self::Value(T::WIRE_FRAGMENT)
+        Self::Value(held)
     }
 
     /// An `Id<E>`.
     pub const fn entity<E: Entity>() -> Self {
         Self::Entity(E::WIRE_NAME)
-    }
-
-    /// An `Entry<T>`.
-    pub const fn table<T: Table>() -> Self {
-        Self::Table(T::NAME)
     }
 }
 

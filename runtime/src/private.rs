@@ -7,8 +7,8 @@ pub use core::result::Result::{Err, Ok};
 
 pub use crate::codec::forms::*;
 pub use crate::codec::{
-    Extent, Message, Reader, Writer, decode_data, decode_fields, decode_message, encode_data,
-    encode_fields, encode_message, message_id, unknown_message,
+    Extent, Invalid, Message, Reader, Writer, decode_data, decode_fields, decode_message,
+    encode_data, encode_fields, encode_message, message_id, unknown_message,
 };
 pub use crate::derived::{Fragment, Role, Use, assemble};
 pub use crate::embedded::{Cache, Described, Loaded, read_schema};
@@ -16,7 +16,7 @@ pub use crate::handles::field;
 pub use crate::{ClientMessage, Codec, Entity, Input, Protocol, ServerMessage, Table, Wire};
 
 /// The outcome of writing or reading part of a value.
-pub type Step<T> = Result<T, crate::codec::Fault>;
+pub type Step<T> = Result<T, Invalid>;
 /// The outcome of encoding.
 pub type Encoded = Result<(), crate::EncodeError>;
 /// The outcome of decoding.

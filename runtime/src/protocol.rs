@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 
 use sendtable_schema::{Schema, Versions};
 
-use crate::codec::{self, DecodeError, EncodeError, Extent, Fault, Reader, Writer};
+use crate::codec::{self, DecodeError, EncodeError, Extent, Invalid, Reader, Writer};
 use crate::derived::{Fragment, Role};
 
 /// Turns one direction's messages into bytes and back, with no connection.
@@ -123,10 +123,10 @@ pub trait Wire: Sized {
     const WIRE_FRAGMENT: &'static Fragment = &Fragment::bare(Role::Generated);
 
     #[doc(hidden)]
-    fn write_fields(&self, writer: &mut Writer<'_>) -> Result<(), Fault>;
+    fn write_fields(&self, writer: &mut Writer<'_>) -> Result<(), Invalid>;
 
     #[doc(hidden)]
-    fn read_fields(reader: &mut Reader<'_>) -> Result<Self, Fault>;
+    fn read_fields(reader: &mut Reader<'_>) -> Result<Self, Invalid>;
 
     /// Moves the fields marked `interpolate`, or with `all` every field that can be blended, the
     /// fraction `t` of the way to `next`.
@@ -141,12 +141,12 @@ impl<T: Wire> Wire for Box<T> {
     const WIRE_FRAGMENT: &'static Fragment = T::WIRE_FRAGMENT;
 
     #[inline]
-    fn write_fields(&self, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write_fields(&self, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         T::write_fields(self, writer)
     }
 
     #[inline]
-    fn read_fields(reader: &mut Reader<'_>) -> Result<Self, Fault> {
+    fn read_fields(reader: &mut Reader<'_>) -> Result<Self, Invalid> {
         T::read_fields(reader).map(Self::new)
     }
 
@@ -210,8 +210,8 @@ pub trait Table: Sized + Send + Sync + 'static {
     const KEEP: bool;
 
     #[doc(hidden)]
-    fn write_data(data: &Self::Data, writer: &mut Writer<'_>) -> Result<(), Fault>;
+    fn write_data(data: &Self::Data, writer: &mut Writer<'_>) -> Result<(), Invalid>;
 
     #[doc(hidden)]
-    fn read_data(reader: &mut Reader<'_>) -> Result<Self::Data, Fault>;
+    fn read_data(reader: &mut Reader<'_>) -> Result<Self::Data, Invalid>;
 }

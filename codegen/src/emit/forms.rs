@@ -1,6 +1,6 @@
 //! A model type's Rust type, and the runtime form that reads and writes it.
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use sendtable_schema::{Float, Int, Kind, RustType, Type};
 use syn::spanned::Spanned;
@@ -68,12 +68,13 @@ impl Scope {
             let [to_wire, from_wire] = ["to_wire", "from_wire"]
                 .map(|name| format_ident!("{name}", span = with.span()))
                 .map(|name| quote_spanned!(with.span()=> #with::#name));
-            return quote!(__wire::with::<#user, _, _>(#form, #to_wire, #from_wire));
+            let form = located(form, user.span());
+            return quote_spanned!(with.span()=> __wire::with::<#user, _, _>(#form, #to_wire, #from_wire));
         }
         match ty.kind {
             Kind::Int(int) if holds(&user.to_string(), int) => integer_form(int, &user, clamp),
             _ => {
-                let form = self.wire_form(&ty.kind, clamp);
+                let form = located(self.wire_form(&ty.kind, clamp), user.span());
                 quote_spanned!(user.span()=> __wire::converted::<#user, _>(#form))
             }
         }
@@ -81,8 +82,9 @@ impl Scope {
 
     fn wire_form(&self, kind: &Kind, clamp: bool) -> TokenStream {
         let marker = |form: &str, name: &str| {
-            let (form, target) = (format_ident!("{form}"), self.declared(name));
-            quote!(__wire::#form::<#target>())
+            let target = self.declared(name);
+            let form = Ident::new(form, target.span());
+            quote_spanned!(target.span()=> __wire::#form::<#target>())
         };
         let limited = |form: &str, max: u32| {
             let (form, max) = (format_ident!("{form}"), number(max));
@@ -148,6 +150,19 @@ impl Scope {
 /// The user's type for `ty`: its own, or else that of the alias it is written as.
 pub(super) fn rust_of(ty: &Type) -> Option<&RustType> {
     ty.rust.as_ref().or_else(|| rust_of(&ty.alias.as_ref()?.ty))
+}
+
+/// The same tokens, but the compiler reports their mistakes at `place`.
+fn located(tokens: TokenStream, place: Span) -> TokenStream {
+    let locate = |mut token: TokenTree| {
+        let span = token.span().located_at(place);
+        if let TokenTree::Group(group) = &mut token {
+            *group = Group::new(group.delimiter(), located(group.stream(), place));
+        }
+        token.set_span(span);
+        token
+    };
+    tokens.into_iter().map(locate).collect()
 }
 
 fn array_type(item: TokenStream, len: u32) -> TokenStream {

@@ -79,7 +79,7 @@ impl Scope {
         }
 
         let read = quote! {
-            match reader.take(#bits) { #read _ => return __wire::Err(__wire::unknown_variant()) }
+            match reader.take(#bits) { #read _ => return __wire::Err(__wire::Invalid::UnknownVariant) }
         };
         let (write, read, extent) = if has_fields {
             let variants = choice.variants.iter().map(|it| self.extent(&it.record.fields));

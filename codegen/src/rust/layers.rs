@@ -1,6 +1,5 @@
 //! What a field's Rust type says about its layout, as far as its spelling shows.
 
-use quote::ToTokens;
 use syn::{Expr, ExprLit, GenericArgument, Lit, PathArguments, Type};
 
 /// A wrapper around a field's innermost type.
@@ -115,6 +114,6 @@ pub(super) fn obstacle(ty: &Type) -> Option<String> {
         },
         _ => "use a type that derives `Wire`",
     };
-    let spelt = named(ty).map_or_else(|| ty.to_token_stream().to_string(), |(name, _)| name);
-    Some(format!("`{spelt}` has no layout on the wire\nhelp: {remedy}"))
+    let subject = named(ty).map_or_else(|| "this type".into(), |(name, _)| format!("`{name}`"));
+    Some(format!("{subject} has no layout on the wire\nhelp: {remedy}"))
 }

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::fmt::Display;
 
 use proc_macro2::{Literal, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use sendtable_schema::tree::{Data, Node, Pair, Span};
 use sendtable_schema::{Diagnostic, Schema, binary, validate};
-use syn::spanned::Spanned;
 
 use super::options::Settings;
 use crate::emit::Scope;
@@ -178,12 +177,12 @@ impl Lowering {
         });
         let tree = Literal::byte_string(&binary::write(&tree));
         let uses = self.placeholders.iter().map(|Placeholder { name, purpose, tokens }| {
-            let target = match purpose {
-                Purpose::Value => quote!(value),
-                Purpose::Entity => quote!(entity),
-                Purpose::Table => quote!(table),
+            let used = match purpose {
+                Purpose::Value => quote!(value(<#tokens as __wire::Wire>::WIRE_FRAGMENT)),
+                Purpose::Entity => quote!(entity::<#tokens>()),
+                Purpose::Table => quote!(Table(<#tokens as __wire::Table>::NAME)),
             };
-            quote_spanned!(tokens.span()=> (#name, __wire::Use::#target::<#tokens>()))
+            quote!((#name, __wire::Use::#used))
         });
         let role = quote::format_ident!("{role}");
         quote! {

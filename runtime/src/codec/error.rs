@@ -50,63 +50,40 @@ pub enum Invalid {
     Conversion,
 }
 
-/// A failure on its way out of generated code, which learns its place from the innermost field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fault {
-    place: &'static str,
-    reason: Invalid,
-}
-
-impl Fault {
-    #[cold]
-    #[inline]
-    pub(crate) fn at(self, place: &'static str) -> Self {
-        if self.place.is_empty() { Self { place, ..self } } else { self }
-    }
-
-    pub(crate) fn because(self, reason: Invalid) -> Self {
-        Self { reason, ..self }
-    }
-}
-
-impl From<Invalid> for Fault {
-    #[inline]
-    fn from(reason: Invalid) -> Self {
-        Self { place: "", reason }
-    }
-}
-
 macro_rules! error {
     ($(#[$doc:meta])* $name:ident, $verb:literal) => {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq)]
-        pub struct $name(pub(crate) Fault);
+        pub struct $name {
+            pub(super) place: &'static str,
+            pub(super) reason: Invalid,
+        }
 
         impl $name {
             /// The innermost field at fault, as `Type.field` or `Enum.Variant.field`. Where no one
             /// field is, this is the name of the message, or else of its direction's enum.
             pub fn field(&self) -> &str {
-                self.0.place
+                self.place
             }
 
             /// What was wrong with it.
             pub fn reason(&self) -> Invalid {
-                self.0.reason
+                self.reason
             }
         }
 
         impl fmt::Debug for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_struct(stringify!($name))
-                    .field("field", &self.0.place)
-                    .field("reason", &self.0.reason)
+                    .field("field", &self.place)
+                    .field("reason", &self.reason)
                     .finish()
             }
         }
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "cannot {}: `{}` {}", $verb, self.0.place, self.0.reason)
+                write!(f, "cannot {}: `{}` {}", $verb, self.place, self.reason)
             }
         }
 

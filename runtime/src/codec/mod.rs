@@ -12,7 +12,9 @@ mod writer;
 
 use alloc::vec::Vec;
 
-pub use error::{DecodeError, EncodeError, Fault, Invalid};
+use sendtable_schema::limits;
+
+pub use error::{DecodeError, EncodeError, Invalid};
 pub use extent::Extent;
 pub use reader::Reader;
 pub use writer::Writer;
@@ -22,53 +24,44 @@ use crate::{Protocol, Table, Wire};
 /// The Rust type of a `bits` field.
 pub type BitVec = bitvec::vec::BitVec<u8, bitvec::order::Lsb0>;
 
-/// The most entities that any schema may allow.
-const ANY_ENTITIES: u32 = 1 << 20;
-
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn encode<T: ?Sized>(
-    frame: Frame,
-    value: &T,
-    buffer: &mut Vec<u8>,
-    write: impl Fn(&T, &mut Writer<'_>) -> Result<(), Fault>,
-) -> Result<(), EncodeError> {
-    let start = buffer.len();
-    let mut writer = Writer::new(buffer, frame.slot_bits);
-    writer.put(frame.id, frame.id_bits);
-    let fault = match write(value, &mut writer) {
-        Ok(()) => {
-            writer.align();
-            if (buffer.len() - start) as u64 <= frame.max_size {
-                return Ok(());
+/// Runs `$write` between a frame's id and its padding. These two are macros because a function
+/// passed as a value is not always inlined, and the cursor then lives in memory.
+macro_rules! encode {
+    ($frame:expr, $write:path, $value:expr, $buffer:expr) => {{
+        let (frame, start): (Frame, _) = ($frame, $buffer.len());
+        let mut writer = Writer::new($buffer, frame.slot_bits);
+        writer.put(frame.id, frame.id_bits);
+        let (place, reason) = match $write($value, &mut writer) {
+            Ok(()) => {
+                writer.align();
+                if ($buffer.len() - start) as u64 <= frame.max_size {
+                    return Ok(());
+                }
+                (frame.name, Invalid::TooLarge)
             }
-            Invalid::TooLarge.into()
-        }
-        Err(fault) => fault,
-    };
-    buffer.truncate(start);
-    Err(EncodeError(fault.at(frame.name)))
+            Err(reason) => (writer.place.unwrap_or(frame.name), reason),
+        };
+        $buffer.truncate(start);
+        Err(EncodeError { place, reason })
+    }};
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn decode<T>(
-    frame: Frame,
-    bytes: &[u8],
-    read: impl Fn(&mut Reader<'_>) -> Result<T, Fault>,
-) -> Result<T, DecodeError> {
-    if bytes.len() as u64 > frame.max_size {
-        return Err(DecodeError(Fault::from(Invalid::TooLarge).at(frame.name)));
-    }
-    let mut reader = Reader::new(bytes, frame.slot_bits);
-    reader.take(frame.id_bits);
-    let fault = match read(&mut reader) {
-        Ok(value) => match reader.finish() {
-            Ok(()) => return Ok(value),
-            Err(reason) => reason.into(),
-        },
-        // The zeros past the end may have looked like some other mistake.
-        Err(fault) => reader.require(0).map_or_else(|reason| fault.because(reason), |()| fault),
-    };
-    Err(DecodeError(fault.at(frame.name)))
+macro_rules! decode {
+    ($frame:expr, $read:path, $bytes:expr) => {{
+        let frame: Frame = $frame;
+        frame.admit($bytes)?;
+        let mut reader = Reader::new($bytes, frame.slot_bits);
+        reader.take(frame.id_bits);
+        let reason = match $read(&mut reader) {
+            Ok(value) => match reader.finish() {
+                Ok(()) => return Ok(value.into()),
+                Err(reason) => reason,
+            },
+            // The zeros past the end may have looked like some other mistake.
+            Err(reason) => reader.require(0).err().unwrap_or(reason),
+        };
+        Err(DecodeError { place: reader.place.unwrap_or(frame.name), reason })
+    }};
 }
 
 /// What surrounds a value's fields.
@@ -77,6 +70,7 @@ struct Frame {
     name: &'static str,
     id: u64,
     id_bits: u32,
+    least_bits: u64,
     max_size: u64,
     slot_bits: u32,
 }
@@ -85,7 +79,24 @@ impl Frame {
     #[inline(always)]
     fn bare(name: &'static str, max_entities: u32) -> Self {
         let slot_bits = forms::width(u64::from(max_entities) - 1);
-        Self { name, id: 0, id_bits: 0, max_size: u64::MAX, slot_bits }
+        Self { name, id: 0, id_bits: 0, least_bits: 0, max_size: u64::MAX, slot_bits }
+    }
+
+    #[inline(always)]
+    fn of<T: Wire>(max_entities: u32) -> Self {
+        Self { least_bits: T::WIRE_EXTENT.least_bits, ..Self::bare(T::WIRE_NAME, max_entities) }
+    }
+
+    /// Once the least size is known to be there, the loads within it need no bounds checks.
+    #[inline(always)]
+    fn admit(self, bytes: &[u8]) -> Result<(), DecodeError> {
+        let least_size = self.least_bits.saturating_add(self.id_bits.into()).div_ceil(8);
+        let reason = match bytes.len() as u64 {
+            len if len < least_size => Invalid::Truncated,
+            len if len > self.max_size => Invalid::TooLarge,
+            _ => return Ok(()),
+        };
+        Err(DecodeError { place: self.name, reason })
     }
 }
 
@@ -101,38 +112,39 @@ pub trait Message<P: Protocol>: Wire {
 
 #[inline(always)]
 fn frame<P: Protocol, M: Message<P>>() -> Frame {
-    let bare = Frame::bare(M::WIRE_NAME, P::MAX_ENTITIES);
+    let bare = Frame::of::<M>(P::MAX_ENTITIES);
     Frame { id: M::ID.into(), id_bits: M::ID_BITS, max_size: M::MAX_SIZE, ..bare }
 }
 
 /// Appends a message's id and fields.
-#[inline]
+#[inline(never)]
 pub fn encode_message<P: Protocol, M: Message<P>>(
     message: &M,
     buffer: &mut Vec<u8>,
 ) -> Result<(), EncodeError> {
-    encode(frame::<P, M>(), message, buffer, M::write_fields)
+    encode!(frame::<P, M>(), M::write_fields, message, buffer)
 }
 
 /// Reads a message whose id is known to be `M`'s, and wraps it in its direction's enum.
-#[inline]
+#[inline(never)]
 pub fn decode_message<P: Protocol, M: Message<P>, D: From<M>>(
     bytes: &[u8],
 ) -> Result<D, DecodeError> {
-    decode(frame::<P, M>(), bytes, M::read_fields).map(D::from)
+    decode!(frame::<P, M>(), M::read_fields, bytes)
 }
 
-/// The id at the start of a message, with zeros for any bits that are missing.
+/// The id at the start of a message, with zeros for any bits that are missing. It has at most 16.
 #[inline(always)]
-pub fn message_id(bytes: &[u8], id_bits: u32) -> u64 {
-    Reader::new(bytes, 0).take(id_bits)
+pub fn message_id(bytes: &[u8], id_bits: u32) -> u32 {
+    let byte = |at: usize| bytes.get(at).map_or(0, |byte| u32::from(*byte));
+    (byte(0) | byte(1) << 8) & ((1 << id_bits) - 1)
 }
 
 /// The error for bytes whose id is not in the direction's enum.
 #[cold]
 pub fn unknown_message(direction: &'static str, bytes: &[u8], id_bits: u32) -> DecodeError {
     let reason = Reader::new(bytes, 0).require(id_bits.into()).err();
-    DecodeError(Fault::from(reason.unwrap_or(Invalid::UnknownMessage)).at(direction))
+    DecodeError { place: direction, reason: reason.unwrap_or(Invalid::UnknownMessage) }
 }
 
 /// Appends an entity's or an input's fields, with no id, padded to a byte.
@@ -140,27 +152,29 @@ pub fn encode_fields<P: Protocol, T: Wire>(
     value: &T,
     buffer: &mut Vec<u8>,
 ) -> Result<(), EncodeError> {
-    encode(Frame::bare(T::WIRE_NAME, P::MAX_ENTITIES), value, buffer, T::write_fields)
+    encode!(Frame::of::<T>(P::MAX_ENTITIES), T::write_fields, value, buffer)
 }
 
 /// The reverse of [`encode_fields`].
 pub fn decode_fields<P: Protocol, T: Wire>(bytes: &[u8]) -> Result<T, DecodeError> {
-    decode(Frame::bare(T::WIRE_NAME, P::MAX_ENTITIES), bytes, T::read_fields)
+    decode!(Frame::of::<T>(P::MAX_ENTITIES), T::read_fields, bytes)
 }
 
 /// Appends the data of a table's entry, padded to a byte.
 pub fn encode_data<T: Table>(data: &T::Data, buffer: &mut Vec<u8>) -> Result<(), EncodeError> {
-    encode(Frame::bare(T::NAME, T::Protocol::MAX_ENTITIES), data, buffer, T::write_data)
+    encode!(Frame::bare(T::NAME, T::Protocol::MAX_ENTITIES), T::write_data, data, buffer)
 }
 
 /// The reverse of [`encode_data`].
 pub fn decode_data<T: Table>(bytes: &[u8]) -> Result<T::Data, DecodeError> {
-    decode(Frame::bare(T::NAME, T::Protocol::MAX_ENTITIES), bytes, T::read_data)
+    decode!(Frame::bare(T::NAME, T::Protocol::MAX_ENTITIES), T::read_data, bytes)
 }
 
 pub(crate) fn as_received<T: Wire>(value: &T) -> Result<T, EncodeError> {
-    let frame = Frame::bare(T::WIRE_NAME, ANY_ENTITIES);
+    let frame = Frame::of::<T>(limits::ENTITIES);
+    let encode = |buffer: &mut Vec<u8>| encode!(frame, T::write_fields, value, buffer);
+    let decode = |bytes: &[u8]| decode!(frame, T::read_fields, bytes);
     let mut bytes = Vec::with_capacity(size_of::<T>() + 8);
-    encode(frame, value, &mut bytes, T::write_fields)?;
-    decode(frame, &bytes, T::read_fields).map_err(|error| EncodeError(error.0))
+    encode(&mut bytes)?;
+    decode(&bytes).map_err(|DecodeError { place, reason }| EncodeError { place, reason })
 }

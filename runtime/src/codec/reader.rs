@@ -6,35 +6,51 @@
 //! complete. `settle` forgets the loaded word, which makes the offsets constant again after a
 //! branch or around a loop. Nothing but speed depends on where it is called.
 
+use core::hint::cold_path;
+
+use super::Invalid;
 use super::forms::Form;
-use super::{Fault, Invalid};
 
 /// What an eight-byte load holds at the worst bit offset.
 const LOAD_BITS: u32 = 57;
+
+/// How much input a string may look at in search of more text.
+const LOOKAHEAD_BYTES: usize = 128;
 
 /// The decoder's cursor.
 #[derive(Clone)]
 pub struct Reader<'a> {
     bytes: &'a [u8],
+    /// The last eight bytes, or all of them in the high end, for loads that would overrun.
+    tail: u64,
+    /// The end of the input, as far back as it is known to be text.
+    text: &'a str,
     /// In bits. It may lie past the end.
     position: u64,
     word: u64,
     word_bits: u32,
     pub(super) slot_bits: u32,
+    /// The innermost field that has failed.
+    pub(super) place: Option<&'static str>,
 }
 
 impl<'a> Reader<'a> {
     #[inline(always)]
     pub(super) fn new(bytes: &'a [u8], slot_bits: u32) -> Self {
-        Self { bytes, position: 0, word: 0, word_bits: 0, slot_bits }
+        let tail = tail(bytes);
+        Self { bytes, tail, text: "", position: 0, word: 0, word_bits: 0, slot_bits, place: None }
     }
 
     /// Reads a field, and gives its name to any failure.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn field<F: Form>(&mut self, place: &'static str, form: F) -> Result<F::Value, Fault> {
+    pub fn field<F: Form>(&mut self, place: &'static str, form: F) -> Result<F::Value, Invalid> {
         match form.read(self) {
             Ok(value) => Ok(value),
-            Err(fault) => Err(fault.at(place)),
+            Err(reason) => {
+                cold_path();
+                self.place = self.place.or(Some(place));
+                Err(reason)
+            }
         }
     }
 
@@ -51,7 +67,7 @@ impl<'a> Reader<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn take_short(&mut self, bits: u32) -> u64 {
         if self.word_bits < bits {
-            self.word = load(self.bytes, self.position / 8) >> (self.position % 8);
+            self.word = self.load(self.position / 8) >> (self.position % 8);
             self.word_bits = LOAD_BITS;
         }
         let value = self.word & ((1 << bits) - 1);
@@ -84,9 +100,34 @@ impl<'a> Reader<'a> {
         self.bytes.get(start..start + len as usize).ok_or(Invalid::Truncated)
     }
 
+    /// The same, for UTF-8.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn aligned_text(&mut self, len: u64) -> Result<&'a str, Invalid> {
+        let bytes = self.aligned_bytes(len)?;
+        let rest = &self.bytes[(self.position / 8) as usize - bytes.len()..];
+        // Validating a short string costs more to start than to go on. Short lengths are ASCII
+        // too, so one pass can often serve this string and all that follow it.
+        if rest.len() > self.text.len() && rest.len() <= LOOKAHEAD_BYTES && rest.is_ascii() {
+            self.text = str::from_utf8(rest).map_err(|_| Invalid::Utf8)?;
+        }
+        let start = self.text.len().checked_sub(rest.len());
+        match start.and_then(|start| self.text.get(start..start + bytes.len())) {
+            Some(text) => Ok(text),
+            None => str::from_utf8(bytes).map_err(|_| Invalid::Utf8),
+        }
+    }
+
     /// Fills `out` from whatever offset the cursor has.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn unaligned_bytes(&mut self, out: &mut [u8]) {
+        if self.position.is_multiple_of(8)
+            && let Ok(start) = usize::try_from(self.position / 8)
+            && let Some(bytes) = self.bytes.get(start..).and_then(|rest| rest.get(..out.len()))
+        {
+            out.copy_from_slice(bytes);
+            self.position += out.len() as u64 * 8;
+            return self.settle();
+        }
         let (chunks, rest) = out.as_chunks_mut::<7>();
         for chunk in chunks {
             self.settle();
@@ -133,32 +174,33 @@ impl<'a> Reader<'a> {
         self.settle();
         if padding == 0 { Ok(()) } else { Err(Invalid::Padding) }
     }
-}
 
-/// The eight bytes from `at` on, with zeros for those past the end.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn load(bytes: &[u8], at: u64) -> u64 {
-    let len = bytes.len() as u64;
-    if at + 8 <= len
-        && let Some(word) = bytes[at as usize..].first_chunk()
-    {
-        return u64::from_le_bytes(*word);
-    }
-    match bytes.last_chunk() {
-        _ if at >= len => 0,
-        Some(last) => u64::from_le_bytes(*last) >> ((at + 8 - len) * 8),
-        None => load_short(bytes) >> (at * 8),
+    /// The eight bytes from `at` on, with zeros for those past the end.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn load(&self, at: u64) -> u64 {
+        let len = self.bytes.len() as u64;
+        if at + 8 <= len
+            && let Some(word) = self.bytes[at as usize..].first_chunk()
+        {
+            return u64::from_le_bytes(*word);
+        }
+        if at < len { self.tail >> ((at + 8 - len) * 8) } else { 0 }
     }
 }
 
-/// Fewer than eight bytes as one word, from loads that may overlap.
-#[inline]
-fn load_short(bytes: &[u8]) -> u64 {
+#[inline(always)]
+fn tail(bytes: &[u8]) -> u64 {
+    if let Some(last) = bytes.last_chunk() {
+        return u64::from_le_bytes(*last);
+    }
+    // The loads overlap, and agree where they do.
+    let len = bytes.len();
+    let at = |index: usize, part: u64| part << ((8 - len + index) * 8);
     match (bytes.first_chunk(), bytes.last_chunk()) {
         (Some(low), Some(high)) => {
-            let [low, high] = [low, high].map(|half| u64::from(u32::from_le_bytes(*half)));
-            low | high << ((bytes.len() - 4) * 8)
+            at(0, u32::from_le_bytes(*low).into()) | at(len - 4, u32::from_le_bytes(*high).into())
         }
-        _ => bytes.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte)),
+        _ if len == 0 => 0,
+        _ => [0, len / 2, len - 1].iter().fold(0, |word, &i| word | at(i, bytes[i].into())),
     }
 }

@@ -7,8 +7,9 @@
 //! branch or around a loop. Nothing but speed depends on where it is called.
 
 use alloc::vec::Vec;
+use core::hint::cold_path;
 
-use super::Fault;
+use super::Invalid;
 use super::forms::Form;
 
 /// The encoder's cursor.
@@ -21,12 +22,14 @@ pub struct Writer<'a> {
     /// Below 8.
     carry_bits: u32,
     pub(super) slot_bits: u32,
+    /// The innermost field that has failed.
+    pub(super) place: Option<&'static str>,
 }
 
 impl<'a> Writer<'a> {
     #[inline(always)]
     pub(super) fn new(out: &'a mut Vec<u8>, slot_bits: u32) -> Self {
-        Self { out, word: 0, word_bits: 0, carry: 0, carry_bits: 0, slot_bits }
+        Self { out, word: 0, word_bits: 0, carry: 0, carry_bits: 0, slot_bits, place: None }
     }
 
     /// Writes a field, and gives its name to any failure.
@@ -36,10 +39,14 @@ impl<'a> Writer<'a> {
         place: &'static str,
         form: F,
         value: &F::Value,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Invalid> {
         match form.write(value, self) {
             Ok(()) => Ok(()),
-            Err(fault) => Err(fault.at(place)),
+            Err(reason) => {
+                cold_path();
+                self.place = self.place.or(Some(place));
+                Err(reason)
+            }
         }
     }
 
@@ -99,9 +106,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the bytes at whatever offset the cursor has.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn unaligned_bytes(&mut self, bytes: &[u8]) {
         self.settle();
+        if self.carry_bits == 0 {
+            return self.out.extend_from_slice(bytes);
+        }
         let (words, rest) = bytes.as_chunks();
         for word in words {
             self.put(u64::from_le_bytes(*word), 64);

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use super::{Fault, Form, Invalid, Limit, Reader, Writer};
+use super::{Form, Invalid, Limit, Reader, Writer};
 use crate::Wire;
 
 /// The data of a table that has none.
@@ -17,18 +17,18 @@ impl Form for Nothing {
         0
     }
 
-    fn write(self, (): &(), _: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, (): &(), _: &mut Writer<'_>) -> Result<(), Invalid> {
         Ok(())
     }
 
-    fn read(self, _: &mut Reader<'_>) -> Result<(), Fault> {
+    fn read(self, _: &mut Reader<'_>) -> Result<(), Invalid> {
         Ok(())
     }
 }
 
 marker_form! {
     /// A struct or an enum, in place.
-    Nested, nested: Wire
+    Nested, nested
 }
 
 impl<T: Wire> Form for Nested<T> {
@@ -40,24 +40,18 @@ impl<T: Wire> Form for Nested<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         value.write_fields(writer)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<T, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<T, Invalid> {
         T::read_fields(reader)
     }
 
     fn blend(self, value: &mut T, next: &T, t: f32, all: bool) {
         value.blend_fields(next, t, all);
     }
-}
-
-/// The failure for an index that names no variant.
-#[inline]
-pub fn unknown_variant() -> Fault {
-    Invalid::UnknownVariant.into()
 }
 
 /// `optional = true`.
@@ -73,7 +67,7 @@ impl<F: Form> Form for Optional<F> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         if let Some(value) = value {
             writer.put(1, 1);
             self.0.write(value, writer)?;
@@ -86,7 +80,7 @@ impl<F: Form> Form for Optional<F> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Invalid> {
         let value = if reader.take(1) == 1 { Some(self.0.read(reader)?) } else { None };
         reader.settle();
         Ok(value)
@@ -100,7 +94,11 @@ impl<F: Form> Form for Optional<F> {
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn write_items<F: Form>(form: F, items: &[F::Value], writer: &mut Writer<'_>) -> Result<(), Fault> {
+fn write_items<F: Form>(
+    form: F,
+    items: &[F::Value],
+    writer: &mut Writer<'_>,
+) -> Result<(), Invalid> {
     writer.settle();
     for item in items {
         form.write(item, writer)?;
@@ -110,7 +108,7 @@ fn write_items<F: Form>(form: F, items: &[F::Value], writer: &mut Writer<'_>) ->
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn read_item<F: Form>(form: F, reader: &mut Reader<'_>) -> Result<F::Value, Fault> {
+fn read_item<F: Form>(form: F, reader: &mut Reader<'_>) -> Result<F::Value, Invalid> {
     reader.settle();
     let item = form.read(reader);
     reader.settle();
@@ -148,14 +146,14 @@ impl<F: Form> Form for List<F> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         let len = self.limit.fit(value.len())?;
         writer.put(len as u64, self.limit.bits());
         write_items(self.item, &value[..len], writer)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Invalid> {
         let len = self.limit.read(reader)?;
         reader.require(len.saturating_mul(self.item.min_bits().max(1)))?;
         let mut items = Vec::with_capacity(len as usize);
@@ -184,12 +182,12 @@ impl<F: Form, const N: usize> Form for Array<F, N> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         write_items(self.0, value, writer)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Invalid> {
         let mut items = [const { None }; N];
         for item in &mut items {
             *item = Some(read_item(self.0, reader)?);
@@ -215,7 +213,7 @@ impl<F: Form<Value: Copy + Default>, const N: usize> Form for ScalarArray<F, N> 
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         // Written out, because the offsets are constant only if the loop is unrolled.
         match value.as_slice() {
             [x, y] => {
@@ -232,7 +230,7 @@ impl<F: Form<Value: Copy + Default>, const N: usize> Form for ScalarArray<F, N> 
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Invalid> {
         let mut items = [F::Value::default(); N];
         match items.as_mut_slice() {
             [x, y] => (*x, *y) = (self.0.read(reader)?, self.0.read(reader)?),
@@ -266,13 +264,13 @@ impl<const N: usize> Form for ByteArray<N> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &[u8; N], writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &[u8; N], writer: &mut Writer<'_>) -> Result<(), Invalid> {
         writer.unaligned_bytes(value);
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<[u8; N], Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<[u8; N], Invalid> {
         let mut bytes = [0; N];
         reader.unaligned_bytes(&mut bytes);
         Ok(bytes)

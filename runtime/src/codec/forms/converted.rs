@@ -1,6 +1,6 @@
 //! A user's own Rust type in place of the declared one.
 
-use super::{Fault, Form, Invalid, Reader, Writer};
+use super::{Form, Invalid, Reader, Writer};
 
 /// A form whose value passes through a pair of conversions.
 pub struct Converted<T, F: Form, Back> {
@@ -54,6 +54,7 @@ impl<T> Outcome<T> for T {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Outcome<T> for Option<T> {
     #[inline(always)]
     fn accepted(self) -> Option<T> {
@@ -61,6 +62,7 @@ impl<T> Outcome<T> for Option<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T, E> Outcome<T> for Result<T, E> {
     #[inline(always)]
     fn accepted(self) -> Option<T> {
@@ -77,16 +79,16 @@ impl<T, F: Form, Back: Outcome<T>> Form for Converted<T, F, Back> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         self.form.write(&(self.to_wire)(value), writer)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<T, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<T, Invalid> {
         let wire = self.form.read(reader)?;
         // The user's code never sees the zeros that stand for missing input.
         reader.require(0)?;
-        Ok((self.from_wire)(wire).accepted().ok_or(Invalid::Conversion)?)
+        (self.from_wire)(wire).accepted().ok_or(Invalid::Conversion)
     }
 
     fn blend(self, value: &mut T, next: &T, t: f32, all: bool) {

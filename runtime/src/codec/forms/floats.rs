@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use sendtable_schema::quantise::{self, Grid};
 
-use super::{Fault, Form, Invalid, Reader, Writer};
+use super::{Form, Invalid, Reader, Writer};
 
 /// `f32` or `f64`.
 pub trait Real: Copy + Into<f64> {
@@ -19,10 +19,14 @@ pub trait Real: Copy + Into<f64> {
     fn from_code(code: u64) -> Self;
     /// Whether it is neither NaN nor infinite.
     fn finite(self) -> bool;
+    /// Its code in a grid that holds it.
+    fn step_code(self, grid: Grid) -> u64;
+    /// The reverse of `step_code`.
+    fn step_value(code: u64, grid: Grid) -> Self;
 }
 
 macro_rules! reals {
-    ($($real:ty: $bits:ty),*) => {$(
+    ($($real:ty: $bits:ty, $code:ident, $value:ident;)*) => {$(
         impl Real for $real {
             const BITS: u32 = <$bits>::BITS;
 
@@ -45,11 +49,24 @@ macro_rules! reals {
             fn finite(self) -> bool {
                 self.is_finite()
             }
+
+            #[inline(always)]
+            fn step_code(self, grid: Grid) -> u64 {
+                grid.$code(self)
+            }
+
+            #[inline(always)]
+            fn step_value(code: u64, grid: Grid) -> Self {
+                grid.$value(code)
+            }
         }
     )*};
 }
 
-reals!(f32: u32, f64: u64);
+reals! {
+    f32: u32, code_f32, value_f32;
+    f64: u64, code, value;
+}
 
 fn blend_real<T: Real>(value: &mut T, next: T, t: f32) {
     let (from, to, t): (f64, f64, f64) = ((*value).into(), next.into(), t.into());
@@ -75,8 +92,8 @@ impl<T: Real> Raw<T> {
     }
 
     #[inline(always)]
-    fn check(self, value: T) -> Result<T, Fault> {
-        if self.allow_nan || value.finite() { Ok(value) } else { Err(Invalid::NotFinite.into()) }
+    fn check(self, value: T) -> Result<T, Invalid> {
+        if self.allow_nan || value.finite() { Ok(value) } else { Err(Invalid::NotFinite) }
     }
 }
 
@@ -89,13 +106,13 @@ impl<T: Real> Form for Raw<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         writer.put(self.check(*value)?.code(), T::BITS);
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<T, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<T, Invalid> {
         self.check(T::from_code(reader.take(T::BITS)))
     }
 
@@ -136,27 +153,27 @@ impl<T: Real> Form for Stepped<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Fault> {
-        let mut value: f64 = (*value).into();
-        if !self.grid.holds(value) {
-            if value.is_nan() {
-                return Err(Invalid::NotFinite.into());
+    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Invalid> {
+        let (mut value, wide): (T, f64) = (*value, (*value).into());
+        if !self.grid.holds(wide) {
+            if wide.is_nan() {
+                return Err(Invalid::NotFinite);
             } else if !self.clamp {
-                return Err(Invalid::OutOfRange.into());
+                return Err(Invalid::OutOfRange);
             }
-            value = value.max(self.grid.min).min(self.grid.max);
+            value = T::nearest(wide.max(self.grid.min).min(self.grid.max));
         }
-        writer.put(self.grid.code(value), self.bits());
+        writer.put(value.step_code(self.grid), self.bits());
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<T, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<T, Invalid> {
         let code = reader.take(self.bits());
         if code > self.grid.max_code() {
-            return Err(Invalid::OutOfRange.into());
+            return Err(Invalid::OutOfRange);
         }
-        Ok(T::nearest(self.grid.value(code)))
+        Ok(T::step_value(code, self.grid))
     }
 
     fn blend(self, value: &mut T, next: &T, t: f32, all: bool) {
@@ -179,16 +196,16 @@ impl Form for Angle {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &f32, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &f32, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         if !value.is_finite() {
-            return Err(Invalid::NotFinite.into());
+            return Err(Invalid::NotFinite);
         }
         writer.put(quantise::angle_code(*value, self.0), self.0.into());
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<f32, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<f32, Invalid> {
         Ok(quantise::angle_value(reader.take(self.0.into()), self.0))
     }
 
@@ -223,9 +240,9 @@ impl Form for Quat {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &[f32; 4], writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &[f32; 4], writer: &mut Writer<'_>) -> Result<(), Invalid> {
         if !quantise::is_unit(*value) {
-            return Err(Invalid::NotUnit.into());
+            return Err(Invalid::NotUnit);
         }
         let (largest, [a, b, c]) = quantise::quat_codes(*value, self.0);
         let bits = u32::from(self.0);
@@ -234,11 +251,11 @@ impl Form for Quat {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<[f32; 4], Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<[f32; 4], Invalid> {
         let bits = self.0.into();
         let largest = reader.take(2);
         let codes = [reader.take(bits), reader.take(bits), reader.take(bits)];
-        Ok(quantise::quat_value(largest, codes, self.0).ok_or(Invalid::NotUnit)?)
+        quantise::quat_value(largest, codes, self.0).ok_or(Invalid::NotUnit)
     }
 
     fn blend(self, value: &mut [f32; 4], next: &[f32; 4], t: f32, all: bool) {
@@ -263,9 +280,9 @@ impl Form for Normal {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &[f32; 3], writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &[f32; 3], writer: &mut Writer<'_>) -> Result<(), Invalid> {
         if !quantise::is_unit(*value) {
-            return Err(Invalid::NotUnit.into());
+            return Err(Invalid::NotUnit);
         }
         let [x, y] = quantise::normal_codes(*value, self.0);
         writer.put(x | y << self.0, 2 * u32::from(self.0));
@@ -273,9 +290,9 @@ impl Form for Normal {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<[f32; 3], Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<[f32; 3], Invalid> {
         let codes = [reader.take(self.0.into()), reader.take(self.0.into())];
-        Ok(quantise::normal_value(codes, self.0).ok_or(Invalid::NotUnit)?)
+        quantise::normal_value(codes, self.0).ok_or(Invalid::NotUnit)
     }
 
     fn blend(self, value: &mut [f32; 3], next: &[f32; 3], t: f32, all: bool) {

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use sendtable_schema::GENERATION_BITS;
 
-use super::{Fault, Form, Invalid, Reader, Writer, width};
+use super::{Form, Invalid, Reader, Writer, width};
 use crate::{EntityId, Entry, Id, Table, Tick};
 
 /// `ref`.
@@ -20,9 +20,9 @@ impl Form for AnyRef {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &EntityId, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &EntityId, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         if value.slot() >> writer.slot_bits != 0 {
-            return Err(Invalid::OutOfRange.into());
+            return Err(Invalid::OutOfRange);
         }
         writer.put(value.slot().into(), writer.slot_bits);
         writer.put(value.generation().into(), GENERATION_BITS.into());
@@ -30,7 +30,7 @@ impl Form for AnyRef {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<EntityId, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<EntityId, Invalid> {
         let slot = reader.take(reader.slot_bits) as u32;
         Ok(EntityId::new(slot, reader.take(GENERATION_BITS.into()) as u16))
     }
@@ -50,19 +50,19 @@ impl<E> Form for RefTo<E> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &Id<E>, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &Id<E>, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         AnyRef.write(&value.untyped(), writer)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<Id<E>, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<Id<E>, Invalid> {
         AnyRef.read(reader).map(Id::new)
     }
 }
 
 marker_form! {
     /// `entry<T>`.
-    EntryOf, entry_of: Table
+    EntryOf, entry_of
 }
 
 impl<T: Table> EntryOf<T> {
@@ -79,10 +79,10 @@ impl<T: Table> Form for EntryOf<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &Entry<T>, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &Entry<T>, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         let (index, stamp) = (u64::from(value.index()), u64::from(value.stamp()));
         if index >> Self::INDEX_BITS != 0 || stamp >> Self::STAMP_BITS != 0 {
-            return Err(Invalid::OutOfRange.into());
+            return Err(Invalid::OutOfRange);
         }
         writer.put(index, Self::INDEX_BITS);
         writer.put(stamp, Self::STAMP_BITS);
@@ -90,7 +90,7 @@ impl<T: Table> Form for EntryOf<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<Entry<T>, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<Entry<T>, Invalid> {
         let index = reader.take(Self::INDEX_BITS) as u32;
         Ok(Entry::new(index, reader.take(Self::STAMP_BITS) as u8))
     }
@@ -109,13 +109,13 @@ impl Form for Ticks {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &Tick, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &Tick, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         writer.varint(value.0);
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<Tick, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<Tick, Invalid> {
         Ok(Tick(reader.varint()?))
     }
 }

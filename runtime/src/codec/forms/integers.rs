@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::{Fault, Form, Invalid, Reader, Writer, width};
+use super::{Form, Invalid, Reader, Writer, width};
 
 /// `bool`.
 #[derive(Clone, Copy)]
@@ -17,13 +17,13 @@ impl Form for Bool {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &bool, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &bool, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         writer.put(u64::from(*value), 1);
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<bool, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<bool, Invalid> {
         Ok(reader.take(1) == 1)
     }
 }
@@ -96,11 +96,11 @@ impl<T: Integer> Form for Int<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         let mut distance = value.widen().wrapping_sub(self.min);
         if distance > self.span {
             if !self.clamp {
-                return Err(Invalid::OutOfRange.into());
+                return Err(Invalid::OutOfRange);
             }
             distance = if *value < T::narrow(self.min) { 0 } else { self.span };
         }
@@ -109,10 +109,10 @@ impl<T: Integer> Form for Int<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<T, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<T, Invalid> {
         let distance = reader.take(width(self.span)) ^ self.flip();
         if distance > self.span {
-            return Err(Invalid::OutOfRange.into());
+            return Err(Invalid::OutOfRange);
         }
         Ok(T::narrow(distance.wrapping_add(self.min)))
     }
@@ -148,14 +148,14 @@ impl Form for Varint {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &u64, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &u64, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         writer.varint(*value);
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<u64, Fault> {
-        Ok(reader.varint()?)
+    fn read(self, reader: &mut Reader<'_>) -> Result<u64, Invalid> {
+        reader.varint()
     }
 
     fn blend(self, value: &mut u64, next: &u64, t: f32, all: bool) {
@@ -178,13 +178,13 @@ impl Form for Svarint {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &i64, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &i64, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         writer.varint((value << 1 ^ value >> 63) as u64);
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<i64, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<i64, Invalid> {
         let zigzag = reader.varint()?;
         Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
     }

@@ -4,13 +4,13 @@
 
 /// Declares a form that only names a type, and so asks nothing of it to be `Copy`.
 macro_rules! marker_form {
-    ($(#[$doc:meta])* $form:ident, $make:ident $(: $bound:ident)?) => {
+    ($(#[$doc:meta])* $form:ident, $make:ident) => {
         $(#[$doc])*
         pub struct $form<T>(PhantomData<fn() -> T>);
 
         $(#[$doc])*
         #[inline(always)]
-        pub fn $make<T $(: $bound)?>() -> $form<T> {
+        pub fn $make<T>() -> $form<T> {
             $form(PhantomData)
         }
 
@@ -31,16 +31,14 @@ mod handles;
 mod integers;
 mod text;
 
-pub use composite::{
-    Array, ByteArray, List, Nothing, Optional, ScalarArray, nested, unknown_variant,
-};
+pub use composite::{Array, ByteArray, List, Nothing, Optional, ScalarArray, nested};
 pub use converted::{converted, with};
 pub use floats::{Angle, Normal, Quat, Raw, Stepped};
 pub use handles::{AnyRef, Ticks, entry_of, ref_to};
 pub use integers::{Bool, Int, Svarint, Varint};
 pub use text::{Bits, Bytes, CText, Text};
 
-use super::{Fault, Invalid, Reader, Writer};
+use super::{Invalid, Reader, Writer};
 
 /// How values of one Rust type lie on the wire.
 pub trait Form: Copy {
@@ -51,10 +49,10 @@ pub trait Form: Copy {
     fn min_bits(self) -> u64;
 
     /// Writes a value, or says why the schema does not allow it.
-    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Fault>;
+    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Invalid>;
 
     /// Reads a value, or says why the bits are not one.
-    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Fault>;
+    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Invalid>;
 
     /// Interpolates, as [`Wire::blend_fields`](crate::Wire::blend_fields) does.
     fn blend(self, _value: &mut Self::Value, _next: &Self::Value, _t: f32, _all: bool) {}

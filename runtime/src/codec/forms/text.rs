@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use bitvec::field::BitField;
 
-use super::{Fault, Form, Invalid, Limit, Reader, Writer};
+use super::{Form, Invalid, Limit, Reader, Writer};
 use crate::BitVec;
 
 macro_rules! limited {
@@ -50,7 +50,7 @@ impl Form for Text {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &String, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &String, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         let bytes = fitted(value, self.0)?;
         writer.put(bytes.len() as u64, self.0.bits());
         writer.aligned_bytes(bytes);
@@ -58,9 +58,9 @@ impl Form for Text {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<String, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<String, Invalid> {
         let len = self.0.read(reader)?;
-        Ok(str::from_utf8(reader.aligned_bytes(len)?).map_err(|_| Invalid::Utf8)?.into())
+        Ok(reader.aligned_text(len)?.into())
     }
 }
 
@@ -73,7 +73,7 @@ impl Form for Bytes {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &Vec<u8>, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &Vec<u8>, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         let len = self.0.fit(value.len())?;
         writer.put(len as u64, self.0.bits());
         writer.aligned_bytes(&value[..len]);
@@ -81,7 +81,7 @@ impl Form for Bytes {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<Vec<u8>, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<Vec<u8>, Invalid> {
         let len = self.0.read(reader)?;
         Ok(reader.aligned_bytes(len)?.to_vec())
     }
@@ -96,10 +96,10 @@ impl Form for CText {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(self, value: &String, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &String, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         let bytes = fitted(value, self.0)?;
         if bytes.contains(&0) {
-            return Err(Invalid::ZeroByte.into());
+            return Err(Invalid::ZeroByte);
         }
         writer.unaligned_bytes(bytes);
         writer.put(0, 8);
@@ -107,7 +107,7 @@ impl Form for CText {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(self, reader: &mut Reader<'_>) -> Result<String, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<String, Invalid> {
         // The end of the input reads as a zero, so it ends the search too.
         let mut scout = reader.clone();
         let mut len = 0;
@@ -118,7 +118,7 @@ impl Form for CText {
         let mut bytes = vec![0; len as usize];
         reader.unaligned_bytes(&mut bytes);
         reader.take(8);
-        Ok(String::from_utf8(bytes).map_err(|_| Invalid::Utf8)?)
+        String::from_utf8(bytes).map_err(|_| Invalid::Utf8)
     }
 }
 
@@ -146,7 +146,7 @@ impl Form for Bits {
     }
 
     #[inline]
-    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Fault> {
+    fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Invalid> {
         let len = self.limit.fit(value.len())?;
         if self.varint_prefix {
             writer.varint(len as u64);
@@ -161,7 +161,7 @@ impl Form for Bits {
     }
 
     #[inline]
-    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Fault> {
+    fn read(self, reader: &mut Reader<'_>) -> Result<Self::Value, Invalid> {
         let len = if self.varint_prefix {
             self.limit.check(reader.varint()?)?
         } else {

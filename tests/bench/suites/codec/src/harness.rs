@@ -9,9 +9,12 @@ use bench_report::Report;
 
 /// One way to send values of one type.
 pub trait Subject<T> {
+    /// Each codec's own, so that no conversion of the result is timed.
+    type Error: Debug;
+
     /// Encodes into a buffer that it reuses.
     fn encode(&mut self, value: &T) -> &[u8];
-    fn decode(&mut self, bytes: &[u8]) -> Option<T>;
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error>;
 }
 
 trait Timed {
@@ -70,7 +73,7 @@ impl<P> Case<P> {
         let values: Vec<_> = self.values.iter().map(convert).collect();
         let encoded: Vec<_> = values.iter().map(|it| subject.encode(it).to_vec()).collect();
         for (plain, bytes) in self.values.iter().zip(&encoded) {
-            assert_eq!(subject.decode(bytes), Some(convert(&received(plain))), "{name}");
+            assert_eq!(subject.decode(bytes).unwrap(), convert(&received(plain)), "{name}");
         }
         let bytes = encoded.iter().map(Vec::len).sum();
         let timed = Box::new(Loaded { subject, values, encoded });

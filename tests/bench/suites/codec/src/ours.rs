@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sendtable::{Codec, Protocol};
+use sendtable::{Codec, DecodeError, Protocol};
 use sendtable_schema::{Side, Translation};
 
 use crate::harness::Subject;
@@ -11,14 +11,16 @@ use crate::harness::Subject;
 pub struct Ours(Vec<u8>);
 
 impl<T: Codec> Subject<T> for Ours {
+    type Error = DecodeError;
+
     fn encode(&mut self, value: &T) -> &[u8] {
         self.0.clear();
         value.encode(&mut self.0).expect("the values are in range");
         &self.0
     }
 
-    fn decode(&mut self, bytes: &[u8]) -> Option<T> {
-        T::decode(bytes).ok()
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
+        T::decode(bytes)
     }
 }
 
@@ -38,6 +40,8 @@ impl Default for Translated {
 }
 
 impl Subject<locked::FromClient> for Translated {
+    type Error = DecodeError;
+
     fn encode(&mut self, value: &locked::FromClient) -> &[u8] {
         self.buffer.clear();
         let bytes = self.today.encode(value);
@@ -45,9 +49,9 @@ impl Subject<locked::FromClient> for Translated {
         &self.buffer
     }
 
-    fn decode(&mut self, bytes: &[u8]) -> Option<locked::FromClient> {
+    fn decode(&mut self, bytes: &[u8]) -> Result<locked::FromClient, Self::Error> {
         self.buffer.clear();
-        self.translation.up.message(Side::Client, bytes, &mut self.buffer).ok()?;
+        self.translation.up.message(Side::Client, bytes, &mut self.buffer).expect("it is valid");
         self.today.decode(&self.buffer)
     }
 }

@@ -16,8 +16,8 @@ fn begin(buffer: &mut Vec<u8>) -> &mut Vec<u8> {
 }
 
 #[inline(always)]
-fn body(bytes: &[u8]) -> Option<&[u8]> {
-    bytes.strip_prefix(&[ID])
+fn body(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(&[ID]).expect("the id is known")
 }
 
 /// bitcode owns its output, so its id travels as the first half of a pair.
@@ -29,12 +29,14 @@ pub fn with_id<T: Clone>(value: &T) -> (u8, T) {
 }
 
 impl<T: bitcode::Encode + bitcode::DecodeOwned> Subject<T> for Bitcode {
+    type Error = bitcode::Error;
+
     fn encode(&mut self, value: &T) -> &[u8] {
         self.0.encode(value)
     }
 
-    fn decode(&mut self, bytes: &[u8]) -> Option<T> {
-        self.0.decode(bytes).ok()
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
+        self.0.decode(bytes)
     }
 }
 
@@ -48,13 +50,15 @@ impl Default for Postcard {
 }
 
 impl<T: serde::Serialize + serde::de::DeserializeOwned> Subject<T> for Postcard {
+    type Error = postcard::Error;
+
     fn encode(&mut self, value: &T) -> &[u8] {
         let len = postcard::to_slice(value, &mut self.0[1..]).expect("it fits").len();
         &self.0[..=len]
     }
 
-    fn decode(&mut self, bytes: &[u8]) -> Option<T> {
-        postcard::from_bytes(body(bytes)?).ok()
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
+        postcard::from_bytes(body(bytes))
     }
 }
 
@@ -62,13 +66,15 @@ impl<T: serde::Serialize + serde::de::DeserializeOwned> Subject<T> for Postcard 
 pub struct Prost(Vec<u8>);
 
 impl<T: prost::Message + Default> Subject<T> for Prost {
+    type Error = prost::DecodeError;
+
     fn encode(&mut self, value: &T) -> &[u8] {
         value.encode(begin(&mut self.0)).expect("a vector grows");
         &self.0
     }
 
-    fn decode(&mut self, bytes: &[u8]) -> Option<T> {
-        T::decode(body(bytes)?).ok()
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
+        T::decode(body(bytes))
     }
 }
 
@@ -79,6 +85,8 @@ impl<T> Subject<T> for Wincode
 where
     T: SchemaWrite<DefaultConfig, Src = T> + SchemaReadOwned<DefaultConfig, Dst = T>,
 {
+    type Error = wincode::ReadError;
+
     #[inline(always)]
     fn encode(&mut self, value: &T) -> &[u8] {
         wincode::serialize_into(begin(&mut self.0), value).expect("a vector grows");
@@ -86,8 +94,8 @@ where
     }
 
     #[inline(always)]
-    fn decode(&mut self, bytes: &[u8]) -> Option<T> {
-        wincode::deserialize(body(bytes)?).ok()
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
+        wincode::deserialize(body(bytes))
     }
 }
 
@@ -99,11 +107,13 @@ where
     T::Codes: SchemaWrite<DefaultConfig, Src = T::Codes>
         + for<'de> SchemaRead<'de, DefaultConfig, Dst = T::Codes>,
 {
+    type Error = wincode::ReadError;
+
     fn encode(&mut self, value: &T) -> &[u8] {
         self.0.encode(&value.codes().expect("the values are in range"))
     }
 
-    fn decode(&mut self, bytes: &[u8]) -> Option<T> {
-        T::from_codes(self.0.decode(bytes)?)
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
+        Ok(T::from_codes(self.0.decode(bytes)?).expect("the codes are valid"))
     }
 }

@@ -91,13 +91,13 @@ macro_rules! with_integers {
 
 #[inline(always)]
 fn vector_codes(grid: Grid, [x, y, z]: [f32; 3]) -> Option<[u32; 3]> {
-    let code = |x: f32| grid.holds(x.into()).then(|| grid.code(x.into()) as u32);
+    let code = |x: f32| grid.holds(x.into()).then(|| grid.code_f32(x) as u32);
     Some([code(x)?, code(y)?, code(z)?])
 }
 
 #[inline(always)]
 fn vector(grid: Grid, [x, y, z]: [u32; 3]) -> [f32; 3] {
-    [grid.value(x.into()) as f32, grid.value(y.into()) as f32, grid.value(z.into()) as f32]
+    [grid.value_f32(x.into()), grid.value_f32(y.into()), grid.value_f32(z.into())]
 }
 
 impl Quantise for Player {
