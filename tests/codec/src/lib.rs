@@ -15,6 +15,11 @@ pub mod cases {
     sendtable::include_protocol!("cases");
 }
 
+/// The `chat` example's protocol.
+pub mod chat {
+    sendtable::include_protocol!("chat");
+}
+
 /// Every type and option.
 pub mod everything {
     sendtable::include_protocol!("everything");

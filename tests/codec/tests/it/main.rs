@@ -7,6 +7,7 @@ mod json;
 mod names;
 mod oracle;
 mod random;
+mod sessions;
 mod state;
 
 use sendtable::Codec;
