@@ -110,6 +110,23 @@ impl WorkSet {
         }
     }
 
+    /// The members from 64 times `index` on, as bits.
+    #[inline]
+    pub fn word(&self, index: usize) -> u64 {
+        self.members.word(index)
+    }
+
+    /// Removes the members that are set in `bits`, as [`Self::word`] numbers them.
+    #[inline]
+    pub fn remove_word(&mut self, index: usize, bits: u64) {
+        let word = self.members.word_mut(index);
+        self.len -= (*word & bits).count_ones() as usize;
+        *word &= !bits;
+        if *word == 0 {
+            self.occupied.remove(index);
+        }
+    }
+
     pub fn clear(&mut self) {
         self.occupied.iter().for_each(|index| *self.members.word_mut(index) = 0);
         self.occupied.clear();

@@ -10,6 +10,9 @@ use super::state::Layout;
 use super::wire::EntryUpdate;
 use crate::ProtocolError;
 
+/// The most parts in all kinds of entity together, since a demo brings its own schema.
+const MAX_PARTS: usize = 1 << 22;
+
 /// Buffers for conversions, kept so that they do not allocate.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
@@ -52,10 +55,11 @@ pub(crate) struct Dialect {
 impl Dialect {
     pub fn new(served: &Served) -> Result<Self, ProtocolError> {
         let schema = Arc::clone(&served.schema);
-        let shapes = schema
-            .entities
-            .iter()
-            .map(|entity| Shape::new(&entity.fields).ok_or_else(|| too_large(&entity.name)));
+        let mut parts = 0;
+        let shapes = schema.entities.iter().map(|entity| {
+            let shape = Shape::new(&entity.fields).inspect(|shape| parts += shape.layout.parts());
+            shape.filter(|_| parts <= MAX_PARTS).ok_or_else(|| too_large(&entity.name))
+        });
         let input = schema
             .input
             .as_ref()
@@ -211,7 +215,9 @@ fn translate_entry(
 }
 
 fn too_large(name: &str) -> ProtocolError {
-    ProtocolError(format!("`{name}` is too large to replicate: it has over a million parts"))
+    ProtocolError(format!(
+        "`{name}` is too large to replicate: it has over a million values, or all entities together four million"
+    ))
 }
 
 fn audience(viewer: Viewer) -> Audience {

@@ -11,6 +11,10 @@ mod dialect;
 mod error;
 mod events;
 mod front;
+#[cfg(test)]
+mod hostile;
+#[cfg(test)]
+mod samples;
 mod server;
 mod shape;
 mod state;

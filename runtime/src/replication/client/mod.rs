@@ -142,14 +142,17 @@ impl ClientWorld {
 
     pub fn poll_event(&mut self) -> Option<News> {
         loop {
-            if matches!(self.news.front()?, Queued::Entries)
+            if let Queued::Entries { level_tick } = *self.news.front()?
+                && level_tick == self.level_tick
                 && let Some(event) = self.take_table_event()
             {
                 return Some(News::Table(event));
             }
             match self.news.pop()? {
                 Queued::News(news) => return Some(news),
-                Queued::Entries => self.are_entries_queued = false,
+                Queued::Entries { level_tick } => {
+                    self.are_entries_queued &= level_tick != self.level_tick
+                }
                 Queued::Changes { slot, arrival } => {
                     if let Some(event) = self.entities.take_changes(slot, arrival) {
                         return Some(News::Entity(event));

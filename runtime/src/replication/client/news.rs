@@ -17,8 +17,14 @@ pub(crate) enum News {
 #[derive(Debug)]
 pub(super) enum Queued {
     News(News),
-    Changes { slot: usize, arrival: u64 },
-    Entries,
+    Changes {
+        slot: usize,
+        arrival: u64,
+    },
+    /// Void once another level has begun, whose entries must come after its own event.
+    Entries {
+        level_tick: u64,
+    },
 }
 
 #[derive(Debug, Default)]

@@ -112,7 +112,7 @@ impl ClientWorld {
         }
         self.clock.start_level(now, start.tick, start.tick_rate);
         (self.stage, self.level_tick) = (Stage::Announced, start.tick);
-        (self.is_ready, self.owes_ready) = (false, false);
+        (self.is_ready, self.owes_ready, self.are_entries_queued) = (false, false, false);
         self.tell_tick(now, start.tick);
         self.witnesses.current.change(Change::Level { number: start.number, name: start.name });
     }
@@ -224,7 +224,7 @@ impl ClientWorld {
     /// The entries of a level's first copy are reported after the level itself.
     pub(super) fn report_entries(&mut self) {
         if self.stage >= Stage::Loaded && !std::mem::replace(&mut self.are_entries_queued, true) {
-            self.news.push(Queued::Entries);
+            self.news.push(Queued::Entries { level_tick: self.level_tick });
         }
     }
 

@@ -40,7 +40,7 @@ impl Cache {
 
     /// The track's newest state against the one `back` ticks earlier and the one `gap` before
     /// that, or whole if `back` is zero.
-    #[inline]
+    #[inline(always)]
     pub fn body(&mut self, track: &mut Track, shapes: &[Shape], back: u64, gap: u8) -> Body {
         if track.shelf.tick != self.tick {
             track.shelf = Shelf { tick: self.tick, start: self.bodies.len() };
@@ -55,11 +55,12 @@ impl Cache {
         self.probe(track, &shapes[track.kind], home, key)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append(&self, body: Body, writer: &mut Writer) {
         writer.append(&self.bits, body.start as usize, body.bits as usize);
     }
 
+    #[inline(never)]
     fn probe(&mut self, track: &Track, shape: &Shape, home: usize, key: u64) -> Body {
         let places = (home..home + 4).map(|place| track.shelf.start + place % SHELF_BODIES);
         let mut places = places.filter(|&place| [key, 0].contains(&self.bodies[place].key));

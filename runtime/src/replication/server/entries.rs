@@ -56,6 +56,10 @@ impl Entries {
         index >= owed.capacity || (index < owed.end && !owed.unknown.contains(index as usize))
     }
 
+    pub fn are_all_known(&self) -> bool {
+        self.0.iter().all(|owed| owed.unknown.is_empty())
+    }
+
     pub fn due_len(&self, table: usize) -> usize {
         self.0[table].due.len()
     }

@@ -17,6 +17,7 @@ mod outbox;
 mod peer;
 mod rewind;
 mod rider;
+mod run;
 mod section;
 mod store;
 mod views;

@@ -9,6 +9,7 @@ use super::gates::{Need, Readiness};
 use super::log::Carried;
 use super::outbox::Receipt;
 use super::peer::Peer;
+use super::run::Run;
 use crate::Time;
 use crate::replication::wire::{Control, Form, Records, SectionHead, Writer};
 
@@ -164,12 +165,25 @@ impl<'a> Section<'a> {
             }
         } else {
             let mut next = 0;
-            while let Some(slot) = self.peer.views.due.next(next) {
+            while let Some(slot) = self.run().write(next) {
                 self.entity(slot)?;
                 next = slot + 1;
             }
         }
         Ok(())
+    }
+
+    fn run(&mut self) -> Run<'_> {
+        Run {
+            has_all_entries: self.peer.entries.are_all_known(),
+            views: &mut self.peer.views,
+            edition: self.edition,
+            records: &mut self.records,
+            limit_bits: self.limit_bits - self.draft.front.position(),
+            writer: &mut self.draft.records,
+            carried: &mut self.draft.carried,
+            tick: self.head.tick,
+        }
     }
 
     /// Returns whether the entry is in this section now.
@@ -206,7 +220,6 @@ impl<'a> Section<'a> {
 
     /// Returns whether the client has the slot's newest state, given this section. Unless the
     /// section is full, the slot is no longer due afterwards.
-    #[inline]
     fn entity(&mut self, slot: usize) -> Result<bool, Full> {
         let view = self.peer.views.views[slot];
         let track = self.edition.tracks.get_mut(slot, view.owned);

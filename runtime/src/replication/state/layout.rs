@@ -163,6 +163,7 @@ pub(crate) struct Layout {
     pub(super) steps: Vec<Step>,
     /// The block whose cells are zero and whose sequences are empty.
     zero: Vec<u64>,
+    parts: usize,
 }
 
 /// What a type inherits from the fields around it.
@@ -185,13 +186,18 @@ impl Layout {
             let place = Place { field, linear: declared.predict_linear };
             layout.add(&declared.ty, place, &mut steps, &mut budget)?;
         }
-        layout.steps = steps;
+        (layout.steps, layout.parts) = (steps, MAX_PARTS - budget);
         Some(layout)
     }
 
     /// Adds a cell that travels in deltas but is no part of the record.
     pub fn add_mark(&mut self, bits: u8) -> Cell {
         self.add_cell(bits, Style::Label, NO_FIELD)
+    }
+
+    /// How many types and variants it was made from, which its memory is in proportion to.
+    pub fn parts(&self) -> usize {
+        self.parts
     }
 
     pub fn zero(&self) -> &[u64] {

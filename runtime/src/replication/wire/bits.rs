@@ -64,7 +64,7 @@ impl Writer {
     }
 
     /// Writes up to 64 bits. `value` must fit them.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, value: u64, bits: u8) {
         if bits <= STORE_BITS {
             self.store(value, bits);
@@ -78,7 +78,7 @@ impl Writer {
         self.store(bit.into(), 1);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_number(&mut self, value: u64, order: u8) {
         let zeros = bit_length(value).saturating_sub(order);
         let digits = order + zeros.saturating_sub(1);
@@ -107,22 +107,27 @@ impl Writer {
     }
 
     /// Appends the `bits` bits of `source` that start at its byte `start`.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, source: &Self, mut start: usize, mut bits: usize) {
+        // Two stores a turn, so that most records take one turn and the branch is predicted.
         while bits > 0 {
-            let part = bits.min(STORE_BITS.into());
-            // The store that wrote any byte made room for a word from there on.
-            let word = source.bytes[start..].first_chunk().map_or(0, |w| u64::from_le_bytes(*w));
-            self.store(word & ((1 << part) - 1), part as u8);
-            (start, bits) = (start + 7, bits - part);
+            // The store that wrote any byte made room for two words from there on.
+            let Some(chunk) = source.bytes[start..].first_chunk::<15>() else { break };
+            for half in [&chunk[..8], &chunk[7..]] {
+                let part = bits.min(STORE_BITS.into());
+                let word = half.first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
+                self.store(word & ((1 << part) - 1), part as u8);
+                bits -= part;
+            }
+            start += 14;
         }
     }
 
     #[inline(always)]
     fn store(&mut self, value: u64, bits: u8) {
         let (byte, used) = (self.bits / 8, self.bits % 8);
-        if byte + 16 > self.bytes.len() {
-            self.grow();
+        if byte + 24 > self.bytes.len() {
+            self.bytes = grown(std::mem::take(&mut self.bytes));
         }
         let word = self.partial | value << used;
         self.bytes[byte..byte + 8].copy_from_slice(&word.to_le_bytes());
@@ -130,16 +135,18 @@ impl Writer {
         self.bits += usize::from(bits);
     }
 
-    #[cold]
+    #[inline(always)]
     fn write_wide(&mut self, value: u64, bits: u8) {
         self.store(value & mask(32), bits.min(32));
         self.store(value >> 32, bits.saturating_sub(32));
     }
+}
 
-    #[cold]
-    fn grow(&mut self) {
-        self.bytes.resize((2 * self.bytes.len()).max(64), 0);
-    }
+/// By value, so that no call takes a writer's address and it can live in registers.
+#[cold]
+fn grown(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.resize((2 * bytes.len()).max(64), 0);
+    bytes
 }
 
 /// Reads a number of an order below 64.

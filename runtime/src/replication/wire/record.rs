@@ -91,6 +91,7 @@ impl Form {
     /// The furthest that a prior lies before its baseline.
     pub const MAX_GAP: u8 = 32;
 
+    #[inline(always)]
     fn write(self, writer: &mut Writer) {
         match self {
             Self::Delta { age, back, gap } => {
@@ -138,12 +139,15 @@ impl Records {
     /// The width of the mark after the last record.
     pub const END_BITS: u8 = 2;
 
+    /// No form and slot take more: two numbers of ticks, a gap and a slot.
+    pub const MOST_BITS: usize = 3 + 2 * 86 + 10 + 40;
+
     pub fn new(slot_bits: u8) -> Self {
         let form = Form::Delta { age: 0, back: 1, gap: 1 };
         Self { form, next_slot: 0, order: 1, slot_mask: mask(slot_bits) as u32 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, form: Form, slot: u32, writer: &mut Writer) {
         if form == self.form {
             writer.write_bit(true);

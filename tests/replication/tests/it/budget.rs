@@ -23,7 +23,7 @@ fn twenty_thousand_changing_entities_stream_in_within_the_budget() {
 
     let slow = link(40).loss(0.05).bottleneck(8 * BYTES_PER_SECOND, ms(200));
     let (index, peer) = game.join(client_config(), slow);
-    let mut shares = ids.chunks(200).cycle();
+    let mut shares = ids.chunks(2000).cycle();
     let ticks = run_until(&mut game, 60 * 20, |game| {
         let tick = game.server.tick().0 as u32;
         scramble(game, shares.next().unwrap(), &mut random);
@@ -53,11 +53,11 @@ fn a_crowded_link_is_shared_by_priority_and_nothing_starves() {
     let mut random = fastrand::Rng::with_seed(1);
     let (mut game, peer) = pair::<Game>(1, link(20));
     game.server.set_rate_cap(peer, Some(20_000));
-    let ids: Vec<_> = (0..400).map(|value| game.server.spawn(Marker { value }).unwrap()).collect();
-    let [low, plain, high, near] = [ids[0], ids[200], ids[398], ids[399]];
+    let ids: Vec<_> = (0..1600).map(|value| game.server.spawn(Marker { value }).unwrap()).collect();
+    let [low, plain, high, near] = [ids[0], ids[800], ids[1598], ids[1599]];
     game.server.set_priority(low, 0.1).unwrap();
-    game.server.set_priority(high, 3.0).unwrap();
-    game.server.set_priority_for(near, peer, 3.0).unwrap();
+    game.server.set_priority(high, 4.0).unwrap();
+    game.server.set_priority_for(near, peer, 4.0).unwrap();
     let mut updates = std::collections::BTreeMap::<_, u32>::new();
     for _ in 0..900 {
         scramble(&mut game, &ids, &mut random);
@@ -69,7 +69,7 @@ fn a_crowded_link_is_shared_by_priority_and_nothing_starves() {
     }
     let [low, plain, high, near] = [low, plain, high, near].map(|id| updates[&id.untyped()]);
     assert!(
-        low >= 4 && plain > 5 * low && high > 2 * plain && near > 2 * plain,
+        low >= 3 && plain > 4 * low && high > 3 * plain && near > 3 * plain,
         "{low} {plain} {high} {near}"
     );
     assert!(ids[1..].iter().all(|id| updates[&id.untyped()] >= plain * 3 / 4));

@@ -143,3 +143,16 @@ fn a_client_that_stops_polling_holds_the_server_back_and_loses_nothing() {
         ids == alive.iter().copied().collect()
     });
 }
+
+#[test]
+fn a_level_comes_before_its_entries_even_if_older_events_are_unread() {
+    let (mut game, _) = pair::<Game>(1, link(10));
+    game.server.intern::<Assets>("old").unwrap();
+    run(&mut game, 10);
+    game.server.change_level("next").unwrap();
+    let new = game.server.intern::<Assets>("new").unwrap();
+    run(&mut game, 30);
+    let told = events(&mut game.clients[0]);
+    use ClientEvent::{Level, Synced, Table};
+    assert!(matches!(told[..], [Level(_), Table(entry), Synced] if entry.of() == Some(new)));
+}

@@ -1,0 +1,75 @@
+//! The usual records in a tight loop: deltas of shared tracks, in the order of their slots.
+//!
+//! A server spends most of its time here, once for each changed entity and peer. Anything unusual
+//! is left to [`Section`](super::section::Section), which gives the same bits.
+
+use super::edition::Edition;
+use super::log::Carried;
+use super::views::Views;
+use crate::replication::wire::{Form, Records, Writer};
+
+pub(super) struct Run<'a> {
+    pub views: &'a mut Views,
+    pub edition: &'a mut Edition,
+    pub records: &'a mut Records,
+    pub writer: &'a mut Writer,
+    pub carried: &'a mut Vec<Carried>,
+    pub tick: u64,
+    pub limit_bits: usize,
+    /// Whether the peer has every table entry, so that no entity waits for one.
+    pub has_all_entries: bool,
+}
+
+impl Run<'_> {
+    /// Writes due slots from `from` on, and returns the first that it could not.
+    pub fn write(mut self, mut from: usize) -> Option<usize> {
+        // Locals can stay in registers.
+        let (mut writer, mut records) = (std::mem::take(self.writer), *self.records);
+        let stopped_at = loop {
+            let Some(first) = self.views.due.next(from) else { break None };
+            let (index, due) =
+                (first / 64, self.views.due.word(first / 64) >> (first % 64) << (first % 64));
+            let unusual = !self.views.visible.word(index) | self.views.in_parcel.word(index);
+            let mut left = due;
+            while left != 0 {
+                let bit = left.trailing_zeros() as usize;
+                if unusual >> bit & 1 == 1
+                    || self.record(64 * index + bit, &mut records, &mut writer).is_none()
+                {
+                    break;
+                }
+                left &= left - 1;
+            }
+            self.views.due.remove_word(index, due & !left);
+            if left != 0 {
+                break Some(64 * index + left.trailing_zeros() as usize);
+            }
+            from = 64 * (index + 1);
+        };
+        (*self.writer, *self.records) = (writer, records);
+        stopped_at
+    }
+
+    #[inline(always)]
+    fn record(&mut self, slot: usize, records: &mut Records, writer: &mut Writer) -> Option<()> {
+        let view = self.views.views.get_mut(slot).filter(|view| !view.owned)?;
+        let track = self.edition.tracks.get_mut(slot, false)?;
+        let (back, gap) = view.references(track);
+        if back == 0 || !(self.has_all_entries || track.entries.is_empty()) {
+            return None;
+        }
+        let body = self.edition.cache.body(track, &self.edition.dialect.shapes, back, gap);
+        if writer.position() + Records::MOST_BITS + body.bits as usize > self.limit_bits {
+            return None;
+        }
+        records.write(
+            Form::Delta { age: self.tick - track.newest, back, gap },
+            slot as u32,
+            writer,
+        );
+        self.edition.cache.append(body, writer);
+        self.carried.push(Carried::new(slot, Some(track.newest)));
+        view.waiting_from = self.tick as u32;
+        Some(())
+    }
+}
