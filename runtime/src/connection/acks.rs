@@ -22,12 +22,17 @@ const HORIZON: u64 = 1 << 14;
 /// How many packets carry an ack that says nothing new, in case the first was lost.
 const REPEATS: u8 = 2;
 
+/// Nobody waits to hear of packets that hold only acks, so they are listed this many at a time.
+const UNLISTED_PACKETS: u8 = 8;
+
 pub(super) struct Acks {
     /// The newest run, kept apart because nearly every packet just extends it.
     newest: std::ops::Range<u64>,
     older: RangeSet,
     newest_at: Nanos,
     rides_left: u8,
+    /// Packets received since the last ack.
+    unlisted: u8,
     unacked_bytes: usize,
     /// When an ack is worth a packet of its own.
     pub due: Nanos,
@@ -40,6 +45,7 @@ impl Acks {
             older: RangeSet::default(),
             newest_at: 0,
             rides_left: 0,
+            unlisted: 0,
             unacked_bytes: 0,
             due: NEVER,
         }
@@ -52,7 +58,10 @@ impl Acks {
 
     #[inline]
     pub fn record(&mut self, now: Nanos, number: u64) {
-        self.rides_left = 1 + REPEATS;
+        self.unlisted = self.unlisted.saturating_add(1);
+        if self.unlisted >= UNLISTED_PACKETS {
+            self.rides_left = self.rides_left.max(1);
+        }
         if number >= self.newest.end {
             self.newest_at = now;
         }
@@ -76,6 +85,7 @@ impl Acks {
     /// Notes that the peer is waiting to hear of a packet of this size.
     #[inline]
     pub fn owe(&mut self, now: Nanos, bytes: usize) {
+        self.rides_left = 1 + REPEATS;
         self.unacked_bytes += bytes;
         let delay = if self.unacked_bytes < PROMPT_BYTES { LONGEST_DELAY } else { 0 };
         self.due = self.due.min(now + delay);
@@ -116,7 +126,7 @@ impl Acks {
     #[inline]
     pub fn sent(&mut self) {
         self.rides_left = self.rides_left.saturating_sub(1);
-        self.unacked_bytes = 0;
+        (self.unacked_bytes, self.unlisted) = (0, 0);
         self.due = NEVER;
     }
 }

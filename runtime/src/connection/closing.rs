@@ -132,7 +132,7 @@ impl Connection {
         self.lanes.trim();
         self.inbox.trim();
         self.assemblies.trim(now, &mut self.ledger);
-        if self.ledger.sent_graph.is_quiet_since(now.saturating_sub(SECOND)) {
+        if self.ledger.sent_graph.is_quiet(now) {
             self.history.trim();
         }
     }

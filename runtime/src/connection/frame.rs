@@ -97,10 +97,18 @@ impl<'a> Reader<'a> {
     }
 
     /// At most nine bytes, so values stay below 2^63 and any two can be added.
-    #[inline]
+    #[inline(always)]
     pub fn varint(&mut self) -> Result<u64, Violation> {
-        let mut value = 0;
-        let mut shift = 0;
+        match self.byte()? {
+            low @ ..0x80 => Ok(low.into()),
+            low => self.long_varint(low),
+        }
+    }
+
+    #[inline]
+    fn long_varint(&mut self, low: u8) -> Result<u64, Violation> {
+        let mut value = u64::from(low & 0x7f);
+        let mut shift = 7;
         while shift < 63 {
             let byte = self.byte()?;
             value |= u64::from(byte & 0x7f) << shift;
@@ -133,7 +141,7 @@ impl<'a> Reader<'a> {
         Ok(short as u64 + if short == long { self.varint()? } else { 0 })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn frame(&mut self) -> Result<Option<Frame<'a>>, Violation> {
         let Ok(tag) = self.byte() else { return Ok(None) };
         Ok(Some(match tag {
@@ -171,7 +179,7 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn ack(&mut self, gaps: u8) -> Result<Ack<'a>, Violation> {
         let newest = u16::from_le_bytes([self.byte()?, self.byte()?]);
         let delay = self.varint()?;
@@ -210,7 +218,7 @@ impl<'a> Writer<'a> {
         self.len += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn varint(&mut self, mut value: u64) {
         while value >= 0x80 {
             self.byte(value as u8 | 0x80);

@@ -48,9 +48,24 @@ impl MessageCounts {
     }
 }
 
+/// A moment of the last three days, to 65 µs. The net graph is much of an idle connection's size.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Stamp(u32);
+
+impl Stamp {
+    #[inline]
+    pub fn new(at: Nanos) -> Self {
+        Self((at >> 16) as u32)
+    }
+
+    fn widen(self, now: Nanos) -> Nanos {
+        (now >> 16).saturating_sub(Self::new(now).0.wrapping_sub(self.0).into()) << 16
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Bar {
-    pub at: Nanos,
+    pub at: Stamp,
     pub bytes: u16,
     pub message_bytes: u16,
     pub state_bytes: u16,
@@ -87,9 +102,10 @@ impl Graph {
         is_kept.then(|| &mut self.bars[(number % GRAPH_PACKETS) as usize])
     }
 
-    /// Whether no more than a few packets have passed since then.
-    pub fn is_quiet_since(&self, since: Nanos) -> bool {
-        self.end < 5 || self.bars[((self.end - 5) % GRAPH_PACKETS) as usize].at < since
+    /// Whether no more than a few packets have passed in the last second.
+    pub fn is_quiet(&self, now: Nanos) -> bool {
+        self.end < 5
+            || self.bars[((self.end - 5) % GRAPH_PACKETS) as usize].at.widen(now) + SECOND < now
     }
 
     fn samples(&self, clock: &Clock) -> Vec<PacketSample> {
@@ -97,7 +113,7 @@ impl Graph {
             let bar = &self.bars[(number % GRAPH_PACKETS) as usize];
             PacketSample {
                 number,
-                time: clock.time(bar.at),
+                time: clock.time(bar.at.widen(clock.now)),
                 bytes: bar.bytes.into(),
                 message_bytes: bar.message_bytes.into(),
                 state_bytes: bar.state_bytes.into(),

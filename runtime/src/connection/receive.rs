@@ -5,7 +5,7 @@ use super::closing::{Ending, LastWord, MAX_CLOSE_BYTES, State};
 use super::frame::{Frame, Reader};
 use super::lanes::Inbox;
 use super::layout::{LaneSpec, Layout, Owner};
-use super::ledger::{Bar, Ledger};
+use super::ledger::{Bar, Ledger, Stamp};
 use super::rider::{Refusal, Rider};
 use super::stats::PacketOutcome;
 use super::{Connection, Violation};
@@ -30,8 +30,12 @@ impl Connection {
             return;
         }
         self.timers.heard_at = now;
-        let mut bar =
-            Bar { at: now, bytes: bytes as u16, outcome: PacketOutcome::Arrived, ..Bar::default() };
+        let mut bar = Bar {
+            at: Stamp::new(now),
+            bytes: bytes as u16,
+            outcome: PacketOutcome::Arrived,
+            ..Bar::default()
+        };
         match self.read_frames((time, now), number, plaintext, &mut bar, rider) {
             Ok(wants_ack) => {
                 self.acks.record(now, number);

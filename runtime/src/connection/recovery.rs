@@ -111,7 +111,7 @@ impl Connection {
         for index in 0..packet.piece_count {
             match self.history.piece(packet, index) {
                 Piece::Data { lane, start, len } => {
-                    let Some(sender) = self.lanes.sender(lane.into()) else { continue };
+                    let Some(sender) = self.lanes.sender_to_ack(lane.into()) else { continue };
                     let before = sender.base();
                     sender.on_acked(start..start + u64::from(len), rider);
                     if let Owner::Rider(lane) = self.layout.lanes[usize::from(lane)].owner

@@ -127,7 +127,7 @@ pub struct MessageStats {
 pub struct PacketSample {
     /// The packet's number in its direction.
     pub number: u64,
-    /// When it was sent or received, or seen to be missing.
+    /// When it was sent or received, or seen to be missing, to a tenth of a millisecond.
     pub time: Time,
     /// Its whole size.
     pub bytes: usize,

@@ -8,9 +8,9 @@ use super::closing::State;
 use super::flow::{Fate, SMALLEST_DATAGRAM_BYTES, Sent};
 use super::frame::{self, LONGEST_HEADER_BYTES, SECTION_HEADER_BYTES, Writer};
 use super::lanes::{Backlog, Packing};
-use super::ledger::Bar;
+use super::ledger::{Bar, Stamp};
 use super::rider::{Demand, Rider, USEFUL_SECTION_BYTES};
-use super::{Connection, MAX_DATAGRAM_BYTES, Packet};
+use super::{Connection, MAX_DATAGRAM_BYTES, Packet, Timers};
 use crate::Time;
 
 /// Interactive traffic may exceed the window by as much again, and at least by this, so that bulk never makes it wait.
@@ -72,12 +72,35 @@ impl Connection {
     }
 
     /// Writes the plaintext of the next packet. Call it until it returns `None`.
+    #[inline]
     pub fn poll_transmit(
         &mut self,
         time: Time,
         out: &mut [u8],
         rider: &mut dyn Rider,
     ) -> Option<Packet> {
+        let now = self.clock.advance(time);
+        if self.rests_until(rider).is_some_and(|until| now < until) {
+            self.pacer.rest();
+            self.cap.rest();
+            return None;
+        }
+        self.transmit(time, out, rider)
+    }
+
+    /// The first timer, if nothing but a timer could cause a packet. That is so on most calls.
+    #[inline]
+    fn rests_until(&self, rider: &dyn Rider) -> Option<Nanos> {
+        let Timers { repeat_at, loss_at, upkeep_at, .. } = self.timers;
+        let is_resting = self.lanes.is_quiet()
+            && self.is_open()
+            && self.transfers.is_idle()
+            && rider.demand() != Demand::Packet;
+        is_resting
+            .then(|| self.acks.due.min(self.ping_at()).min(repeat_at).min(loss_at).min(upkeep_at))
+    }
+
+    fn transmit(&mut self, time: Time, out: &mut [u8], rider: &mut dyn Rider) -> Option<Packet> {
         self.handle_timers(time, rider);
         let now = self.clock.now;
         if self.transfers.can_pump(&self.layout, &self.lanes) && self.is_open() {
@@ -97,6 +120,9 @@ impl Connection {
 
     /// When `poll_transmit` next has something to do, if nothing is sent or received before.
     pub fn next_deadline(&self, rider: &dyn Rider) -> Option<Time> {
+        if let Some(at) = self.rests_until(rider).filter(|&at| at > self.clock.now) {
+            return Some(self.clock.time(at));
+        }
         let timers = &self.timers;
         let mut at = self.close_deadline();
         if self.state.is_flowing() {
@@ -238,6 +264,13 @@ impl Connection {
         rider: &mut dyn Rider,
     ) -> Contents {
         let number = self.next_packet_number();
+        if backlog.is_empty() && demand == Demand::Nothing && self.flight == 0 {
+            // Nothing is new and nothing could need a copy, which leaves the ack.
+            let mut out = Writer::new(out);
+            let ack_end = self.acks.write(now, &mut out);
+            self.timers.repeat_at = NEVER;
+            return Contents { len: out.len(), ack_end, ..Contents::default() };
+        }
         let mut packing = Packing {
             out: Writer::new(out),
             now,
@@ -322,11 +355,12 @@ impl Connection {
             is_mtu_probe: contents.is_mtu_probe,
             fate: Fate::Open,
         });
+        self.lanes.note_if_quiet();
         let is_choked = now < self.bulk_at().max(self.cap.paid_at)
             && matches!(self.state, State::Open)
             && (!self.lanes.backlog().is_empty() || rider.demand() == Demand::Packet);
         let bar = Bar {
-            at: now,
+            at: Stamp::new(now),
             bytes: bytes as u16,
             message_bytes: contents.message_bytes as u16,
             state_bytes: contents.section_bytes as u16,

@@ -22,6 +22,8 @@ const LARGEST_WINDOW: f32 = 4096.0 * PACKET;
 
 /// The allowance, before what the caller's tick and the path's jitter add.
 const TARGET_QUEUE: Nanos = 10 * MILLISECOND;
+/// Rounding to ticks moves the mean by this much on a path that has no jitter.
+const TICK_UNREST: Nanos = 4 * MILLISECOND;
 const JITTER_STEP: Nanos = 3 * MILLISECOND;
 const MOST_JITTER: Nanos = 45 * MILLISECOND;
 
@@ -86,6 +88,8 @@ pub(in crate::connection) struct Congestion {
     mode: Mode,
     epoch: Epoch,
     last_mean: Nanos,
+    /// How far epochs stray from their moving average.
+    unrest: Nanos,
     /// A moving average of the epochs, so that one lucky packet does not set the floor.
     settled_trip: Option<Nanos>,
     /// The lowest round trips of this period and the last.
@@ -116,6 +120,7 @@ impl Congestion {
             mode: Mode::Growing,
             epoch: Epoch::default(),
             last_mean: NEVER,
+            unrest: 0,
             settled_trip: None,
             floors: [NEVER; 2],
             floor_ends_at: now + FLOOR_PERIOD,
@@ -186,8 +191,10 @@ impl Congestion {
         let mean = epoch.trips / u64::from(epoch.packets);
         // One lost ack makes one epoch look slow.
         let trip = mean.min(std::mem::replace(&mut self.last_mean, mean));
-        // Traffic that leaves most of the window unused is no test of it, either way.
-        let is_tested = 2.0 * epoch.flight as f32 >= self.window;
+        let change = trip.abs_diff(self.settled_trip.unwrap_or(trip)).min(MOST_JITTER / 2);
+        self.unrest = (31 * self.unrest + change) / 32;
+        // A game's light traffic builds no queue, and is no test of the window.
+        let is_tested = 2.0 * epoch.flight as f32 >= self.window.min(FIRST_WINDOW);
         let floor = self.update_floor(now, trip, is_tested);
         if is_tested {
             self.follow_delay(now, &epoch, trip, floor);
@@ -227,9 +234,15 @@ impl Congestion {
         // On a slow link one large packet takes milliseconds, even with no queue.
         let half_packet = (trip as f32 * (PACKET / 2.0) / self.window) as Nanos;
         let target = TARGET_QUEUE + self.step * 2 / 5 + half_packet.min(TARGET_QUEUE);
-        let allowed = floor + target + self.jitter;
+        let jitter = self
+            .jitter
+            .max(5 * self.unrest.saturating_sub(TICK_UNREST.max(half_packet)))
+            .min(MOST_JITTER);
+        let allowed = floor + target + jitter;
         let flight = epoch.flight as f32;
-        let rounds = epoch.acked_bytes as f32 / self.window;
+        // Only a window that is at least half used earns growth.
+        let rounds =
+            if 2.0 * flight >= self.window { epoch.acked_bytes as f32 / self.window } else { 0.0 };
         let settled = self.settled_trip.unwrap_or(trip);
         if let Mode::Dipping { until, window, trip: before } = self.mode {
             if now >= until {
@@ -239,7 +252,7 @@ impl Congestion {
         }
         if trip <= allowed {
             // Approaching the allowance more gently lessens the overshoot.
-            let used = trip.saturating_sub(floor + self.jitter) as f32 / target as f32;
+            let used = trip.saturating_sub(floor + jitter) as f32 / target as f32;
             let growth = self.growth.min(FASTEST_GROWTH * (1.0 - (2.0 * used).min(0.7)));
             self.mode = Mode::Growing;
             self.window += rounds * (self.window * growth).max(PACKET / 2.0);
@@ -297,7 +310,10 @@ impl Congestion {
             }
             Mode::Growing | Mode::Dipping { .. } => Mode::Yielding { since: now, flight, trip },
         };
-        let fitting = flight * (allowed as f32 / trip as f32).max(0.5);
+        // A short delay takes the spare window first, and only then what the game is using.
+        let has_spare = flight < 0.75 * self.window && trip - floor <= MOST_JITTER;
+        let fitting =
+            if has_spare { self.window } else { flight } * (allowed as f32 / trip as f32).max(0.5);
         self.window = self.window.min(fitting);
     }
 

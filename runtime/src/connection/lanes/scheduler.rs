@@ -62,6 +62,8 @@ pub(in crate::connection) struct Lanes {
     credits: Vec<u16>,
     /// The gates of replaced values, kept until the rider is at hand.
     released: Vec<Gate>,
+    /// Nothing could leave at the last look, and nothing has been added since.
+    is_quiet: bool,
     virtual_time: u64,
     next_group: u64,
 }
@@ -75,6 +77,7 @@ impl Lanes {
             busy: Vec::new(),
             credits: Vec::new(),
             released: Vec::new(),
+            is_quiet: true,
             virtual_time: 0,
             next_group: 0,
         }
@@ -97,6 +100,7 @@ impl Lanes {
     /// The lane's queue, about to be added to.
     #[inline]
     fn wake(&mut self, index: usize, spec: &LaneSpec) -> &mut Outgoing {
+        self.is_quiet = false;
         if self.places[index].0 == 0 {
             self.add_sending(index, spec);
         }
@@ -176,8 +180,14 @@ impl Lanes {
         place.map_or(0, |place| self.receiving[usize::from(place)].base())
     }
 
-    #[inline]
+    /// For news that may give the lane more to send.
     pub fn sender(&mut self, index: usize) -> Option<&mut Sender> {
+        self.is_quiet = false;
+        self.sender_to_ack(index)
+    }
+
+    #[inline]
+    pub fn sender_to_ack(&mut self, index: usize) -> Option<&mut Sender> {
         let place = self.places.get(index)?.0.checked_sub(1)?;
         self.sending[usize::from(place)].outgoing.sender_mut()
     }
@@ -193,6 +203,7 @@ impl Lanes {
     }
 
     pub fn owe_credit(&mut self, index: usize) {
+        self.is_quiet = false;
         if !self.credits.contains(&(index as u16)) {
             self.credits.push(index as u16);
         }
@@ -210,6 +221,22 @@ impl Lanes {
 
     #[inline]
     pub fn backlog(&self) -> Backlog {
+        if self.is_quiet { Backlog::default() } else { self.measure_backlog() }
+    }
+
+    #[inline]
+    pub fn is_quiet(&self) -> bool {
+        self.is_quiet
+    }
+
+    /// Makes the calls that follow a packet cheap, if it took everything.
+    #[inline]
+    pub fn note_if_quiet(&mut self) {
+        self.is_quiet = self.released.is_empty() && self.backlog().is_empty();
+    }
+
+    #[inline]
+    fn measure_backlog(&self) -> Backlog {
         let mut backlog = Backlog { has_urgent: !self.credits.is_empty(), ..Backlog::default() };
         for lane in self.busy() {
             match lane.outgoing.ready_bytes() {
@@ -232,6 +259,9 @@ impl Lanes {
     /// Drops stale messages, and takes emptied lanes off the list.
     #[inline]
     pub fn expire(&mut self, times: (Nanos, Nanos), ledger: &mut Ledger, rider: &mut dyn Rider) {
+        if self.is_quiet {
+            return;
+        }
         while let Some(gate) = self.released.pop() {
             rider.release(gate);
         }

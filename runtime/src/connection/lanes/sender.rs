@@ -112,7 +112,9 @@ impl Sender {
         let start = self.end();
         let tail = self.bytes.tail();
         frame::push_varint(tail, (head.len() + body.len()) as u64);
-        tail.extend_from_slice(head);
+        if !head.is_empty() {
+            tail.extend_from_slice(head);
+        }
         tail.extend_from_slice(body);
         if !self.is_ordered {
             self.starts.push_back(start);

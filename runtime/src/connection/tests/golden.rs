@@ -24,7 +24,7 @@ fn receive(connection: &mut Connection, number: u64, frames: &str) -> Vec<Vec<u8
 fn bare(frames: &str) -> String {
     let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/wire/frames.md");
     if let Ok(page) = std::fs::read_to_string(page) {
-        assert!(frames.is_empty() || page.contains(&format!("`{frames}`")), "{frames}");
+        assert!(page.contains(&format!("`{frames}`")), "{frames}");
     }
     frames.replace(' ', "")
 }
@@ -33,7 +33,7 @@ fn bare(frames: &str) -> String {
 fn a_tick_is_one_packet() {
     let mut connection = connection(false);
     for number in [0, 1, 2, 5, 6] {
-        receive(&mut connection, number, "");
+        receive(&mut connection, number, "01");
     }
     connection.send(&[UNRELIABLE, 0xaa], None).unwrap();
     connection.send(&[ORDERED, 0xbb], None).unwrap();

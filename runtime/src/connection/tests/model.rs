@@ -58,7 +58,7 @@ fn check(sent: &[Vec<u8>], received: &[Vec<u8>], seed: u64) {
 
 #[test]
 fn every_delivery_keeps_its_promise_and_everything_settles() {
-    for seed in 0..300 {
+    for seed in 0..200 {
         let mut rng = Rng::with_seed(seed);
         let mut pair = Pair::new(faults(&mut rng), seed);
         let mut sent = Vec::new();

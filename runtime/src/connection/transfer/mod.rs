@@ -143,6 +143,11 @@ impl Transfers {
     }
 
     #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.open.is_empty() && self.control.is_empty()
+    }
+
+    #[inline]
     pub fn can_pump(&self, layout: &Layout, lanes: &Lanes) -> bool {
         (!self.control.is_empty() && has_control_room(layout, lanes))
             || (self.open.iter().any(Transfer::has_data) && has_data_room(layout, lanes))

@@ -8,8 +8,8 @@ use sendtable::Time;
 
 /// Longer than any subject delays an ack, so that every round has one.
 const ROUND: Duration = Duration::from_millis(26);
-const BATCHES: usize = 200;
-const BATCH_ROUNDS: u32 = 1000;
+const BATCHES: usize = 2000;
+const BATCH_ROUNDS: u32 = 50;
 const IDLE_PEERS: usize = 128;
 
 struct Pair<S: Subject> {
@@ -85,7 +85,7 @@ fn trial<S: Subject + 'static>(
         (0..BATCH_ROUNDS).for_each(|_| pair.round(messages));
         assert_eq!(pair.received, pair.sent, "{name} fell behind");
     };
-    batch();
+    (0..20).for_each(|_| batch());
     Trial {
         subject: name,
         case,
