@@ -35,7 +35,7 @@ use self::flow::{Bucket, Congestion, History, LOWEST_RATE_CAP, LossRate, Mtu, Rt
 use self::lanes::{Assemblies, Inbox, Lanes};
 pub(crate) use self::layout::{ChannelSpec, Layout, MAX_INTERNAL_BYTES, Names, Route};
 use self::ledger::Ledger;
-pub(crate) use self::rider::{Demand, Gate, InternalLane, NoRider, Passage, Refusal, Rider};
+pub(crate) use self::rider::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
 pub use self::stats::{
     Budget, ChannelStats, ConnectionStats, DropReason, Drops, MessageStats, PacketOutcome,
     PacketSample, Traffic,

@@ -76,36 +76,3 @@ pub(crate) trait Rider {
     /// The peer's rider has read the lane up to a position that `send_internal` returned.
     fn internal_acked(&mut self, lane: InternalLane, position: u64);
 }
-
-/// The rider of a connection that carries messages alone.
-pub(crate) struct NoRider;
-
-impl Rider for NoRider {
-    fn demand(&self) -> Demand {
-        Demand::Nothing
-    }
-
-    fn write(&mut self, _: Time, _: u64, _: &mut [u8]) -> usize {
-        0
-    }
-
-    fn acked(&mut self, _: u64) {}
-
-    fn lost(&mut self, _: u64) {}
-
-    fn read(&mut self, _: Time, _: u64, _: &[u8]) -> Result<(), Refusal> {
-        Err(Refusal::Violation("state in a protocol that has none"))
-    }
-
-    fn is_open(&mut self, _: Gate, _: u64) -> Passage {
-        Passage::Open
-    }
-
-    fn release(&mut self, _: Gate) {}
-
-    fn read_internal(&mut self, _: Time, _: InternalLane, _: &[u8]) -> Result<(), &'static str> {
-        Err("state in a protocol that has none")
-    }
-
-    fn internal_acked(&mut self, _: InternalLane, _: u64) {}
-}

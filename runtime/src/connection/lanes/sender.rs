@@ -285,7 +285,9 @@ impl Sender {
 
     pub(super) fn trim(&mut self) {
         if self.bytes.trim() {
-            [&mut self.acked, &mut self.lost, &mut self.abandoned].map(RangeSet::trim);
+            self.acked.trim();
+            self.lost.trim();
+            self.abandoned.trim();
             self.starts.shrink_to(8);
             self.gates.shrink_to(4);
             self.watched.shrink_to(4);
