@@ -3,9 +3,18 @@
 mod admission;
 mod attacks;
 mod closing;
+#[cfg(unix)]
+mod conformance;
+mod discovery;
+mod golden;
 mod handshake;
+mod loopback;
 mod moving;
+mod outside;
+mod queries;
 mod sending;
+mod service;
+mod streams;
 mod support;
 mod udp;
 
@@ -19,4 +28,8 @@ mod probe_next {
 
 mod ping {
     sendtable::include_protocol!("ping");
+}
+
+mod world {
+    sendtable::include_protocol!("world");
 }

@@ -125,6 +125,20 @@ fn the_byte_counts_equal_the_simulators() {
     }
 }
 
+#[test]
+fn a_connections_own_counts_include_its_handshake() {
+    let (mut game, peer) = pair(Encryption::On);
+    assert_talks(&mut game, 0, peer);
+    for (node, stats) in [
+        (game.server_node(), game.server.stats(peer).unwrap()),
+        (game.client_node(0), game.clients[0].stats().unwrap()),
+    ] {
+        let (up, down) = (game.network.uplink_stats(node), game.network.downlink_stats(node));
+        assert_eq!((stats.sent.count, stats.sent.bytes), (up.sent_datagrams, up.sent_bytes));
+        assert_eq!(stats.received.bytes, down.delivered_bytes);
+    }
+}
+
 /// Answers in kind, and kicks whoever rolls a six.
 #[derive(Default)]
 struct Croupier {

@@ -4,18 +4,12 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use sendtable::{
     Client, ClientConfig, ClientEvent, Endpoint, MAX_DATAGRAM_BYTES, Server, ServerConfig,
-    ServerEvent, Ticker, Time, Udp,
+    ServerEvent, Udp,
 };
 
+use crate::loopback::run_until;
 use crate::probe::{Blob, FromServer, Probe};
 use crate::support::*;
-
-/// Calls `step` about once a millisecond until it returns true. The bound only ends a hang.
-#[track_caller]
-pub fn run_until(mut step: impl FnMut(Time) -> bool) {
-    let mut ticker = Ticker::new(1000);
-    assert!((0..30_000).any(|_| step(ticker.wait())), "it never happened");
-}
 
 /// Connects to `name`, gets a message of many datagrams, and returns where the server saw it.
 fn download(socket: &mut Udp, name: &str) -> SocketAddr {

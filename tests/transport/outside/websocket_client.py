@@ -1,0 +1,12 @@
+"""Upgrades to a WebSocket on loopback, sends one datagram in two fragments and prints the reply."""
+
+import sys
+
+from websockets.sync.client import connect
+
+datagram = bytes.fromhex(sys.argv[2])
+with connect(f"ws://127.0.0.1:{int(sys.argv[1])}/play", proxy=None) as socket:
+    assert socket.ping().wait(20), "no pong"
+    socket.send([datagram[:100], datagram[100:]])
+    print(socket.recv(timeout=20).hex())
+print("closed", socket.close_code)
