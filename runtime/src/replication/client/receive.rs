@@ -106,9 +106,9 @@ impl ClientWorld {
                 unreported.clear();
             }
         }
-        // This level's entries must not be reported ahead of the level itself.
-        if std::mem::take(&mut self.are_entries_queued) {
-            self.news.retain(|queued| !matches!(queued, Queued::Entries));
+        // A demo that seeks can start a level at one tick twice, so the tick cannot void these.
+        if self.is_fed {
+            self.news.retain(|queued| !matches!(queued, Queued::Entries { .. }));
         }
         self.clock.start_level(now, start.tick, start.tick_rate);
         (self.stage, self.level_tick) = (Stage::Announced, start.tick);
