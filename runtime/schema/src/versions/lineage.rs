@@ -5,10 +5,10 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
-use core::iter;
+use core::{iter, mem};
 
 use crate::tree::Span;
-use crate::{Channel, Field, Message, Record, Table, Variant};
+use crate::{Channel, Field, Message, Record, Table, Variant, nearest};
 
 /// One thing as the two compared versions have it.
 pub(super) struct Both<'a, T: ?Sized> {
@@ -48,6 +48,11 @@ pub(super) trait Named {
     fn name(&self) -> &str;
     fn renamed_from(&self) -> &[String];
     fn span(&self) -> Span;
+
+    /// Whether it has `renamed_from = []`.
+    fn claims_to_be_new(&self) -> bool {
+        self.renamed_from().iter().any(|it| it == self.name())
+    }
 }
 
 macro_rules! named {
@@ -79,15 +84,18 @@ pub(super) struct Line<'a, T> {
     pub(super) between: Vec<&'a T>,
     /// Its position in the other compared version.
     pub(super) other: Option<usize>,
-    /// Whether a release in between lacked it.
-    pub(super) has_gap: bool,
+    /// Its forms after and before each run of releases that lacked it.
+    gaps: Vec<(&'a T, &'a T)>,
+    /// Whether the last release searched lacked it.
+    is_in_gap: bool,
     /// Whether its name, or one it had, belongs to something else in the old version.
     pub(super) is_ambiguous: bool,
 }
 
 impl<'a, T: Named> Line<'a, T> {
     fn new(index: usize, item: &'a T) -> Self {
-        Self { index, item, between: Vec::new(), other: None, has_gap: false, is_ambiguous: false }
+        let (between, gaps) = Default::default();
+        Self { index, item, between, other: None, gaps, is_in_gap: false, is_ambiguous: false }
     }
 
     /// The item, then its other forms.
@@ -101,14 +109,29 @@ impl<'a, T: Named> Line<'a, T> {
     }
 
     /// Whether `renamed_from = []`, or a rename of something else, rules out a guessed rename.
-    pub(super) fn declares_past(&self) -> bool {
-        self.forms().any(|form| !form.renamed_from().is_empty())
+    fn declares_past(&self) -> bool {
+        self.forms().any(|form| !form.renamed_from().is_empty()) && self.stray_hints().is_empty()
+    }
+
+    /// The old names of an added item, if no release bears them out. They may be misspelt.
+    fn stray_hints(&self) -> &'a [String] {
+        let is_stray = self.between.is_empty() && !self.item.claims_to_be_new();
+        if is_stray { self.item.renamed_from() } else { &[] }
+    }
+
+    /// Whether the old version's item was dropped, and its name came back on something else.
+    pub(super) fn reuses_name(&self, is_alike: impl Fn(&T, &T) -> bool) -> bool {
+        let is_another = |&(after, before): &(&T, &T)| {
+            let is_new = after.claims_to_be_new() && !before.claims_to_be_new();
+            after.name() == before.name() && (is_new || !is_alike(after, before))
+        };
+        self.other.is_some() && self.gaps.iter().any(is_another)
     }
 
     /// Finds this item in an earlier version.
     fn find_in(&mut self, items: &'a [T], by_name: &BTreeMap<&str, usize>) -> Option<usize> {
-        let name = self.between.last().unwrap_or(&self.item).name();
-        let same_name = by_name.get(name).copied();
+        let earliest = *self.between.last().unwrap_or(&self.item);
+        let same_name = by_name.get(earliest.name()).copied();
         // A hint that the namesake carries too was already spent on a still older version.
         let is_spent =
             |hint: &String| same_name.is_some_and(|it| items[it].renamed_from().contains(hint));
@@ -119,7 +142,11 @@ impl<'a, T: Named> Line<'a, T> {
             .collect();
         found.dedup();
         self.is_ambiguous |= found.len() > 1;
-        found.first().copied()
+        let found = found.first().copied();
+        if mem::replace(&mut self.is_in_gap, found.is_none()) {
+            self.gaps.extend(found.map(|found| (earliest, &items[found])));
+        }
+        found
     }
 }
 
@@ -143,10 +170,8 @@ impl<'a, T: Named> Matching<'a, T> {
         for &items in &lists.between {
             let by_name = index(items);
             for line in &mut lines {
-                match line.find_in(items, &by_name) {
-                    Some(found) => line.between.push(&items[found]),
-                    None => line.has_gap = true,
-                }
+                let found = line.find_in(items, &by_name);
+                line.between.extend(found.map(|found| &items[found]));
             }
         }
 
@@ -192,9 +217,12 @@ impl<'a, T: Named> Matching<'a, T> {
             // Two things that one release held side by side are not the same thing.
             let overlaps =
                 |removed: &Line<'a, T>| !removed.between.is_empty() && !added.between.is_empty();
-            if let Some(found) =
-                free.iter().position(|removed| !overlaps(removed) && is_alike(added, removed))
-            {
+            let misspelt = added.stray_hints().iter().find_map(|hint| {
+                let name = nearest(hint, free.iter().map(|it| it.item.name()))?;
+                free.iter().position(|it| it.item.name() == name)
+            });
+            let alike = || free.iter().position(|it| !overlaps(it) && is_alike(added, it));
+            if let Some(found) = misspelt.or_else(alike) {
                 pairs.push((added.index, free.remove(found).index));
             }
         }

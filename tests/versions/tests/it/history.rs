@@ -116,6 +116,81 @@ fn a_name_that_comes_back_with_another_type_is_breaking() {
     }
 }
 
+/// Versions 1 to `texts.len()`, of which all but the last are released.
+fn history(texts: &[&str]) -> Result<Versions, VersionError> {
+    let mut schemas: Vec<_> = (1..).zip(texts).map(|(number, it)| version(number, it)).collect();
+    Versions::new(schemas.pop().unwrap(), schemas)
+}
+
+/// A field, a variant, a message, an entity and a table, each with the rule for renaming it, and
+/// the text without it. `NAME`, `TYPE` and `HINT` are to be filled in.
+const NAMED: [(Rule, &str, &str); 5] = [
+    (
+        Rule::FieldRenamed,
+        "",
+        "[[message.Shot.fields]]\nname = 'NAME'\ntype = 'TYPE'\ndefault = 0\noutside = 'clamp'\nHINT",
+    ),
+    (
+        Rule::VariantRenamed,
+        "fields = [{ name = 'a', type = 'E' }]\n[enum.E]\nvariants = ['A']\nremoved = { Health = 'A' }",
+        "fields = [{ name = 'a', type = 'E' }]\n[enum.E]\nvariants = ['A', { name = 'NAME', fallback = 'A', \
+         fields = [{ name = 'a', type = 'TYPE', outside = 'clamp' }], HINT }]",
+    ),
+    (
+        Rule::MessageRenamed,
+        "",
+        "[message.NAME]\nfrom = 'server'\nchannel = 'Events'\nfields = [{ name = 'a', type = 'TYPE', outside = 'clamp' }]\nHINT",
+    ),
+    (
+        Rule::EntityRenamed,
+        "",
+        "[entity.NAME]\nfields = [{ name = 'a', type = 'TYPE', outside = 'clamp' }]\nHINT",
+    ),
+    (
+        Rule::TableRenamed,
+        "",
+        "[table.NAME]\nmax = 2\nmax_len = 2\ndata = { type = 'TYPE', outside = 'clamp' }\nHINT",
+    ),
+];
+
+fn fill(template: &str, name: &str, ty: &str, hint: &str) -> String {
+    template.replace("NAME", name).replace("TYPE", ty).replace("HINT", hint)
+}
+
+#[test]
+fn a_name_may_come_back_only_for_the_same_thing_which_may_then_change() {
+    for (rule, without, template) in NAMED {
+        let (narrow, wide) =
+            (fill(template, "Health", "u8", ""), fill(template, "Health", "u9", ""));
+        assert!(history(&[&narrow, without, &narrow, &wide]).is_ok(), "{rule:?}");
+
+        // Without a further change this would have the first version's fingerprint.
+        let new = fill(template, "Health", "u8", "renamed_from = []") + "\n[input.Command]";
+        for other in [&wide, &new] {
+            let rules = breaking_rules(history(&[&narrow, without, other]));
+            assert_eq!(rules, [(1, Rule::NameReused)], "{other}");
+        }
+    }
+}
+
+#[test]
+fn a_wrong_renamed_from_does_not_pass_as_a_removal_and_an_addition() {
+    for (rule, _, template) in NAMED {
+        let old = fill(template, "Health", "u8", "");
+        for (ty, hint) in [("u8", "Energy"), ("u9", "Helath")] {
+            let new = fill(template, "Life", ty, &format!("renamed_from = '{hint}'"));
+            let result = history(&[&old, &new]);
+            let error = result.clone().unwrap_err().to_string();
+            assert!(
+                error.contains(&format!("`Health` renamed, and the old version has no `{hint}`")),
+                "{error}"
+            );
+            assert_eq!(breaking_rules(result), [(1, rule)]);
+        }
+        assert!(history(&[&old, &fill(template, "Life", "u9", "renamed_from = 'Health'")]).is_ok());
+    }
+}
+
 #[test]
 fn undoing_a_release_serves_the_one_before_it_untranslated() {
     let both = "fields = [{ name = 'a', type = 'u8' }, { name = 'b', type = 'u8', default = 0 }]";

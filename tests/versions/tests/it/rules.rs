@@ -1,5 +1,6 @@
 //! Every rule has a folder in `rules/`: `before.toml`, `after.toml`, `remedied.toml` if a hint
-//! can bridge the change, and the reports that they give. `BLESS=1` rewrites the reports.
+//! can bridge the change, and the reports that they give. `SENDTABLE_BLESS=1` rewrites the
+//! reports.
 
 use std::fs;
 use std::path::Path;
@@ -29,7 +30,7 @@ fn every_rule_has_a_fixture_that_shows_it() {
             );
             text += &format!("\nremedied:\n{remedied}");
         }
-        if std::env::var_os("BLESS").is_some() {
+        if std::env::var_os("SENDTABLE_BLESS").is_some() {
             fs::write(folder.join("report.txt"), &text).unwrap();
         }
         assert_eq!(text, fs::read_to_string(folder.join("report.txt")).unwrap(), "{}", rule.name());

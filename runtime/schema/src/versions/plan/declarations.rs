@@ -116,9 +116,11 @@ impl<'a> Planner<'a> {
         self.findings.reaching.clear();
         for line in &matching.lines {
             let place = Place::of(line.item);
-            self.findings.naming(sort.renamed, &place, &matching, line);
+            // A channel holds no value that could be taken for another.
+            let is_same = |new: &T, old: &T| sort.renamed == CHANNEL.renamed || is_alike(new, old);
+            self.findings.naming(sort.renamed, &place, &matching, line, is_same);
             if let Some(&(_, old)) = renames.iter().find(|(new, _)| *new == line.index) {
-                self.findings.unhinted_rename(sort.renamed, &place, lists.old[old].name());
+                self.findings.unhinted_rename(sort.renamed, &place, line.item, &lists.old[old]);
             } else if line.other.is_none() && !line.is_ambiguous {
                 self.findings.compatible(sort.added.0, &place, sort.added.1.into());
             }

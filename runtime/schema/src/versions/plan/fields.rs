@@ -191,18 +191,16 @@ impl<'a> Planner<'a> {
             matching.removed.iter().map(|line| (line, owner.value_of_removed(line))).collect();
         for line in &matching.lines {
             let place = owner.place.part(line.item);
-            self.findings.naming(Rule::FieldRenamed, &place, matching, line);
-            if let Some(both) = matching.both(line) {
-                if line.has_gap && !same_type(both.new, both.old) {
-                    self.findings.name_reused(&place);
-                }
+            self.findings.naming(Rule::FieldRenamed, &place, matching, line, same_type);
+            if line.other.is_some() {
                 continue;
             }
             let has_value = value_of_added(line).is_some();
+            let has_hint = !line.item.renamed_from.is_empty();
             let old = renames.iter().find(|(new, _)| *new == line.index).map(|&(_, old)| old);
             match removed.iter().position(|(line, _)| Some(line.index) == old) {
                 _ if line.is_ambiguous => {}
-                Some(twin) if has_value && removed[twin].1.is_ok() => {
+                Some(twin) if has_value && !has_hint && removed[twin].1.is_ok() => {
                     let hint = format!(
                         "if this is `{0}` renamed, add `renamed_from = \"{0}\"`",
                         removed[twin].0.item.name
@@ -218,7 +216,8 @@ impl<'a> Planner<'a> {
                 Some(twin) => self.findings.unhinted_rename(
                     Rule::FieldRenamed,
                     &place,
-                    &removed.remove(twin).0.item.name,
+                    line.item,
+                    removed.remove(twin).0.item,
                 ),
                 None => {
                     let remedy = "add a `default`, for what comes from old peers";

@@ -5,10 +5,10 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::Size;
 use crate::tree::Span;
 use crate::versions::lineage::{Line, Matching, Named};
 use crate::versions::{Change, Report, Rule, SizeChange, Verdict};
+use crate::{Size, quoted};
 
 /// The only remedy for a change that no hint can bridge.
 pub(super) const RAISE_OLDEST: &str = "raise `oldest` past the old version";
@@ -117,8 +117,9 @@ impl Findings {
         place: &Place,
         matching: &Matching<'_, T>,
         line: &Line<'_, T>,
+        is_alike: impl Fn(&T, &T) -> bool,
     ) {
-        if line.is_ambiguous {
+        if line.is_ambiguous || line.reuses_name(is_alike) {
             self.name_reused(place);
         } else if let Some(both) =
             matching.both(line).filter(|both| both.old.name() != both.new.name())
@@ -127,7 +128,7 @@ impl Findings {
         }
     }
 
-    pub(super) fn name_reused(&mut self, place: &Place) {
+    fn name_reused(&mut self, place: &Place) {
         let what = "its name, or a name it had, means something else in the old version".into();
         self.breaking(
             Rule::NameReused,
@@ -137,12 +138,23 @@ impl Findings {
         );
     }
 
-    /// Reports an addition and a removal that look like a rename without its hint.
-    pub(super) fn unhinted_rename(&mut self, renamed: Rule, place: &Place, old_name: &str) {
+    /// Reports an addition and a removal that look like a rename without the right hint.
+    pub(super) fn unhinted_rename<T: Named>(
+        &mut self,
+        rule: Rule,
+        place: &Place,
+        new: &T,
+        old: &T,
+    ) {
+        let old = old.name();
+        let (verb, stray) = match new.renamed_from().first() {
+            Some(hint) => ("write", format!(", and the old version has no {}", quoted(hint))),
+            None => ("add", String::new()),
+        };
         let remedy = format!(
-            "add `renamed_from = \"{old_name}\"`, or `renamed_from = []` if the two are unrelated"
+            "{verb} `renamed_from = \"{old}\"`, or `renamed_from = []` if the two are unrelated"
         );
-        self.breaking(renamed, place, format!("looks like `{old_name}` renamed"), remedy);
+        self.breaking(rule, place, format!("looks like `{old}` renamed{stray}"), remedy);
     }
 
     pub(super) fn size(&mut self, name: &str, old: Size, new: Size) {

@@ -116,20 +116,23 @@ impl<'a> Planner<'a> {
                 format!("its index goes from {} to {} bits", old.bits, new.bits),
             );
         }
+        let fields = |variant: &Variant| Canonical(&*variant.record.fields).to_string();
+        let is_alike = |new: &Variant, old: &Variant| fields(new) == fields(old);
         for line in &matching.lines {
-            self.findings.naming(Rule::VariantRenamed, &place.part(line.item), matching, line);
+            let place = place.part(line.item);
+            self.findings.naming(Rule::VariantRenamed, &place, matching, line, is_alike);
         }
-        let fields = |line: &Line<'a, Variant>| Canonical(&*line.item.record.fields).to_string();
         let renames = matching.look_alikes(|added, removed| {
             added.index == removed.index
-                && fields(added) == fields(removed)
+                && is_alike(added.item, removed.item)
                 && choice.replacement(removed).is_none()
         });
         for &(added, removed) in &renames {
             self.findings.unhinted_rename(
                 Rule::VariantRenamed,
                 &place.part(&new.variants[added]),
-                &old.variants[removed].record.name,
+                &new.variants[added],
+                &old.variants[removed],
             );
         }
         renames
