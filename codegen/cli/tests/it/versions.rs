@@ -183,6 +183,11 @@ fn diff_against_a_commit_reads_its_includes_from_that_commit() {
         crate::run_in(&folder.path().join("net"), &["diff", "game.toml", "--against", "HEAD"], b"");
     assert!(inside.status == 1 && inside.out.contains("Say.text"), "{inside:#?}");
 
+    folder.edit("net/game.toml", "version = 1", "version = 2");
+    assert_eq!(against("HEAD").status, 1);
+    folder.edit("net/game.toml", "version = 2", "version = 2\noldest = 2");
+    assert!(against("HEAD").success().contains("breaking, but no longer served"));
+
     against("nowhere").assert_fails(2, "cannot find the commit `nowhere`");
     folder
         .run(&["diff", "chat.toml", "--against", "HEAD"])

@@ -43,7 +43,7 @@ struct Comparison {
     old: Schema,
     /// Where it came from.
     source: String,
-    /// False for a release that `oldest` has retired, whose changes break nobody.
+    /// False for a version that `oldest` has retired, whose changes break nobody.
     counts: bool,
     report: Report,
 }
@@ -101,7 +101,7 @@ impl Comparison {
         };
         let between: Vec<_> = lock.released.iter().rev().filter(is_between).collect();
         let report = compare(&old, &between, new).report;
-        Self { old, source, counts: true, report }
+        Self { counts: is_served(&old, new), old, source, report }
     }
 }
 
@@ -113,14 +113,16 @@ fn against_lock(new: &Schema, lock: &Lock) -> Result<Vec<Comparison>> {
             "there is no {path} to compare with; run `sendtable release`, name a second file, or use --against"
         )));
     };
-    let is_served = |old: &Schema| old.version >= new.oldest.unwrap_or(0);
-    let shown =
-        lock.released.iter().rev().filter(|old| is_served(old) || old.version == newest.version);
-    let compare = |old: &Schema| Comparison {
-        counts: is_served(old),
-        ..Comparison::new(old.clone(), path.to_string(), new, lock)
-    };
-    Ok(shown.map(compare).collect())
+    let shown = lock
+        .released
+        .iter()
+        .rev()
+        .filter(|old| is_served(old, new) || old.version == newest.version);
+    Ok(shown.map(|old| Comparison::new(old.clone(), path.to_string(), new, lock)).collect())
+}
+
+fn is_served(old: &Schema, new: &Schema) -> bool {
+    old.version >= new.oldest.unwrap_or(0)
 }
 
 fn warn_if_released(Loaded { schema, .. }: &Loaded, lock: &Lock) {
