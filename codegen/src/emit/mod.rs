@@ -59,7 +59,9 @@ pub(crate) fn source(schema: &Schema, options: &Options) -> String {
     let public = quote!(pub);
 
     let mut items = scope.markers(schema, &public);
-    items.extend(scope.direction_enums(schema, &public, &types::derive(&[], &derives, &[])));
+    // No message is the default one.
+    let of_any: Vec<_> = derives.iter().filter(|it| !types::is_default(it)).cloned().collect();
+    items.extend(scope.direction_enums(schema, &public, &types::derive(&[], &of_any, &[])));
     items.extend(scope.type_definitions(schema, &derives));
 
     let mut impls = scope.protocol_impls(schema, &embed::whole(schema, &options.released));

@@ -91,7 +91,7 @@ impl Scope {
         let (runtime, allow) = (&self.runtime, allow_lints());
         quote! {
             #allow
-            #[allow(unused, unused_qualifications, deprecated)]
+            #[allow(unused, unused_qualifications, deprecated, non_shorthand_field_patterns)]
             const _: () = {
                 use #runtime::__private as __wire;
                 #impls

@@ -32,6 +32,11 @@ pub(super) fn derive(ours: &[&str], shared: &[String], own: &[String]) -> TokenS
     quote!(#[derive(#(#paths),*)])
 }
 
+/// Whether a derive is the standard `Default`, by any of its paths.
+pub(super) fn is_default(path: &str) -> bool {
+    path.rsplit("::").next().is_some_and(|name| name.trim() == "Default")
+}
+
 /// Who sends a message, and how.
 pub(super) fn route(schema: &Schema, message: &Message) -> String {
     let sender = match message.from {
@@ -94,7 +99,7 @@ impl Scope {
         let docs = docs::attributes_or(choice.doc.as_deref(), "An enum of the schema.");
 
         // `Default` cannot be derived for an enum without being told which variant it is.
-        let wants_default = derives.iter().chain(&choice.derives).any(|it| it.ends_with("Default"));
+        let wants_default = derives.iter().chain(&choice.derives).any(|it| is_default(it));
         let default = choice.variants.iter().position(|variant| variant.record.fields.is_empty());
         let variants = choice.variants.iter().enumerate().map(|(index, variant)| {
             let record = &variant.record;

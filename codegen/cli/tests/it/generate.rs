@@ -64,3 +64,16 @@ fn no_file_is_lost() {
     folder.run(&["generate", "chat.toml", "-o", "chat.rs"]).assert_fails(1, "no type");
     assert_eq!(folder.read("chat.rs"), "kept");
 }
+
+#[test]
+fn a_shared_default_derive_passes_over_the_message_enums() {
+    let folder = Folder::new();
+    let code =
+        folder.run(&["generate", "chat.toml", "--derive", "std::default::Default"]).success();
+    let derives_default = |item| {
+        let above = &code[..code.find(item).unwrap()];
+        above[above.rfind("#[derive(").unwrap()..].contains("Default")
+    };
+    let items = ["pub struct Say", "pub enum FromClient", "pub enum FromServer"];
+    assert_eq!(items.map(derives_default), [true, false, false]);
+}
