@@ -19,15 +19,11 @@ fn clients_see_only_what_the_server_held_and_converge_on_it() {
     (0..150).for_each(play);
 }
 
+/// After changing replication, run this with `SENDTABLE_SEEDS=6000`.
 #[test]
 fn the_same_holds_for_more_seeds() {
-    (150..300).for_each(play);
-}
-
-#[test]
-#[ignore = "takes minutes; run it after changing replication"]
-fn the_same_holds_for_thousands_of_seeds() {
-    (300..6000).for_each(play);
+    let seeds = std::env::var("SENDTABLE_SEEDS").map_or(300, |count| count.parse().unwrap());
+    (150..seeds).for_each(play);
 }
 
 #[derive(Clone, Debug, PartialEq)]
