@@ -207,11 +207,8 @@ impl Tcp {
 
 impl Carrier for Tcp {
     fn carries(&self, to: Address) -> bool {
-        let is_ours = match to.carrier() {
-            CarrierKind::Tcp => true,
-            CarrierKind::WebSocket => cfg!(feature = "websocket"),
-            _ => false,
-        };
+        let is_ours = to.carrier() == CarrierKind::Tcp
+            || (cfg!(feature = "websocket") && to.carrier() == CarrierKind::WebSocket);
         is_ours && (self.listener.is_none() || self.streams.contains(to))
     }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 netcode::protocol! {
     pub protocol Everything {
         version = 3,
-        oldest = 2,
+        oldest = 3,
         max_entities = 1000,
         id_bits = 5,
         derive = [Serialize, Deserialize],

@@ -110,7 +110,7 @@ fn broadcast(relays: usize, spectators: usize) -> u64 {
         }
         if tick * 10 < spectators {
             let link = if relays == 0 { Conditions::default() } else { lossy() };
-            (0..spectators.min(10)).for_each(|_| stadium.add_spectator(link.clone()));
+            (0..spectators.min(10)).for_each(|_| stadium.add_spectator(link));
         }
         game.step(&mut stadium.net.server);
         stadium.tick();

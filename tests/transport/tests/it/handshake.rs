@@ -222,7 +222,7 @@ fn the_next_address_is_tried_when_the_first_is_silent_and_deadlines_alone_drive_
     let mut client = Client::<Probe>::new(ClientConfig::default()).unwrap();
     client.connect_any([Address::custom_datagram(0, 1), network.address(host)]);
     for _ in 0..60 {
-        network.step(MS * 0, &mut [(host, &mut server), (home, &mut client)]);
+        network.step(std::time::Duration::ZERO, &mut [(host, &mut server), (home, &mut client)]);
         if client.is_connected() {
             break;
         }
@@ -246,7 +246,7 @@ fn configs_that_cannot_work_fail_at_construction() {
         (server_error(server().key(key.clone()).encryption(off)), "key"),
         (client_error(client().server_key(key.public_key()).encryption(off)), "server_key"),
         (client_error(client().credential([0; MAX_CREDENTIAL_BYTES + 1])), "credential"),
-        (client_error(client().connect_timeout(MS * 0)), "connect_timeout"),
+        (client_error(client().connect_timeout(std::time::Duration::ZERO)), "connect_timeout"),
     ] {
         assert!(matches!(error, ConfigError::Invalid(text) if text.contains(setter)), "{error}");
     }

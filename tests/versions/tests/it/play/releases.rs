@@ -16,6 +16,9 @@ mod v3 {
 
 pub use {v1::Raid as First, v2::Raid as Second, v3::Raid as Third};
 
+/// A sound, and who made it.
+type Bang<R> = (Entry<<R as Release>::Sounds>, Id<<R as Release>::Player>);
+
 pub trait Both<P>: ClientMessage<P> + ServerMessage<P> {}
 impl<P, M: ClientMessage<P> + ServerMessage<P>> Both<P> for M {}
 
@@ -31,7 +34,7 @@ pub trait Release: Protocol<FromClient: Debug, FromServer: Debug> {
     /// A message that another release lacks.
     fn novelty() -> impl Both<Self>;
     fn bang(sound: Entry<Self::Sounds>, by: Id<Self::Player>) -> impl ServerMessage<Self>;
-    fn as_bang(message: &Self::FromServer) -> Option<(Entry<Self::Sounds>, Id<Self::Player>)>;
+    fn as_bang(message: &Self::FromServer) -> Option<Bang<Self>>;
     fn player(health: u8) -> Self::Player;
     fn prop() -> Self::Prop;
     fn sound_data() -> <Self::Sounds as Table>::Data;
@@ -49,7 +52,7 @@ macro_rules! alike {
             $release::Bang { sound, by }
         }
 
-        fn as_bang(message: &Self::FromServer) -> Option<(Entry<Self::Sounds>, Id<Self::Player>)> {
+        fn as_bang(message: &Self::FromServer) -> Option<Bang<Self>> {
             if let $release::FromServer::Bang(bang) = message {
                 Some((bang.sound, bang.by))
             } else {
