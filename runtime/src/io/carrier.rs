@@ -62,13 +62,16 @@ pub trait Carrier {
     }
 
     /// Transmits all that `endpoint` has to send, and flushes.
+    ///
+    /// An address that this carrier does not carry counts as closed, so an endpoint with several
+    /// carriers needs them in one [`Carriers`](crate::Carriers).
     fn send(&mut self, endpoint: &mut dyn Endpoint, now: Time) -> io::Result<()> {
         let mut buffer = [0; MAX_DATAGRAM_BYTES];
         while let Some(crate::Transmit { to, len }) = endpoint.poll_transmit(now, &mut buffer) {
             let state = if self.carries(to) {
                 self.transmit(to, &buffer[..len], now)
             } else {
-                tracing::debug!(%to, "no carrier for this address");
+                tracing::warn!(%to, "no carrier for this address");
                 StreamState::Closed
             };
             if state != StreamState::Ready {

@@ -9,6 +9,7 @@ mod docs;
 mod encode;
 mod generate;
 mod json_schema;
+mod query;
 mod relay;
 mod release;
 
@@ -31,6 +32,7 @@ pub enum Command {
     Docs(docs::Docs),
     Demo(demo::Demo),
     Relay(relay::Relay),
+    Query(query::Query),
     JsonSchema(json_schema::JsonSchema),
     Completions(completions::Completions),
 }
@@ -47,6 +49,7 @@ impl Command {
             Self::Docs(command) => command.run(out),
             Self::Demo(command) => command.run(out),
             Self::Relay(command) => command.run(out),
+            Self::Query(command) => command.run(out),
             Self::JsonSchema(command) => command.run(out),
             Self::Completions(command) => command.run(out),
         }

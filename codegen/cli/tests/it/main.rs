@@ -4,6 +4,7 @@ mod demo;
 mod generate;
 mod messages;
 mod mistakes;
+mod query;
 mod reference;
 mod relay;
 mod versions;
