@@ -49,9 +49,8 @@ impl Keys {
             (Some(_), KeyCode::Esc) => self.draft = None,
             (Some(draft), KeyCode::Backspace) => _ = draft.pop(),
             (Some(draft), KeyCode::Char(letter)) => {
-                if draft.len() + letter.len_utf8() <= MAX_DRAFT_BYTES {
-                    draft.push(letter);
-                }
+                draft.push(letter);
+                draft.truncate(draft.floor_char_boundary(MAX_DRAFT_BYTES));
             }
             (None, KeyCode::Esc) => return Some(Action::Quit),
             (None, KeyCode::Enter | KeyCode::Char('t')) => self.draft = Some(String::new()),
