@@ -84,7 +84,9 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
             reader,
         };
         // The next call meets the same error, and until then the game has what came before it.
-        let _ = playback.play_to(playback.tick());
+        if playback.play_to(playback.tick()).is_err() {
+            playback.is_finished = false;
+        }
         Ok(playback)
     }
 
@@ -166,7 +168,7 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
     ///
     /// The game hears that every entity was despawned and that those of the new tick were spawned.
     /// It hears of the level only if that is another one, and of the entries that are new or have
-    /// other data. An entry that did not exist yet stops resolving.
+    /// other data. An entry that did not exist yet stops resolving. A recording of the client ends.
     ///
     /// # Errors
     ///

@@ -28,6 +28,8 @@ pub(super) struct Tape {
     /// The tick of the last frame, and of the last one in a record.
     framed_tick: u64,
     sealed_tick: u64,
+    /// Where the demo ends if its server stays silent.
+    silent_until: u64,
     /// The next keyframe waits for this tick and for this length of file.
     next_keyframe: Keyframe,
     index: Index,
@@ -48,6 +50,7 @@ impl Tape {
             frames: Vec::new(),
             framed_tick: 0,
             sealed_tick: 0,
+            silent_until: 0,
             next_keyframe: Keyframe { tick: 0, offset: 0 },
             index: Index::default(),
             waiting: Vec::new(),
@@ -124,14 +127,23 @@ impl Sink for Tape {
             Some(tick_rate) => tick_rate,
         };
         self.close_frame();
-        self.writer.tick = tick;
+        (self.writer.tick, self.silent_until) = (tick, tick);
         if self.frames.len() >= RECORD_BYTES || tick - self.sealed_tick > u64::from(tick_rate / 2) {
             self.seal();
-            if self.framed_tick >= self.next_keyframe.tick
-                && self.offset() >= self.next_keyframe.offset
-            {
-                self.write_keyframe(tick_rate);
-            }
+        }
+        if self.frames.is_empty()
+            && self.framed_tick >= self.next_keyframe.tick
+            && self.offset() >= self.next_keyframe.offset
+        {
+            self.write_keyframe(tick_rate);
+        }
+    }
+
+    fn wait(&mut self, tick: u64) {
+        if !self.is_ended && self.tick_rate.is_some() && tick > self.writer.tick {
+            self.silent_until = tick;
+            self.close_frame();
+            self.seal();
         }
     }
 
@@ -159,7 +171,7 @@ impl Sink for Tape {
         }
         self.close_frame();
         self.seal();
-        self.index.last_tick = self.writer.tick;
+        self.index.last_tick = self.writer.tick.max(self.silent_until);
         self.index.write(self.offset(), &mut self.waiting);
         self.writer = FrameWriter::new(Arc::clone(&self.writer.world.dialect));
     }

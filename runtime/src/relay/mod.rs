@@ -27,6 +27,9 @@ use crate::{
 /// Joining takes ticks, and so does passing on what came late.
 const STALL_TICKS: f64 = 3.0;
 
+/// How long spectators have to get the last state, which a goodbye does not wait for.
+const LAST_STATE: Duration = Duration::from_secs(1);
+
 /// Joins a server as one client, and passes what it gets on to any number of ordinary clients.
 ///
 /// Like a server it does no IO, but it has two [`Endpoint`]s, each for a socket of its own.
@@ -68,6 +71,7 @@ pub struct Relay {
     /// The upstream's tick when it was last known, and that moment.
     live: Option<(f64, Time)>,
     loss: Option<UpstreamLoss>,
+    lost_at: Option<Time>,
     /// What spectators have been told, once they have had everything.
     farewell: Option<String>,
     notices: VecDeque<RelayEvent>,
@@ -99,6 +103,7 @@ impl Relay {
             max_delayed_bytes,
             live: None,
             loss: None,
+            lost_at: None,
             farewell: None,
             notices: VecDeque::new(),
         })
@@ -141,7 +146,7 @@ impl Relay {
         if has_overflowed || !is_passed_on {
             self.lose(UpstreamLoss::Overflow);
         }
-        if is_empty || !is_passed_on {
+        if (self.has_outlasted_upstream(now) && is_empty) || !is_passed_on {
             self.say_farewell();
         }
     }
@@ -270,6 +275,16 @@ impl Relay {
             }
         }
         true
+    }
+
+    /// The loss is delayed like all else, so that spectators also get the pause before it.
+    fn has_outlasted_upstream(&mut self, now: Time) -> bool {
+        if self.loss.is_none() {
+            return false;
+        }
+        let lost_at = *self.lost_at.get_or_insert(now);
+        let grace = if self.client.world.has_clock() { LAST_STATE } else { Duration::ZERO };
+        self.mirror.ended_at.is_none() || now - lost_at >= self.delay.saturating_add(grace)
     }
 
     fn lose(&mut self, loss: UpstreamLoss) {

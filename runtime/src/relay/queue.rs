@@ -89,6 +89,9 @@ impl Sink for Queue {
         (self.has_begun, self.tick_rate) = (true, tick_rate);
     }
 
+    /// The relay keeps its own time.
+    fn wait(&mut self, _: u64) {}
+
     fn change(&mut self, change: Change<'_>) {
         self.has_overflowed |= self.bytes + self.writer.bytes() > self.limit_bytes;
         if !self.has_overflowed {

@@ -60,6 +60,9 @@ impl Tables {
 pub(crate) trait Sink: Send {
     /// The changes that follow belong to `tick`, or to a later one that has already been named.
     fn advance(&mut self, tick: u64, tick_rate: u32);
+    /// The server has been silent for long enough to be at `tick`, unless it has stalled. What
+    /// follows may still belong to an earlier one.
+    fn wait(&mut self, tick: u64);
     fn change(&mut self, change: Change<'_>);
     /// Nothing follows.
     fn end(&mut self);
@@ -87,6 +90,10 @@ impl Taps {
 
     pub fn advance(&mut self, tick: u64, tick_rate: u32) {
         self.each(|sink| sink.advance(tick, tick_rate));
+    }
+
+    pub fn wait(&mut self, tick: u64) {
+        self.each(|sink| sink.wait(tick));
     }
 
     #[inline]

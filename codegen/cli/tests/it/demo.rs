@@ -137,6 +137,8 @@ fn a_bad_file_gives_what_it_can_and_then_the_cause() {
             );
         }
     }
+    let profile = |file| folder.run(&["demo", "profile", file]).out;
+    assert_eq!(profile("flipped.demo"), profile("cut.demo"));
     folder.run(&["demo", "info", "chat.toml"]).assert_fails(1, "not a sendtable demo");
     folder.run(&["demo", "info", "missing.demo"]).assert_fails(2, "cannot read missing.demo");
     folder

@@ -1,10 +1,15 @@
 //! Tells a client's recordings what it receives, in today's version.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{ClientWorld, Stage};
 use crate::Time;
 use crate::replication::{Change, DEFAULT_TICK_RATE, Dialect, MAX_TICK, ReadBuffers, Taps};
+
+/// A server names its tick in any packet that comes this much later than the last one that did.
+/// A message without a tick is therefore no further on, however long the server has stalled.
+const UNTIMED: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub(super) struct Witnesses {
@@ -62,18 +67,22 @@ impl ClientWorld {
     #[inline]
     pub fn tell_message(&mut self, now: Time, message: &[u8]) {
         if !self.witnesses.current.is_empty() {
-            self.estimate_tick(now, 0);
+            self.tell_likely_tick(now);
             self.witnesses.current.change(Change::Message(message));
         }
     }
 
-    /// Keeps the recordings' time running while the server is silent. It lags by a quarter of a
-    /// second, so that a snapshot that is merely late still gets its own tick.
+    /// Keeps the recordings' time running while the server is silent.
     #[inline]
     pub fn tell_time(&mut self, now: Time) {
-        if !self.witnesses.current.is_empty() {
-            let is_stateful = self.entities.dialect.is_stateful;
-            self.estimate_tick(now, if is_stateful { self.clock.tick_rate / 4 } else { 0 });
+        if self.witnesses.current.is_empty() {
+            return;
+        }
+        if !self.has_clock() {
+            self.tell_likely_tick(now);
+        } else if let Some((heard, at)) = self.witnesses.heard {
+            let tick = tick_after(heard, (now - at).saturating_sub(UNTIMED), self.clock.tick_rate);
+            self.witnesses.current.wait(tick);
         }
     }
 
@@ -124,16 +133,21 @@ impl ClientWorld {
         taps.change(Change::State { id, kind, tick, copy });
     }
 
-    /// A protocol without state has no clock, and gets ticks of the client's own.
-    fn estimate_tick(&mut self, now: Time, lag_ticks: u32) {
-        let (heard, tick_rate) = if self.entities.dialect.is_stateful {
-            (self.witnesses.heard, self.clock.tick_rate)
+    /// Names the tick of something that came without one. A protocol without state has no clock,
+    /// and gets ticks of the client's own.
+    fn tell_likely_tick(&mut self, now: Time) {
+        let (heard, most, tick_rate) = if self.has_clock() {
+            (self.witnesses.heard, UNTIMED, self.clock.tick_rate)
         } else {
-            (Some(*self.witnesses.heard.get_or_insert((1, now))), DEFAULT_TICK_RATE)
+            (Some(*self.witnesses.heard.get_or_insert((1, now))), Duration::MAX, DEFAULT_TICK_RATE)
         };
-        let Some((tick, at)) = heard else { return };
-        let passed = ((now - at).as_secs_f64() * f64::from(tick_rate)) as u64;
-        let tick = tick.saturating_add(passed.saturating_sub(lag_ticks.into()));
-        self.witnesses.current.advance(tick.min(MAX_TICK), tick_rate);
+        if let Some((tick, at)) = heard {
+            let tick = tick_after(tick, (now - at).min(most), tick_rate);
+            self.witnesses.current.advance(tick, tick_rate);
+        }
     }
+}
+
+fn tick_after(tick: u64, elapsed: Duration, tick_rate: u32) -> u64 {
+    tick.saturating_add((elapsed.as_secs_f64() * f64::from(tick_rate)) as u64).min(MAX_TICK)
 }

@@ -168,3 +168,19 @@ fn made_up_records_with_good_checksums_never_panic() {
     }
     assert!(refused > 200, "{refused}");
 }
+
+#[test]
+fn a_loop_that_runs_until_finished_hears_of_damage_in_any_record() {
+    let Recording { demo: good, .. } = Recording::new(2, 70);
+    for record in &records(&good)[1..] {
+        let (mut flipped, cut) = (good.clone(), &good[..record.body.start]);
+        flipped[record.body.start] ^= 1;
+        for demo in [&flipped[..], cut] {
+            let (mut playback, mut result) = (open(demo).unwrap(), Ok(()));
+            while !playback.is_finished() {
+                result = playback.advance(crate::TICK);
+            }
+            assert!(result.is_err(), "the record at {}", record.whole.start);
+        }
+    }
+}

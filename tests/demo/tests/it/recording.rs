@@ -11,7 +11,7 @@ use sendtable::{
 };
 
 use crate::game::{Game, View, events, messages};
-use crate::skirmish::{Chat, FromServer, Player, Skirmish};
+use crate::skirmish::{Chat, Door, FromServer, Player, Skirmish};
 use crate::talk::{self, Line, Talk};
 use crate::{TICK, open};
 
@@ -207,4 +207,53 @@ fn a_recorder_that_is_never_written_ends_at_its_limit() {
         assert!(ticks < 1100);
     }
     assert_eq!(recorder.write().unwrap_err().kind(), io::ErrorKind::OutOfMemory);
+}
+
+#[test]
+fn a_clients_demo_keeps_every_tick_after_the_server_has_stalled() {
+    let mut net = Match::<Skirmish>::new(1, ServerConfig::default()).unwrap();
+    net.join(ClientConfig::default(), Conditions::default());
+    let door = net.server.spawn(Door { open: false, sign: String::new() }).unwrap();
+    net.run_for(10 * TICK);
+    let (mut disk, mut live) = (Vec::new(), BTreeMap::new());
+    let recorder = net.clients[0].record(&mut disk);
+    for step in 0..300 {
+        if step == 50 {
+            // As when it loads a map: its connections go on, and its ticks do not.
+            (0..120).for_each(|_| net.exchange(TICK));
+            net.server.broadcast(&Chat { text: "loading".into() }).unwrap();
+            net.exchange(10 * TICK);
+            assert_eq!(messages(&mut net.clients[0]).len(), 1);
+        }
+        live.insert(net.server.tick(), step.to_string());
+        net.server.update(door, |door| door.sign = step.to_string()).unwrap();
+        net.tick();
+    }
+    recorder.finish().unwrap();
+    let mut playback = open::<Skirmish>(&disk);
+    let mut is_played = |(tick, sign): &(Tick, String)| {
+        playback.play_to(*tick).unwrap();
+        playback.client().get(door).unwrap().sign == *sign
+    };
+    // The message may be placed up to a quarter of a second late, and takes those ticks with it.
+    let played = live.into_iter().filter(&mut is_played).count();
+    assert!(played >= 300 - 16, "{played} ticks of 300");
+}
+
+#[test]
+fn a_client_writes_what_it_has_and_counts_the_time_while_its_server_is_silent() {
+    let mut net = Match::<Skirmish>::new(1, ServerConfig::default()).unwrap();
+    net.join(ClientConfig::default(), Conditions::default());
+    net.run_for(10 * TICK);
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/silent.demo");
+    let mut recorder = net.clients[0].record(std::fs::File::create(path).unwrap());
+    let door = net.server.spawn(Door { open: true, sign: String::new() }).unwrap();
+    net.run_for(3 * TICK);
+    (0..180).for_each(|_| net.exchange(TICK));
+    recorder.write().unwrap();
+    let unfinished = std::fs::read(path).unwrap();
+    let mut playback = open::<Skirmish>(&unfinished);
+    assert!(playback.play_to(Tick(u64::MAX)).is_err() && playback.client().contains(door));
+    recorder.finish().unwrap();
+    assert_eq!(open::<Skirmish>(&std::fs::read(path).unwrap()).info().duration().as_secs(), 2);
 }

@@ -11,7 +11,7 @@ use sendtable::{
 
 use crate::TICK;
 use crate::game::{Game, View, events, messages};
-use crate::skirmish::{Chat, FromServer, Player, Score, Skirmish};
+use crate::skirmish::{Chat, Door, FromServer, Player, Score, Skirmish};
 use crate::talk::{self, Line, Talk};
 use crate::versions::{v1, v3};
 
@@ -332,4 +332,30 @@ fn a_relay_speaks_every_version_of_the_lock_on_both_sides() {
     new.idle(120);
     let pilots = new.spectator(0).entities::<v3::Pilot>();
     assert_eq!((new.spectator(0).version(), pilots[0].1.x, pilots[0].1.health), (Some(3), 2.5, 8));
+}
+
+#[test]
+fn spectators_get_the_last_state_and_the_pause_after_it_before_the_farewell() {
+    for (delay_ticks, pause_ticks) in [(0, 2), (300, 2), (300, 240)] {
+        let mut stadium = Stadium::<Skirmish, Skirmish>::new(ServerConfig::default());
+        stadium.chain::<Skirmish>(with_places(8).delay(TICK * delay_ticks), Conditions::default());
+        (0..8).for_each(|_| stadium.add_spectator(lossy().loss(0.2)));
+        stadium.idle(120);
+        let door = stadium.net.server.spawn(Door { open: false, sign: "playing".into() }).unwrap();
+        stadium.idle(120);
+        stadium.net.server.update(door, |door| door.sign = "red wins".into()).unwrap();
+        stadium.idle(pause_ticks);
+        let server = &mut stadium.net.server;
+        server.disconnect(server.peers()[0], "match over");
+        let mut shown_ticks = [0; 8];
+        for _ in 0..delay_ticks + 240 {
+            stadium.idle(1);
+            for ((_, spectator), shown) in stadium.spectators.iter().zip(&mut shown_ticks) {
+                let has_result = spectator.get(door).is_some_and(|door| door.sign == "red wins");
+                *shown += u32::from(has_result && spectator.is_connected());
+            }
+        }
+        assert!(shown_ticks.iter().all(|&shown| shown >= pause_ticks), "{shown_ticks:?}");
+        assert!(farewell(stadium.spectator(0)).unwrap().contains("match over"));
+    }
 }

@@ -76,7 +76,7 @@ impl Profile {
         if from > to {
             return Err(Failure::Usage(format!("the demo holds only ticks {first} to {last}")));
         }
-        let timeline = Timeline::new(from, to);
+        let (mut timeline, mut reached) = (Timeline::new(from, to), from);
         let (mut payload, mut levels) = (Part::new("total"), Vec::new());
         loop {
             let mut charged = 0;
@@ -90,11 +90,16 @@ impl Profile {
                 }
             });
             let Some(frame) = frame else { break };
+            reached = frame.tick.min(to);
             charge::frame(
                 8 * frame.bytes as u64 - charged,
                 timeline.column(frame.tick),
                 &mut payload,
             );
+        }
+        // Rates count only the time that could be read.
+        if scan.error().is_some() {
+            timeline.last_tick = reached;
         }
         payload.settle();
         Ok(Report {
