@@ -12,6 +12,9 @@ const PATIENCE: Nanos = 2 * SECOND;
 #[derive(Default)]
 struct Assembly {
     group: u64,
+    total: usize,
+    /// At least `total` long. It is not cleared between messages, which a peer could have done
+    /// two hundred times with one packet.
     bytes: Vec<u8>,
     /// Zero when the place is free. Nothing is sent twice, so counting is enough.
     missing: usize,
@@ -39,14 +42,15 @@ impl Assemblies {
         let found = self.0.iter().position(|it| it.missing > 0 && it.group == group);
         let index = found.unwrap_or_else(|| self.begin(group, total as usize, ledger));
         let assembly = &mut self.0[index];
-        if assembly.bytes.len() as u64 != total || bytes.len() > assembly.missing {
+        if assembly.total as u64 != total || bytes.len() > assembly.missing {
             return Err("fragments that disagree");
         }
         assembly.bytes[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         assembly.missing -= bytes.len();
         assembly.touched_at = now;
         assembly.first_packet = assembly.first_packet.min(number);
-        Ok((assembly.missing == 0).then_some((assembly.first_packet, &assembly.bytes[..])))
+        Ok((assembly.missing == 0)
+            .then_some((assembly.first_packet, &assembly.bytes[..assembly.total])))
     }
 
     fn begin(&mut self, group: u64, total: usize, ledger: &mut Ledger) -> usize {
@@ -59,8 +63,8 @@ impl Assemblies {
         if assembly.missing > 0 {
             ledger.count_drop(None, DropReason::Incomplete);
         }
-        assembly.bytes.clear();
-        assembly.bytes.resize(total, 0);
+        assembly.bytes.resize(total.max(assembly.bytes.len()), 0);
+        assembly.total = total;
         (assembly.group, assembly.missing, assembly.first_packet) = (group, total, u64::MAX);
         index
     }

@@ -40,8 +40,11 @@ pub(in crate::connection) struct Receiver {
     starts: Vec<u64>,
     /// Bytes delivered that the game has not read.
     unread: u64,
-    /// The peer may send below this.
-    pub limit: u64,
+    /// The limit that the next credit gives.
+    granted: u64,
+    /// The peer may send below this. It rises only as a credit leaves, or one packet of skips
+    /// could have a hundred windows cleared.
+    limit: u64,
 }
 
 impl Receiver {
@@ -56,6 +59,7 @@ impl Receiver {
             done: RangeSet::default(),
             starts: Vec::new(),
             unread: 0,
+            granted: spec.window(),
             limit: spec.window(),
         }
     }
@@ -70,15 +74,21 @@ impl Receiver {
         self.unread -= stream_len(len);
     }
 
-    /// Raises the limit if that is worth telling the peer.
+    /// Grants more room if that is worth telling the peer.
     #[inline]
     pub fn grant(&mut self) -> bool {
         let limit = (self.base + self.window).saturating_sub(self.unread);
-        let is_due = limit >= self.limit + CREDIT_STEP;
+        let is_due = limit >= self.granted + CREDIT_STEP;
         if is_due {
-            self.limit = limit;
+            self.granted = limit;
         }
         is_due
+    }
+
+    /// The limit to write in a credit, which holds from now on.
+    pub fn announce(&mut self) -> u64 {
+        self.limit = self.granted;
+        self.limit
     }
 
     #[inline]

@@ -280,8 +280,8 @@ impl Lanes {
         while packing.out.room() >= LONGEST_HEADER_BYTES
             && let Some(lane) = self.credits.pop()
         {
-            let receiver = &self.receiving[usize::from(self.places[usize::from(lane)].1 - 1)];
-            packing.out.numbers(frame::CREDIT, &[lane.into(), receiver.limit]);
+            let receiver = &mut self.receiving[usize::from(self.places[usize::from(lane)].1 - 1)];
+            packing.out.numbers(frame::CREDIT, &[lane.into(), receiver.announce()]);
             packing.history.add_piece(Piece::Credit { lane });
             packing.has_content = true;
         }

@@ -196,3 +196,30 @@ fn the_offender_is_told() {
     assert_eq!(pair.b.ending, Some(Ending::Violation("an unknown frame")));
     assert_eq!(pair.a.ending, Some(Ending::Accused));
 }
+
+#[test]
+fn skips_cannot_outrun_the_credit_that_was_sent() {
+    // Each would cost a window's worth of work, for a few bytes.
+    let (connection, count) = flood(|number, out| {
+        for index in 0..2 {
+            out.numbers(frame::SKIP, &[4, (2 * number + index) * 100_000, 100_000]);
+        }
+    });
+    assert_eq!((count, violation(connection)), (1, Some("a skip beyond the window")));
+}
+
+#[test]
+fn a_short_message_takes_nothing_from_the_longer_one_assembled_before_it() {
+    let messages = [[UNRELIABLE, 1, 2, 3].as_slice(), &[UNRELIABLE, 4], &[UNRELIABLE, 5, 6, 7, 8]];
+    let (mut connection, mut bytes) = (connection(false), [0; 100]);
+    for (number, message) in (0..).zip(messages) {
+        let mut out = Writer::new(&mut bytes);
+        for (offset, byte) in (0..).zip(message) {
+            out.numbers(frame::FRAGMENT, &[number, message.len() as u64, offset]);
+            out.counted(&[*byte]);
+        }
+        let len = out.len();
+        connection.receive(Time::ZERO, number, &bytes[..len], &mut NoRider);
+        assert!(matches!(connection.poll_event(), Some(Event::Message(it)) if it == message));
+    }
+}
