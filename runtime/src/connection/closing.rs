@@ -83,6 +83,7 @@ impl Connection {
     /// Delivers the queued messages and then `payload`. Unfinished transfers are abandoned.
     pub fn close(&mut self, payload: &[u8]) {
         if self.is_open() {
+            self.transfers.flush_control(&self.layout, &mut self.lanes);
             self.state = State::Draining { payload: cut(payload), until: None };
         }
     }

@@ -153,6 +153,15 @@ impl Transfers {
             || (self.open.iter().any(Transfer::has_data) && has_data_room(layout, lanes))
     }
 
+    /// Moves all control messages to their lane, so that a close delivers them.
+    pub fn flush_control(&mut self, layout: &Layout, lanes: &mut Lanes) {
+        let lane = layout.transfer_control_lane();
+        for message in self.control.drain(..) {
+            lanes.push_internal(lane, &layout.lanes[lane], &[], &message);
+        }
+        self.control_bytes = 0;
+    }
+
     /// Moves messages to the lanes. The data lane gets little at a time, from each transfer in
     /// turn, so that they share it and a cancelled one stops at once.
     pub fn pump(&mut self, layout: &Layout, lanes: &mut Lanes) {

@@ -194,3 +194,25 @@ fn a_gibibyte_runs_in_flat_memory() {
     assert!(heap.bytes_max < 8 << 20, "{heap:?}");
     assert!(matches!(duel.news().0[..], [TransferEvent::Completed { .. }]));
 }
+
+#[test]
+fn a_close_follows_the_news_of_a_completion_or_a_refusal() {
+    let mut duel = Duel::new(1, path());
+    let (sent, read) = duel.download(Some(3));
+    let (refused, unwanted) = duel.download(None);
+    duel.game.server.write_transfer(duel.peer, sent, b"map").unwrap();
+    duel.news();
+    assert_eq!(duel.client().read_transfer(read, &mut [0; 3]), Ok(3));
+    duel.client().cancel_transfer(unwanted, "no room").unwrap();
+    duel.client().disconnect("");
+    duel.game.run_for(MS * 500);
+    let events = duel.server_events();
+    assert!(
+        matches!(&events[..], [
+            ServerEvent::Transfer { event: TransferEvent::Completed { id: first, .. }, .. },
+            ServerEvent::Transfer { event: TransferEvent::Cancelled { id: second, .. }, .. },
+            ServerEvent::Disconnected { .. },
+        ] if (*first, *second) == (sent, refused)),
+        "{events:?}"
+    );
+}
