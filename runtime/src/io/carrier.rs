@@ -38,6 +38,10 @@ use crate::{Address, Endpoint, MAX_DATAGRAM_BYTES, StreamState, Time};
 ///         StreamState::Ready
 ///     }
 /// }
+///
+/// fn beside_udp(platform: Platform, udp: sendtable::Udp) -> sendtable::Carriers {
+///     sendtable::Carriers::new().with(udp).with(platform)
+/// }
 /// ```
 pub trait Carrier {
     /// Whether datagrams for `to` are this carrier's to send.

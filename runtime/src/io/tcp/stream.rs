@@ -15,7 +15,7 @@ const BATCH_BYTES: usize = 16 * 1024;
 /// Packets stop at `BATCH_BYTES`. Only replies to a peer that asks and never reads get this far.
 const MAX_OUTGOING_BYTES: usize = 128 * 1024;
 
-/// One `receive` reads at most this many batches from one stream.
+/// One `receive` reads at most this many batches from a stream with a session, and one from others.
 const READ_LIMIT: usize = 64;
 
 pub(super) struct Stream {
@@ -66,7 +66,7 @@ impl Stream {
                 Err(error) => self.tolerate(&error).map(|()| 0),
             };
             match outcome {
-                Ok(len) if len == scratch.len() => {}
+                Ok(len) if len == scratch.len() && endpoint.uses(self.address) => {}
                 Ok(_) => return,
                 Err(fault) => return self.fault = Some(fault),
             }

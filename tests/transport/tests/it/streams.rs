@@ -228,3 +228,40 @@ fn a_server_that_hangs_up_is_reported_and_a_bad_url_is_named() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_stream_with_no_session_gets_one_batch_in_each_receive() {
+    let ((mut tcp, address), mut server) = (listen(), new_server());
+    // The shortest frames: a length of 1, and a byte that starts no packet.
+    let _stream = raw(address, &[1, 0, 0x7F].repeat(15_000));
+    let mut before = 0;
+    run_until(|now| {
+        pump(&mut tcp, &mut server, now);
+        let count = server.endpoint_stats().received_datagrams;
+        assert!(count - std::mem::replace(&mut before, count) <= 16 * 1024 / 3 + 1);
+        count == 15_000
+    });
+}
+
+#[test]
+fn a_set_takes_a_carrier_that_is_not_sync_and_still_fits_an_ecs_resource() {
+    struct Unshared(std::cell::Cell<Address>);
+
+    impl Carrier for Unshared {
+        fn carries(&self, to: Address) -> bool {
+            to == self.0.get()
+        }
+
+        fn receive(&mut self, _: &mut dyn Endpoint, _: sendtable::Time) -> std::io::Result<()> {
+            Ok(())
+        }
+
+        fn transmit(&mut self, _: Address, _: &[u8], _: sendtable::Time) -> StreamState {
+            StreamState::Ready
+        }
+    }
+
+    let [ours, other] = [1, 2].map(|peer| Address::custom_datagram(0, peer));
+    let set: &(dyn Carrier + Send + Sync) = &Carriers::new().with(Unshared(ours.into()));
+    assert!(set.carries(ours) && !set.carries(other));
+}
