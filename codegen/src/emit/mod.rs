@@ -2,6 +2,7 @@
 //!
 //! A schema file gets all of it. The derives, whose types the user wrote, leave out `types`.
 
+mod defaults;
 mod docs;
 mod embed;
 mod extent;
@@ -19,6 +20,7 @@ use sendtable_schema::Schema;
 pub(crate) use embed::items as embedded_items;
 pub(crate) use names::{Scope, number};
 pub(crate) use protocol::{direction, sent_by, variant};
+pub(crate) use types::is_default;
 pub(crate) use wire::Extras;
 
 /// What the schema does not decide about its generated code.
@@ -59,9 +61,7 @@ pub(crate) fn source(schema: &Schema, options: &Options) -> String {
     let public = quote!(pub);
 
     let mut items = scope.markers(schema, &public);
-    // No message is the default one.
-    let of_any: Vec<_> = derives.iter().filter(|it| !types::is_default(it)).cloned().collect();
-    items.extend(scope.direction_enums(schema, &public, &types::derive(&[], &of_any, &[])));
+    items.extend(scope.direction_enums(schema, &public, &types::derive(&[], &derives, &[])));
     items.extend(scope.type_definitions(schema, &derives));
 
     let mut impls = scope.protocol_impls(schema, &embed::whole(schema, &options.released));

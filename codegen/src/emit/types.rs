@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use sendtable_schema::{Enum, Message, Record, Schema, Sender};
 
 use super::names::{allow_lints, ident, parsed};
-use super::{Options, Scope, docs};
+use super::{Options, Scope, defaults, docs};
 
 /// The extra derives that every type gets.
 pub(super) fn shared_derives(schema: &Schema, options: &Options) -> Vec<String> {
@@ -13,28 +13,37 @@ pub(super) fn shared_derives(schema: &Schema, options: &Options) -> Vec<String> 
     schema.derives.iter().cloned().chain(from_options).collect()
 }
 
-/// The derive attribute, in which each trait stands once however it is spelled.
+/// A derive's path, or only its name if it is the standard library's.
+fn short_path(path: &str) -> Vec<&str> {
+    let segments: Vec<_> = path.split("::").map(str::trim).filter(|s| !s.is_empty()).collect();
+    match segments.as_slice() {
+        ["std" | "core", .., name] => vec![*name],
+        _ => segments,
+    }
+}
+
+pub(crate) fn is_default(path: &str) -> bool {
+    short_path(path) == ["Default"]
+}
+
+fn wants_default(shared: &[String], own: &[String]) -> bool {
+    shared.iter().chain(own).any(|path| is_default(path))
+}
+
+/// The derive attribute, in which each trait stands once however it is spelled. `Default` is left
+/// to [`defaults`].
 pub(super) fn derive(ours: &[&str], shared: &[String], own: &[String]) -> TokenStream {
-    let extra = shared.iter().chain(own).map(String::as_str);
+    let extra = shared.iter().chain(own).map(String::as_str).filter(|path| !is_default(path));
     let mut seen = Vec::new();
     let mut paths = Vec::new();
     for path in ["Clone", "Debug", "PartialEq"].iter().chain(ours).copied().chain(extra) {
-        let segments: Vec<_> = path.split("::").map(str::trim).filter(|s| !s.is_empty()).collect();
-        let name = match segments.as_slice() {
-            ["std" | "core", .., name] => vec![*name],
-            _ => segments,
-        };
+        let name = short_path(path);
         if !seen.contains(&name) {
             seen.push(name);
             paths.push(parsed(path));
         }
     }
     quote!(#[derive(#(#paths),*)])
-}
-
-/// Whether a derive is the standard `Default`, by any of its paths.
-pub(super) fn is_default(path: &str) -> bool {
-    path.rsplit("::").next().is_some_and(|name| name.trim() == "Default")
 }
 
 /// Who sends a message, and how.
@@ -89,7 +98,8 @@ impl Scope {
         let (name, derive) = (ident(&record.name), derive(&[], derives, &record.derives));
         let (allow, fields) = (allow_lints(), self.field_definitions(record, &quote!(pub)));
         let body = fields.unwrap_or_else(|| quote!(;));
-        quote!(#docs #derive #allow pub struct #name #body)
+        let default = wants_default(derives, &record.derives).then(|| defaults::for_struct(record));
+        quote!(#docs #derive #allow pub struct #name #body #default)
     }
 
     fn enum_definition(&self, choice: &Enum, derives: &[String]) -> TokenStream {
@@ -98,18 +108,15 @@ impl Scope {
         let (name, derive) = (ident(&choice.name), derive(ours, derives, &choice.derives));
         let docs = docs::attributes_or(choice.doc.as_deref(), "An enum of the schema.");
 
-        // `Default` cannot be derived for an enum without being told which variant it is.
-        let wants_default = derives.iter().chain(&choice.derives).any(|it| is_default(it));
-        let default = choice.variants.iter().position(|variant| variant.record.fields.is_empty());
+        let default = wants_default(derives, &choice.derives).then(|| defaults::for_enum(choice));
         let variants = choice.variants.iter().enumerate().map(|(index, variant)| {
             let record = &variant.record;
             let docs = docs::attributes_or(record.doc.as_deref(), &format!("Variant {index}."));
-            let default = (wants_default && default == Some(index)).then(|| quote!(#[default]));
             let (name, fields) = (ident(&record.name), self.field_definitions(record, &quote!()));
-            quote!(#docs #default #name #fields)
+            quote!(#docs #name #fields)
         });
         let allow = allow_lints();
-        quote!(#docs #derive #allow pub enum #name { #(#variants),* })
+        quote!(#docs #derive #allow pub enum #name { #(#variants),* } #default)
     }
 
     fn field_definitions(&self, record: &Record, visibility: &TokenStream) -> Option<TokenStream> {

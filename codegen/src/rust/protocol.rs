@@ -45,7 +45,10 @@ impl Lowering {
         let schema = self.check(root.clone())?;
 
         let (scope, visibility) = (&self.scope, &header.visibility);
-        let derives = header.derives.iter().filter(|path| !standard_traits::includes(path));
+        // No message is the default one, here as in a schema file.
+        let derives = header.derives.iter().filter(|path| {
+            !standard_traits::includes(path) && !crate::emit::is_default(&quote!(#path).to_string())
+        });
         let mut items = scope.markers(&schema, visibility);
         items.extend(scope.direction_enums(&schema, visibility, &quote!(#[derive(#(#derives),*)])));
         let (runtime, handlers) = (&scope.runtime, scope.handlers(&schema, visibility));

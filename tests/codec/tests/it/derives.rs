@@ -83,7 +83,7 @@ mod shapes {
     }
 
     sendtable::protocol! {
-        pub protocol Shapes;
+        pub protocol Shapes { derive = ["Default"] }
         channel Events { delivery = "ordered" }
         message Paint { from = "client", channel = Events }
     }

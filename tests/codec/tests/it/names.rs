@@ -22,6 +22,13 @@ fn keywords_are_raw_or_get_an_underscore() {
 }
 
 #[test]
+fn a_default_for_the_whole_protocol_reaches_long_arrays_and_enums_with_data() {
+    assert_eq!(awkward::Laden::default(), awkward::Laden::Grid { rows: [[0; 40]; 33] });
+    assert_eq!(awkward::Lopsided::default(), awkward::Lopsided::LopsidedTiny);
+    assert_eq!(awkward::String::default().text, "");
+}
+
+#[test]
 fn errors_use_the_schema_s_names() {
     let message = awkward::Option {
         r#type: None,
