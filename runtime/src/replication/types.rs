@@ -20,9 +20,10 @@ pub struct PeerInput<I> {
     pub input: I,
     /// What [`Client::send_input`](crate::Client::send_input) returned for it: 1, 2, 3 and so on.
     pub number: u64,
-    /// How many inputs directly before this one will never be handed over.
+    /// How many inputs directly before this one will never be handed over. A client can skip any
+    /// number of them, so limit whatever is done for each.
     pub missed: u64,
-    /// The time in ticks that the client was displaying, limited to the server's history.
+    /// The time in ticks that the client claims it was displaying, limited to the server's history.
     pub display_time: f64,
 }
 

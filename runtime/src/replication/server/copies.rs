@@ -1,7 +1,9 @@
 //! Compresses table entries for the reliable lane, once for all the peers that need the same ones.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
+use super::entries::TableChanges;
 use crate::replication::dialect::Dialect;
 use crate::replication::tables::Tables;
 use crate::replication::wire::{COPY_BYTES, Control, write_copy};
@@ -13,11 +15,18 @@ pub(super) struct Part {
     pub indices: Arc<[u32]>,
 }
 
-/// The copies made since the tick ended.
+/// The copies made since the tick ended, and for each table at most one from before.
 #[derive(Debug, Default)]
 pub(super) struct Copies(Vec<(usize, Vec<u32>, Vec<Part>)>);
 
 impl Copies {
+    /// Keeps the largest copy of each table that has not changed, which the next joiner will need.
+    pub fn start_tick(&mut self, changes: &[TableChanges]) {
+        self.0.retain(|(table, ..)| changes[*table].is_empty());
+        self.0.sort_unstable_by_key(|(table, indices, _)| (*table, Reverse(indices.len())));
+        self.0.dedup_by_key(|(table, ..)| *table);
+    }
+
     /// The messages that carry these entries of one of today's tables.
     pub fn of(
         &mut self,
@@ -55,4 +64,20 @@ fn compress(dialect: &Dialect, tables: &Tables, table: usize, mut indices: &[u32
         indices = &indices[count..];
     }
     parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_largest_copy_of_an_unchanged_table_outlives_the_tick() {
+        let copy = |table, count| (table, Vec::from_iter(0..count), Vec::new());
+        let mut copies = Copies(vec![copy(0, 1), copy(1, 5), copy(0, 9), copy(2, 5), copy(0, 2)]);
+        let mut changes: [TableChanges; 3] = Default::default();
+        changes[1].added.insert(5);
+        changes[2].written.insert(0);
+        copies.start_tick(&changes);
+        assert!(copies.0.iter().map(|(table, indices, _)| (*table, indices.len())).eq([(0, 9)]));
+    }
 }

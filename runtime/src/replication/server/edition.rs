@@ -7,6 +7,7 @@ use sendtable_schema::dynamic::{self, Handle};
 
 use super::cache::{Cache, Shelf};
 use super::copies::Copies;
+use super::entries::TableChanges;
 use super::store::{Live, Store};
 use crate::replication::bitset::WorkSet;
 use crate::replication::dialect::{Dialect, Scratch};
@@ -38,6 +39,7 @@ pub(super) struct Source<'a> {
     pub has_handles: &'a [bool],
     pub store: &'a Store,
     pub tables: &'a Tables,
+    pub table_changes: &'a [TableChanges],
     pub tick: u64,
     pub history_ticks: u64,
 }
@@ -108,7 +110,7 @@ impl Edition {
         self.changed.clear();
         self.changed_for_owner.clear();
         self.cache.start_tick(source.tick);
-        self.copies = Copies::default();
+        self.copies.start_tick(source.table_changes);
         if self.readers == 0 {
             self.tracks = Tracks::default();
         } else if self.is_current {

@@ -100,3 +100,9 @@ pub(super) struct TableChanges {
     pub added: WorkSet,
     pub written: WorkSet,
 }
+
+impl TableChanges {
+    pub fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.written.is_empty()
+    }
+}

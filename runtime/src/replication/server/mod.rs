@@ -162,6 +162,7 @@ impl ServerWorld {
             has_handles: &self.kind_has_handles,
             store: &common.store,
             tables: &common.tables,
+            table_changes: &common.table_changes,
             tick,
             history_ticks: common.settings.history_ticks.into(),
         };

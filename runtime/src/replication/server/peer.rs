@@ -44,7 +44,7 @@ pub(super) struct Peer {
     pub inputs: InputQueue,
     /// Ticks from one snapshot to the next.
     pub interval: u64,
-    next_snapshot: u64,
+    last_snapshot: Option<u64>,
     pub pace: Pace,
     /// Whether a section is to be sent even if it has no records.
     pub owes_section: bool,
@@ -76,7 +76,7 @@ impl Peer {
             outbox: Outbox::default(),
             inputs: InputQueue::default(),
             interval: 1,
-            next_snapshot: 0,
+            last_snapshot: None,
             pace: Pace::Idle,
             owes_section: false,
             reported_input: 0,
@@ -147,12 +147,13 @@ impl Peer {
 
     /// Makes the changes since the last snapshot due, if it is time for the next.
     pub fn take_snapshot(&mut self, tick: u64) {
-        if self.stage < Stage::Loading || (tick < self.next_snapshot && self.interval > 1) {
+        let is_early = self.last_snapshot.is_some_and(|last| tick < last + self.interval);
+        if self.stage < Stage::Loading || is_early {
             return;
         }
-        self.next_snapshot = tick + self.interval;
+        self.last_snapshot = Some(tick);
         if self.is_behind {
-            self.crowded_until = tick + CROWDED_TICKS;
+            self.crowd(tick);
         }
         self.views.take_snapshot();
         self.is_behind = !self.views.due.is_empty();
@@ -165,6 +166,11 @@ impl Peer {
             (true, Pace::Idle) => Pace::Resumed,
             (true, _) => Pace::Flowing,
         };
+    }
+
+    /// Has entities go by priority for a while, because one has had to wait.
+    pub fn crowd(&mut self, tick: u64) {
+        self.crowded_until = tick + CROWDED_TICKS;
     }
 
     pub fn demand(&self, common: &Common, edition: &Edition) -> Demand {

@@ -47,16 +47,18 @@ impl Peer {
         let receipts = self.inputs.sight.receipts;
         let has_receipts = self.inputs.delivered_any();
         let mut packets = self.log.since(first_chance).take_while(|sent| sent.tick < replaced);
-        let mut was_logged = false;
+        let (mut was_logged, had_parcel) = (false, self.views.ever_in_parcel.contains(slot));
         let arrived = packets.any(|sent| {
-            let carries = self.log.records(sent).any(|each| each == record);
             let receipt = receipts.holds(sent.number).filter(|_| has_receipts);
+            let is_held = receipt.unwrap_or(sent.fate == Fate::Acked);
+            // A client that denies every packet must not have the whole log searched.
+            let carries =
+                (is_held || had_parcel) && self.log.records(sent).any(|each| each == record);
             was_logged |= carries;
-            carries && receipt.unwrap_or(sent.fate == Fate::Acked)
+            carries && is_held
         });
         // Of what went by the lane, or before the log begins, only the acks are left.
-        let is_unlogged = first_chance < self.log.complete_from
-            || (!was_logged && self.views.ever_in_parcel.contains(slot));
+        let is_unlogged = first_chance < self.log.complete_from || (!was_logged && had_parcel);
         arrived || (is_unlogged && tick <= view.acked && view.since < replaced)
     }
 }

@@ -319,7 +319,11 @@ impl<'a> Section<'a> {
         let (slot, peer) = (record.slot(), &mut *self.peer);
         let track = self.edition.tracks.get(slot, peer.views.views[slot].owned);
         let mut entries = track.iter().flat_map(|track| &track.entries);
-        if peer.outbox.is_busy() || !entries.all(|&entry| peer.entries.is_settled(entry)) {
+        if peer.outbox.is_busy() {
+            // In the order of their slots, the same few would take the lane every time.
+            peer.crowd(self.head.tick);
+            return self.block(slot);
+        } else if !entries.all(|&entry| peer.entries.is_settled(entry)) {
             return self.block(slot);
         }
         let receipt = Receipt::Parcel { record, tick: self.head.tick };

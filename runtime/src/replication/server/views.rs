@@ -180,6 +180,8 @@ impl Views {
     pub fn acked(&mut self, record: Carried, section_tick: u64) {
         let view = &mut self.views[record.slot()];
         if section_tick < view.since {
+            // It has arrived all the same, even if its owner changes faster than acks return.
+            self.unsynced.remove(record.slot());
             return;
         }
         let Some(tick) = record.state() else {

@@ -3,7 +3,7 @@
 use sendtable::Id;
 use sendtable::sim::Match;
 
-use crate::game::{Game, Marker};
+use crate::game::{Chest, Game, Item, Marker};
 use crate::support::*;
 
 fn scramble(game: &mut Match<Game>, ids: &[Id<Marker>], random: &mut fastrand::Rng) {
@@ -97,4 +97,33 @@ fn a_lower_snapshot_rate_sends_less_and_still_moves_smoothly() {
     }
     let [fast, slow] = [fast, slow].map(|peer| game.server.stats(peer).unwrap().sent.count);
     assert!(slow * 3 < fast, "{slow} packets against {fast}");
+}
+
+#[test]
+fn entities_larger_than_a_packet_take_turns() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut game, _) = pair::<Game>(1, link(20));
+    let chest = Chest { slots: [const { Item { kind: 0, count: 0 } }; 200], label: vec![0; 2000] };
+    let ids: Vec<_> = (0..150).map(|_| game.server.spawn(chest.clone()).unwrap()).collect();
+    for _ in 0..120 {
+        for &id in &ids {
+            game.server.update(id, |chest| random.fill(&mut chest.label)).unwrap();
+        }
+        game.tick();
+        events(&mut game.clients[0]);
+    }
+    for id in ids {
+        let (_, tick) = game.clients[0].get_with_tick(id).expect("an entity never arrived");
+        assert!(game.server.tick().0 - tick.0 < 60, "{id:?} is still as of {tick:?}");
+    }
+}
+
+#[test]
+fn a_shorter_snapshot_interval_takes_effect_at_once() {
+    let (mut game, peer) = pair::<Game>(1, link(20));
+    game.server.set_snapshot_interval(peer, u32::MAX);
+    run(&mut game, 10);
+    let id = game.server.spawn(Marker { value: 1 }).unwrap();
+    game.server.set_snapshot_interval(peer, 2);
+    run_until(&mut game, 10, |game| game.clients[0].contains(id));
 }

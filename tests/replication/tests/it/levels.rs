@@ -156,3 +156,16 @@ fn a_level_comes_before_its_entries_even_if_older_events_are_unread() {
     use ClientEvent::{Level, Synced, Table};
     assert!(matches!(told[..], [Level(_), Table(entry), Synced] if entry.of() == Some(new)));
 }
+
+#[test]
+fn a_joiner_is_synced_while_an_owner_changes_every_tick() {
+    let mut game = empty_match::<Game>(1);
+    let id = game.server.spawn(player()).unwrap();
+    let (index, peer) = game.join(client_config(), link(50));
+    run_until(&mut game, 120, |game| {
+        let owner = game.server.tick().0.is_multiple_of(2).then_some(peer);
+        game.server.set_owner(id, owner).unwrap();
+        game.clients[index].is_synced()
+    });
+    assert!(game.clients[index].contains(id));
+}

@@ -79,3 +79,21 @@ fn a_joiner_gets_a_compressed_copy_and_then_only_changes() {
     assert_eq!(game.clients[0].data(entries[200]), Some(3));
     assert_eq!(game.server.state_stats(peer).unwrap().table_bytes - copy_bytes, 3);
 }
+
+#[test]
+fn each_joiner_gets_the_table_as_it_stands() {
+    let mut game = empty_match::<Game>(1);
+    let mut join_and_read = |change: fn(&mut sendtable::Server<Game>)| {
+        change(&mut game.server);
+        join(&mut game, link(10));
+        let client = game.clients.last().unwrap();
+        let read =
+            |entry| format!("{} {}", client.text(entry).unwrap(), client.data(entry).unwrap());
+        client.entries::<Assets>().into_iter().map(read).collect::<Vec<_>>()
+    };
+    assert_eq!(join_and_read(|server| _ = server.intern_with::<Assets>("a", &1)), ["a 1"]);
+    assert_eq!(join_and_read(|_| {}), ["a 1"]);
+    assert_eq!(join_and_read(|server| _ = server.intern_with::<Assets>("a", &2)), ["a 2"]);
+    assert!(join_and_read(|server| server.change_level("next").unwrap()).is_empty());
+    assert_eq!(join_and_read(|server| _ = server.intern_with::<Assets>("b", &2)), ["b 2"]);
+}
