@@ -70,10 +70,6 @@ fn a_shared_default_derive_passes_over_the_message_enums() {
     let folder = Folder::new();
     let code =
         folder.run(&["generate", "chat.toml", "--derive", "std::default::Default"]).success();
-    let derives_default = |item| {
-        let above = &code[..code.find(item).unwrap()];
-        above[above.rfind("#[derive(").unwrap()..].contains("Default")
-    };
-    let items = ["pub struct Say", "pub enum FromClient", "pub enum FromServer"];
-    assert_eq!(items.map(derives_default), [true, false, false]);
+    let has_default = |name| code.contains(&format!("Default for {name} {{"));
+    assert_eq!(["Say", "FromClient", "FromServer"].map(has_default), [true, false, false]);
 }
