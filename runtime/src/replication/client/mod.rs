@@ -45,16 +45,6 @@ pub(crate) struct Costs {
     /// All records, with the mark that ends them.
     pub entity_bits: u64,
     pub table_bits: u64,
-    /// By the connection's kinds. A profiler fills this with zeros to have it counted.
-    pub kinds: Vec<KindCosts>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct KindCosts {
-    pub records: u64,
-    /// All of its records but removals, of which `field_bits` is the part that fields took.
-    pub bits: u64,
-    pub field_bits: Vec<u64>,
 }
 
 #[derive(Debug)]

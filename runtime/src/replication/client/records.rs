@@ -40,19 +40,11 @@ impl Batch {
         self.words.clear();
         let schema = &entities.dialect.schema;
         let (start, mut records) = (reader.position(), Records::new(schema.slot_bits()));
-        let mut record_start = start;
         while let Some((form, slot)) = records.read(reader)? {
             if slot >= schema.max_entities {
                 return Err(Malformed("an entity's slot is out of range").into());
             }
-            let record = self.body((form, slot as usize), reader, section_tick, entities, costs)?;
-            if let Record::State { kind, .. } = record
-                && let Some(costs) = costs.kinds.get_mut(kind)
-            {
-                costs.records += 1;
-                costs.bits += (reader.position() - record_start) as u64;
-            }
-            record_start = reader.position();
+            let record = self.body((form, slot as usize), reader, section_tick, entities)?;
             self.records.push((slot as usize, record));
             if size_of_val(&self.words[..]) + size_of_val(&self.records[..]) > most_bytes {
                 return Err(TOO_LARGE.into());
@@ -68,7 +60,6 @@ impl Batch {
         reader: &mut Reader<'_>,
         section_tick: u64,
         entities: &Entities,
-        costs: &mut Costs,
     ) -> Result<Record, Refusal> {
         let shapes = &entities.dialect.shapes;
         let earlier = |tick: u64, by| tick.checked_sub(by).ok_or(Malformed("a tick is below zero"));
@@ -101,9 +92,7 @@ impl Batch {
             }
         };
 
-        let field_bits =
-            costs.kinds.get_mut(kind).map_or(&mut [][..], |costs| &mut costs.field_bits);
-        let (mut decoder, layout) = (Decoder { reader, field_bits }, &shapes[kind].layout);
+        let (mut decoder, layout) = (Decoder { reader, field_bits: &mut [] }, &shapes[kind].layout);
         self.state.clear();
         match baseline {
             Some(baseline) => decoder.delta(layout, baseline, &mut self.state)?,
