@@ -9,10 +9,13 @@
 //! to the allowance. Much belongs to a flow that yields only to loss, and for some seconds the
 //! window behaves likewise so as not to be starved.
 //!
+//! A flow that starts beside another takes that one's queue for part of the floor, and would crowd
+//! it out. So every few seconds a flow that keeps a queue drains it, and all see the true floor.
+//!
 //! Otherwise loss counts only when it rises well above its usual level, as behind a policer or a
 //! very short queue. Steady random loss costs nothing.
 
-use super::Sent;
+use super::{SMALLEST_DATAGRAM_BYTES, Sent};
 use crate::connection::clock::{MILLISECOND, NEVER, Nanos, SECOND};
 
 const PACKET: f32 = 1200.0;
@@ -20,8 +23,13 @@ const FIRST_WINDOW: f32 = 12.0 * PACKET;
 const LEAST_WINDOW: f32 = 2.0 * PACKET;
 const LARGEST_WINDOW: f32 = 4096.0 * PACKET;
 
-/// The allowance, before what the caller's tick and the path's jitter add.
-const TARGET_QUEUE: Nanos = 10 * MILLISECOND;
+/// The allowance, before what the caller's tick, the path's jitter and a low rate add.
+const TARGET_QUEUE: Nanos = 9 * MILLISECOND;
+/// A flow adds the time that these bytes take at its own rate, up to a limit.
+const OWN_QUEUED_BYTES: f32 = 1000.0;
+const MOST_OWN_QUEUE: Nanos = 8 * MILLISECOND;
+/// On a slow link, datagrams are cut to take no longer than this.
+const PACKET_TIME: Nanos = 12 * MILLISECOND;
 /// Rounding to ticks moves the mean by this much on a path that has no jitter.
 const TICK_UNREST: Nanos = 4 * MILLISECOND;
 const JITTER_STEP: Nanos = 3 * MILLISECOND;
@@ -30,6 +38,10 @@ const MOST_JITTER: Nanos = 45 * MILLISECOND;
 /// Round trips between the dips that test whether a queue is ours, doubling while it is.
 const FIRST_DIP_ROUNDS: u64 = 4;
 const MOST_DIP_ROUNDS: u64 = 128;
+
+/// The least time between drains, and the share of its rate that a flow keeps during one.
+const DRAIN_PERIOD: Nanos = 5 * SECOND;
+const DRAIN_PACE: f32 = 0.3;
 
 const LONGEST_STEP: Nanos = 34 * MILLISECOND;
 const SHORTEST_EPOCH: Nanos = 15 * MILLISECOND;
@@ -75,6 +87,12 @@ enum Mode {
         window: f32,
         trip: Nanos,
     },
+    /// Pacing slowly for a while, to empty the queue. A smaller window would hold up the game too.
+    Draining {
+        slow_until: Nanos,
+        /// When the last of the slow packets has been heard of.
+        until: Nanos,
+    },
     /// Sharing the queue with a loss-based flow.
     Contesting {
         until: Nanos,
@@ -100,6 +118,7 @@ pub(in crate::connection) struct Congestion {
     step: Nanos,
     dip_at: Nanos,
     dip_rounds: u64,
+    drain_at: Nanos,
     /// The window at the end of the last contest, from which the next one resumes.
     contest_window: f32,
     /// Packets sent before this say nothing about the present window.
@@ -107,7 +126,11 @@ pub(in crate::connection) struct Congestion {
     sampled: u32,
     sampled_lost: u32,
     usual_loss: f32,
-    was_cut_for_loss: bool,
+    /// The loss that caused a cut, until the next sample shows what the cut did.
+    cut_loss: Option<f32>,
+    /// Whether a queue has ever held the window back, so that it says what the path carries.
+    has_met_queue: bool,
+    datagram_bytes: usize,
     /// Nanoseconds for each byte, in 1/256.
     pace: u64,
 }
@@ -128,21 +151,30 @@ impl Congestion {
             step: LONGEST_STEP / 2,
             dip_at: NEVER,
             dip_rounds: FIRST_DIP_ROUNDS,
+            drain_at: NEVER,
             contest_window: 0.0,
             cut_at: now,
             sampled: 0,
             sampled_lost: 0,
             usual_loss: 0.0,
-            was_cut_for_loss: false,
+            cut_loss: None,
+            has_met_queue: false,
+            datagram_bytes: usize::MAX,
             pace: 0,
         };
-        this.settle(round_trip);
+        this.settle(now, round_trip);
         this
     }
 
     #[inline]
     pub fn window(&self) -> usize {
         self.window as u32 as usize
+    }
+
+    /// The largest datagram that would not hold up the game's next one for long.
+    #[inline]
+    pub fn datagram_bytes(&self) -> usize {
+        self.datagram_bytes
     }
 
     /// How long these bytes take at the pacing rate.
@@ -192,11 +224,24 @@ impl Congestion {
         // One lost ack makes one epoch look slow.
         let trip = mean.min(std::mem::replace(&mut self.last_mean, mean));
         let change = trip.abs_diff(self.settled_trip.unwrap_or(trip)).min(MOST_JITTER / 2);
-        self.unrest = (31 * self.unrest + change) / 32;
+        // The swings of a drain or of a long queue are not jitter.
+        let longest = trip.max(self.settled_trip.unwrap_or(trip));
+        let queue = longest.saturating_sub(self.floors[0].min(self.floors[1]));
+        if queue <= 2 * MOST_JITTER && !matches!(self.mode, Mode::Draining { .. }) {
+            self.unrest = (31 * self.unrest + change) / 32;
+        }
         // A game's light traffic builds no queue, and is no test of the window.
         let is_tested = 2.0 * epoch.flight as f32 >= self.window.min(FIRST_WINDOW);
         let floor = self.update_floor(now, trip, is_tested);
-        if is_tested {
+        if let Mode::Draining { slow_until, until } = self.mode {
+            if now >= until {
+                self.mode = Mode::Growing;
+            } else if now >= slow_until {
+                // Delay that left with our packets was a queue, and not jitter.
+                let left = self.settled_trip.unwrap_or(trip).saturating_sub(floor);
+                self.jitter = self.jitter.min((7 * self.jitter) / 8 + left);
+            }
+        } else if is_tested {
             self.follow_delay(now, &epoch, trip, floor);
         } else {
             // With the window mostly unused, whatever lies above the floor is not our doing.
@@ -206,13 +251,22 @@ impl Congestion {
         if self.sampled >= LOSS_SAMPLE {
             self.follow_loss(now, is_tested);
         }
-        self.settle(smoothed);
+        self.settle(now, smoothed);
     }
 
-    fn settle(&mut self, smoothed: Nanos) {
+    fn settle(&mut self, now: Nanos, smoothed: Nanos) {
         self.window = self.window.clamp(LEAST_WINDOW, LARGEST_WINDOW);
-        // A little faster than a window each round trip, so that the window is what binds.
-        self.pace = (smoothed as f32 * (256.0 / 1.2) / self.window) as u64;
+        let windows_a_trip = match self.mode {
+            Mode::Draining { slow_until, .. } if now < slow_until => DRAIN_PACE,
+            Mode::Draining { .. } => 1.0,
+            // A little over one, so that the window is what binds.
+            _ => 1.2,
+        };
+        self.pace = (smoothed as f32 * 256.0 / (windows_a_trip * self.window)) as u64;
+        if self.has_met_queue {
+            let bytes = self.window * PACKET_TIME as f32 / smoothed.max(1) as f32;
+            self.datagram_bytes = (bytes as usize).max(SMALLEST_DATAGRAM_BYTES);
+        }
     }
 
     fn update_floor(&mut self, now: Nanos, trip: Nanos, is_tested: bool) -> Nanos {
@@ -231,18 +285,23 @@ impl Congestion {
     }
 
     fn follow_delay(&mut self, now: Nanos, epoch: &Epoch, trip: Nanos, floor: Nanos) {
-        // On a slow link one large packet takes milliseconds, even with no queue.
+        // On a slow link the sizes of packets alone make round trips vary.
         let half_packet = (trip as f32 * (PACKET / 2.0) / self.window) as Nanos;
-        let target = TARGET_QUEUE + self.step * 2 / 5 + half_packet.min(TARGET_QUEUE);
+        // The slower of two flows thereby accepts the longer queue, and gains on the other.
+        let own = (trip as f32 * OWN_QUEUED_BYTES / self.window) as Nanos;
+        let target = TARGET_QUEUE + self.step * 2 / 5 + own.min(MOST_OWN_QUEUE);
         let jitter = self
             .jitter
             .max(5 * self.unrest.saturating_sub(TICK_UNREST.max(half_packet)))
             .min(MOST_JITTER);
         let allowed = floor + target + jitter;
         let flight = epoch.flight as f32;
-        // Only a window that is at least half used earns growth.
-        let rounds =
-            if 2.0 * flight >= self.window { epoch.acked_bytes as f32 / self.window } else { 0.0 };
+        // Only a window that is at least half used earns growth, and not while a cut is on trial.
+        let rounds = if 2.0 * flight >= self.window && self.cut_loss.is_none() {
+            epoch.acked_bytes as f32 / self.window
+        } else {
+            0.0
+        };
         let settled = self.settled_trip.unwrap_or(trip);
         if let Mode::Dipping { until, window, trip: before } = self.mode {
             if now >= until {
@@ -255,11 +314,20 @@ impl Congestion {
             let used = trip.saturating_sub(floor + jitter) as f32 / target as f32;
             let growth = self.growth.min(FASTEST_GROWTH * (1.0 - (2.0 * used).min(0.7)));
             self.mode = Mode::Growing;
-            self.window += rounds * (self.window * growth).max(PACKET / 2.0);
+            let least = (self.window * 0.05).min(PACKET / 2.0);
+            self.window += rounds * (self.window * growth).max(least);
             self.growth = (self.growth + rounds * GROWTH_RAMP).min(FASTEST_GROWTH);
             return;
         }
-        self.growth = SLOWEST_GROWTH;
+        (self.growth, self.has_met_queue) = (SLOWEST_GROWTH, true);
+        let next_drain_at = now + DRAIN_PERIOD.max(30 * trip);
+        if self.drain_at == NEVER {
+            self.drain_at = next_drain_at;
+        } else if now >= self.drain_at && matches!(self.mode, Mode::Growing) {
+            self.mode = Mode::Draining { slow_until: now + 2 * trip, until: now + 13 * trip / 4 };
+            (self.drain_at, self.dip_at) = (next_drain_at, NEVER);
+            return;
+        }
         if self.dip_at == NEVER {
             self.dip_at = now + self.dip_rounds * trip;
         } else if now >= self.dip_at && matches!(self.mode, Mode::Growing) {
@@ -308,13 +376,16 @@ impl Congestion {
             Mode::Yielding { since, flight: before, trip: longest } => {
                 Mode::Yielding { since, flight: before.max(flight), trip: longest.max(trip) }
             }
-            Mode::Growing | Mode::Dipping { .. } => Mode::Yielding { since: now, flight, trip },
+            Mode::Growing | Mode::Dipping { .. } | Mode::Draining { .. } => {
+                Mode::Yielding { since: now, flight, trip }
+            }
         };
         // A short delay takes the spare window first, and only then what the game is using.
         let has_spare = flight < 0.75 * self.window && trip - floor <= MOST_JITTER;
         let fitting =
             if has_spare { self.window } else { flight } * (allowed as f32 / trip as f32).max(0.5);
-        self.window = self.window.min(fitting);
+        // Always giving up a little keeps two flows from resting at an uneven split.
+        self.window = fitting.min(self.window * (1.0 - 0.01 * rounds));
     }
 
     fn end_dip(&mut self, window: f32, queue_before: Nanos, queue_after: Nanos) {
@@ -343,9 +414,14 @@ impl Congestion {
     fn follow_loss(&mut self, now: Nanos, is_tested: bool) {
         let count = std::mem::take(&mut self.sampled) as f32;
         let loss = std::mem::take(&mut self.sampled_lost) as f32 / count;
-        // Loss is known not to be ours only while the window is slack or has just been cut. Any
-        // other sample may lower the usual level, slowly, and never raise it.
-        let is_innocent = !is_tested || std::mem::take(&mut self.was_cut_for_loss);
+        // Loss is known not to be ours only while the window is slack, or if a cut left most of it.
+        // Any other sample may lower the usual level and never raise it.
+        let has_cut_helped = self.cut_loss.take().map(|before| loss <= 0.4 * before);
+        if has_cut_helped == Some(true) {
+            self.usual_loss *= 0.6;
+            self.growth = SLOWEST_GROWTH;
+        }
+        let is_innocent = !is_tested || has_cut_helped == Some(false);
         let gain = if is_innocent {
             0.4
         } else if loss < self.usual_loss {
@@ -359,7 +435,7 @@ impl Congestion {
         if is_tested && loss > self.usual_loss + chance + 0.09 {
             self.window *= (0.85 * (1.0 - loss)).max(0.4);
             self.growth = (self.growth / 2.0).max(SLOWEST_GROWTH);
-            (self.cut_at, self.was_cut_for_loss) = (now, true);
+            (self.cut_at, self.cut_loss) = (now, Some(loss));
         }
     }
 }

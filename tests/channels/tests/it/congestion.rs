@@ -48,8 +48,8 @@ fn a_deep_queue_stays_short_while_the_link_is_filled() {
     for (one_way_ms, rate) in [(5, 1_000_000), (25, 250_000), (40, 60_000), (120, 500_000)] {
         let outcome = saturate(&mut Duel::new(1, link(one_way_ms, rate, 1000)), 40);
         assert!(outcome.bytes_per_s > rate * 3 / 4, "{one_way_ms} ms: {outcome:?}");
-        // Besides the path, a message may find two whole packets ahead of it.
-        let unavoidable = one_way_ms * 60 / 1000 + (2 * 1500 * 60 / rate) as u32;
+        // Besides the path, a message may find a whole packet ahead of it.
+        let unavoidable = one_way_ms * 60 / 1000 + (1500 * 60 / rate) as u32;
         assert!(outcome.worst_ticks <= unavoidable + 4, "{one_way_ms} ms: {outcome:?}");
     }
 }
@@ -66,7 +66,7 @@ fn random_loss_and_jitter_are_not_taken_for_congestion() {
 #[test]
 fn a_queue_too_short_to_show_delay_is_not_flooded() {
     let outcome = saturate(&mut Duel::new(1, link(25, 500_000, 12)), 30);
-    assert!(outcome.bytes_per_s > 250_000 && outcome.lost_share < 0.3, "{outcome:?}");
+    assert!(outcome.bytes_per_s > 250_000 && outcome.lost_share < 0.2, "{outcome:?}");
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn changes_of_rate_and_route_are_followed() {
 }
 
 #[test]
-fn a_later_download_leaves_the_first_a_tenth_of_the_uplink() {
+fn two_downloads_share_the_servers_uplink() {
     let mut game = Match::<Lanes>::new(1, ServerConfig::default()).unwrap();
     let peers = [(); 2].map(|()| game.join(ClientConfig::default(), path()).1);
     game.network.set_uplink(game.server_node(), link(0, 600_000, 300));
@@ -103,7 +103,7 @@ fn a_later_download_leaves_the_first_a_tenth_of_the_uplink() {
         }
     }
     let rates = got.map(|count| count * 4000 / 10);
-    assert!(rates.iter().all(|&rate| rate > 60_000) && rates[0] + rates[1] > 480_000, "{rates:?}");
+    assert!(rates.iter().all(|&rate| rate > 120_000) && rates[0] + rates[1] > 480_000, "{rates:?}");
 }
 
 #[test]
