@@ -57,6 +57,11 @@ impl Acks {
     }
 
     #[inline]
+    pub fn is_one_run(&self) -> bool {
+        self.older.is_empty()
+    }
+
+    #[inline]
     pub fn record(&mut self, now: Nanos, number: u64) {
         self.unlisted = self.unlisted.saturating_add(1);
         if self.unlisted >= UNLISTED_PACKETS {
@@ -101,7 +106,7 @@ impl Acks {
     }
 
     /// Writes an ack if there is something to say, and returns its `end`, or else zero.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, now: Nanos, out: &mut Writer<'_>) -> u64 {
         if self.rides_left == 0 {
             return 0;
@@ -109,17 +114,23 @@ impl Acks {
         let floor = self.newest.end.saturating_sub(HORIZON);
         self.older.remove_below(floor);
         self.newest.start = self.newest.start.max(floor);
-        out.byte(frame::ACK | self.older.run_count() as u8);
-        out.bytes(&((self.newest.end - 1) as u16).to_le_bytes());
+        let [low, high] = ((self.newest.end - 1) as u16).to_le_bytes();
+        out.bytes(&[frame::ACK | self.older.run_count() as u8, low, high]);
         out.varint((now - self.newest_at) / DELAY_UNIT);
         out.varint(self.newest.end - self.newest.start - 1);
+        if !self.is_one_run() {
+            self.write_older(out);
+        }
+        self.newest.end
+    }
+
+    fn write_older(&self, out: &mut Writer<'_>) {
         let mut above = self.newest.start;
         for run in self.older.iter().rev() {
             out.varint(above - run.end - 1);
             out.varint(run.end - run.start - 1);
             above = run.start;
         }
-        self.newest.end
     }
 
     /// The packet that was last written has left.

@@ -133,9 +133,7 @@ impl Connection {
         self.lanes.trim();
         self.inbox.trim();
         self.assemblies.trim(now, &mut self.ledger);
-        if self.ledger.sent_graph.is_quiet(now) {
-            self.history.trim();
-        }
+        self.history.trim(self.ledger.sent_graph.is_quiet(now));
     }
 
     /// Moves a close on to its next stage.

@@ -270,7 +270,7 @@ impl<'a> Writer<'a> {
         self.room().saturating_sub(lane_bytes + varint_len(offset) + 2)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn data(&mut self, lane: usize, offset: u64, is_boundary: bool, bytes: &[u8]) {
         self.extended(if is_boundary { DATA | DATA_BOUNDARY } else { DATA }, lane, LONG_LANE);
         self.varint(offset);

@@ -17,20 +17,32 @@ const GRAPH_PACKETS: u64 = 64;
 
 /// The message types seen in one direction, sorted by id.
 #[derive(Default)]
-pub(super) struct MessageCounts(Vec<(Route, Traffic)>);
+pub(super) struct MessageCounts {
+    types: Vec<(Route, Traffic)>,
+    /// The place of the type last counted, since messages come in runs.
+    last: usize,
+}
 
 impl MessageCounts {
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self, route: Route, bytes: usize) {
-        let index = self.0.binary_search_by_key(&route.id, |it| it.0.id).unwrap_or_else(|index| {
-            self.0.insert(index, (route, Traffic::default()));
-            index
-        });
-        self.0[index].1.add(bytes);
+        match self.types.get_mut(self.last) {
+            Some((last, traffic)) if last.id == route.id => traffic.add(bytes),
+            _ => self.count_another(route, bytes),
+        }
+    }
+
+    fn count_another(&mut self, route: Route, bytes: usize) {
+        self.last =
+            self.types.binary_search_by_key(&route.id, |it| it.0.id).unwrap_or_else(|index| {
+                self.types.insert(index, (route, Traffic::default()));
+                index
+            });
+        self.types[self.last].1.add(bytes);
     }
 
     fn of_channel(&self, channel: usize) -> Traffic {
-        let types = self.0.iter().filter(|(route, _)| usize::from(route.channel) == channel);
+        let types = self.types.iter().filter(|(route, _)| usize::from(route.channel) == channel);
         types.fold(Traffic::default(), |sum, (_, traffic)| Traffic {
             count: sum.count + traffic.count,
             bytes: sum.bytes + traffic.bytes,
@@ -44,7 +56,7 @@ impl MessageCounts {
             channel,
             traffic,
         };
-        self.0.iter().map(named).collect()
+        self.types.iter().map(named).collect()
     }
 }
 
@@ -84,8 +96,18 @@ impl Graph {
         Self { bars: Box::new([Bar::default(); GRAPH_PACKETS as usize]), end: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, number: u64, bar: Bar) {
+        if number == self.end {
+            self.bars[(number % GRAPH_PACKETS) as usize] = bar;
+            self.end += 1;
+        } else {
+            self.record_out_of_turn(number, bar);
+        }
+    }
+
+    #[cold]
+    fn record_out_of_turn(&mut self, number: u64, bar: Bar) {
         for missing in self.end.max(number.saturating_sub(GRAPH_PACKETS))..number {
             self.bars[(missing % GRAPH_PACKETS) as usize] =
                 Bar { at: bar.at, outcome: PacketOutcome::Lost, ..Bar::default() };

@@ -1,7 +1,8 @@
 //! One established session, as plaintext packets. It knows no schema, keys or addresses.
 //!
 //! Messages queue in `lanes`. `transmit` packs them with acks and the `rider`'s section as `flow`
-//! allows, `receive` unpacks the peer's packets, and `recovery` acts on acks and their absence.
+//! allows, with a short cut in `light`. `receive` unpacks the peer's packets, and `recovery` acts
+//! on acks and their absence.
 
 mod acks;
 mod clock;
@@ -12,6 +13,7 @@ mod frame;
 mod lanes;
 mod layout;
 mod ledger;
+mod light;
 mod queue;
 mod ranges;
 mod receive;

@@ -60,7 +60,7 @@ impl Connection {
         rider: &mut dyn Rider,
     ) -> Result<bool, Refusal> {
         let mut reader = Reader(plaintext);
-        let mut wants_ack = false;
+        let (mut wants_ack, mut has_ack) = (false, false);
         let mut left = plaintext.len();
         while let Some(frame) = reader.frame()? {
             let frame_bytes = (std::mem::replace(&mut left, reader.0.len()) - left) as u16;
@@ -69,6 +69,10 @@ impl Connection {
                 bar.message_bytes = bar.message_bytes.saturating_add(frame_bytes);
             }
             match frame {
+                // Each ack may cost a walk through the whole history.
+                Frame::Ack(_) if std::mem::replace(&mut has_ack, true) => {
+                    return Err(Refusal::Violation("two acks in one packet"));
+                }
                 // A packet that was overtaken could be so old that its 16 bits are ambiguous.
                 Frame::Ack(_) if number < self.acks.end() => {}
                 Frame::Ack(ack) => self.on_ack(now, ack, rider)?,

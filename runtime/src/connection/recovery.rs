@@ -53,7 +53,10 @@ impl Connection {
             self.congestion.end_ack(now, self.clock.step, self.rtt.smoothed());
             self.timers.gated_until = 0;
         }
-        self.find_losses(now, rider);
+        self.timers.loss_at = NEVER;
+        if self.history.numbers().start < self.acked_end {
+            self.find_losses(now, rider);
+        }
         if is_news {
             self.timers.probes = 0;
             self.arm_probe();
@@ -70,64 +73,84 @@ impl Connection {
         rider: &mut dyn Rider,
     ) -> Nanos {
         let mut oldest_asked_at = NEVER;
+        // Without a gap before them, packets leave the history as they are acked.
+        let is_in_turn = run.start == self.history.numbers().start;
         for number in run {
-            let packet = *self.history.get(number);
-            if packet.fate != Fate::Open {
-                continue;
+            let taken = if is_in_turn { self.history.take_oldest() } else { None };
+            let packet = taken.unwrap_or_else(|| *self.history.get(number));
+            let is_new = packet.fate == Fate::Open;
+            if is_new {
+                if !is_in_turn {
+                    self.history.settle(number, Fate::Acked);
+                }
+                self.on_acked((now, held), number, &packet, rider);
+                if packet.wants_ack {
+                    oldest_asked_at = oldest_asked_at.min(packet.at);
+                }
             }
-            self.settle(number, &packet, Fate::Acked);
-            self.acks.confirm(packet.ack_end);
-            self.loss.add_arrived();
-            self.mtu.acked(number, packet.bytes.into());
-            if packet.wants_ack {
-                oldest_asked_at = oldest_asked_at.min(packet.at);
-                self.congestion.acked(&packet, (now - packet.at).saturating_sub(held));
-                self.on_acked(now, number, &packet, rider);
+            for index in 0..packet.piece_count {
+                let taken = if is_in_turn { self.history.take_piece() } else { None };
+                if is_new && packet.wants_ack {
+                    let piece = taken.unwrap_or_else(|| self.history.piece(&packet, index));
+                    self.on_piece_acked(piece, rider);
+                }
             }
         }
         oldest_asked_at
     }
 
     #[inline]
-    fn settle(&mut self, number: u64, packet: &Sent, fate: Fate) {
-        self.history.settle(number, fate);
+    fn settle(&mut self, number: u64, packet: &Sent, outcome: PacketOutcome) {
         if packet.wants_ack {
             self.flight -= usize::from(packet.bytes);
         }
         if let Some(bar) = self.ledger.sent_graph.get_mut(number) {
-            let is_acked = fate == Fate::Acked;
-            bar.outcome = if is_acked { PacketOutcome::Arrived } else { PacketOutcome::Lost };
+            bar.outcome = outcome;
         }
     }
 
     #[inline]
-    fn on_acked(&mut self, now: Nanos, number: u64, packet: &Sent, rider: &mut dyn Rider) {
-        if packet.has_section {
-            rider.acked(number);
-        }
-        if packet.is_mtu_probe {
-            self.mtu.probe_acked(now, packet.bytes.into());
-        }
-        for index in 0..packet.piece_count {
-            match self.history.piece(packet, index) {
-                Piece::Data { lane, start, len } => {
-                    let Some(sender) = self.lanes.sender_to_ack(lane.into()) else { continue };
-                    let before = sender.base();
-                    sender.on_acked(start..start + u64::from(len), rider);
-                    if let Owner::Rider(lane) = self.layout.lanes[usize::from(lane)].owner
-                        && sender.base() > before
-                    {
-                        rider.internal_acked(lane, sender.base());
-                    }
-                }
-                Piece::Credit { .. } => {}
-                Piece::Close => self.end(Ending::Local, None),
+    fn on_acked(
+        &mut self,
+        (now, held): (Nanos, Nanos),
+        number: u64,
+        packet: &Sent,
+        rider: &mut dyn Rider,
+    ) {
+        self.settle(number, packet, PacketOutcome::Arrived);
+        self.acks.confirm(packet.ack_end);
+        self.loss.add_arrived();
+        self.mtu.acked(number, packet.bytes.into());
+        if packet.wants_ack {
+            self.congestion.acked(packet, (now - packet.at).saturating_sub(held));
+            if packet.has_section {
+                rider.acked(number);
+            }
+            if packet.is_mtu_probe {
+                self.mtu.probe_acked(now, packet.bytes.into());
             }
         }
     }
 
-    /// Gives up on the packets that later ones overtook long enough ago.
     #[inline]
+    fn on_piece_acked(&mut self, piece: Piece, rider: &mut dyn Rider) {
+        match piece {
+            Piece::Data { lane, start, len } => {
+                let Some(sender) = self.lanes.sender_to_ack(lane.into()) else { return };
+                let before = sender.base();
+                sender.on_acked(start..start + u64::from(len), rider);
+                if let Owner::Rider(lane) = self.layout.lanes[usize::from(lane)].owner
+                    && sender.base() > before
+                {
+                    rider.internal_acked(lane, sender.base());
+                }
+            }
+            Piece::Credit { .. } => {}
+            Piece::Close => self.end(Ending::Local, None),
+        }
+    }
+
+    /// Gives up on the packets that later ones overtook long enough ago.
     pub(super) fn find_losses(&mut self, now: Nanos, rider: &mut dyn Rider) {
         self.timers.loss_at = NEVER;
         self.history.forget_settled();
@@ -155,7 +178,8 @@ impl Connection {
     pub(super) fn lose_oldest(&mut self, now: Nanos, rider: &mut dyn Rider) {
         let number = self.history.numbers().start;
         let packet = *self.history.get(number);
-        self.settle(number, &packet, Fate::Lost);
+        self.history.settle(number, Fate::Lost);
+        self.settle(number, &packet, PacketOutcome::Lost);
         if packet.is_mtu_probe {
             self.mtu.probe_lost(now);
         } else if number < self.acked_end || packet.wants_ack {

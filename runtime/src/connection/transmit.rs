@@ -13,7 +13,8 @@ use super::rider::{Demand, Rider, USEFUL_SECTION_BYTES};
 use super::{Connection, MAX_DATAGRAM_BYTES, Packet, Timers};
 use crate::Time;
 
-/// Interactive traffic may exceed the window by as much again, and at least by this, so that bulk never makes it wait.
+/// Interactive traffic may exceed the window by as much again, and at least by this, so that bulk
+/// never makes it wait.
 const URGENT_HEADROOM: usize = 3000;
 
 /// What overtakes the pacer is held to 40 KB a second.
@@ -40,13 +41,13 @@ enum Permit {
 
 /// What went into a packet.
 #[derive(Default)]
-struct Contents {
-    len: usize,
-    ack_end: u64,
-    section_bytes: usize,
-    message_bytes: usize,
-    wants_ack: bool,
-    is_mtu_probe: bool,
+pub(super) struct Contents {
+    pub len: usize,
+    pub ack_end: u64,
+    pub section_bytes: usize,
+    pub message_bytes: usize,
+    pub wants_ack: bool,
+    pub is_mtu_probe: bool,
 }
 
 impl Connection {
@@ -80,27 +81,46 @@ impl Connection {
         rider: &mut dyn Rider,
     ) -> Option<Packet> {
         let now = self.clock.advance(time);
-        if self.rests_until(rider).is_some_and(|until| now < until) {
-            self.pacer.rest();
-            self.cap.rest();
-            return None;
+        if now < self.first_timer() && self.is_open() && self.transfers.is_idle() {
+            let demand = rider.demand();
+            if self.lanes.is_quiet() && now < self.acks.due && demand != Demand::Packet {
+                self.pacer.rest();
+                self.cap.rest();
+                return None;
+            }
+            if demand == Demand::Nothing
+                && let Some(packet) = self.write_light(now, out)
+            {
+                return Some(packet);
+            }
         }
         self.transmit(time, out, rider)
+    }
+
+    /// Leaves out the ack's.
+    #[inline]
+    fn first_timer(&self) -> Nanos {
+        let Timers { repeat_at, loss_at, upkeep_at, .. } = self.timers;
+        self.ping_at().min(repeat_at).min(loss_at).min(upkeep_at)
     }
 
     /// The first timer, if nothing but a timer could cause a packet. That is so on most calls.
     #[inline]
     fn rests_until(&self, rider: &dyn Rider) -> Option<Nanos> {
-        let Timers { repeat_at, loss_at, upkeep_at, .. } = self.timers;
         let is_resting = self.lanes.is_quiet()
             && self.is_open()
             && self.transfers.is_idle()
             && rider.demand() != Demand::Packet;
-        is_resting
-            .then(|| self.acks.due.min(self.ping_at()).min(repeat_at).min(loss_at).min(upkeep_at))
+        is_resting.then(|| self.acks.due.min(self.first_timer()))
     }
 
-    fn transmit(&mut self, time: Time, out: &mut [u8], rider: &mut dyn Rider) -> Option<Packet> {
+    #[inline(never)]
+    pub(super) fn transmit(
+        &mut self,
+        time: Time,
+        out: &mut [u8],
+        rider: &mut dyn Rider,
+    ) -> Option<Packet> {
         self.handle_timers(time, rider);
         let now = self.clock.now;
         if self.transfers.can_pump(&self.layout, &self.lanes) && self.is_open() {
@@ -119,10 +139,15 @@ impl Connection {
     }
 
     /// When `poll_transmit` next has something to do, if nothing is sent or received before.
+    #[inline]
     pub fn next_deadline(&self, rider: &dyn Rider) -> Option<Time> {
-        if let Some(at) = self.rests_until(rider).filter(|&at| at > self.clock.now) {
-            return Some(self.clock.time(at));
+        match self.rests_until(rider) {
+            Some(at) if at > self.clock.now => Some(self.clock.time(at)),
+            _ => self.busy_deadline(rider),
         }
+    }
+
+    fn busy_deadline(&self, rider: &dyn Rider) -> Option<Time> {
         let timers = &self.timers;
         let mut at = self.close_deadline();
         if self.state.is_flowing() {
@@ -147,6 +172,12 @@ impl Connection {
         let queued = |is_queued| if is_queued { self.timers.gated_until } else { NEVER };
         let other = if demand == Demand::Packet { 0 } else { self.timers.repeat_at };
         (other.min(queued(backlog.has_urgent)), other.min(queued(!backlog.is_empty())))
+    }
+
+    #[inline]
+    pub(super) fn datagram_bytes(&self) -> usize {
+        let most = self.mtu.current();
+        if self.limits.is_stream { most } else { most.min(self.congestion.datagram_bytes()) }
     }
 
     #[inline]
@@ -229,7 +260,7 @@ impl Connection {
             return Some(write_mtu_probe(&mut out[..bytes - overhead]));
         }
 
-        let mut datagram_bytes = self.mtu.current();
+        let mut datagram_bytes = self.datagram_bytes();
         if is_ping_due && self.timers.probe_at <= now {
             self.timers.probes += 1;
             if permit == Permit::Control && !self.limits.is_stream && !self.history.is_crowded() {
@@ -281,8 +312,8 @@ impl Connection {
             ledger: &mut self.ledger,
             rider,
         };
-        let mut contents = Contents::default();
-        contents.ack_end = self.acks.write(now, &mut packing.out);
+        let ack_end = self.acks.write(now, &mut packing.out);
+        let mut contents = Contents { ack_end, ..Contents::default() };
         self.lanes.write_credits(&mut packing);
         if permit != Permit::Control {
             if demand != Demand::Nothing {
@@ -323,16 +354,31 @@ impl Connection {
 
     #[inline]
     fn record(&mut self, now: Nanos, contents: &Contents, rider: &mut dyn Rider) -> Packet {
-        let number = self.next_packet_number();
-        let bytes = contents.len + self.limits.overhead_bytes;
         if self.history.is_full() {
             self.lose_oldest(now, rider);
         }
+        if let Some(cap) = self.limits.rate_cap {
+            let bytes = contents.len + self.limits.overhead_bytes;
+            self.cap.spend(now, bytes as u64 * SECOND / u64::from(cap));
+        }
+        let packet = self.book(now, contents);
+        self.lanes.note_if_quiet();
+        let is_choked = now < self.bulk_at().max(self.cap.paid_at)
+            && matches!(self.state, State::Open)
+            && (!self.lanes.backlog().is_empty() || rider.demand() == Demand::Packet);
+        if is_choked && let Some(bar) = self.ledger.sent_graph.get_mut(packet.number) {
+            bar.is_choked = true;
+        }
+        packet
+    }
+
+    /// Enters a packet in the history and the statistics. Each caller's constants fold away.
+    #[inline(always)]
+    pub(super) fn book(&mut self, now: Nanos, contents: &Contents) -> Packet {
+        let number = self.next_packet_number();
+        let bytes = contents.len + self.limits.overhead_bytes;
         if contents.ack_end > 0 {
             self.acks.sent();
-        }
-        if let Some(cap) = self.limits.rate_cap {
-            self.cap.spend(now, bytes as u64 * SECOND / u64::from(cap));
         }
         if contents.wants_ack {
             self.flight += bytes;
@@ -355,16 +401,11 @@ impl Connection {
             is_mtu_probe: contents.is_mtu_probe,
             fate: Fate::Open,
         });
-        self.lanes.note_if_quiet();
-        let is_choked = now < self.bulk_at().max(self.cap.paid_at)
-            && matches!(self.state, State::Open)
-            && (!self.lanes.backlog().is_empty() || rider.demand() == Demand::Packet);
         let bar = Bar {
             at: Stamp::new(now),
             bytes: bytes as u16,
             message_bytes: contents.message_bytes as u16,
             state_bytes: contents.section_bytes as u16,
-            is_choked,
             ..Bar::default()
         };
         self.ledger.sent_graph.record(number, bar);

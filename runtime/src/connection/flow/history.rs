@@ -52,6 +52,8 @@ pub(in crate::connection) struct History {
     first_piece: u32,
     /// Where the pieces of the packet being built start.
     building_piece: u32,
+    /// The most packets or pieces held since the last trim.
+    peak: usize,
 }
 
 impl History {
@@ -83,6 +85,7 @@ impl History {
         packet.piece_count = end.wrapping_sub(self.building_piece) as u16;
         self.building_piece = end;
         self.packets.push_back(packet);
+        self.peak = self.peak.max(self.packets.len()).max(self.pieces.len());
     }
 
     #[inline]
@@ -100,6 +103,20 @@ impl History {
         self.pieces[packet.first_piece.wrapping_sub(self.first_piece) as usize + usize::from(index)]
     }
 
+    /// Removes the oldest packet, whose pieces must then be taken by [`Self::take_piece`].
+    #[inline]
+    pub fn take_oldest(&mut self) -> Option<Sent> {
+        let packet = self.packets.pop_front()?;
+        self.first += 1;
+        Some(packet)
+    }
+
+    #[inline]
+    pub fn take_piece(&mut self) -> Option<Piece> {
+        self.first_piece = self.first_piece.wrapping_add(1);
+        self.pieces.pop_front()
+    }
+
     #[inline]
     pub fn forget_settled(&mut self) {
         while let Some(packet) = self.packets.pop_front_if(|packet| packet.fate != Fate::Open) {
@@ -111,8 +128,13 @@ impl History {
         }
     }
 
-    pub fn trim(&mut self) {
-        self.packets.shrink_to(8);
-        self.pieces.shrink_to(8);
+    /// Returns memory that has been mostly unused since the last call, as after an outage.
+    pub fn trim(&mut self, is_quiet: bool) {
+        let peak = std::mem::take(&mut self.peak);
+        if is_quiet || self.packets.capacity().max(self.pieces.capacity()) > (16 * peak).max(256) {
+            let kept = if is_quiet { 8 } else { 2 * peak };
+            self.packets.shrink_to(kept);
+            self.pieces.shrink_to(kept);
+        }
     }
 }

@@ -55,11 +55,16 @@ impl Mtu {
         self.is_wanted = true;
     }
 
+    #[inline]
+    pub fn is_probe_due(&self, now: Nanos) -> bool {
+        self.is_wanted && now >= self.probe_at && self.current < self.ceiling
+    }
+
     /// The size of the probe to send now, if one is due.
     #[inline]
     pub fn take_probe(&mut self, now: Nanos, buffer_bytes: usize) -> Option<usize> {
         let ceiling = self.ceiling.min(buffer_bytes);
-        if !self.is_wanted || now < self.probe_at || self.current >= ceiling {
+        if !self.is_probe_due(now) || self.current >= ceiling {
             return None;
         }
         (self.is_wanted, self.probe_at) = (false, NEVER);

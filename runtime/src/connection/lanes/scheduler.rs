@@ -8,7 +8,7 @@ use super::{Outgoing, Packing, Receiver, Sender};
 use crate::connection::QueueError;
 use crate::connection::clock::{NEVER, Nanos};
 use crate::connection::flow::Piece;
-use crate::connection::frame::{self, LONGEST_HEADER_BYTES, varint_len};
+use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer, varint_len};
 use crate::connection::layout::{LaneSpec, Owner, Route};
 use crate::connection::ledger::Ledger;
 use crate::connection::rider::{Gate, Rider};
@@ -321,6 +321,27 @@ impl Lanes {
             }
         }
         *virtual_time = earliest.unwrap_or(*virtual_time);
+    }
+
+    /// The place of the only lane with anything to send, if that is [`Sender::is_plain`].
+    #[inline]
+    pub fn lone(&self, most_bytes: usize, overdue_at: Nanos) -> Option<usize> {
+        let &[place] = self.busy.as_slice() else { return None };
+        let place = usize::from(place);
+        let Outgoing::Reliable(sender) = &self.sending[place].outgoing else { return None };
+        let is_alone = self.credits.is_empty() && self.released.is_empty();
+        (is_alone && sender.is_plain(most_bytes, overdue_at)).then_some(place)
+    }
+
+    /// Writes all that the lane which [`Self::lone`] found has to send.
+    #[inline]
+    pub fn write_lone(&mut self, place: usize, now: Nanos, out: &mut Writer<'_>) -> Option<Piece> {
+        let (lane, before) = (&mut self.sending[place], out.len());
+        let piece = lane.outgoing.sender_mut()?.write_plain(now, out);
+        self.virtual_time = self.virtual_time.max(lane.virtual_time);
+        lane.virtual_time = self.virtual_time + (out.len() - before) as u64 * lane.byte_cost;
+        self.is_quiet = true;
+        Some(piece)
     }
 
     /// Adds redundant copies, and returns when the next are worth a packet.

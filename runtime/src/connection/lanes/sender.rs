@@ -8,7 +8,7 @@ use sendtable_schema::Delivery;
 use super::Packing;
 use crate::connection::clock::{MILLISECOND, NEVER, Nanos};
 use crate::connection::flow::Piece;
-use crate::connection::frame::{self, LONGEST_HEADER_BYTES};
+use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer};
 use crate::connection::layout::{LaneSpec, Owner};
 use crate::connection::queue::ByteQueue;
 use crate::connection::ranges::RangeSet;
@@ -137,6 +137,22 @@ impl Sender {
 
     #[inline]
     pub fn on_acked(&mut self, range: Range<u64>, rider: &mut dyn Rider) {
+        let is_in_turn = range.start == self.base && self.acked.is_empty() && self.lost.is_empty();
+        if is_in_turn && self.is_ordered && self.gates.is_empty() {
+            self.advance(range.end);
+        } else {
+            self.on_acked_anywhere(range, rider);
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self, base: u64) {
+        self.bytes.pop((base - self.base) as usize);
+        self.base = base;
+        while self.watched.pop_front_if(|watched| watched.range.end <= base).is_some() {}
+    }
+
+    fn on_acked_anywhere(&mut self, range: Range<u64>, rider: &mut dyn Rider) {
         self.lost.remove(range.clone());
         if range.start > self.base {
             return self.acked.insert(range);
@@ -146,11 +162,9 @@ impl Sender {
             base = base.max(run.end);
             self.acked.remove_below(base);
         }
-        self.bytes.pop((base - self.base) as usize);
-        self.base = base;
+        self.advance(base);
         // A skip must start where a message does, even if the message's head has been acked.
         self.abandoned.remove_below(self.abandoned.containing(base).map_or(base, |run| run.start));
-        while self.watched.pop_front_if(|watched| watched.range.end <= base).is_some() {}
         while self.starts.pop_front_if(|start| *start < base).is_some() {}
         while let Some((_, gate)) = self.gates.pop_front_if(|(range, _)| range.end <= base) {
             rider.release(gate);
@@ -194,6 +208,30 @@ impl Sender {
                 copies_left: if self.next - start <= SMALL_BYTES { copies } else { 0 },
             });
         }
+    }
+
+    /// Whether all it has to send is one frame of new bytes, at most so many. A frame that left by
+    /// `overdue_at` would need a copy.
+    #[inline]
+    pub(super) fn is_plain(&self, most_bytes: usize, overdue_at: Nanos) -> bool {
+        self.is_ordered
+            && !self.is_bulk
+            && (1..=most_bytes).contains(&self.unsent_bytes())
+            && self.end() <= self.limit
+            && self.lost.is_empty()
+            && self.gates.is_empty()
+            && self.watched.len() < MOST_WATCHED
+            && self.watched.front().is_none_or(|oldest| oldest.first_at > overdue_at)
+    }
+
+    #[inline]
+    pub(super) fn write_plain(&mut self, now: Nanos, out: &mut Writer<'_>) -> Piece {
+        let (start, end) = (self.next, self.end());
+        out.data(self.lane, start, false, &self.bytes.as_slice()[(start - self.base) as usize..]);
+        self.next = end;
+        let range = start..end;
+        self.watched.push_back(Watched { range, first_at: now, last_at: now, copies_left: 0 });
+        Piece::Data { lane: self.lane as u16, start, len: (end - start) as u32 }
     }
 
     /// Repeats the frames that are owed a copy or whose ack is overdue, and returns when the next

@@ -82,3 +82,16 @@ fn an_offer_a_keep_alive_and_a_close() {
     connection.abort(b"bye");
     assert_eq!(transmit(&mut connection, 1020, &mut NoRider), bare("0503627965"));
 }
+
+#[test]
+fn a_second_ack_in_a_packet_is_a_violation() {
+    const ACK_OF_FIRST: [u8; 5] = [0x40, 0, 0, 0, 0];
+    for (count, ending) in [(1, None), (2, Some(Ending::Violation("two acks in one packet")))] {
+        let mut side = Side::new(delayed(), 0, false);
+        side.connection.send(&[ORDERED], None).unwrap();
+        side.transmit(Time::ZERO);
+        side.connection.receive(Time::ZERO, 0, &ACK_OF_FIRST.repeat(count), &mut side.rider);
+        side.receive(Time::ZERO, &mut Link::labelled(delayed(), 0));
+        assert_eq!(side.ending, ending);
+    }
+}

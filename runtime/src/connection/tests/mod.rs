@@ -2,6 +2,7 @@
 
 mod golden;
 mod hostile;
+mod light;
 mod model;
 mod riding;
 
