@@ -2,7 +2,6 @@
 
 use std::fmt::Debug;
 
-use codec_tests::{everything, offsets};
 use codec_twin::everything as twin;
 use fastrand::Rng;
 use sendtable::__private::{decode_data, decode_fields, encode_data, encode_fields};
@@ -11,6 +10,7 @@ use sendtable_schema::{Message, Schema, Side, Value, dynamic};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
+use test_codec::{everything, offsets};
 
 use crate::json::FrontEnd;
 use crate::oracle::{Oracle, is_close};

@@ -3,10 +3,10 @@
 use std::fs;
 use std::panic::catch_unwind;
 
-use codec_tests::everything::Everything;
 use codec_twin::everything as twin;
 use sendtable::{Codec, Protocol};
 use sendtable_schema::{Verdict, compare};
+use test_codec::everything::Everything;
 
 use crate::encoded;
 

@@ -3,8 +3,8 @@
 use std::net::Ipv4Addr;
 use std::num::NonZeroU8;
 
-use codec_tests::cases::*;
 use sendtable::{Codec, Invalid, Wire};
+use test_codec::cases::*;
 
 use crate::encoded;
 

@@ -1,8 +1,8 @@
 //! The escape rule, and the crate path option.
 
-use codec_tests::awkward;
 use codec_twin::reexported;
 use sendtable::{Codec, Protocol};
+use test_codec::awkward;
 
 use crate::encoded;
 

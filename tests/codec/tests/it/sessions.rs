@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use codec_tests::{cases, chat};
 use sendtable::sim::{Conditions, Match, Network};
 use sendtable::{
     Client, ClientConfig, ClientEvent, Endpoint, PeerId, Protocol, Server, ServerConfig,
     ServerEvent,
 };
+use test_codec::{cases, chat};
 
 #[path = "../../../../examples/chat-derive/src/protocol.rs"]
 mod chat_derive;

@@ -2,11 +2,11 @@
 
 use std::f32::consts::PI;
 
-use codec_tests::everything::{Command, Crate, Motion, Player, Weapon};
 use codec_twin::everything as twin;
 use glam::{Quat, Vec3};
 use sendtable::{Entity, Entry, Id, Wire};
 use serde_json::json;
+use test_codec::everything::{Command, Crate, Motion, Player, Weapon};
 
 fn player(x: f32, turn: Quat, yaw: f32, gear: u8) -> Player {
     let motion = Motion { speed: x, gear };
