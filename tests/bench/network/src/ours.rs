@@ -31,8 +31,7 @@ impl Sendtable {
     /// A full server whose peers have each traded messages of both kinds and then fallen quiet.
     pub fn idle_server(&self, peers: usize) -> impl Sized + use<> {
         let (server, client) = self.configs();
-        let mut game =
-            Match::<Traffic>::new(1, server.max_peers(peers.try_into().unwrap())).unwrap();
+        let mut game = Match::<Traffic>::new(1, server.max_peers(peers)).unwrap();
         for _ in 0..peers {
             let (index, peer) = game.join(client.clone(), Conditions::default());
             let (state, small) = (State { bytes: [0; 99] }, Small { bytes: [0; 31] });
