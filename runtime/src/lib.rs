@@ -52,9 +52,6 @@ pub use connection::{
     TransferProgress,
 };
 #[cfg(feature = "net")]
-#[doc(hidden)]
-pub use demo::inspect as __demo;
-#[cfg(feature = "net")]
 pub use demo::{DemoError, DemoInfo, DemoOrigin, Playback, Recorder};
 #[cfg(feature = "net")]
 pub use endpoint::{
@@ -63,17 +60,16 @@ pub use endpoint::{
     SendError, ServerConfig, ServerEvent, StreamState,
 };
 #[cfg(feature = "net")]
-#[doc(hidden)]
-pub use endpoint::{ClientEndpoint, ServerEndpoint};
+use endpoint::{ClientEndpoint, ServerEndpoint};
 #[cfg(feature = "net")]
 pub use export::check_export;
 pub use handles::{EntityId, Entry, Field, Id, Tick};
 #[cfg(feature = "net")]
-pub use io::{Carrier, Carriers, InProcess, SocketStats, Ticker, Udp};
+pub use io::{Carrier, Carriers, InProcess, Ticker, Udp, UdpStats};
 #[cfg(feature = "service")]
 pub use io::{Service, Serviceable};
 #[cfg(feature = "tcp")]
-pub use io::{StreamStats, Tcp};
+pub use io::{Tcp, TcpStats};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
 };
@@ -91,7 +87,15 @@ pub use server::Server;
 pub use time::Time;
 #[cfg(feature = "net")]
 pub use transport::{
-    Address, CarrierKind, ConnectionId, CredentialTooLong, DisconnectReason, MAX_CREDENTIAL_BYTES,
-    MAX_REASON_BYTES, NoRandomness, ParseKeyError, PublicKey, Redirect, Refusal, SecretKey,
+    Address, CarrierKind, ConnectionId, DisconnectReason, MAX_CREDENTIAL_BYTES, MAX_REASON_BYTES,
+    ParseKeyError, PublicKey, RandomnessError, Redirect, RedirectError, Refusal, SecretKey,
     Transmit,
 };
+
+/// For the `sendtable` command, which pins this crate's exact version. None of it is stable.
+#[cfg(feature = "net")]
+#[doc(hidden)]
+pub mod __tools {
+    pub use crate::demo::inspect as demo;
+    pub use crate::endpoint::{ClientEndpoint, ServerEndpoint};
+}

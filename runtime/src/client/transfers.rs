@@ -25,8 +25,8 @@ impl<P: Protocol> Client<P> {
         self.endpoint.with(|endpoint| endpoint.connection().map(Connection::round_trip))
     }
 
-    /// Replaces the configured [rate cap](crate::ConnectionConfig::rate_cap) on the present connection. A cap
-    /// below 1,000 bytes a second counts as that.
+    /// Replaces the configured [rate cap](crate::ConnectionConfig::rate_cap) on the present
+    /// connection. A cap below 1,000 bytes a second counts as that.
     pub fn set_rate_cap(&mut self, bytes_per_second: Option<u32>) {
         self.endpoint.with_mut(|endpoint| {
             if let Some(connection) = endpoint.connection_mut() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::transport::NoRandomness;
+use crate::transport::RandomnessError;
 use crate::{EncodeError, ProtocolError};
 
 /// Why a server or client could not be made.
@@ -17,7 +17,7 @@ pub enum ConfigError {
     Protocol(#[from] ProtocolError),
     /// There is nothing to make keys from.
     #[error(transparent)]
-    Randomness(#[from] NoRandomness),
+    Randomness(#[from] RandomnessError),
 }
 
 impl ConfigError {

@@ -17,6 +17,6 @@ pub use in_process::InProcess;
 #[cfg(feature = "service")]
 pub use service::{Service, Serviceable};
 #[cfg(feature = "tcp")]
-pub use tcp::{StreamStats, Tcp};
+pub use tcp::{Tcp, TcpStats};
 pub use ticker::Ticker;
-pub use udp::{SocketStats, Udp};
+pub use udp::{Udp, UdpStats};

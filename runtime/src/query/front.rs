@@ -1,6 +1,6 @@
 //! The server's methods for queries.
 
-use super::{Responder, Status, StatusTooLarge};
+use super::{Responder, Status, StatusError};
 use crate::{Protocol, Server, ServerEndpoint};
 
 impl<P: Protocol> Server<P> {
@@ -9,7 +9,7 @@ impl<P: Protocol> Server<P> {
     ///
     /// Anyone who can reach the port can read the status, unencrypted. A host gets up to 50
     /// datagrams a second, and all hosts together 500 KB.
-    pub fn answer_queries(&mut self, status: &Status) -> Result<(), StatusTooLarge> {
+    pub fn answer_queries(&mut self, status: &Status) -> Result<(), StatusError> {
         self.endpoint.with_mut(|endpoint| endpoint.answer_queries(status))
     }
 
@@ -21,7 +21,7 @@ impl<P: Protocol> Server<P> {
 
 impl ServerEndpoint {
     /// Answers queries with this status from now on.
-    pub fn answer_queries(&mut self, status: &Status) -> Result<(), StatusTooLarge> {
+    pub fn answer_queries(&mut self, status: &Status) -> Result<(), StatusError> {
         if let Some(responder) = &mut self.responder {
             return responder.set_status(status);
         }

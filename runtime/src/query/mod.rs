@@ -32,5 +32,5 @@ mod wire;
 pub use ask::{QueryError, info, players, rules};
 pub use discovery::{Discovery, Found};
 pub(crate) use responder::Responder;
-pub use responder::StatusTooLarge;
+pub use responder::StatusError;
 pub use status::{Info, Platform, Player, ServerKind, Status};

@@ -26,7 +26,7 @@ const MAX_QUEUED: usize = 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the reply for the status's {part} would be {bytes} bytes, and the limit is {}", MAX_SLICES * SLICE_BYTES)]
 #[non_exhaustive]
-pub struct StatusTooLarge {
+pub struct StatusError {
     /// `info`, `players` or `rules`.
     pub part: &'static str,
     /// The length of its reply.
@@ -63,7 +63,7 @@ impl Responder {
     }
 
     /// An error leaves the replies as they were.
-    pub fn set_status(&mut self, status: &Status) -> Result<(), StatusTooLarge> {
+    pub fn set_status(&mut self, status: &Status) -> Result<(), StatusError> {
         let replies = [
             wire::write_info(&status.info, self.server_id),
             wire::write_players(&status.players),
@@ -71,7 +71,7 @@ impl Responder {
         ];
         for (reply, part) in replies.iter().zip(["info", "players", "rules"]) {
             if reply.len() > MAX_SLICES * SLICE_BYTES {
-                return Err(StatusTooLarge { part, bytes: reply.len() });
+                return Err(StatusError { part, bytes: reply.len() });
             }
         }
         self.replies = replies;

@@ -14,12 +14,12 @@ pub enum RelayEvent {
     /// A spectator waits to be accepted or refused. Only with [`Admission::Ask`](crate::Admission).
     JoinRequested(JoinRequest),
     /// A spectator has joined.
-    SpectatorJoined {
+    SpectatorConnected {
         /// Its handle.
         peer: PeerId,
     },
     /// A spectator has left.
-    SpectatorLeft {
+    SpectatorDisconnected {
         /// Its handle.
         peer: PeerId,
         /// Why.

@@ -165,10 +165,10 @@ impl Relay {
                             Some(farewell) => self.server.disconnect(peer, farewell),
                             None => self.mirror.greet(&mut self.server, peer),
                         }
-                        return Some(RelayEvent::SpectatorJoined { peer });
+                        return Some(RelayEvent::SpectatorConnected { peer });
                     }
                     ServerEvent::Disconnected { peer, reason } => {
-                        return Some(RelayEvent::SpectatorLeft { peer, reason });
+                        return Some(RelayEvent::SpectatorDisconnected { peer, reason });
                     }
                     _ => {}
                 }

@@ -10,7 +10,7 @@ pub enum EntityError {
     #[error("no such entity")]
     Gone,
     /// The peer has left.
-    #[error("no such peer")]
+    #[error("the peer has left")]
     StalePeer,
     /// Every slot is taken. Despawn something, or raise `max_entities` in the schema.
     #[error("all {max_entities} entity slots are taken")]
@@ -58,9 +58,12 @@ pub enum InputError {
     /// The client is not connected.
     #[error("not connected")]
     NotConnected,
-    /// The version that the server speaks has no input.
-    #[error("the server's version has no input")]
-    UnknownToServer,
+    /// The version that the connection speaks has no input.
+    #[error("version {version} of the protocol has no input")]
+    UnknownToVersion {
+        /// That version.
+        version: u32,
+    },
     /// A field is outside its range.
     #[error(transparent)]
     Invalid(#[from] EncodeError),

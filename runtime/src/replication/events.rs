@@ -165,7 +165,7 @@ impl<E> ChangedFields<E> {
     }
 
     /// Whether the server has called [`teleport`](crate::Server::teleport).
-    pub fn teleported(&self) -> bool {
+    pub fn is_teleport(&self) -> bool {
         self.0.teleported
     }
 }

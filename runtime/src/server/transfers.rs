@@ -137,8 +137,10 @@ impl<P: Protocol> Server<P> {
         peer: PeerId,
         call: impl FnOnce(&mut Connection) -> Result<R, TransferError>,
     ) -> Result<R, TransferError> {
-        self.endpoint.with_mut(|endpoint| {
-            call(endpoint.connection_mut(peer).ok_or(TransferError::NotConnected)?)
-        })
+        let outcome = self.endpoint.with_mut(|endpoint| endpoint.connection_mut(peer).map(call));
+        match outcome {
+            None | Some(Err(TransferError::NotConnected)) => Err(TransferError::StalePeer),
+            Some(outcome) => outcome,
+        }
     }
 }

@@ -7,7 +7,7 @@ use ring::rand::{SecureRandom, SystemRandom};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the operating system supplies no random numbers")]
 #[non_exhaustive]
-pub struct NoRandomness;
+pub struct RandomnessError;
 
 #[derive(Debug)]
 pub(crate) enum Entropy {
@@ -20,12 +20,12 @@ pub(crate) enum Entropy {
 }
 
 impl Entropy {
-    pub fn new(seed: Option<u64>) -> Result<Self, NoRandomness> {
+    pub fn new(seed: Option<u64>) -> Result<Self, RandomnessError> {
         if let Some(seed) = seed {
             return Ok(Self::Seeded { seed, counter: 0 });
         }
         let system = SystemRandom::new();
-        system.fill(&mut [0]).map_err(|_| NoRandomness)?;
+        system.fill(&mut [0]).map_err(|_| RandomnessError)?;
         Ok(Self::System(system))
     }
 

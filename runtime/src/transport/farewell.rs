@@ -37,7 +37,7 @@ pub struct Redirect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a redirect's credential has at most {} bytes", Redirect::MAX_CREDENTIAL_BYTES)]
 #[non_exhaustive]
-pub struct CredentialTooLong;
+pub struct RedirectError;
 
 impl Redirect {
     /// The longest credential that fits a redirect.
@@ -54,9 +54,9 @@ impl Redirect {
     }
 
     /// Has the client present this credential to the next server.
-    pub fn with_credential(self, credential: Vec<u8>) -> Result<Self, CredentialTooLong> {
+    pub fn with_credential(self, credential: Vec<u8>) -> Result<Self, RedirectError> {
         if credential.len() > Self::MAX_CREDENTIAL_BYTES {
-            return Err(CredentialTooLong);
+            return Err(RedirectError);
         }
         Ok(Self { credential: Some(credential), ..self })
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::entropy::{Entropy, NoRandomness};
+use super::entropy::{Entropy, RandomnessError};
 use super::noise;
 
 /// A server's X25519 secret key. Keep it across restarts if clients pin its [`PublicKey`].
@@ -22,7 +22,7 @@ pub struct SecretKey([u8; 32]);
 
 impl SecretKey {
     /// A new key from the system's random numbers.
-    pub fn generate() -> Result<Self, NoRandomness> {
+    pub fn generate() -> Result<Self, RandomnessError> {
         Ok(Self(Entropy::new(None)?.bytes()))
     }
 

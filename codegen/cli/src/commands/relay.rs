@@ -84,8 +84,10 @@ impl Relay {
                         say("error", &format!("lost {}: {why}", self.upstream));
                         loss = Some(Failure::Reported);
                     }
-                    RelayEvent::SpectatorJoined { peer } => log(format!("spectator {peer} joined")),
-                    RelayEvent::SpectatorLeft { peer, reason } => {
+                    RelayEvent::SpectatorConnected { peer } => {
+                        log(format!("spectator {peer} joined"))
+                    }
+                    RelayEvent::SpectatorDisconnected { peer, reason } => {
                         log(format!("spectator {peer} left: {reason}"))
                     }
                     _ => {}

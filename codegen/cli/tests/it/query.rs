@@ -3,8 +3,9 @@
 use std::net::UdpSocket;
 use std::sync::Arc;
 
+use sendtable::__tools::ServerEndpoint;
 use sendtable::query::{Player, Status};
-use sendtable::{ServerConfig, ServerEndpoint, Ticker, Udp};
+use sendtable::{ServerConfig, Ticker, Udp};
 use sendtable_schema::Versions;
 
 use crate::{CHAT, Folder, Outcome};

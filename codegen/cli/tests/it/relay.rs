@@ -5,9 +5,9 @@ use std::net::SocketAddr;
 use std::process::{Child, Stdio};
 use std::sync::Arc;
 
+use sendtable::__tools::{ClientEndpoint, ServerEndpoint};
 use sendtable::{
-    Admission, ClientConfig, ClientEndpoint, ClientEvent, DisconnectReason, ServerConfig,
-    ServerEndpoint, ServerEvent, Ticker, Udp,
+    Admission, ClientConfig, ClientEvent, DisconnectReason, ServerConfig, ServerEvent, Ticker, Udp,
 };
 use sendtable_codegen::__private::Project;
 

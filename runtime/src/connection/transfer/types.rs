@@ -87,8 +87,11 @@ pub struct TransferProgress {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TransferError {
-    /// There is no such peer, or the connection is not open.
-    #[error("the peer is not connected")]
+    /// The peer has left or is leaving.
+    #[error("the peer has left")]
+    StalePeer,
+    /// The client is not connected.
+    #[error("not connected")]
     NotConnected,
     /// The transfer has completed or been cancelled, perhaps by the peer a moment ago.
     #[error("the transfer has completed or been cancelled")]

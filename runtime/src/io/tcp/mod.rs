@@ -49,13 +49,13 @@ pub struct Tcp {
     url: Option<tungstenite::http::Uri>,
     next_sweep: Time,
     scratch: Vec<u8>,
-    stats: StreamStats,
+    stats: TcpStats,
 }
 
 /// What has happened to the streams of a [`Tcp`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct StreamStats {
+pub struct TcpStats {
     /// Streams open now.
     pub open: usize,
     /// Streams ever accepted or dialled.
@@ -90,7 +90,7 @@ impl Tcp {
             url: None,
             next_sweep: Time::ZERO,
             scratch: vec![0; 16 * 1024],
-            stats: StreamStats::default(),
+            stats: TcpStats::default(),
         }
     }
 
@@ -139,8 +139,8 @@ impl Tcp {
     }
 
     /// The counts so far.
-    pub fn stats(&self) -> StreamStats {
-        StreamStats { open: self.streams.len(), ..self.stats }
+    pub fn stats(&self) -> TcpStats {
+        TcpStats { open: self.streams.len(), ..self.stats }
     }
 
     fn accept(&mut self, endpoint: &mut dyn Endpoint) {

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, IoSliceMut};
 
 use quinn_udp::{BATCH_SIZE, RecvMeta};
 
-use super::SocketStats;
+use super::UdpStats;
 use crate::{Address, Endpoint, MAX_DATAGRAM_BYTES, Time};
 
 /// One `receive` returns after this many datagrams and errors, so a flood cannot hold up the game.
@@ -27,7 +27,7 @@ pub(super) trait Socket {
 
 pub(super) struct Driver<S> {
     pub socket: S,
-    pub stats: SocketStats,
+    pub stats: UdpStats,
     /// Room for one batch. It starts small and grows while batches come back full.
     inbox: Vec<u8>,
     slot_bytes: usize,
@@ -42,7 +42,7 @@ impl<S: Socket> Driver<S> {
         let slot_bytes = (MAX_DATAGRAM_BYTES * socket.max_receive_segments()).min(1 << 16);
         Self {
             socket,
-            stats: SocketStats::default(),
+            stats: UdpStats::default(),
             inbox: vec![0; slot_bytes * BATCH_SIZE.min(2)],
             slot_bytes,
             run: Vec::new(),

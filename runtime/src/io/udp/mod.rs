@@ -32,7 +32,7 @@ pub struct Udp {
 /// What has happened on a [`Udp`] socket.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct SocketStats {
+pub struct UdpStats {
     /// Datagrams that the system took.
     pub sent_datagrams: u64,
     /// Datagrams that the system gave.
@@ -93,7 +93,7 @@ impl Udp {
     }
 
     /// The counts so far.
-    pub fn stats(&self) -> SocketStats {
+    pub fn stats(&self) -> UdpStats {
         self.driver.stats
     }
 

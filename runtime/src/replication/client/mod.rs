@@ -246,7 +246,8 @@ impl ClientWorld {
             return Ok(0);
         }
         let Entities { dialect, scratch, .. } = &mut self.entities;
-        dialect.lower_input(fields, scratch, &mut self.words).ok_or(InputError::UnknownToServer)?;
+        let unknown = InputError::UnknownToVersion { version: dialect.schema.version };
+        dialect.lower_input(fields, scratch, &mut self.words).ok_or(unknown)?;
         let sight = self.sight.unwrap_or(Sight { time: 0, receipts: self.receipts });
         Ok(self.inputs.push(sight, &self.words))
     }

@@ -162,7 +162,7 @@ fn a_wrong_call_says_why() {
     let too_long = server.open_transfer(peer, &"x".repeat(256), None);
     assert_eq!(too_long, Err(TransferError::NameTooLong { limit_bytes: 255 }));
     server.disconnect(peer, "");
-    assert_eq!(server.open_transfer(peer, "late", None), Err(TransferError::NotConnected));
+    assert_eq!(server.open_transfer(peer, "late", None), Err(TransferError::StalePeer));
     assert_eq!(duel.client().finish_transfer(theirs), Err(TransferError::WrongDirection));
 }
 

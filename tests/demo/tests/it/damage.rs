@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::ops::Range;
 
-use sendtable::__demo::Inspector;
+use sendtable::__tools::demo::Inspector;
 use sendtable::{DemoError, Playback, Tick};
 
 use crate::game::{Recording, View, messages};

@@ -144,7 +144,7 @@ pub fn events(client: &mut Client<Skirmish>) -> Vec<String> {
     let words = |event| match event {
         ClientEvent::Entity(event) => match (event.of::<Player>(), event.of::<Door>()) {
             (Some(EntityChange::Changed { id, fields }), _) => {
-                format!("Changed {id:?} {fields:?}, teleported: {}", fields.teleported())
+                format!("Changed {id:?} {fields:?}, teleported: {}", fields.is_teleport())
             }
             (Some(player), _) => format!("{player:?}"),
             (_, door) => format!("{:?}", door.unwrap()),

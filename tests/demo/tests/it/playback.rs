@@ -5,7 +5,7 @@ use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use sendtable::__demo::Inspector;
+use sendtable::__tools::demo::Inspector;
 use sendtable::{
     Client, ClientConfig, ClientEvent, DemoOrigin, EntityId, Playback, Server, ServerConfig, Tick,
     Time,

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use sendtable::__demo::{Event, Item};
+use sendtable::__tools::demo::{Event, Item};
 use sendtable::EntityId;
 use sendtable_schema::dynamic::{self, decode_fields, decode_message};
 use sendtable_schema::tree::{Data, Node, Pair};
@@ -130,7 +130,7 @@ fn decoded(key: &str, tree: std::result::Result<Node, dynamic::Error>, bytes: &[
 
 /// The form that a `ref` field has.
 fn entity(id: EntityId) -> Pair {
-    let (slot, generation) = sendtable::__demo::id_parts(id);
+    let (slot, generation) = sendtable::__tools::demo::id_parts(id);
     Pair::new("id", Data::Map(vec![int("slot", slot), int("generation", generation)]))
 }
 

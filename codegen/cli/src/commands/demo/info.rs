@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use sendtable::__demo::Event;
+use sendtable::__tools::demo::Event;
 use sendtable::DemoOrigin;
 use sendtable_schema::{printable, to_toml};
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use sendtable::__demo::{Frame, Inspector, Item};
+use sendtable::__tools::demo::{Frame, Inspector, Item};
 use sendtable::DemoError;
 
 use crate::failure::{Failure, Result};

@@ -1,6 +1,6 @@
 //! Which part pays for which bits. The names in brackets are those that no schema can declare.
 
-use sendtable::__demo::{Event, Item};
+use sendtable::__tools::demo::{Event, Item};
 use sendtable_schema::bits::BitReader;
 use sendtable_schema::dynamic::{scan_handles, skip_value};
 use sendtable_schema::{Field, Kind, Schema, Side, Type, fewest_bits};

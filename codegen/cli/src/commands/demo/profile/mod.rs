@@ -7,7 +7,7 @@ mod tree;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use sendtable::__demo::Event;
+use sendtable::__tools::demo::Event;
 use sendtable::DemoOrigin;
 use sendtable_codegen::__private::write_if_changed;
 
