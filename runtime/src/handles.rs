@@ -4,6 +4,7 @@ use core::cmp::Ordering;
 use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
+use core::ops::{Add, AddAssign, Sub};
 
 /// Names one entity of any kind for its whole life, and nothing after it.
 ///
@@ -209,12 +210,54 @@ macro_rules! plain_value {
 plain_value!(Id, Entry, Field);
 
 /// The number of a server tick: the schema's `tick`. Ticks never restart, even with the level.
+///
+/// Arithmetic saturates, since a peer can send any number.
+///
+/// ```
+/// use sendtable::Tick;
+///
+/// let respawn = Tick(100) + 120;
+/// assert_eq!(respawn - Tick(200), 20);
+/// assert_eq!(respawn - Tick(300), 0);
+/// assert_eq!(respawn - 300, Tick(0));
+/// assert_eq!(Tick(u64::MAX) + 1, Tick(u64::MAX));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tick(pub u64);
 
 impl From<Tick> for u64 {
     fn from(tick: Tick) -> Self {
         tick.0
+    }
+}
+
+impl Add<u64> for Tick {
+    type Output = Self;
+
+    fn add(self, ticks: u64) -> Self {
+        Self(self.0.saturating_add(ticks))
+    }
+}
+
+impl AddAssign<u64> for Tick {
+    fn add_assign(&mut self, ticks: u64) {
+        *self = *self + ticks;
+    }
+}
+
+impl Sub<u64> for Tick {
+    type Output = Self;
+
+    fn sub(self, ticks: u64) -> Self {
+        Self(self.0.saturating_sub(ticks))
+    }
+}
+
+impl Sub for Tick {
+    type Output = u64;
+
+    fn sub(self, earlier: Self) -> u64 {
+        self.0.saturating_sub(earlier.0)
     }
 }
 

@@ -23,11 +23,11 @@ const SNAP_TICKS: f64 = 1e-5;
 /// ```no_run
 /// use std::fs::File;
 /// use std::time::Duration;
-/// use sendtable::{Playback, Protocol, Tick};
+/// use sendtable::{Playback, Protocol};
 ///
 /// # fn run<Arena: Protocol>() -> Result<(), sendtable::DemoError> {
 /// let mut playback = Playback::<Arena, _>::open(File::open("match.demo")?)?;
-/// playback.seek(Tick(playback.info().first_tick.0 + 600))?;
+/// playback.seek(playback.info().first_tick + 600)?;
 /// playback.set_speed(0.5);
 /// while !playback.is_finished() {
 ///     playback.advance(Duration::from_millis(16))?;

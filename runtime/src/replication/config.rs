@@ -5,17 +5,19 @@ use std::time::Duration;
 use super::wire::{INPUT_WINDOW, MAX_HISTORY_TICKS};
 
 pub(crate) const DEFAULT_TICK_RATE: u32 = 60;
+const MAX_INPUT_BUFFER: u32 = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ServerSettings {
     pub tick_rate: u32,
     pub history_ticks: u32,
     pub input_burst: u32,
+    pub input_buffer: u32,
 }
 
 impl Default for ServerSettings {
     fn default() -> Self {
-        Self { tick_rate: DEFAULT_TICK_RATE, history_ticks: 64, input_burst: 16 }
+        Self { tick_rate: DEFAULT_TICK_RATE, history_ticks: 64, input_burst: 16, input_buffer: 3 }
     }
 }
 
@@ -27,6 +29,8 @@ impl ServerSettings {
             Err("`history_ticks` must be from 1 to 240")
         } else if !(1..=INPUT_WINDOW).contains(&self.input_burst.into()) {
             Err("`input_burst` must be from 1 to 64")
+        } else if self.input_buffer > MAX_INPUT_BUFFER {
+            Err("`input_buffer` must be at most 32")
         } else {
             Ok(())
         }

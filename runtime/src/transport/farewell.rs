@@ -22,7 +22,7 @@ const _: () = assert!(1 + Address::BYTES + 33 + Redirect::MAX_CREDENTIAL_BYTES <
 /// ```
 /// # use sendtable::Redirect;
 /// let shard: std::net::SocketAddr = "192.0.2.8:27015".parse()?;
-/// let redirect = Redirect::to(shard).with_credential(b"ticket".to_vec())?;
+/// let redirect = Redirect::to(shard).with_credential("ticket")?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, PartialEq, Eq)]
@@ -54,7 +54,8 @@ impl Redirect {
     }
 
     /// Has the client present this credential to the next server.
-    pub fn with_credential(self, credential: Vec<u8>) -> Result<Self, RedirectError> {
+    pub fn with_credential(self, credential: impl Into<Vec<u8>>) -> Result<Self, RedirectError> {
+        let credential = credential.into();
         if credential.len() > Self::MAX_CREDENTIAL_BYTES {
             return Err(RedirectError);
         }

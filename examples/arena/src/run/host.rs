@@ -10,7 +10,7 @@ use super::seat::Bots;
 use super::{FAREWELL, create_demo, demo_failure};
 use crate::Result;
 use crate::options::Options;
-use crate::protocol::{Arena, Ship};
+use crate::protocol::Arena;
 use crate::rules::TICK_RATE;
 use crate::server::{self, Game, MAX_PLAYERS};
 
@@ -24,8 +24,7 @@ pub struct Host {
 
 impl Host {
     pub fn bind(address: &str, conditions: Conditions, options: &Options) -> Result<Self> {
-        let socket =
-            Udp::bind(address).map_err(|error| format!("cannot bind {address}: {error}"))?;
+        let socket = Udp::bind(address).map_err(|error| format!("--bind {address}: {error}"))?;
         let mut server = Server::new(server::config())?;
         let game = Game::new(&mut server, options.round, fastrand::u64(..))?;
         let demo = options.record.as_deref().map(create_demo).transpose()?;
@@ -89,12 +88,7 @@ impl Host {
 
     /// What server browsers and `sendtable query` are told.
     fn publish_status(&mut self) -> Result<()> {
-        let players = self.server.entities::<Ship>().into_iter().map(|(_, ship)| {
-            let mut player = query::Player::new(ship.name);
-            player.score = ship.score.into();
-            player
-        });
-        self.status.players = players.collect();
+        self.status.players = self.game.roster(&self.server);
         self.status.info.players = self.server.peer_count() as u8;
         self.status.info.map = self.server.level().name;
         Ok(self.server.answer_queries(&self.status)?)

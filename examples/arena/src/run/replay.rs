@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use ratatui::crossterm::event::KeyCode;
-use sendtable::{DemoError, Playback, Tick, Ticker, Time};
+use sendtable::{DemoError, Playback, Ticker, Time};
 
 use super::{Limit, has_terminal, summary};
 use crate::client::{Scene, View};
@@ -77,18 +77,13 @@ impl Replay {
 
     fn press(&mut self, key: KeyCode) -> Result<()> {
         let playback = &mut self.playback;
-        let (tick, jump) = (playback.tick().0, SEEK_SECONDS * u64::from(playback.info().tick_rate));
+        let (tick, jump) = (playback.tick(), SEEK_SECONDS * u64::from(playback.info().tick_rate));
         match key {
             KeyCode::Char(' ') => playback.set_paused(!playback.is_paused()),
             KeyCode::Up => playback.set_speed((playback.speed() * 2.0).min(16.0)),
             KeyCode::Down => playback.set_speed((playback.speed() / 2.0).max(0.125)),
             KeyCode::Left | KeyCode::Right => {
-                let is_back = key == KeyCode::Left;
-                playback.seek(Tick(if is_back {
-                    tick.saturating_sub(jump)
-                } else {
-                    tick + jump
-                }))?;
+                playback.seek(if key == KeyCode::Left { tick - jump } else { tick + jump })?;
                 self.view.effects.clear();
                 self.view.log.clear();
             }
@@ -109,7 +104,7 @@ impl Replay {
 
     fn position(&self) -> Duration {
         let info = self.playback.info();
-        Duration::from_secs(self.playback.tick().0 - info.first_tick.0) / info.tick_rate
+        Duration::from_secs(self.playback.tick() - info.first_tick) / info.tick_rate
     }
 
     fn title(&self) -> String {

@@ -9,7 +9,6 @@ use crate::protocol::{Arena, Burst, Command, Frag, Ship, Shot, Sprites};
 use crate::rules::{self, MAX_AMMO, TICK_RATE};
 
 const DAMAGE: u8 = 25;
-const SPARE_COMMANDS: usize = 3;
 const WRECK_TICKS: u64 = 2 * TICK_RATE as u64;
 
 pub fn precache(server: &mut Server<Arena>) -> Result<()> {
@@ -33,7 +32,7 @@ impl Game {
         let Some((id, old)) = player.ship.and_then(|id| Some((id, server.get(id)?))) else {
             return Ok(());
         };
-        if old.health == 0 && server.tick().0 >= player.wrecked_at.0 + WRECK_TICKS {
+        if old.health == 0 && server.tick() >= player.wrecked_at + WRECK_TICKS {
             let ship = Ship { score: old.score, ..self.fresh_ship(server, peer) };
             server.set(id, ship)?;
             // Otherwise clients would show it sliding across the map.
@@ -65,11 +64,7 @@ impl Game {
 
     /// Runs a peer's commands. They come once, in order, and no faster than the server ticks.
     pub(super) fn obey(&mut self, server: &mut Server<Arena>, peer: PeerId) -> Result<()> {
-        // After a lost packet two commands arrive together, and running both would make the ship
-        // stutter on everyone's screen. So a few are left waiting, to bridge the next loss.
-        let waiting = server.state_stats(peer).map_or(0, |stats| stats.waiting_inputs);
-        for _ in 0..waiting.saturating_sub(SPARE_COMMANDS).max(1) {
-            let Some(next) = server.poll_input::<Command>(peer) else { break };
+        while let Some(next) = server.poll_input::<Command>(peer) {
             let Some(id) = self.players[&peer].ship else { continue };
             let (direction, from) = server.update(id, |ship| {
                 (rules::step(ship, &next.input, &self.round.map), ship.position)

@@ -4,8 +4,9 @@ mod combat;
 mod pickups;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use sendtable::{DisconnectReason, Id, PeerId, Server, ServerConfig, Tick};
+use sendtable::{DisconnectReason, Id, PeerId, Server, ServerConfig, Tick, query};
 
 use self::pickups::Pickups;
 use crate::Result;
@@ -34,6 +35,7 @@ struct Player {
     colour: u8,
     /// Set once the client has the map.
     ship: Option<Id<Ship>>,
+    joined_at: Tick,
     wrecked_at: Tick,
     chat_paid_at: Tick,
 }
@@ -76,7 +78,7 @@ impl Game {
         }
         self.round.pickups.tick(server)?;
 
-        if server.tick().0 - self.round.began.0 >= self.round_ticks {
+        if server.tick() - self.round.began >= self.round_ticks {
             let ships = server.entities::<Ship>().into_iter().map(|(_, ship)| ship);
             if let Some(best) = ships.filter(|ship| ship.score > 0).max_by_key(|ship| ship.score) {
                 announce(server, None, format!("{} wins with {}", best.name, best.score));
@@ -86,15 +88,27 @@ impl Game {
         }
         Ok(())
     }
+
+    /// The players as a server browser lists them.
+    pub fn roster(&self, server: &Server<Arena>) -> Vec<query::Player> {
+        let rows = self.players.values().map(|player| {
+            let mut row = query::Player::new(&player.name);
+            row.score = player.ship.and_then(|id| server.get(id)).map_or(0, |s| s.score.into());
+            row.connected_for = Duration::from_secs(server.tick() - player.joined_at) / TICK_RATE;
+            row
+        });
+        rows.collect()
+    }
 }
 
 impl ServerHandler for Game {
-    fn peer_connected(&mut self, _: &mut Server<Arena>, peer: PeerId) {
+    fn peer_connected(&mut self, server: &mut Server<Arena>, peer: PeerId) {
         let wearers = |&colour: &u8| self.players.values().filter(|p| p.colour == colour).count();
         let player = Player {
             name: "nobody".to_owned(),
             colour: (0..8).min_by_key(wearers).unwrap_or(0),
             ship: None,
+            joined_at: server.tick(),
             wrecked_at: Tick(0),
             chat_paid_at: Tick(0),
         };
@@ -148,9 +162,9 @@ impl ServerHandler for Game {
 impl Player {
     /// Without a limit, one player could fill everyone's reliable queue and have them dropped.
     fn may_speak(&mut self, now: Tick) -> bool {
-        let has_credit = self.chat_paid_at.0 < now.0 + 10 * CHAT_TICKS;
+        let has_credit = self.chat_paid_at < now + 10 * CHAT_TICKS;
         if has_credit {
-            self.chat_paid_at = Tick(self.chat_paid_at.0.max(now.0) + CHAT_TICKS);
+            self.chat_paid_at = self.chat_paid_at.max(now) + CHAT_TICKS;
         }
         has_credit
     }

@@ -56,7 +56,7 @@ impl Pickups {
                 (&Stock::Present(id), Some(&(ship, _))) => {
                     server.update(ship, *gift)?;
                     server.despawn(id)?;
-                    *stock = Stock::DueAt(Tick(server.tick().0 + RESTOCK_TICKS));
+                    *stock = Stock::DueAt(server.tick() + RESTOCK_TICKS);
                 }
                 _ => {}
             }

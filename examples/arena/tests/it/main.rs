@@ -70,7 +70,9 @@ fn a_server_answers_queries_and_a_separate_client_records_what_it_sees() {
     let (address, timeout) = (address.parse().unwrap(), Duration::from_secs(10));
     let info = query::info(address, timeout).unwrap();
     assert_eq!((info.map.as_str(), info.bots, info.max_players), ("foundry", 1, 16));
-    assert!(query::players(address, timeout).unwrap().iter().any(|player| player.name == "Vega"));
+    let players = query::players(address, timeout).unwrap();
+    let bot = players.iter().find(|player| player.name == "Vega").unwrap();
+    assert!(bot.connected_for > Duration::ZERO);
 }
 
 #[test]

@@ -30,6 +30,18 @@ impl ServerConfig {
         self.replication.input_burst = inputs;
         self
     }
+
+    /// How many of a peer's inputs may be left waiting to bridge its next late packet, from 0 to
+    /// 32. The default is 3.
+    ///
+    /// After a loss, inputs arrive in a bunch, and a player who took all its steps at once would
+    /// stutter on everyone's screen. So a tick gets more than one only while more than this many
+    /// wait. Each costs a tick of delay, until it has gone unneeded for five seconds. A steady
+    /// link buffers nothing.
+    pub fn input_buffer(mut self, inputs: u32) -> Self {
+        self.replication.input_buffer = inputs;
+        self
+    }
 }
 
 impl ClientConfig {

@@ -44,7 +44,8 @@ impl<P: Protocol> Server<P> {
     /// A peer's next input. Call it until `None` in every tick.
     ///
     /// Inputs come once and in order. A peer earns one for each tick, and can save up to
-    /// [`input_burst`](crate::ServerConfig::input_burst) while its packets are late.
+    /// [`input_burst`](crate::ServerConfig::input_burst) while its packets are late. On an uneven
+    /// link a few are [held back](crate::ServerConfig::input_buffer), so that most ticks get one.
     ///
     /// ```
     /// # use sendtable::{Entity, Id, Input, PeerId, Server};

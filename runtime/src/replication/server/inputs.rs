@@ -1,6 +1,7 @@
 //! One client's inputs: received in any number of copies, and handed over once, in order and no
-//! faster than the server ticks.
+//! faster than the server ticks. A few are left waiting on an uneven link, to keep the pace even.
 
+use crate::replication::ServerSettings;
 use crate::replication::state::{Baseline, Decoder, History, Layout};
 use crate::replication::wire::{
     INPUT_WINDOW, MAX_TICK, Malformed, Reader, Sight, read_below, read_number, widen,
@@ -14,6 +15,9 @@ const SPARE_INPUTS: usize = 2;
 
 /// How many ticks such a backlog stands before it is dropped.
 const PATIENCE_TICKS: u32 = 30;
+
+/// Buffered inputs that no late packet has needed for this long are handed over.
+const BUFFER_REVIEW_SECONDS: u32 = 5;
 
 /// An honest client's input is at most 256 bytes, which is at most this many list items.
 const MAX_INPUT_WORDS: usize = 4096;
@@ -31,6 +35,11 @@ pub(super) struct InputQueue {
     /// How many more may be handed over now.
     credit: u32,
     backlogged_ticks: u32,
+    /// How many are left waiting in this tick, once one has been handed over.
+    buffered: usize,
+    /// The ticks since the buffer's last review, and the least backlog that one of them left.
+    unreviewed_ticks: u32,
+    least_backlog: usize,
     /// That of the last input handed over.
     pub sight: Sight,
     pub missed: u64,
@@ -96,6 +105,9 @@ impl InputQueue {
 
     /// The number and the state of the next input, if one is waiting and its time has come.
     pub fn take(&mut self) -> Option<(u64, &[u64])> {
+        if self.delivered > self.applied && self.backlog() <= self.buffered {
+            return None;
+        }
         let (number, block) = self.received.get(self.received.count_until(self.passed))?;
         self.credit = self.credit.checked_sub(1)?;
         let (sight, state) = Sight::split(block);
@@ -118,15 +130,27 @@ impl InputQueue {
         self.received.len() - self.received.count_until(self.passed)
     }
 
-    pub fn end_tick(&mut self, most_credit: u32) {
+    pub fn end_tick(&mut self, settings: &ServerSettings) {
         let excess = self.backlog().saturating_sub(self.credit as usize);
         self.backlogged_ticks = if excess > SPARE_INPUTS { self.backlogged_ticks + 1 } else { 0 };
         if self.backlogged_ticks >= PATIENCE_TICKS {
             let last_dropped = self.received.count_until(self.passed) + excess - 1;
             self.passed = self.received.tick(last_dropped).unwrap_or(self.passed);
         }
-        self.credit = (self.credit + 1).min(most_credit);
+        self.credit = (self.credit + 1).min(settings.input_burst);
         self.applied = self.passed;
+        self.review_buffer(settings);
+    }
+
+    fn review_buffer(&mut self, settings: &ServerSettings) {
+        let backlog = self.backlog();
+        self.buffered = settings.input_buffer as usize;
+        self.least_backlog = self.least_backlog.min(backlog);
+        self.unreviewed_ticks += 1;
+        if self.unreviewed_ticks >= BUFFER_REVIEW_SECONDS * settings.tick_rate {
+            self.buffered = self.buffered.min(backlog - self.least_backlog);
+            (self.unreviewed_ticks, self.least_backlog) = (0, usize::MAX);
+        }
     }
 
     fn newest(&self) -> u64 {

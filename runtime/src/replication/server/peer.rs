@@ -116,7 +116,7 @@ impl Peer {
             return;
         }
         let tick = common.ended;
-        self.inputs.end_tick(common.settings.input_burst);
+        self.inputs.end_tick(&common.settings);
         self.entries.end_tick(&common.tables, &common.table_changes);
         for table in 0..common.table_changes.len() {
             let many = self.entries.due_len(table) >= COPY_ENTRIES && !self.outbox.is_busy();

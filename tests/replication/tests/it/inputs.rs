@@ -61,6 +61,46 @@ fn an_outage_leaves_a_flagged_gap_and_no_lasting_delay() {
     assert!(last >= 597 && (100..170).contains(&missed), "input {last}, after missing {missed}");
 }
 
+/// Sends an input in each tick, and returns how many the server gets in each.
+fn paces(game: &mut Match<Game>, peer: PeerId, ticks: u32) -> Vec<usize> {
+    let pace = |serial| {
+        game.clients[0].send_input(&command(serial)).unwrap();
+        game.tick();
+        take_all(game, peer).len()
+    };
+    (0..ticks).map(pace).collect()
+}
+
+#[test]
+fn the_buffer_evens_out_a_lossy_link() {
+    for seed in 0..4 {
+        let uneven_ticks = [server_config(), server_config().input_buffer(0)].map(|config| {
+            let mut game = Match::new(seed, config).unwrap();
+            let peer = join(&mut game, link(75).loss(0.1));
+            paces(&mut game, peer, 1900)[100..].iter().filter(|&&taken| taken != 1).count()
+        });
+        assert!(uneven_ticks[0] <= 18 && uneven_ticks[1] > 180, "seed {seed}: {uneven_ticks:?}");
+    }
+}
+
+#[test]
+fn the_buffer_is_empty_on_a_steady_link_and_empties_after_a_hiccup() {
+    let (mut game, peer) = pair::<Game>(1, link(20));
+    let waiting = |game: &Match<Game>| game.server.state_stats(peer).unwrap().waiting_inputs;
+    paces(&mut game, peer, 100);
+    assert_eq!(waiting(&game), 0);
+
+    set_uplink(&mut game, link(20).loss(1.0));
+    paces(&mut game, peer, 8);
+    game.heal();
+    paces(&mut game, peer, 30);
+    assert_eq!(waiting(&game), 3);
+
+    let uneven: Vec<_> = paces(&mut game, peer, 600).into_iter().filter(|&n| n != 1).collect();
+    assert_eq!((waiting(&game), uneven), (0, vec![4]));
+    assert_eq!(game.server.state_stats(peer).unwrap().missed_inputs, 0);
+}
+
 #[test]
 fn the_last_input_is_resent_though_none_follows() {
     let (mut game, peer) = pair::<Game>(1, link(20));
