@@ -53,6 +53,18 @@ impl fmt::Debug for EntityId {
 /// An [`EntityId`] that is meant to name an entity of kind `E`: the schema's `ref<E>`.
 ///
 /// A peer can send any bits, so a lookup checks the kind as well as the generation.
+///
+/// ```
+/// # #[cfg(feature = "net")]
+/// # fn run<Crate: sendtable::Entity>(server: &mut sendtable::Server<Crate::Protocol>, state: Crate)
+/// # -> Result<(), sendtable::EntityError> {
+/// let id = server.spawn(state)?;
+/// assert_eq!(server.typed::<Crate>(id.untyped()), Some(id));
+/// server.despawn(id)?;
+/// assert!(server.get(id).is_none());
+/// # Ok(())
+/// # }
+/// ```
 pub struct Id<E>(EntityId, PhantomData<fn() -> E>);
 
 impl<E> Id<E> {
@@ -101,6 +113,17 @@ impl<E> fmt::Debug for Id<E> {
 /// Names one string of table `T`: the schema's `entry<T>`.
 ///
 /// An entry of a table that resets with the level resolves only during that level.
+///
+/// ```
+/// # #[cfg(feature = "net")]
+/// # fn run<Sounds: sendtable::Table>(
+/// #     client: &sendtable::Client<Sounds::Protocol>, sound: sendtable::Entry<Sounds>,
+/// # ) {
+/// if let Some(path) = client.text(sound) {
+///     println!("playing {path:?}");
+/// }
+/// # }
+/// ```
 pub struct Entry<T>((u32, u8), PhantomData<fn() -> T>);
 
 impl<T> Entry<T> {

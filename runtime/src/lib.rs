@@ -1,6 +1,81 @@
 //! Typed messages, channels and replicated state for multiplayer games.
+//!
+//! Declare a [`Protocol`] in a TOML file that `sendtable-codegen` compiles, or with derives as
+//! below. A [`Server`] and a [`Client`] then exchange its messages and entities. They do no IO and
+//! read no clock, so the same game runs on [`Udp`] or, as here, on the [simulator](sim).
+//!
+#![cfg_attr(all(feature = "derive", feature = "net"), doc = "```")]
+#![cfg_attr(not(all(feature = "derive", feature = "net")), doc = "```ignore")]
+//! use std::time::Duration;
+//! use sendtable::sim::{Conditions, Match};
+//! use sendtable::{ClientConfig, Entity, PeerId, Server, ServerConfig, Wire};
+//!
+//! sendtable::protocol! {
+//!     protocol Garden;
+//!     channel Orders { delivery = "ordered" }
+//!     message Plant { from = "client", channel = Orders }
+//!     entity Tree;
+//! }
+//!
+//! #[derive(Wire)]
+//! struct Plant {
+//!     #[sendtable(max = 99)]
+//!     row: u8,
+//! }
+//!
+//! #[derive(Clone, Entity)]
+//! struct Tree {
+//!     row: u8,
+//! }
+//!
+//! struct Gardener;
+//!
+//! impl ServerHandler for Gardener {
+//!     fn on_plant(&mut self, server: &mut Server<Garden>, peer: PeerId, plant: Plant) {
+//!         if let Err(error) = server.spawn(Tree { row: plant.row }) {
+//!             server.disconnect(peer, &error.to_string());
+//!         }
+//!     }
+//! }
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let mut game = Match::<Garden>::new(7, ServerConfig::default())?;
+//! let link = Conditions::default().delay(Duration::from_millis(50)).loss(0.2);
+//! let (index, _) = game.join(ClientConfig::default(), link);
+//! game.clients[index].send(&Plant { row: 12 })?;
+//! for _ in 0..120 {
+//!     Gardener.dispatch(&mut game.server);
+//!     game.tick();
+//! }
+//! let (_, tree) = &game.clients[index].entities::<Tree>()[0];
+//! assert_eq!(tree.row, 12);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! | For | Start at |
+//! |---|---|
+//! | Generated types | [`include_protocol!`], [`Codec`], [`Wire`] |
+//! | Sessions | [`Server`], [`Client`], [`ServerEvent`], [`ClientEvent`], [`JoinRequest`] |
+//! | Entities and tables | [`Server::spawn`], [`EntityEvent`], [`Server::intern`] |
+//! | Inputs and prediction | [`Client::begin_frame`], [`Server::poll_input`], [`Client::predict`] |
+//! | Maps and other files | [`Server::send_transfer`], [`TransferEvent`] |
+//! | Sockets | [`Udp`], [`Carrier`], [`Endpoint`] |
+//! | A net graph | [`ConnectionStats`] |
+//! | Demos and spectators | [`Recorder`], [`Playback`], [`Relay`] |
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `net`, the default | Everything but the codec. Without it the crate is `no_std` with `alloc`. |
+//! | `derive` | The derives and `protocol!` |
+//! | `tcp`, `websocket` | `Tcp`, for networks that block UDP |
+//! | `service` | `Service`, a thread that drives the sockets |
+//! | `query` | `query`: A2S server queries and LAN discovery |
+//! | `serde` | serde's traits on handles and [`BitVec`] |
 
 #![cfg_attr(not(feature = "net"), no_std)]
+#![cfg_attr(not(feature = "net"), allow(rustdoc::broken_intra_doc_links))]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 
@@ -27,6 +102,8 @@ mod handles_serde;
 mod hooks;
 #[cfg(feature = "net")]
 mod io;
+#[cfg(feature = "derive")]
+mod macros;
 mod protocol;
 #[cfg(feature = "query")]
 pub mod query;
@@ -70,6 +147,8 @@ pub use io::{Carrier, Carriers, InProcess, Ticker, Udp, UdpStats};
 pub use io::{Service, Serviceable};
 #[cfg(feature = "tcp")]
 pub use io::{Tcp, TcpStats};
+#[cfg(feature = "derive")]
+pub use macros::{Entity, Input, Wire, protocol};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
 };
@@ -80,8 +159,6 @@ pub use replication::{
     ChangedFields, ClientStateStats, EntityChange, EntityError, EntityEvent, Frame, InputError,
     Level, LevelError, PeerInput, PeerStateStats, Prediction, TableError, TableEvent,
 };
-#[cfg(feature = "derive")]
-pub use sendtable_derive::{Entity, Input, Wire, protocol};
 #[cfg(feature = "net")]
 pub use server::Server;
 pub use time::Time;

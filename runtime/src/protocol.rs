@@ -33,6 +33,17 @@ pub trait Codec: Sized {
 }
 
 /// A game's protocol: the marker type that a schema file or `protocol!` generates.
+///
+/// Only generated code implements this trait, [`Wire`], [`Entity`], [`Input`], [`Table`] and the
+/// two message traits. Their hidden items change between releases.
+///
+/// ```
+/// use sendtable::{Protocol, ProtocolError};
+///
+/// fn banner<P: Protocol>() -> Result<String, ProtocolError> {
+///     Ok(format!("{} version {} ({:016x})", P::NAME, P::VERSION, P::fingerprint()?))
+/// }
+/// ```
 pub trait Protocol: Sized + Send + Sync + 'static {
     /// Any message that a client may send.
     type FromClient: Codec + ClientMessage<Self> + Send + Sync + 'static;
@@ -155,7 +166,8 @@ impl<T: Wire> Wire for Box<T> {
     }
 }
 
-/// State that a server replicates to its clients.
+/// State that a server replicates to its clients: a struct under `[entity]`, or one that derives
+/// `Entity`. The server [spawns](crate::Server::spawn) it, and an [`Id`](crate::Id) names it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an entity of any protocol",
     note = "declare it under `[entity]` in the schema, or as an `entity` in `protocol!`"
@@ -175,7 +187,8 @@ pub trait Entity: Wire + Clone + Send + Sync + 'static {
     }
 }
 
-/// The command that a client sends once a tick.
+/// The command that a client [sends](crate::Client::send_input) once a tick, and that the server
+/// [polls](crate::Server::poll_input): the struct under `[input]`, or one that derives `Input`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the input of any protocol",
     note = "declare it under `[input]` in the schema, or as the `input` in `protocol!`"
@@ -185,7 +198,8 @@ pub trait Input: Wire + Clone + Send + Sync + 'static {
     type Protocol: Protocol;
 }
 
-/// The marker type of a string table.
+/// The marker type of a string table. The server [interns](crate::Server::intern) a string, and an
+/// [`Entry`](crate::Entry) names it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a string table",
     note = "declare it under `[table]` in the schema, or as a `table` in `protocol!`"

@@ -7,6 +7,15 @@ use crate::Time;
 
 /// A snapshot of one connection. Counts run from its start; bytes are UDP payloads, so add 28 a
 /// packet for IPv4 and UDP, or 48 for IPv6.
+///
+/// ```
+/// # fn show(stats: sendtable::ConnectionStats) {
+/// println!("{:?} round trip, {:.0}% lost", stats.round_trip, 100.0 * stats.loss);
+/// for channel in &stats.channels {
+///     println!("{}: {} bytes, {} drops", channel.name, channel.sent.bytes, channel.drops.total());
+/// }
+/// # }
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ConnectionStats {

@@ -11,6 +11,19 @@ use crate::transport::{Address, ConnectionId, DisconnectReason};
 /// Something that happened on a server. `M` is the protocol's `FromClient`.
 ///
 /// Each peer has one `Connected`, then its other events, then one `Disconnected`.
+///
+/// ```
+/// # use sendtable::{Protocol, Server, ServerEvent};
+/// # fn run<P: Protocol>(server: &mut Server<P>, handle: fn(sendtable::PeerId, P::FromClient)) {
+/// while let Some(event) = server.poll_event() {
+///     match event {
+///         ServerEvent::Message { peer, message } => handle(peer, message),
+///         ServerEvent::Disconnected { peer, reason } => println!("{peer} left: {reason}"),
+///         _ => {}
+///     }
+/// }
+/// # }
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ServerEvent<M> {
@@ -88,6 +101,20 @@ impl<M> ServerEvent<M> {
 }
 
 /// Something that happened on a client. `M` is the protocol's `FromServer`.
+///
+/// ```
+/// # use sendtable::{Client, ClientEvent, Protocol};
+/// # fn run<P: Protocol>(client: &mut Client<P>, handle: fn(P::FromServer), load: fn(&str)) {
+/// while let Some(event) = client.poll_event() {
+///     match event {
+///         ClientEvent::Message(message) => handle(message),
+///         ClientEvent::Level(level) => load(&level.name),
+///         ClientEvent::Disconnected(reason) => println!("{reason}"),
+///         _ => {}
+///     }
+/// }
+/// # }
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ClientEvent<M> {
@@ -144,6 +171,17 @@ impl<M> From<News> for ClientEvent<M> {
 }
 
 /// A client that has shown its credential and waits for the game's decision.
+///
+/// ```
+/// # use sendtable::{JoinRequest, Protocol, Server};
+/// # fn decide<P: Protocol>(server: &mut Server<P>, request: JoinRequest, is_valid: fn(&[u8]) -> bool) {
+/// if !is_valid(&request.credential) {
+///     server.refuse(request.id, "the ticket has expired");
+/// } else if let Ok(peer) = server.accept(request.id) {
+///     println!("{} is {peer}", request.address);
+/// }
+/// # }
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct JoinRequest {

@@ -5,6 +5,15 @@ use std::time::Duration;
 use crate::{ClientConfig, ServerConfig};
 
 /// The settings of a [`Relay`](crate::Relay).
+///
+/// ```
+/// use std::time::Duration;
+/// use sendtable::{RelayConfig, ServerConfig};
+///
+/// let config = RelayConfig::default()
+///     .downstream(ServerConfig::default().max_peers(500))
+///     .delay(Duration::from_secs(90));
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RelayConfig {

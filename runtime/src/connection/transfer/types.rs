@@ -24,6 +24,20 @@ impl TransferId {
 }
 
 /// News of a transfer. Those that are open when their connection ends get no event of their own.
+///
+/// ```
+/// # use sendtable::{Client, Protocol, TransferError, TransferEvent};
+/// # fn handle<P: Protocol>(client: &mut Client<P>, event: TransferEvent) -> Result<(), TransferError> {
+/// match event {
+///     // From here on, call `read_transfer` in every frame.
+///     TransferEvent::Offered { id, size: Some(..=1_000_000), .. } => client.accept_transfer(id)?,
+///     TransferEvent::Offered { id, .. } => client.cancel_transfer(id, "too large")?,
+///     TransferEvent::Completed { .. } => println!("every byte has been read"),
+///     _ => {}
+/// }
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TransferEvent {

@@ -24,7 +24,18 @@ const KERNEL_BUFFER_BYTES: usize = 4 << 20;
 /// address that each peer dialled. Errors that pass, such as an unreachable network or the reset
 /// that Windows reports for a closed port, are [counted](Self::stats) and not returned.
 ///
-/// See [`Server`](crate::Server) and [`Client`] for examples.
+/// ```
+/// # use sendtable::{Client, Protocol, Server, Ticker, Udp};
+/// # fn run<P: Protocol>(mut server: Server<P>, mut client: Client<P>) -> std::io::Result<()> {
+/// let mut listener = Udp::bind("127.0.0.1:0")?;
+/// let mut dialler = Udp::connect(listener.local_addr(), &mut client)?;
+/// dialler.send(&mut client, Ticker::now())?;
+/// listener.receive(&mut server, Ticker::now())?;
+/// # Ok(())
+/// # }
+/// ```
+///
+/// [`Server`](crate::Server) and [`Client`] show whole loops.
 pub struct Udp {
     driver: Driver<System>,
 }

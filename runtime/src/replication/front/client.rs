@@ -171,6 +171,19 @@ impl<P: Protocol> Client<P> {
 
     /// Replays an entity's [prediction](Self::prediction) through the game's own `step`. The result
     /// answers the player at once, and already includes any correction from the server.
+    ///
+    /// ```
+    /// # use sendtable::{Client, Entity, Input};
+    /// # fn frame<Player: Entity, Command: Input<Protocol = Player::Protocol>>(
+    /// #     client: &Client<Player::Protocol>, step: fn(&mut Player, &Command), draw: fn(&Player),
+    /// # ) {
+    /// for id in client.owned::<Player>() {
+    ///     if let Some(player) = client.predict(id, step) {
+    ///         draw(&player);
+    ///     }
+    /// }
+    /// # }
+    /// ```
     pub fn predict<E, I>(&self, id: Id<E>, mut step: impl FnMut(&mut E, &I)) -> Option<E>
     where
         E: Entity<Protocol = P>,
