@@ -43,6 +43,7 @@ pub(crate) use session::{Recency, Session};
 
 /// A datagram that an endpoint has written to the start of the caller's buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Transmit {
     /// Where to send it.
     pub to: Address,

@@ -98,7 +98,7 @@ impl Subject for Sendtable {
         self.outbox.reserve(self.outbox.len());
         self.outbox_bytes.reserve(self.outbox_bytes.len());
         let mut bytes = &self.outbox_bytes[..];
-        for Transmit { to, len } in self.outbox.drain(..) {
+        for Transmit { to, len, .. } in self.outbox.drain(..) {
             routes[client_at(to)].down.lossy.send(now, bytes.split_off(..len).unwrap());
         }
         self.outbox_bytes.clear();
