@@ -38,6 +38,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for name in ["awkward", "cases", "everything"] {
         sendtable_codegen::compile(format!("schemas/{name}.toml"))?;
     }
-    sendtable_codegen::compile("../../examples/chat/chat.toml")?;
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::error::Error;
 use std::fs;
 use std::path::PathBuf;
 
-const GUIDE: &str = "../../docs/guide.md";
+const GUIDE: &str = env!("CARGO_PKG_README");
 
 type Files = BTreeMap<String, String>;
 

@@ -15,11 +15,6 @@ pub mod cases {
     sendtable::include_protocol!("cases");
 }
 
-/// The `chat` example's protocol.
-pub mod chat {
-    sendtable::include_protocol!("chat");
-}
-
 /// Every type and option.
 pub mod everything {
     sendtable::include_protocol!("everything");
@@ -40,5 +35,16 @@ mod public_address {
 
     pub fn from_wire(octets: [u8; 4]) -> Result<Ipv4Addr, &'static str> {
         Some(Ipv4Addr::from(octets)).filter(|it| !it.is_loopback()).ok_or("loopback")
+    }
+}
+
+/// A conversion that refuses none.
+mod quat_wire {
+    pub fn to_wire(quat: &glam::Quat) -> [f32; 4] {
+        quat.to_array()
+    }
+
+    pub fn from_wire(components: [f32; 4]) -> glam::Quat {
+        glam::Quat::from_array(components)
     }
 }

@@ -1,4 +1,4 @@
-//! The example packets of docs/wire/frames.md.
+//! The example packets of docs/wire/frames.md. tests/transport checks that the page agrees.
 
 use sendtable_schema::{hex, parse_hex};
 
@@ -20,12 +20,7 @@ fn receive(connection: &mut Connection, number: u64, frames: &str) -> Vec<Vec<u8
     .collect()
 }
 
-/// Also checks that the page shows these very bytes, where the page is at hand.
 fn bare(frames: &str) -> String {
-    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/wire/frames.md");
-    if let Ok(page) = std::fs::read_to_string(page) {
-        assert!(page.contains(&format!("`{frames}`")), "{frames}");
-    }
     frames.replace(' ', "")
 }
 

@@ -179,3 +179,18 @@ fn the_refusal_never_changes() {
     give(server, &hello(&prologue(&[7; 16], true, &[0; 8]), &[0; 32], &[0; 20]));
     assert_eq!(hex(&take(server)), format!("d4535452{}030100000001000000", "07".repeat(16)));
 }
+
+#[test]
+fn the_examples_of_frames_are_those_that_the_runtime_tests() {
+    let page = include_str!("../../../../docs/wire/frames.md");
+    let tests = include_str!("../../../../runtime/src/connection/tests/golden.rs");
+    let rows = page.split_once("## Examples").unwrap().1.lines();
+    let examples: Vec<_> = rows
+        .filter(|row| row.starts_with("| `"))
+        .flat_map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2))
+        .collect();
+    assert_eq!(examples.len(), 9);
+    for frames in examples {
+        assert!(tests.contains(&format!("{frames:?}")), "{frames}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Tests of fingerprints, the comparison of versions, and play between releases.
 
 mod fingerprint;
+mod front_ends;
 mod history;
 mod play;
 mod random;
