@@ -137,8 +137,9 @@ impl Host {
         }
     }
 
-    pub fn session_count(&self) -> usize {
-        self.sessions.len()
+    /// Whether there is a session for each seat and no more, with no kick on its way to a client.
+    pub fn is_settled(&self) -> bool {
+        self.sessions.len() == SEATS && self.sessions.keys().all(|&it| self.server.is_connected(it))
     }
 
     /// What a seat's client should hold.

@@ -79,11 +79,13 @@ impl Soak {
     /// Lets everyone come back and the dead sessions time out, and then demands agreement.
     pub fn settle(&mut self) {
         for ticks in 0.. {
-            let is_back = |seat: &Seat| seat.outage_ends_at.is_none() && seat.guest.is_synced();
-            if self.seats.iter().all(is_back) && self.host.session_count() == SEATS {
+            // An outage of just under the timeout can still end a session before a packet gets by.
+            let now = self.network.now();
+            let is_back = |seat: &Seat| now >= seat.is_rested_at && seat.guest.is_synced();
+            if self.seats.iter().all(is_back) && self.host.is_settled() {
                 break;
             }
-            assert!(ticks < 60 * TICK_RATE, "not everyone is back at {:?}", self.network.now());
+            assert!(ticks < 60 * TICK_RATE, "not everyone is back at {now:?}");
             self.host.play(&mut self.rng);
             self.tick(true);
         }
