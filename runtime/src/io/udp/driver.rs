@@ -18,6 +18,10 @@ const MAX_RUN_BYTES: usize = 65_000;
 const BACKLOG_LIMIT: usize = 1024;
 
 pub(super) trait Socket {
+    /// Whether a batch with room to spare means that nothing more is waiting. It does not where
+    /// an error can cut a batch short.
+    const DRAINS_IN_ONE_BATCH: bool = false;
+
     fn receive(&self, buffers: &mut [IoSliceMut<'_>], meta: &mut [RecvMeta]) -> io::Result<usize>;
     /// Sends `contents` as datagrams of `segment_bytes`. The last may be shorter.
     fn send(&self, to: Address, contents: &[u8], segment_bytes: usize) -> io::Result<()>;
@@ -81,7 +85,9 @@ impl<S: Socket> Driver<S> {
                     work += 1;
                 }
             }
-            if count == slots && slots < BATCH_SIZE {
+            if count < slots && S::DRAINS_IN_ONE_BATCH {
+                break;
+            } else if count == slots && slots < BATCH_SIZE {
                 self.inbox = vec![0; self.slot_bytes * BATCH_SIZE.min(slots * 2)];
             }
         }

@@ -41,6 +41,9 @@ impl System {
 }
 
 impl Socket for System {
+    // Linux keeps one peer's errors from a socket that is not connected.
+    const DRAINS_IN_ONE_BATCH: bool = cfg!(target_os = "linux");
+
     fn receive(&self, buffers: &mut [IoSliceMut<'_>], meta: &mut [RecvMeta]) -> io::Result<usize> {
         self.state.recv((&self.socket).into(), buffers, meta)
     }
@@ -51,6 +54,10 @@ impl Socket for System {
         let mut destination = destination.ok_or(io::ErrorKind::InvalidInput)?;
         destination.set_ip(self.in_family(destination.ip()));
         let source = to.local_ip().filter(|_| self.local.ip().is_unspecified());
+        // Without control messages the system has less to parse.
+        if source.is_none() && contents.len() <= segment_bytes {
+            return self.socket.send_to(contents, destination).map(|_| ());
+        }
         let mut transmit = Transmit {
             destination,
             ecn: None,
