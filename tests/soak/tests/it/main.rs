@@ -41,16 +41,17 @@ fn an_hour_of_faults_converges_with_flat_memory() {
     let mut heap = allocation_counter::measure(|| soak = Some(Soak::new(seed)));
     let mut soak = soak.unwrap();
 
-    // The live heap of the server, the clients and the network, each time that all agree.
+    // The live heap of the server, the clients and the network. It swings with the number of
+    // entities and the state of the links, so it is read in every second.
     let (mut bytes, mut blocks) = (Vec::new(), Vec::new());
     while soak.seconds() < hours * 3600 {
-        heap += allocation_counter::measure(|| {
-            soak.storm(STORM_SECONDS);
-            soak.settle();
-            soak.renew_visitors();
-        });
-        bytes.push(heap.bytes_current);
-        blocks.push(heap.count_current);
+        heap += allocation_counter::measure(|| soak.spoil_links());
+        for _ in 0..STORM_SECONDS {
+            heap += allocation_counter::measure(|| soak.storm_for_a_second());
+            bytes.push(heap.bytes_current);
+            blocks.push(heap.count_current);
+        }
+        heap += allocation_counter::measure(|| soak.settle());
     }
     let counts = &soak.counts;
     println!("seed {seed}: {counts:?}");
@@ -65,7 +66,7 @@ fn an_hour_of_faults_converges_with_flat_memory() {
 fn assert_flat(unit: &str, samples: &[i64]) {
     let quarter = samples.len() / 4;
     let mean = |from: usize| samples[from..][..quarter].iter().sum::<i64>() / quarter as i64;
-    let (second, last) = (mean(quarter), mean(samples.len() - quarter));
-    println!("{unit}: {second} in the second quarter, {last} in the last; {samples:?}");
+    let means @ [_, second, _, last] = [0, 1, 2, 3].map(|index| mean(index * quarter));
+    println!("mean {unit} by quarter: {means:?}");
     assert!(last <= second + second / 20, "the heap grew from {second} to {last} {unit}");
 }

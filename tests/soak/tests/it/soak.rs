@@ -62,12 +62,15 @@ impl Soak {
         Self { rng, network, host, host_node, seats, counts: Counts::default() }
     }
 
-    /// Plays under every fault.
-    pub fn storm(&mut self, seconds: u32) {
+    pub fn spoil_links(&mut self) {
         for seat in self.seats.iter().filter(|seat| seat.outage_ends_at.is_none()) {
             self.network.set_conditions(seat.node, conditions(&mut self.rng));
         }
-        for _ in 0..seconds * TICK_RATE {
+    }
+
+    /// Plays under every fault.
+    pub fn storm_for_a_second(&mut self) {
+        for _ in 0..TICK_RATE {
             if self.rng.u32(..TICK_RATE) == 0 {
                 self.mishap();
             }
@@ -97,13 +100,6 @@ impl Soak {
             assert_eq!(seen, truth, "seat {index} at {:?}", self.network.now());
             self.counts.compared_entities += seen.players.len() as u64;
         }
-    }
-
-    /// Has every visitor leave and join again. A session's buffers reflect the worst that it has
-    /// met, so the heap can be compared from round to round only when theirs are all new.
-    pub fn renew_visitors(&mut self) {
-        self.seats[RESIDENTS..].iter_mut().for_each(|seat| seat.guest.leave());
-        self.settle();
     }
 
     pub fn seconds(&self) -> u64 {
