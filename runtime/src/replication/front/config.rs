@@ -36,8 +36,8 @@ impl ServerConfig {
     ///
     /// After a loss, inputs arrive in a bunch, and a player who took all its steps at once would
     /// stutter on everyone's screen. So a tick gets more than one only while more than this many
-    /// wait. Each costs a tick of delay, until it has gone unneeded for five seconds. A steady
-    /// link buffers nothing.
+    /// wait. Each costs a tick of delay and of [history](Self::history_ticks), until it has gone
+    /// unneeded for five to ten seconds. A steady link buffers nothing.
     pub fn input_buffer(mut self, inputs: u32) -> Self {
         self.replication.input_buffer = inputs;
         self

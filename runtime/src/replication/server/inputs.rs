@@ -148,7 +148,9 @@ impl InputQueue {
         self.least_backlog = self.least_backlog.min(backlog);
         self.unreviewed_ticks += 1;
         if self.unreviewed_ticks >= BUFFER_REVIEW_SECONDS * settings.tick_rate {
-            self.buffered = self.buffered.min(backlog - self.least_backlog);
+            if self.least_backlog > 0 {
+                self.buffered = self.buffered.min(backlog - self.least_backlog);
+            }
             (self.unreviewed_ticks, self.least_backlog) = (0, usize::MAX);
         }
     }

@@ -84,6 +84,22 @@ fn the_buffer_evens_out_a_lossy_link() {
 }
 
 #[test]
+fn the_buffer_evens_out_a_client_with_fewer_frames_than_ticks() {
+    for (ticks_a_frame, phase) in [(2, 0), (2, 1), (3, 0), (3, 1), (3, 2)] {
+        let (mut game, peer) = pair::<Game>(1, link(20));
+        run(&mut game, phase);
+        for tick in 0..1000 {
+            for _ in 0..if tick % ticks_a_frame == 0 { ticks_a_frame } else { 0 } {
+                game.clients[0].send_input(&command(tick)).unwrap();
+            }
+            game.tick();
+            let taken = take_all(&mut game, peer).len();
+            assert!(taken == 1 || tick < 10, "{taken} in tick {tick}, phase {phase}");
+        }
+    }
+}
+
+#[test]
 fn the_buffer_is_empty_on_a_steady_link_and_empties_after_a_hiccup() {
     let (mut game, peer) = pair::<Game>(1, link(20));
     let waiting = |game: &Match<Game>| game.server.state_stats(peer).unwrap().waiting_inputs;
