@@ -60,8 +60,8 @@ impl EntityEvent {
             Happening::Changed(changes) => {
                 EntityChange::Changed { id, fields: ChangedFields(changes.clone(), PhantomData) }
             }
-            Happening::Gained => EntityChange::Gained { id },
-            Happening::Lost => EntityChange::Lost { id },
+            Happening::Gained => EntityChange::OwnershipGained { id },
+            Happening::Lost => EntityChange::OwnershipLost { id },
             Happening::Hidden(last) => EntityChange::Hidden { id, last: decode(last)? },
             Happening::Despawned(last) => EntityChange::Despawned { id, last: decode(last)? },
         })
@@ -96,12 +96,12 @@ pub enum EntityChange<E> {
         fields: ChangedFields<E>,
     },
     /// This client has become its owner. For one that is spawned owned, this follows the spawn.
-    Gained {
+    OwnershipGained {
         /// The entity.
         id: Id<E>,
     },
     /// This client is no longer its owner.
-    Lost {
+    OwnershipLost {
         /// The entity.
         id: Id<E>,
     },

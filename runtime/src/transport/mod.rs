@@ -51,6 +51,13 @@ pub struct Transmit {
     pub len: usize,
 }
 
+impl Transmit {
+    /// For an [`Endpoint`](crate::Endpoint) of the user's, such as a mock that tests a carrier.
+    pub fn new(to: Address, len: usize) -> Self {
+        Self { to, len }
+    }
+}
+
 /// Why a datagram was ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reject {

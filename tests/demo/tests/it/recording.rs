@@ -36,9 +36,17 @@ fn a_clients_demo_plays_back_its_events_tick_for_tick() {
         playback.advance(TICK).unwrap();
         played.extend(events(playback.client_mut()));
     }
-    for kind in
-        ["Level", "Synced", "Table", "Message", "Spawned", "Gained", "Lost", "Hidden", "Despawned"]
-    {
+    for kind in [
+        "Level",
+        "Synced",
+        "Table",
+        "Message",
+        "Spawned",
+        "OwnershipGained",
+        "OwnershipLost",
+        "Hidden",
+        "Despawned",
+    ] {
         assert!(live.iter().any(|event| event.starts_with(kind)), "the game made no {kind}");
     }
     for (at, (played, live)) in played.iter().zip(&live).enumerate() {

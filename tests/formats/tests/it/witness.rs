@@ -48,8 +48,8 @@ fn happening<E: Entity>(name: &str, event: &EntityEvent) -> Option<String> {
     let what = match event.of::<E>()? {
         EntityChange::Spawned { .. } => "spawned",
         EntityChange::Changed { fields, .. } => fields.is_teleport().then_some("teleported")?,
-        EntityChange::Gained { .. } => "gained",
-        EntityChange::Lost { .. } => "lost",
+        EntityChange::OwnershipGained { .. } => "gained",
+        EntityChange::OwnershipLost { .. } => "lost",
         EntityChange::Hidden { .. } => "hidden",
         EntityChange::Despawned { .. } => "despawned",
         _ => return None,

@@ -353,8 +353,8 @@ impl Told {
                 self.owned.remove(&id.into());
                 self.entities.remove(&id.into()).is_some()
             }
-            EntityChange::Gained { id } => self.owned.insert(id.into()),
-            EntityChange::Lost { id } => self.owned.remove(&id.into()),
+            EntityChange::OwnershipGained { id } => self.owned.insert(id.into()),
+            EntityChange::OwnershipLost { id } => self.owned.remove(&id.into()),
             EntityChange::Changed { id, .. } => self.entities.contains_key(&id.into()),
             _ => false,
         };
