@@ -5,6 +5,7 @@ fn main() -> Result<(), sendtable_codegen::Error> {
         "schemas/skirmish.toml",
         "schemas/talk.toml",
         "schemas/rewrite.toml",
+        "schemas/vast.toml",
         "../versions/releases/v1.toml",
         "../versions/releases/v3.toml",
     ];

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::EntityId;
-use crate::replication::{Baseline, Change, Dialect, Level, Motion, Tables};
+use crate::replication::{Baseline, Change, Dialect, Level, Motion, Sparse, Tables};
 
 /// The most memory that a world may take.
 const MAX_BYTES: usize = 512 << 20;
@@ -20,18 +20,11 @@ pub(crate) struct Body {
     /// The state from `gap_ticks` before, unless that is zero.
     prior: Vec<u64>,
     gap_ticks: u8,
+    /// The world's count when the state came. After another keyframe, the prior is void.
+    keyframes: u64,
 }
 
 impl Body {
-    /// What the state of a later tick is coded against.
-    pub(super) fn baseline(&self, tick: u64) -> Baseline<'_> {
-        if self.gap_ticks == 0 {
-            return Baseline::still(&self.state);
-        }
-        let motion = Motion::new(tick - self.tick, self.gap_ticks);
-        Baseline { state: &self.state, prior: &self.prior, motion }
-    }
-
     fn bytes(&self) -> usize {
         size_of::<Self>() + 8 * (self.state.capacity() + self.prior.capacity())
     }
@@ -49,20 +42,31 @@ pub(crate) struct World {
     pub dialect: Arc<Dialect>,
     pub tables: Tables,
     pub stage: Stage,
-    bodies: Vec<Option<Box<Body>>>,
+    bodies: Sparse<Option<Box<Body>>>,
     body_bytes: usize,
     table_bytes: usize,
+    /// How many have gone by.
+    keyframes: u64,
 }
 
 impl World {
     pub fn new(dialect: Arc<Dialect>) -> Self {
         let tables = Tables::new(Arc::clone(&dialect.schema));
-        let (stage, bodies) = (Stage::NoLevel, Vec::new());
-        Self { dialect, tables, stage, bodies, body_bytes: 0, table_bytes: 0 }
+        let (stage, bodies) = (Stage::NoLevel, Sparse::default());
+        Self { dialect, tables, stage, bodies, body_bytes: 0, table_bytes: 0, keyframes: 0 }
     }
 
     pub fn body(&self, slot: u32) -> Option<&Body> {
         self.bodies.get(slot as usize)?.as_deref()
+    }
+
+    /// What a body's state of a later tick is coded against.
+    pub(super) fn baseline<'a>(&self, body: &'a Body, tick: u64) -> Baseline<'a> {
+        if body.gap_ticks == 0 || body.keyframes != self.keyframes {
+            return Baseline::still(&body.state);
+        }
+        let motion = Motion::new(tick - body.tick, body.gap_ticks);
+        Baseline { state: &body.state, prior: &body.prior, motion }
     }
 
     pub fn is_too_large(&self) -> bool {
@@ -74,7 +78,7 @@ impl World {
         match change {
             Change::Level { number, name } => {
                 self.tables.start_level(Level { number, name: name.into() });
-                self.bodies.clear();
+                self.bodies = Sparse::default();
                 (self.stage, self.body_bytes) = (Stage::Announced, 0);
                 self.table_bytes = self.tables.bytes();
             }
@@ -95,7 +99,7 @@ impl World {
 
     /// Forgets what a keyframe does not hold, so that reading on from one gives the same.
     pub(super) fn forget_motion(&mut self) {
-        self.bodies.iter_mut().flatten().for_each(|body| body.gap_ticks = 0);
+        self.keyframes += 1;
     }
 
     /// Tells the changes that make this world out of an empty one.
@@ -107,7 +111,7 @@ impl World {
         if self.stage >= Stage::Loaded {
             tell(Change::Loaded);
         }
-        for body in self.bodies.iter().flatten() {
+        for body in self.bodies.iter().filter_map(|(_, body)| body.as_deref()) {
             tell(Change::State {
                 id: body.id,
                 kind: body.kind,
@@ -121,19 +125,17 @@ impl World {
     }
 
     fn put(&mut self, id: EntityId, kind: usize, tick: u64, copy: &[u64]) {
-        let slot = id.slot() as usize;
-        if self.bodies.len() <= slot {
-            self.bodies.resize_with(slot + 1, || None);
-        }
-        let place = &mut self.bodies[slot];
+        let place = self.bodies.make(id.slot() as usize);
         self.body_bytes -= place.as_deref().map_or(0, Body::bytes);
         let body = place.get_or_insert_with(|| {
-            Box::new(Body { id, kind, tick, state: Vec::new(), prior: Vec::new(), gap_ticks: 0 })
+            let (state, prior) = Default::default();
+            Box::new(Body { id, kind, tick, state, prior, gap_ticks: 0, keyframes: 0 })
         });
         std::mem::swap(&mut body.state, &mut body.prior);
         copy.clone_into(&mut body.state);
         let gap_ticks = tick - std::mem::replace(&mut body.tick, tick);
         body.gap_ticks = if gap_ticks <= MAX_GAP_TICKS { gap_ticks as u8 } else { 0 };
+        body.keyframes = self.keyframes;
         self.body_bytes += body.bytes();
     }
 }

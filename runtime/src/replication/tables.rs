@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use sendtable_schema::Schema;
 
-use super::Level;
 use super::wire::EntryUpdate;
+use super::{Level, Sparse};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
@@ -32,7 +32,7 @@ impl Row {
 #[derive(Debug, Default)]
 struct Rows {
     /// A client's can have holes while entries are on their way.
-    by_index: Vec<Option<Row>>,
+    by_index: Sparse<Option<Row>>,
     by_text: HashMap<Arc<str>, u32>,
     bytes: usize,
 }
@@ -86,27 +86,23 @@ impl Tables {
     }
 
     pub fn rows(&self, table: usize) -> impl Iterator<Item = (u32, &Row)> {
-        (0..)
-            .zip(&self.tables[table].by_index)
-            .filter_map(|(index, row)| Some((index, row.as_ref()?)))
+        let places = self.tables[table].by_index.iter();
+        places.filter_map(|(index, row)| Some((index as u32, row.as_ref()?)))
     }
 
     /// The index after the last entry.
     pub fn end(&self, table: usize) -> u32 {
-        self.tables[table].by_index.len() as u32
+        self.tables[table].by_index.end() as u32
     }
 
     pub fn bytes(&self) -> usize {
-        self.tables.iter().map(|rows| rows.bytes + size_of_val(&rows.by_index[..])).sum()
+        self.tables.iter().map(|rows| rows.bytes + rows.by_index.bytes()).sum()
     }
 
     /// Adds an entry or replaces its data. An entry's text never changes.
     pub fn put(&mut self, table: usize, index: u32, text: &str, data: &[u8], tick: u64) {
         let rows = &mut self.tables[table];
-        if rows.by_index.len() <= index as usize {
-            rows.by_index.resize(index as usize + 1, None);
-        }
-        let place = &mut rows.by_index[index as usize];
+        let place = rows.by_index.make(index as usize);
         rows.bytes -= place.as_ref().map_or(0, Row::bytes);
         let row = place.get_or_insert_with(|| {
             let text = Arc::<str>::from(text);

@@ -51,7 +51,9 @@ impl Tables {
     pub fn describe(&self, tell: &mut dyn FnMut(Change<'_>)) {
         tell(Change::Level { number: self.level().number, name: &self.level().name });
         for table in 0..self.count() {
-            (0..self.end(table)).filter_map(|index| self.change(table, index)).for_each(&mut *tell);
+            self.rows(table)
+                .filter_map(|(index, _)| self.change(table, index))
+                .for_each(&mut *tell);
         }
     }
 }

@@ -113,9 +113,11 @@ impl FrameReader {
         self.field_bits.resize(schema.entities[kind].fields.len(), 0);
         let mut decoder = Decoder { reader: &mut frame.reader, field_bits: &mut self.field_bits };
         match body {
-            Some(body) => {
-                decoder.delta(&shapes[kind].layout, body.baseline(tick), &mut self.words)?
-            }
+            Some(body) => decoder.delta(
+                &shapes[kind].layout,
+                self.world.baseline(body, tick),
+                &mut self.words,
+            )?,
             None => decoder.whole(&shapes[kind].layout, &mut self.words)?,
         }
         let change = Change::State { id, kind, tick, copy: &self.words };

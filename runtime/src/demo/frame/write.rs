@@ -115,7 +115,7 @@ impl FrameWriter {
         self.bits.write_number(self.tick - tick, 0);
         let layout = &self.world.dialect.shapes[kind].layout;
         if let Some(body) = self.world.body(id.slot()) {
-            layout.write_delta(&self.copy, body.baseline(tick), &mut self.bits);
+            layout.write_delta(&self.copy, self.world.baseline(body, tick), &mut self.bits);
         } else {
             self.bits.write_number(kind as u64, POSITION_ORDER);
             self.bits.write(id.generation().into(), GENERATION_BITS);

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::news::{News, NewsQueue, Queued};
-use crate::replication::EntityEvent;
 use crate::replication::dialect::{Dialect, Scratch};
 use crate::replication::events::{Changes, Happening};
 use crate::replication::shape::Viewer;
 use crate::replication::state::History;
 use crate::replication::wire::MAX_HISTORY_TICKS;
+use crate::replication::{EntityEvent, Sparse};
 use crate::{EntityId, Tick};
 
 /// How much longer than the server can refer to them states are kept, for reordered packets.
@@ -52,7 +52,7 @@ pub(super) struct Update<'a> {
 pub(super) struct Entities {
     today: Arc<Dialect>,
     pub dialect: Arc<Dialect>,
-    slots: Vec<Slot>,
+    slots: Sparse<Slot>,
     history_bytes: usize,
     arrivals: u64,
     pub scratch: Scratch,
@@ -65,7 +65,7 @@ impl Entities {
         Self {
             dialect: Arc::clone(&today),
             today,
-            slots: Vec::new(),
+            slots: Sparse::default(),
             history_bytes: 0,
             arrivals: 0,
             scratch: Scratch::default(),
@@ -75,7 +75,7 @@ impl Entities {
     }
 
     pub fn bytes(&self) -> usize {
-        self.history_bytes + size_of_val(&self.slots[..])
+        self.history_bytes + self.slots.bytes()
     }
 
     pub fn slot(&self, index: usize) -> Option<&Slot> {
@@ -89,7 +89,7 @@ impl Entities {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, usize)> {
-        (0..self.slots.len()).filter_map(|index| self.identity(index))
+        self.slots.iter().filter_map(|(index, _)| self.identity(index))
     }
 
     pub fn is_owned(&self, slot: &Slot) -> bool {
@@ -99,8 +99,11 @@ impl Entities {
 
     /// Despawns everything.
     pub fn clear(&mut self, tick: u64, news: &mut NewsQueue) {
-        (0..self.slots.len()).for_each(|index| self.leave(index, Happening::Despawned, tick, news));
-        self.slots.clear();
+        let present = self.slots.iter().filter(|(_, slot)| slot.is_present);
+        for index in present.map(|(index, _)| index).collect::<Vec<_>>() {
+            self.leave(index, Happening::Despawned, tick, news);
+        }
+        self.slots = Sparse::default();
         self.history_bytes = 0;
     }
 
@@ -112,7 +115,7 @@ impl Entities {
         section_tick: u64,
         news: &mut NewsQueue,
     ) {
-        let slot = self.slot_mut(index);
+        let slot = self.slots.make(index);
         if section_tick < slot.as_of {
             return;
         }
@@ -127,12 +130,12 @@ impl Entities {
 
     /// Lets a slot take an entity in the tick of its removal, for a source that never reorders.
     pub fn reopen(&mut self, index: usize) {
-        self.slot_mut(index).removed_at = 0;
+        self.slots.make(index).removed_at = 0;
     }
 
     /// `display_tick` is the earliest tick that may still be displayed.
     pub fn update(&mut self, update: &Update<'_>, display_tick: u64, news: &mut NewsQueue) {
-        let slot = self.slot_mut(update.slot);
+        let slot = self.slots.make(update.slot);
         let is_same =
             slot.is_present && (slot.generation, slot.kind) == (update.generation, update.kind);
         let is_late = update.section_tick < slot.as_of;
@@ -251,12 +254,5 @@ impl Entities {
         let kind = self.dialect.todays_kind(slot.kind)?;
         let fits = index < self.today.schema.max_entities as usize;
         fits.then_some((EntityId::new(index as u32, slot.generation), kind))
-    }
-
-    fn slot_mut(&mut self, index: usize) -> &mut Slot {
-        if self.slots.len() <= index {
-            self.slots.resize_with(index + 1, Slot::default);
-        }
-        &mut self.slots[index]
     }
 }

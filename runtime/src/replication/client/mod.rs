@@ -54,6 +54,8 @@ pub(crate) struct ClientWorld {
     stage: Stage,
     /// Sections from before this tick belong to earlier levels.
     level_tick: u64,
+    /// Counts the levels that have begun. Several can begin in one tick.
+    epoch: u64,
     is_ready: bool,
     owes_ready: bool,
     entities: Entities,
@@ -84,6 +86,7 @@ impl ClientWorld {
             settings,
             stage: Stage::Outside,
             level_tick: 0,
+            epoch: 0,
             is_ready: false,
             owes_ready: false,
             entities: Entities::new(Arc::clone(&today)),
@@ -132,17 +135,15 @@ impl ClientWorld {
 
     pub fn poll_event(&mut self) -> Option<News> {
         loop {
-            if let Queued::Entries { level_tick } = *self.news.front()?
-                && level_tick == self.level_tick
+            if let Queued::Entries { epoch } = *self.news.front()?
+                && epoch == self.epoch
                 && let Some(event) = self.take_table_event()
             {
                 return Some(News::Table(event));
             }
             match self.news.pop()? {
                 Queued::News(news) => return Some(news),
-                Queued::Entries { level_tick } => {
-                    self.are_entries_queued &= level_tick != self.level_tick
-                }
+                Queued::Entries { epoch } => self.are_entries_queued &= epoch != self.epoch,
                 Queued::Changes { slot, arrival } => {
                     if let Some(event) = self.entities.take_changes(slot, arrival) {
                         return Some(News::Entity(event));

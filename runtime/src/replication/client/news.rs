@@ -23,7 +23,7 @@ pub(super) enum Queued {
     },
     /// Void once another level has begun, whose entries must come after its own event.
     Entries {
-        level_tick: u64,
+        epoch: u64,
     },
 }
 

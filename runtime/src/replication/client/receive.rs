@@ -106,10 +106,7 @@ impl ClientWorld {
                 unreported.clear();
             }
         }
-        // A demo that seeks can start a level at one tick twice, so the tick cannot void these.
-        if self.is_fed {
-            self.news.retain(|queued| !matches!(queued, Queued::Entries { .. }));
-        }
+        self.epoch += 1;
         self.clock.start_level(now, start.tick, start.tick_rate);
         (self.stage, self.level_tick) = (Stage::Announced, start.tick);
         (self.is_ready, self.owes_ready, self.are_entries_queued) = (false, false, false);
@@ -224,7 +221,7 @@ impl ClientWorld {
     /// The entries of a level's first copy are reported after the level itself.
     pub(super) fn report_entries(&mut self) {
         if self.stage >= Stage::Loaded && !std::mem::replace(&mut self.are_entries_queued, true) {
-            self.news.push(Queued::Entries { level_tick: self.level_tick });
+            self.news.push(Queued::Entries { epoch: self.epoch });
         }
     }
 

@@ -1,6 +1,8 @@
 //! Tests of recording, playback and the relay.
 
+mod crafted;
 mod damage;
+mod forge;
 mod game;
 mod playback;
 mod recording;
@@ -13,6 +15,10 @@ mod skirmish {
 
 mod talk {
     sendtable::include_protocol!("talk");
+}
+
+mod vast {
+    sendtable::include_protocol!("vast");
 }
 
 use std::io::Cursor;
