@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::samples::{Drift, corrupt, dialect};
-use super::wire::{EntryUpdate, read_copy, write_copy};
+use super::wire::{Control, EntryUpdate, Form, LevelStart, Records, Writer, read_copy, write_copy};
 use super::{
     ClientSettings, ClientWorld, Dialect, Level, ReadBuffers, ServerSettings, ServerWorld,
 };
@@ -201,4 +201,32 @@ fn a_small_schema_cannot_ask_for_huge_layouts() {
     let error =
         Dialect::all(&sendtable_schema::Versions::new(schema, Vec::new()).unwrap()).unwrap_err();
     assert!(error.to_string().contains("`E18` is too large"), "{error}");
+}
+
+#[test]
+fn scattered_entries_and_slots_are_refused_as_soon_as_they_pass_the_limit() {
+    let text = "[protocol]\nname = 'Vast'\nmax_entities = 1048576\n[entity.Dot]\n\
+                [table.Names]\nmax = 1048576\nmax_len = 1";
+    let schema = sendtable_codegen::__private::parse(text).unwrap();
+    let dialects = Dialect::all(&sendtable_schema::Versions::new(schema, Vec::new()).unwrap());
+    let dialect = dialects.unwrap().remove(0);
+    let indices = || (1..2048).map(|page| page * 512 - 1);
+
+    let entry = |index| EntryUpdate { index, text: Some(String::new()), ..Default::default() };
+    let deflated = &write_copy(&indices().map(entry).collect::<Vec<_>>());
+    // A section of tick 1 with no entries, whose records all despawn.
+    let (mut section, mut records) = (Writer::default(), Records::new(20));
+    section.write(0b11, 17 + 4 + 2 + 1);
+    indices().for_each(|slot| records.write(Form::Despawned, slot, &mut section));
+    section.write(0, 2);
+
+    for message in [Control::Entries { table: 0, deflated }, Control::Parcel(section.as_bytes())] {
+        let mut client = Duel::new(&dialect, 1, 0).client;
+        let level = Control::Level(LevelStart { number: 0, tick: 1, tick_rate: 60, name: "" });
+        let outcomes = [level, Control::Loaded, message]
+            .map(|it| client.read_internal(Time::ZERO, InternalLane::Tables, &it.to_bytes()));
+        assert_eq!(outcomes[..2], [Ok(()); 2]);
+        assert!(outcomes[2].unwrap_err().contains("max_state_bytes"), "{outcomes:?}");
+        assert!(client.stats().memory_bytes < 2 * MAX_STATE_BYTES);
+    }
 }

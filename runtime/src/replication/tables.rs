@@ -34,7 +34,13 @@ struct Rows {
     /// A client's can have holes while entries are on their way.
     by_index: Sparse<Option<Row>>,
     by_text: HashMap<Arc<str>, u32>,
-    bytes: usize,
+    row_bytes: usize,
+}
+
+impl Rows {
+    fn bytes(&self) -> usize {
+        self.row_bytes + self.by_index.bytes()
+    }
 }
 
 /// All of today's tables, and the level that their handles belong to.
@@ -43,12 +49,14 @@ pub(crate) struct Tables {
     schema: Arc<Schema>,
     tables: Vec<Rows>,
     level: Level,
+    /// The sum of the tables' own, which is asked for after every change.
+    bytes: usize,
 }
 
 impl Tables {
     pub fn new(schema: Arc<Schema>) -> Self {
         let tables = schema.tables.iter().map(|_| Rows::default()).collect();
-        Self { schema, tables, level: Level { number: 0, name: String::new() } }
+        Self { schema, tables, level: Level { number: 0, name: String::new() }, bytes: 0 }
     }
 
     pub fn count(&self) -> usize {
@@ -63,7 +71,7 @@ impl Tables {
     pub fn start_level(&mut self, level: Level) {
         self.level = level;
         for (rows, _) in self.tables.iter_mut().zip(&self.schema.tables).filter(|(_, t)| !t.keep) {
-            *rows = Rows::default();
+            self.bytes -= std::mem::take(rows).bytes();
         }
     }
 
@@ -96,14 +104,15 @@ impl Tables {
     }
 
     pub fn bytes(&self) -> usize {
-        self.tables.iter().map(|rows| rows.bytes + rows.by_index.bytes()).sum()
+        self.bytes
     }
 
     /// Adds an entry or replaces its data. An entry's text never changes.
     pub fn put(&mut self, table: usize, index: u32, text: &str, data: &[u8], tick: u64) {
         let rows = &mut self.tables[table];
+        self.bytes -= rows.bytes();
         let place = rows.by_index.make(index as usize);
-        rows.bytes -= place.as_ref().map_or(0, Row::bytes);
+        rows.row_bytes -= place.as_ref().map_or(0, Row::bytes);
         let row = place.get_or_insert_with(|| {
             let text = Arc::<str>::from(text);
             // Translation can shorten two texts to one, which then finds the first of them.
@@ -113,6 +122,7 @@ impl Tables {
         });
         data.clone_into(&mut row.data);
         row.tick = tick;
-        rows.bytes += row.bytes();
+        rows.row_bytes += row.bytes();
+        self.bytes += rows.bytes();
     }
 }

@@ -147,6 +147,7 @@ impl ClientWorld {
         let input = head.input.map_or(0, |low| widen(low.into(), self.inputs.newest));
         for position in 0..self.batch.records.len() {
             self.apply(position, head.tick, input);
+            self.check_memory()?;
         }
         if owned_are_current {
             self.owned_input = self.owned_input.max(input);
@@ -215,7 +216,7 @@ impl ClientWorld {
         self.unreported[table].insert(entry.index as usize);
         self.tell_entry(table, entry.index);
         self.report_entries();
-        Ok(())
+        self.check_memory()
     }
 
     /// The entries of a level's first copy are reported after the level itself.
