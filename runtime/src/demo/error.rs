@@ -35,6 +35,13 @@ pub enum DemoError {
         /// What is wrong there.
         problem: &'static str,
     },
+    /// Playing it would take more memory than is allowed. If that is the config's
+    /// [`max_state_bytes`](crate::ClientConfig::max_state_bytes), open it again with more.
+    #[error("the demo is too large to play: {problem}")]
+    TooLarge {
+        /// What is over which limit.
+        problem: &'static str,
+    },
     /// It is a recording of another protocol.
     #[error("the demo is of another protocol, {name:?}")]
     OtherProtocol {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use sendtable_schema::{Field, Kind, Schema, Type};
 
 use super::record::number;
+use crate::replication::Malformed;
 
 /// The most values in all of a schema's entities together. Each needs memory as soon as the demo
 /// is opened, and a few bytes of schema can declare millions.
@@ -74,7 +75,7 @@ impl Header {
             .or(Err("the schema is invalid, or needs a later release of sendtable"))?;
         let values = schema.entities.iter().map(|entity| count_fields(&entity.fields));
         if values.fold(0, u64::saturating_add) > MAX_ENTITY_VALUES {
-            return Err("the schema's entities have too many values between them");
+            return Err(Malformed::SCHEMA_LIMIT.0);
         }
         Ok(Self { origin, tick_rate, schema })
     }

@@ -158,7 +158,7 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
     ///
     /// # Errors
     ///
-    /// If the next record is missing or damaged. All that came before has been played.
+    /// If the next record is missing, damaged or too large. All that came before has been played.
     pub fn play_to(&mut self, tick: Tick) -> Result<(), DemoError> {
         if tick.0 < self.tick { Ok(()) } else { self.play(tick.0, 0.0, 0) }
     }
@@ -245,7 +245,7 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
     }
 
     fn check(&mut self, fed: Result<(), Malformed>) -> Result<(), DemoError> {
-        fed.map_err(|malformed| self.reader.fail(malformed.0))
+        fed.map_err(|malformed| self.reader.fail(malformed))
     }
 }
 

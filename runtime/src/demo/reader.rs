@@ -13,7 +13,7 @@ use super::record::{FORMAT, Head, Kind, PREAMBLE_BYTES, Records};
 use super::world::World;
 use super::{DemoError, DemoInfo};
 use crate::Tick;
-use crate::replication::{Change, Dialect, MAX_TICK};
+use crate::replication::{Change, Dialect, MAX_TICK, Malformed};
 
 /// What the records that have been read were spent on.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,7 +37,7 @@ pub(super) struct DemoReader<R> {
     at: usize,
     tick: u64,
     /// What was wrong with a frame that has been applied in part.
-    problem: Option<&'static str>,
+    problem: Option<Malformed>,
 }
 
 impl<R: Read + Seek> DemoReader<R> {
@@ -53,7 +53,7 @@ impl<R: Read + Seek> DemoReader<R> {
         }
         records.body(head, &mut body)?;
         let Header { origin, tick_rate, schema } =
-            Header::parse(&body).map_err(|problem| head.damaged(problem))?;
+            Header::parse(&body).map_err(|problem| head.refused(Malformed(problem)))?;
         let index = Index::load(&mut records, head)?;
         let info = DemoInfo {
             format: FORMAT,
@@ -71,7 +71,7 @@ impl<R: Read + Seek> DemoReader<R> {
             translation: translate(&schema)?.map(Arc::new),
             schema: Arc::new(schema),
         };
-        let dialect = Dialect::new(&served).or(Err(head.damaged("an entity is too large")))?;
+        let dialect = Dialect::new(&served).or(Err(head.refused(Malformed::SCHEMA_LIMIT)))?;
         Ok(Self {
             records,
             header: head,
@@ -116,7 +116,7 @@ impl<R: Read + Seek> DemoReader<R> {
             return Ok(None);
         };
         let read = self.frames.read(&self.body[self.at + gap_bytes..], tick, visit);
-        let len = gap_bytes + read.map_err(|malformed| self.fail(malformed.0))?;
+        let len = gap_bytes + read.map_err(|malformed| self.fail(malformed))?;
         (self.tick, self.at) = (tick, self.at + len);
         Ok(Some((tick, len)))
     }
@@ -133,7 +133,7 @@ impl<R: Read + Seek> DemoReader<R> {
             let mut body = Vec::new();
             self.records.body(head, &mut body)?;
             let read = frames.read(&body, head.tick, &mut |_, _, _| {});
-            if read.map_err(|malformed| head.damaged(malformed.0))? < body.len() {
+            if read.map_err(|malformed| head.refused(malformed))? < body.len() {
                 return Err(head.damaged("bytes follow a keyframe"));
             }
         }
@@ -145,7 +145,7 @@ impl<R: Read + Seek> DemoReader<R> {
     /// The next frame's tick, and how many bytes say so.
     fn next_frame(&mut self) -> Result<Option<(u64, usize)>, DemoError> {
         if let Some(problem) = self.problem {
-            return Err(self.head.damaged(problem));
+            return Err(self.head.refused(problem));
         }
         while self.at == self.body.len() {
             match self.head.kind {
@@ -161,7 +161,7 @@ impl<R: Read + Seek> DemoReader<R> {
         let tick = reader.read_varint().ok().and_then(|gap| self.tick.checked_add(gap));
         match tick.filter(|&tick| tick <= self.head.tick.min(MAX_TICK)) {
             Some(tick) => Ok(Some((tick, reader.position() / 8))),
-            None => Err(self.fail("a frame is later than its record")),
+            None => Err(self.fail(Malformed("a frame is later than its record"))),
         }
     }
 
@@ -189,8 +189,8 @@ impl<R: Read + Seek> DemoReader<R> {
     }
 
     /// Refuses to read on, until the next rewind.
-    pub fn fail(&mut self, problem: &'static str) -> DemoError {
+    pub fn fail(&mut self, problem: Malformed) -> DemoError {
         self.problem = Some(problem);
-        self.head.damaged(problem)
+        self.head.refused(problem)
     }
 }

@@ -10,6 +10,7 @@
 use std::io::{Read, Seek, SeekFrom};
 
 use super::DemoError;
+use crate::replication::Malformed;
 
 pub(super) const FORMAT: u32 = 1;
 
@@ -80,6 +81,11 @@ impl Head {
 
     pub fn damaged(self, problem: &'static str) -> DemoError {
         DemoError::Damaged { offset: self.offset, problem }
+    }
+
+    /// The error for a body that passed its checksum and was then refused.
+    pub fn refused(self, why: Malformed) -> DemoError {
+        if why.is_limit() { DemoError::TooLarge { problem: why.0 } } else { self.damaged(why.0) }
     }
 }
 

@@ -158,7 +158,7 @@ impl Frame<'_, '_> {
         let start = std::mem::replace(&mut self.charged, self.reader.position());
         (self.visit)(change, Cost { bits: (self.charged - start) as u64, field_bits }, world);
         world.apply(change);
-        if world.is_too_large() { Err(Malformed("the world takes over 512 MiB")) } else { Ok(()) }
+        if world.is_too_large() { Err(Malformed::WORLD_LIMIT) } else { Ok(()) }
     }
 
     fn apply_entry(

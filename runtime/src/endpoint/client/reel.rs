@@ -61,7 +61,7 @@ impl ClientEndpoint {
             Some(_) => {}
         }
         if reel.bytes > self.config.replication.max_state_bytes {
-            return Err(Malformed("one tick's messages are larger than `max_state_bytes`"));
+            return Err(Malformed::MESSAGE_LIMIT);
         }
         self.world.tell_message(self.now, &message);
         reel.bytes += MESSAGE_BYTES + message.len();

@@ -23,11 +23,9 @@ use super::config::ClientSettings;
 use super::dialect::{Dialect, ReadBuffers};
 use super::shape::Blend;
 use super::tables::Tables;
-use super::wire::{Control, Malformed, Receipts, Sight};
+use super::wire::{Control, Receipts, Sight};
 use super::{ClientStateStats, Frame, InputError, Level, TableEvent};
 use crate::{EntityId, Time};
-
-const TOO_LARGE: Malformed = Malformed("the server's world is larger than `max_state_bytes`");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {

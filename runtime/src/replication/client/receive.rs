@@ -3,7 +3,7 @@
 use super::entities::Update;
 use super::news::Queued;
 use super::records::Record;
-use super::{ClientWorld, Stage, TOO_LARGE};
+use super::{ClientWorld, Stage};
 use crate::Time;
 use crate::connection::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
 
@@ -229,7 +229,7 @@ impl ClientWorld {
     pub(super) fn check_memory(&self) -> Result<(), Malformed> {
         let bytes = self.entities.bytes() + self.tables.bytes() + self.news.bytes;
         if bytes > self.settings.max_state_bytes {
-            return Err(TOO_LARGE);
+            return Err(Malformed::STATE_LIMIT);
         }
         Ok(())
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use sendtable_schema::{GENERATION_BITS, fewest_bits};
 
+use super::Costs;
 use super::entities::Entities;
-use super::{Costs, TOO_LARGE};
 use crate::connection::Refusal;
 use crate::replication::state::{Baseline, Decoder, Motion};
 use crate::replication::wire::{Form, Malformed, Reader, Records};
@@ -47,7 +47,7 @@ impl Batch {
             let record = self.body((form, slot as usize), reader, section_tick, entities)?;
             self.records.push((slot as usize, record));
             if size_of_val(&self.words[..]) + size_of_val(&self.records[..]) > most_bytes {
-                return Err(TOO_LARGE.into());
+                return Err(Malformed::STATE_LIMIT.into());
             }
         }
         costs.entity_bits += (reader.position() - start) as u64;

@@ -6,10 +6,23 @@
 pub(crate) use sendtable_schema::bits::BitReader as Reader;
 use sendtable_schema::bits::{ReadError, mask};
 
-/// State that breaks the format.
+/// State that breaks the format, or a limit on memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct Malformed(pub &'static str);
+
+impl Malformed {
+    pub const STATE_LIMIT: Self = Self("the server's world is larger than `max_state_bytes`");
+    pub const MESSAGE_LIMIT: Self = Self("one tick's messages are larger than `max_state_bytes`");
+    pub const WORLD_LIMIT: Self = Self("the world takes over 512 MiB");
+    pub const SCHEMA_LIMIT: Self = Self("the schema's entities have too many values between them");
+
+    /// Whether the bytes may be sound, and only ask for too much memory.
+    pub fn is_limit(self) -> bool {
+        [Self::STATE_LIMIT, Self::MESSAGE_LIMIT, Self::WORLD_LIMIT, Self::SCHEMA_LIMIT]
+            .contains(&self)
+    }
+}
 
 impl From<ReadError> for Malformed {
     fn from(error: ReadError) -> Self {

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use sendtable::{ClientConfig, ClientEvent, Playback, Tick};
+use sendtable::{ClientConfig, ClientEvent, DemoError, Playback, Tick};
 
 use crate::forge::{self, Frame, KEYFRAME};
 use crate::open;
@@ -49,4 +49,24 @@ fn many_keyframes_after_many_entities_are_passed_over() {
     let mut playback = open::<Vast>(&demo);
     playback.play_to(Tick(u64::MAX)).unwrap();
     assert!(playback.is_finished() && playback.client().ids::<Dot>().len() == 100_000);
+}
+
+#[test]
+fn a_world_over_max_state_bytes_is_too_large_and_not_damaged() {
+    let crowd = (0..1000).fold(Frame::default(), |frame, _| frame.spawn(0, 1));
+    let demo = forge::demo(&[Frame::default().level(), crowd]);
+    let mut playback = open_within(&demo, 50_000);
+    for outcome in [playback.play_to(Tick(2)), playback.play_to(Tick(2)), playback.seek(Tick(2))] {
+        let error = outcome.unwrap_err();
+        assert!(matches!(error, DemoError::TooLarge { .. }), "{error}");
+        assert!(error.to_string().contains("max_state_bytes"), "{error}");
+    }
+    open_within(&demo, 5_000_000).play_to(Tick(2)).unwrap();
+}
+
+#[test]
+fn messages_over_max_state_bytes_are_too_large_and_not_damaged() {
+    let demo = forge::demo(&[(0..2000).fold(Frame::default(), |frame, _| frame.message())]);
+    let error = open_within(&demo, 50_000).play_to(Tick(1)).unwrap_err();
+    assert!(matches!(error, DemoError::TooLarge { .. }), "{error}");
 }

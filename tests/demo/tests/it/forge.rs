@@ -47,6 +47,11 @@ impl Frame {
         self.number(6, 0).number(0, 2).number(index, 6).number(0, 0).number(0, 4).number(0, 4)
     }
 
+    /// A message of no bytes.
+    pub fn message(self) -> Self {
+        self.number(2, 0).number(0, 4)
+    }
+
     /// A `Dot` that many slots after the frame's last.
     pub fn spawn(self, gap: u64, size: u64) -> Self {
         let head = self.number(3, 0).number(gap, 1).number(0, 0).number(0, 2).bits(1, 16);
