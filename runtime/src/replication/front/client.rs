@@ -23,7 +23,7 @@ impl<P: Protocol> Client<P> {
         self.endpoint.with(|endpoint| endpoint.world.is_synced())
     }
 
-    /// An entity's newest state.
+    /// An entity's newest state, unless the server sent one that does not decode.
     pub fn get<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
         self.get_with_tick(id).map(|(state, _)| state)
     }
@@ -128,11 +128,13 @@ impl<P: Protocol> Client<P> {
     /// An entity at the display time of this [frame](Self::begin_frame).
     ///
     /// Fields with `interpolate = true` are blended between two snapshots, and the others are the
-    /// earlier one's. It is `Some` exactly when [`get`](Self::get) is.
+    /// earlier one's. It is `Some` whenever [`get`](Self::get) is, which also stands in if one of
+    /// the two does not decode.
     pub fn interpolated<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
         ReadBuffers::with(|buffers| {
             blended(self.endpoint.with(|endpoint| endpoint.world.displayed(id.untyped(), buffers))?)
         })
+        .or_else(|| self.get(id))
     }
 
     /// Every `E`, [interpolated](Self::interpolated).

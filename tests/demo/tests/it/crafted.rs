@@ -1,4 +1,4 @@
-//! Demos that are well formed, and made to cost time or memory.
+//! Demos whose frames are well formed, and made to do harm.
 
 use std::io::Cursor;
 
@@ -69,4 +69,19 @@ fn messages_over_max_state_bytes_are_too_large_and_not_damaged() {
     let demo = forge::demo(&[(0..2000).fold(Frame::default(), |frame, _| frame.message())]);
     let error = open_within(&demo, 50_000).play_to(Tick(1)).unwrap_err();
     assert!(matches!(error, DemoError::TooLarge { .. }), "{error}");
+}
+
+#[test]
+fn an_entity_that_can_be_read_is_displayed_whatever_its_earlier_state_held() {
+    let demo = forge::demo(&[
+        Frame::default().level().spawn(0, 255),
+        Frame::default().resize(9),
+        Frame::default(),
+    ]);
+    let mut playback = open::<Vast>(&demo);
+    let id = playback.client().ids::<Dot>()[0];
+    assert_eq!((playback.client().get(id), playback.client().interpolated(id)), (None, None));
+    playback.play_to(Tick(2)).unwrap();
+    assert_eq!(playback.client().get(id), Some(Dot { size: 9 }));
+    assert_eq!(playback.client().interpolated(id), Some(Dot { size: 9 }));
 }

@@ -58,6 +58,11 @@ impl Frame {
         head.bits(0, 2).bits(size, 8).bits(0, 5)
     }
 
+    /// The second state of the `Dot` in slot 0.
+    pub fn resize(self, size: u64) -> Self {
+        self.number(0, 0).number(0, 1).number(0, 0).bits(0b1111, 5).bits(size, 8).bits(0, 1)
+    }
+
     /// The record that holds it. It follows one of the tick before, or the header.
     pub fn record(&self, tick: u64) -> Vec<u8> {
         let bits = self.clone().number(1, 0).0;
