@@ -1,0 +1,22 @@
+//! The fuzz targets, and the games and hostile peers that they share.
+
+mod files;
+mod game;
+mod input;
+mod mutate;
+mod net;
+mod private;
+mod protocols;
+mod repository;
+mod target;
+pub mod targets;
+mod translation;
+mod values;
+
+pub use mutate::mutate_toml;
+pub use target::Target;
+
+// `everything.toml` and the runtime's files in `private` look for these at the crate's root.
+use codec_twin::quat_wire;
+use private::transport;
+use sendtable::{CarrierKind, MAX_DATAGRAM_BYTES};

@@ -1,0 +1,51 @@
+//! One end of a TCP or WebSocket stream, with no socket.
+
+use sendtable::MAX_DATAGRAM_BYTES;
+
+use super::framing::{Buffers, Framing};
+use super::websocket::{WebSocket, parse_url};
+
+/// An HTTP head is the longest thing that may wait for its end.
+const MAX_WAITING_BYTES: usize = 8192;
+
+pub struct Stream {
+    framing: Framing,
+    buffers: Buffers,
+}
+
+impl Stream {
+    /// A listener's end, which takes either framing.
+    pub fn accepted() -> Self {
+        Self { framing: Framing::Either, buffers: Buffers::default() }
+    }
+
+    pub fn dialled(is_web: bool) -> Self {
+        let web = || Box::new(WebSocket::dial(parse_url("ws://localhost/").unwrap().0));
+        let framing = if is_web { Framing::Web(web()) } else { Framing::Lengths };
+        Self { framing, buffers: Buffers::default() }
+    }
+
+    /// The datagrams that these bytes complete, or `None` if they close the stream.
+    pub fn receive(&mut self, bytes: &[u8]) -> Option<Vec<Vec<u8>>> {
+        self.buffers.incoming.extend(bytes);
+        let (mut datagrams, mut buffer) = (Vec::new(), [0; MAX_DATAGRAM_BYTES]);
+        while let Some(len) = self.framing.read(&mut self.buffers, &mut buffer).ok()? {
+            datagrams.push(buffer[..len].to_vec());
+        }
+        assert!(self.buffers.incoming.len() < MAX_WAITING_BYTES);
+        Some(datagrams)
+    }
+
+    pub fn send(&mut self, datagram: &[u8]) {
+        _ = self.framing.write(&mut self.buffers, datagram);
+    }
+
+    pub fn close(&mut self) {
+        self.framing.close(&mut self.buffers);
+    }
+
+    /// The bytes for the other end.
+    pub fn take(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.buffers.outgoing)
+    }
+}

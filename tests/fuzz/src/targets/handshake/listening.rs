@@ -1,0 +1,167 @@
+//! A listening server, and hostile clients that can answer its challenges.
+
+use sendtable::{Address, Admission, ClientConfig, Endpoint, ServerConfig, Time};
+use sendtable_schema::Side;
+use snow::HandshakeState;
+
+use super::{ENCRYPTED, LISTENING, NONCE, encryption, noise, split_hello, stream_state};
+use crate::game::{Game, Guest, Host, V1, V3};
+use crate::input::{self, Step, step};
+use crate::net::{self, Seal, checksummed};
+
+const ASKS: u8 = 2;
+const CROWDED: u8 = 4;
+
+const TICK: u8 = 0;
+/// The payload is a prologue. A key, the last cookie, padding and the checksum are added.
+const HELLO: u8 = 1;
+const CONTROL: u8 = 2;
+const DATA: u8 = 3;
+const ANSWER_PATH: u8 = 4;
+const DECIDE: u8 = 5;
+const ACT: u8 = 6;
+const STREAM: u8 = 7;
+const RAW: u8 = 8;
+/// From an address that never answers.
+const SPOOFED: u8 = 9;
+
+#[derive(Default)]
+struct Puppet {
+    prologue: Vec<u8>,
+    ephemeral: [u8; 32],
+    noise: Option<HandshakeState>,
+    cookie: [u8; 20],
+    /// Its own and the server's.
+    seals: Option<[Seal; 2]>,
+    number: u64,
+    token: Vec<u8>,
+}
+
+impl Puppet {
+    fn hello(&mut self, prologue: &[u8], flags: u8) -> Vec<u8> {
+        if self.prologue != prologue && flags & ENCRYPTED != 0 {
+            let mut state = noise(prologue).build_initiator().unwrap();
+            state.write_message(&[], &mut self.ephemeral).unwrap();
+            self.noise = Some(state);
+        }
+        self.prologue = prologue.to_vec();
+        let mut packet = [prologue, &self.ephemeral, &self.cookie].concat();
+        packet.resize(packet.len().max(252), 0);
+        checksummed(&packet)
+    }
+
+    fn hear(&mut self, datagram: &[u8]) -> Option<()> {
+        match datagram[0] {
+            0x81 => self.cookie = datagram[17..37].try_into().unwrap(),
+            0x82 => {
+                let (id, body) = (datagram[1..5].try_into().unwrap(), &datagram[21..]);
+                self.seals = Some(if let Some(noise) = &mut self.noise {
+                    noise.read_message(&body[..body.len() - 4], &mut [0; 12]).ok()?;
+                    <[_; 2]>::from(noise.dangerously_get_raw_split()).map(|it| Seal::keyed(&it, id))
+                } else {
+                    let nonce = self.prologue.get(NONCE)?;
+                    [Side::Client, Side::Server].map(|side| Seal::salted(nonce, id, side))
+                });
+            }
+            _ => {
+                let body = self.seals.as_ref()?[1].open_control(datagram)?;
+                self.token = body.strip_prefix(&[5])?.to_vec();
+            }
+        }
+        Some(())
+    }
+
+    fn seal(&mut self, operation: u8, payload: &[u8]) -> Option<Vec<u8>> {
+        let [seal, _] = self.seals.as_ref()?;
+        self.number += 1;
+        Some(match operation {
+            DATA => seal.data(self.number, payload),
+            CONTROL => seal.control(self.number, payload),
+            _ => seal.control(self.number, &[&[6], &self.token[..]].concat()),
+        })
+    }
+}
+
+/// An argument's low three bits are the address, and the next three the puppet that speaks there.
+/// Returns whether anyone got in.
+pub fn run<'a>(flags: u8, steps: impl Iterator<Item = Step<'a>>) -> bool {
+    let admission = if flags & ASKS == 0 { Admission::Open } else { Admission::Ask };
+    let places = if flags & CROWDED == 0 { 8 } else { 2 };
+    let config = ServerConfig::default().encryption(encryption(flags)).admission(admission);
+    let mut host = Host::new(&V3, config.max_peers(places / 2).max_pending(places));
+    let mut puppets: [Puppet; 8] = Default::default();
+    let (mut now, mut was_joined) = (Time::ZERO, false);
+    let (spoofed, mut spoofed_bytes) = (Address::udp(([127, 0, 0, 9], 9).into()), 0_usize);
+    for Step { operation, argument, payload } in steps {
+        let (from, puppet) = (net::address(argument), &mut puppets[usize::from(argument >> 3 & 7)]);
+        let mut deliver = |from, mut it: Vec<u8>| host.server.handle_datagram(now, from, &mut it);
+        match operation % (SPOOFED + 1) {
+            TICK => {
+                now += net::wait(argument);
+                host.tick(now);
+            }
+            HELLO => deliver(from, puppet.hello(payload, flags)),
+            operation @ (CONTROL | DATA | ANSWER_PATH) => {
+                puppet.seal(operation, payload).into_iter().for_each(|it| deliver(from, it));
+            }
+            DECIDE => match host.requests.pop() {
+                Some(request) if argument % 2 == 0 => _ = host.server.accept(request),
+                Some(request) => host.server.refuse(request, &String::from_utf8_lossy(payload)),
+                None => {}
+            },
+            ACT => host.act(argument, payload.first().copied().unwrap_or(0)),
+            STREAM => host.server.handle_stream(from, stream_state(argument)),
+            RAW => deliver(from, payload.to_vec()),
+            _ => {
+                let datagram = match argument % 3 {
+                    0 => checksummed(payload),
+                    1 => puppet.seal(CONTROL, payload).unwrap_or_default(),
+                    _ => puppet.seal(DATA, payload).unwrap_or_default(),
+                };
+                spoofed_bytes += datagram.len();
+                deliver(spoofed, datagram);
+            }
+        }
+        for (to, datagram) in net::drain(&mut host.server, now) {
+            if to == spoofed {
+                let left = spoofed_bytes.checked_sub(datagram.len());
+                spoofed_bytes = left.expect("an unproved address gets no more than came from it");
+            } else {
+                puppet.hear(&datagram);
+            }
+        }
+        assert!(host.server.pending_count() <= places && host.server.peer_count() <= places / 2);
+        was_joined |= host.server.peer_count() > 0;
+    }
+    was_joined
+}
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    let seed = |flags| {
+        let config = ClientConfig::default().encryption(encryption(flags));
+        let mut guest = Guest::new(&V1, config, &[net::address(0)]);
+        let (_, hello) = net::drain(guest.endpoint(), Time::ZERO).remove(0);
+        let mut parts = vec![step(LISTENING, flags, &[])];
+        for (at, nonce) in [(0o00, 1), (0o15, 2), (0o22, 3)] {
+            let mut prologue = split_hello(&hello).0.to_vec();
+            prologue[NONCE.start] = nonce;
+            parts.extend([step(HELLO, at, &prologue), step(HELLO, at, &prologue)]);
+        }
+        parts.extend([
+            step(CONTROL, 0o00, b"\x01\x02\x00\x00hi"),
+            step(CONTROL, 0o15, b"\x01\xc2\x01\x01hi"),
+            step(CONTROL, 0o15, &[&b"\x01\xc2\x01\x00"[..], &[7; 448]].concat()),
+            step(TICK, 0, &[]),
+            step(DECIDE, 0, &[]),
+            step(DECIDE, 1, b"no"),
+            step(DATA, 0o02, &[1]),
+            step(ANSWER_PATH, 0o02, &[]),
+            step(SPOOFED, 0, &hello[..hello.len() - 4]),
+            step(DATA, 0o02, b"\x05\x04\x00bye"),
+            step(TICK, 240, &[]),
+        ]);
+        assert!(run(flags, input::steps(&input::join(&parts[1..]))), "{flags} gets nobody in");
+        input::join(&parts)
+    };
+    (0..8).map(seed).collect()
+}

@@ -1,0 +1,10 @@
+//! One target for each parser.
+
+pub mod demo;
+pub mod handshake;
+pub mod lock;
+pub mod message;
+pub mod packet;
+pub mod query;
+pub mod schema;
+pub mod snapshot;
