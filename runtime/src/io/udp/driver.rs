@@ -1,5 +1,6 @@
 //! Batching and error handling, over a socket that tests can replace.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, IoSliceMut};
 
@@ -32,8 +33,6 @@ pub(super) trait Socket {
 pub(super) struct Driver<S> {
     pub socket: S,
     pub stats: UdpStats,
-    /// Room for one batch. It starts small and grows while batches come back full.
-    inbox: Vec<u8>,
     slot_bytes: usize,
     /// Datagrams of one length for one address, which can leave in one call.
     run: Vec<u8>,
@@ -47,7 +46,6 @@ impl<S: Socket> Driver<S> {
         Self {
             socket,
             stats: UdpStats::default(),
-            inbox: vec![0; slot_bytes * BATCH_SIZE.min(2)],
             slot_bytes,
             run: Vec::new(),
             run_head: None,
@@ -56,16 +54,33 @@ impl<S: Socket> Driver<S> {
     }
 
     pub fn receive(&mut self, endpoint: &mut dyn Endpoint, now: Time) -> io::Result<()> {
+        // Room for one batch, up to 2 MiB. A thread's sockets share it, which keeps it in the cache.
+        thread_local!(static INBOX: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+        let mut inbox = INBOX.try_with(Cell::take).unwrap_or_default();
+        if inbox.len() < self.slot_bytes * BATCH_SIZE {
+            inbox = vec![0; self.slot_bytes * BATCH_SIZE];
+        }
         self.send_backlog();
+        let outcome = self.receive_through(&mut inbox, endpoint, now);
+        // While the thread is ending there is nowhere to keep it.
+        _ = INBOX.try_with(|kept| kept.set(inbox));
+        outcome
+    }
+
+    fn receive_through(
+        &mut self,
+        inbox: &mut [u8],
+        endpoint: &mut dyn Endpoint,
+        now: Time,
+    ) -> io::Result<()> {
+        let mut chunks = inbox.chunks_mut(self.slot_bytes);
+        let mut buffers: [_; BATCH_SIZE] =
+            std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
         let mut meta = [RecvMeta::default(); BATCH_SIZE];
         let mut work = 0;
         while work < RECEIVE_LIMIT {
             work += 1;
-            let slots = self.inbox.len() / self.slot_bytes;
-            let mut chunks = self.inbox.chunks_mut(self.slot_bytes);
-            let mut buffers: [_; BATCH_SIZE] =
-                std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
-            let count = match self.socket.receive(&mut buffers[..slots], &mut meta[..slots]) {
+            let count = match self.socket.receive(&mut buffers, &mut meta) {
                 Ok(count) => count,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
                 Err(error) if is_passing(&error) => {
@@ -85,10 +100,8 @@ impl<S: Socket> Driver<S> {
                     work += 1;
                 }
             }
-            if count < slots && S::DRAINS_IN_ONE_BATCH {
+            if count < BATCH_SIZE && S::DRAINS_IN_ONE_BATCH {
                 break;
-            } else if count == slots && slots < BATCH_SIZE {
-                self.inbox = vec![0; self.slot_bytes * BATCH_SIZE.min(slots * 2)];
             }
         }
         Ok(())
