@@ -172,8 +172,8 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
     ///
     /// # Errors
     ///
-    /// If a record between the keyframe before `tick` and `tick` is damaged. Playback then stands
-    /// at the last tick before the damage, or where it was if the keyframe itself is damaged.
+    /// If a record between the keyframe before `tick` and `tick` is damaged or too large. Playback
+    /// then stands at the last tick before that record, or where it was if that is the keyframe.
     pub fn seek(&mut self, tick: Tick) -> Result<(), DemoError> {
         let (first, last) = (self.info().first_tick.0, self.info().last_tick.0);
         let tick = tick.0.clamp(first, last);
