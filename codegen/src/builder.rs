@@ -7,11 +7,11 @@ use std::sync::{Mutex, PoisonError};
 
 use sendtable_schema::{printable, quoted};
 
-use crate::emit::Layout;
+use crate::Error;
+use crate::emit::rust::{self, Layout};
+use crate::front::toml::ModulePath;
 use crate::project::{Project, write_if_changed};
 use crate::sources::{Disk, Files};
-use crate::toml_file::ModulePath;
-use crate::{Error, emit};
 
 /// Generates the code for a schema file from `build.rs`, with the default options.
 ///
@@ -110,13 +110,13 @@ impl Builder {
                 Err(Error::usage(format!("the {what} {} is not a Rust path", quoted(source))))
             }
         };
-        let options = emit::Options {
+        let options = rust::Options {
             crate_path: parse("crate path", self.crate_path.as_deref().unwrap_or("::sendtable"))?,
             derives: self.derives.iter().map(|it| parse("derive", it)).collect::<Result<_, _>>()?,
             released: project.lock.released.clone(),
             layout,
         };
-        Ok(emit::source(project.schema(), &options))
+        Ok(rust::source(project.schema(), &options))
     }
 }
 

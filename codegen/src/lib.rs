@@ -14,13 +14,11 @@
 mod builder;
 mod emit;
 mod error;
-mod layout;
+mod front;
 mod lock;
 mod project;
 mod render;
-mod rust;
 mod sources;
-mod toml_file;
 
 pub use builder::{Builder, compile};
 pub use error::Error;
@@ -28,10 +26,10 @@ pub use error::Error;
 /// For the `sendtable` command and the derive macros, which pin this crate's exact version.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::front::derive::{Derive, expand_derive, expand_protocol};
+    pub use crate::front::toml::{Loaded, load, parse};
     pub use crate::lock::{Lock, read as read_lock};
     pub use crate::project::{Project, write_if_changed};
     pub use crate::render::Style;
-    pub use crate::rust::{Derive, expand_derive, expand_protocol};
     pub use crate::sources::{Disk, Files, Location, Sources};
-    pub use crate::toml_file::{Loaded, load, parse};
 }

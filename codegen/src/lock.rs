@@ -16,8 +16,8 @@ use sendtable_schema::tree::{Data, Node, Pair};
 use sendtable_schema::{Detail, Diagnostic, Schema, export, quoted, to_toml_under, validate};
 
 use crate::Error;
+use crate::front::toml::parse_tree;
 use crate::sources::{Disk, Files, Sources};
-use crate::toml_file::parse_tree;
 
 const FORMAT: i128 = 1;
 const RESTORE: &str =

@@ -7,9 +7,9 @@ use std::path::Path;
 use sendtable_schema::{Schema, Versions};
 
 use crate::Error;
+use crate::front::toml::{Loaded, load};
 use crate::lock::Lock;
 use crate::sources::{Disk, Sources};
-use crate::toml_file::{Loaded, load};
 
 /// A valid schema that agrees with its lock.
 #[derive(Debug)]

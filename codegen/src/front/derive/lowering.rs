@@ -9,7 +9,7 @@ use sendtable_schema::tree::{Data, Node, Pair, Span};
 use sendtable_schema::{Diagnostic, Schema, binary, validate};
 
 use super::options::Settings;
-use crate::emit::Scope;
+use crate::emit::rust::Scope;
 
 /// Why a macro names a type that it cannot see.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,13 +5,13 @@
 //! The piece is also embedded, and the runtime joins the pieces into the whole schema.
 
 mod declarations;
-mod derive;
 mod fields;
 mod layers;
 mod lowering;
 mod options;
 mod protocol;
 mod standard_traits;
+mod types;
 
-pub use derive::{Derive, expand_derive};
 pub use protocol::expand_protocol;
+pub use types::{Derive, expand_derive};

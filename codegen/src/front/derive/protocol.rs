@@ -12,7 +12,7 @@ use super::declarations::{Declaration, Declarations};
 use super::lowering::Lowering;
 use super::options::{Setting, Settings};
 use super::standard_traits;
-use crate::emit::{self, number};
+use crate::emit::rust::{self, number};
 
 /// The code for a `protocol!`, or its errors.
 pub fn expand_protocol(input: TokenStream) -> TokenStream {
@@ -47,7 +47,7 @@ impl Lowering {
         let (scope, visibility) = (&self.scope, &header.visibility);
         // No message is the default one, here as in a schema file.
         let derives = header.derives.iter().filter(|path| {
-            !standard_traits::includes(path) && !crate::emit::is_default(&quote!(#path).to_string())
+            !standard_traits::includes(path) && !rust::is_default(&quote!(#path).to_string())
         });
         let mut items = scope.markers(&schema, visibility);
         items.extend(scope.direction_enums(&schema, visibility, &quote!(#[derive(#(#derives),*)])));
@@ -61,7 +61,7 @@ impl Lowering {
             quote!((#name, <#path as __wire::Wire>::WIRE_FRAGMENT))
         });
         let today = quote!(__wire::assemble(const { #fragment }, const { &[#(#members),*] }));
-        let embedded = emit::embedded_items(&today, &header.released);
+        let embedded = rust::embedded_items(&today, &header.released);
         let mut impls = scope.protocol_impls(&schema, &embedded);
         impls.extend(standard_traits::impls(scope, &schema));
         impls.extend(listed.map(|it| assertions(&schema, it)));

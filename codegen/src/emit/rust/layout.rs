@@ -97,11 +97,12 @@ fn new_line(depth: usize, out: &mut String) {
 
 #[cfg(test)]
 mod tests {
-    use crate::emit::{Layout, Options, source};
+    use crate::emit::rust::{Layout, Options, source};
 
     #[test]
     fn both_layouts_hold_the_same_code() {
-        let schema = crate::toml_file::parse(include_str!("../tests/everything.toml")).unwrap();
+        let schema =
+            crate::front::toml::parse(include_str!("../../../tests/everything.toml")).unwrap();
         let [quick, formatted] = [Layout::Quick, Layout::Formatted].map(|layout| {
             let code = source(&schema, &Options { layout, ..Options::default() });
             (prettyplease::unparse(&syn::parse_file(&code).unwrap()), code)

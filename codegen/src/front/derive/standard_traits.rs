@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use sendtable_schema::{Schema, Side};
 
-use crate::emit::{Scope, direction, sent_by, variant};
+use crate::emit::rust::{Scope, direction, sent_by, variant};
 
 /// Whether `derive` would repeat one of these impls.
 pub(super) fn includes(derive: &syn::Path) -> bool {

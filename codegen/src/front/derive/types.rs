@@ -8,7 +8,7 @@ use syn::ext::IdentExt;
 
 use super::lowering::Lowering;
 use super::options::Settings;
-use crate::emit::Extras;
+use crate::emit::rust::Extras;
 
 /// Which derive was asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
