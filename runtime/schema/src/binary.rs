@@ -61,14 +61,14 @@ impl Schema {
 
 /// The binary form of a tree. Spans are left out.
 pub fn write(tree: &Node) -> Vec<u8> {
-    let mut writer = Writer { out: vec![FORMAT], indices: BTreeMap::new() };
+    let mut writer = TreeWriter { out: vec![FORMAT], indices: BTreeMap::new() };
     writer.node(tree);
     writer.out
 }
 
 /// Reads a tree that fills `bytes` exactly.
 pub fn read(bytes: &[u8]) -> Result<Node, Error> {
-    let mut reader = Reader { bytes, offset: 0, texts: Vec::new(), nodes: 0 };
+    let mut reader = TreeReader { bytes, offset: 0, texts: Vec::new(), nodes: 0 };
     reader.require(bytes.len() <= MAX_BYTES, "it is too large")?;
     match reader.byte()? {
         FORMAT => {}
@@ -79,12 +79,12 @@ pub fn read(bytes: &[u8]) -> Result<Node, Error> {
     Ok(tree)
 }
 
-struct Writer<'a> {
+struct TreeWriter<'a> {
     out: Vec<u8>,
     indices: BTreeMap<&'a str, usize>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> TreeWriter<'a> {
     fn node(&mut self, node: &'a Node) {
         match &node.data {
             Data::Null => self.out.push(0),
@@ -137,14 +137,14 @@ impl<'a> Writer<'a> {
     }
 }
 
-struct Reader<'a> {
+struct TreeReader<'a> {
     bytes: &'a [u8],
     offset: usize,
     texts: Vec<&'a str>,
     nodes: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TreeReader<'a> {
     fn damaged(&self, problem: &'static str) -> Error {
         Error::Damaged { offset: self.offset, problem }
     }

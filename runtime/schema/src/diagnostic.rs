@@ -15,7 +15,7 @@ pub struct Diagnostic {
     /// The offending text.
     pub span: Span,
     /// The declaration or field that it is in, such as `Say.text`; empty at the top level.
-    pub owner: String,
+    pub subject: String,
     /// The cause.
     pub message: String,
     /// Other places that take part, each with its role.
@@ -28,7 +28,7 @@ impl Diagnostic {
     /// A mistake at one place.
     pub fn new(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
         let (message, help) = (message.into(), help.into());
-        Self { span, owner: String::new(), message, related: Vec::new(), help }
+        Self { span, subject: String::new(), message, related: Vec::new(), help }
     }
 
     /// Adds another place that takes part.
@@ -41,8 +41,8 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.owner.is_empty() {
-            write!(f, "in `{}`: ", self.owner)?;
+        if !self.subject.is_empty() {
+            write!(f, "in `{}`: ", self.subject)?;
         }
         write!(f, "{}; {}", self.message, self.help)
     }

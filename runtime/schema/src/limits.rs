@@ -30,7 +30,7 @@ pub const TOTAL_PARTS: u64 = 1 << 22;
 /// Values in one declaration, counting each item of an array and one item of a list.
 pub const VALUES: u32 = 1 << 20;
 /// Values of zero bits in one item of an array or a list.
-pub const FREE_VALUES: u64 = 64;
+pub const ZERO_BIT_VALUES: u64 = 64;
 /// Keys and array items in a whole schema.
 pub const NODES: usize = 400_000;
 /// Bytes of keys and strings in a whole schema.

@@ -19,18 +19,18 @@ pub struct Size {
 impl Size {
     /// The size of `fields` when they start `offset_bits` into a message, without that offset.
     pub fn of_fields(fields: &[Field], offset_bits: u64) -> Self {
-        Self::at(offset_bits, |end| record(fields, end))
+        Self::at(offset_bits, |bound| record(fields, bound))
     }
 
     /// The size of `ty` when it starts `offset_bits` into a message, without that offset.
     pub fn of_type(ty: &Type, offset_bits: u64) -> Self {
-        Self::at(offset_bits, |end| extent(ty, end))
+        Self::at(offset_bits, |bound| bits_of(ty, bound))
     }
 
     /// The size of a message with its id, whatever its `max_size`.
     pub fn of_message(schema: &Schema, message: &Message) -> Self {
-        let id = Extent::fixed(schema.id_bits);
-        Self::at(0, |end| id.then(record(&message.record.fields, end)))
+        let id = BitsByOffset::fixed(schema.id_bits);
+        Self::at(0, |bound| id.then(record(&message.record.fields, bound)))
     }
 
     /// The least size in whole bytes.
@@ -43,14 +43,17 @@ impl Size {
         self.max_bits.div_ceil(8)
     }
 
-    fn at(offset_bits: u64, extent: impl Fn(End) -> Extent) -> Self {
+    fn at(offset_bits: u64, bits_of: impl Fn(Bound) -> BitsByOffset) -> Self {
         let start = (offset_bits % 8) as usize;
-        Self { min_bits: extent(End::Least).0[start], max_bits: extent(End::Greatest).0[start] }
+        Self {
+            min_bits: bits_of(Bound::Least).0[start],
+            max_bits: bits_of(Bound::Greatest).0[start],
+        }
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum End {
+enum Bound {
     Least,
     Greatest,
 }
@@ -58,9 +61,9 @@ enum End {
 /// The bits taken, for each of the eight places in a byte to start from. A later start never ends
 /// earlier, so the extreme of a sequence is the sequence of the extremes.
 #[derive(Clone, Copy)]
-struct Extent([u64; 8]);
+struct BitsByOffset([u64; 8]);
 
-impl Extent {
+impl BitsByOffset {
     const EMPTY: Self = Self([0; 8]);
     const PADDING: Self = Self([0, 7, 6, 5, 4, 3, 2, 1]);
 
@@ -87,54 +90,57 @@ impl Extent {
         total
     }
 
-    fn or(self, other: Self, end: End) -> Self {
-        let pick = if end == End::Least { u64::min } else { u64::max };
+    fn or(self, other: Self, bound: Bound) -> Self {
+        let pick = if bound == Bound::Least { u64::min } else { u64::max };
         Self(core::array::from_fn(|start| pick(self.0[start], other.0[start])))
     }
 }
 
-fn record(fields: &[Field], end: End) -> Extent {
-    fields.iter().fold(Extent::EMPTY, |total, field| total.then(extent(&field.ty, end)))
+fn record(fields: &[Field], bound: Bound) -> BitsByOffset {
+    fields.iter().fold(BitsByOffset::EMPTY, |total, field| total.then(bits_of(&field.ty, bound)))
 }
 
 fn varint_bits(value: u64) -> u64 {
     8 * u64::from(fewest_bits(value).div_ceil(7).max(1))
 }
 
-fn extent(ty: &Type, end: End) -> Extent {
-    let up_to = |max: u64| if end == End::Least { 0 } else { max };
-    let count = |max: u32| Extent::fixed(fewest_bits(max.into()));
+fn bits_of(ty: &Type, bound: Bound) -> BitsByOffset {
+    let up_to = |max: u64| if bound == Bound::Least { 0 } else { max };
+    let count = |max: u32| BitsByOffset::fixed(fewest_bits(max.into()));
     match &ty.kind {
-        Kind::Bool => Extent::fixed(1_u8),
-        Kind::Int(int) => Extent::fixed(int.bits()),
-        Kind::Varint | Kind::Svarint | Kind::Tick => Extent::fixed(varint_bits(up_to(u64::MAX))),
-        Kind::Float(float) => Extent::fixed(float.bits()),
-        Kind::Angle { bits } => Extent::fixed(*bits),
-        Kind::Vector { len, component } => Extent::fixed(len * component.bits()),
-        Kind::Quat { bits } => Extent::fixed(2 + 3 * bits),
-        Kind::Normal { bits } => Extent::fixed(2 * bits),
-        &Kind::String { max } | &Kind::Bytes { max } => {
-            count(max).then(Extent::PADDING).then(Extent::fixed(8 * up_to(max.into())))
+        Kind::Bool => BitsByOffset::fixed(1_u8),
+        Kind::Int(int) => BitsByOffset::fixed(int.bits()),
+        Kind::Varint | Kind::Svarint | Kind::Tick => {
+            BitsByOffset::fixed(varint_bits(up_to(u64::MAX)))
         }
-        &Kind::CString { max } => Extent::fixed(8 * up_to(max.into()) + 8),
+        Kind::Float(float) => BitsByOffset::fixed(float.bits()),
+        Kind::Angle { bits } => BitsByOffset::fixed(*bits),
+        Kind::Vector { len, component } => BitsByOffset::fixed(len * component.bits()),
+        Kind::Quat { bits } => BitsByOffset::fixed(2 + 3 * bits),
+        Kind::Normal { bits } => BitsByOffset::fixed(2 * bits),
+        &Kind::String { max } | &Kind::Bytes { max } => {
+            count(max).then(BitsByOffset::PADDING).then(BitsByOffset::fixed(8 * up_to(max.into())))
+        }
+        &Kind::CString { max } => BitsByOffset::fixed(8 * up_to(max.into()) + 8),
         &Kind::Bits { max, varint_prefix } => {
             let len = up_to(max.into());
-            let prefix = if varint_prefix { Extent::fixed(varint_bits(len)) } else { count(max) };
-            prefix.then(Extent::fixed(len))
+            let prefix =
+                if varint_prefix { BitsByOffset::fixed(varint_bits(len)) } else { count(max) };
+            prefix.then(BitsByOffset::fixed(len))
         }
-        Kind::Struct(fields) => record(&fields.fields, end),
+        Kind::Struct(fields) => record(&fields.fields, bound),
         Kind::Enum(choice) => {
             let variants =
-                choice.variants.iter().map(|variant| record(&variant.record.fields, end));
-            let extreme = variants.reduce(|a, b| a.or(b, end));
-            Extent::fixed(choice.bits).then(extreme.unwrap_or(Extent::EMPTY))
+                choice.variants.iter().map(|variant| record(&variant.record.fields, bound));
+            let extreme = variants.reduce(|a, b| a.or(b, bound));
+            BitsByOffset::fixed(choice.bits).then(extreme.unwrap_or(BitsByOffset::EMPTY))
         }
-        Kind::Array { item, len } => extent(item, end).repeated(*len),
-        Kind::List { max, .. } if end == End::Least => count(*max),
-        Kind::List { item, max } => count(*max).then(extent(item, end).repeated(*max)),
-        Kind::Optional(_) if end == End::Least => Extent::fixed(1_u8),
-        Kind::Optional(item) => Extent::fixed(1_u8).then(extent(item, end)),
-        Kind::Ref { slot_bits, .. } => Extent::fixed(slot_bits + GENERATION_BITS),
-        Kind::Entry { index_bits, stamp_bits, .. } => Extent::fixed(index_bits + stamp_bits),
+        Kind::Array { item, len } => bits_of(item, bound).repeated(*len),
+        Kind::List { max, .. } if bound == Bound::Least => count(*max),
+        Kind::List { item, max } => count(*max).then(bits_of(item, bound).repeated(*max)),
+        Kind::Optional(_) if bound == Bound::Least => BitsByOffset::fixed(1_u8),
+        Kind::Optional(item) => BitsByOffset::fixed(1_u8).then(bits_of(item, bound)),
+        Kind::Ref { slot_bits, .. } => BitsByOffset::fixed(slot_bits + GENERATION_BITS),
+        Kind::Entry { index_bits, stamp_bits, .. } => BitsByOffset::fixed(index_bits + stamp_bits),
     }
 }

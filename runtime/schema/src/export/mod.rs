@@ -24,7 +24,7 @@ pub enum Detail {
 
 /// The tree of `schema`. Ids and limits are spelt out, so it does not depend on any default.
 pub fn export(schema: &Schema, detail: Detail) -> Node {
-    let map = || Map { pairs: Vec::new(), detail };
+    let map = || MapBuilder { pairs: Vec::new(), detail };
     let protocol = map()
         .text("name", &schema.name)
         .doc(&schema.doc)
@@ -61,18 +61,18 @@ pub fn export(schema: &Schema, detail: Detail) -> Node {
 }
 
 /// A table under construction. Its methods leave out what is empty or false.
-struct Map {
+struct MapBuilder {
     pairs: Vec<Pair>,
     detail: Detail,
 }
 
-impl From<Map> for Node {
-    fn from(map: Map) -> Self {
+impl From<MapBuilder> for Node {
+    fn from(map: MapBuilder) -> Self {
         Data::Map(map.pairs).into()
     }
 }
 
-impl Map {
+impl MapBuilder {
     fn inner(&self) -> Self {
         Self { pairs: Vec::new(), detail: self.detail }
     }

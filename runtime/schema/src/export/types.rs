@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::{String, ToString};
 
-use super::{Detail, Map};
+use super::{Detail, MapBuilder};
 use crate::tree::Data;
 use crate::{Float, Kind, Type};
 
@@ -42,7 +42,7 @@ pub fn type_name(ty: &Type) -> String {
     word.into()
 }
 
-impl Map {
+impl MapBuilder {
     pub(super) fn ty(self, ty: &Type) -> Self {
         let inherited = ty.alias.as_ref().map(|alias| &alias.ty);
         let rust = ty.rust.as_ref().filter(|_| self.detail == Detail::Full);

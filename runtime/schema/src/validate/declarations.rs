@@ -5,9 +5,9 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::entries::{Entries, check_shape, unknown_key};
-use super::names::{self, Scope};
-use super::report::Report;
+use super::names::{self, Namespace};
+use super::properties::{Properties, check_shape, unknown_key};
+use super::reporter::Reporter;
 use crate::keys::{self, Section, Shape};
 use crate::tree::{Data, Node, Pair, Span};
 use crate::{Diagnostic, limits, printable, quoted};
@@ -19,12 +19,12 @@ pub(super) struct Declaration<'a> {
     pub name: &'a str,
     pub span: Span,
     /// `None` if it is not even a table.
-    pub entries: Option<Entries<'a>>,
+    pub properties: Option<Properties<'a>>,
 }
 
 #[derive(Default)]
 pub(super) struct Declarations<'a> {
-    pub protocol: Option<Entries<'a>>,
+    pub protocol: Option<Properties<'a>>,
     pub channels: BTreeMap<&'a str, Declaration<'a>>,
     /// All the others, which become Rust types and so share their names.
     pub types: BTreeMap<&'a str, Declaration<'a>>,
@@ -32,24 +32,24 @@ pub(super) struct Declarations<'a> {
 
 impl<'a> Declarations<'a> {
     /// Reads a top level, whose keys repeat when it was merged from several sources.
-    pub fn read(root: &'a Node, report: &mut Report) -> Self {
+    pub fn read(root: &'a Node, reporter: &mut Reporter) -> Self {
         let pairs = if let Data::Map(pairs) = &root.data { &pairs[..] } else { &[] };
         let mut all = Self::default();
-        let mut scopes = [Scope::new(|name| name.into()), Scope::new(names::escaped)];
-        all.read_protocol(root.span, pairs, &mut scopes[1], report);
+        let mut namespaces = [Namespace::new(|name| name.into()), Namespace::new(names::escaped)];
+        all.read_protocol(root.span, pairs, &mut namespaces[1], reporter);
         let mut found = Vec::new();
         for pair in pairs.iter().filter(|pair| pair.key != "protocol") {
-            report.owner.clear();
+            reporter.subject.clear();
             let Some(key) = keys::FILE.key(&pair.key) else {
-                unknown_key(pair, &keys::FILE, report);
+                unknown_key(pair, &keys::FILE, reporter);
                 continue;
             };
             match (key.shape, &pair.value.data) {
                 (Shape::Named(section), Data::Map(named)) => {
                     found.extend(named.iter().map(|pair| (key.name, section, pair)));
                 }
-                (Shape::Named(_), _) => _ = check_shape(&pair.value, key, report),
-                _ => report.error(
+                (Shape::Named(_), _) => _ = check_shape(&pair.value, key, reporter),
+                _ => reporter.error(
                     pair.key_span,
                     "only a file can include another",
                     "remove `include`",
@@ -59,7 +59,7 @@ impl<'a> Declarations<'a> {
         // Of two that collide, the later one is the mistake.
         found.sort_by_key(|(.., pair)| pair.key_span);
         for (keyword, section, pair) in found {
-            all.declare(keyword, section, pair, &mut scopes, report);
+            all.declare(keyword, section, pair, &mut namespaces, reporter);
         }
         all
     }
@@ -68,13 +68,13 @@ impl<'a> Declarations<'a> {
         &mut self,
         top: Span,
         pairs: &'a [Pair],
-        types: &mut Scope<'a>,
-        report: &mut Report,
+        types: &mut Namespace<'a>,
+        reporter: &mut Reporter,
     ) {
         let mut written = pairs.iter().filter(|pair| pair.key == "protocol");
         let Some(first) = written.next() else {
             let help = "add `[protocol]` with a `name`, or use the file that includes this one";
-            return report.error(
+            return reporter.error(
                 Span { end: top.start, ..top },
                 "the schema has no `[protocol]`",
                 help,
@@ -83,16 +83,16 @@ impl<'a> Declarations<'a> {
         for again in written {
             let help = "keep it in one file of the schema";
             let mistake = Diagnostic::new(again.key_span, "`[protocol]` is declared twice", help);
-            report.add(mistake.beside(first.key_span, "first declared here"));
+            reporter.add(mistake.beside(first.key_span, "first declared here"));
         }
-        self.protocol = Entries::read(&first.value, first.key_span, &keys::PROTOCOL, report);
-        if let Some(entries) = &self.protocol
-            && let Some(name) = entries.text("name")
+        self.protocol = Properties::read(&first.value, first.key_span, &keys::PROTOCOL, reporter);
+        if let Some(properties) = &self.protocol
+            && let Some(name) = properties.text("name")
         {
-            let span = entries.value_span("name");
-            names::check_declared(name, span, report);
-            names::check_not_generated(name, span, report);
-            types.claim(name, span, report);
+            let span = properties.value_span("name");
+            names::check_declared(name, span, reporter);
+            names::check_not_generated(name, span, reporter);
+            types.claim(name, span, reporter);
         }
     }
 
@@ -101,43 +101,44 @@ impl<'a> Declarations<'a> {
         keyword: &'static str,
         section: &'static Section,
         pair: &'a Pair,
-        [channel_names, type_names]: &mut [Scope<'a>; 2],
-        report: &mut Report,
+        [channel_names, type_names]: &mut [Namespace<'a>; 2],
+        reporter: &mut Reporter,
     ) {
         let (name, span) = (pair.key.as_str(), pair.key_span);
-        report.owner = owner(name);
+        reporter.subject = subject(name);
         if section.key(name).is_some() && !matches!(pair.value.data, Data::Map(_)) {
             let help = format!("put its name in the header, as in `[{keyword}.Name]`");
-            return report.error(
+            return reporter.error(
                 span,
                 format!("`{name}` is given for {} with no name", section.noun),
                 help,
             );
         }
-        names::check_declared(name, span, report);
-        let (scope, declared) = if keyword == "channel" {
+        names::check_declared(name, span, reporter);
+        let (namespace, declared) = if keyword == "channel" {
             (channel_names, &mut self.channels)
         } else {
-            names::check_not_generated(name, span, report);
+            names::check_not_generated(name, span, reporter);
             (type_names, &mut self.types)
         };
-        let protocol = self.protocol.as_ref().and_then(|entries| entries.text("name"));
+        let protocol = self.protocol.as_ref().and_then(|properties| properties.text("name"));
         if keyword != "channel" && protocol == Some(name) {
             let message =
                 format!("the generated code needs the name {} for the protocol", quoted(name));
-            let named = self.protocol.as_ref().map_or(span, |entries| entries.value_span("name"));
+            let named =
+                self.protocol.as_ref().map_or(span, |properties| properties.value_span("name"));
             let mistake = Diagnostic::new(span, message, "rename one of them");
-            report.add(mistake.beside(named, "the protocol is named here"));
+            reporter.add(mistake.beside(named, "the protocol is named here"));
         } else {
-            scope.claim(name, span, report);
+            namespace.claim(name, span, reporter);
         }
-        let entries = Entries::read(&pair.value, span, section, report);
+        let properties = Properties::read(&pair.value, span, section, reporter);
         declared.entry(name).or_insert(Declaration {
             keyword,
             noun: section.noun,
             name,
             span,
-            entries,
+            properties,
         });
     }
 
@@ -147,8 +148,8 @@ impl<'a> Declarations<'a> {
     }
 }
 
-/// A name as [`Diagnostic::owner`] holds it.
-pub(super) fn owner(name: &str) -> String {
+/// A name as [`Diagnostic::subject`] holds it.
+pub(super) fn subject(name: &str) -> String {
     let cut = name.char_indices().nth(limits::NAME_CHARS).map_or(name.len(), |(cut, _)| cut);
     printable(&name[..cut])
 }

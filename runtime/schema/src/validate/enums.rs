@@ -8,9 +8,9 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::Validator;
-use super::bulk::Bulk;
-use super::entries::{Entries, describe, text};
-use super::names::{self, OldNames, Scope};
+use super::complexity::Complexity;
+use super::names::{self, Namespace, OldNames};
+use super::properties::{Properties, describe, text};
 use crate::tree::{Node, Span};
 use crate::{Enum, Variant, fewest_bits, keys, quoted};
 
@@ -22,65 +22,74 @@ impl<'a> Validator<'a> {
         &mut self,
         name: &str,
         span: Span,
-        entries: &Entries<'a>,
-    ) -> Option<(Enum, Bulk)> {
-        let list = entries.node("variants")?;
-        let nodes = entries.items("variants");
+        properties: &Properties<'a>,
+    ) -> Option<(Enum, Complexity)> {
+        let list = properties.node("variants")?;
+        let nodes = properties.items("variants");
         if nodes.is_empty() {
             let message = "an enum with no variants has no value to send";
-            return self.report.fail(list.span, message, "add a variant");
+            return self.reporter.fail(list.span, message, "add a variant");
         }
-        let (mut scope, mut old_names) = (Scope::new(names::escaped), OldNames::default());
-        let (mut variants, mut bulks, mut fallbacks) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut namespace, mut old_names) = (Namespace::new(names::escaped), OldNames::default());
+        let (mut variants, mut complexities, mut fallbacks) = (Vec::new(), Vec::new(), Vec::new());
         let mut positions = Positions::new();
-        let outer = self.report.owner.clone();
+        let outer = self.reporter.subject.clone();
         for node in nodes {
             self.enter_member(&outer, node);
-            let variant = Entries::read(node, node.span, &keys::VARIANT, &mut self.report);
+            let variant = Properties::read(node, node.span, &keys::VARIANT, &mut self.reporter);
             let Some((name, variant)) = variant.and_then(|it| Some((it.text("name")?, it))) else {
                 continue;
             };
             let span = variant.value_span("name");
-            if names::check_identifier(name, span, &mut self.report) {
-                scope.claim(name, span, &mut self.report);
+            if names::check_identifier(name, span, &mut self.reporter) {
+                namespace.claim(name, span, &mut self.reporter);
             }
-            old_names.read(name, &variant, &mut self.report);
+            old_names.read(name, &variant, &mut self.reporter);
             positions.insert(name, fallbacks.len());
             fallbacks.push((name, variant.node("fallback")));
-            if let Some((record, bulk)) = self.read_record(name, span, &variant, &keys::FIELD) {
+            if let Some((record, complexity)) = self.read_record(name, span, &variant, &keys::FIELD)
+            {
                 let fallback = variant.text("fallback").map(String::from);
                 variants.push(Variant {
                     record: Arc::new(record),
                     fallback,
                     outside: variant.outside(),
                 });
-                bulks.push(Bulk { refusal: refusal(&variant).or(bulk.refusal), ..bulk });
+                complexities.push(Complexity {
+                    refusal: refusal(&variant).or(complexity.refusal),
+                    ..complexity
+                });
             }
         }
-        self.report.owner = outer;
+        self.reporter.subject = outer;
         self.check_fallbacks(&fallbacks, &positions);
         let mut removed = Vec::new();
-        for pair in self.read_removed(entries, positions.keys().copied(), &mut old_names) {
+        for pair in self.read_removed(properties, positions.keys().copied(), &mut old_names) {
             if let Some(position) = self.variant_named(&pair.value, &positions) {
                 removed.push((pair.key.clone(), fallbacks[position].0.into()));
             }
         }
-        let bits = self.index_bits(entries, nodes.len())?;
-        let bulk = Bulk::one_of(&bulks, bits);
-        let (doc, outside, derives) = (entries.doc(), entries.outside(), entries.texts("derive"));
+        let bits = self.index_bits(properties, nodes.len())?;
+        let complexity = Complexity::one_of(&complexities, bits);
+        let (doc, outside, derives) =
+            (properties.doc(), properties.outside(), properties.texts("derive"));
         let choice =
             Enum { name: name.into(), doc, span, bits, variants, removed, outside, derives };
-        (choice.variants.len() == nodes.len())
-            .then(|| (choice, Bulk { refusal: refusal(entries).or(bulk.refusal), ..bulk }))
+        (choice.variants.len() == nodes.len()).then(|| {
+            (
+                choice,
+                Complexity { refusal: refusal(properties).or(complexity.refusal), ..complexity },
+            )
+        })
     }
 
-    fn index_bits(&mut self, entries: &Entries, variants: usize) -> Option<u8> {
+    fn index_bits(&mut self, properties: &Properties, variants: usize) -> Option<u8> {
         let fewest = fewest_bits(variants as u64 - 1);
-        let bits = entries.int("bits").map_or(fewest, |bits| bits as u8);
+        let bits = properties.int("bits").map_or(fewest, |bits| bits as u8);
         if bits < fewest {
             let message = format!("{variants} variants do not fit `bits = {bits}`");
             let help = format!("raise it to {fewest}, or remove it");
-            return self.report.fail(entries.value_span("bits"), message, help);
+            return self.reporter.fail(properties.value_span("bits"), message, help);
         }
         Some(bits)
     }
@@ -89,11 +98,11 @@ impl<'a> Validator<'a> {
         let advice = "name one of this enum's variants";
         let Some(name) = text(node) else {
             let message = format!("expected a variant's name, not {}", describe(node));
-            return self.report.fail(node.span, message, advice);
+            return self.reporter.fail(node.span, message, advice);
         };
         positions.get(name).copied().or_else(|| {
-            let help = self.report.suggest(name, positions.keys().copied(), advice);
-            self.report.fail(node.span, format!("there is no variant {}", quoted(name)), help)
+            let help = self.reporter.suggest(name, positions.keys().copied(), advice);
+            self.reporter.fail(node.span, format!("there is no variant {}", quoted(name)), help)
         })
     }
 
@@ -121,11 +130,11 @@ impl<'a> Validator<'a> {
                 .collect();
             let span = variants[first].1.map(|node| node.span).unwrap_or_default();
             let message = format!("the fallbacks form a cycle: {}", cycle.join(" -> "));
-            self.report.error(span, message, "fall back on a variant that older versions have");
+            self.reporter.error(span, message, "fall back on a variant that older versions have");
         }
     }
 }
 
-fn refusal(entries: &Entries) -> Option<Span> {
-    entries.node("outside").map(|node| node.span)
+fn refusal(properties: &Properties) -> Option<Span> {
+    properties.node("outside").map(|node| node.span)
 }

@@ -4,14 +4,14 @@
 //! and whatever depends on that part stays silent. Its time is linear in the tree but for what
 //! [`Validator::spend`] bounds.
 
-mod bulk;
+mod complexity;
 mod declarations;
-mod entries;
 mod enums;
 mod messages;
 mod names;
+mod properties;
 mod records;
-mod report;
+mod reporter;
 mod scalars;
 mod state;
 mod types;
@@ -22,10 +22,10 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use self::bulk::Bulk;
-use self::declarations::{Declaration, Declarations, owner};
-use self::report::Report;
-pub use self::report::nearest;
+use self::complexity::Complexity;
+use self::declarations::{Declaration, Declarations, subject};
+use self::reporter::Reporter;
+pub use self::reporter::nearest;
 use crate::tree::{Data, Node, Span};
 use crate::{Alias, Diagnostic, Enum, MessageIndex, Record, Schema, keys, limits, quoted};
 
@@ -33,20 +33,20 @@ use crate::{Alias, Diagnostic, Enum, MessageIndex, Record, Schema, keys, limits,
 ///
 /// The top level may repeat its keys, so several sources merge by joining their pairs.
 pub fn validate(root: &Node) -> Result<Schema, Vec<Diagnostic>> {
-    let mut report = Report::default();
+    let mut reporter = Reporter::default();
     let (mut nodes, mut text_bytes) = (0, 0);
-    if let Err(mistake) = check_extent(root, 0, &mut nodes, &mut text_bytes) {
+    if let Err(mistake) = check_tree_size(root, 0, &mut nodes, &mut text_bytes) {
         return Err(alloc::vec![mistake]);
     }
-    let declared = Declarations::read(root, &mut report);
+    let declared = Declarations::read(root, &mut reporter);
     let mut validator = Validator {
         declared: &declared,
-        report,
+        reporter,
         resolved: BTreeMap::new(),
         open: Vec::new(),
         spent: 0,
     };
-    validator.schema().ok_or_else(|| validator.report.finish())
+    validator.schema().ok_or_else(|| validator.reporter.finish())
 }
 
 #[derive(Clone)]
@@ -58,8 +58,8 @@ enum Resolved {
 
 struct Validator<'a> {
     declared: &'a Declarations<'a>,
-    report: Report,
-    resolved: BTreeMap<&'a str, Option<(Resolved, Bulk)>>,
+    reporter: Reporter,
+    resolved: BTreeMap<&'a str, Option<(Resolved, Complexity)>>,
     /// The declarations being resolved, outermost first, each with the place that named it.
     open: Vec<(&'a str, Span)>,
     spent: u64,
@@ -87,16 +87,16 @@ impl<'a> Validator<'a> {
         if let Some(oldest) =
             oldest.filter(|&oldest| oldest > version && !protocol.is_broken("version"))
         {
-            self.report.owner.clear();
+            self.reporter.subject.clear();
             let message = format!("`oldest` is {oldest}, but this is only version {version}");
-            self.report.error(
+            self.reporter.error(
                 protocol.value_span("oldest"),
                 message,
                 "lower `oldest`, or raise `version`",
             );
         }
         Some(Schema {
-            name: protocol.text("name").filter(|_| self.report.is_clean())?.into(),
+            name: protocol.text("name").filter(|_| self.reporter.is_clean())?.into(),
             doc: protocol.doc(),
             span: protocol.span,
             version,
@@ -120,9 +120,9 @@ impl<'a> Validator<'a> {
         self.declared.protocol.as_ref().and_then(|it| it.int("max_entities")).unwrap_or(4096)
     }
 
-    fn record(&mut self, declaration: &'a Declaration<'a>) -> Option<(Arc<Record>, Bulk)> {
+    fn record(&mut self, declaration: &'a Declaration<'a>) -> Option<(Arc<Record>, Complexity)> {
         match self.resolve(declaration, declaration.span)? {
-            (Resolved::Record(record), bulk) => Some((record, bulk)),
+            (Resolved::Record(record), complexity) => Some((record, complexity)),
             _ => None,
         }
     }
@@ -132,7 +132,7 @@ impl<'a> Validator<'a> {
         &mut self,
         declaration: &'a Declaration<'a>,
         named_at: Span,
-    ) -> Option<(Resolved, Bulk)> {
+    ) -> Option<(Resolved, Complexity)> {
         let name = declaration.name;
         if let Some(known) = self.resolved.get(name) {
             return known.clone();
@@ -145,37 +145,41 @@ impl<'a> Validator<'a> {
             return self.too_deep(named_at);
         }
         self.open.push((name, named_at));
-        let outer = core::mem::replace(&mut self.report.owner, owner(name));
+        let outer = core::mem::replace(&mut self.reporter.subject, subject(name));
         let resolved = self.read_declaration(declaration);
-        let resolved = resolved.filter(|(_, bulk)| self.check_bulk(declaration, *bulk).is_some());
-        self.report.owner = outer;
+        let resolved = resolved
+            .filter(|(_, complexity)| self.check_complexity(declaration, *complexity).is_some());
+        self.reporter.subject = outer;
         self.open.pop();
         self.resolved.insert(name, resolved.clone());
         resolved
     }
 
-    fn read_declaration(&mut self, declaration: &'a Declaration<'a>) -> Option<(Resolved, Bulk)> {
-        let (name, span, entries) =
-            (declaration.name, declaration.span, declaration.entries.as_ref()?);
+    fn read_declaration(
+        &mut self,
+        declaration: &'a Declaration<'a>,
+    ) -> Option<(Resolved, Complexity)> {
+        let (name, span, properties) =
+            (declaration.name, declaration.span, declaration.properties.as_ref()?);
         let section = match declaration.keyword {
             "type" => {
-                let (ty, bulk) = self.read_type(entries)?;
-                let alias = Alias { name: name.into(), doc: entries.doc(), span, ty };
+                let (ty, complexity) = self.read_type(properties)?;
+                let alias = Alias { name: name.into(), doc: properties.doc(), span, ty };
                 return Some((
                     Resolved::Alias(Arc::new(alias)),
-                    Bulk { depth: bulk.depth + 1, ..bulk },
+                    Complexity { depth: complexity.depth + 1, ..complexity },
                 ));
             }
             "enum" => {
-                let (choice, bulk) = self.read_enum(name, span, entries)?;
-                return Some((Resolved::Enum(Arc::new(choice)), bulk));
+                let (choice, complexity) = self.read_enum(name, span, properties)?;
+                return Some((Resolved::Enum(Arc::new(choice)), complexity));
             }
             "message" => &keys::MESSAGE_FIELD,
             "entity" => &keys::ENTITY_FIELD,
             _ => &keys::FIELD,
         };
-        let (record, bulk) = self.read_record(name, span, entries, section)?;
-        Some((Resolved::Record(Arc::new(record)), bulk))
+        let (record, complexity) = self.read_record(name, span, properties, section)?;
+        Some((Resolved::Record(Arc::new(record)), complexity))
     }
 
     fn report_cycle(&mut self, start: usize, closed_at: Span) {
@@ -189,26 +193,30 @@ impl<'a> Validator<'a> {
         for (pair, (_, span)) in names.windows(2).zip(&cycle[1..]) {
             mistake = mistake.beside(*span, format!("{} holds {}", pair[0], pair[1]));
         }
-        self.report.add(mistake);
+        self.reporter.add(mistake);
     }
 
     fn too_deep<T>(&mut self, span: Span) -> Option<T> {
         let message = format!("types are nested more than {} deep", limits::DEPTH);
-        self.report.fail(span, message, "flatten some of the levels")
+        self.reporter.fail(span, message, "flatten some of the levels")
     }
 
-    fn check_bulk(&mut self, declaration: &Declaration, bulk: Bulk) -> Option<()> {
-        let excess = if bulk.depth > limits::DEPTH {
+    fn check_complexity(
+        &mut self,
+        declaration: &Declaration,
+        complexity: Complexity,
+    ) -> Option<()> {
+        let excess = if complexity.depth > limits::DEPTH {
             return self.too_deep(declaration.span);
-        } else if bulk.parts > limits::PARTS {
+        } else if complexity.parts > limits::PARTS {
             format!("{} fields and variants once its types are written out", limits::PARTS)
-        } else if bulk.values > limits::VALUES.into() {
+        } else if complexity.values > limits::VALUES.into() {
             format!("{} values", limits::VALUES)
         } else {
-            return self.spend(bulk.parts, declaration.span);
+            return self.spend(complexity.parts, declaration.span);
         };
         let message = format!("{} has more than {excess}", quoted(declaration.name));
-        self.report.fail(
+        self.reporter.fail(
             declaration.span,
             message,
             "split it, or use lists and `bytes` for the bulk",
@@ -224,7 +232,7 @@ impl<'a> Validator<'a> {
                 "the schema has more than {} fields and variants once its types are written out",
                 limits::TOTAL_PARTS
             );
-            self.report.error(span, message, "use its largest types in fewer places");
+            self.reporter.error(span, message, "use its largest types in fewer places");
         }
         (self.spent <= limits::TOTAL_PARTS).then_some(())
     }
@@ -236,8 +244,8 @@ impl<'a> Validator<'a> {
         plural: &str,
     ) {
         if let Some(extra) = all.nth(most) {
-            self.report.owner = owner(extra.name);
-            self.report.error(
+            self.reporter.subject = subject(extra.name);
+            self.reporter.error(
                 extra.span,
                 format!("a protocol has at most {most} {plural}"),
                 "merge some of them",
@@ -263,14 +271,14 @@ fn count_nodes(node: &Node) -> usize {
 }
 
 /// Keeps a valid schema within what its binary form may hold, and later recursion shallow.
-fn check_extent(
+fn check_tree_size(
     node: &Node,
     depth: usize,
     nodes: &mut usize,
     text_bytes: &mut usize,
 ) -> Result<(), Diagnostic> {
     *nodes += 1;
-    *text_bytes += entries::text(node).map_or(0, str::len);
+    *text_bytes += properties::text(node).map_or(0, str::len);
     let excess = if depth > limits::NESTING {
         format!("nests more than {} tables and arrays", limits::NESTING)
     } else if *nodes > limits::NODES {
@@ -280,7 +288,7 @@ fn check_extent(
     } else {
         return children(node).try_for_each(|(key, child)| {
             *text_bytes += key.len();
-            check_extent(child, depth + 1, nodes, text_bytes)
+            check_tree_size(child, depth + 1, nodes, text_bytes)
         });
     };
     Err(Diagnostic::new(node.span, format!("the schema {excess}"), "make it smaller"))

@@ -7,8 +7,8 @@ use alloc::vec::Vec;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
-use super::entries::{Entries, text};
-use super::report::Report;
+use super::properties::{Properties, text};
+use super::reporter::Reporter;
 use crate::tree::Span;
 use crate::{Diagnostic, limits, quoted};
 
@@ -21,31 +21,32 @@ fn is_identifier(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-pub(super) fn check_identifier(name: &str, span: Span, report: &mut Report) -> bool {
+pub(super) fn check_identifier(name: &str, span: Span, reporter: &mut Reporter) -> bool {
     let is_valid = is_identifier(name);
     if !is_valid {
         let help = format!(
             "use up to {} ASCII letters, digits and underscores, and no digit first",
             limits::NAME_CHARS
         );
-        report.error(span, format!("{} is not a valid name", quoted(name)), help);
+        reporter.error(span, format!("{} is not a valid name", quoted(name)), help);
     }
     is_valid
 }
 
-pub(super) fn check_declared(name: &str, span: Span, report: &mut Report) {
-    if check_identifier(name, span, report) && !name.starts_with(|c: char| c.is_ascii_uppercase()) {
+pub(super) fn check_declared(name: &str, span: Span, reporter: &mut Reporter) {
+    if check_identifier(name, span, reporter) && !name.starts_with(|c: char| c.is_ascii_uppercase())
+    {
         let better = name.to_upper_camel_case();
         let help =
             if is_identifier(&better) { format!("call it `{better}`") } else { "rename it".into() };
-        report.error(span, format!("the declared name `{name}` must start with a capital"), help);
+        reporter.error(span, format!("the declared name `{name}` must start with a capital"), help);
     }
 }
 
-pub(super) fn check_not_generated(name: &str, span: Span, report: &mut Report) {
+pub(super) fn check_not_generated(name: &str, span: Span, reporter: &mut Reporter) {
     if GENERATED.contains(&name) {
         let message = format!("the generated code needs the name `{name}` for itself");
-        report.error(span, message, "choose another name");
+        reporter.error(span, message, "choose another name");
     }
 }
 
@@ -66,18 +67,18 @@ pub(super) fn constant(name: &str) -> String {
 }
 
 /// Names that must differ from each other once `in_rust` has converted them.
-pub(super) struct Scope<'a> {
+pub(super) struct Namespace<'a> {
     in_rust: fn(&str) -> String,
     taken: BTreeMap<String, (&'a str, Span)>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Namespace<'a> {
     pub fn new(in_rust: fn(&str) -> String) -> Self {
         Self { in_rust, taken: BTreeMap::new() }
     }
 
     /// Whether the name was free; reports both places if not.
-    pub fn claim(&mut self, name: &'a str, span: Span, report: &mut Report) -> bool {
+    pub fn claim(&mut self, name: &'a str, span: Span, reporter: &mut Reporter) -> bool {
         match self.taken.entry((self.in_rust)(name)) {
             Entry::Vacant(vacant) => {
                 vacant.insert((name, span));
@@ -92,7 +93,7 @@ impl<'a> Scope<'a> {
                     format!("{first} and {name} would both be {rust} in the generated code")
                 };
                 let mistake = Diagnostic::new(span, message, "rename one of them");
-                report.add(mistake.beside(first_span, format!("{first} is declared here")));
+                reporter.add(mistake.beside(first_span, format!("{first} is declared here")));
                 false
             }
         }
@@ -105,26 +106,31 @@ pub(super) struct OldNames<'a>(BTreeMap<&'a str, Span>);
 
 impl<'a> OldNames<'a> {
     /// Checks and returns the `renamed_from` of the thing now called `name`.
-    pub fn read(&mut self, name: &str, entries: &Entries<'a>, report: &mut Report) -> Vec<String> {
-        for node in entries.items("renamed_from") {
-            let Some(old) = text(node).filter(|old| check_identifier(old, node.span, report))
+    pub fn read(
+        &mut self,
+        name: &str,
+        properties: &Properties<'a>,
+        reporter: &mut Reporter,
+    ) -> Vec<String> {
+        for node in properties.items("renamed_from") {
+            let Some(old) = text(node).filter(|old| check_identifier(old, node.span, reporter))
             else {
                 continue;
             };
             if old == name {
                 let help = "give the name that it had in an older version";
-                report.error(node.span, format!("`{name}` is renamed from itself"), help);
+                reporter.error(node.span, format!("`{name}` is renamed from itself"), help);
             } else {
-                self.claim(old, node.span, report);
+                self.claim(old, node.span, reporter);
             }
         }
-        entries.renamed_from(name)
+        properties.renamed_from(name)
     }
 
-    pub fn claim(&mut self, old: &'a str, span: Span, report: &mut Report) {
+    pub fn claim(&mut self, old: &'a str, span: Span, reporter: &mut Reporter) {
         if let Some(first) = self.0.insert(old, span) {
             let message = format!("two hints say what became of {}", quoted(old));
-            report.add(
+            reporter.add(
                 Diagnostic::new(span, message, "keep one of them").beside(first, "the other one"),
             );
         }

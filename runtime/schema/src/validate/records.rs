@@ -5,10 +5,10 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::bulk::Bulk;
-use super::declarations::owner;
-use super::entries::{Entries, text};
-use super::names::{self, OldNames, Scope};
+use super::complexity::Complexity;
+use super::declarations::subject;
+use super::names::{self, Namespace, OldNames};
+use super::properties::{Properties, text};
 use super::types::layers;
 use super::{Validator, count_nodes};
 use crate::keys::{self, Section};
@@ -21,79 +21,81 @@ impl<'a> Validator<'a> {
         &mut self,
         name: &str,
         span: Span,
-        entries: &Entries<'a>,
+        properties: &Properties<'a>,
         section: &'static Section,
-    ) -> Option<(Record, Bulk)> {
+    ) -> Option<(Record, Complexity)> {
         // An entity's fields also become upper-case constants.
         let is_entity = core::ptr::eq(section, &keys::ENTITY_FIELD);
-        let mut scope = Scope::new(if is_entity { names::constant } else { names::escaped });
+        let mut namespace =
+            Namespace::new(if is_entity { names::constant } else { names::escaped });
         let mut old_names = OldNames::default();
-        let outer = self.report.owner.clone();
-        let nodes = entries.items("fields");
-        let (mut fields, mut bulks) =
+        let outer = self.reporter.subject.clone();
+        let nodes = properties.items("fields");
+        let (mut fields, mut complexities) =
             (Vec::with_capacity(nodes.len()), Vec::with_capacity(nodes.len()));
         for node in nodes {
             self.enter_member(&outer, node);
-            let Some(field) = Entries::read(node, node.span, section, &mut self.report) else {
+            let Some(field) = Properties::read(node, node.span, section, &mut self.reporter) else {
                 continue;
             };
             let (name, span) = (field.text("name"), field.value_span("name"));
             if let Some(name) =
-                name.filter(|name| names::check_identifier(name, span, &mut self.report))
+                name.filter(|name| names::check_identifier(name, span, &mut self.reporter))
             {
-                scope.claim(name, span, &mut self.report);
+                namespace.claim(name, span, &mut self.reporter);
             }
-            let renamed_from = old_names.read(name.unwrap_or_default(), &field, &mut self.report);
-            if let Some((field, bulk)) = self.read_field(name.unwrap_or_default(), span, &field)
+            let renamed_from = old_names.read(name.unwrap_or_default(), &field, &mut self.reporter);
+            if let Some((field, complexity)) =
+                self.read_field(name.unwrap_or_default(), span, &field)
                 && name.is_some()
             {
                 fields.push(Field { renamed_from, ..field });
-                bulks.push(bulk);
+                complexities.push(complexity);
             }
         }
-        self.report.owner = outer;
+        self.reporter.subject = outer;
         let current = fields.iter().map(|field| field.name.as_str());
-        let removed = self.read_removed(entries, current, &mut old_names).to_vec();
+        let removed = self.read_removed(properties, current, &mut old_names).to_vec();
         let record = Record {
             name: name.into(),
-            doc: entries.doc(),
+            doc: properties.doc(),
             span,
-            renamed_from: entries.renamed_from(name),
+            renamed_from: properties.renamed_from(name),
             fields,
             removed,
-            derives: entries.texts("derive"),
+            derives: properties.texts("derive"),
         };
-        let is_whole = record.fields.len() == nodes.len() && !entries.is_broken("fields");
-        is_whole.then(|| (record, Bulk::all_of(&bulks)))
+        let is_whole = record.fields.len() == nodes.len() && !properties.is_broken("fields");
+        is_whole.then(|| (record, Complexity::all_of(&complexities)))
     }
 
     /// Attributes the mistakes that follow to a field or a variant of `outer`.
     pub(super) fn enter_member(&mut self, outer: &str, member: &Node) {
-        self.report.owner = match text(member.get("name").unwrap_or(member)) {
-            Some(name) => format!("{outer}.{}", owner(name)),
+        self.reporter.subject = match text(member.get("name").unwrap_or(member)) {
+            Some(name) => format!("{outer}.{}", subject(name)),
             None => outer.into(),
         };
     }
 
     pub(super) fn read_removed<'n>(
         &mut self,
-        entries: &Entries<'a>,
+        properties: &Properties<'a>,
         current: impl Iterator<Item = &'n str>,
         old_names: &mut OldNames<'a>,
     ) -> &'a [Pair] {
-        let removed = entries.pairs("removed");
+        let removed = properties.pairs("removed");
         let current: BTreeSet<_> = current.filter(|_| !removed.is_empty()).collect();
         for pair in removed {
             if current.contains(pair.key.as_str()) {
                 let message =
                     format!("{} is listed as removed, but is still declared", quoted(&pair.key));
-                self.report.error(
+                self.reporter.error(
                     pair.key_span,
                     message,
                     "take it out of `removed`, or give the new one another name",
                 );
-            } else if names::check_identifier(&pair.key, pair.key_span, &mut self.report) {
-                old_names.claim(&pair.key, pair.key_span, &mut self.report);
+            } else if names::check_identifier(&pair.key, pair.key_span, &mut self.reporter) {
+                old_names.claim(&pair.key, pair.key_span, &mut self.reporter);
             }
         }
         removed
@@ -103,48 +105,50 @@ impl<'a> Validator<'a> {
         &mut self,
         name: &str,
         span: Span,
-        entries: &Entries<'a>,
-    ) -> Option<(Field, Bulk)> {
-        let (ty, bulk) = self.read_type(entries)?;
-        let default = entries.node("default").and_then(|node| self.read_default(node, &ty, bulk));
+        properties: &Properties<'a>,
+    ) -> Option<(Field, Complexity)> {
+        let (ty, complexity) = self.read_type(properties)?;
+        let default =
+            properties.node("default").and_then(|node| self.read_default(node, &ty, complexity));
         let has_own_default = matches!(ty.kind, Kind::Optional(_) | Kind::List { .. });
         let wants_default = layers(&ty).any(|layer| layer.outside == Some(Outside::Default));
-        if wants_default && !has_own_default && !entries.has("default") {
+        if wants_default && !has_own_default && !properties.has("default") {
             let message = "`outside = \"default\"` needs a `default`";
-            let span = entries.value_span(if entries.has("outside") { "outside" } else { "type" });
-            self.report.error(span, message, "give the field the value to fall back on");
+            let span =
+                properties.value_span(if properties.has("outside") { "outside" } else { "type" });
+            self.reporter.error(span, message, "give the field the value to fall back on");
         }
         let field = Field {
             name: name.into(),
-            doc: entries.doc(),
+            doc: properties.doc(),
             span,
             renamed_from: Vec::new(),
             default,
-            predict_linear: entries.text("predict") == Some("linear"),
-            interpolate: entries.flag("interpolate"),
-            owner_only: entries.text("to") == Some("owner"),
+            predict_linear: properties.text("predict") == Some("linear"),
+            interpolate: properties.flag("interpolate"),
+            owner_only: properties.text("to") == Some("owner"),
             ty,
         };
         for (key, is_set) in [("predict", field.predict_linear), ("interpolate", field.interpolate)]
         {
-            if is_set && !can_move(&field.ty) {
+            if is_set && !holds_numbers(&field.ty) {
                 let message = format!("`{key}` needs a type that holds numbers");
-                self.report.error(entries.key_span(key), message, "remove it");
+                self.reporter.error(properties.key_span(key), message, "remove it");
             }
         }
-        Some((field, bulk))
+        Some((field, complexity))
     }
 
-    fn read_default(&mut self, node: &Node, ty: &Type, bulk: Bulk) -> Option<Value> {
+    fn read_default(&mut self, node: &Node, ty: &Type, complexity: Complexity) -> Option<Value> {
         // Each part of the value may be looked up among the most fields or variants in its type.
-        self.spend((count_nodes(node) as u64).saturating_mul(bulk.widest), node.span)?;
+        self.spend((count_nodes(node) as u64).saturating_mul(complexity.widest), node.span)?;
         match Value::from_tree(node, ty) {
             Ok(value) => Some(value),
             Err(error) => {
                 // The cause may list every name in a large type.
                 let cause: String = error.to_string().chars().take(400).collect();
                 let message = format!("the default does not fit its field: {}", printable(&cause));
-                self.report.fail(
+                self.reporter.fail(
                     error.span,
                     message,
                     "write a value that the field could be sent with",
@@ -154,7 +158,7 @@ impl<'a> Validator<'a> {
     }
 }
 
-fn can_move(ty: &Type) -> bool {
+fn holds_numbers(ty: &Type) -> bool {
     use Kind::{Bits, Bool, Bytes, CString, Entry, Ref, String};
     !layers(ty).any(|layer| {
         matches!(

@@ -2,8 +2,8 @@
 
 use alloc::format;
 
-use super::entries::{Entries, describe};
-use super::report::{Report, one_of};
+use super::properties::{Properties, describe};
+use super::reporter::{Reporter, one_of};
 use crate::quantise::Grid;
 use crate::tree::Data;
 use crate::{Diagnostic, Float, Int, Kind, quoted};
@@ -19,7 +19,12 @@ pub(super) fn integer(name: &str) -> Option<(bool, u32)> {
 }
 
 /// Reports the options that the type called `name` does not take. `advice` serves if it takes none.
-pub(super) fn check_options(name: &str, entries: &Entries, advice: &str, report: &mut Report) {
+pub(super) fn check_options(
+    name: &str,
+    properties: &Properties,
+    advice: &str,
+    reporter: &mut Reporter,
+) {
     let taken: &[&str] = match name {
         "f32" | "f64" | "vec2" | "vec3" => &["min", "max", "step", "allow_nan"],
         "angle" | "quat" | "normal" => &["bits"],
@@ -28,17 +33,17 @@ pub(super) fn check_options(name: &str, entries: &Entries, advice: &str, report:
         _ if integer(name).is_some() => &["min", "max"],
         _ => &[],
     };
-    for option in OPTIONS.iter().filter(|it| entries.node(it).is_some() && !taken.contains(it)) {
+    for option in OPTIONS.iter().filter(|it| properties.node(it).is_some() && !taken.contains(it)) {
         let help = match (*option, taken) {
-            ("max", []) if !entries.has("list") => {
+            ("max", []) if !properties.has("list") => {
                 format!("{advice}; a list's limit is `list = N`")
             }
             (_, []) => advice.into(),
             ("bits", ["min", "max"]) => "put the width in the type, as in `u5`".into(),
             _ => format!("it takes {}", one_of(taken.iter().map(|it| quoted(it)))),
         };
-        report.error(
-            entries.key_span(option),
+        reporter.error(
+            properties.key_span(option),
             format!("{} takes no `{option}`", quoted(name)),
             help,
         );
@@ -46,8 +51,8 @@ pub(super) fn check_options(name: &str, entries: &Entries, advice: &str, report:
 }
 
 /// The type called `name`, which is an integer's or one of [`crate::keys::TYPE_WORDS`] but `ref`.
-pub(super) fn read(name: &str, entries: &Entries, report: &mut Report) -> Option<Kind> {
-    let mut options = Options { name, entries, report };
+pub(super) fn read(name: &str, properties: &Properties, reporter: &mut Reporter) -> Option<Kind> {
+    let mut options = OptionReader { name, properties, reporter };
     Some(match name {
         "bool" => Kind::Bool,
         "varint" => Kind::Varint,
@@ -62,27 +67,29 @@ pub(super) fn read(name: &str, entries: &Entries, report: &mut Report) -> Option
         "string" => Kind::String { max: options.length("bytes")? },
         "bytes" => Kind::Bytes { max: options.length("bytes")? },
         "cstring" => Kind::CString { max: options.length("bytes")? },
-        "bits" => Kind::Bits { max: options.length("bits")?, varint_prefix: entries.has("prefix") },
+        "bits" => {
+            Kind::Bits { max: options.length("bits")?, varint_prefix: properties.has("prefix") }
+        }
         _ => Kind::Int(options.int()?),
     })
 }
 
-struct Options<'a> {
+struct OptionReader<'a> {
     name: &'a str,
-    entries: &'a Entries<'a>,
-    report: &'a mut Report,
+    properties: &'a Properties<'a>,
+    reporter: &'a mut Reporter,
 }
 
-impl Options<'_> {
+impl OptionReader<'_> {
     /// A whole number that is given. `what` completes "must be from A to B".
     fn whole(&mut self, key: &str, (min, max): (i128, i128), help: &str) -> Option<i128> {
-        let (node, name) = (self.entries.node(key)?, self.name);
+        let (node, name) = (self.properties.node(key)?, self.name);
         let (wanted, help) = match node.data {
             Data::Int(value) if (min..=max).contains(&value) => return Some(value),
             Data::Int(_) => (format!("from {min} to {max}"), help),
             _ => ("a whole number".into(), "write it without a fraction"),
         };
-        self.report.fail(
+        self.reporter.fail(
             node.span,
             format!("`{key}` of `{name}` must be {wanted}, not {}", describe(node)),
             help,
@@ -90,9 +97,9 @@ impl Options<'_> {
     }
 
     fn needed(&mut self, key: &str, range: (i128, i128), help: &str) -> Option<i128> {
-        if !self.entries.has(key) {
+        if !self.properties.has(key) {
             let message = format!("`{}` needs `{key}`", self.name);
-            return self.report.fail(self.entries.value_span("type"), message, help);
+            return self.reporter.fail(self.properties.value_span("type"), message, help);
         }
         self.whole(key, range, "use a number in that range")
     }
@@ -114,16 +121,16 @@ impl Options<'_> {
         if !(1 + u32::from(signed)..=64).contains(&bits) {
             let message = format!("there is no integer type `{}`", self.name);
             let help = "integers run from `u1` to `u64` and from `i2` to `i64`";
-            return self.report.fail(self.entries.value_span("type"), message, help);
+            return self.reporter.fail(self.properties.value_span("type"), message, help);
         }
         let whole = Int { signed, declared_bits: bits as u8, bounds: None };
-        if !self.entries.has("min") && !self.entries.has("max") {
+        if !self.properties.has("min") && !self.properties.has("max") {
             return Some(whole);
         }
         let range = whole.range();
         let [min, max] = [("min", range.0), ("max", range.1)].map(|(key, own)| {
             let help = "use a type that holds it, or a nearer bound";
-            if self.entries.has(key) { self.whole(key, range, help) } else { Some(own) }
+            if self.properties.has(key) { self.whole(key, range, help) } else { Some(own) }
         });
         let (min, max) = (min?, max?);
         self.ordered(min <= max)?;
@@ -133,31 +140,31 @@ impl Options<'_> {
     fn ordered(&mut self, is_ordered: bool) -> Option<()> {
         if !is_ordered {
             let mistake = Diagnostic::new(
-                self.entries.value_span("min"),
+                self.properties.value_span("min"),
                 "`min` is above `max`",
                 "swap them",
             );
-            self.report.add(mistake.beside(self.entries.value_span("max"), "`max` is here"));
+            self.reporter.add(mistake.beside(self.properties.value_span("max"), "`max` is here"));
         }
         is_ordered.then_some(())
     }
 
     fn float(&mut self) -> Option<Float> {
-        let (double, allow_nan) = (self.name == "f64", self.entries.flag("allow_nan"));
+        let (double, allow_nan) = (self.name == "f64", self.properties.flag("allow_nan"));
         let keys = ["min", "max", "step"].into_iter();
-        let Some(given) = keys.clone().find(|key| self.entries.has(key)) else {
+        let Some(given) = keys.clone().find(|key| self.properties.has(key)) else {
             return Some(Float { double, grid: None, allow_nan });
         };
-        if let Some(missing) = keys.clone().find(|key| !self.entries.has(key)) {
+        if let Some(missing) = keys.clone().find(|key| !self.properties.has(key)) {
             let message = format!("`{given}` on `{}` also needs `{missing}`", self.name);
             let help =
                 "give `min`, `max` and `step` to quantise it, or none of them to send it raw";
-            return self.report.fail(self.entries.key_span(given), message, help);
+            return self.reporter.fail(self.properties.key_span(given), message, help);
         }
         if allow_nan {
             let help = "remove `allow_nan`, or use `optional = true` for a missing value";
-            self.report.error(
-                self.entries.key_span("allow_nan"),
+            self.reporter.error(
+                self.properties.key_span("allow_nan"),
                 "a quantised float cannot be NaN",
                 help,
             );
@@ -170,7 +177,7 @@ impl Options<'_> {
     }
 
     fn finite(&mut self, key: &str, double: bool) -> Option<f64> {
-        let node = self.entries.node(key)?;
+        let node = self.properties.node(key)?;
         let value = match node.data {
             Data::Int(value) => value as f64,
             Data::Float(value) => value,
@@ -179,18 +186,18 @@ impl Options<'_> {
         let narrowed = if double { value } else { (value as f32).into() };
         if !narrowed.is_finite() {
             let message = format!("`{key}` is not a finite number for `{}`", self.name);
-            return self.report.fail(node.span, message, "use a number that the type holds");
+            return self.reporter.fail(node.span, message, "use a number that the type holds");
         }
         // Adding zero turns -0 into 0, which would otherwise be another fingerprint.
         Some(if key == "step" { value } else { narrowed + 0.0 })
     }
 
     fn check_step(&mut self, grid: Grid, double: bool) -> Option<()> {
-        let span = self.entries.value_span("step");
+        let span = self.properties.value_span("step");
         let smallest = if double { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() };
         if grid.step < smallest {
             let help = "give the distance between neighbouring values, as in `step = 0.01`";
-            return self.report.fail(span, "`step` must be above zero", help);
+            return self.reporter.fail(span, "`step` must be above zero", help);
         }
         let is_power_of_two = grid.step.to_bits() << 12 == 0;
         let exact_bits = if double { 50 } else { 23 + u32::from(is_power_of_two) };
@@ -201,7 +208,7 @@ impl Options<'_> {
                 self.name
             );
             let wider = if self.name == "f32" { ", or `f64`" } else { "" };
-            return self.report.fail(
+            return self.reporter.fail(
                 span,
                 message,
                 format!("use a larger `step` or a smaller range{wider}"),
@@ -209,7 +216,7 @@ impl Options<'_> {
         }
         if grid.min < grid.max && grid.max_code() == 0 {
             let message = "`step` is so large that `min` and `max` become one value";
-            return self.report.fail(span, message, "use a smaller `step`");
+            return self.reporter.fail(span, message, "use a smaller `step`");
         }
         Some(())
     }

@@ -5,10 +5,10 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::Validator;
-use super::bulk::Bulk;
-use super::declarations::{Declaration, owner};
-use super::entries::Entries;
+use super::complexity::Complexity;
+use super::declarations::{Declaration, subject};
 use super::names::OldNames;
+use super::properties::Properties;
 use crate::{Diagnostic, Field, Record, Size, Table, keys, limits, quoted};
 
 impl<'a> Validator<'a> {
@@ -24,36 +24,36 @@ impl<'a> Validator<'a> {
         declaration: &'a Declaration<'a>,
         old_names: &mut OldNames<'a>,
     ) -> Option<Table> {
-        let (name, entries) = (declaration.name, declaration.entries.as_ref()?);
-        self.report.owner = owner(name);
-        let renamed_from = old_names.read(name, entries, &mut self.report);
-        let current = entries.has("data").then_some("data").into_iter();
-        let removed = self.read_removed(entries, current, &mut OldNames::default());
+        let (name, properties) = (declaration.name, declaration.properties.as_ref()?);
+        self.reporter.subject = subject(name);
+        let renamed_from = old_names.read(name, properties, &mut self.reporter);
+        let current = properties.has("data").then_some("data").into_iter();
+        let removed = self.read_removed(properties, current, &mut OldNames::default());
         for pair in removed.iter().filter(|pair| pair.key != "data") {
             let message = format!("a table has no {} to remove", quoted(&pair.key));
-            self.report.error(pair.key_span, message, "write `removed = { data = ... }`");
+            self.reporter.error(pair.key_span, message, "write `removed = { data = ... }`");
         }
-        let data = self.read_data(declaration, entries);
+        let data = self.read_data(declaration, properties);
         Some(Table {
             name: name.into(),
-            doc: entries.doc(),
+            doc: properties.doc(),
             span: declaration.span,
             renamed_from,
-            max: entries.int("max")?,
-            max_len: entries.int("max_len")?,
-            keep: entries.flag("keep"),
+            max: properties.int("max")?,
+            max_len: properties.int("max_len")?,
+            keep: properties.flag("keep"),
             data,
             removed_data: removed.first().map(|pair| pair.value.clone()),
-            outside: entries.outside(),
+            outside: properties.outside(),
         })
     }
 
-    fn read_data(&mut self, table: &Declaration, entries: &Entries<'a>) -> Option<Field> {
-        let node = entries.node("data")?;
-        let data = Entries::read(node, node.span, &keys::TABLE_DATA, &mut self.report)?;
-        let (field, bulk) = self.read_field("data", entries.key_span("data"), &data)?;
-        self.check_bulk(table, bulk)?;
-        self.check_state(table, core::slice::from_ref(&field), bulk, limits::ENTRY_BYTES);
+    fn read_data(&mut self, table: &Declaration, properties: &Properties<'a>) -> Option<Field> {
+        let node = properties.node("data")?;
+        let data = Properties::read(node, node.span, &keys::TABLE_DATA, &mut self.reporter)?;
+        let (field, complexity) = self.read_field("data", properties.key_span("data"), &data)?;
+        self.check_complexity(table, complexity)?;
+        self.check_state(table, core::slice::from_ref(&field), complexity, limits::ENTRY_BYTES);
         Some(field)
     }
 
@@ -66,10 +66,10 @@ impl<'a> Validator<'a> {
         let mut inputs: Vec<_> = self.declared.of("input").collect();
         inputs.sort_by_key(|input| input.span);
         for extra in inputs.iter().skip(1) {
-            self.report.owner = owner(extra.name);
+            self.reporter.subject = subject(extra.name);
             let help = "merge them; an enum can hold the commands of different modes";
             let mistake = Diagnostic::new(extra.span, "a protocol has at most one input", help);
-            self.report.add(mistake.beside(inputs[0].span, "the first input"));
+            self.reporter.add(mistake.beside(inputs[0].span, "the first input"));
         }
         self.read_states("input", limits::INPUT_BYTES).pop()
     }
@@ -78,10 +78,10 @@ impl<'a> Validator<'a> {
         let declared = self.declared;
         let mut old_names = OldNames::default();
         let read = |declaration: &'a Declaration<'a>| {
-            self.report.owner = owner(declaration.name);
-            old_names.read(declaration.name, declaration.entries.as_ref()?, &mut self.report);
-            let (record, bulk) = self.record(declaration)?;
-            self.check_state(declaration, &record.fields, bulk, limit_bytes);
+            self.reporter.subject = subject(declaration.name);
+            old_names.read(declaration.name, declaration.properties.as_ref()?, &mut self.reporter);
+            let (record, complexity) = self.record(declaration)?;
+            self.check_state(declaration, &record.fields, complexity, limit_bytes);
             Some(record)
         };
         declared.of(keyword).filter_map(read).collect()
@@ -91,16 +91,16 @@ impl<'a> Validator<'a> {
         &mut self,
         declaration: &Declaration,
         fields: &[Field],
-        bulk: Bulk,
+        complexity: Complexity,
         limit_bytes: u32,
     ) {
         let name = quoted(declaration.name);
         let noun = if declaration.keyword == "table" { "a table's data" } else { declaration.noun };
-        if let Some(span) = bulk.refusal {
+        if let Some(span) = complexity.refusal {
             let message =
                 format!("{noun} must always translate, so it cannot use `outside = \"refuse\"`");
             let help = "use `outside = \"clamp\"` or `\"default\"`, or for a variant a `fallback`";
-            self.report.add(
+            self.reporter.add(
                 Diagnostic::new(span, message, help)
                     .beside(declaration.span, format!("{name} holds it")),
             );
@@ -109,7 +109,7 @@ impl<'a> Validator<'a> {
         if most > limit_bytes.into() {
             let message =
                 format!("{name} can take {most} bytes, and {noun} may take {limit_bytes}");
-            self.report.error(
+            self.reporter.error(
                 declaration.span,
                 message,
                 "lower its limits, or send the large part as a message",

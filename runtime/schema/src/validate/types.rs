@@ -4,74 +4,80 @@ use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 
-use super::bulk::Bulk;
-use super::entries::Entries;
-use super::report::did_you_mean;
+use super::complexity::Complexity;
+use super::properties::Properties;
+use super::reporter::did_you_mean;
 use super::{Resolved, Validator, scalars};
 use crate::keys::TYPE_WORDS;
 use crate::tree::Span;
 use crate::{Diagnostic, Kind, Outside, RustType, Type, fewest_bits, limits, quoted};
 
 impl<'a> Validator<'a> {
-    pub(super) fn read_type(&mut self, entries: &Entries<'a>) -> Option<(Type, Bulk)> {
-        let rust = self.rust_type(entries);
-        if entries.node("array").is_some() && entries.node("list").is_some() {
+    pub(super) fn read_type(&mut self, properties: &Properties<'a>) -> Option<(Type, Complexity)> {
+        let rust = self.rust_type(properties);
+        if properties.node("array").is_some() && properties.node("list").is_some() {
             let help = "keep one; to nest them, declare the inner one as a `[type.Name]`";
             let mistake = Diagnostic::new(
-                entries.key_span("list"),
+                properties.key_span("list"),
                 "a type cannot be both `array` and `list`",
                 help,
             );
-            self.report.add(mistake.beside(entries.key_span("array"), "also an array"));
+            self.reporter.add(mistake.beside(properties.key_span("array"), "also an array"));
         }
-        let (mut ty, mut bulk) = self.base_type(entries.text("type")?, entries)?;
-        if entries.is_broken("array") || entries.is_broken("list") {
+        let (mut ty, mut complexity) = self.base_type(properties.text("type")?, properties)?;
+        if properties.is_broken("array") || properties.is_broken("list") {
             return None;
         }
-        if let Some(len) = entries.int("array") {
-            self.check_item(bulk, entries.key_span("array"))?;
-            (ty, bulk) = (Kind::Array { item: Box::new(ty), len }.into(), bulk.repeated(len));
-        } else if let Some(max) = entries.int("list") {
-            self.check_item(bulk, entries.key_span("list"))?;
-            (ty, bulk) = (Kind::List { item: Box::new(ty), max }.into(), bulk.repeated(1));
+        if let Some(len) = properties.int("array") {
+            self.check_item(complexity, properties.key_span("array"))?;
+            (ty, complexity) =
+                (Kind::Array { item: Box::new(ty), len }.into(), complexity.repeated(len));
+        } else if let Some(max) = properties.int("list") {
+            self.check_item(complexity, properties.key_span("list"))?;
+            (ty, complexity) =
+                (Kind::List { item: Box::new(ty), max }.into(), complexity.repeated(1));
         }
-        if entries.flag("optional") {
-            (ty, bulk) = (Kind::Optional(Box::new(ty)).into(), bulk.wrapped());
+        if properties.flag("optional") {
+            (ty, complexity) = (Kind::Optional(Box::new(ty)).into(), complexity.wrapped());
         }
-        if entries.flag("clamp") && !can_clamp(&ty) {
+        if properties.flag("clamp") && !can_clamp(&ty) {
             let help = "put it on a number, a string or a list; it does not reach into a struct or an enum";
-            self.report.error(entries.key_span("clamp"), "this type has nothing to clamp", help);
+            self.reporter.error(
+                properties.key_span("clamp"),
+                "this type has nothing to clamp",
+                help,
+            );
         }
-        spread(&mut ty, entries.flag("clamp"), entries.outside());
-        match entries.outside() {
-            Some(Outside::Refuse) => bulk.refusal = Some(entries.value_span("outside")),
-            Some(_) if !holds_declaration(&ty) => bulk.refusal = None,
+        set_on_layers(&mut ty, properties.flag("clamp"), properties.outside());
+        match properties.outside() {
+            Some(Outside::Refuse) => complexity.refusal = Some(properties.value_span("outside")),
+            Some(_) if !holds_declaration(&ty) => complexity.refusal = None,
             _ => {}
         }
-        Some((Type { rust, ..ty }, bulk))
+        Some((Type { rust, ..ty }, complexity))
     }
 
-    fn rust_type(&mut self, entries: &Entries) -> Option<RustType> {
-        if entries.node("with").is_some() && !entries.has("rust") {
+    fn rust_type(&mut self, properties: &Properties) -> Option<RustType> {
+        if properties.node("with").is_some() && !properties.has("rust") {
             let help = "add the type that the module converts, as in `rust = \"glam::Quat\"`";
-            self.report.error(entries.key_span("with"), "`with` needs `rust`", help);
+            self.reporter.error(properties.key_span("with"), "`with` needs `rust`", help);
         }
         Some(RustType {
-            path: entries.text("rust")?.into(),
-            with: entries.text("with").map(String::from),
+            path: properties.text("rust")?.into(),
+            with: properties.text("with").map(String::from),
         })
     }
 
     /// Items of no bits would let a few bytes make a decoder build any number of values.
-    fn check_item(&mut self, item: Bulk, span: Span) -> Option<()> {
+    fn check_item(&mut self, item: Complexity, span: Span) -> Option<()> {
         if !item.takes_bits {
             let help = "send a count as an integer instead";
-            return self.report.fail(span, "the items take no bits, so they carry nothing", help);
+            return self.reporter.fail(span, "the items take no bits, so they carry nothing", help);
         }
-        if item.free_values > limits::FREE_VALUES {
+        if item.zero_bit_values > limits::ZERO_BIT_VALUES {
             let message =
-                format!("each item holds more than {} values of no bits", limits::FREE_VALUES);
-            return self.report.fail(
+                format!("each item holds more than {} values of no bits", limits::ZERO_BIT_VALUES);
+            return self.reporter.fail(
                 span,
                 message,
                 "remove the fields that can have only one value",
@@ -80,8 +86,12 @@ impl<'a> Validator<'a> {
         Some(())
     }
 
-    fn base_type(&mut self, name: &'a str, entries: &Entries<'a>) -> Option<(Type, Bulk)> {
-        let span = entries.value_span("type");
+    fn base_type(
+        &mut self,
+        name: &'a str,
+        properties: &Properties<'a>,
+    ) -> Option<(Type, Complexity)> {
+        let span = properties.value_span("type");
         let argument = |head| name.strip_prefix(head)?.strip_suffix('>').map(str::trim);
         let kind = if name == "ref" {
             Kind::Ref { entity: None, slot_bits: self.slot_bits() }
@@ -94,19 +104,19 @@ impl<'a> Validator<'a> {
             let stamp_bits = if declared.flag("keep") { 1 } else { 8 };
             Kind::Entry { table: table.into(), index_bits, stamp_bits }
         } else if TYPE_WORDS.contains(&name) || scalars::integer(name).is_some() {
-            scalars::check_options(name, entries, "remove it", &mut self.report);
-            let kind = scalars::read(name, entries, &mut self.report)?;
+            scalars::check_options(name, properties, "remove it", &mut self.reporter);
+            let kind = scalars::read(name, properties, &mut self.reporter)?;
             let takes_bits = match kind {
                 Kind::Int(int) => int.bits() > 0,
                 Kind::Float(float) | Kind::Vector { component: float, .. } => float.bits() > 0,
                 _ => true,
             };
-            return Some((kind.into(), Bulk::leaf(takes_bits)));
+            return Some((kind.into(), Complexity::leaf(takes_bits)));
         } else {
-            return self.declared_type(name, entries);
+            return self.declared_type(name, properties);
         };
-        scalars::check_options(name, entries, "remove it", &mut self.report);
-        Some((kind.into(), Bulk::leaf(true)))
+        scalars::check_options(name, properties, "remove it", &mut self.reporter);
+        Some((kind.into(), Complexity::leaf(true)))
     }
 
     fn slot_bits(&self) -> u8 {
@@ -114,17 +124,22 @@ impl<'a> Validator<'a> {
     }
 
     /// The entity or the table that a handle names.
-    fn target(&mut self, name: &str, keyword: &'static str, span: Span) -> Option<&'a Entries<'a>> {
+    fn target(
+        &mut self,
+        name: &str,
+        keyword: &'static str,
+        span: Span,
+    ) -> Option<&'a Properties<'a>> {
         let advice = format!("declare it as `[{keyword}.Name]`");
         match self.declared.types.get(name) {
-            Some(found) if found.keyword == keyword => return found.entries.as_ref(),
+            Some(found) if found.keyword == keyword => return found.properties.as_ref(),
             Some(found) => {
                 let message = format!(
                     "{} is {}, and this handle names only `[{keyword}]`s",
                     quoted(name),
                     found.noun
                 );
-                self.report.add(
+                self.reporter.add(
                     Diagnostic::new(span, message, advice).beside(found.span, "declared here"),
                 );
             }
@@ -134,18 +149,22 @@ impl<'a> Validator<'a> {
                     .types
                     .values()
                     .map(|it| if it.keyword == keyword { it.name } else { "" });
-                let help = self.report.suggest(name, names, advice);
-                self.report.error(span, format!("there is no {keyword} {}", quoted(name)), help);
+                let help = self.reporter.suggest(name, names, advice);
+                self.reporter.error(span, format!("there is no {keyword} {}", quoted(name)), help);
             }
         }
         None
     }
 
-    fn declared_type(&mut self, name: &'a str, entries: &Entries<'a>) -> Option<(Type, Bulk)> {
-        let span = entries.value_span("type");
+    fn declared_type(
+        &mut self,
+        name: &'a str,
+        properties: &Properties<'a>,
+    ) -> Option<(Type, Complexity)> {
+        let span = properties.value_span("type");
         let Some(declaration) = self.declared.types.get(name) else {
             let help = self.remedy_for_unknown(name);
-            return self.report.fail(span, format!("there is no type {}", quoted(name)), help);
+            return self.reporter.fail(span, format!("there is no type {}", quoted(name)), help);
         };
         let handle = [("entity", "ref"), ("table", "entry")]
             .into_iter()
@@ -153,7 +172,7 @@ impl<'a> Validator<'a> {
         if let Some((_, handle)) = handle {
             let message =
                 format!("{} is {}, which cannot be sent by value", quoted(name), declaration.noun);
-            return self.report.fail(
+            return self.reporter.fail(
                 span,
                 message,
                 format!("send a handle: {}", quoted(&format!("{handle}<{name}>"))),
@@ -161,11 +180,11 @@ impl<'a> Validator<'a> {
         }
         scalars::check_options(
             name,
-            entries,
+            properties,
             "its options belong where it is declared",
-            &mut self.report,
+            &mut self.reporter,
         );
-        let (resolved, bulk) = self.resolve(declaration, span)?;
+        let (resolved, complexity) = self.resolve(declaration, span)?;
         let ty = match resolved {
             Resolved::Record(record) => Kind::Struct(record).into(),
             Resolved::Enum(choice) => Kind::Enum(choice).into(),
@@ -173,7 +192,7 @@ impl<'a> Validator<'a> {
                 Type { rust: None, alias: Some(alias.clone()), ..alias.ty.clone() }
             }
         };
-        Some((ty, bulk))
+        Some((ty, complexity))
     }
 
     fn remedy_for_unknown(&mut self, name: &str) -> String {
@@ -199,7 +218,7 @@ impl<'a> Validator<'a> {
             _ => {
                 let names = self.declared.types.keys().chain(TYPE_WORDS).copied();
                 let advice = "declare it as a `[struct.Name]`, `[enum.Name]` or `[type.Name]`, or include its file";
-                self.report.suggest(name, names, advice)
+                self.reporter.suggest(name, names, advice)
             }
         }
     }
@@ -240,11 +259,11 @@ fn can_clamp(ty: &Type) -> bool {
 }
 
 /// Sets `clamp` and `outside` on every layer, over those of any alias.
-fn spread(ty: &mut Type, clamp: bool, outside: Option<Outside>) {
+fn set_on_layers(ty: &mut Type, clamp: bool, outside: Option<Outside>) {
     ty.clamp |= clamp;
     ty.outside = outside.or(ty.outside);
     if let Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) = &mut ty.kind
     {
-        spread(item, clamp, outside);
+        set_on_layers(item, clamp, outside);
     }
 }

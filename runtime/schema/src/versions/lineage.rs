@@ -11,17 +11,17 @@ use crate::tree::Span;
 use crate::{Channel, Field, Message, Record, Table, Variant, nearest};
 
 /// One thing as the two compared versions have it.
-pub(super) struct Both<'a, T: ?Sized> {
+pub(super) struct Matched<'a, T: ?Sized> {
     pub(super) new: &'a T,
     /// The same thing in the releases in between, newest first. They only lend their hints.
     pub(super) between: Vec<&'a T>,
     pub(super) old: &'a T,
 }
 
-impl<'a, T: ?Sized> Both<'a, T> {
+impl<'a, T: ?Sized> Matched<'a, T> {
     /// The same part of each version.
-    pub(super) fn map<U: ?Sized>(&self, part: impl Fn(&'a T) -> &'a U) -> Both<'a, U> {
-        Both {
+    pub(super) fn map<U: ?Sized>(&self, part: impl Fn(&'a T) -> &'a U) -> Matched<'a, U> {
+        Matched {
             new: part(self.new),
             between: self.between.iter().map(|it| part(it)).collect(),
             old: part(self.old),
@@ -32,13 +32,13 @@ impl<'a, T: ?Sized> Both<'a, T> {
     pub(super) fn try_map<U: ?Sized>(
         &self,
         part: impl Fn(&'a T) -> Option<&'a U>,
-    ) -> Option<Both<'a, U>> {
+    ) -> Option<Matched<'a, U>> {
         let between = self.between.iter().filter_map(|it| part(it)).collect();
-        Some(Both { new: part(self.new)?, between, old: part(self.old)? })
+        Some(Matched { new: part(self.new)?, between, old: part(self.old)? })
     }
 
     /// The versions whose hints count, newest first.
-    pub(super) fn hinting(&self) -> impl Iterator<Item = &'a T> {
+    pub(super) fn hint_sources(&self) -> impl Iterator<Item = &'a T> {
         iter::once(self.new).chain(self.between.iter().copied())
     }
 }
@@ -76,7 +76,7 @@ macro_rules! named {
 named!(Channel, Table, Field, Arc<Record>, Message => record, Variant => record);
 
 /// The past of one item of the new version, or the later life of a removed one.
-pub(super) struct Line<'a, T> {
+pub(super) struct Lineage<'a, T> {
     /// The item's position in its own version.
     pub(super) index: usize,
     pub(super) item: &'a T,
@@ -92,31 +92,33 @@ pub(super) struct Line<'a, T> {
     pub(super) is_ambiguous: bool,
 }
 
-impl<'a, T: Named> Line<'a, T> {
+impl<'a, T: Named> Lineage<'a, T> {
     fn new(index: usize, item: &'a T) -> Self {
         let (between, gaps) = Default::default();
         Self { index, item, between, other: None, gaps, is_in_gap: false, is_ambiguous: false }
     }
 
     /// The item, then its other forms.
-    pub(super) fn forms(&self) -> impl Iterator<Item = &'a T> {
+    pub(super) fn revisions(&self) -> impl Iterator<Item = &'a T> {
         iter::once(self.item).chain(self.between.iter().copied())
     }
 
     pub(super) fn was_called(&self, name: &str) -> bool {
-        self.forms()
-            .any(|form| form.name() == name || form.renamed_from().iter().any(|it| it == name))
+        self.revisions().any(|revision| {
+            revision.name() == name || revision.renamed_from().iter().any(|it| it == name)
+        })
     }
 
     /// Whether `renamed_from = []`, or a rename of something else, rules out a guessed rename.
-    fn declares_past(&self) -> bool {
-        self.forms().any(|form| !form.renamed_from().is_empty()) && self.stray_hints().is_empty()
+    fn has_rename_hint(&self) -> bool {
+        self.revisions().any(|revision| !revision.renamed_from().is_empty())
+            && self.unmatched_hints().is_empty()
     }
 
     /// The old names of an added item, if no release bears them out. They may be misspelt.
-    fn stray_hints(&self) -> &'a [String] {
-        let is_stray = self.between.is_empty() && !self.item.claims_to_be_new();
-        if is_stray { self.item.renamed_from() } else { &[] }
+    fn unmatched_hints(&self) -> &'a [String] {
+        let is_unmatched = self.between.is_empty() && !self.item.claims_to_be_new();
+        if is_unmatched { self.item.renamed_from() } else { &[] }
     }
 
     /// Whether the old version's item was dropped, and its name came back on something else.
@@ -133,9 +135,9 @@ impl<'a, T: Named> Line<'a, T> {
         let earliest = *self.between.last().unwrap_or(&self.item);
         let same_name = by_name.get(earliest.name()).copied();
         // A hint that the namesake carries too was already spent on a still older version.
-        let is_spent =
+        let is_used_up =
             |hint: &String| same_name.is_some_and(|it| items[it].renamed_from().contains(hint));
-        let hints = self.forms().flat_map(Named::renamed_from).filter(|hint| !is_spent(hint));
+        let hints = self.revisions().flat_map(Named::renamed_from).filter(|hint| !is_used_up(hint));
         let mut found: Vec<_> = same_name
             .into_iter()
             .chain(hints.filter_map(|it| by_name.get(&**it).copied()))
@@ -154,70 +156,75 @@ impl<'a, T: Named> Line<'a, T> {
 pub(super) struct Matching<'a, T> {
     old: &'a [T],
     /// One line for each item of the new version.
-    pub(super) lines: Vec<Line<'a, T>>,
+    pub(super) lineages: Vec<Lineage<'a, T>>,
     /// One line for each item that only the old version has.
-    pub(super) removed: Vec<Line<'a, T>>,
+    pub(super) removed: Vec<Lineage<'a, T>>,
     /// For each item of the old version, its position in the new one.
     pub(super) new_index: Vec<Option<usize>>,
 }
 
 impl<'a, T: Named> Matching<'a, T> {
-    pub(super) fn new(lists: &Both<'a, [T]>) -> Self {
+    pub(super) fn new(lists: &Matched<'a, [T]>) -> Self {
         let index =
             |items: &'a [T]| items.iter().map(Named::name).zip(0..).collect::<BTreeMap<_, _>>();
-        let mut lines: Vec<_> =
-            lists.new.iter().enumerate().map(|(index, item)| Line::new(index, item)).collect();
+        let mut lineages: Vec<_> =
+            lists.new.iter().enumerate().map(|(index, item)| Lineage::new(index, item)).collect();
         for &items in &lists.between {
             let by_name = index(items);
-            for line in &mut lines {
-                let found = line.find_in(items, &by_name);
-                line.between.extend(found.map(|found| &items[found]));
+            for lineage in &mut lineages {
+                let found = lineage.find_in(items, &by_name);
+                lineage.between.extend(found.map(|found| &items[found]));
             }
         }
 
         let by_name = index(lists.old);
         let mut new_index = vec![None; lists.old.len()];
-        for line in &mut lines {
-            let found = line.find_in(lists.old, &by_name);
-            line.other = found.filter(|&found| new_index[found].is_none());
-            line.is_ambiguous = found.is_some() && (line.is_ambiguous || line.other.is_none());
-            if let Some(old) = line.other {
-                new_index[old] = Some(line.index);
+        for lineage in &mut lineages {
+            let found = lineage.find_in(lists.old, &by_name);
+            lineage.other = found.filter(|&found| new_index[found].is_none());
+            lineage.is_ambiguous =
+                found.is_some() && (lineage.is_ambiguous || lineage.other.is_none());
+            if let Some(old) = lineage.other {
+                new_index[old] = Some(lineage.index);
             }
         }
 
         let removed = lists.old.iter().enumerate().filter(|&(index, _)| new_index[index].is_none());
         let removed = removed
-            .map(|(index, item)| later_life(Line::new(index, item), &lists.between))
+            .map(|(index, item)| follow_forward(Lineage::new(index, item), &lists.between))
             .collect();
-        Self { old: lists.old, lines, removed, new_index }
+        Self { old: lists.old, lineages, removed, new_index }
     }
 
     /// The versions of a line's item, if the old version has it.
-    pub(super) fn both(&self, line: &Line<'a, T>) -> Option<Both<'a, T>> {
-        Some(Both { new: line.item, between: line.between.clone(), old: &self.old[line.other?] })
+    pub(super) fn matched(&self, lineage: &Lineage<'a, T>) -> Option<Matched<'a, T>> {
+        Some(Matched {
+            new: lineage.item,
+            between: lineage.between.clone(),
+            old: &self.old[lineage.other?],
+        })
     }
 
-    pub(super) fn added(&self) -> impl Iterator<Item = &Line<'a, T>> {
-        self.lines.iter().filter(|line| line.other.is_none() && !line.is_ambiguous)
+    pub(super) fn added(&self) -> impl Iterator<Item = &Lineage<'a, T>> {
+        self.lineages.iter().filter(|lineage| lineage.other.is_none() && !lineage.is_ambiguous)
     }
 
     pub(super) fn is_reordered(&self) -> bool {
-        !self.lines.iter().filter_map(|line| line.other).is_sorted()
+        !self.lineages.iter().filter_map(|lineage| lineage.other).is_sorted()
     }
 
     /// Pairs of an added and a removed item that look like one item renamed, by their positions.
-    pub(super) fn look_alikes(
+    pub(super) fn likely_renames(
         &self,
-        is_alike: impl Fn(&Line<'a, T>, &Line<'a, T>) -> bool,
+        is_alike: impl Fn(&Lineage<'a, T>, &Lineage<'a, T>) -> bool,
     ) -> Vec<(usize, usize)> {
         let mut free: Vec<_> = self.removed.iter().collect();
         let mut pairs = Vec::new();
-        for added in self.added().filter(|line| !line.declares_past()) {
+        for added in self.added().filter(|lineage| !lineage.has_rename_hint()) {
             // Two things that one release held side by side are not the same thing.
             let overlaps =
-                |removed: &Line<'a, T>| !removed.between.is_empty() && !added.between.is_empty();
-            let misspelt = added.stray_hints().iter().find_map(|hint| {
+                |removed: &Lineage<'a, T>| !removed.between.is_empty() && !added.between.is_empty();
+            let misspelt = added.unmatched_hints().iter().find_map(|hint| {
                 let name = nearest(hint, free.iter().map(|it| it.item.name()))?;
                 free.iter().position(|it| it.item.name() == name)
             });
@@ -231,16 +238,19 @@ impl<'a, T: Named> Matching<'a, T> {
 }
 
 /// Follows a removed item forward, up to the last release that had it.
-fn later_life<'a, T: Named>(mut line: Line<'a, T>, between: &[&'a [T]]) -> Line<'a, T> {
+fn follow_forward<'a, T: Named>(
+    mut lineage: Lineage<'a, T>,
+    between: &[&'a [T]],
+) -> Lineage<'a, T> {
     for items in between.iter().rev() {
-        let name = line.between.first().unwrap_or(&line.item).name();
+        let name = lineage.between.first().unwrap_or(&lineage.item).name();
         match items
             .iter()
             .find(|it| it.name() == name || it.renamed_from().iter().any(|it| it == name))
         {
-            Some(next) => line.between.insert(0, next),
+            Some(next) => lineage.between.insert(0, next),
             None => break,
         }
     }
-    line
+    lineage
 }

@@ -1,12 +1,12 @@
 //! Several versions of one protocol: what differs between them, and how to translate.
 
 mod lineage;
+mod op;
 mod plan;
 mod report;
 mod rule;
 mod run;
 mod served;
-mod step;
 mod translator;
 
 pub use plan::{Comparison, compare};

@@ -2,7 +2,7 @@
 
 use alloc::sync::Arc;
 
-use super::step::{Blob, Integer, Misfit, Step, Steps};
+use super::op::{Blob, Integer, Op, Ops, OutsidePolicy};
 use crate::bits::{BitReader, BitWriter, ReadError, unzigzag, zigzag};
 use crate::dynamic::{self, Problem, read_count};
 use crate::{Float, fewest_bits, quantise};
@@ -28,7 +28,7 @@ impl From<Problem> for Stop {
 
 type Result<T = ()> = core::result::Result<T, Stop>;
 
-impl Misfit {
+impl OutsidePolicy {
     /// Returns only if the value fits or is to be clamped.
     #[inline]
     fn check(&self, fits: bool) -> Result {
@@ -41,59 +41,59 @@ impl Misfit {
     }
 }
 
-impl Steps {
+impl Ops {
     pub(super) fn run(&self, reader: &mut BitReader<'_>, writer: &mut BitWriter<'_>) -> Result {
-        for step in &self.0 {
-            match step {
-                Step::Copy(bits) => writer.copy(reader, *bits)?,
-                Step::Skip(bits) => reader.skip(*bits)?,
-                Step::SkipValue(ty) => dynamic::skip_value(reader, ty)?,
-                Step::Put { code, bits } => writer.write(*code, *bits),
-                Step::PutValue(constant) => {
+        for op in &self.0 {
+            match op {
+                Op::Copy(bits) => writer.copy(reader, *bits)?,
+                Op::Skip(bits) => reader.skip(*bits)?,
+                Op::SkipValue(ty) => dynamic::skip_value(reader, ty)?,
+                Op::Put { code, bits } => writer.write(*code, *bits),
+                Op::PutValue(constant) => {
                     dynamic::write_value(writer, &constant.0, &constant.1)
                         .map_err(|error| error.problem)?;
                 }
-                Step::Peek(steps) => steps.run(&mut { *reader }, writer)?,
-                Step::Integer(parts) => integer(reader, writer, parts)?,
-                Step::Float(parts) => float(reader, writer, parts)?,
-                &Step::Angle { from, to } => {
+                Op::Peek(ops) => ops.run(&mut { *reader }, writer)?,
+                Op::Integer(parts) => convert_integer(reader, writer, parts)?,
+                Op::Float(parts) => convert_float(reader, writer, parts)?,
+                &Op::Angle { from, to } => {
                     writer.write(
                         quantise::angle_code(quantise::angle_value(reader.read(from)?, from), to),
                         to,
                     );
                 }
-                &Step::Quat { from, to } => quat(reader, writer, from, to)?,
-                &Step::Normal { from, to } => {
+                &Op::Quat { from, to } => convert_quat(reader, writer, from, to)?,
+                &Op::Normal { from, to } => {
                     let normal =
                         quantise::normal_value([reader.read(from)?, reader.read(from)?], from);
                     let codes = quantise::normal_codes(normal.ok_or(Stop::Malformed)?, to);
                     codes.into_iter().for_each(|code| writer.write(code, to));
                 }
-                Step::Blob { form, from, to, misfit } => {
-                    blob(reader, writer, *form, (*from, *to), misfit)?
+                Op::Blob { blob, from, to, policy } => {
+                    convert_blob(reader, writer, *blob, (*from, *to), policy)?
                 }
-                &Step::Handle { from, to, stamp_bits, capacity } => {
+                &Op::Handle { from, to, stamp_bits, capacity } => {
                     let handle = (reader.read(from)?, reader.read(stamp_bits)?);
                     let (index, stamp) = if handle.0 < capacity.into() { handle } else { (0, 0) };
                     writer.write(index | stamp << to, to + stamp_bits);
                 }
-                Step::Branch { bits, arms } => {
+                Op::Branch { bits, arms } => {
                     arms.get(reader.read(*bits)? as usize)
                         .ok_or(Stop::Malformed)?
                         .run(reader, writer)?;
                 }
-                Step::Repeat(times, item) => {
+                Op::Repeat(times, item) => {
                     (0..*times).try_for_each(|_| item.run(reader, writer))?
                 }
-                Step::List { from, to, misfit, item, skip_item } => {
+                Op::List { from, to, policy, item, skip_item } => {
                     let len = read_count(reader, *from)?;
                     let kept = len.min(*to as usize);
-                    misfit.check(kept == len)?;
+                    policy.check(kept == len)?;
                     writer.write(kept as u64, fewest_bits((*to).into()));
                     (0..kept).try_for_each(|_| item.run(reader, writer))?;
                     (kept..len).try_for_each(|_| skip_item.run(reader, writer))?;
                 }
-                Step::OrElse(first, second) => {
+                Op::OrElse(first, second) => {
                     let (start, written) = (*reader, writer.position());
                     match first.run(reader, writer) {
                         Err(Stop::UseDefault) => {
@@ -104,7 +104,7 @@ impl Steps {
                         result => result?,
                     }
                 }
-                Step::Fail(misfit) => misfit.check(false)?,
+                Op::Fail(policy) => policy.check(false)?,
             }
         }
         Ok(())
@@ -112,10 +112,10 @@ impl Steps {
 }
 
 #[inline]
-fn integer(
+fn convert_integer(
     reader: &mut BitReader<'_>,
     writer: &mut BitWriter<'_>,
-    (from, to, misfit): &(Integer, Integer, Misfit),
+    (from, to, policy): &(Integer, Integer, OutsidePolicy),
 ) -> Result {
     let value = match from {
         Integer::Fixed(int) => dynamic::read_int(reader, *int)?,
@@ -124,7 +124,7 @@ fn integer(
     };
     let (min, max) = to.range();
     let nearest = value.max(min).min(max);
-    misfit.check(nearest == value)?;
+    policy.check(nearest == value)?;
     match to {
         Integer::Fixed(int) => dynamic::write_int(writer, nearest, *int),
         Integer::Varint => writer.write_varint(nearest as u64),
@@ -134,16 +134,16 @@ fn integer(
 }
 
 #[inline]
-fn float(
+fn convert_float(
     reader: &mut BitReader<'_>,
     writer: &mut BitWriter<'_>,
-    (from, to, misfit): &(Float, Float, Misfit),
+    (from, to, policy): &(Float, Float, OutsidePolicy),
 ) -> Result {
     let value = dynamic::read_float(reader, *from)?;
     let (min, max) = to.range();
     let rounded = if to.double { value } else { (value as f32).into() };
     let fits = (min..=max).contains(&rounded) || (to.allow_nan && !value.is_finite());
-    misfit.check(fits)?;
+    policy.check(fits)?;
     let nearest = match value {
         _ if fits => value,
         _ if value.is_nan() => 0.0_f64.max(min).min(max),
@@ -152,7 +152,12 @@ fn float(
     Ok(dynamic::write_float(writer, nearest, *to, true)?)
 }
 
-fn quat(reader: &mut BitReader<'_>, writer: &mut BitWriter<'_>, from: u8, to: u8) -> Result {
+fn convert_quat(
+    reader: &mut BitReader<'_>,
+    writer: &mut BitWriter<'_>,
+    from: u8,
+    to: u8,
+) -> Result {
     let largest = reader.read(2)?;
     let codes = [reader.read(from)?, reader.read(from)?, reader.read(from)?];
     let (largest, codes) = quantise::quat_codes(
@@ -164,20 +169,20 @@ fn quat(reader: &mut BitReader<'_>, writer: &mut BitWriter<'_>, from: u8, to: u8
     Ok(())
 }
 
-fn blob(
+fn convert_blob(
     reader: &mut BitReader<'_>,
     writer: &mut BitWriter<'_>,
-    form: Blob,
+    blob: Blob,
     (from, to): (u32, u32),
-    misfit: &Misfit,
+    policy: &OutsidePolicy,
 ) -> Result {
     let (limit, count_bits) = (to as usize, fewest_bits(to.into()));
-    match form {
+    match blob {
         Blob::String | Blob::Bytes => {
             let len = read_count(reader, from)?;
             let bytes = reader.read_aligned(len)?;
-            misfit.check(len <= limit)?;
-            let kept = if form == Blob::String {
+            policy.check(len <= limit)?;
+            let kept = if blob == Blob::String {
                 dynamic::shortened(bytes, limit)
             } else {
                 &bytes[..len.min(limit)]
@@ -201,12 +206,12 @@ fn blob(
             if len > from as usize {
                 return Err(Stop::Malformed);
             }
-            misfit.check(len <= limit)?;
+            policy.check(len <= limit)?;
             writer.copy(&mut start, kept * 8)?;
             writer.write(0, 8);
         }
         Blob::Bits | Blob::VarintBits => {
-            let len = if form == Blob::Bits {
+            let len = if blob == Blob::Bits {
                 reader.read(fewest_bits(from.into()))?
             } else {
                 reader.read_varint()?
@@ -215,8 +220,8 @@ fn blob(
                 return Err(Stop::Malformed);
             }
             let kept = len.min(to.into());
-            misfit.check(kept == len)?;
-            if form == Blob::Bits {
+            policy.check(kept == len)?;
+            if blob == Blob::Bits {
                 writer.write(kept, count_bits);
             } else {
                 writer.write_varint(kept);

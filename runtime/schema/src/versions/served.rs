@@ -48,9 +48,9 @@ impl Versions {
         }
 
         let oldest = current.oldest.unwrap_or(0);
-        let today = Served { version, fingerprint, schema: Arc::new(current), translation: None };
+        let current = Served { version, fingerprint, schema: Arc::new(current), translation: None };
         let mut versions = Self {
-            served: alloc::vec![today],
+            served: alloc::vec![current],
             released: released.into_iter().map(Arc::new).collect(),
         };
         let mut breaking = Vec::new();

@@ -3,8 +3,8 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use super::op::Ops;
 use super::run::Stop;
-use super::step::Steps;
 use crate::bits::BitReader;
 use crate::{MessageIndex, Outside, Side, dynamic};
 
@@ -59,13 +59,13 @@ pub struct Translator {
     pub(super) messages: Vec<Option<MessagePlan>>,
     pub(super) entities: Vec<Option<EntityPlan>>,
     pub(super) tables: Vec<Option<TablePlan>>,
-    pub(super) input: Option<Steps>,
+    pub(super) input: Option<Ops>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct MessagePlan {
     /// They write the target's id and fields.
-    pub(super) steps: Steps,
+    pub(super) ops: Ops,
     pub(super) source_limit: usize,
     pub(super) target_limit: usize,
 }
@@ -73,15 +73,15 @@ pub(super) struct MessagePlan {
 #[derive(Clone, Debug)]
 pub(super) struct EntityPlan {
     pub(super) target: usize,
-    pub(super) for_owner: Steps,
-    pub(super) for_others: Steps,
+    pub(super) for_owner: Ops,
+    pub(super) for_others: Ops,
     pub(super) hides_more: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct TablePlan {
     pub(super) target: usize,
-    pub(super) data: Steps,
+    pub(super) data: Ops,
     pub(super) max_len: usize,
     pub(super) outside: Option<Outside>,
 }
@@ -106,7 +106,7 @@ impl Translator {
             return Err(TranslateError::Malformed);
         }
         let start = out.len();
-        translate(&plan.steps, reader, out)?;
+        translate(&plan.ops, reader, out)?;
         if out.len() - start > plan.target_limit {
             out.truncate(start);
             return Err(TranslateError::TooLarge { limit_bytes: plan.target_limit });
@@ -134,8 +134,8 @@ impl Translator {
         out: &mut Vec<u8>,
     ) -> Result<(), TranslateError> {
         let plan = plan(&self.entities, kind)?;
-        let steps = if audience == Audience::Owner { &plan.for_owner } else { &plan.for_others };
-        translate(steps, BitReader::new(bytes), out)
+        let ops = if audience == Audience::Owner { &plan.for_owner } else { &plan.for_others };
+        translate(ops, BitReader::new(bytes), out)
     }
 
     /// Whether both versions have the input.
@@ -177,12 +177,12 @@ impl Translator {
 
 #[inline]
 fn translate(
-    steps: &Steps,
+    ops: &Ops,
     mut reader: BitReader<'_>,
     out: &mut Vec<u8>,
 ) -> Result<(), TranslateError> {
     let result = dynamic::append(out, |writer| {
-        steps.run(&mut reader, writer)?;
+        ops.run(&mut reader, writer)?;
         Ok(reader.finish()?)
     });
     result.map_err(|stop| match stop {

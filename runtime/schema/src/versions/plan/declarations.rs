@@ -7,33 +7,33 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 
 use super::Planner;
-use super::fields::{Owner, Purpose};
+use super::fields::{MatchedRecord, RecordMode};
 use super::findings::{Place, RAISE_OLDEST};
 use crate::canonical::Canonical;
-use crate::versions::lineage::{Both, Matching, Named};
-use crate::versions::step::{Step, Steps};
+use crate::versions::lineage::{Matched, Matching, Named};
+use crate::versions::op::{Op, Ops};
 use crate::versions::translator::{EntityPlan, MessagePlan, TablePlan};
 use crate::versions::{Rule, Translator};
 use crate::{Channel, Field, Message, Outside, Record, Size, Table};
 
 /// The rules for one sort of declaration, with what its absence means.
-struct Sort {
+struct DeclarationRules {
     added: (Rule, &'static str),
     removed: (Rule, &'static str),
     renamed: Rule,
 }
 
-const CHANNEL: Sort = Sort {
+const CHANNEL: DeclarationRules = DeclarationRules {
     added: (Rule::ChannelAdded, "added; connections with old peers lack it"),
     removed: (Rule::ChannelRemoved, "removed; connections with old peers keep it"),
     renamed: Rule::ChannelRenamed,
 };
-const TABLE: Sort = Sort {
+const TABLE: DeclarationRules = DeclarationRules {
     added: (Rule::TableAdded, "added; old clients do not get it, and old servers leave it empty"),
     removed: (Rule::TableRemoved, "removed; old clients no longer get its entries"),
     renamed: Rule::TableRenamed,
 };
-const ENTITY: Sort = Sort {
+const ENTITY: DeclarationRules = DeclarationRules {
     added: (Rule::EntityAdded, "added; old clients do not see these, and old servers have none"),
     removed: (
         Rule::EntityRemoved,
@@ -41,7 +41,7 @@ const ENTITY: Sort = Sort {
     ),
     renamed: Rule::EntityRenamed,
 };
-const INPUT: Sort = Sort {
+const INPUT: DeclarationRules = DeclarationRules {
     added: (Rule::InputAdded, "added; old clients send none, and old servers get none"),
     removed: (
         Rule::InputRemoved,
@@ -49,7 +49,7 @@ const INPUT: Sort = Sort {
     ),
     renamed: Rule::InputRenamed,
 };
-const MESSAGE: Sort = Sort {
+const MESSAGE: DeclarationRules = DeclarationRules {
     added: (
         Rule::MessageAdded,
         "added; old peers never send it, and sending it to one is an error",
@@ -63,8 +63,8 @@ fn same_fields(a: &[Field], b: &[Field]) -> bool {
 }
 
 fn old_names<'a, T: Named>(matching: &Matching<'a, T>) -> BTreeMap<&'a str, &'a str> {
-    let pairs = matching.lines.iter().filter_map(|line| matching.both(line));
-    pairs.map(|both| (both.new.name(), both.old.name())).collect()
+    let pairs = matching.lineages.iter().filter_map(|lineage| matching.matched(lineage));
+    pairs.map(|matched| (matched.new.name(), matched.old.name())).collect()
 }
 
 impl<'a> Planner<'a> {
@@ -87,10 +87,11 @@ impl<'a> Planner<'a> {
         (self.entity_names, self.table_names) = (old_names(&entities), old_names(&tables));
 
         self.protocol();
-        self.each(&channels, |planner, both, _| planner.channel(both));
-        let messages = self.each(&messages, |planner, both, _| planner.message(both, &channels));
+        self.each(&channels, |planner, matched, _| planner.channel(matched));
+        let messages =
+            self.each(&messages, |planner, matched, _| planner.message(matched, &channels));
         self.may_refuse = false;
-        let source = self.way.order(schemas.new, schemas.old).0;
+        let source = self.direction.order(schemas.new, schemas.old).0;
         Translator {
             id_bits: source.id_bits,
             message_index: source.message_index.clone(),
@@ -98,7 +99,7 @@ impl<'a> Planner<'a> {
             tables: self.each(&tables, Self::table),
             entities: self.each(&entities, Self::entity),
             input: self
-                .each(&inputs, |planner, both, _| planner.state(both, Purpose::Whole))
+                .each(&inputs, |planner, matched, _| planner.state(matched, RecordMode::Whole))
                 .pop()
                 .flatten(),
         }
@@ -107,29 +108,31 @@ impl<'a> Planner<'a> {
     /// Matches one sort of declaration, and reports those that came, went or changed their names.
     fn matching<T: Named>(
         &mut self,
-        sort: &Sort,
-        lists: &Both<'a, [T]>,
+        rules: &DeclarationRules,
+        lists: &Matched<'a, [T]>,
         is_alike: impl Fn(&T, &T) -> bool,
     ) -> Matching<'a, T> {
         let matching = Matching::new(lists);
-        let renames = matching.look_alikes(|added, removed| is_alike(added.item, removed.item));
+        let renames = matching.likely_renames(|added, removed| is_alike(added.item, removed.item));
         self.findings.reaching.clear();
-        for line in &matching.lines {
-            let place = Place::of(line.item);
+        for lineage in &matching.lineages {
+            let place = Place::of(lineage.item);
             // A channel holds no value that could be taken for another.
-            let is_same = |new: &T, old: &T| sort.renamed == CHANNEL.renamed || is_alike(new, old);
-            self.findings.naming(sort.renamed, &place, &matching, line, is_same);
-            if let Some(&(_, old)) = renames.iter().find(|(new, _)| *new == line.index) {
-                self.findings.unhinted_rename(sort.renamed, &place, line.item, &lists.old[old]);
-            } else if line.other.is_none() && !line.is_ambiguous {
-                self.findings.compatible(sort.added.0, &place, sort.added.1.into());
+            let is_same = |new: &T, old: &T| rules.renamed == CHANNEL.renamed || is_alike(new, old);
+            self.findings.naming(rules.renamed, &place, &matching, lineage, is_same);
+            if let Some(&(_, old)) = renames.iter().find(|(new, _)| *new == lineage.index) {
+                self.findings.unhinted_rename(rules.renamed, &place, lineage.item, &lists.old[old]);
+            } else if lineage.other.is_none() && !lineage.is_ambiguous {
+                self.findings.compatible(rules.added.0, &place, rules.added.1.into());
             }
         }
-        for line in
-            matching.removed.iter().filter(|line| renames.iter().all(|(_, old)| *old != line.index))
+        for lineage in matching
+            .removed
+            .iter()
+            .filter(|lineage| renames.iter().all(|(_, old)| *old != lineage.index))
         {
-            let place = Place::new(line.item.name(), self.schemas.new.span);
-            self.findings.compatible(sort.removed.0, &place, sort.removed.1.into());
+            let place = Place::new(lineage.item.name(), self.schemas.new.span);
+            self.findings.compatible(rules.removed.0, &place, rules.removed.1.into());
         }
         matching
     }
@@ -138,22 +141,22 @@ impl<'a> Planner<'a> {
     fn each<T: Named, P>(
         &mut self,
         matching: &Matching<'a, T>,
-        mut plan: impl FnMut(&mut Self, &Both<'a, T>, usize) -> P,
+        mut plan: impl FnMut(&mut Self, &Matched<'a, T>, usize) -> P,
     ) -> Vec<Option<P>> {
-        let source_len = self.way.order(matching.lines.len(), matching.new_index.len()).0;
+        let source_len = self.direction.order(matching.lineages.len(), matching.new_index.len()).0;
         let mut plans: Vec<_> = (0..source_len).map(|_| None).collect();
-        for line in &matching.lines {
-            if let (Some(both), Some(old)) = (matching.both(line), line.other) {
-                let (source, target) = self.way.order(line.index, old);
-                self.findings.reaching = vec![line.item.name().into()];
-                plans[source] = Some(plan(self, &both, target));
+        for lineage in &matching.lineages {
+            if let (Some(matched), Some(old)) = (matching.matched(lineage), lineage.other) {
+                let (source, target) = self.direction.order(lineage.index, old);
+                self.findings.reaching = vec![lineage.item.name().into()];
+                plans[source] = Some(plan(self, &matched, target));
             }
         }
         plans
     }
 
     fn protocol(&mut self) {
-        let Both { new, old, .. } = self.schemas;
+        let Matched { new, old, .. } = self.schemas;
         let place = Place::new(&new.name, new.span);
         if new.id_bits != old.id_bits {
             self.findings.compatible(
@@ -183,7 +186,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn channel(&mut self, &Both { new, old, .. }: &Both<'a, Channel>) {
+    fn channel(&mut self, &Matched { new, old, .. }: &Matched<'a, Channel>) {
         let schema = self.schemas.new;
         let carried = schema
             .messages
@@ -203,10 +206,11 @@ impl<'a> Planner<'a> {
 
     fn message(
         &mut self,
-        both: &Both<'a, Message>,
+        matched: &Matched<'a, Message>,
         channels: &Matching<'a, Channel>,
     ) -> MessagePlan {
-        let (&Both { new, old, .. }, schemas, place) = (both, self.schemas, Place::of(both.new));
+        let (&Matched { new, old, .. }, schemas, place) =
+            (matched, self.schemas, Place::of(matched.new));
         if new.from != old.from {
             let what = format!("`from` goes from {} to {}", old.from.name(), new.from.name());
             self.findings.breaking(
@@ -224,7 +228,7 @@ impl<'a> Planner<'a> {
             );
         }
         let limits = (schemas.new.size_limit(new), schemas.old.size_limit(old));
-        if channels.lines[new.channel].other != Some(old.channel) {
+        if channels.lineages[new.channel].other != Some(old.channel) {
             let (from, to) =
                 (&schemas.old.channels[old.channel].name, &schemas.new.channels[new.channel].name);
             let what =
@@ -241,39 +245,43 @@ impl<'a> Planner<'a> {
         );
 
         let (id, bits) =
-            self.way.order((new.id, schemas.new.id_bits), (old.id, schemas.old.id_bits)).1;
-        let fields =
-            self.fields(&Owner::record(place, &both.map(|it| &*it.record)), Purpose::Whole);
-        let (source_limit, target_limit) = self.way.order(limits.0 as usize, limits.1 as usize);
+            self.direction.order((new.id, schemas.new.id_bits), (old.id, schemas.old.id_bits)).1;
+        let fields = self.fields(
+            &MatchedRecord::record(place, &matched.map(|it| &*it.record)),
+            RecordMode::Whole,
+        );
+        let (source_limit, target_limit) =
+            self.direction.order(limits.0 as usize, limits.1 as usize);
         MessagePlan {
-            steps: Steps::from(Step::Put { code: id.into(), bits }).then(fields),
+            ops: Ops::from(Op::Put { code: id.into(), bits }).then(fields),
             source_limit,
             target_limit,
         }
     }
 
-    fn state(&mut self, both: &Both<'a, Arc<Record>>, purpose: Purpose<'a>) -> Steps {
+    fn state(&mut self, matched: &Matched<'a, Arc<Record>>, mode: RecordMode<'a>) -> Ops {
         let size = |record: &Record| Size::of_fields(&record.fields, 0);
-        self.findings.size(&both.new.name, size(both.old), size(both.new));
-        self.fields(&Owner::record(Place::of(both.new), &both.map(|it| &**it)), purpose)
+        self.findings.size(&matched.new.name, size(matched.old), size(matched.new));
+        self.fields(&MatchedRecord::record(Place::of(matched.new), &matched.map(|it| &**it)), mode)
     }
 
-    fn entity(&mut self, both: &Both<'a, Arc<Record>>, target: usize) -> EntityPlan {
-        let fields = Matching::new(&both.map(|it| &it.fields[..]));
-        let hides_more = fields.lines.iter().filter_map(|line| fields.both(line)).any(|field| {
-            let (source, target) = self.way.order(field.new, field.old);
-            source.owner_only && !target.owner_only
-        });
+    fn entity(&mut self, matched: &Matched<'a, Arc<Record>>, target: usize) -> EntityPlan {
+        let fields = Matching::new(&matched.map(|it| &it.fields[..]));
+        let hides_more =
+            fields.lineages.iter().filter_map(|lineage| fields.matched(lineage)).any(|field| {
+                let (source, target) = self.direction.order(field.new, field.old);
+                source.owner_only && !target.owner_only
+            });
         EntityPlan {
             target,
-            for_owner: self.state(both, Purpose::Whole),
-            for_others: self.state(both, Purpose::Public),
+            for_owner: self.state(matched, RecordMode::Whole),
+            for_others: self.state(matched, RecordMode::Public),
             hides_more,
         }
     }
 
-    fn table(&mut self, both: &Both<'a, Table>, target: usize) -> TablePlan {
-        let (&Both { new, old, .. }, place) = (both, Place::of(both.new));
+    fn table(&mut self, matched: &Matched<'a, Table>, target: usize) -> TablePlan {
+        let (&Matched { new, old, .. }, place) = (matched, Place::of(matched.new));
         self.capacity(&place, "max", old.max, new.max);
         if new.keep != old.keep {
             let what = format!("`keep` goes from {} to {}", old.keep, new.keep);
@@ -284,13 +292,19 @@ impl<'a> Planner<'a> {
                 format!("declare a new table, or {RAISE_OLDEST}"),
             );
         }
-        let outside = both.hinting().find_map(|it| it.outside).filter(|&it| it != Outside::Refuse);
+        let outside =
+            matched.hint_sources().find_map(|it| it.outside).filter(|&it| it != Outside::Refuse);
         if new.max_len != old.max_len {
             let what: String = format!("`max_len` goes from {} to {}", old.max_len, new.max_len);
             let remedy = "add `outside = \"clamp\"` to shorten a longer entry, or `outside = \"default\"` to leave it empty";
             self.findings.hinted(outside.is_some(), Rule::LengthChanged, &place, what, remedy);
         }
-        let data = self.fields(&Owner::table(place, both), Purpose::Whole);
-        TablePlan { target, data, max_len: self.way.order(new, old).1.max_len as usize, outside }
+        let data = self.fields(&MatchedRecord::table(place, matched), RecordMode::Whole);
+        TablePlan {
+            target,
+            data,
+            max_len: self.direction.order(new, old).1.max_len as usize,
+            outside,
+        }
     }
 }

@@ -5,69 +5,71 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::findings::Place;
-use super::types::Context;
-use super::{Planner, Way};
+use super::types::LayerContext;
+use super::{Direction, Planner};
 use crate::canonical::Canonical;
 use crate::tree::Node;
-use crate::versions::lineage::{Both, Line, Matching};
-use crate::versions::step::{Step, Steps};
+use crate::versions::lineage::{Lineage, Matched, Matching};
+use crate::versions::op::{Op, Ops};
 use crate::versions::{Rule, Verdict};
 use crate::{Field, Kind, Record, Table, Type, Value};
 
 /// Something with fields, as each version has it.
-pub(super) struct Owner<'a> {
+pub(super) struct MatchedRecord<'a> {
     place: Place,
-    fields: Both<'a, [Field]>,
+    fields: Matched<'a, [Field]>,
     /// The `removed` hints, newest first.
     removed: Vec<(&'a str, &'a Node)>,
     rules: (Rule, Rule),
 }
 
-impl<'a> Owner<'a> {
-    pub(super) fn record(place: Place, both: &Both<'a, Record>) -> Self {
-        let removed = both
-            .hinting()
+impl<'a> MatchedRecord<'a> {
+    pub(super) fn record(place: Place, matched: &Matched<'a, Record>) -> Self {
+        let removed = matched
+            .hint_sources()
             .flat_map(|it| &it.removed)
             .map(|pair| (&*pair.key, &pair.value))
             .collect();
         Self {
             place,
-            fields: both.map(|it| &it.fields[..]),
+            fields: matched.map(|it| &it.fields[..]),
             removed,
             rules: (Rule::FieldAdded, Rule::FieldRemoved),
         }
     }
 
-    pub(super) fn table(place: Place, both: &Both<'a, Table>) -> Self {
-        let removed =
-            both.hinting().filter_map(|it| Some(("data", it.removed_data.as_ref()?))).collect();
+    pub(super) fn table(place: Place, matched: &Matched<'a, Table>) -> Self {
+        let removed = matched
+            .hint_sources()
+            .filter_map(|it| Some(("data", it.removed_data.as_ref()?)))
+            .collect();
         Self {
             place,
-            fields: both.map(Table::data_fields),
+            fields: matched.map(Table::data_fields),
             removed,
             rules: (Rule::TableDataAdded, Rule::TableDataRemoved),
         }
     }
 
     /// The value that old peers get for a removed field, or what to write in the schema.
-    fn value_of_removed(&self, line: &Line<'a, Field>) -> Result<Value, String> {
-        let Field { name, ty, .. } = line.item;
-        let owner = &self.place.name;
-        if let Some((_, node)) = self.removed.iter().find(|(name, _)| line.was_called(name)) {
+    fn value_of_removed(&self, lineage: &Lineage<'a, Field>) -> Result<Value, String> {
+        let Field { name, ty, .. } = lineage.item;
+        let record = &self.place.name;
+        if let Some((_, node)) = self.removed.iter().find(|(name, _)| lineage.was_called(name)) {
             return Value::from_tree(node, ty)
-                .map_err(|error| format!("correct `removed.{name}` on `{owner}`: {error}"));
+                .map_err(|error| format!("correct `removed.{name}` on `{record}`: {error}"));
         }
         // TOML cannot write an absent value, so a removed optional needs no hint.
         let absent = matches!(ty.kind, Kind::Optional(_)).then_some(Value::Optional(None));
-        default_among(line.forms(), ty).or(absent).ok_or_else(|| {
-            format!("add `removed = {{ {name} = ... }}` to `{owner}`, with the value that old peers should get")
+        default_among(lineage.revisions(), ty).or(absent).ok_or_else(|| {
+            format!("add `removed = {{ {name} = ... }}` to `{record}`, with the value that old peers should get")
         })
     }
 }
 
 /// What a record is planned for.
 #[derive(Clone, Copy)]
-pub(super) enum Purpose<'a> {
+pub(super) enum RecordMode<'a> {
     Whole,
     /// An entity as those who do not own it see it.
     Public,
@@ -77,17 +79,19 @@ pub(super) enum Purpose<'a> {
 
 /// The first default among these forms of one field that is a value of `ty`.
 pub(super) fn default_among<'a>(
-    mut forms: impl Iterator<Item = &'a Field>,
+    mut revisions: impl Iterator<Item = &'a Field>,
     ty: &Type,
 ) -> Option<Value> {
-    forms.find_map(|form| Value::from_tree(&form.default.as_ref()?.to_tree(&form.ty), ty).ok())
+    revisions.find_map(|revision| {
+        Value::from_tree(&revision.default.as_ref()?.to_tree(&revision.ty), ty).ok()
+    })
 }
 
-fn value_of_added(line: &Line<'_, Field>) -> Option<Value> {
-    let ty = &line.item.ty;
+fn value_of_added(lineage: &Lineage<'_, Field>) -> Option<Value> {
+    let ty = &lineage.item.ty;
     let empty =
         matches!(ty.kind, Kind::Optional(_) | Kind::List { .. }).then(|| Value::nearest_zero(ty));
-    line.item.default.clone().or_else(|| default_among(line.forms(), ty)).or(empty)
+    lineage.item.default.clone().or_else(|| default_among(lineage.revisions(), ty)).or(empty)
 }
 
 fn same_type(a: &Field, b: &Field) -> bool {
@@ -95,46 +99,57 @@ fn same_type(a: &Field, b: &Field) -> bool {
 }
 
 /// How one field of the target is made.
-struct Part {
+struct TargetField {
     /// The source field that the steps read, if they read one.
     source: Option<usize>,
-    steps: Steps,
+    ops: Ops,
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn fields(&mut self, owner: &Owner<'a>, purpose: Purpose<'a>) -> Steps {
-        let matching = Matching::new(&owner.fields);
-        if !matches!(purpose, Purpose::Substitute(_)) {
-            self.report_fields(owner, &matching);
+    pub(super) fn fields(&mut self, record: &MatchedRecord<'a>, mode: RecordMode<'a>) -> Ops {
+        let matching = Matching::new(&record.fields);
+        if !matches!(mode, RecordMode::Substitute(_)) {
+            self.report_fields(record, &matching);
         }
-        let (source, target) = self.way.order(owner.fields.new, owner.fields.old);
+        let (source, target) = self.direction.order(record.fields.new, record.fields.old);
         let mut parts = Vec::new();
         for (index, field) in target.iter().enumerate() {
-            let line = if self.way == Way::Up { Some(index) } else { matching.new_index[index] }
-                .map(|new| &matching.lines[new]);
+            let lineage = if self.direction == Direction::Upgrade {
+                Some(index)
+            } else {
+                matching.new_index[index]
+            }
+            .map(|new| &matching.lineages[new]);
             parts.push(
-                match line.and_then(|line| Some((line, line.other?, matching.both(line)?))) {
-                    Some((line, old, both)) => {
-                        let steps = self.field(&owner.place.part(both.new), &both);
-                        if matches!(purpose, Purpose::Public)
-                            && (both.new.owner_only || both.old.owner_only)
+                match lineage
+                    .and_then(|lineage| Some((lineage, lineage.other?, matching.matched(lineage)?)))
+                {
+                    Some((lineage, old, matched)) => {
+                        let ops = self.field(&record.place.part(matched.new), &matched);
+                        if matches!(mode, RecordMode::Public)
+                            && (matched.new.owner_only || matched.old.owner_only)
                         {
-                            let stand_in =
-                                default_among(both.hinting().chain([both.old]), &field.ty);
-                            Part {
+                            let default_value = default_among(
+                                matched.hint_sources().chain([matched.old]),
+                                &field.ty,
+                            );
+                            TargetField {
                                 source: None,
-                                steps: Steps::put(
-                                    stand_in.unwrap_or_else(|| field.stand_in()),
+                                ops: Ops::put(
+                                    default_value.unwrap_or_else(|| field.stand_in()),
                                     &field.ty,
                                 ),
                             }
                         } else {
-                            Part { source: Some(self.way.order(line.index, old).0), steps }
+                            TargetField {
+                                source: Some(self.direction.order(lineage.index, old).0),
+                                ops,
+                            }
                         }
                     }
-                    None => Part {
+                    None => TargetField {
                         source: None,
-                        steps: self.constant(owner, &matching, (index, field), purpose),
+                        ops: self.constant(record, &matching, (index, field), mode),
                     },
                 },
             );
@@ -145,91 +160,94 @@ impl<'a> Planner<'a> {
     /// Writes the target's field that the source lacks.
     fn constant(
         &mut self,
-        owner: &Owner<'a>,
+        record: &MatchedRecord<'a>,
         matching: &Matching<'a, Field>,
         (index, field): (usize, &Field),
-        purpose: Purpose<'a>,
-    ) -> Steps {
-        let mut value = match self.way {
-            Way::Up => value_of_added(&matching.lines[index]),
-            Way::Down => matching
+        mode: RecordMode<'a>,
+    ) -> Ops {
+        let mut value = match self.direction {
+            Direction::Upgrade => value_of_added(&matching.lineages[index]),
+            Direction::Downgrade => matching
                 .removed
                 .iter()
-                .find(|line| line.index == index)
-                .and_then(|line| owner.value_of_removed(line).ok()),
+                .find(|lineage| lineage.index == index)
+                .and_then(|lineage| record.value_of_removed(lineage).ok()),
         };
-        if let Purpose::Substitute(today) = purpose {
+        if let RecordMode::Substitute(current) = mode {
             let is_it =
                 |it: &&Field| it.name == field.name || it.renamed_from.contains(&field.name);
             let empty =
                 matches!(field.ty.kind, Kind::List { .. }).then_some(Value::List(Vec::new()));
-            value = default_among(today.iter().filter(is_it), &field.ty).or(value).or(empty);
+            value = default_among(current.iter().filter(is_it), &field.ty).or(value).or(empty);
             if value.is_none() {
-                let rule = self.way.order(Rule::VariantAdded, Rule::VariantRemoved).0;
+                let rule = self.direction.order(Rule::VariantAdded, Rule::VariantRemoved).0;
                 let what = format!("its replacement has a field `{}` that it lacks", field.name);
                 self.findings.breaking(
                     rule,
-                    &owner.place,
+                    &record.place,
                     what,
                     format!("give the replacement's `{}` a `default`", field.name),
                 );
             }
         }
-        value.map(|value| Steps::put(value, &field.ty)).unwrap_or_default()
+        value.map(|value| Ops::put(value, &field.ty)).unwrap_or_default()
     }
 
-    fn report_fields(&mut self, owner: &Owner<'a>, matching: &Matching<'a, Field>) {
+    fn report_fields(&mut self, record: &MatchedRecord<'a>, matching: &Matching<'a, Field>) {
         if matching.is_reordered() {
             self.findings.compatible(
                 Rule::FieldsReordered,
-                &owner.place,
+                &record.place,
                 "its fields are in another order".into(),
             );
         }
-        let renames = matching.look_alikes(|added, removed| same_type(added.item, removed.item));
-        let mut removed: Vec<_> =
-            matching.removed.iter().map(|line| (line, owner.value_of_removed(line))).collect();
-        for line in &matching.lines {
-            let place = owner.place.part(line.item);
-            self.findings.naming(Rule::FieldRenamed, &place, matching, line, same_type);
-            if line.other.is_some() {
+        let renames = matching.likely_renames(|added, removed| same_type(added.item, removed.item));
+        let mut removed: Vec<_> = matching
+            .removed
+            .iter()
+            .map(|lineage| (lineage, record.value_of_removed(lineage)))
+            .collect();
+        for lineage in &matching.lineages {
+            let place = record.place.part(lineage.item);
+            self.findings.naming(Rule::FieldRenamed, &place, matching, lineage, same_type);
+            if lineage.other.is_some() {
                 continue;
             }
-            let has_value = value_of_added(line).is_some();
-            let has_hint = !line.item.renamed_from.is_empty();
-            let old = renames.iter().find(|(new, _)| *new == line.index).map(|&(_, old)| old);
-            match removed.iter().position(|(line, _)| Some(line.index) == old) {
-                _ if line.is_ambiguous => {}
-                Some(twin) if has_value && !has_hint && removed[twin].1.is_ok() => {
+            let has_value = value_of_added(lineage).is_some();
+            let has_hint = !lineage.item.renamed_from.is_empty();
+            let old = renames.iter().find(|(new, _)| *new == lineage.index).map(|&(_, old)| old);
+            match removed.iter().position(|(lineage, _)| Some(lineage.index) == old) {
+                _ if lineage.is_ambiguous => {}
+                Some(candidate) if has_value && !has_hint && removed[candidate].1.is_ok() => {
                     let hint = format!(
                         "if this is `{0}` renamed, add `renamed_from = \"{0}\"`",
-                        removed[twin].0.item.name
+                        removed[candidate].0.item.name
                     );
                     self.findings.add(
-                        owner.rules.0,
+                        record.rules.0,
                         Verdict::Compatible,
                         &place,
                         "added".into(),
                         Some(hint),
                     );
                 }
-                Some(twin) => self.findings.unhinted_rename(
+                Some(candidate) => self.findings.unhinted_rename(
                     Rule::FieldRenamed,
                     &place,
-                    line.item,
-                    removed.remove(twin).0.item,
+                    lineage.item,
+                    removed.remove(candidate).0.item,
                 ),
                 None => {
                     let remedy = "add a `default`, for what comes from old peers";
-                    self.findings.hinted(has_value, owner.rules.0, &place, "added".into(), remedy);
+                    self.findings.hinted(has_value, record.rules.0, &place, "added".into(), remedy);
                 }
             }
         }
-        for (line, value) in removed {
-            let place = owner.place.lost_part(line.item);
+        for (lineage, value) in removed {
+            let place = record.place.removed_part(lineage.item);
             self.findings.hinted(
                 value.is_ok(),
-                owner.rules.1,
+                record.rules.1,
                 &place,
                 "removed".into(),
                 value.err().unwrap_or_default(),
@@ -237,8 +255,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn field(&mut self, place: &Place, both: &Both<'a, Field>) -> Steps {
-        let &Both { new, old, .. } = both;
+    fn field(&mut self, place: &Place, matched: &Matched<'a, Field>) -> Ops {
+        let &Matched { new, old, .. } = matched;
         if new.predict_linear != old.predict_linear {
             let what =
                 if new.predict_linear { "is now predicted" } else { "is no longer predicted" };
@@ -252,35 +270,39 @@ impl<'a> Planner<'a> {
             };
             self.findings.compatible(Rule::AudienceChanged, place, what.into());
         }
-        let default = new.default.clone().or_else(|| default_among(both.hinting(), &new.ty));
-        self.whole_type(Context::new(place, default, old.default.clone()), &both.map(|it| &it.ty))
+        let default =
+            new.default.clone().or_else(|| default_among(matched.hint_sources(), &new.ty));
+        self.whole_type(
+            LayerContext::new(place, default, old.default.clone()),
+            &matched.map(|it| &it.ty),
+        )
     }
 }
 
 /// Strings the parts together, passing over the source fields that none of them reads.
-fn arrange(source: &[Field], parts: Vec<Part>) -> Steps {
+fn arrange(source: &[Field], parts: Vec<TargetField>) -> Ops {
     let skip = |fields: &[Field]| {
-        fields.iter().fold(Steps::default(), |steps, field| steps.then(Steps::skip(&field.ty)))
+        fields.iter().fold(Ops::default(), |ops, field| ops.then(Ops::skip(&field.ty)))
     };
     // The reader may pass a source field only once no later part needs it.
     let mut first_needed = alloc::vec![source.len(); parts.len() + 1];
     for (index, part) in parts.iter().enumerate().rev() {
         first_needed[index] = first_needed[index + 1].min(part.source.unwrap_or(source.len()));
     }
-    let (mut steps, mut next) = (Steps::default(), 0);
+    let (mut ops, mut next) = (Ops::default(), 0);
     for (part, &needed) in parts.into_iter().zip(&first_needed) {
-        steps = steps.then(skip(&source[next..needed]));
+        ops = ops.then(skip(&source[next..needed]));
         next = needed;
-        steps = match part.source {
+        ops = match part.source {
             Some(index) if index > next => {
-                steps.then(Step::Peek(skip(&source[next..index]).then(part.steps)))
+                ops.then(Op::Peek(skip(&source[next..index]).then(part.ops)))
             }
             Some(_) => {
                 next += 1;
-                steps.then(part.steps)
+                ops.then(part.ops)
             }
-            None => steps.then(part.steps),
+            None => ops.then(part.ops),
         };
     }
-    steps.then(skip(&source[next..]))
+    ops.then(skip(&source[next..]))
 }

@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::tree::Span;
-use crate::versions::lineage::{Line, Matching, Named};
+use crate::versions::lineage::{Lineage, Matching, Named};
 use crate::versions::{Change, Report, Rule, SizeChange, Verdict};
 use crate::{Size, quoted};
 
@@ -35,7 +35,7 @@ impl Place {
     }
 
     /// A part of this place that only the old version has.
-    pub(super) fn lost_part(&self, item: &impl Named) -> Self {
+    pub(super) fn removed_part(&self, item: &impl Named) -> Self {
         Self { span: self.span, ..self.part(item) }
     }
 }
@@ -116,15 +116,15 @@ impl Findings {
         renamed: Rule,
         place: &Place,
         matching: &Matching<'_, T>,
-        line: &Line<'_, T>,
+        lineage: &Lineage<'_, T>,
         is_alike: impl Fn(&T, &T) -> bool,
     ) {
-        if line.is_ambiguous || line.reuses_name(is_alike) {
+        if lineage.is_ambiguous || lineage.reuses_name(is_alike) {
             self.name_reused(place);
-        } else if let Some(both) =
-            matching.both(line).filter(|both| both.old.name() != both.new.name())
+        } else if let Some(matched) =
+            matching.matched(lineage).filter(|matched| matched.old.name() != matched.new.name())
         {
-            self.compatible(renamed, place, format!("renamed from `{}`", both.old.name()));
+            self.compatible(renamed, place, format!("renamed from `{}`", matched.old.name()));
         }
     }
 

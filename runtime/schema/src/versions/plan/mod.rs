@@ -9,7 +9,7 @@ mod variants;
 
 use alloc::collections::BTreeMap;
 
-use super::lineage::Both;
+use super::lineage::Matched;
 use super::{Report, Translation, Verdict};
 use crate::Schema;
 use findings::Findings;
@@ -29,15 +29,15 @@ pub fn compare(old: &Schema, between: &[&Schema], new: &Schema) -> Comparison {
     // Peers with one fingerprint never translate, so no hint can come between them.
     let is_same = old.fingerprint() == new.fingerprint();
     let schemas = if is_same {
-        Both { new, between: alloc::vec![], old: new }
+        Matched { new, between: alloc::vec![], old: new }
     } else {
-        Both { new, between: between.into(), old }
+        Matched { new, between: between.into(), old }
     };
     let mut findings = Findings::default();
-    let [down, up] = [Way::Down, Way::Up].map(|way| {
+    let [down, up] = [Direction::Downgrade, Direction::Upgrade].map(|direction| {
         let (entity_names, table_names) = Default::default();
         Planner {
-            way,
+            direction,
             schemas: &schemas,
             findings: &mut findings,
             entity_names,
@@ -52,23 +52,23 @@ pub fn compare(old: &Schema, between: &[&Schema], new: &Schema) -> Comparison {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Way {
+enum Direction {
     /// From the new version to the old.
-    Down,
-    Up,
+    Downgrade,
+    Upgrade,
 }
 
-impl Way {
+impl Direction {
     /// Orders two things as source and target.
     fn order<T>(self, new: T, old: T) -> (T, T) {
-        if self == Self::Down { (new, old) } else { (old, new) }
+        if self == Self::Downgrade { (new, old) } else { (old, new) }
     }
 }
 
 /// Plans one direction. A plan that met a breaking change is never run.
 struct Planner<'a> {
-    way: Way,
-    schemas: &'a Both<'a, Schema>,
+    direction: Direction,
+    schemas: &'a Matched<'a, Schema>,
     findings: &'a mut Findings,
     /// The old name of each shared kind of entity, by its new name.
     entity_names: BTreeMap<&'a str, &'a str>,

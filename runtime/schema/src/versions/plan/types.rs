@@ -4,17 +4,17 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::{format, vec};
 
-use super::fields::{Owner, Purpose};
+use super::fields::{MatchedRecord, RecordMode};
 use super::findings::{Place, RAISE_OLDEST};
-use super::{Planner, Way};
+use super::{Direction, Planner};
 use crate::versions::Rule;
-use crate::versions::lineage::Both;
-use crate::versions::step::{Blob, Integer, Misfit, Step, Steps};
+use crate::versions::lineage::Matched;
+use crate::versions::op::{Blob, Integer, Op, Ops, OutsidePolicy};
 use crate::{Float, GENERATION_BITS, Kind, Outside, Type, Value};
 
 /// What a layer of a field's type knows about the field.
 #[derive(Clone)]
-pub(super) struct Context<'c> {
+pub(super) struct LayerContext<'c> {
     pub(super) place: &'c Place,
     /// The nearest `outside` among the layers around this one.
     pub(super) outside: Option<Outside>,
@@ -22,7 +22,7 @@ pub(super) struct Context<'c> {
     defaults: [Option<Value>; 2],
 }
 
-impl<'c> Context<'c> {
+impl<'c> LayerContext<'c> {
     pub(super) fn new(
         place: &'c Place,
         new_default: Option<Value>,
@@ -54,27 +54,33 @@ fn required(ty: &Type) -> &Type {
 }
 
 /// Whether a step of this field, rather than of a field inside it, can ask for the default.
-fn wants_default(steps: &Steps) -> bool {
-    steps.0.iter().any(|step| match step {
-        Step::Integer(parts) => matches!(parts.2, Misfit::Default),
-        Step::Float(parts) => matches!(parts.2, Misfit::Default),
-        Step::Blob { misfit, .. } | Step::Fail(misfit) => matches!(misfit, Misfit::Default),
-        Step::List { misfit, item, .. } => matches!(misfit, Misfit::Default) || wants_default(item),
-        Step::Branch { arms, .. } => arms.iter().any(wants_default),
-        Step::Repeat(_, steps) => wants_default(steps),
+fn wants_default(ops: &Ops) -> bool {
+    ops.0.iter().any(|op| match op {
+        Op::Integer(parts) => matches!(parts.2, OutsidePolicy::Default),
+        Op::Float(parts) => matches!(parts.2, OutsidePolicy::Default),
+        Op::Blob { policy, .. } | Op::Fail(policy) => matches!(policy, OutsidePolicy::Default),
+        Op::List { policy, item, .. } => {
+            matches!(policy, OutsidePolicy::Default) || wants_default(item)
+        }
+        Op::Branch { arms, .. } => arms.iter().any(wants_default),
+        Op::Repeat(_, ops) => wants_default(ops),
         _ => false,
     })
 }
 
 impl<'a> Planner<'a> {
     /// Plans a field's whole type, with the way out that `outside = "default"` takes.
-    pub(super) fn whole_type(&mut self, context: Context<'_>, both: &Both<'a, Type>) -> Steps {
-        let steps = self.layer(context.clone(), both);
-        if !wants_default(&steps) {
-            return steps;
+    pub(super) fn whole_type(
+        &mut self,
+        context: LayerContext<'_>,
+        matched: &Matched<'a, Type>,
+    ) -> Ops {
+        let ops = self.layer(context.clone(), matched);
+        if !wants_default(&ops) {
+            return ops;
         }
-        let (source, target) = self.way.order(both.new, both.old);
-        let Some(default) = self.default(&context, both, &steps) else {
+        let (source, target) = self.direction.order(matched.new, matched.old);
+        let Some(default) = self.default(&context, matched, &ops) else {
             let what =
                 "has `outside = \"default\"`, but no default that both versions can hold".into();
             self.findings.breaking(
@@ -83,34 +89,34 @@ impl<'a> Planner<'a> {
                 what,
                 "add a `default` that fits both",
             );
-            return Steps::default();
+            return Ops::default();
         };
-        Step::OrElse(steps, Steps::skip(source).then(Steps::put(default, target))).into()
+        Op::OrElse(ops, Ops::skip(source).then(Ops::put(default, target))).into()
     }
 
     /// A layer's default in the target, which `steps` translate into. The new version's comes first.
     fn default(
         &self,
-        context: &Context<'_>,
-        both: &Both<'a, Type>,
-        steps: &Steps,
+        context: &LayerContext<'_>,
+        matched: &Matched<'a, Type>,
+        ops: &Ops,
     ) -> Option<Value> {
-        let (source, target) = self.way.order(both.new, both.old);
-        let convert = |value: &Option<Value>| steps.convert(value.as_ref()?, source, target);
+        let (source, target) = self.direction.order(matched.new, matched.old);
+        let convert = |value: &Option<Value>| ops.convert(value.as_ref()?, source, target);
         let [new, old] = &context.defaults;
-        match self.way {
-            Way::Down => convert(new).or_else(|| old.clone()),
-            Way::Up => new.clone().or_else(|| convert(old)),
+        match self.direction {
+            Direction::Downgrade => convert(new).or_else(|| old.clone()),
+            Direction::Upgrade => new.clone().or_else(|| convert(old)),
         }
     }
 
     /// Reports a change that lets one version hold more than the other, and says how to cope.
-    fn misfit(&mut self, context: &Context<'_>, rule: Rule, what: String) -> Misfit {
-        let misfit = match context.outside {
-            Some(Outside::Clamp) => Some(Misfit::Clamp),
-            Some(Outside::Default) => Some(Misfit::Default),
+    fn policy(&mut self, context: &LayerContext<'_>, rule: Rule, what: String) -> OutsidePolicy {
+        let policy = match context.outside {
+            Some(Outside::Clamp) => Some(OutsidePolicy::Clamp),
+            Some(Outside::Default) => Some(OutsidePolicy::Default),
             Some(Outside::Refuse) if self.may_refuse => {
-                Some(Misfit::Refuse(context.place.name.as_str().into()))
+                Some(OutsidePolicy::Refuse(context.place.name.as_str().into()))
             }
             _ => None,
         };
@@ -119,72 +125,77 @@ impl<'a> Planner<'a> {
         } else {
             "add `outside = \"clamp\"` or `\"default\"`; entities, inputs and table data cannot be refused"
         };
-        self.findings.hinted(misfit.is_some(), rule, context.place, what, remedy);
-        misfit.unwrap_or(Misfit::Clamp)
+        self.findings.hinted(policy.is_some(), rule, context.place, what, remedy);
+        policy.unwrap_or(OutsidePolicy::Clamp)
     }
 
-    fn length_misfit(&mut self, context: &Context<'_>, old: u32, new: u32) -> Misfit {
+    fn length_policy(&mut self, context: &LayerContext<'_>, old: u32, new: u32) -> OutsidePolicy {
         if old == new {
-            return Misfit::Clamp;
+            return OutsidePolicy::Clamp;
         }
-        self.misfit(
+        self.policy(
             context,
             Rule::LengthChanged,
             format!("its length limit goes from {old} to {new}"),
         )
     }
 
-    fn layer(&mut self, mut context: Context<'_>, both: &Both<'a, Type>) -> Steps {
-        context.outside = context.outside.or_else(|| both.hinting().find_map(|it| it.outside));
-        let (new, old) = (&both.new.kind, &both.old.kind);
+    fn layer(&mut self, mut context: LayerContext<'_>, matched: &Matched<'a, Type>) -> Ops {
+        context.outside =
+            context.outside.or_else(|| matched.hint_sources().find_map(|it| it.outside));
+        let (new, old) = (&matched.new.kind, &matched.old.kind);
         if let (Some(new), Some(old)) = (Integer::of(new), Integer::of(old)) {
             return self.integer(&context, new, old);
         }
-        if let (Some((form, new)), Some((old_form, old))) = (Blob::of(new), Blob::of(old))
-            && form == old_form
+        if let (Some((blob, new)), Some((old_blob, old))) = (Blob::of(new), Blob::of(old))
+            && blob == old_blob
         {
-            let (from, to) = self.way.order(new, old);
-            return Step::Blob { form, from, to, misfit: self.length_misfit(&context, old, new) }
+            let (from, to) = self.direction.order(new, old);
+            return Op::Blob { blob, from, to, policy: self.length_policy(&context, old, new) }
                 .into();
         }
-        self.composite(&context, both).or_else(|| self.scalar(&context, new, old)).unwrap_or_else(
-            || {
+        self.composite(&context, matched)
+            .or_else(|| self.scalar(&context, new, old))
+            .unwrap_or_else(|| {
                 let what = format!("goes from {} to {}", describe(old), describe(new));
                 let remedy =
                     format!("remove it and add a field of another name, or {RAISE_OLDEST}");
                 self.findings.breaking(Rule::TypeChanged, context.place, what, remedy);
-                Steps::default()
-            },
-        )
+                Ops::default()
+            })
     }
 
-    fn composite(&mut self, context: &Context<'_>, both: &Both<'a, Type>) -> Option<Steps> {
-        Some(match (&both.new.kind, &both.old.kind) {
-            (Kind::Optional(_), _) | (_, Kind::Optional(_)) => self.optional(context, both),
+    fn composite(
+        &mut self,
+        context: &LayerContext<'_>,
+        matched: &Matched<'a, Type>,
+    ) -> Option<Ops> {
+        Some(match (&matched.new.kind, &matched.old.kind) {
+            (Kind::Optional(_), _) | (_, Kind::Optional(_)) => self.optional(context, matched),
             (Kind::Struct(record), Kind::Struct(_)) => {
-                let records = both.try_map(|it| {
+                let records = matched.try_map(|it| {
                     if let Kind::Struct(record) = &it.kind { Some(&**record) } else { None }
                 })?;
-                self.fields(&Owner::record(Place::of(record), &records), Purpose::Whole)
+                self.fields(&MatchedRecord::record(Place::of(record), &records), RecordMode::Whole)
             }
             (Kind::Enum(_), Kind::Enum(_)) => self.variants(
                 context,
-                &both.try_map(|it| {
+                &matched.try_map(|it| {
                     if let Kind::Enum(choice) = &it.kind { Some(&**choice) } else { None }
                 })?,
             ),
             (&Kind::Array { len: new, .. }, &Kind::Array { len: old, .. }) => {
-                self.array(context, &both.try_map(item_of)?, new, old)
+                self.array(context, &matched.try_map(item_of)?, new, old)
             }
             (&Kind::List { max: new, .. }, &Kind::List { max: old, .. }) => {
-                let items = both.try_map(item_of)?;
-                let (from, to) = self.way.order(new, old);
-                let skip_item = Steps::skip(self.way.order(items.new, items.old).0);
+                let items = matched.try_map(item_of)?;
+                let (from, to) = self.direction.order(new, old);
+                let skip_item = Ops::skip(self.direction.order(items.new, items.old).0);
                 let item = self.layer(context.inner([true; 2]), &items);
-                Step::List {
+                Op::List {
                     from,
                     to,
-                    misfit: self.length_misfit(context, old, new),
+                    policy: self.length_policy(context, old, new),
                     item,
                     skip_item,
                 }
@@ -194,16 +205,14 @@ impl<'a> Planner<'a> {
         })
     }
 
-    fn optional(&mut self, context: &Context<'_>, both: &Both<'a, Type>) -> Steps {
-        let is_optional = [both.new, both.old].map(|it| matches!(it.kind, Kind::Optional(_)));
-        let (inner, items) = (context.inner(is_optional), both.map(required));
+    fn optional(&mut self, context: &LayerContext<'_>, matched: &Matched<'a, Type>) -> Ops {
+        let is_optional = [matched.new, matched.old].map(|it| matches!(it.kind, Kind::Optional(_)));
+        let (inner, items) = (context.inner(is_optional), matched.map(required));
         let item = self.layer(inner.clone(), &items);
-        let flag = |code| Steps::from(Step::Put { code, bits: 1 });
+        let flag = |code| Ops::from(Op::Put { code, bits: 1 });
         let what = String::from(if is_optional[0] { "is now optional" } else { "is now required" });
-        match self.way.order(is_optional[0], is_optional[1]) {
-            (true, true) => {
-                Step::Branch { bits: 1, arms: vec![flag(0), flag(1).then(item)] }.into()
-            }
+        match self.direction.order(is_optional[0], is_optional[1]) {
+            (true, true) => Op::Branch { bits: 1, arms: vec![flag(0), flag(1).then(item)] }.into(),
             (true, false) => {
                 let default = self.default(&inner, &items, &item);
                 let remedy = "add a `default`, for where the value is absent but required";
@@ -214,9 +223,9 @@ impl<'a> Planner<'a> {
                     what,
                     remedy,
                 );
-                let absent =
-                    default.map(|value| Steps::put(value, self.way.order(items.new, items.old).1));
-                Step::Branch { bits: 1, arms: vec![absent.unwrap_or_default(), item] }.into()
+                let absent = default
+                    .map(|value| Ops::put(value, self.direction.order(items.new, items.old).1));
+                Op::Branch { bits: 1, arms: vec![absent.unwrap_or_default(), item] }.into()
             }
             (false, _) => flag(1).then(item),
         }
@@ -224,25 +233,25 @@ impl<'a> Planner<'a> {
 
     fn array(
         &mut self,
-        context: &Context<'_>,
-        items: &Both<'a, Type>,
+        context: &LayerContext<'_>,
+        items: &Matched<'a, Type>,
         new: u32,
         old: u32,
-    ) -> Steps {
+    ) -> Ops {
         let item = self.layer(context.inner([true; 2]), items);
         let ((from, to), (source, target)) =
-            (self.way.order(new, old), self.way.order(items.new, items.old));
-        let mut steps = item
+            (self.direction.order(new, old), self.direction.order(items.new, items.old));
+        let mut ops = item
             .clone()
             .repeated(from.min(to))
-            .then(Steps::skip(source).repeated(from.saturating_sub(to)));
+            .then(Ops::skip(source).repeated(from.saturating_sub(to)));
         // A further item is the default's item in that place, or its last if the default is shorter.
         for index in from as usize..to as usize {
             let defaults = context.defaults.each_ref().map(|default| match default {
                 Some(Value::List(items)) => items.get(index).or(items.last()).cloned(),
                 _ => None,
             });
-            let default = self.default(&Context { defaults, ..*context }, items, &item);
+            let default = self.default(&LayerContext { defaults, ..*context }, items, &item);
             let (what, remedy) = (
                 format!("goes from {old} to {new} items"),
                 "add a `default`, which fills the longer array",
@@ -255,15 +264,15 @@ impl<'a> Planner<'a> {
                 remedy,
             );
             let Some(default) = default else { break };
-            steps = steps.then(Steps::put(default, target));
+            ops = ops.then(Ops::put(default, target));
         }
-        steps
+        ops
     }
 
-    fn integer(&mut self, context: &Context<'_>, new: Integer, old: Integer) -> Steps {
+    fn integer(&mut self, context: &LayerContext<'_>, new: Integer, old: Integer) -> Ops {
         let ((old_min, old_max), (min, max)) = (old.range(), new.range());
-        let misfit = match (new, old) {
-            _ if (old_min, old_max) != (min, max) => self.misfit(
+        let policy = match (new, old) {
+            _ if (old_min, old_max) != (min, max) => self.policy(
                 context,
                 Rule::RangeChanged,
                 format!("goes from {old_min}..={old_max} to {min}..={max}"),
@@ -271,10 +280,10 @@ impl<'a> Planner<'a> {
             (Integer::Fixed(new), Integer::Fixed(old))
                 if new.is_twos_complement() == old.is_twos_complement() =>
             {
-                return Step::Copy(new.bits().into()).into();
+                return Op::Copy(new.bits().into()).into();
             }
             (Integer::Varint, Integer::Varint) | (Integer::Svarint, Integer::Svarint) => {
-                Misfit::Clamp
+                OutsidePolicy::Clamp
             }
             _ => {
                 self.findings.compatible(
@@ -282,26 +291,26 @@ impl<'a> Planner<'a> {
                     context.place,
                     "writes the same range in another way".into(),
                 );
-                Misfit::Clamp
+                OutsidePolicy::Clamp
             }
         };
-        let (from, to) = self.way.order(new, old);
-        Step::Integer(Box::new((from, to, misfit))).into()
+        let (from, to) = self.direction.order(new, old);
+        Op::Integer(Box::new((from, to, policy))).into()
     }
 
-    fn float(&mut self, context: &Context<'_>, new: Float, old: Float) -> Steps {
+    fn float(&mut self, context: &LayerContext<'_>, new: Float, old: Float) -> Ops {
         if new == old {
-            return Step::Copy(new.bits().into()).into();
+            return Op::Copy(new.bits().into()).into();
         }
         let what = format!("goes from {} to {}", describe_float(old), describe_float(new));
-        let misfit = if new.grid.is_some() && old.grid.is_some() && new.range() == old.range() {
+        let policy = if new.grid.is_some() && old.grid.is_some() && new.range() == old.range() {
             self.findings.compatible(Rule::EncodingChanged, context.place, what);
-            Misfit::Clamp
+            OutsidePolicy::Clamp
         } else {
-            self.misfit(context, Rule::RangeChanged, what)
+            self.policy(context, Rule::RangeChanged, what)
         };
-        let (from, to) = self.way.order(new, old);
-        Step::Float(Box::new((from, to, misfit))).into()
+        let (from, to) = self.direction.order(new, old);
+        Op::Float(Box::new((from, to, policy))).into()
     }
 
     /// Plans a type whose only option is its `bits`, of which it takes `width(bits)` in all.
@@ -310,25 +319,25 @@ impl<'a> Planner<'a> {
         place: &Place,
         (new, old): (u8, u8),
         width: fn(u8) -> u8,
-        step: fn(u8, u8) -> Step,
-    ) -> Steps {
+        op: fn(u8, u8) -> Op,
+    ) -> Ops {
         if new == old {
-            return Step::Copy(width(new).into()).into();
+            return Op::Copy(width(new).into()).into();
         }
         self.findings.compatible(
             Rule::EncodingChanged,
             place,
             format!("`bits` goes from {old} to {new}"),
         );
-        let (from, to) = self.way.order(new, old);
-        step(from, to).into()
+        let (from, to) = self.direction.order(new, old);
+        op(from, to).into()
     }
 
-    fn scalar(&mut self, context: &Context<'_>, new: &Kind, old: &Kind) -> Option<Steps> {
-        let (way, place, schemas) = (self.way, context.place, self.schemas);
-        let target = way.order(schemas.new, schemas.old).1;
+    fn scalar(&mut self, context: &LayerContext<'_>, new: &Kind, old: &Kind) -> Option<Ops> {
+        let (direction, place, schemas) = (self.direction, context.place, self.schemas);
+        let target = direction.order(schemas.new, schemas.old).1;
         Some(match (new, old) {
-            (Kind::Bool, Kind::Bool) => Step::Copy(1).into(),
+            (Kind::Bool, Kind::Bool) => Op::Copy(1).into(),
             (Kind::Tick, Kind::Tick) => self.integer(context, Integer::Varint, Integer::Varint),
             (Kind::Float(new), Kind::Float(old)) => self.float(context, *new, *old),
             (
@@ -336,44 +345,39 @@ impl<'a> Planner<'a> {
                 Kind::Vector { len: old_len, component: old },
             ) if len == old_len => self.float(context, *new, *old).repeated((*len).into()),
             (&Kind::Angle { bits: new }, &Kind::Angle { bits: old }) => {
-                self.by_bits(place, (new, old), |bits| bits, |from, to| Step::Angle { from, to })
+                self.by_bits(place, (new, old), |bits| bits, |from, to| Op::Angle { from, to })
             }
             (&Kind::Quat { bits: new }, &Kind::Quat { bits: old }) => self.by_bits(
                 place,
                 (new, old),
                 |bits| 2 + 3 * bits,
-                |from, to| Step::Quat { from, to },
+                |from, to| Op::Quat { from, to },
             ),
-            (&Kind::Normal { bits: new }, &Kind::Normal { bits: old }) => self.by_bits(
-                place,
-                (new, old),
-                |bits| 2 * bits,
-                |from, to| Step::Normal { from, to },
-            ),
+            (&Kind::Normal { bits: new }, &Kind::Normal { bits: old }) => {
+                self.by_bits(place, (new, old), |bits| 2 * bits, |from, to| Op::Normal { from, to })
+            }
             (
                 Kind::Ref { entity, slot_bits: new },
                 Kind::Ref { entity: old_entity, slot_bits: old },
             ) => {
                 let renamed = entity.as_deref().map(|name| self.entity_names.get(name).copied());
                 let (from, to) = (renamed == old_entity.as_deref().map(Some))
-                    .then_some(way.order(*new, *old))?;
-                Step::Handle {
-                    from,
-                    to,
-                    stamp_bits: GENERATION_BITS,
-                    capacity: target.max_entities,
-                }
-                .into()
+                    .then_some(direction.order(*new, *old))?;
+                Op::Handle { from, to, stamp_bits: GENERATION_BITS, capacity: target.max_entities }
+                    .into()
             }
             (
                 Kind::Entry { table, index_bits: new, stamp_bits },
                 Kind::Entry { table: old_table, index_bits: old, .. },
             ) => {
                 let (from, to) = (self.table_names.get(&**table) == Some(&&**old_table))
-                    .then_some(way.order(*new, *old))?;
-                let capacity =
-                    target.tables.iter().find(|it| it.name == *way.order(table, old_table).1)?.max;
-                Step::Handle { from, to, stamp_bits: *stamp_bits, capacity }.into()
+                    .then_some(direction.order(*new, *old))?;
+                let capacity = target
+                    .tables
+                    .iter()
+                    .find(|it| it.name == *direction.order(table, old_table).1)?
+                    .max;
+                Op::Handle { from, to, stamp_bits: *stamp_bits, capacity }.into()
             }
             _ => return None,
         })

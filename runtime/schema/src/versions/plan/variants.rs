@@ -5,54 +5,55 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::mem;
 
-use super::fields::{Owner, Purpose};
+use super::fields::{MatchedRecord, RecordMode};
 use super::findings::Place;
-use super::types::Context;
-use super::{Planner, Way};
+use super::types::LayerContext;
+use super::{Direction, Planner};
 use crate::canonical::Canonical;
 use crate::versions::Rule;
-use crate::versions::lineage::{Both, Line, Matching};
-use crate::versions::step::{Misfit, Step, Steps};
+use crate::versions::lineage::{Lineage, Matched, Matching};
+use crate::versions::op::{Op, Ops, OutsidePolicy};
 use crate::{Enum, Outside, Variant};
 
 /// An enum as each version has it.
-struct Choice<'a, 'b> {
+struct MatchedEnum<'a, 'b> {
     place: Place,
-    enums: &'b Both<'a, Enum>,
+    enums: &'b Matched<'a, Enum>,
     matching: Matching<'a, Variant>,
 }
 
-impl<'a> Choice<'a, '_> {
+impl<'a> MatchedEnum<'a, '_> {
     /// The line of the variant that has or had this name, and whether the new version has it.
-    fn line(&self, name: &str) -> Option<(&Line<'a, Variant>, bool)> {
-        let lines = || self.matching.lines.iter();
-        let kept = lines()
+    fn lineage(&self, name: &str) -> Option<(&Lineage<'a, Variant>, bool)> {
+        let lineages = || self.matching.lineages.iter();
+        let kept = lineages()
             .find(|it| it.item.record.name == name)
-            .or_else(|| lines().find(|it| it.was_called(name)));
+            .or_else(|| lineages().find(|it| it.was_called(name)));
         let removed = || self.matching.removed.iter().find(|it| it.was_called(name));
-        kept.map(|line| (line, true)).or_else(|| Some((removed()?, false)))
+        kept.map(|lineage| (lineage, true)).or_else(|| Some((removed()?, false)))
     }
 
     /// Follows an added variant's fallbacks to a position in the old version, with today's form of it.
-    fn fallback(&self, added: &Line<'a, Variant>) -> Option<(usize, &'a Variant)> {
-        let mut line = added;
-        for _ in &self.matching.lines {
+    fn fallback(&self, added: &Lineage<'a, Variant>) -> Option<(usize, &'a Variant)> {
+        let mut lineage = added;
+        for _ in &self.matching.lineages {
             let is_kept;
-            (line, is_kept) = self.line(line.forms().find_map(|it| it.fallback.as_deref())?)?;
-            if let Some(old) = if is_kept { line.other } else { Some(line.index) } {
-                return Some((old, line.item));
+            (lineage, is_kept) =
+                self.lineage(lineage.revisions().find_map(|it| it.fallback.as_deref())?)?;
+            if let Some(old) = if is_kept { lineage.other } else { Some(lineage.index) } {
+                return Some((old, lineage.item));
             }
         }
         None
     }
 
     /// Follows a removed variant's replacements to a position in the new version.
-    fn replacement(&self, removed: &Line<'a, Variant>) -> Option<usize> {
-        let hints = || self.enums.hinting().flat_map(|it| &it.removed);
+    fn replacement(&self, removed: &Lineage<'a, Variant>) -> Option<usize> {
+        let hints = || self.enums.hint_sources().flat_map(|it| &it.removed);
         let mut name = &hints().find(|(old, _)| removed.was_called(old))?.1;
         for _ in hints() {
-            match self.line(name) {
-                Some((line, true)) => return Some(line.index),
+            match self.lineage(name) {
+                Some((lineage, true)) => return Some(lineage.index),
                 _ => name = &hints().find(|(old, _)| old == name)?.1,
             }
         }
@@ -61,47 +62,64 @@ impl<'a> Choice<'a, '_> {
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn variants(&mut self, context: &Context<'_>, enums: &Both<'a, Enum>) -> Steps {
+    pub(super) fn variants(
+        &mut self,
+        context: &LayerContext<'_>,
+        enums: &Matched<'a, Enum>,
+    ) -> Ops {
         let matching = Matching::new(&enums.map(|it| &it.variants[..]));
-        let choice = Choice { place: Place::new(&enums.new.name, enums.new.span), enums, matching };
+        let choice =
+            MatchedEnum { place: Place::new(&enums.new.name, enums.new.span), enums, matching };
         let renames = self.report_variants(&choice);
 
-        let (source, target) = self.way.order(enums.new, enums.old);
+        let (source, target) = self.direction.order(enums.new, enums.old);
         let mut arms = Vec::new();
         for index in 0..source.variants.len() {
             let matching = &choice.matching;
-            let line = if self.way == Way::Down { Some(index) } else { matching.new_index[index] }
-                .map(|new| &matching.lines[new]);
-            arms.push(match line.map(|line| (line, line.other.zip(matching.both(line)))) {
-                Some((line, Some((old, both)))) => {
-                    let owner =
-                        Owner::record(choice.place.part(both.new), &both.map(|it| &*it.record));
-                    tag(target, self.way.order(line.index, old).1)
-                        .then(self.fields(&owner, Purpose::Whole))
-                }
-                _ if renames.iter().any(|&(new, old)| self.way.order(new, old).0 == index) => {
-                    Steps::default()
-                }
-                Some((line, None)) => self.added_variant(context, &choice, line),
-                None => self.removed_variant(&choice, index),
-            });
+            let lineage = if self.direction == Direction::Downgrade {
+                Some(index)
+            } else {
+                matching.new_index[index]
+            }
+            .map(|new| &matching.lineages[new]);
+            arms.push(
+                match lineage.map(|lineage| (lineage, lineage.other.zip(matching.matched(lineage))))
+                {
+                    Some((lineage, Some((old, matched)))) => {
+                        let record = MatchedRecord::record(
+                            choice.place.part(matched.new),
+                            &matched.map(|it| &*it.record),
+                        );
+                        tag(target, self.direction.order(lineage.index, old).1)
+                            .then(self.fields(&record, RecordMode::Whole))
+                    }
+                    _ if renames
+                        .iter()
+                        .any(|&(new, old)| self.direction.order(new, old).0 == index) =>
+                    {
+                        Ops::default()
+                    }
+                    Some((lineage, None)) => self.added_variant(context, &choice, lineage),
+                    None => self.removed_variant(&choice, index),
+                },
+            );
         }
 
-        let is_own_tag = |(index, arm): (u64, &Steps)| matches!(arm.0[..], [Step::Put { code, bits }] if code == index && bits == source.bits);
+        let is_own_tag = |(index, arm): (u64, &Ops)| matches!(arm.0[..], [Op::Put { code, bits }] if code == index && bits == source.bits);
         let is_unchanged = source.bits == target.bits
             && arms.len() == target.variants.len()
             && (0..).zip(&arms).all(is_own_tag);
         if is_unchanged {
-            Step::Copy(source.bits.into())
+            Op::Copy(source.bits.into())
         } else {
-            Step::Branch { bits: source.bits, arms }
+            Op::Branch { bits: source.bits, arms }
         }
         .into()
     }
 
     /// Reports the changes that need no plan, and returns the renames that lack their hint.
-    fn report_variants(&mut self, choice: &Choice<'a, '_>) -> Vec<(usize, usize)> {
-        let Choice { place, enums: Both { new, old, .. }, matching } = choice;
+    fn report_variants(&mut self, choice: &MatchedEnum<'a, '_>) -> Vec<(usize, usize)> {
+        let MatchedEnum { place, enums: Matched { new, old, .. }, matching } = choice;
         if matching.is_reordered() {
             self.findings.compatible(
                 Rule::VariantsReordered,
@@ -118,11 +136,11 @@ impl<'a> Planner<'a> {
         }
         let fields = |variant: &Variant| Canonical(&*variant.record.fields).to_string();
         let is_alike = |new: &Variant, old: &Variant| fields(new) == fields(old);
-        for line in &matching.lines {
-            let place = place.part(line.item);
-            self.findings.naming(Rule::VariantRenamed, &place, matching, line, is_alike);
+        for lineage in &matching.lineages {
+            let place = place.part(lineage.item);
+            self.findings.naming(Rule::VariantRenamed, &place, matching, lineage, is_alike);
         }
-        let renames = matching.look_alikes(|added, removed| {
+        let renames = matching.likely_renames(|added, removed| {
             added.index == removed.index
                 && is_alike(added.item, removed.item)
                 && choice.replacement(removed).is_none()
@@ -140,33 +158,33 @@ impl<'a> Planner<'a> {
 
     fn added_variant(
         &mut self,
-        context: &Context<'_>,
-        choice: &Choice<'a, '_>,
-        line: &Line<'a, Variant>,
-    ) -> Steps {
-        let (place, old) = (choice.place.part(line.item), choice.enums.old);
-        if let Some((index, today)) = choice.fallback(line) {
+        context: &LayerContext<'_>,
+        choice: &MatchedEnum<'a, '_>,
+        lineage: &Lineage<'a, Variant>,
+    ) -> Ops {
+        let (place, old) = (choice.place.part(lineage.item), choice.enums.old);
+        if let Some((index, current)) = choice.fallback(lineage) {
             let fallback = &old.variants[index].record;
             self.findings.compatible(
                 Rule::VariantAdded,
                 &place,
                 format!("added; old peers get `{}`", fallback.name),
             );
-            let owner = Owner::record(
+            let record = MatchedRecord::record(
                 place,
-                &Both { new: &*line.item.record, between: Vec::new(), old: &**fallback },
+                &Matched { new: &*lineage.item.record, between: Vec::new(), old: &**fallback },
             );
-            return tag(old, index).then(self.substitute(&owner, today));
+            return tag(old, index).then(self.substitute(&record, current));
         }
-        let own = line
-            .forms()
+        let own = lineage
+            .revisions()
             .find_map(|it| it.outside)
-            .or_else(|| choice.enums.hinting().find_map(|it| it.outside));
-        let misfit = match own.or(context.outside) {
+            .or_else(|| choice.enums.hint_sources().find_map(|it| it.outside));
+        let policy = match own.or(context.outside) {
             Some(Outside::Refuse) if self.may_refuse => {
-                Some(Misfit::Refuse(context.place.name.as_str().into()))
+                Some(OutsidePolicy::Refuse(context.place.name.as_str().into()))
             }
-            Some(Outside::Default) => Some(Misfit::Default),
+            Some(Outside::Default) => Some(OutsidePolicy::Default),
             _ => None,
         };
         let refuse = if self.may_refuse { ", or `outside = \"refuse\"`" } else { "" };
@@ -174,22 +192,22 @@ impl<'a> Planner<'a> {
             "add `fallback = \"{}\"` or another variant that old peers know{refuse}",
             old.variants[0].record.name
         );
-        self.findings.hinted(misfit.is_some(), Rule::VariantAdded, &place, "added".into(), remedy);
-        misfit.map(|misfit| Step::Fail(misfit).into()).unwrap_or_default()
+        self.findings.hinted(policy.is_some(), Rule::VariantAdded, &place, "added".into(), remedy);
+        policy.map(|policy| Op::Fail(policy).into()).unwrap_or_default()
     }
 
-    fn removed_variant(&mut self, choice: &Choice<'a, '_>, index: usize) -> Steps {
+    fn removed_variant(&mut self, choice: &MatchedEnum<'a, '_>, index: usize) -> Ops {
         let (new, removed) = (choice.enums.new, &choice.enums.old.variants[index]);
-        let place = choice.place.lost_part(removed);
-        let line = choice.matching.removed.iter().find(|line| line.index == index);
-        let Some(index) = line.and_then(|line| choice.replacement(line)) else {
+        let place = choice.place.removed_part(removed);
+        let lineage = choice.matching.removed.iter().find(|lineage| lineage.index == index);
+        let Some(index) = lineage.and_then(|lineage| choice.replacement(lineage)) else {
             let (name, first) = (&removed.record.name, &new.variants[0].record.name);
             let remedy = format!(
                 "add `removed = {{ {name} = \"{first}\" }}` to `{}`, or name another variant there",
                 new.name
             );
             self.findings.breaking(Rule::VariantRemoved, &place, "removed".into(), remedy);
-            return Steps::default();
+            return Ops::default();
         };
         let replacement = &new.variants[index];
         self.findings.compatible(
@@ -197,22 +215,22 @@ impl<'a> Planner<'a> {
             &place,
             format!("removed; an old peer's becomes `{}`", replacement.record.name),
         );
-        let owner = Owner::record(
+        let record = MatchedRecord::record(
             place,
-            &Both { new: &*replacement.record, between: Vec::new(), old: &*removed.record },
+            &Matched { new: &*replacement.record, between: Vec::new(), old: &*removed.record },
         );
-        tag(new, index).then(self.substitute(&owner, replacement))
+        tag(new, index).then(self.substitute(&record, replacement))
     }
 
     /// Fills the fields of `target` from another variant's, by name and then from defaults.
-    fn substitute(&mut self, owner: &Owner<'a>, target: &'a Variant) -> Steps {
+    fn substitute(&mut self, record: &MatchedRecord<'a>, target: &'a Variant) -> Ops {
         let was_set = mem::replace(&mut self.findings.only_breaking, true);
-        let steps = self.fields(owner, Purpose::Substitute(&target.record.fields));
+        let ops = self.fields(record, RecordMode::Substitute(&target.record.fields));
         self.findings.only_breaking = was_set;
-        steps
+        ops
     }
 }
 
-fn tag(choice: &Enum, index: usize) -> Steps {
-    Step::Put { code: index as u64, bits: choice.bits }.into()
+fn tag(choice: &Enum, index: usize) -> Ops {
+    Op::Put { code: index as u64, bits: choice.bits }.into()
 }

@@ -9,9 +9,9 @@ use crate::{Float, Int, Kind, Size, Type, Value, dynamic};
 
 /// What to do with a value that the target cannot hold.
 #[derive(Clone, Debug)]
-pub(super) enum Misfit {
+pub(super) enum OutsidePolicy {
     Clamp,
-    /// Leaves the enclosing [`Step::OrElse`].
+    /// Leaves the enclosing [`Op::OrElse`].
     Default,
     /// Refuses the message, naming this field.
     Refuse(Arc<str>),
@@ -71,7 +71,7 @@ impl Blob {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Step {
+pub(super) enum Op {
     Copy(usize),
     Skip(usize),
     SkipValue(Box<Type>),
@@ -81,9 +81,9 @@ pub(super) enum Step {
     },
     PutValue(Box<(Value, Type)>),
     /// Runs the steps, then moves the reader back to where they began.
-    Peek(Steps),
-    Integer(Box<(Integer, Integer, Misfit)>),
-    Float(Box<(Float, Float, Misfit)>),
+    Peek(Ops),
+    Integer(Box<(Integer, Integer, OutsidePolicy)>),
+    Float(Box<(Float, Float, OutsidePolicy)>),
     Angle {
         from: u8,
         to: u8,
@@ -97,10 +97,10 @@ pub(super) enum Step {
         to: u8,
     },
     Blob {
-        form: Blob,
+        blob: Blob,
         from: u32,
         to: u32,
-        misfit: Misfit,
+        policy: OutsidePolicy,
     },
     /// Copies a handle, or writes a null one if its index is not below `capacity`.
     Handle {
@@ -112,61 +112,60 @@ pub(super) enum Step {
     /// Reads a tag and runs the arm that it selects.
     Branch {
         bits: u8,
-        arms: Vec<Steps>,
+        arms: Vec<Ops>,
     },
-    Repeat(u32, Steps),
+    Repeat(u32, Ops),
     List {
         from: u32,
         to: u32,
-        misfit: Misfit,
-        item: Steps,
-        skip_item: Steps,
+        policy: OutsidePolicy,
+        item: Ops,
+        skip_item: Ops,
     },
-    /// Runs the first steps. On [`Misfit::Default`] it undoes them and runs the second.
-    OrElse(Steps, Steps),
-    Fail(Misfit),
+    /// Runs the first steps. On [`OutsidePolicy::Default`] it undoes them and runs the second.
+    OrElse(Ops, Ops),
+    Fail(OutsidePolicy),
 }
 
 /// A sequence of steps, in which neighbours that can be one step are.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Steps(pub(super) Vec<Step>);
+pub(super) struct Ops(pub(super) Vec<Op>);
 
-impl Steps {
-    pub(super) fn push(&mut self, step: Step) {
-        match (self.0.last_mut(), step) {
-            (_, Step::Copy(0) | Step::Skip(0) | Step::Put { bits: 0, .. }) => {}
-            (Some(Step::Copy(bits)), Step::Copy(more))
-            | (Some(Step::Skip(bits)), Step::Skip(more)) => {
+impl Ops {
+    pub(super) fn push(&mut self, op: Op) {
+        match (self.0.last_mut(), op) {
+            (_, Op::Copy(0) | Op::Skip(0) | Op::Put { bits: 0, .. }) => {}
+            (Some(Op::Copy(bits)), Op::Copy(more)) | (Some(Op::Skip(bits)), Op::Skip(more)) => {
                 *bits = bits.saturating_add(more);
             }
-            (Some(Step::Put { code, bits }), Step::Put { code: next, bits: more })
+            (Some(Op::Put { code, bits }), Op::Put { code: next, bits: more })
                 if *bits + more <= 64 =>
             {
                 *code |= next << *bits;
                 *bits += more;
             }
-            (_, step) => self.0.push(step),
+            (_, op) => self.0.push(op),
         }
     }
 
     pub(super) fn then(mut self, next: impl Into<Self>) -> Self {
-        next.into().0.into_iter().for_each(|step| self.push(step));
+        next.into().0.into_iter().for_each(|op| self.push(op));
         self
     }
 
     pub(super) fn repeated(self, times: u32) -> Self {
         match self.0[..] {
             [] => self,
-            [Step::Copy(bits)] => Step::Copy(bits.saturating_mul(times as usize)).into(),
-            [Step::Skip(bits)] => Step::Skip(bits.saturating_mul(times as usize)).into(),
-            _ => Step::Repeat(times, self).into(),
+            [Op::Copy(bits)] => Op::Copy(bits.saturating_mul(times as usize)).into(),
+            [Op::Skip(bits)] => Op::Skip(bits.saturating_mul(times as usize)).into(),
+            _ => Op::Repeat(times, self).into(),
         }
     }
 
     pub(super) fn skip(ty: &Type) -> Self {
         match fixed_bits(ty) {
-            Some(bits) => Step::Skip(bits).into(),
-            None => Step::SkipValue(Box::new(ty.clone())).into(),
+            Some(bits) => Op::Skip(bits).into(),
+            None => Op::SkipValue(Box::new(ty.clone())).into(),
         }
     }
 
@@ -174,12 +173,9 @@ impl Steps {
     pub(super) fn put(value: Value, ty: &Type) -> Self {
         let code = fixed_bits(ty).filter(|&bits| bits <= 64).and_then(|bits| {
             let bytes = encode(&value, ty)?;
-            Some(Step::Put {
-                code: BitReader::new(&bytes).read(bits as u8).ok()?,
-                bits: bits as u8,
-            })
+            Some(Op::Put { code: BitReader::new(&bytes).read(bits as u8).ok()?, bits: bits as u8 })
         });
-        code.unwrap_or_else(|| Step::PutValue(Box::new((value, ty.clone())))).into()
+        code.unwrap_or_else(|| Op::PutValue(Box::new((value, ty.clone())))).into()
     }
 
     /// What these steps make of a value.
@@ -191,11 +187,11 @@ impl Steps {
     }
 }
 
-impl From<Step> for Steps {
-    fn from(step: Step) -> Self {
-        let mut steps = Self::default();
-        steps.push(step);
-        steps
+impl From<Op> for Ops {
+    fn from(op: Op) -> Self {
+        let mut ops = Self::default();
+        ops.push(op);
+        ops
     }
 }
 

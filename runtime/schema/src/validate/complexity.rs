@@ -3,7 +3,7 @@
 use crate::tree::Span;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Bulk {
+pub(super) struct Complexity {
     /// Types inside types.
     pub depth: u32,
     /// Fields and variants, with every named type written out in place.
@@ -11,7 +11,7 @@ pub(super) struct Bulk {
     /// The most values, counting each item of an array and one item of a list.
     pub values: u64,
     /// The most values of zero bits, outside arrays and lists.
-    pub free_values: u64,
+    pub zero_bit_values: u64,
     /// The most fields or variants side by side.
     pub widest: u64,
     pub takes_bits: bool,
@@ -19,10 +19,18 @@ pub(super) struct Bulk {
     pub refusal: Option<Span>,
 }
 
-impl Bulk {
+impl Complexity {
     pub fn leaf(takes_bits: bool) -> Self {
-        let free_values = u64::from(!takes_bits);
-        Self { depth: 1, parts: 1, values: 1, free_values, widest: 1, takes_bits, refusal: None }
+        let zero_bit_values = u64::from(!takes_bits);
+        Self {
+            depth: 1,
+            parts: 1,
+            values: 1,
+            zero_bit_values,
+            widest: 1,
+            takes_bits,
+            refusal: None,
+        }
     }
 
     /// The fields of a record.
@@ -38,7 +46,8 @@ impl Bulk {
 
     /// An array of `len` items; a list counts as an array of one.
     pub fn repeated(self, len: u32) -> Self {
-        Self { values: self.values.saturating_mul(len.into()), free_values: 0, ..self }.wrapped()
+        Self { values: self.values.saturating_mul(len.into()), zero_bit_values: 0, ..self }
+            .wrapped()
     }
 
     /// One level further in, behind at least one bit.
@@ -57,7 +66,7 @@ impl Bulk {
             depth: inner.iter().map(|it| it.depth).max().unwrap_or(0) + 1,
             parts: inner.iter().map(|it| it.parts).fold(1, u64::saturating_add),
             values: combined(|it| it.values).max(1),
-            free_values: combined(|it| it.free_values).max(inner.is_empty().into()),
+            zero_bit_values: combined(|it| it.zero_bit_values).max(inner.is_empty().into()),
             widest: inner.iter().map(|it| it.widest).fold(inner.len() as u64, u64::max),
             takes_bits: inner.iter().any(|it| it.takes_bits),
             refusal: inner.iter().find_map(|it| it.refusal),

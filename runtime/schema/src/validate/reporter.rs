@@ -8,23 +8,23 @@ use crate::Diagnostic;
 use crate::tree::Span;
 
 /// Nobody reads more, and a hostile schema could otherwise make its report far larger than itself.
-const MOST_MISTAKES: usize = 200;
+const MAX_MISTAKES: usize = 200;
 /// Pairs of characters compared for all suggestions together.
-const MOST_COMPARISONS: usize = 20_000_000;
+const MAX_COMPARISONS: usize = 20_000_000;
 
 #[derive(Default)]
-pub(super) struct Report {
+pub(super) struct Reporter {
     /// The declaration or field being read.
-    pub owner: String,
+    pub subject: String,
     mistakes: Vec<Diagnostic>,
     left_out: usize,
     comparisons: usize,
 }
 
-impl Report {
+impl Reporter {
     pub fn add(&mut self, mistake: Diagnostic) {
-        if self.mistakes.len() < MOST_MISTAKES {
-            self.mistakes.push(Diagnostic { owner: self.owner.clone(), ..mistake });
+        if self.mistakes.len() < MAX_MISTAKES {
+            self.mistakes.push(Diagnostic { subject: self.subject.clone(), ..mistake });
         } else {
             self.left_out += 1;
         }
@@ -71,7 +71,7 @@ impl Report {
             let is_close = written.len().abs_diff(candidate.len()) < limit;
             let cost = if is_close { written.len().saturating_mul(candidate.len()) } else { 0 };
             self.comparisons = self.comparisons.saturating_add(cost).saturating_add(1);
-            if self.comparisons > MOST_COMPARISONS {
+            if self.comparisons > MAX_COMPARISONS {
                 break;
             }
             if is_close {
@@ -130,5 +130,5 @@ pub fn nearest<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    Report::default().nearest(written, candidates)
+    Reporter::default().nearest(written, candidates)
 }

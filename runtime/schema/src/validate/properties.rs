@@ -4,33 +4,33 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::report::{Report, did_you_mean, one_of};
+use super::reporter::{Reporter, did_you_mean, one_of};
 use crate::keys::{self, Key, Section, Shape};
 use crate::tree::{Data, Node, Pair, Span};
 use crate::{Diagnostic, Outside, quoted};
 
 /// The known keys of a table. The getters give only values of the right shape, while [`Self::has`]
 /// also counts misspelt and misshapen ones, so that one mistake is reported once.
-pub(super) struct Entries<'a> {
+pub(super) struct Properties<'a> {
     /// Where to report something that the table lacks.
     pub span: Span,
-    given: Vec<Given<'a>>,
+    given: Vec<Property<'a>>,
 }
 
-struct Given<'a> {
+struct Property<'a> {
     key: &'static str,
     key_span: Span,
     value: Option<&'a Node>,
 }
 
-impl<'a> Entries<'a> {
+impl<'a> Properties<'a> {
     pub fn read(
         node: &'a Node,
         span: Span,
         section: &Section,
-        report: &mut Report,
+        reporter: &mut Reporter,
     ) -> Option<Self> {
-        let mut entries = Self { span, given: Vec::new() };
+        let mut properties = Self { span, given: Vec::new() };
         match (&node.data, section.shorthand()) {
             (Data::Map(pairs), _) => {
                 let (known, unknown): (Vec<_>, Vec<_>) =
@@ -38,46 +38,46 @@ impl<'a> Entries<'a> {
                 known
                     .into_iter()
                     .chain(unknown)
-                    .for_each(|pair| entries.add(pair, section, report));
+                    .for_each(|pair| properties.add(pair, section, reporter));
             }
             (Data::Text(_), Some(key)) => {
-                entries.given.push(Given { key, key_span: node.span, value: Some(node) });
+                properties.given.push(Property { key, key_span: node.span, value: Some(node) });
             }
             _ => {
                 let message = format!("{} must be a table, not {}", section.noun, describe(node));
-                return report.fail(node.span, message, format!("write {}", example(section)));
+                return reporter.fail(node.span, message, format!("write {}", example(section)));
             }
         }
         for key in section.keys() {
-            if let Some(example) = key.required.filter(|_| !entries.has(key.name)) {
+            if let Some(example) = key.required.filter(|_| !properties.has(key.name)) {
                 let help = match key.shape {
                     Shape::Word(words) => format!("add `{} = ` with {}", key.name, choices(words)),
                     _ => format!("add it, as in `{} = {example}`", key.name),
                 };
-                report.error(span, format!("{} needs `{}`", section.noun, key.name), help);
+                reporter.error(span, format!("{} needs `{}`", section.noun, key.name), help);
             }
         }
-        Some(entries)
+        Some(properties)
     }
 
-    fn add(&mut self, pair: &'a Pair, section: &Section, report: &mut Report) {
+    fn add(&mut self, pair: &'a Pair, section: &Section, reporter: &mut Reporter) {
         let key_span = pair.key_span;
         let Some(key) = section.key(&pair.key) else {
-            if let Some(key) = unknown_key(pair, section, report).filter(|key| !self.has(key)) {
-                self.given.push(Given { key, key_span, value: None });
+            if let Some(key) = unknown_key(pair, section, reporter).filter(|key| !self.has(key)) {
+                self.given.push(Property { key, key_span, value: None });
             }
             return;
         };
         if let Some(first) = self.find(key.name) {
             let message = format!("`{}` is given twice", key.name);
             let mistake = Diagnostic::new(key_span, message, "remove one of them");
-            return report.add(mistake.beside(first.key_span, "first given here"));
+            return reporter.add(mistake.beside(first.key_span, "first given here"));
         }
-        let value = check_shape(&pair.value, key, report).then_some(&pair.value);
-        self.given.push(Given { key: key.name, key_span, value });
+        let value = check_shape(&pair.value, key, reporter).then_some(&pair.value);
+        self.given.push(Property { key: key.name, key_span, value });
     }
 
-    fn find(&self, key: &str) -> Option<&Given<'a>> {
+    fn find(&self, key: &str) -> Option<&Property<'a>> {
         self.given.iter().find(|given| given.key == key)
     }
 
@@ -166,12 +166,12 @@ pub(super) fn text(node: &Node) -> Option<&str> {
 pub(super) fn unknown_key(
     pair: &Pair,
     section: &Section,
-    report: &mut Report,
+    reporter: &mut Reporter,
 ) -> Option<&'static str> {
     let names = section.keys().map(|key| key.name);
-    let homes = keys::SECTIONS.iter().filter(|other| other.key(&pair.key).is_some());
-    let homes = one_of(homes.map(|other| other.noun.into()));
-    let nearest = report.nearest(&pair.key, names.clone());
+    let sections = keys::SECTIONS.iter().filter(|other| other.key(&pair.key).is_some());
+    let sections = one_of(sections.map(|other| other.noun.into()));
+    let nearest = reporter.nearest(&pair.key, names.clone());
     let (meant, help) = match nearest {
         _ if pair.key == "include" => {
             (None, "move `include` above the first `[table]` header".into())
@@ -179,11 +179,11 @@ pub(super) fn unknown_key(
         _ if pair.key == "max_len" && section.key("type").is_some() => {
             (Some("max"), did_you_mean("max"))
         }
-        Some(name) if homes.is_empty() => (nearest, did_you_mean(name)),
-        _ if homes.is_empty() => (None, format!("expected {}", one_of(names.map(quoted)))),
-        _ => (None, format!("`{}` belongs on {homes}", pair.key)),
+        Some(name) if sections.is_empty() => (nearest, did_you_mean(name)),
+        _ if sections.is_empty() => (None, format!("expected {}", one_of(names.map(quoted)))),
+        _ => (None, format!("`{}` belongs on {sections}", pair.key)),
     };
-    report.error(
+    reporter.error(
         pair.key_span,
         format!("unknown key {} in {}", quoted(&pair.key), section.noun),
         help,
@@ -214,7 +214,7 @@ fn example(section: &Section) -> String {
 }
 
 /// Whether `node` has the shape that `key` wants; reports it if not.
-pub(super) fn check_shape(node: &Node, key: &Key, report: &mut Report) -> bool {
+pub(super) fn check_shape(node: &Node, key: &Key, reporter: &mut Reporter) -> bool {
     let name = key.name;
     let (wanted, help) = match (key.shape, &node.data) {
         (Shape::Bool, Data::Bool(_))
@@ -237,14 +237,14 @@ pub(super) fn check_shape(node: &Node, key: &Key, report: &mut Report) -> bool {
             let help = if name == "delivery" && text.eq_ignore_ascii_case("reliable") {
                 "\"ordered\" and \"unordered\" deliver every message".into()
             } else {
-                report.suggest(text, words.iter().copied(), "use one of those")
+                reporter.suggest(text, words.iter().copied(), "use one of those")
             };
             (choices(words), help)
         }
         (Shape::Texts, Data::List(items)) => {
             let Some(item) = items.iter().find(|item| text(item).is_none()) else { return true };
             let message = format!("`{name}` must hold strings, not {}", describe(item));
-            report.error(item.span, message, "put it in quotes");
+            reporter.error(item.span, message, "put it in quotes");
             return false;
         }
         (Shape::Int(..) | Shape::Number, data) => {
@@ -276,6 +276,6 @@ pub(super) fn check_shape(node: &Node, key: &Key, report: &mut Report) -> bool {
             )
         }
     };
-    report.error(node.span, format!("`{name}` must be {wanted}, not {}", describe(node)), help);
+    reporter.error(node.span, format!("`{name}` must be {wanted}, not {}", describe(node)), help);
     false
 }
