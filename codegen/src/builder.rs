@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use sendtable_schema::{printable, quoted};
 
 use crate::Error;
-use crate::emit::rust::{self, Layout};
+use crate::emit::rust::{self, Formatting};
 use crate::front::toml::ModulePath;
 use crate::project::{Project, write_if_changed};
 use crate::sources::{Disk, Files};
@@ -76,7 +76,7 @@ impl Builder {
         let stem = folder.join(schema.file_stem().unwrap_or_default());
         let output = stem.with_added_extension("sendtable.rs");
         claim(&output, schema)?;
-        write_if_changed(&output, &self.source(&project, Layout::Quick)?)?;
+        write_if_changed(&output, &self.source(&project, Formatting::Indented)?)?;
 
         let lock = if project.lock.exists() {
             Some(project.lock.path.clone())
@@ -100,10 +100,10 @@ impl Builder {
     /// If an option is not a Rust path, a file cannot be read, the schema has mistakes, a released
     /// version has changed, or a served version cannot be translated.
     pub fn generate(&self, schema: impl AsRef<Path>) -> Result<String, Error> {
-        self.source(&Project::open(schema.as_ref())?, Layout::Formatted)
+        self.source(&Project::open(schema.as_ref())?, Formatting::Pretty)
     }
 
-    fn source(&self, project: &Project, layout: Layout) -> Result<String, Error> {
+    fn source(&self, project: &Project, formatting: Formatting) -> Result<String, Error> {
         let parse = |what: &str, source: &str| match syn::parse_str(source) {
             Ok(ModulePath(path)) => Ok(path),
             Err(_) => {
@@ -114,7 +114,7 @@ impl Builder {
             crate_path: parse("crate path", self.crate_path.as_deref().unwrap_or("::sendtable"))?,
             derives: self.derives.iter().map(|it| parse("derive", it)).collect::<Result<_, _>>()?,
             released: project.lock.released.clone(),
-            layout,
+            formatting,
         };
         Ok(rust::source(project.schema(), &options))
     }

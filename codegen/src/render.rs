@@ -19,7 +19,7 @@ pub enum Style {
 pub(crate) fn render(sources: &Sources, mistakes: &[Diagnostic], style: Style) -> String {
     let renderer = if style == Style::Colour { Renderer::styled() } else { Renderer::plain() };
     let texts: Vec<_> =
-        (0..).zip(sources.paths()).map(|(file, _)| harmless(sources.text(file))).collect();
+        (0..).zip(sources.paths()).map(|(file, _)| sanitised(sources.text(file))).collect();
     let render_one = |mistake: &Diagnostic| {
         // The mistake's own file sorts first.
         let mut files = BTreeMap::<_, Vec<_>>::new();
@@ -43,7 +43,7 @@ pub(crate) fn render(sources: &Sources, mistakes: &[Diagnostic], style: Style) -
 }
 
 /// `text` with whatever could steer a terminal replaced, and every offset kept.
-fn harmless(text: &str) -> String {
+fn sanitised(text: &str) -> String {
     let replace = |c: char| match c.len_utf8() {
         _ if matches!(c, '\n' | '\t') || !is_unprintable(c) => c,
         1 => '?',

@@ -22,11 +22,11 @@ impl Check {
         if let Some(warning) = project.warning() {
             say("warning", &warning);
         }
-        let (schema, today) = (project.schema(), project.versions.current());
+        let (schema, current) = (project.schema(), project.versions.current());
         writeln!(
             out,
             "{} version {}, fingerprint {:016x}",
-            schema.name, today.version, today.fingerprint
+            schema.name, current.version, current.fingerprint
         )?;
         for old in &project.versions.served()[1..] {
             writeln!(

@@ -68,8 +68,8 @@ struct Version {
 
 impl Version {
     fn load(&self) -> Result<Schema> {
-        let today = load(&self.schema, &Disk)?.schema;
-        let Some(version) = self.released else { return Ok(today) };
+        let current = load(&self.schema, &Disk)?.schema;
+        let Some(version) = self.released else { return Ok(current) };
         let Lock { path, released, .. } = Lock::beside(&self.schema, &Disk)?;
         let found = released.into_iter().find(|schema| schema.version == version);
         found

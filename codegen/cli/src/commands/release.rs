@@ -21,11 +21,11 @@ impl Release {
         if let Some(warning) = project.warning() {
             say("warning", &warning);
         }
-        let (today, lock) =
+        let (current, lock) =
             (project.versions.current(), printable(&project.lock.path.to_string_lossy()));
         let what = format!(
             "{} version {} (fingerprint {:016x})",
-            today.schema.name, today.version, today.fingerprint
+            current.schema.name, current.version, current.fingerprint
         );
         if project.release()? {
             writeln!(out, "released {what}; commit {lock}")?;

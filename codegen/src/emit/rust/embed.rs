@@ -5,14 +5,14 @@ use quote::quote;
 use sendtable_schema::Schema;
 
 /// The items of `impl Protocol` that give the runtime its schemas. `today` is an expression.
-pub(crate) fn items(today: &TokenStream, released: &[Schema]) -> TokenStream {
+pub(crate) fn items(current: &TokenStream, released: &[Schema]) -> TokenStream {
     let mut released: Vec<_> = released.iter().collect();
     released.sort_by_key(|schema| schema.version);
     let released = released.into_iter().map(literal);
     quote! {
         const RELEASED: &'static [&'static [u8]] = &[#(#released),*];
         fn schema() -> __wire::Described {
-            #today
+            #current
         }
         fn versions() -> __wire::Loaded {
             static CACHE: __wire::Cache = __wire::Cache::new();
@@ -22,9 +22,9 @@ pub(crate) fn items(today: &TokenStream, released: &[Schema]) -> TokenStream {
 }
 
 /// The same for a schema that is known whole.
-pub(super) fn whole(schema: &Schema, released: &[Schema]) -> TokenStream {
-    let today = literal(schema);
-    items(&quote!(__wire::read_schema(#today)), released)
+pub(super) fn complete_items(schema: &Schema, released: &[Schema]) -> TokenStream {
+    let current = literal(schema);
+    items(&quote!(__wire::read_schema(#current)), released)
 }
 
 fn literal(schema: &Schema) -> Literal {

@@ -50,7 +50,7 @@ pub(super) fn allow_lints() -> TokenStream {
 ///
 /// For a schema file they are simply escaped. The derives fill in the user's own tokens, which
 /// also makes the compiler's errors point at them.
-pub(crate) struct Scope {
+pub(crate) struct Emitter {
     pub runtime: TokenStream,
     /// Whether aliases exist as Rust types.
     pub(super) names_aliases: bool,
@@ -60,7 +60,7 @@ pub(crate) struct Scope {
     pub members: HashMap<tree::Span, TokenStream>,
 }
 
-impl Scope {
+impl Emitter {
     pub(crate) fn new(runtime: &syn::Path) -> Self {
         Self {
             runtime: runtime.to_token_stream(),
@@ -76,7 +76,7 @@ impl Scope {
     }
 
     /// Rust that the schema quotes, and that its front end has parsed once already.
-    pub(super) fn quoted(&self, source: &str) -> TokenStream {
+    pub(super) fn user_source(&self, source: &str) -> TokenStream {
         self.paths.get(source).cloned().unwrap_or_else(|| parsed(source))
     }
 

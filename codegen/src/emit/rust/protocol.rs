@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use sendtable_schema::{Message, Schema, Side};
 
 use super::names::{allow_lints, handler, ident, number};
-use super::{Scope, docs, types};
+use super::{Emitter, docs, types};
 
 pub(crate) fn sent_by(schema: &Schema, side: Side) -> impl Iterator<Item = &Message> + Clone {
     schema.messages.iter().filter(move |message| message.from.includes(side))
@@ -23,7 +23,7 @@ fn message_trait(side: Side) -> Ident {
     format_ident!("{}", if side == Side::Client { "ClientMessage" } else { "ServerMessage" })
 }
 
-impl Scope {
+impl Emitter {
     /// The unit structs that stand for the protocol and for its tables.
     pub(crate) fn markers(&self, schema: &Schema, visibility: &TokenStream) -> TokenStream {
         let marker = |name: &str, doc: Option<&str>, ours: String| {

@@ -5,9 +5,9 @@ use quote::quote;
 use sendtable_schema::{Record, Schema, Table};
 
 use super::names::{allow_lints, constant, number};
-use super::{Scope, docs};
+use super::{Emitter, docs};
 
-impl Scope {
+impl Emitter {
     pub(super) fn role_impls(&self, schema: &Schema) -> TokenStream {
         let protocol = self.declared(&schema.name);
         let entities = (0_u32..).zip(&schema.entities).map(|(kind, entity)| {
@@ -31,8 +31,8 @@ impl Scope {
     fn table_impl(&self, protocol: &TokenStream, index: u32, table: &Table) -> TokenStream {
         let (name, rust, keep) = (&table.name, self.declared(&table.name), table.keep);
         let (index, max, place) = (number(index), number(table.max), format!("{name}.data"));
-        let (data, form) = match &table.data {
-            Some(data) => (self.rust_type(&data.ty), self.form(&data.ty, false)),
+        let (data, codec) = match &table.data {
+            Some(data) => (self.rust_type(&data.ty), self.codec(&data.ty, false)),
             None => (quote!(()), quote!(__wire::Nothing)),
         };
         quote! {
@@ -44,10 +44,10 @@ impl Scope {
                 const INDEX: u32 = #index;
                 const KEEP: bool = #keep;
                 fn write_data(data: &Self::Data, writer: &mut __wire::Writer<'_>) -> __wire::Step<()> {
-                    writer.field(#place, #form, data)
+                    writer.field(#place, #codec, data)
                 }
                 fn read_data(reader: &mut __wire::Reader<'_>) -> __wire::Step<Self::Data> {
-                    reader.field(#place, #form)
+                    reader.field(#place, #codec)
                 }
             }
         }

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use sendtable_schema::{Enum, Message, Record, Schema, Sender};
 
 use super::names::{allow_lints, ident, parsed};
-use super::{Options, Scope, defaults, docs};
+use super::{Emitter, Options, defaults, docs};
 
 /// The extra derives that every type gets.
 pub(super) fn shared_derives(schema: &Schema, options: &Options) -> Vec<String> {
@@ -57,7 +57,7 @@ pub(super) fn route(schema: &Schema, message: &Message) -> String {
     format!("Sent by {sender} on the {} channel `{}`.", channel.delivery.name(), channel.name)
 }
 
-impl Scope {
+impl Emitter {
     pub(super) fn type_definitions(&self, schema: &Schema, derives: &[String]) -> TokenStream {
         let mut items = TokenStream::new();
         let mut define = |record: &Record, docs| {

@@ -6,11 +6,11 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use sendtable_schema::{Enum, Field, Kind, Record, Schema, Type};
 
-use super::Scope;
+use super::Emitter;
 use super::names::number;
 
 /// What an `impl Wire` holds besides its codec.
-pub(crate) struct Extras {
+pub(crate) struct ImplExtras {
     /// Whether an entity may hold the type, and so may need to blend it.
     pub blends: bool,
     /// Further items.
@@ -18,7 +18,7 @@ pub(crate) struct Extras {
 }
 
 /// The parts of a codec for one struct or variant, whose fields are bound to numbered locals.
-struct Fields {
+struct FieldsCode {
     pattern: TokenStream,
     next_pattern: TokenStream,
     writes: TokenStream,
@@ -26,7 +26,7 @@ struct Fields {
     blends: TokenStream,
 }
 
-impl Scope {
+impl Emitter {
     /// The codecs of everything that a schema file declares.
     pub(super) fn wire_impls(&self, schema: &Schema) -> TokenStream {
         let mut in_entities = HashSet::new();
@@ -34,7 +34,8 @@ impl Scope {
             in_entities.insert(entity.name.as_str());
             entity.fields.iter().for_each(|field| reach(&field.ty, &mut in_entities));
         }
-        let extras = |name: &str| Extras { blends: in_entities.contains(name), items: quote!() };
+        let extras =
+            |name: &str| ImplExtras { blends: in_entities.contains(name), items: quote!() };
 
         let messages = schema.messages.iter().map(|message| &message.record);
         let records = messages.chain(&schema.entities).chain(&schema.input).chain(&schema.structs);
@@ -43,17 +44,17 @@ impl Scope {
         structs.chain(enums).collect()
     }
 
-    pub(crate) fn struct_impl(&self, record: &Record, extras: &Extras) -> TokenStream {
-        let Fields { writes, reads, blends, .. } =
+    pub(crate) fn struct_impl(&self, record: &Record, extras: &ImplExtras) -> TokenStream {
+        let FieldsCode { writes, reads, blends, .. } =
             self.fields(&record.name, record, |member, _| {
                 [quote!(&self.#member), quote!(&mut self.#member), quote!(&next.#member)]
             });
         let write = quote!(#writes __wire::Ok(()));
         let read = quote!(__wire::Ok(Self { #reads }));
-        self.wire_impl(&record.name, &self.extent(&record.fields), [write, read, blends], extras)
+        self.wire_impl(&record.name, &self.size(&record.fields), [write, read, blends], extras)
     }
 
-    pub(crate) fn enum_impl(&self, choice: &Enum, extras: &Extras) -> TokenStream {
+    pub(crate) fn enum_impl(&self, choice: &Enum, extras: &ImplExtras) -> TokenStream {
         let bits = number(choice.bits);
         let has_fields = choice.variants.iter().any(|variant| !variant.record.fields.is_empty());
         let [mut write, mut read, mut blend] = [quote!(), quote!(), quote!()];
@@ -61,7 +62,7 @@ impl Scope {
             let (record, index) = (&variant.record, number(index));
             let name = self.member(&record.name, record.span);
             let place = format!("{}.{}", choice.name, record.name);
-            let Fields { pattern, next_pattern, writes, reads, blends } =
+            let FieldsCode { pattern, next_pattern, writes, reads, blends } =
                 self.fields(&place, record, |_, [value, next]| {
                     [quote!(#value), quote!(#value), quote!(#next)]
                 });
@@ -81,8 +82,8 @@ impl Scope {
         let read = quote! {
             match reader.take(#bits) { #read _ => return __wire::Err(__wire::Invalid::UnknownVariant) }
         };
-        let (write, read, extent) = if has_fields {
-            let variants = choice.variants.iter().map(|it| self.extent(&it.record.fields));
+        let (write, read, size) = if has_fields {
+            let variants = choice.variants.iter().map(|it| self.size(&it.record.fields));
             (
                 quote!(match self { #write } __wire::Ok(())),
                 quote!(let value = #read; reader.settle(); __wire::Ok(value)),
@@ -98,15 +99,15 @@ impl Scope {
         if !blend.is_empty() {
             blend = quote!(match (self, next) { #blend _ => {} });
         }
-        self.wire_impl(&choice.name, &extent, [write, read, blend], extras)
+        self.wire_impl(&choice.name, &size, [write, read, blend], extras)
     }
 
     fn wire_impl(
         &self,
         name: &str,
-        extent: &TokenStream,
+        size: &TokenStream,
         [write, read, blend]: [TokenStream; 3],
-        extras: &Extras,
+        extras: &ImplExtras,
     ) -> TokenStream {
         let (rust, items) = (self.declared(name), &extras.items);
         let inline = quote!(#[cfg_attr(not(debug_assertions), inline(always))]);
@@ -115,7 +116,7 @@ impl Scope {
         quote! {
             impl __wire::Wire for #rust {
                 const WIRE_NAME: &'static str = #name;
-                const WIRE_EXTENT: __wire::Extent = #extent;
+                const WIRE_EXTENT: __wire::Extent = #size;
                 #items
                 #inline
                 fn write_fields(&self, writer: &mut __wire::Writer<'_>) -> __wire::Step<()> { #write }
@@ -129,37 +130,37 @@ impl Scope {
     /// `access` spells a field as shared, as mutable and in `next`, given its member and locals.
     fn fields(
         &self,
-        owner: &str,
+        parent: &str,
         record: &Record,
         access: impl Fn(&TokenStream, &[Ident; 2]) -> [TokenStream; 3],
-    ) -> Fields {
+    ) -> FieldsCode {
         let [mut pattern, mut next_pattern, mut writes, mut reads, mut blends] =
             [const { Vec::new() }; 5];
         for (index, field) in record.fields.iter().enumerate() {
             let member = self.member(&field.name, field.span);
             let locals = [format_ident!("value{index}"), format_ident!("next{index}")];
             let [shared, mutable, next] = access(&member, &locals);
-            let (place, form) = (format!("{owner}.{}", field.name), self.form(&field.ty, false));
+            let (place, codec) = (format!("{parent}.{}", field.name), self.codec(&field.ty, false));
             let [value_local, next_local] = locals;
             pattern.push(quote!(#member: #value_local,));
             next_pattern.push(quote!(#member: #next_local,));
-            writes.push(quote!(writer.field(#place, #form, #shared)?;));
-            reads.push(quote!(#member: reader.field(#place, #form)?,));
-            blends.push(blend(field, &form, &mutable, &next));
+            writes.push(quote!(writer.field(#place, #codec, #shared)?;));
+            reads.push(quote!(#member: reader.field(#place, #codec)?,));
+            blends.push(blend(field, &codec, &mutable, &next));
         }
         let [pattern, next_pattern, writes, reads, blends] =
             [pattern, next_pattern, writes, reads, blends].map(TokenStream::from_iter);
-        Fields { pattern, next_pattern, writes, reads, blends }
+        FieldsCode { pattern, next_pattern, writes, reads, blends }
     }
 }
 
 fn blend(
     field: &Field,
-    form: &TokenStream,
+    codec: &TokenStream,
     value: &TokenStream,
     next: &TokenStream,
 ) -> TokenStream {
-    let call = |all| quote!(__wire::Form::blend(#form, #value, #next, t, #all););
+    let call = |all| quote!(__wire::Form::blend(#codec, #value, #next, t, #all););
     match innermost(&field.ty) {
         _ if field.interpolate => call(quote!(true)),
         Kind::Struct(_) | Kind::Enum(_) => call(quote!(all)),

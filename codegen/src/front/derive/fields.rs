@@ -8,7 +8,7 @@ use syn::Type;
 use syn::ext::IdentExt;
 
 use super::layers::{self, Layer};
-use super::lowering::{Lowering, Purpose};
+use super::lowering::{Lowering, Usage};
 use super::options::{Setting, Settings};
 
 /// The options that describe the innermost type. The others belong to the field as a whole.
@@ -16,12 +16,12 @@ const INNERMOST: &[&str] =
     &["min", "max", "step", "bits", "allow_nan", "prefix", "array", "optional"];
 
 /// One declaration's worth of a type: a base, then perhaps an array or a list, then an optional.
-struct Level {
+struct TypeDeclaration {
     span: Span,
     pairs: Vec<Pair>,
 }
 
-impl Level {
+impl TypeDeclaration {
     fn has(&self, keys: &[&str]) -> bool {
         self.pairs.iter().any(|pair| keys.contains(&pair.key.as_str()))
     }
@@ -29,7 +29,7 @@ impl Level {
 
 impl Lowering {
     /// The `fields` key of a struct or a variant, inside the type called `owner`.
-    pub fn fields(&mut self, owner: &str, fields: &syn::Fields) -> Pair {
+    pub fn fields(&mut self, parent: &str, fields: &syn::Fields) -> Pair {
         let mut nodes = Vec::new();
         for (field, member) in fields.iter().zip(fields.members()) {
             let mut settings = self.settings(&field.attrs);
@@ -37,9 +37,9 @@ impl Lowering {
                 syn::Member::Named(ident) => (ident.unraw().to_string(), quote!(#ident)),
                 syn::Member::Unnamed(at) => (format!("_{}", at.index), field.ty.to_token_stream()),
             };
-            let stem = format!("{owner}{}", name.to_upper_camel_case());
+            let stem = format!("{parent}{}", name.to_upper_camel_case());
             let name = self.member_name(&mut settings, name, place, member);
-            let mut node = self.typed(owner, &stem, &field.ty, settings);
+            let mut node = self.typed(parent, &stem, &field.ty, settings);
             if let Data::Map(pairs) = &mut node.data {
                 pairs.insert(0, name);
             }
@@ -60,12 +60,12 @@ impl Lowering {
             Some(setting) => self.option(setting),
             None => self.implied("name", Data::Text(usual), place),
         };
-        self.scope.members.insert(name.value.span, member.into_token_stream());
+        self.emitter.members.insert(name.value.span, member.into_token_stream());
         name
     }
 
     /// The table for a value of `ty`. Any aliases that it needs are named after `stem`.
-    pub fn typed(&mut self, owner: &str, stem: &str, ty: &Type, mut settings: Settings) -> Node {
+    pub fn typed(&mut self, parent: &str, stem: &str, ty: &Type, mut settings: Settings) -> Node {
         self.refuse(&mut settings, &["rust"], "the field's own type is its Rust type");
         let (declared, with) = (settings.take("type"), settings.take("with"));
         let mut limits = Vec::new();
@@ -89,26 +89,26 @@ impl Lowering {
             inner = item;
         }
 
-        let (mut level, is_opaque) = self.innermost(owner, inner, declared, with);
+        let (mut declaration, is_opaque) = self.innermost(parent, inner, declared, with);
         let rest = INNERMOST.iter().flat_map(|key| settings.take(key)).chain(limits);
         for setting in rest.collect::<Vec<_>>() {
-            self.add_option(&mut level, inner, setting);
+            self.add_option(&mut declaration, inner, setting);
         }
         for wrapper in wrappers.into_iter().rev() {
-            let rivals: &[_] = match wrapper.key.as_str() {
+            let conflicts: &[_] = match wrapper.key.as_str() {
                 "optional" => &["rust", "optional"],
                 _ => &["rust", "optional", "array", "list"],
             };
-            if level.has(rivals) {
-                level = self.alias(stem, level, ty);
+            if declaration.has(conflicts) {
+                declaration = self.alias(stem, declaration, ty);
             }
-            level.pairs.push(wrapper);
+            declaration.pairs.push(wrapper);
         }
         if is_opaque {
-            self.opaque_fields.insert(level.span);
+            self.opaque_fields.insert(declaration.span);
         }
-        level.pairs.extend(self.pairs(settings));
-        Node { span: level.span, data: Data::Map(level.pairs) }
+        declaration.pairs.extend(self.pairs(settings));
+        Node { span: declaration.span, data: Data::Map(declaration.pairs) }
     }
 
     fn wrapper(
@@ -142,20 +142,20 @@ impl Lowering {
     /// The `type` of what the wrappers hold, its conversion, and whether it is a placeholder.
     fn innermost(
         &mut self,
-        owner: &str,
+        parent: &str,
         ty: &Type,
         declared: Option<Setting>,
         with: Option<Setting>,
-    ) -> (Level, bool) {
+    ) -> (TypeDeclaration, bool) {
         let span = self.place(ty);
         let Some(declared) = declared else {
             if let Some(with) = with {
                 let message = "`with` needs `type`, to say what the module converts to";
                 self.error(with.key, format!("{message}\nhelp: add it, as in `type = \"quat\"`"));
             }
-            let (name, is_opaque) = self.inferred(owner, ty);
+            let (name, is_opaque) = self.inferred(parent, ty);
             let pairs = vec![self.implied("type", Data::Text(name), ty)];
-            return (Level { span, pairs }, is_opaque);
+            return (TypeDeclaration { span, pairs }, is_opaque);
         };
 
         let word = declared.value.text().unwrap_or_default();
@@ -170,57 +170,55 @@ impl Lowering {
             is_same = quote!(#wire).to_string() == quote!(#ty).to_string();
             let is_handle = layers::named(&wire).is_some_and(|(_, argument)| argument.is_some());
             let name =
-                if is_handle { self.inferred(owner, &wire).0 } else { self.held(owner, &wire) };
+                if is_handle { self.inferred(parent, &wire).0 } else { self.held(parent, &wire) };
             is_opaque = true;
             pairs.push(self.implied("type", Data::Text(name), &declared.value.tokens));
         }
         if !is_same || with.is_some() {
             self.conversions.insert(span);
-            let rust = self.quotation(ty);
+            let rust = self.register_source(ty);
             pairs.push(self.implied("rust", rust, ty));
         }
         if let Some(module) = with.and_then(|with| self.ok(with.value.path())) {
-            let with = self.quotation(&module);
+            let with = self.register_source(&module);
             pairs.push(self.implied("with", with, module));
         }
-        (Level { span, pairs }, is_opaque)
+        (TypeDeclaration { span, pairs }, is_opaque)
     }
 
     /// The schema's name for a Rust type, and whether only the runtime can check its values.
-    fn inferred(&mut self, owner: &str, ty: &Type) -> (String, bool) {
+    fn inferred(&mut self, parent: &str, ty: &Type) -> (String, bool) {
         if layers::is_rust_type_of(ty, "bytes") {
             return ("bytes".into(), false);
         } else if let Some(word) = layers::built_in(ty) {
             return (word, false);
-        } else if let Some(message) = layers::obstacle(ty) {
+        } else if let Some(message) = layers::why_unsupported(ty) {
             self.error(ty, message);
         }
-        let mut handle = |head, purpose, target: &Type| {
+        let mut handle = |head, usage, target: &Type| {
             let wanted = layers::named(target).map(|(name, _)| name).unwrap_or_default();
-            format!("{head}<{}>", self.placeholder(purpose, &wanted, target.to_token_stream()))
+            format!("{head}<{}>", self.placeholder(usage, &wanted, target.to_token_stream()))
         };
         let name = match layers::named(ty) {
-            Some((name, Some(target))) if name == "Id" => handle("ref", Purpose::Entity, target),
-            Some((name, Some(target))) if name == "Entry" => {
-                handle("entry", Purpose::Table, target)
-            }
-            _ => self.held(owner, ty),
+            Some((name, Some(target))) if name == "Id" => handle("ref", Usage::Entity, target),
+            Some((name, Some(target))) if name == "Entry" => handle("entry", Usage::Table, target),
+            _ => self.held(parent, ty),
         };
         (name, true)
     }
 
     /// The name of a type that is held by value.
-    fn held(&mut self, owner: &str, ty: &Type) -> String {
+    fn held(&mut self, parent: &str, ty: &Type) -> String {
         let unboxed = layers::unboxed(ty);
         let spelt = unboxed.to_token_stream().to_string();
-        if spelt == owner || spelt == "Self" {
-            return owner.into();
+        if spelt == parent || spelt == "Self" {
+            return parent.into();
         }
         let wanted = layers::named(unboxed).map(|(name, _)| name).unwrap_or_default();
-        self.placeholder(Purpose::Value, &wanted, ty.to_token_stream())
+        self.placeholder(Usage::Value, &wanted, ty.to_token_stream())
     }
 
-    fn add_option(&mut self, level: &mut Level, ty: &Type, setting: Setting) {
+    fn add_option(&mut self, declaration: &mut TypeDeclaration, ty: &Type, setting: Setting) {
         let wrapper = match setting.name().as_str() {
             "list" => "a `Vec`",
             "array" => "an array",
@@ -228,8 +226,8 @@ impl Lowering {
             _ => "",
         };
         // Only a conversion can hide a wrapper that the Rust type does not show.
-        if wrapper.is_empty() || level.has(&["rust"]) {
-            level.pairs.push(self.option(setting));
+        if wrapper.is_empty() || declaration.has(&["rust"]) {
+            declaration.pairs.push(self.option(setting));
         } else {
             let name = layers::named(ty).map_or_else(|| "this".into(), |it| format!("`{}`", it.0));
             let message = format!(
@@ -242,11 +240,14 @@ impl Lowering {
     }
 
     /// Declares `level` as an alias, and starts a new level that names it.
-    fn alias(&mut self, stem: &str, level: Level, ty: &Type) -> Level {
+    fn alias(&mut self, stem: &str, declaration: TypeDeclaration, ty: &Type) -> TypeDeclaration {
         let name = self.fresh_name(&format!("{stem}Item"));
-        let value = Node { span: level.span, data: Data::Map(level.pairs) };
-        self.aliases.push(Pair { key: name.clone(), key_span: level.span, value });
-        Level { span: self.place(ty), pairs: vec![self.implied("type", Data::Text(name), ty)] }
+        let value = Node { span: declaration.span, data: Data::Map(declaration.pairs) };
+        self.aliases.push(Pair { key: name.clone(), key_span: declaration.span, value });
+        TypeDeclaration {
+            span: self.place(ty),
+            pairs: vec![self.implied("type", Data::Text(name), ty)],
+        }
     }
 }
 

@@ -97,7 +97,7 @@ pub(super) fn is_rust_type_of(ty: &Type, word: &str) -> bool {
 }
 
 /// Why a type can never derive `Wire`, with the remedy.
-pub(super) fn obstacle(ty: &Type) -> Option<String> {
+pub(super) fn why_unsupported(ty: &Type) -> Option<String> {
     let remedy = match bare(ty) {
         Type::Reference(_) | Type::Slice(_) => "use an owned type, such as `String` or `Vec<T>`",
         Type::Tuple(_) => "use a struct that derives `Wire`",

@@ -9,11 +9,11 @@ use sendtable_schema::tree::{Data, Node, Pair, Span};
 use sendtable_schema::{Diagnostic, Schema, binary, validate};
 
 use super::options::Settings;
-use crate::emit::rust::Scope;
+use crate::emit::rust::Emitter;
 
 /// Why a macro names a type that it cannot see.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+pub(super) enum Usage {
     /// It holds a value of it.
     Value,
     /// It holds an `Id` of it.
@@ -24,12 +24,12 @@ pub(super) enum Purpose {
 
 struct Placeholder {
     name: String,
-    purpose: Purpose,
+    usage: Usage,
     tokens: TokenStream,
 }
 
 pub(super) struct Lowering {
-    pub scope: Scope,
+    pub emitter: Emitter,
     /// A tree's span is an index into this.
     places: Vec<TokenStream>,
     errors: Vec<syn::Error>,
@@ -47,7 +47,7 @@ impl Lowering {
     pub fn new() -> Self {
         let reserved = ["FromClient", "FromServer", "ServerHandler", "ClientHandler", "Self"];
         Self {
-            scope: Scope::new(&syn::parse_quote!(::sendtable)),
+            emitter: Emitter::new(&syn::parse_quote!(::sendtable)),
             places: vec![TokenStream::new()],
             errors: Vec::new(),
             taken_names: reserved.map(String::from).into(),
@@ -61,7 +61,7 @@ impl Lowering {
     /// Applies `crate = path`.
     pub fn take_crate_path(&mut self, settings: &mut Settings) {
         if let Some(path) = settings.take("crate").and_then(|it| self.ok(it.value.path())) {
-            self.scope = Scope::new(&path);
+            self.emitter = Emitter::new(&path);
         }
     }
 
@@ -106,22 +106,22 @@ impl Lowering {
     }
 
     /// The name under which the tree refers to a type that is declared elsewhere.
-    pub fn placeholder(&mut self, purpose: Purpose, wanted: &str, tokens: TokenStream) -> String {
+    pub fn placeholder(&mut self, usage: Usage, wanted: &str, tokens: TokenStream) -> String {
         let text = tokens.to_string();
-        let is_same = |it: &&Placeholder| it.purpose == purpose && it.tokens.to_string() == text;
+        let is_same = |it: &&Placeholder| it.usage == usage && it.tokens.to_string() == text;
         if let Some(known) = self.placeholders.iter().find(is_same) {
             return known.name.clone();
         }
         let name = self.fresh_name(wanted);
-        self.scope.paths.insert(name.clone(), tokens.clone());
-        self.placeholders.push(Placeholder { name: name.clone(), purpose, tokens });
+        self.emitter.paths.insert(name.clone(), tokens.clone());
+        self.placeholders.push(Placeholder { name: name.clone(), usage, tokens });
         name
     }
 
     /// The text under which the tree quotes the user's Rust.
-    pub fn quotation(&mut self, tokens: impl ToTokens) -> Data {
-        let key = format!("#{}", self.scope.paths.len());
-        self.scope.paths.insert(key.clone(), tokens.into_token_stream());
+    pub fn register_source(&mut self, tokens: impl ToTokens) -> Data {
+        let key = format!("#{}", self.emitter.paths.len());
+        self.emitter.paths.insert(key.clone(), tokens.into_token_stream());
         Data::Text(key)
     }
 
@@ -131,14 +131,14 @@ impl Lowering {
         let map = |pairs| Node::from(Data::Map(pairs));
         let text = |key, text: &str| Pair::new(key, Data::Text(text.into()));
         root.push(Pair::new("type", map(self.aliases.clone())));
-        for Placeholder { name, purpose, .. } in &self.placeholders {
-            let (keyword, body) = match purpose {
-                Purpose::Value => {
+        for Placeholder { name, usage, .. } in &self.placeholders {
+            let (keyword, body) = match usage {
+                Usage::Value => {
                     let field = map(vec![text("name", "value"), text("type", "u1")]);
                     ("struct", vec![Pair::new("fields", Data::List(vec![field]))])
                 }
-                Purpose::Entity => ("entity", Vec::new()),
-                Purpose::Table => {
+                Usage::Entity => ("entity", Vec::new()),
+                Usage::Table => {
                     let [max, len] = ["max", "max_len"].map(|key| Pair::new(key, Data::Int(1)));
                     ("table", vec![max, len, Pair::new("keep", Data::Bool(true))])
                 }
@@ -146,8 +146,8 @@ impl Lowering {
             root.push(Pair::new(keyword, map(vec![Pair::new(name, map(body))])));
         }
         let mut root = map(root);
-        retain_keys(&mut root, &|owner, key| {
-            !(self.opaque_fields.contains(&owner) && matches!(key, "default" | "outside"))
+        retain_keys(&mut root, &|parent, key| {
+            !(self.opaque_fields.contains(&parent) && matches!(key, "default" | "outside"))
         });
 
         // A piece with mistakes of syntax has gaps, which the validator would report once more.
@@ -172,15 +172,15 @@ impl Lowering {
         let aliases = Node::from(Data::Map(self.aliases.clone()));
         let mut tree = Node::from(Data::List(vec![body, aliases]));
         // The paths mean nothing outside the user's module, and no bit depends on them.
-        retain_keys(&mut tree, &|owner, key| {
-            !(self.conversions.contains(&owner) && matches!(key, "rust" | "with"))
+        retain_keys(&mut tree, &|parent, key| {
+            !(self.conversions.contains(&parent) && matches!(key, "rust" | "with"))
         });
         let tree = Literal::byte_string(&binary::write(&tree));
-        let uses = self.placeholders.iter().map(|Placeholder { name, purpose, tokens }| {
-            let used = match purpose {
-                Purpose::Value => quote!(value(<#tokens as __wire::Wire>::WIRE_FRAGMENT)),
-                Purpose::Entity => quote!(entity::<#tokens>()),
-                Purpose::Table => quote!(Table(<#tokens as __wire::Table>::NAME)),
+        let uses = self.placeholders.iter().map(|Placeholder { name, usage, tokens }| {
+            let used = match usage {
+                Usage::Value => quote!(value(<#tokens as __wire::Wire>::WIRE_FRAGMENT)),
+                Usage::Entity => quote!(entity::<#tokens>()),
+                Usage::Table => quote!(Table(<#tokens as __wire::Table>::NAME)),
             };
             quote!((#name, __wire::Use::#used))
         });

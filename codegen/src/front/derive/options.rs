@@ -31,19 +31,19 @@ const NUMERIC: &[&str] = &[
 /// One option. A key alone stands for `key = true`.
 pub(super) struct Setting {
     pub key: Ident,
-    pub value: Value,
+    pub value: SettingValue,
 }
 
-pub(super) struct Value {
+pub(super) struct SettingValue {
     pub tokens: TokenStream,
-    pub shape: Shape,
+    pub data: SettingData,
 }
 
-pub(super) enum Shape {
+pub(super) enum SettingData {
     Plain(Data),
     /// A bare word or path, which stands for its text.
     Path(syn::Path),
-    List(Vec<Value>),
+    List(Vec<SettingValue>),
     Map(Vec<Setting>),
 }
 
@@ -51,7 +51,8 @@ impl Parse for Setting {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let key = input.call(Ident::parse_any)?;
         if input.is_empty() || input.peek(Token![,]) {
-            let value = Value { tokens: quote!(#key), shape: Shape::Plain(Data::Bool(true)) };
+            let value =
+                SettingValue { tokens: quote!(#key), data: SettingData::Plain(Data::Bool(true)) };
             return Ok(Self { key, value });
         }
         input.parse::<Token![=]>()?;
@@ -59,27 +60,31 @@ impl Parse for Setting {
     }
 }
 
-impl Parse for Value {
+impl Parse for SettingValue {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let value = if input.peek(token::Bracket) || input.peek(token::Brace) {
             let is_list = input.peek(token::Bracket);
             let group: proc_macro2::Group = input.parse()?;
-            let shape = if is_list {
-                Shape::List(separated(group.stream())?)
+            let data = if is_list {
+                SettingData::List(separated(group.stream())?)
             } else {
-                Shape::Map(separated(group.stream())?)
+                SettingData::Map(separated(group.stream())?)
             };
-            Self { tokens: group.into_token_stream(), shape }
+            Self { tokens: group.into_token_stream(), data }
         } else if input.peek(Lit) {
             let literal: Lit = input.parse()?;
-            Self { shape: Shape::Plain(plain(&literal)?), tokens: literal.into_token_stream() }
+            Self { data: SettingData::Plain(plain(&literal)?), tokens: literal.into_token_stream() }
         } else if input.peek(Ident::peek_any) || input.peek(Token![::]) {
             let path: syn::Path = input.parse()?;
             let tokens = path.to_token_stream();
             let is_none = path.is_ident("None");
             Self {
                 tokens,
-                shape: if is_none { Shape::Plain(Data::Null) } else { Shape::Path(path) },
+                data: if is_none {
+                    SettingData::Plain(Data::Null)
+                } else {
+                    SettingData::Path(path)
+                },
             }
         } else {
             return Err(input.error("expected a number, a string, a name, `[..]` or `{..}`"));
@@ -113,20 +118,20 @@ impl Setting {
     }
 }
 
-impl Value {
+impl SettingValue {
     /// The text of a string or of a bare path.
     pub fn text(&self) -> Option<String> {
-        match &self.shape {
-            Shape::Plain(Data::Text(text)) => Some(text.clone()),
-            Shape::Path(_) => Some(self.tokens.to_string().replace(' ', "")),
+        match &self.data {
+            SettingData::Plain(Data::Text(text)) => Some(text.clone()),
+            SettingData::Path(_) => Some(self.tokens.to_string().replace(' ', "")),
             _ => None,
         }
     }
 
     /// A path, bare or in a string.
     pub fn path(&self) -> syn::Result<syn::Path> {
-        match &self.shape {
-            Shape::Path(path) => Some(path.clone()),
+        match &self.data {
+            SettingData::Path(path) => Some(path.clone()),
             _ => syn::parse2::<syn::LitStr>(self.tokens.clone()).and_then(|it| it.parse()).ok(),
         }
         .ok_or_else(|| syn::Error::new_spanned(&self.tokens, "expected a path, as in `a::b`"))
@@ -134,7 +139,7 @@ impl Value {
 
     /// The items of a list, or the value alone.
     pub fn into_items(self) -> Vec<Self> {
-        if let Shape::List(items) = self.shape { items } else { vec![self] }
+        if let SettingData::List(items) = self.data { items } else { vec![self] }
     }
 }
 
@@ -195,7 +200,8 @@ impl Lowering {
     }
 
     pub fn option(&mut self, setting: Setting) -> Pair {
-        if matches!(setting.value.shape, Shape::Path(_)) && NUMERIC.contains(&&*setting.name()) {
+        if matches!(setting.value.data, SettingData::Path(_)) && NUMERIC.contains(&&*setting.name())
+        {
             let message = "a macro cannot see the value of a constant: write the number here";
             self.error(&setting.value.tokens, message);
         }
@@ -207,13 +213,17 @@ impl Lowering {
         Pair { key: setting.name(), key_span, value: self.node(setting.value) }
     }
 
-    fn node(&mut self, value: Value) -> Node {
+    fn node(&mut self, value: SettingValue) -> Node {
         let (span, text) = (self.place(&value.tokens), value.text());
-        let data = match value.shape {
-            Shape::Plain(data) => data,
-            Shape::Path(_) => Data::Text(text.unwrap_or_default()),
-            Shape::List(items) => Data::List(items.into_iter().map(|it| self.node(it)).collect()),
-            Shape::Map(pairs) => Data::Map(pairs.into_iter().map(|it| self.pair(it)).collect()),
+        let data = match value.data {
+            SettingData::Plain(data) => data,
+            SettingData::Path(_) => Data::Text(text.unwrap_or_default()),
+            SettingData::List(items) => {
+                Data::List(items.into_iter().map(|it| self.node(it)).collect())
+            }
+            SettingData::Map(pairs) => {
+                Data::Map(pairs.into_iter().map(|it| self.pair(it)).collect())
+            }
         };
         Node { span, data }
     }

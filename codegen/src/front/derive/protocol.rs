@@ -23,7 +23,7 @@ pub fn expand_protocol(input: TokenStream) -> TokenStream {
 
 /// The options of `protocol` that are not the schema's.
 #[derive(Default)]
-struct Header {
+struct ProtocolOptions {
     visibility: TokenStream,
     derives: Vec<syn::Path>,
     released: Vec<Schema>,
@@ -39,19 +39,23 @@ impl Lowering {
             return self.ok(Err(syn::Error::new(span, message)));
         }
         self.taken_names.extend(declarations.iter().map(Declaration::name));
-        let mut header = Header::default();
+        let mut options = ProtocolOptions::default();
         let root: Vec<_> =
-            declarations.iter_mut().map(|it| self.declaration(it, &mut header)).collect();
+            declarations.iter_mut().map(|it| self.declaration(it, &mut options)).collect();
         let schema = self.check(root.clone())?;
 
-        let (scope, visibility) = (&self.scope, &header.visibility);
+        let (emitter, visibility) = (&self.emitter, &options.visibility);
         // No message is the default one, here as in a schema file.
-        let derives = header.derives.iter().filter(|path| {
+        let derives = options.derives.iter().filter(|path| {
             !standard_traits::includes(path) && !rust::is_default(&quote!(#path).to_string())
         });
-        let mut items = scope.markers(&schema, visibility);
-        items.extend(scope.direction_enums(&schema, visibility, &quote!(#[derive(#(#derives),*)])));
-        let (runtime, handlers) = (&scope.runtime, scope.handlers(&schema, visibility));
+        let mut items = emitter.markers(&schema, visibility);
+        items.extend(emitter.direction_enums(
+            &schema,
+            visibility,
+            &quote!(#[derive(#(#derives),*)]),
+        ));
+        let (runtime, handlers) = (&emitter.runtime, emitter.handlers(&schema, visibility));
         items.extend(quote!(#runtime::__with_net! { #handlers }));
 
         let fragment = self.fragment("Protocol", &schema.name, Data::Map(root).into());
@@ -60,26 +64,30 @@ impl Lowering {
             let (name, path) = (it.name(), &it.path);
             quote!((#name, <#path as __wire::Wire>::WIRE_FRAGMENT))
         });
-        let today = quote!(__wire::assemble(const { #fragment }, const { &[#(#members),*] }));
-        let embedded = rust::embedded_items(&today, &header.released);
-        let mut impls = scope.protocol_impls(&schema, &embedded);
-        impls.extend(standard_traits::impls(scope, &schema));
+        let current = quote!(__wire::assemble(const { #fragment }, const { &[#(#members),*] }));
+        let embedded = rust::embedded_items(&current, &options.released);
+        let mut impls = emitter.protocol_impls(&schema, &embedded);
+        impls.extend(standard_traits::impls(emitter, &schema));
         impls.extend(listed.map(|it| assertions(&schema, it)));
-        impls.extend(header.lock_dependency);
-        items.extend(scope.private_block(&impls));
+        impls.extend(options.lock_dependency);
+        items.extend(emitter.private_block(&impls));
         Some(items)
     }
 
     /// One top-level key of the tree. A listed type's fields are added by the runtime.
-    fn declaration(&mut self, declaration: &mut Declaration, header: &mut Header) -> Pair {
+    fn declaration(
+        &mut self,
+        declaration: &mut Declaration,
+        options: &mut ProtocolOptions,
+    ) -> Pair {
         let mut settings = self.settings(&declaration.attributes);
         settings.all.append(&mut declaration.options);
         let (name, keyword, ident) =
             (declaration.name(), declaration.keyword.to_string(), declaration.ident());
         let mut pairs = Vec::new();
         if keyword == "protocol" {
-            self.read_header(&mut settings, header);
-            header.visibility = declaration.visibility.to_token_stream();
+            self.read_protocol_options(&mut settings, options);
+            options.visibility = declaration.visibility.to_token_stream();
             pairs.push(self.implied("name", Data::Text(name.clone()), ident));
         }
         if declaration.is_listed() {
@@ -88,7 +96,7 @@ impl Lowering {
             settings.doc.clear();
         }
         if keyword != "channel" {
-            self.scope.paths.insert(name.clone(), declaration.path.to_token_stream());
+            self.emitter.paths.insert(name.clone(), declaration.path.to_token_stream());
         }
         if let Some((attributes, ty)) = &declaration.data {
             let settings = self.settings(attributes);
@@ -102,14 +110,14 @@ impl Lowering {
         Pair::new(keyword, Data::Map(vec![self.implied(&name, Data::Map(pairs), ident)]))
     }
 
-    fn read_header(&mut self, settings: &mut Settings, header: &mut Header) {
+    fn read_protocol_options(&mut self, settings: &mut Settings, options: &mut ProtocolOptions) {
         self.take_crate_path(settings);
         let derives = settings.take("derive").into_iter().flat_map(|it| it.value.into_items());
-        header.derives.extend(derives.filter_map(|it| self.ok(it.path())));
+        options.derives.extend(derives.filter_map(|it| self.ok(it.path())));
         if let Some((path, released)) = settings.take("lock").and_then(|it| self.ok(read_lock(&it)))
         {
-            header.released = released;
-            header.lock_dependency = quote!(
+            options.released = released;
+            options.lock_dependency = quote!(
                 const _: &[u8] = ::core::include_bytes!(#path);
             );
         }

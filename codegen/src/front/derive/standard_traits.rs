@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use sendtable_schema::{Schema, Side};
 
-use crate::emit::rust::{Scope, direction, sent_by, variant};
+use crate::emit::rust::{Emitter, direction, sent_by, variant};
 
 /// Whether `derive` would repeat one of these impls.
 pub(super) fn includes(derive: &syn::Path) -> bool {
@@ -15,12 +15,12 @@ pub(super) fn includes(derive: &syn::Path) -> bool {
     last.is_some_and(|last| ["Clone", "Debug", "PartialEq"].iter().any(|name| last.ident == name))
 }
 
-pub(super) fn impls(scope: &Scope, schema: &Schema) -> TokenStream {
+pub(super) fn impls(emitter: &Emitter, schema: &Schema) -> TokenStream {
     let impls = [Side::Client, Side::Server].map(|side| {
         let (name, messages) = (direction(side), sent_by(schema, side));
         let variants: Vec<_> = messages.clone().map(variant).collect();
         let labels = messages.clone().map(|message| &message.record.name);
-        let types: Vec<_> = messages.map(|it| scope.declared(&it.record.name)).collect();
+        let types: Vec<_> = messages.map(|it| emitter.declared(&it.record.name)).collect();
         quote! {
             impl ::core::clone::Clone for #name where #(for<'a> #types: ::core::clone::Clone),* {
                 fn clone(&self) -> Self {

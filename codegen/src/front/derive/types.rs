@@ -8,7 +8,7 @@ use syn::ext::IdentExt;
 
 use super::lowering::Lowering;
 use super::options::Settings;
-use crate::emit::rust::Extras;
+use crate::emit::rust::ImplExtras;
 
 /// Which derive was asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +31,8 @@ pub fn expand_derive(derive: Derive, input: TokenStream) -> TokenStream {
     let mut settings = lowering.settings(&input.attrs);
     lowering.take_crate_path(&mut settings);
     lowering.derived(derive, &input, settings).unwrap_or_else(|| {
-        let (errors, stand_in) = (lowering.compile_errors(), lowering.stand_in(&input));
-        quote!(#errors #stand_in)
+        let (errors, error_impl) = (lowering.compile_errors(), lowering.error_impl(&input));
+        quote!(#errors #error_impl)
     })
 }
 
@@ -51,7 +51,7 @@ impl Lowering {
         }
         let name = input.ident.unraw().to_string();
         self.taken_names.insert(name.clone());
-        self.scope.paths.insert(name.clone(), input.ident.to_token_stream());
+        self.emitter.paths.insert(name.clone(), input.ident.to_token_stream());
         self.refuse(&mut settings, &["fields", "variants", "derive"], "write it in Rust");
         let routing = ["from", "channel", "id", "max_size"];
         self.refuse(&mut settings, &routing, "give it to the `message` in `protocol!`");
@@ -101,20 +101,21 @@ impl Lowering {
             None => self.fragment(&role, &name, Data::Map(body).into()),
         };
         let items = quote!(const WIRE_FRAGMENT: &'static __wire::Fragment = #fragment;);
-        let (scope, extras) = (&self.scope, Extras { blends: derive != Derive::Input, items });
+        let (emitter, extras) =
+            (&self.emitter, ImplExtras { blends: derive != Derive::Input, items });
         let mut records = schema.structs.iter().chain(&schema.entities).chain(&schema.input);
         let mut impls = TokenStream::new();
         if let Some(record) = records.find(|record| record.name == name) {
-            impls.extend(scope.struct_impl(record, &extras));
+            impls.extend(emitter.struct_impl(record, &extras));
             if derive == Derive::Entity {
-                impls.extend(scope.field_constants(record, &input.vis.to_token_stream()));
+                impls.extend(emitter.field_constants(record, &input.vis.to_token_stream()));
             }
         }
-        impls.extend(schema.enums.iter().map(|choice| scope.enum_impl(choice, &extras)));
-        Some(scope.private_block(&impls))
+        impls.extend(schema.enums.iter().map(|choice| emitter.enum_impl(choice, &extras)));
+        Some(emitter.private_block(&impls))
     }
 
-    fn variants(&mut self, owner: &str, ident: &syn::Ident, data: &syn::DataEnum) -> Pair {
+    fn variants(&mut self, parent: &str, ident: &syn::Ident, data: &syn::DataEnum) -> Pair {
         let mut nodes = Vec::new();
         for (index, variant) in (0..).zip(&data.variants) {
             let number = variant.discriminant.as_ref().map(|(_, number)| number);
@@ -132,7 +133,7 @@ impl Lowering {
             let ident = &variant.ident;
             let name = self.member_name(&mut settings, ident.unraw().to_string(), ident, ident);
             let span = name.value.span;
-            let mut pairs = vec![name, self.fields(owner, &variant.fields)];
+            let mut pairs = vec![name, self.fields(parent, &variant.fields)];
             pairs.extend(self.pairs(settings));
             nodes.push(Node { span, data: Data::Map(pairs) });
         }
@@ -166,10 +167,10 @@ impl Lowering {
     }
 
     /// An impl that keeps a type's mistakes from being reported again wherever it is used.
-    fn stand_in(&self, input: &DeriveInput) -> TokenStream {
+    fn error_impl(&self, input: &DeriveInput) -> TokenStream {
         let (ident, (parameters, arguments, bounds)) =
             (&input.ident, input.generics.split_for_impl());
-        self.scope.private_block(&quote! {
+        self.emitter.private_block(&quote! {
             impl #parameters __wire::Wire for #ident #arguments #bounds {
                 const WIRE_NAME: &'static str = "";
                 const WIRE_EXTENT: __wire::Extent = __wire::Extent::new(0, 0);

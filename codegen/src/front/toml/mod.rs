@@ -1,7 +1,7 @@
 //! The TOML front end: a file and those it includes, merged into one tree and validated.
 
-mod lower;
 mod rust_syntax;
+mod tree;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use sendtable_schema::tree::{Data, Node, Pair, Span};
 use sendtable_schema::{Diagnostic, Schema, quoted, validate};
 
-pub(crate) use self::lower::parse as parse_tree;
 pub(crate) use self::rust_syntax::ModulePath;
+pub(crate) use self::tree::parse as parse_tree;
 use crate::Error;
 use crate::sources::{Disk, Files, Sources};
 

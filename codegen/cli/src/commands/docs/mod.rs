@@ -134,9 +134,9 @@ impl Page<'_> {
         self.section("String tables", schema.tables.len())?;
         for table in &schema.tables {
             self.declaration(&table.name, table.doc.as_deref())?;
-            let fate = if table.keep { "kept across levels" } else { "reset with the level" };
+            let lifetime = if table.keep { "kept across levels" } else { "reset with the level" };
             self.paragraph(&format!(
-                "At most {} entries of at most {} bytes, {fate}.",
+                "At most {} entries of at most {} bytes, {lifetime}.",
                 table.max, table.max_len
             ))?;
             self.fields(table.data_fields(), Start::Anywhere)?;

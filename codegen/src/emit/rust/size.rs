@@ -4,18 +4,18 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use sendtable_schema::{Field, GENERATION_BITS, Kind, Size, Type, fewest_bits};
 
-use super::Scope;
+use super::Emitter;
 use super::names::number;
 
 /// The sum of known sizes and of expressions for the others.
 #[derive(Default)]
-struct Sum {
+struct SizeExpression {
     least_bits: u64,
     worst_bits: u64,
     symbolic: Vec<TokenStream>,
 }
 
-impl Sum {
+impl SizeExpression {
     fn add(&mut self, least_bits: u64, worst_bits: u64) {
         self.least_bits = self.least_bits.saturating_add(least_bits);
         self.worst_bits = self.worst_bits.saturating_add(worst_bits);
@@ -31,15 +31,15 @@ impl Sum {
     }
 }
 
-impl Scope {
+impl Emitter {
     /// The `Extent` of fields in a row.
-    pub(super) fn extent(&self, fields: &[Field]) -> TokenStream {
-        let mut sum = Sum::default();
-        fields.iter().for_each(|field| self.add_extent(&mut sum, &field.ty));
+    pub(super) fn size(&self, fields: &[Field]) -> TokenStream {
+        let mut sum = SizeExpression::default();
+        fields.iter().for_each(|field| self.add_size(&mut sum, &field.ty));
         sum.expression()
     }
 
-    fn add_extent(&self, sum: &mut Sum, ty: &Type) {
+    fn add_size(&self, sum: &mut SizeExpression, ty: &Type) {
         let count_bits = |max: u32| u64::from(fewest_bits(max.into()));
         let mut named = |name: &str| {
             let name = self.declared(name);
@@ -69,9 +69,9 @@ impl Scope {
         }
     }
 
-    fn add_items(&self, sum: &mut Sum, item: &Type, fewest: u32, most: u32) {
-        let mut one = Sum::default();
-        self.add_extent(&mut one, item);
+    fn add_items(&self, sum: &mut SizeExpression, item: &Type, fewest: u32, most: u32) {
+        let mut one = SizeExpression::default();
+        self.add_size(&mut one, item);
         if one.symbolic.is_empty() {
             let least_bits = one.least_bits.saturating_mul(fewest.into());
             sum.add(least_bits, one.worst_bits.saturating_mul(most.into()));

@@ -97,14 +97,14 @@ fn new_line(depth: usize, out: &mut String) {
 
 #[cfg(test)]
 mod tests {
-    use crate::emit::rust::{Layout, Options, source};
+    use crate::emit::rust::{Formatting, Options, source};
 
     #[test]
-    fn both_layouts_hold_the_same_code() {
+    fn both_formattings_hold_the_same_code() {
         let schema =
             crate::front::toml::parse(include_str!("../../../tests/everything.toml")).unwrap();
-        let [quick, formatted] = [Layout::Quick, Layout::Formatted].map(|layout| {
-            let code = source(&schema, &Options { layout, ..Options::default() });
+        let [quick, formatted] = [Formatting::Indented, Formatting::Pretty].map(|formatting| {
+            let code = source(&schema, &Options { formatting, ..Options::default() });
             (prettyplease::unparse(&syn::parse_file(&code).unwrap()), code)
         });
         assert_ne!(quick.1, formatted.1);

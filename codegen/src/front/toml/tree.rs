@@ -11,21 +11,21 @@ use toml::de::{DeString, DeTable, DeValue};
 use crate::sources::span;
 
 /// After a few, syntax errors are mostly echoes of the first.
-const MOST_SYNTAX_ERRORS: usize = 20;
+const MAX_SYNTAX_ERRORS: usize = 20;
 
 pub(crate) fn parse(text: &str, file: u32) -> Result<Node, Vec<Diagnostic>> {
     let (table, errors) = DeTable::parse_recoverable(text);
     if let Some(range) = too_deep(table.get_ref()) {
-        dismantle(table.into_inner());
+        drop_without_recursion(table.into_inner());
         let message = format!("invalid TOML: it nests more than {NESTING} tables and arrays");
         return Err(vec![Diagnostic::new(span(file, range), message, "check its brackets")]);
     }
     if !errors.is_empty() {
         return Err(syntax_errors(text, file, errors));
     }
-    let mut lowering = Lowering { file, mistakes: Vec::new() };
-    let root = Node { span: span(file, 0..0), data: lowering.table(table.into_inner()) };
-    if lowering.mistakes.is_empty() { Ok(root) } else { Err(lowering.mistakes) }
+    let mut builder = TreeBuilder { file, mistakes: Vec::new() };
+    let root = Node { span: span(file, 0..0), data: builder.table(table.into_inner()) };
+    if builder.mistakes.is_empty() { Ok(root) } else { Err(builder.mistakes) }
 }
 
 /// The parser bounds brackets and dotted keys each alone, but their product can overflow the stack.
@@ -43,7 +43,7 @@ fn too_deep(table: &DeTable) -> Option<Range<usize>> {
 }
 
 /// Drops a table without recursion.
-fn dismantle(table: DeTable) {
+fn drop_without_recursion(table: DeTable) {
     let mut pending = vec![DeValue::Table(table)];
     while let Some(value) = pending.pop() {
         match value {
@@ -56,12 +56,12 @@ fn dismantle(table: DeTable) {
     }
 }
 
-struct Lowering {
+struct TreeBuilder {
     file: u32,
     mistakes: Vec<Diagnostic>,
 }
 
-impl Lowering {
+impl TreeBuilder {
     fn table(&mut self, table: DeTable) -> Data {
         let pair = |(key, value): (Spanned<DeString>, _)| Pair {
             key_span: span(self.file, key.span()),
@@ -113,7 +113,7 @@ fn syntax_errors(text: &str, file: u32, mut errors: Vec<toml::de::Error>) -> Vec
     let mut next_line = 0;
     for error in &errors {
         let range = error.span().unwrap_or(0..0);
-        if range.start < next_line || mistakes.len() == MOST_SYNTAX_ERRORS {
+        if range.start < next_line || mistakes.len() == MAX_SYNTAX_ERRORS {
             continue;
         }
         let line = line_around(text, range.start);

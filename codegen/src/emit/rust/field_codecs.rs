@@ -5,15 +5,15 @@ use quote::{format_ident, quote, quote_spanned};
 use sendtable_schema::{Float, Int, Kind, RustType, Type};
 use syn::spanned::Spanned;
 
-use super::Scope;
+use super::Emitter;
 use super::names::{number, parsed};
 
-impl Scope {
+impl Emitter {
     /// The type of a field.
     pub(super) fn rust_type(&self, ty: &Type) -> TokenStream {
         let runtime = &self.runtime;
         if let Some(rust) = &ty.rust {
-            return self.quoted(&rust.path);
+            return self.user_source(&rust.path);
         }
         if let Some(alias) = ty.alias.as_ref().filter(|_| self.names_aliases) {
             return self.declared(&alias.name);
@@ -59,50 +59,50 @@ impl Scope {
     }
 
     /// An expression for the form of `ty`, inside a type that clamps or does not.
-    pub(super) fn form(&self, ty: &Type, clamp: bool) -> TokenStream {
+    pub(super) fn codec(&self, ty: &Type, clamp: bool) -> TokenStream {
         let clamp = clamp || ty.clamp;
-        let Some(rust) = rust_of(ty) else { return self.wire_form(&ty.kind, clamp) };
-        let user = self.quoted(&rust.path);
+        let Some(rust) = rust_of(ty) else { return self.wire_codec(&ty.kind, clamp) };
+        let user = self.user_source(&rust.path);
         if let Some(with) = &rust.with {
-            let (form, with) = (self.wire_form(&ty.kind, clamp), self.quoted(with));
+            let (codec, with) = (self.wire_codec(&ty.kind, clamp), self.user_source(with));
             let [to_wire, from_wire] = ["to_wire", "from_wire"]
                 .map(|name| format_ident!("{name}", span = with.span()))
                 .map(|name| quote_spanned!(with.span()=> #with::#name));
-            let form = located(form, user.span());
-            return quote_spanned!(with.span()=> __wire::with::<#user, _, _>(#form, #to_wire, #from_wire));
+            let codec = located(codec, user.span());
+            return quote_spanned!(with.span()=> __wire::with::<#user, _, _>(#codec, #to_wire, #from_wire));
         }
         match ty.kind {
-            Kind::Int(int) if holds(&user.to_string(), int) => integer_form(int, &user, clamp),
+            Kind::Int(int) if holds(&user.to_string(), int) => integer_codec(int, &user, clamp),
             _ => {
-                let form = located(self.wire_form(&ty.kind, clamp), user.span());
-                quote_spanned!(user.span()=> __wire::converted::<#user, _>(#form))
+                let codec = located(self.wire_codec(&ty.kind, clamp), user.span());
+                quote_spanned!(user.span()=> __wire::converted::<#user, _>(#codec))
             }
         }
     }
 
-    fn wire_form(&self, kind: &Kind, clamp: bool) -> TokenStream {
-        let marker = |form: &str, name: &str| {
+    fn wire_codec(&self, kind: &Kind, clamp: bool) -> TokenStream {
+        let marker = |codec: &str, name: &str| {
             let target = self.declared(name);
-            let form = Ident::new(form, target.span());
-            quote_spanned!(target.span()=> __wire::#form::<#target>())
+            let codec = Ident::new(codec, target.span());
+            quote_spanned!(target.span()=> __wire::#codec::<#target>())
         };
-        let limited = |form: &str, max: u32| {
-            let (form, max) = (format_ident!("{form}"), number(max));
-            quote!(__wire::#form::new(#max, #clamp))
+        let limited = |codec: &str, max: u32| {
+            let (codec, max) = (format_ident!("{codec}"), number(max));
+            quote!(__wire::#codec::new(#max, #clamp))
         };
-        let sized = |form: &str, bits: u8| {
-            let (form, bits) = (format_ident!("{form}"), number(bits));
-            quote!(__wire::#form(#bits))
+        let sized = |codec: &str, bits: u8| {
+            let (codec, bits) = (format_ident!("{codec}"), number(bits));
+            quote!(__wire::#codec(#bits))
         };
         match kind {
             Kind::Bool => quote!(__wire::Bool),
-            Kind::Int(int) => integer_form(*int, &integer_type(*int), clamp),
+            Kind::Int(int) => integer_codec(*int, &integer_type(*int), clamp),
             Kind::Varint => quote!(__wire::Varint),
             Kind::Svarint => quote!(__wire::Svarint),
-            Kind::Float(float) => float_form(*float, clamp),
+            Kind::Float(float) => float_codec(*float, clamp),
             Kind::Angle { bits } => sized("Angle", *bits),
             Kind::Vector { len, component } => {
-                let (len, component) = (number(*len), float_form(*component, clamp));
+                let (len, component) = (number(*len), float_codec(*component, clamp));
                 quote!(__wire::ScalarArray::<_, #len>(#component))
             }
             Kind::Quat { bits } => sized("Quat", *bits),
@@ -116,13 +116,13 @@ impl Scope {
             }
             Kind::Struct(record) => marker("nested", &record.name),
             Kind::Enum(choice) => marker("nested", &choice.name),
-            Kind::Array { item, len } => self.array_form(item, *len, clamp),
+            Kind::Array { item, len } => self.array_codec(item, *len, clamp),
             Kind::List { item, max } => {
-                let (item, max) = (self.form(item, clamp), number(*max));
+                let (item, max) = (self.codec(item, clamp), number(*max));
                 quote!(__wire::List::new(#item, #max, #clamp))
             }
             Kind::Optional(item) => {
-                let item = self.form(item, clamp);
+                let item = self.codec(item, clamp);
                 quote!(__wire::Optional(#item))
             }
             Kind::Ref { entity: None, .. } => quote!(__wire::AnyRef),
@@ -132,17 +132,17 @@ impl Scope {
         }
     }
 
-    fn array_form(&self, item: &Type, len: u32, clamp: bool) -> TokenStream {
-        let (form, len) = (self.form(item, clamp), number(len));
+    fn array_codec(&self, item: &Type, len: u32, clamp: bool) -> TokenStream {
+        let (codec, len) = (self.codec(item, clamp), number(len));
         match item.kind {
-            _ if rust_of(item).is_some() => quote!(__wire::Array::<_, #len>(#form)),
+            _ if rust_of(item).is_some() => quote!(__wire::Array::<_, #len>(#codec)),
             Kind::Int(int) if int.declared_bits == 8 && int.range() == (0, 255) => {
                 quote!(__wire::ByteArray::<#len>)
             }
             Kind::Bool | Kind::Int(_) | Kind::Float(_) | Kind::Angle { .. } => {
-                quote!(__wire::ScalarArray::<_, #len>(#form))
+                quote!(__wire::ScalarArray::<_, #len>(#codec))
             }
-            _ => quote!(__wire::Array::<_, #len>(#form)),
+            _ => quote!(__wire::Array::<_, #len>(#codec)),
         }
     }
 }
@@ -189,7 +189,7 @@ fn holds(rust: &str, int: Int) -> bool {
     rust.starts_with(['i', 'u']) && min <= int.range().0 && int.range().1 <= max
 }
 
-fn integer_form(int: Int, rust: &TokenStream, clamp: bool) -> TokenStream {
+fn integer_codec(int: Int, rust: &TokenStream, clamp: bool) -> TokenStream {
     if int.is_twos_complement() {
         let bits = number(int.bits());
         quote!(__wire::Int::<#rust>::signed(#bits, #clamp))
@@ -203,7 +203,7 @@ fn float_type(float: Float) -> TokenStream {
     if float.double { quote!(f64) } else { quote!(f32) }
 }
 
-fn float_form(float: Float, clamp: bool) -> TokenStream {
+fn float_codec(float: Float, clamp: bool) -> TokenStream {
     let (rust, allow_nan) = (float_type(float), float.allow_nan);
     let Some(grid) = float.grid else { return quote!(__wire::Raw::<#rust>::new(#allow_nan)) };
     let [min, max, step] = [grid.min, grid.max, grid.step].map(Literal::f64_unsuffixed);
