@@ -3,7 +3,7 @@
 use std::fs;
 
 use sendtable_codegen::__private::{Disk, load, parse};
-use sendtable_schema::{Kind, Outside, Schema};
+use sendtable_schema::{Category, Kind, Outside, Schema, Type};
 
 use crate::{EVERYTHING, HEAD, schema};
 
@@ -78,4 +78,28 @@ fn a_file_included_along_two_ways_is_read_once() {
     write("shared.toml", "type.Shared.type = 'u3'");
     let loaded = load(&folder.path().join("main.toml"), &Disk).unwrap();
     assert_eq!((loaded.schema.aliases.len(), loaded.sources.paths().count()), (2, 3));
+}
+
+#[test]
+fn a_walk_reaches_every_type_inside_another() {
+    let schema = sendtable_codegen::__private::parse(
+        r#"
+        protocol.name = "P"
+        enum.Order.variants = [
+          "Wait",
+          { name = "Follow", fields = [{ name = "leader", type = "ref", optional = true }] },
+          { name = "Hold", fields = [{ name = "until", type = "tick" }] },
+        ]
+        struct.Squad.fields = [{ name = "orders", type = "Order", list = 4, optional = true }]
+        "#,
+    )
+    .unwrap();
+    let category = |ty: &Type| ty.kind.category();
+    let orders = &schema.structs[0].fields[0].ty;
+    let layers: Vec<_> = orders.layers().map(category).collect();
+    assert_eq!(layers, [Category::Wrapper, Category::Wrapper, Category::Declared]);
+    let children: Vec<_> = orders.innermost().children().map(category).collect();
+    assert_eq!(children, [Category::Wrapper, Category::Tick]);
+    assert!(orders.any(|ty| category(ty) == Category::Handle));
+    assert!(!orders.any(|ty| category(ty) == Category::Number));
 }

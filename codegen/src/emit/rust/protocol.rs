@@ -6,10 +6,7 @@ use sendtable_schema::{Message, Schema, Side};
 
 use super::names::{allow_lints, handler, ident, number};
 use super::{Emitter, docs, types};
-
-pub(crate) fn sent_by(schema: &Schema, side: Side) -> impl Iterator<Item = &Message> + Clone {
-    schema.messages.iter().filter(move |message| message.from.includes(side))
-}
+use crate::emit::common::select::sent_by;
 
 pub(crate) fn direction(side: Side) -> Ident {
     format_ident!("{}", if side == Side::Client { "FromClient" } else { "FromServer" })

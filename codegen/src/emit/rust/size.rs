@@ -62,7 +62,19 @@ impl Emitter {
             }
             Kind::Ref { .. } => sum.add(GENERATION_BITS.into(), GENERATION_BITS.into()),
             Kind::Entry { .. } => sum.add(1, 1),
-            _ => {
+            Kind::Bool
+            | Kind::Int(_)
+            | Kind::Varint
+            | Kind::Svarint
+            | Kind::Float(_)
+            | Kind::Angle { .. }
+            | Kind::Vector { .. }
+            | Kind::Quat { .. }
+            | Kind::Normal { .. }
+            | Kind::CString { .. }
+            | Kind::Bits { .. }
+            | Kind::Tick => {
+                // These have no padding, and no part that the protocol decides.
                 let size = Size::of_type(ty, 0);
                 sum.add(size.min_bits, size.max_bits);
             }

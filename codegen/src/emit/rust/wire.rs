@@ -1,13 +1,12 @@
 //! `impl Wire`: one line a field to write it, to read it and to blend it.
 
-use std::collections::HashSet;
-
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use sendtable_schema::{Enum, Field, Kind, Record, Schema, Type};
+use sendtable_schema::{Category, Enum, Field, Record, Schema};
 
 use super::Emitter;
 use super::names::number;
+use crate::emit::common::select::types_in_entities;
 
 /// What an `impl Wire` holds besides its codec.
 pub(crate) struct ImplExtras {
@@ -29,11 +28,7 @@ struct FieldsCode {
 impl Emitter {
     /// The codecs of everything that a schema file declares.
     pub(super) fn wire_impls(&self, schema: &Schema) -> TokenStream {
-        let mut in_entities = HashSet::new();
-        for entity in &schema.entities {
-            in_entities.insert(entity.name.as_str());
-            entity.fields.iter().for_each(|field| reach(&field.ty, &mut in_entities));
-        }
+        let in_entities = types_in_entities(schema);
         let extras =
             |name: &str| ImplExtras { blends: in_entities.contains(name), items: quote!() };
 
@@ -161,43 +156,15 @@ fn blend(
     next: &TokenStream,
 ) -> TokenStream {
     let call = |all| quote!(__wire::Form::blend(#codec, #value, #next, t, #all););
-    match innermost(&field.ty) {
+    match field.ty.innermost().kind.category() {
         _ if field.interpolate => call(quote!(true)),
-        Kind::Struct(_) | Kind::Enum(_) => call(quote!(all)),
-        Kind::Int(_)
-        | Kind::Varint
-        | Kind::Svarint
-        | Kind::Float(_)
-        | Kind::Angle { .. }
-        | Kind::Vector { .. }
-        | Kind::Quat { .. }
-        | Kind::Normal { .. } => {
+        Category::Declared => call(quote!(all)),
+        Category::Number => {
             let call = call(quote!(true));
             quote!(if all { #call })
         }
-        _ => quote!(),
-    }
-}
-
-fn innermost(ty: &Type) -> &Kind {
-    match &ty.kind {
-        Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) => {
-            innermost(item)
+        Category::Bool | Category::Tick | Category::Blob | Category::Handle | Category::Wrapper => {
+            quote!()
         }
-        kind => kind,
-    }
-}
-
-/// Adds the names of the structs and enums that `ty` holds at any depth.
-fn reach<'a>(ty: &'a Type, names: &mut HashSet<&'a str>) {
-    match innermost(ty) {
-        Kind::Struct(record) if names.insert(&record.name) => {
-            record.fields.iter().for_each(|field| reach(&field.ty, names));
-        }
-        Kind::Enum(choice) if names.insert(&choice.name) => {
-            let fields = choice.variants.iter().flat_map(|variant| &variant.record.fields);
-            fields.for_each(|field| reach(&field.ty, names));
-        }
-        _ => {}
     }
 }

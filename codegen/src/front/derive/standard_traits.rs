@@ -7,7 +7,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use sendtable_schema::{Schema, Side};
 
-use crate::emit::rust::{Emitter, direction, sent_by, variant};
+use crate::emit::common::select::sent_by;
+use crate::emit::rust::{Emitter, direction, variant};
 
 /// Whether `derive` would repeat one of these impls.
 pub(super) fn includes(derive: &syn::Path) -> bool {

@@ -120,7 +120,31 @@ fn write(
             write_code(writer, index.into(), *index_bits)?;
             write_code(writer, stamp.into(), *stamp_bits)?;
         }
-        _ => return Err(Problem::WrongType.into()),
+        // Every kind is named, so that a new one cannot be left without an arm above.
+        (
+            Kind::Bool
+            | Kind::Int(_)
+            | Kind::Varint
+            | Kind::Svarint
+            | Kind::Float(_)
+            | Kind::Angle { .. }
+            | Kind::Vector { .. }
+            | Kind::Quat { .. }
+            | Kind::Normal { .. }
+            | Kind::String { .. }
+            | Kind::Bytes { .. }
+            | Kind::CString { .. }
+            | Kind::Bits { .. }
+            | Kind::Struct(_)
+            | Kind::Enum(_)
+            | Kind::Array { .. }
+            | Kind::List { .. }
+            | Kind::Optional(_)
+            | Kind::Ref { .. }
+            | Kind::Entry { .. }
+            | Kind::Tick,
+            _,
+        ) => return Err(Problem::WrongType.into()),
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::{Problem, read_count};
 use crate::bits::BitReader;
-use crate::{Field, GENERATION_BITS, Kind, Type};
+use crate::{Category, Field, GENERATION_BITS, Kind, Type};
 
 /// A handle met in encoded fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,20 +27,7 @@ pub enum Handle<'a> {
 
 /// Whether any of `fields` can hold a `ref` or an `entry`.
 pub fn has_handles(fields: &[Field]) -> bool {
-    fn within(ty: &Type) -> bool {
-        match &ty.kind {
-            Kind::Ref { .. } | Kind::Entry { .. } => true,
-            Kind::Struct(record) => has_handles(&record.fields),
-            Kind::Enum(choice) => {
-                choice.variants.iter().any(|variant| has_handles(&variant.record.fields))
-            }
-            Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) => {
-                within(item)
-            }
-            _ => false,
-        }
-    }
-    fields.iter().any(|field| within(&field.ty))
+    fields.iter().any(|field| field.ty.any(|ty| ty.kind.category() == Category::Handle))
 }
 
 /// Passes over `fields`, handing each handle to `found`. It checks lengths, but not values.

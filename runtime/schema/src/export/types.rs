@@ -80,7 +80,14 @@ impl MapBuilder {
             Kind::Bits { max, varint_prefix } => {
                 self.int("max", *max).word("prefix", varint_prefix.then_some("varint"))
             }
-            _ => self,
+            Kind::Bool
+            | Kind::Varint
+            | Kind::Svarint
+            | Kind::Struct(_)
+            | Kind::Enum(_)
+            | Kind::Ref { .. }
+            | Kind::Entry { .. }
+            | Kind::Tick => self,
         }
     }
 }

@@ -3,7 +3,9 @@
 mod protocol;
 mod records;
 mod types;
+mod walk;
 
 pub use protocol::*;
 pub use records::*;
 pub use types::*;
+pub use walk::Category;

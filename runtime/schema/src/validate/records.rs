@@ -9,11 +9,11 @@ use super::complexity::Complexity;
 use super::declarations::subject;
 use super::names::{self, Namespace, OldNames};
 use super::properties::{Properties, text};
-use super::types::layers;
+
 use super::{Validator, count_nodes};
 use crate::keys::{self, Section};
 use crate::tree::{Node, Pair, Span};
-use crate::{Field, Kind, Outside, Record, Type, Value, printable, quoted};
+use crate::{Category, Field, Kind, Outside, Record, Type, Value, printable, quoted};
 
 impl<'a> Validator<'a> {
     /// Reads a record whose fields follow `section`.
@@ -111,7 +111,7 @@ impl<'a> Validator<'a> {
         let default =
             properties.node("default").and_then(|node| self.read_default(node, &ty, complexity));
         let has_own_default = matches!(ty.kind, Kind::Optional(_) | Kind::List { .. });
-        let wants_default = layers(&ty).any(|layer| layer.outside == Some(Outside::Default));
+        let wants_default = ty.layers().any(|layer| layer.outside == Some(Outside::Default));
         if wants_default && !has_own_default && !properties.has("default") {
             let message = "`outside = \"default\"` needs a `default`";
             let span =
@@ -158,17 +158,10 @@ impl<'a> Validator<'a> {
     }
 }
 
+/// Whether `predict` and `interpolate` can apply. A struct or an enum may always have them.
 fn holds_numbers(ty: &Type) -> bool {
-    use Kind::{Bits, Bool, Bytes, CString, Entry, Ref, String};
-    !layers(ty).any(|layer| {
-        matches!(
-            layer.kind,
-            Bool | String { .. }
-                | CString { .. }
-                | Bytes { .. }
-                | Bits { .. }
-                | Ref { .. }
-                | Entry { .. }
-        )
+    ty.layers().all(|layer| match layer.kind.category() {
+        Category::Number | Category::Tick | Category::Declared | Category::Wrapper => true,
+        Category::Bool | Category::Blob | Category::Handle => false,
     })
 }

@@ -10,7 +10,9 @@ use super::reporter::did_you_mean;
 use super::{Resolved, Validator, scalars};
 use crate::keys::TYPE_WORDS;
 use crate::tree::Span;
-use crate::{Diagnostic, Kind, Outside, RustType, Type, fewest_bits, limits, quoted};
+use crate::{
+    Category, Diagnostic, Kind, Outside, RustType, Size, Type, fewest_bits, limits, quoted,
+};
 
 impl<'a> Validator<'a> {
     pub(super) fn read_type(&mut self, properties: &Properties<'a>) -> Option<(Type, Complexity)> {
@@ -51,7 +53,9 @@ impl<'a> Validator<'a> {
         set_on_layers(&mut ty, properties.flag("clamp"), properties.outside());
         match properties.outside() {
             Some(Outside::Refuse) => complexity.refusal = Some(properties.value_span("outside")),
-            Some(_) if !holds_declaration(&ty) => complexity.refusal = None,
+            Some(_) if ty.innermost().kind.category() != Category::Declared => {
+                complexity.refusal = None
+            }
             _ => {}
         }
         Some((Type { rust, ..ty }, complexity))
@@ -105,13 +109,9 @@ impl<'a> Validator<'a> {
             Kind::Entry { table: table.into(), index_bits, stamp_bits }
         } else if TYPE_WORDS.contains(&name) || scalars::integer(name).is_some() {
             scalars::check_options(name, properties, "remove it", &mut self.reporter);
-            let kind = scalars::read(name, properties, &mut self.reporter)?;
-            let takes_bits = match kind {
-                Kind::Int(int) => int.bits() > 0,
-                Kind::Float(float) | Kind::Vector { component: float, .. } => float.bits() > 0,
-                _ => true,
-            };
-            return Some((kind.into(), Complexity::leaf(takes_bits)));
+            let ty = Type::from(scalars::read(name, properties, &mut self.reporter)?);
+            let takes_bits = Size::of_type(&ty, 0).max_bits > 0;
+            return Some((ty, Complexity::leaf(takes_bits)));
         } else {
             return self.declared_type(name, properties);
         };
@@ -224,37 +224,11 @@ impl<'a> Validator<'a> {
     }
 }
 
-/// What an array, a list or an optional holds.
-fn item(ty: &Type) -> Option<&Type> {
-    match &ty.kind {
-        Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) => Some(item),
-        _ => None,
-    }
-}
-
-/// A type and then each type that it wraps.
-pub(super) fn layers(ty: &Type) -> impl Iterator<Item = &Type> {
-    core::iter::successors(Some(ty), |ty| item(ty))
-}
-
-fn holds_declaration(ty: &Type) -> bool {
-    layers(ty).any(|layer| matches!(layer.kind, Kind::Struct(_) | Kind::Enum(_)))
-}
-
 fn can_clamp(ty: &Type) -> bool {
-    layers(ty).any(|layer| {
-        use Kind::{Array, Bool, Entry, Enum, Optional, Ref, Struct, Tick};
-        !matches!(
-            layer.kind,
-            Array { .. }
-                | Optional(_)
-                | Bool
-                | Struct(_)
-                | Enum(_)
-                | Ref { .. }
-                | Entry { .. }
-                | Tick
-        )
+    ty.layers().any(|layer| match layer.kind.category() {
+        Category::Number | Category::Blob => true,
+        Category::Wrapper => matches!(layer.kind, Kind::List { .. }),
+        Category::Bool | Category::Tick | Category::Handle | Category::Declared => false,
     })
 }
 

@@ -379,7 +379,31 @@ impl<'a> Planner<'a> {
                     .max;
                 Op::Handle { from, to, stamp_bits: *stamp_bits, capacity }.into()
             }
-            _ => return None,
+            // Every kind is named, so that a new one is not reported as changed into itself.
+            (
+                Kind::Bool
+                | Kind::Int(_)
+                | Kind::Varint
+                | Kind::Svarint
+                | Kind::Float(_)
+                | Kind::Angle { .. }
+                | Kind::Vector { .. }
+                | Kind::Quat { .. }
+                | Kind::Normal { .. }
+                | Kind::String { .. }
+                | Kind::Bytes { .. }
+                | Kind::CString { .. }
+                | Kind::Bits { .. }
+                | Kind::Struct(_)
+                | Kind::Enum(_)
+                | Kind::Array { .. }
+                | Kind::List { .. }
+                | Kind::Optional(_)
+                | Kind::Ref { .. }
+                | Kind::Entry { .. }
+                | Kind::Tick,
+                _,
+            ) => return None,
         })
     }
 }

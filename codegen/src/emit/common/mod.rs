@@ -1,0 +1,3 @@
+//! What is the same in every output language.
+
+pub(crate) mod select;
