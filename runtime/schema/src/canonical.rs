@@ -77,9 +77,21 @@ impl Display for Canonical<'_, [Field]> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str("{")?;
         for field in self.0 {
-            let predict = if field.predict_linear { " linear" } else { "" };
-            let to = if field.owner_only { " owner" } else { "" };
-            write!(f, "{}:{}{predict}{to};", field.name, Canonical(&field.ty))?;
+            // There is no `..`, so whoever adds an option must decide whether it changes the bits.
+            let Field {
+                name,
+                ty,
+                predict_linear,
+                owner_only,
+                doc: _,
+                span: _,
+                renamed_from: _,
+                default: _,
+                interpolate: _,
+            } = field;
+            let predict = if *predict_linear { " linear" } else { "" };
+            let to = if *owner_only { " owner" } else { "" };
+            write!(f, "{name}:{}{predict}{to};", Canonical(ty))?;
         }
         f.write_str("}")
     }

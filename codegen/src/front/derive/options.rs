@@ -2,6 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
+use sendtable_schema::keys::{self, Shape};
 use sendtable_schema::tree::{Data, Node, Pair};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
@@ -10,23 +11,11 @@ use syn::{Attribute, Expr, ExprLit, Lit, Meta, Token, token};
 
 use super::lowering::Lowering;
 
-/// Keys whose value a macro must know as a number.
-const NUMERIC: &[&str] = &[
-    "array",
-    "bits",
-    "id",
-    "id_bits",
-    "list",
-    "max",
-    "max_entities",
-    "max_len",
-    "max_size",
-    "min",
-    "oldest",
-    "priority",
-    "step",
-    "version",
-];
+/// Whether a macro must know the value of `key` as a number.
+fn is_numeric(key: &str) -> bool {
+    let mut keys = keys::SECTIONS.iter().filter_map(|section| section.key(key));
+    keys.any(|key| matches!(key.shape, Shape::Int(..) | Shape::Number))
+}
 
 /// One option. A key alone stands for `key = true`.
 pub(super) struct Setting {
@@ -200,8 +189,7 @@ impl Lowering {
     }
 
     pub fn option(&mut self, setting: Setting) -> Pair {
-        if matches!(setting.value.data, SettingData::Path(_)) && NUMERIC.contains(&&*setting.name())
-        {
+        if matches!(setting.value.data, SettingData::Path(_)) && is_numeric(&setting.name()) {
             let message = "a macro cannot see the value of a constant: write the number here";
             self.error(&setting.value.tokens, message);
         }

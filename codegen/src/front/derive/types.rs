@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use sendtable_schema::keys;
 use sendtable_schema::tree::{Data, Node, Pair};
 use syn::DeriveInput;
 use syn::ext::IdentExt;
@@ -151,8 +152,10 @@ impl Lowering {
         if let ("Struct", Data::List(fields)) = (role, &members.value.data)
             && let [Node { span, data: Data::Map(pairs) }] = fields.as_slice()
         {
-            let of_a_field = ["default", "renamed_from", "predict", "interpolate"];
-            if let Some(pair) = pairs.iter().find(|pair| of_a_field.contains(&pair.key.as_str())) {
+            let is_of_a_field = |key: &str| {
+                key != "name" && keys::FIELD.key(key).is_some() && keys::ALIAS.key(key).is_none()
+            };
+            if let Some(pair) = pairs.iter().find(|pair| is_of_a_field(&pair.key)) {
                 let message = "belongs on the fields that hold this type, as it is `transparent`";
                 self.error(key, format!("`{}` {message}", pair.key));
             }

@@ -180,16 +180,25 @@ impl MapBuilder {
     }
 
     fn field(self, field: &Field) -> Self {
-        self.ty(&field.ty)
-            .maybe(
-                "default",
-                field.default.as_ref().map(|value| without_absent(value.to_tree(&field.ty))),
-            )
-            .word("predict", field.predict_linear.then_some("linear"))
-            .flag("interpolate", field.interpolate)
-            .word("to", field.owner_only.then_some("owner"))
-            .renamed_from(&field.name, &field.renamed_from)
-            .doc(&field.doc)
+        // There is no `..`, because an option that is left out here is lost from locks and demos.
+        let Field {
+            name,
+            doc,
+            span: _,
+            renamed_from,
+            ty,
+            default,
+            predict_linear,
+            interpolate,
+            owner_only,
+        } = field;
+        self.ty(ty)
+            .maybe("default", default.as_ref().map(|value| without_absent(value.to_tree(ty))))
+            .word("predict", predict_linear.then_some("linear"))
+            .flag("interpolate", *interpolate)
+            .word("to", owner_only.then_some("owner"))
+            .renamed_from(name, renamed_from)
+            .doc(doc)
     }
 
     fn choice(self, choice: &Enum) -> Self {

@@ -217,28 +217,29 @@ impl Page<'_> {
 }
 
 fn notes(field: &Field) -> String {
-    let default = field
-        .default
-        .as_ref()
-        .map(|value| crate::json::line(&crate::json::Json(&value.to_tree(&field.ty))));
+    let Field {
+        doc,
+        ty,
+        default,
+        owner_only,
+        predict_linear,
+        interpolate,
+        name: _,
+        span: _,
+        renamed_from: _,
+    } = field;
+    let default =
+        default.as_ref().map(|value| crate::json::line(&crate::json::Json(&value.to_tree(ty))));
     let flags = [
-        (field.owner_only, "Sent to its owner alone."),
-        (field.predict_linear, "Predicted linearly."),
-        (field.interpolate, "Interpolated."),
-        (field.ty.clamp, "The sender clamps it."),
-        (matches!(field.ty.kind, Kind::Angle { .. }), "In radians."),
+        (*owner_only, "Sent to its owner alone."),
+        (*predict_linear, "Predicted linearly."),
+        (*interpolate, "Interpolated."),
+        (ty.clamp, "The sender clamps it."),
+        (matches!(ty.kind, Kind::Angle { .. }), "In radians."),
     ];
     let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, note)| note.into());
     let default = default.map(|json| text(&format!("Default: {json}.")));
-    field
-        .doc
-        .as_deref()
-        .map(text)
-        .into_iter()
-        .chain(flags)
-        .chain(default)
-        .collect::<Vec<_>>()
-        .join(" ")
+    doc.as_deref().map(text).into_iter().chain(flags).chain(default).collect::<Vec<_>>().join(" ")
 }
 
 fn link(name: &str) -> String {

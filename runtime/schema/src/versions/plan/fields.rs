@@ -257,13 +257,24 @@ impl<'a> Planner<'a> {
 
     fn field(&mut self, place: &Place, matched: &Matched<'a, Field>) -> Ops {
         let &Matched { new, old, .. } = matched;
-        if new.predict_linear != old.predict_linear {
-            let what =
-                if new.predict_linear { "is now predicted" } else { "is no longer predicted" };
+        // There is no `..`, because every option in the fingerprint needs a rule in the diff.
+        let &Field {
+            predict_linear,
+            owner_only,
+            ty: _,
+            default: _,
+            name: _,
+            renamed_from: _,
+            doc: _,
+            span: _,
+            interpolate: _,
+        } = new;
+        if predict_linear != old.predict_linear {
+            let what = if predict_linear { "is now predicted" } else { "is no longer predicted" };
             self.findings.compatible(Rule::PredictChanged, place, what.into());
         }
-        if new.owner_only != old.owner_only {
-            let what = if new.owner_only {
+        if owner_only != old.owner_only {
+            let what = if owner_only {
                 "is now for its owner alone, which a new server also holds to for old clients"
             } else {
                 "is now for everyone, but stays with its owner between an old and a new peer"
