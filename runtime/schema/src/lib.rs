@@ -17,6 +17,7 @@ pub mod keys;
 pub mod limits;
 mod model;
 pub mod quantise;
+pub mod rust_names;
 mod size;
 pub mod tree;
 mod validate;

@@ -20,7 +20,7 @@ use sendtable_schema::Schema;
 
 pub(crate) use embed::items as embedded_items;
 pub(crate) use names::{Emitter, number};
-pub(crate) use protocol::{direction, variant};
+pub(crate) use protocol::{message_enum, variant};
 pub(crate) use types::is_default;
 pub(crate) use wire::ImplExtras;
 

@@ -2,38 +2,25 @@
 
 use std::collections::HashMap;
 
-use heck::ToSnakeCase;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
-use sendtable_schema::tree;
-use syn::ext::IdentExt;
-
-/// Every word that some edition reserves and that a raw identifier can spell.
-const KEYWORDS: &[&str] = &[
-    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn",
-    "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
-    "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return",
-    "static", "struct", "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use",
-    "virtual", "where", "while", "yield",
-];
+use quote::{ToTokens, quote};
+use sendtable_schema::{rust_names, tree};
 
 /// A schema's name as an identifier: `type` becomes `r#type`, and `self` becomes `self_`.
 pub(super) fn ident(name: &str) -> Ident {
-    match name {
-        "self" | "Self" | "crate" | "super" | "_" => format_ident!("{name}_"),
-        _ if KEYWORDS.binary_search(&name).is_ok() => Ident::new_raw(name, Span::call_site()),
-        _ => Ident::new(name, Span::call_site()),
-    }
+    let name = rust_names::escaped(name);
+    let new = if rust_names::is_keyword(&name) { Ident::new_raw } else { Ident::new };
+    new(&name, Span::call_site())
 }
 
 /// The handler method of a message.
 pub(super) fn handler(message: &str) -> Ident {
-    format_ident!("on_{}", message.to_snake_case())
+    ident(&rust_names::handler(message))
 }
 
 /// The constant that names an entity's field.
 pub(super) fn constant(field: &str) -> Ident {
-    ident(&ident(field).unraw().to_string().to_ascii_uppercase())
+    ident(&rust_names::constant(field))
 }
 
 /// A number with no suffix.

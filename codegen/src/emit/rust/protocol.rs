@@ -2,14 +2,14 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use sendtable_schema::{Message, Schema, Side};
+use sendtable_schema::{Message, Schema, Side, rust_names};
 
 use super::names::{allow_lints, handler, ident, number};
 use super::{Emitter, docs, types};
 use crate::emit::common::select::sent_by;
 
-pub(crate) fn direction(side: Side) -> Ident {
-    format_ident!("{}", if side == Side::Client { "FromClient" } else { "FromServer" })
+pub(crate) fn message_enum(sender: Side) -> Ident {
+    ident(rust_names::message_enum(sender))
 }
 
 pub(crate) fn variant(message: &Message) -> Ident {
@@ -59,7 +59,7 @@ impl Emitter {
             });
             let docs =
                 docs::attributes(None, &format!("Any message that a {} sends.", side.name()));
-            let (name, allow) = (direction(side), allow_lints());
+            let (name, allow) = (message_enum(side), allow_lints());
             quote!(#docs #derive #allow #visibility enum #name { #(#variants),* })
         });
         enums.into_iter().collect()
@@ -72,13 +72,13 @@ impl Emitter {
             let (receiver, name, hooks, context) = match sender {
                 Side::Client => (
                     "server",
-                    quote!(ServerHandler),
+                    ident(rust_names::handler_trait(Side::Server)),
                     quote!(__server_hooks),
                     quote!(server: &mut #runtime::Server<#protocol>, peer: #runtime::PeerId),
                 ),
                 Side::Server => (
                     "client",
-                    quote!(ClientHandler),
+                    ident(rust_names::handler_trait(Side::Client)),
                     quote!(__client_hooks),
                     quote!(client: &mut #runtime::Client<#protocol>),
                 ),
@@ -95,7 +95,7 @@ impl Emitter {
             });
             let about = format!("What a {receiver} does with each message. `dispatch` calls it.");
             let (docs, allow, messages) =
-                (docs::attributes(None, &about), allow_lints(), direction(sender));
+                (docs::attributes(None, &about), allow_lints(), message_enum(sender));
             quote! {
                 #docs
                 #allow
@@ -141,7 +141,7 @@ impl Emitter {
 
     fn direction_impls(&self, schema: &Schema, side: Side) -> TokenStream {
         let (protocol, id_bits) = (self.declared(&schema.name), number(schema.id_bits));
-        let (name, sendable) = (direction(side), message_trait(side));
+        let (name, sendable) = (message_enum(side), message_trait(side));
         let (place, messages) = (name.to_string(), sent_by(schema, side));
         let variants: Vec<_> = messages.clone().map(variant).collect();
         let types: Vec<_> = messages.clone().map(|it| self.declared(&it.record.name)).collect();

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 use sendtable_schema::tree::{Data, Node, Pair, Span};
-use sendtable_schema::{Diagnostic, Schema, binary, validate};
+use sendtable_schema::{Diagnostic, Schema, binary, rust_names, validate};
 
 use super::options::Settings;
 use crate::emit::rust::Emitter;
@@ -45,12 +45,12 @@ pub(super) struct Lowering {
 
 impl Lowering {
     pub fn new() -> Self {
-        let reserved = ["FromClient", "FromServer", "ServerHandler", "ClientHandler", "Self"];
+        let reserved = rust_names::GENERATED.into_iter().chain(["Self"]);
         Self {
             emitter: Emitter::new(&syn::parse_quote!(::sendtable)),
             places: vec![TokenStream::new()],
             errors: Vec::new(),
-            taken_names: reserved.map(String::from).into(),
+            taken_names: reserved.map(String::from).collect(),
             placeholders: Vec::new(),
             aliases: Vec::new(),
             opaque_fields: HashSet::new(),

@@ -8,7 +8,7 @@ use quote::quote;
 use sendtable_schema::{Schema, Side};
 
 use crate::emit::common::select::sent_by;
-use crate::emit::rust::{Emitter, direction, variant};
+use crate::emit::rust::{Emitter, message_enum, variant};
 
 /// Whether `derive` would repeat one of these impls.
 pub(super) fn includes(derive: &syn::Path) -> bool {
@@ -18,7 +18,7 @@ pub(super) fn includes(derive: &syn::Path) -> bool {
 
 pub(super) fn impls(emitter: &Emitter, schema: &Schema) -> TokenStream {
     let impls = [Side::Client, Side::Server].map(|side| {
-        let (name, messages) = (direction(side), sent_by(schema, side));
+        let (name, messages) = (message_enum(side), sent_by(schema, side));
         let variants: Vec<_> = messages.clone().map(variant).collect();
         let labels = messages.clone().map(|message| &message.record.name);
         let types: Vec<_> = messages.map(|it| emitter.declared(&it.record.name)).collect();

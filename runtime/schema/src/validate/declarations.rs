@@ -10,7 +10,7 @@ use super::properties::{Properties, check_shape, unknown_key};
 use super::reporter::Reporter;
 use crate::keys::{self, Section, Shape};
 use crate::tree::{Data, Node, Pair, Span};
-use crate::{Diagnostic, limits, printable, quoted};
+use crate::{Diagnostic, limits, printable, quoted, rust_names};
 
 pub(super) struct Declaration<'a> {
     /// The top-level key that it stands under, such as `struct`.
@@ -35,7 +35,8 @@ impl<'a> Declarations<'a> {
     pub fn read(root: &'a Node, reporter: &mut Reporter) -> Self {
         let pairs = if let Data::Map(pairs) = &root.data { &pairs[..] } else { &[] };
         let mut all = Self::default();
-        let mut namespaces = [Namespace::new(|name| name.into()), Namespace::new(names::escaped)];
+        let mut namespaces =
+            [Namespace::new(|name| name.into()), Namespace::new(rust_names::escaped)];
         all.read_protocol(root.span, pairs, &mut namespaces[1], reporter);
         let mut found = Vec::new();
         for pair in pairs.iter().filter(|pair| pair.key != "protocol") {

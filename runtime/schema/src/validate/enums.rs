@@ -12,7 +12,7 @@ use super::complexity::Complexity;
 use super::names::{self, Namespace, OldNames};
 use super::properties::{Properties, describe, text};
 use crate::tree::{Node, Span};
-use crate::{Enum, Variant, fewest_bits, keys, quoted};
+use crate::{Enum, Variant, fewest_bits, keys, quoted, rust_names};
 
 /// Each variant's position, by name.
 type Positions<'a> = BTreeMap<&'a str, usize>;
@@ -30,7 +30,8 @@ impl<'a> Validator<'a> {
             let message = "an enum with no variants has no value to send";
             return self.reporter.fail(list.span, message, "add a variant");
         }
-        let (mut namespace, mut old_names) = (Namespace::new(names::escaped), OldNames::default());
+        let (mut namespace, mut old_names) =
+            (Namespace::new(rust_names::escaped), OldNames::default());
         let (mut variants, mut complexities, mut fallbacks) = (Vec::new(), Vec::new(), Vec::new());
         let mut positions = Positions::new();
         let outer = self.reporter.subject.clone();

@@ -6,10 +6,11 @@ use alloc::vec::Vec;
 
 use super::Validator;
 use super::declarations::{Declaration, subject};
-use super::names::{self, Namespace, OldNames};
+use super::names::{Namespace, OldNames};
 use super::properties::Properties;
 use crate::{
     Channel, Delivery, Diagnostic, Message, Sender, Side, Size, fewest_bits, limits, quoted,
+    rust_names,
 };
 
 const SIDES: [Side; 2] = [Side::Client, Side::Server];
@@ -54,7 +55,8 @@ impl<'a> Validator<'a> {
 
     /// The messages and the width of their ids.
     pub(super) fn read_messages(&mut self, channels: &[Channel]) -> (Vec<Message>, u8) {
-        let (mut handlers, mut old_names) = (Namespace::new(names::handler), OldNames::default());
+        let (mut handlers, mut old_names) =
+            (Namespace::new(rust_names::handler), OldNames::default());
         let mut directed = Vec::new();
         for declaration in self.declared.of("message") {
             self.reporter.subject = subject(declaration.name);

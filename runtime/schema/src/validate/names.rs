@@ -5,15 +5,12 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use heck::{ToSnakeCase, ToUpperCamelCase};
+use heck::ToUpperCamelCase;
 
 use super::properties::{Properties, text};
 use super::reporter::Reporter;
 use crate::tree::Span;
-use crate::{Diagnostic, limits, quoted};
-
-/// The types that generated code declares beside the schema's own.
-const GENERATED: [&str; 4] = ["FromClient", "FromServer", "ServerHandler", "ClientHandler"];
+use crate::{Diagnostic, limits, quoted, rust_names};
 
 fn is_identifier(name: &str) -> bool {
     name.len() <= limits::NAME_CHARS
@@ -44,26 +41,10 @@ pub(super) fn check_declared(name: &str, span: Span, reporter: &mut Reporter) {
 }
 
 pub(super) fn check_not_generated(name: &str, span: Span, reporter: &mut Reporter) {
-    if GENERATED.contains(&name) {
+    if rust_names::GENERATED.contains(&name) {
         let message = format!("the generated code needs the name `{name}` for itself");
         reporter.error(span, message, "choose another name");
     }
-}
-
-/// The name in Rust, but for any `r#`: the keywords that cannot be raw get an underscore.
-pub(super) fn escaped(name: &str) -> String {
-    match name {
-        "self" | "Self" | "crate" | "super" | "_" => format!("{name}_"),
-        _ => name.into(),
-    }
-}
-
-pub(super) fn handler(name: &str) -> String {
-    format!("on_{}", name.to_snake_case())
-}
-
-pub(super) fn constant(name: &str) -> String {
-    escaped(name).to_ascii_uppercase()
 }
 
 /// Names that must differ from each other once `in_rust` has converted them.

@@ -13,7 +13,7 @@ use super::properties::{Properties, text};
 use super::{Validator, count_nodes};
 use crate::keys::{self, Section};
 use crate::tree::{Node, Pair, Span};
-use crate::{Category, Field, Kind, Outside, Record, Type, Value, printable, quoted};
+use crate::{Category, Field, Kind, Outside, Record, Type, Value, printable, quoted, rust_names};
 
 impl<'a> Validator<'a> {
     /// Reads a record whose fields follow `section`.
@@ -27,7 +27,7 @@ impl<'a> Validator<'a> {
         // An entity's fields also become upper-case constants.
         let is_entity = core::ptr::eq(section, &keys::ENTITY_FIELD);
         let mut namespace =
-            Namespace::new(if is_entity { names::constant } else { names::escaped });
+            Namespace::new(if is_entity { rust_names::constant } else { rust_names::escaped });
         let mut old_names = OldNames::default();
         let outer = self.reporter.subject.clone();
         let nodes = properties.items("fields");
