@@ -1,3 +1,4 @@
 //! What is the same in every output language.
 
+pub(crate) mod describe;
 pub(crate) mod select;

@@ -2,7 +2,6 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use sendtable_schema::{Field, Kind, Type};
 
 /// The user's documentation, if any, and then a paragraph of ours.
 pub(super) fn attributes(user: Option<&str>, ours: &str) -> TokenStream {
@@ -21,51 +20,6 @@ pub(super) fn attributes(user: Option<&str>, ours: &str) -> TokenStream {
 pub(super) fn attributes_or(user: Option<&str>, ours: &str) -> TokenStream {
     let is_documented = user.is_some_and(|text| !text.trim().is_empty());
     attributes(user, if is_documented { "" } else { ours })
-}
-
-/// A field's documentation, with the limits that encoding will enforce.
-pub(super) fn field(field: &Field) -> TokenStream {
-    let private = if field.owner_only { " Only the entity's owner receives it." } else { "" };
-    attributes(field.doc.as_deref(), &format!("{}{private}", limits(&field.ty)))
-}
-
-pub(super) fn limits(ty: &Type) -> String {
-    let clamped = if ty.clamp { " The sender clamps what does not fit." } else { "" };
-    format!("On the wire: {}.{clamped}", layout(ty))
-}
-
-fn layout(ty: &Type) -> String {
-    let float = |float: &sendtable_schema::Float| match float.grid {
-        Some(grid) if float.double => {
-            format!("from {} to {} in steps of {}", grid.min, grid.max, grid.step)
-        }
-        Some(grid) => {
-            format!("from {} to {} in steps of {}", grid.min as f32, grid.max as f32, grid.step)
-        }
-        None if float.allow_nan => format!("of {} bits", float.bits()),
-        None => format!("of {} bits, which must be finite", float.bits()),
-    };
-    match &ty.kind {
-        Kind::Bool => "one bit".into(),
-        Kind::Int(int) => format!("an integer from {} to {}", int.range().0, int.range().1),
-        Kind::Varint | Kind::Svarint | Kind::Tick => "a varint".into(),
-        Kind::Float(number) => format!("a float {}", float(number)),
-        Kind::Angle { bits } => format!("radians in {bits} bits, which arrive in -π..π"),
-        Kind::Vector { len, component } => format!("{len} floats {}", float(component)),
-        Kind::Quat { bits } => format!("a unit quaternion (x, y, z, w) in {} bits", 2 + 3 * bits),
-        Kind::Normal { bits } => format!("a unit vector in {} bits", 2 * bits),
-        Kind::String { max } => format!("up to {max} bytes of text"),
-        Kind::CString { max } => format!("up to {max} bytes of text, none of them zero"),
-        Kind::Bytes { max } => format!("up to {max} bytes"),
-        Kind::Bits { max, .. } => format!("up to {max} bits"),
-        Kind::Struct(record) => format!("the fields of `{}`", record.name),
-        Kind::Enum(choice) => format!("a variant of `{}`", choice.name),
-        Kind::Array { item, len } => format!("{len} items, each {}", layout(item)),
-        Kind::List { item, max } => format!("up to {max} items, each {}", layout(item)),
-        Kind::Optional(item) => format!("nothing, or {}", layout(item)),
-        Kind::Ref { .. } => "the id of an entity".into(),
-        Kind::Entry { table, .. } => format!("an entry of `{table}`"),
-    }
 }
 
 /// Fenced and indented blocks become `text` blocks, and the rest is escaped.

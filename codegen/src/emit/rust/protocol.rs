@@ -5,7 +5,8 @@ use quote::{format_ident, quote};
 use sendtable_schema::{Message, Schema, Side, rust_names};
 
 use super::names::{allow_lints, handler, ident, number};
-use super::{Emitter, docs, types};
+use super::{Emitter, docs};
+use crate::emit::common::describe;
 use crate::emit::common::select::sent_by;
 
 pub(crate) fn message_enum(sender: Side) -> Ident {
@@ -53,7 +54,7 @@ impl Emitter {
     ) -> TokenStream {
         let enums = [Side::Client, Side::Server].map(|side| {
             let variants = sent_by(schema, side).map(|message| {
-                let docs = docs::attributes(None, &types::route(schema, message));
+                let docs = docs::attributes(None, &describe::route(schema, message));
                 let (name, rust) = (variant(message), self.declared(&message.record.name));
                 quote!(#docs #name(#rust))
             });

@@ -2,10 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use sendtable_schema::{Enum, Message, Record, Schema, Sender};
+use sendtable_schema::{Enum, Record, Schema};
 
 use super::names::{allow_lints, ident, parsed};
 use super::{Emitter, Options, defaults, docs};
+use crate::emit::common::describe;
 
 /// The extra derives that every type gets.
 pub(super) fn shared_derives(schema: &Schema, options: &Options) -> Vec<String> {
@@ -46,17 +47,6 @@ pub(super) fn derive(ours: &[&str], shared: &[String], own: &[String]) -> TokenS
     quote!(#[derive(#(#paths),*)])
 }
 
-/// Who sends a message, and how.
-pub(super) fn route(schema: &Schema, message: &Message) -> String {
-    let sender = match message.from {
-        Sender::Client => "a client",
-        Sender::Server => "the server",
-        Sender::Both => "either side",
-    };
-    let channel = &schema.channels[message.channel];
-    format!("Sent by {sender} on the {} channel `{}`.", channel.delivery.name(), channel.name)
-}
-
 impl Emitter {
     pub(super) fn type_definitions(&self, schema: &Schema, derives: &[String]) -> TokenStream {
         let mut items = TokenStream::new();
@@ -65,7 +55,10 @@ impl Emitter {
         };
         for message in &schema.messages {
             let record = &message.record;
-            define(record, docs::attributes(record.doc.as_deref(), &route(schema, message)));
+            define(
+                record,
+                docs::attributes(record.doc.as_deref(), &describe::route(schema, message)),
+            );
         }
         for (records, role) in [
             (schema.entities.as_slice(), "An entity, which the server replicates to its clients."),
@@ -81,7 +74,7 @@ impl Emitter {
         );
         items.extend(schema.enums.iter().map(|choice| self.enum_definition(choice, derives)));
         items.extend(schema.aliases.iter().map(|alias| {
-            let docs = docs::attributes(alias.doc.as_deref(), &docs::limits(&alias.ty));
+            let docs = docs::attributes(alias.doc.as_deref(), &describe::limits(&alias.ty));
             let (name, rust, allow) =
                 (ident(&alias.name), self.rust_type(&alias.ty), allow_lints());
             quote!(#docs #allow pub type #name = #rust;)
@@ -121,8 +114,8 @@ impl Emitter {
 
     fn field_definitions(&self, record: &Record, visibility: &TokenStream) -> Option<TokenStream> {
         let fields = record.fields.iter().map(|field| {
-            let (docs, name) = (docs::field(field), ident(&field.name));
-            let rust = self.rust_type(&field.ty);
+            let docs = docs::attributes(field.doc.as_deref(), &describe::field(field));
+            let (name, rust) = (ident(&field.name), self.rust_type(&field.ty));
             quote!(#docs #visibility #name: #rust)
         });
         (!record.fields.is_empty()).then(|| quote!({ #(#fields),* }))

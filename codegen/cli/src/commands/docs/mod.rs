@@ -1,9 +1,10 @@
 //! `sendtable docs`.
 
-mod layout;
+mod types;
 
 use std::io::{self, Write};
 
+use sendtable_codegen::__private::bit_layout;
 use sendtable_schema::{Enum, Field, Kind, Record, Schema, Size, is_unprintable};
 
 use super::Version;
@@ -151,8 +152,8 @@ impl Page<'_> {
         schema.enums.iter().try_for_each(|it| self.choice(it))?;
         for alias in &schema.aliases {
             self.declaration(&alias.name, alias.doc.as_deref())?;
-            let bits = sizes::bits(layout::size_anywhere(&alias.ty));
-            let row = [layout::name(&alias.ty), bits, layout::wire(&alias.ty)];
+            let bits = sizes::bits(types::size_anywhere(&alias.ty));
+            let row = [types::name(&alias.ty), bits, bit_layout(&alias.ty)];
             self.table(["Type", "Width", "On the wire"], vec![row])?;
         }
         Ok(())
@@ -196,18 +197,11 @@ impl Page<'_> {
         for field in fields {
             let size = match (start, offset) {
                 (Start::Id(_), Some(offset)) => Size::of_type(&field.ty, offset),
-                _ => layout::size_anywhere(&field.ty),
+                _ => types::size_anywhere(&field.ty),
             };
             let at = offset.map_or_else(|| "varies".into(), |offset| offset.to_string());
             let (name, ty) = (format!("`{}`", field.name), &field.ty);
-            rows.push([
-                at,
-                sizes::bits(size),
-                name,
-                layout::name(ty),
-                layout::wire(ty),
-                notes(field),
-            ]);
+            rows.push([at, sizes::bits(size), name, types::name(ty), bit_layout(ty), notes(field)]);
             offset = offset
                 .filter(|_| size.min_bits == size.max_bits)
                 .map(|it| it.saturating_add(size.min_bits));
