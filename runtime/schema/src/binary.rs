@@ -15,6 +15,7 @@ use alloc::string::{String, ToString};
 use alloc::vec;
 use alloc::vec::Vec;
 
+use crate::bits::{put_varint, unzigzag_wide, zigzag_wide};
 use crate::tree::{Data, Node, Pair};
 use crate::{Detail, Schema, export, limits, validate};
 
@@ -89,7 +90,7 @@ impl<'a> TreeWriter<'a> {
         match &node.data {
             Data::Null => self.out.push(0),
             Data::Bool(value) => self.out.push(1 + u8::from(*value)),
-            Data::Int(value) => self.tagged(3, ((value << 1) ^ (value >> 127)) as u128),
+            Data::Int(value) => self.tagged(3, zigzag_wide(*value)),
             Data::Float(value) => {
                 self.out.push(4);
                 self.out.extend(value.to_le_bytes());
@@ -117,12 +118,8 @@ impl<'a> TreeWriter<'a> {
         self.varint(number);
     }
 
-    fn varint(&mut self, mut number: u128) {
-        while number >= 0x80 {
-            self.out.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.out.push(number as u8);
+    fn varint(&mut self, number: u128) {
+        put_varint(number, |byte| self.out.push(byte));
     }
 
     fn text(&mut self, text: &'a str) {
@@ -163,6 +160,7 @@ impl<'a> TreeReader<'a> {
         Ok(self.take(1)?[0])
     }
 
+    /// Reads a varint of up to 128 bits. It need not be in its shortest form.
     fn varint(&mut self) -> Result<u128, Error> {
         let mut number = 0;
         for shift in (0..u128::BITS).step_by(7) {
@@ -205,10 +203,7 @@ impl<'a> TreeReader<'a> {
             0 => Data::Null,
             1 => Data::Bool(false),
             2 => Data::Bool(true),
-            3 => {
-                let zigzag = self.varint()?;
-                Data::Int((zigzag >> 1) as i128 ^ -((zigzag & 1) as i128))
-            }
+            3 => Data::Int(unzigzag_wide(self.varint()?)),
             4 => {
                 let bytes = self.take(8)?;
                 Data::Float(f64::from_le_bytes(core::array::from_fn(|i| bytes[i])))

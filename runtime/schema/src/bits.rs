@@ -1,6 +1,7 @@
-//! Bit streams, least significant bit first, for code that is driven by a schema.
+//! Bit streams, least significant bit first, and the integer codings that every format shares.
 
 use alloc::vec::Vec;
+use core::ops::ShrAssign;
 
 /// Why bits could not be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,6 +26,12 @@ pub const fn mask(bits: u8) -> u64 {
     if bits >= 64 { u64::MAX } else { (1 << bits) - 1 }
 }
 
+/// The fewest bits that hold `largest`.
+#[inline]
+pub const fn fewest_bits(largest: u64) -> u8 {
+    (u64::BITS - largest.leading_zeros()) as u8
+}
+
 /// Folds the sign into the low bit, so that small magnitudes give small numbers.
 #[inline]
 pub const fn zigzag(value: i64) -> u64 {
@@ -35,6 +42,38 @@ pub const fn zigzag(value: i64) -> u64 {
 #[inline]
 pub const fn unzigzag(code: u64) -> i64 {
     (code >> 1) as i64 ^ -((code & 1) as i64)
+}
+
+/// [`zigzag`] for the integers of a schema's tree, which span both `i64` and `u64`.
+pub(crate) const fn zigzag_wide(value: i128) -> u128 {
+    ((value << 1) ^ (value >> 127)) as u128
+}
+
+/// The inverse of [`zigzag_wide`].
+pub(crate) const fn unzigzag_wide(code: u128) -> i128 {
+    (code >> 1) as i128 ^ -((code & 1) as i128)
+}
+
+/// Hands `put` each byte of the shortest varint (unsigned LEB128) for `value`: seven bits a byte,
+/// the low group first, with the high bit set on all but the last.
+///
+/// Readers are not shared, because each format has its own rule on which varints it accepts.
+#[inline(always)]
+pub fn put_varint<T>(mut value: T, mut put: impl FnMut(u8))
+where
+    T: Copy + Into<u128> + ShrAssign<u32>,
+{
+    while value.into() >= 0x80 {
+        put(value.into() as u8 | 0x80);
+        value >>= 7;
+    }
+    put(value.into() as u8);
+}
+
+/// How many bytes [`put_varint`] gives for `value`.
+#[inline]
+pub const fn varint_len(value: u64) -> usize {
+    fewest_bits(value | 1).div_ceil(7) as usize
 }
 
 /// Reads bits from a slice.
@@ -104,7 +143,7 @@ impl<'a> BitReader<'a> {
         Ok(self.read(1)? == 1)
     }
 
-    /// Reads a varint in its shortest form.
+    /// Reads a varint of up to 64 bits. Only the shortest form is accepted.
     pub fn read_varint(&mut self) -> Result<u64, ReadError> {
         let mut value = 0;
         for shift in (0..64).step_by(7) {
@@ -178,12 +217,8 @@ impl<'a> BitWriter<'a> {
     }
 
     /// Writes a varint.
-    pub fn write_varint(&mut self, mut value: u64) {
-        while value >= 0x80 {
-            self.write(value & 0x7f | 0x80, 8);
-            value >>= 7;
-        }
-        self.write(value, 8);
+    pub fn write_varint(&mut self, value: u64) {
+        put_varint(value, |byte| self.write(byte.into(), 8));
     }
 
     /// Writes zero bits up to a byte boundary, then `bytes`.
@@ -227,5 +262,28 @@ impl<'a> BitWriter<'a> {
         self.out.extend_from_slice(&self.pending.to_le_bytes());
         self.out.truncate(len);
         (self.pending, self.pending_bits) = (0, 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::{BitReader, put_varint, varint_len};
+
+    fn varint(value: u64) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        put_varint(value, |byte| bytes.push(byte));
+        bytes
+    }
+
+    #[test]
+    fn a_varint_is_leb128_and_has_the_promised_length() {
+        assert_eq!(varint(624_485), [0xe5, 0x8e, 0x26]);
+        for value in (0..64).flat_map(|shift| [1 << shift, u64::MAX >> shift]).chain([0]) {
+            let bytes = varint(value);
+            assert_eq!(bytes.len(), varint_len(value), "{value}");
+            assert_eq!(BitReader::new(&bytes).read_varint(), Ok(value));
+        }
     }
 }

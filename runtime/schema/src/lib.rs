@@ -24,10 +24,11 @@ mod validate;
 mod value;
 mod versions;
 
+pub use bits::fewest_bits;
 pub use diagnostic::{Diagnostic, is_unprintable, printable, quoted};
 pub use export::{Detail, NULL_KEY, export, to_toml, to_toml_under, type_name};
 pub use model::*;
-pub use size::{Size, fewest_bits};
+pub use size::Size;
 pub use validate::{nearest, validate};
 pub use value::{Value, ValueError, hex, parse_hex};
 pub use versions::*;

@@ -1,5 +1,7 @@
-//! The bounds that the validator enforces. A schema can come from a demo, so each of them also
-//! bounds the time or the memory of whatever walks the model.
+//! The bounds on a schema. A schema can come from a demo, so each of them also bounds the time or
+//! the memory of whatever walks the model.
+//!
+//! The validator enforces all but the last three, which the runtime checks as it loads a schema.
 
 /// Characters in a name.
 pub const NAME_CHARS: usize = 100;
@@ -37,3 +39,12 @@ pub const NODES: usize = 400_000;
 pub const TEXT_BYTES: usize = 8 << 20;
 /// Tables and arrays inside each other.
 pub const NESTING: usize = 76;
+
+/// Types visited to lay out one entity or input for delta coding. Arrays and nested enums
+/// multiply, so a small schema can describe more than memory holds.
+pub const LAYOUT_PARTS: usize = 1 << 20;
+/// The same, summed over all kinds of entity.
+pub const TOTAL_LAYOUT_PARTS: usize = 1 << 22;
+/// Values in all kinds of entity of a demo's schema. Each needs memory as soon as the demo is
+/// opened, and a few bytes of schema can declare millions.
+pub const DEMO_ENTITY_VALUES: u64 = 1 << 23;

@@ -1,11 +1,7 @@
 //! The least and the greatest size of a type, exact down to the padding before strings.
 
+use crate::bits::{fewest_bits, varint_len};
 use crate::{Field, GENERATION_BITS, Kind, Message, Schema, Type};
-
-/// The fewest bits that hold `largest`.
-pub const fn fewest_bits(largest: u64) -> u8 {
-    (u64::BITS - largest.leading_zeros()) as u8
-}
 
 /// The sizes that something can have. They saturate at `u64::MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +97,7 @@ fn record(fields: &[Field], bound: Bound) -> BitsByOffset {
 }
 
 fn varint_bits(value: u64) -> u64 {
-    8 * u64::from(fewest_bits(value).div_ceil(7).max(1))
+    8 * varint_len(value) as u64
 }
 
 fn bits_of(ty: &Type, bound: Bound) -> BitsByOffset {
