@@ -75,7 +75,6 @@ pub(super) struct EntityPlan {
     pub(super) target: usize,
     pub(super) for_owner: Ops,
     pub(super) for_others: Ops,
-    pub(super) hides_more: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -117,12 +116,6 @@ impl Translator {
     /// The target's number for a kind of entity.
     pub fn entity_kind(&self, kind: usize) -> Option<usize> {
         plan(&self.entities, kind).ok().map(|plan| plan.target)
-    }
-
-    /// Whether a field of this kind is private in the source but public in the target, so that only
-    /// [`Audience::Others`] keeps it from leaking.
-    pub fn hides_more(&self, kind: usize) -> bool {
-        plan(&self.entities, kind).is_ok_and(|plan| plan.hides_more)
     }
 
     /// Translates an entity's whole state. It cannot fail for a valid state of a shared kind.

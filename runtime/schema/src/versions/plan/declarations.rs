@@ -266,17 +266,10 @@ impl<'a> Planner<'a> {
     }
 
     fn entity(&mut self, matched: &Matched<'a, Arc<Record>>, target: usize) -> EntityPlan {
-        let fields = Matching::new(&matched.map(|it| &it.fields[..]));
-        let hides_more =
-            fields.lineages.iter().filter_map(|lineage| fields.matched(lineage)).any(|field| {
-                let (source, target) = self.direction.order(field.new, field.old);
-                source.owner_only && !target.owner_only
-            });
         EntityPlan {
             target,
             for_owner: self.state(matched, RecordMode::Whole),
             for_others: self.state(matched, RecordMode::Public),
-            hides_more,
         }
     }
 
