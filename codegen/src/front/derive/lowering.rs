@@ -8,7 +8,6 @@ use quote::{ToTokens, quote};
 use sendtable_schema::tree::{Data, Node, Pair, Span};
 use sendtable_schema::{Diagnostic, Schema, binary, rust_names, validate};
 
-use super::options::Settings;
 use crate::emit::rust::Emitter;
 
 /// Why a macro names a type that it cannot see.
@@ -55,13 +54,6 @@ impl Lowering {
             aliases: Vec::new(),
             opaque_fields: HashSet::new(),
             conversions: HashSet::new(),
-        }
-    }
-
-    /// Applies `crate = path`.
-    pub fn take_crate_path(&mut self, settings: &mut Settings) {
-        if let Some(path) = settings.take("crate").and_then(|it| self.ok(it.value.path())) {
-            self.emitter = Emitter::new(&path);
         }
     }
 

@@ -4,6 +4,7 @@
 //! that it only names. The one validator checks that piece, and the one emitter writes its code.
 //! The piece is also embedded, and the runtime joins the pieces into the whole schema.
 
+mod attributes;
 mod declarations;
 mod fields;
 mod layers;

@@ -2,20 +2,12 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-use sendtable_schema::keys::{self, Shape};
-use sendtable_schema::tree::{Data, Node, Pair};
+
+use sendtable_schema::tree::Data;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, ExprLit, Lit, Meta, Token, token};
-
-use super::lowering::Lowering;
-
-/// Whether a macro must know the value of `key` as a number.
-fn is_numeric(key: &str) -> bool {
-    let mut keys = keys::SECTIONS.iter().filter_map(|section| section.key(key));
-    keys.any(|key| matches!(key.shape, Shape::Int(..) | Shape::Number))
-}
+use syn::{Lit, Token, token};
 
 /// One option. A key alone stands for `key = true`.
 pub(super) struct Setting {
@@ -143,76 +135,5 @@ impl Settings {
     /// Removes the first option under `key`.
     pub fn take(&mut self, key: &str) -> Option<Setting> {
         Some(self.all.remove(self.all.iter().position(|it| it.name() == key)?))
-    }
-}
-
-impl Lowering {
-    /// Reads `#[sendtable(..)]` and doc comments.
-    pub fn settings(&mut self, attributes: &[Attribute]) -> Settings {
-        let mut settings = Settings::default();
-        for attribute in attributes {
-            match &attribute.meta {
-                Meta::List(list) if list.path.is_ident("sendtable") => {
-                    settings
-                        .all
-                        .extend(self.ok(separated(list.tokens.clone())).unwrap_or_default());
-                }
-                meta if meta.path().is_ident("sendtable") => {
-                    self.error(meta, "expected options, as in `#[sendtable(max = 127)]`");
-                }
-                Meta::NameValue(pair) if pair.path.is_ident("doc") => {
-                    if let Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) = &pair.value {
-                        let line = line.value();
-                        settings.doc.push(line.strip_prefix(' ').unwrap_or(&line).into());
-                    }
-                }
-                _ => {}
-            }
-        }
-        settings
-    }
-
-    /// Refuses keys of the language that Rust's own syntax stands in for.
-    pub fn refuse(&mut self, settings: &mut Settings, keys: &[&str], advice: &str) {
-        for key in keys {
-            while let Some(setting) = settings.take(key) {
-                self.error(&setting.key, format!("`{key}` is not an option here: {advice}"));
-            }
-        }
-    }
-
-    /// The options as keys of the tree.
-    pub fn pairs(&mut self, settings: Settings) -> Vec<Pair> {
-        let doc = Some(settings.doc.join("\n")).filter(|doc| !doc.trim().is_empty());
-        let doc = doc.map(|doc| Pair::new("doc", Data::Text(doc)));
-        settings.all.into_iter().map(|setting| self.option(setting)).chain(doc).collect()
-    }
-
-    pub fn option(&mut self, setting: Setting) -> Pair {
-        if matches!(setting.value.data, SettingData::Path(_)) && is_numeric(&setting.name()) {
-            let message = "a macro cannot see the value of a constant: write the number here";
-            self.error(&setting.value.tokens, message);
-        }
-        self.pair(setting)
-    }
-
-    fn pair(&mut self, setting: Setting) -> Pair {
-        let key_span = self.place(&setting.key);
-        Pair { key: setting.name(), key_span, value: self.node(setting.value) }
-    }
-
-    fn node(&mut self, value: SettingValue) -> Node {
-        let (span, text) = (self.place(&value.tokens), value.text());
-        let data = match value.data {
-            SettingData::Plain(data) => data,
-            SettingData::Path(_) => Data::Text(text.unwrap_or_default()),
-            SettingData::List(items) => {
-                Data::List(items.into_iter().map(|it| self.node(it)).collect())
-            }
-            SettingData::Map(pairs) => {
-                Data::Map(pairs.into_iter().map(|it| self.pair(it)).collect())
-            }
-        };
-        Node { span, data }
     }
 }

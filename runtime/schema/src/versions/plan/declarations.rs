@@ -7,8 +7,8 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 
 use super::Planner;
-use super::fields::{MatchedRecord, RecordMode};
 use super::findings::{Place, RAISE_OLDEST};
+use super::record::{MatchedRecord, RecordMode};
 use crate::canonical::Canonical;
 use crate::versions::lineage::{Matched, Matching, Named};
 use crate::versions::op::{Op, Ops};

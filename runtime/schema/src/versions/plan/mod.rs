@@ -4,6 +4,8 @@
 mod declarations;
 mod fields;
 mod findings;
+mod layer;
+mod record;
 mod types;
 mod variants;
 

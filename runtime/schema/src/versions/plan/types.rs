@@ -4,43 +4,14 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::{format, vec};
 
-use super::fields::{MatchedRecord, RecordMode};
 use super::findings::{Place, RAISE_OLDEST};
+use super::layer::LayerContext;
+use super::record::{MatchedRecord, RecordMode};
 use super::{Direction, Planner};
 use crate::versions::Rule;
 use crate::versions::lineage::Matched;
 use crate::versions::op::{Blob, Integer, Op, Ops, OutsidePolicy};
 use crate::{Float, GENERATION_BITS, Kind, Outside, Type, Value};
-
-/// What a layer of a field's type knows about the field.
-#[derive(Clone)]
-pub(super) struct LayerContext<'c> {
-    pub(super) place: &'c Place,
-    /// The nearest `outside` among the layers around this one.
-    pub(super) outside: Option<Outside>,
-    /// This layer's part of the field's default, in the new and in the old version.
-    defaults: [Option<Value>; 2],
-}
-
-impl<'c> LayerContext<'c> {
-    pub(super) fn new(
-        place: &'c Place,
-        new_default: Option<Value>,
-        old_default: Option<Value>,
-    ) -> Self {
-        Self { place, outside: None, defaults: [new_default, old_default] }
-    }
-
-    /// The context one layer further in, for the versions whose layer `is_entered`.
-    fn inner(&self, is_entered: [bool; 2]) -> Self {
-        let defaults = [0, 1].map(|side| match &self.defaults[side] {
-            Some(Value::List(items)) if is_entered[side] => items.last().cloned(),
-            Some(Value::Optional(value)) if is_entered[side] => value.as_deref().cloned(),
-            default => default.clone(),
-        });
-        Self { defaults, ..*self }
-    }
-}
 
 fn item_of(ty: &Type) -> Option<&Type> {
     match &ty.kind {

@@ -5,9 +5,9 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::mem;
 
-use super::fields::{MatchedRecord, RecordMode};
 use super::findings::Place;
-use super::types::LayerContext;
+use super::layer::LayerContext;
+use super::record::{MatchedRecord, RecordMode};
 use super::{Direction, Planner};
 use crate::canonical::Canonical;
 use crate::versions::Rule;
