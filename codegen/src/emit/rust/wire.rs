@@ -1,6 +1,6 @@
 //! `impl Wire`: one line a field to write it, to read it and to blend it.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use sendtable_schema::{Category, Enum, Field, Record, Schema};
 
@@ -16,13 +16,29 @@ pub(crate) struct ImplExtras {
     pub items: TokenStream,
 }
 
-/// The parts of a codec for one struct or variant, whose fields are bound to numbered locals.
+/// The parts of a codec for one struct or variant.
 struct FieldsCode {
     pattern: TokenStream,
     next_pattern: TokenStream,
     writes: TokenStream,
     reads: TokenStream,
     blends: TokenStream,
+}
+
+/// The bodies of the methods of an `impl Wire`.
+struct Methods {
+    write: TokenStream,
+    read: TokenStream,
+    blend: TokenStream,
+}
+
+/// How generated code reaches the fields of a record.
+#[derive(Clone, Copy)]
+enum Access {
+    /// Through `self` and `next`, as in a struct.
+    Members,
+    /// Through the locals that a pattern binds, as in a variant.
+    Locals,
 }
 
 impl Emitter {
@@ -41,12 +57,15 @@ impl Emitter {
 
     pub(crate) fn struct_impl(&self, record: &Record, extras: &ImplExtras) -> TokenStream {
         let FieldsCode { writes, reads, blends, .. } =
-            self.fields(&record.name, record, |member, _| {
-                [quote!(&self.#member), quote!(&mut self.#member), quote!(&next.#member)]
-            });
+            self.fields(&record.name, record, Access::Members);
         let write = quote!(#writes __wire::Ok(()));
         let read = quote!(__wire::Ok(Self { #reads }));
-        self.wire_impl(&record.name, &self.size(&record.fields), [write, read, blends], extras)
+        self.wire_impl(
+            &record.name,
+            &self.size(&record.fields),
+            Methods { write, read, blend: blends },
+            extras,
+        )
     }
 
     pub(crate) fn enum_impl(&self, choice: &Enum, extras: &ImplExtras) -> TokenStream {
@@ -58,9 +77,7 @@ impl Emitter {
             let name = self.member(&record.name, record.span);
             let place = format!("{}.{}", choice.name, record.name);
             let FieldsCode { pattern, next_pattern, writes, reads, blends } =
-                self.fields(&place, record, |_, [value, next]| {
-                    [quote!(#value), quote!(#value), quote!(#next)]
-                });
+                self.fields(&place, record, Access::Locals);
             write.extend(if has_fields {
                 quote!(Self::#name { #pattern } => { writer.put(#index, #bits); #writes writer.settle(); })
             } else {
@@ -94,14 +111,14 @@ impl Emitter {
         if !blend.is_empty() {
             blend = quote!(match (self, next) { #blend _ => {} });
         }
-        self.wire_impl(&choice.name, &size, [write, read, blend], extras)
+        self.wire_impl(&choice.name, &size, Methods { write, read, blend }, extras)
     }
 
     fn wire_impl(
         &self,
         name: &str,
         size: &TokenStream,
-        [write, read, blend]: [TokenStream; 3],
+        Methods { write, read, blend }: Methods,
         extras: &ImplExtras,
     ) -> TokenStream {
         let (rust, items) = (self.declared(name), &extras.items);
@@ -122,21 +139,20 @@ impl Emitter {
         }
     }
 
-    /// `access` spells a field as shared, as mutable and in `next`, given its member and locals.
-    fn fields(
-        &self,
-        parent: &str,
-        record: &Record,
-        access: impl Fn(&TokenStream, &[Ident; 2]) -> [TokenStream; 3],
-    ) -> FieldsCode {
+    fn fields(&self, parent: &str, record: &Record, access: Access) -> FieldsCode {
         let [mut pattern, mut next_pattern, mut writes, mut reads, mut blends] =
             [const { Vec::new() }; 5];
         for (index, field) in record.fields.iter().enumerate() {
             let member = self.member(&field.name, field.span);
-            let locals = [format_ident!("value{index}"), format_ident!("next{index}")];
-            let [shared, mutable, next] = access(&member, &locals);
+            let (value_local, next_local) =
+                (format_ident!("value{index}"), format_ident!("next{index}"));
+            let (shared, mutable, next) = match access {
+                Access::Members => {
+                    (quote!(&self.#member), quote!(&mut self.#member), quote!(&next.#member))
+                }
+                Access::Locals => (quote!(#value_local), quote!(#value_local), quote!(#next_local)),
+            };
             let (place, codec) = (format!("{parent}.{}", field.name), self.codec(&field.ty, false));
-            let [value_local, next_local] = locals;
             pattern.push(quote!(#member: #value_local,));
             next_pattern.push(quote!(#member: #next_local,));
             writes.push(quote!(writer.field(#place, #codec, #shared)?;));

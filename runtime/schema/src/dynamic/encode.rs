@@ -1,5 +1,7 @@
 //! Values to bits.
 
+use core::ops::RangeInclusive;
+
 use super::{Error, Problem};
 use crate::bits::{BitReader, BitWriter, mask, zigzag};
 use crate::{Field, Float, GENERATION_BITS, Int, Kind, Type, Value, fewest_bits, quantise};
@@ -32,14 +34,15 @@ fn write(
     match (&ty.kind, value) {
         (Kind::Bool, Value::Bool(value)) => writer.write((*value).into(), 1),
         (Kind::Int(int), Value::Int(value)) => {
-            write_int(writer, within(*value, int.range(), clamp)?, *int)
+            let (min, max) = int.range();
+            write_int(writer, within(*value, min..=max, clamp)?, *int)
         }
         (Kind::Varint | Kind::Tick, Value::Int(value)) => {
-            writer.write_varint(within(*value, (0, u64::MAX.into()), clamp)? as u64);
+            writer.write_varint(within(*value, 0..=u64::MAX.into(), clamp)? as u64);
         }
         (Kind::Svarint, Value::Int(value)) => {
             writer.write_varint(zigzag(
-                within(*value, (i64::MIN.into(), i64::MAX.into()), clamp)? as i64
+                within(*value, i64::MIN.into()..=i64::MAX.into(), clamp)? as i64
             ));
         }
         (Kind::Float(float), Value::Float(value)) => write_float(writer, *value, *float, clamp)?,
@@ -194,11 +197,12 @@ fn write_bytes(writer: &mut BitWriter<'_>, bytes: &[u8], max: u32) {
 }
 
 fn write_code(writer: &mut BitWriter<'_>, code: u64, bits: u8) -> Result<(), Problem> {
-    writer.write(within(code.into(), (0, mask(bits).into()), false)? as u64, bits);
+    writer.write(within(code.into(), 0..=mask(bits).into(), false)? as u64, bits);
     Ok(())
 }
 
-fn within(value: i128, (min, max): (i128, i128), clamp: bool) -> Result<i128, Problem> {
+fn within(value: i128, range: RangeInclusive<i128>, clamp: bool) -> Result<i128, Problem> {
+    let (min, max) = range.into_inner();
     if clamp || (min..=max).contains(&value) {
         Ok(value.clamp(min, max))
     } else {

@@ -30,14 +30,21 @@ pub(super) struct Declarations<'a> {
     pub types: BTreeMap<&'a str, Declaration<'a>>,
 }
 
+struct Namespaces<'a> {
+    channels: Namespace<'a>,
+    types: Namespace<'a>,
+}
+
 impl<'a> Declarations<'a> {
     /// Reads a top level, whose keys repeat when it was merged from several sources.
     pub fn read(root: &'a Node, reporter: &mut Reporter) -> Self {
         let pairs = if let Data::Map(pairs) = &root.data { &pairs[..] } else { &[] };
         let mut all = Self::default();
-        let mut namespaces =
-            [Namespace::new(|name| name.into()), Namespace::new(rust_names::escaped)];
-        all.read_protocol(root.span, pairs, &mut namespaces[1], reporter);
+        let mut namespaces = Namespaces {
+            channels: Namespace::new(|name| name.into()),
+            types: Namespace::new(rust_names::escaped),
+        };
+        all.read_protocol(root.span, pairs, &mut namespaces.types, reporter);
         let mut found = Vec::new();
         for pair in pairs.iter().filter(|pair| pair.key != "protocol") {
             reporter.subject.clear();
@@ -102,7 +109,7 @@ impl<'a> Declarations<'a> {
         keyword: &'static str,
         section: &'static Section,
         pair: &'a Pair,
-        [channel_names, type_names]: &mut [Namespace<'a>; 2],
+        namespaces: &mut Namespaces<'a>,
         reporter: &mut Reporter,
     ) {
         let (name, span) = (pair.key.as_str(), pair.key_span);
@@ -117,10 +124,10 @@ impl<'a> Declarations<'a> {
         }
         names::check_declared(name, span, reporter);
         let (namespace, declared) = if keyword == "channel" {
-            (channel_names, &mut self.channels)
+            (&mut namespaces.channels, &mut self.channels)
         } else {
             names::check_not_generated(name, span, reporter);
-            (type_names, &mut self.types)
+            (&mut namespaces.types, &mut self.types)
         };
         let protocol = self.protocol.as_ref().and_then(|properties| properties.text("name"));
         if keyword != "channel" && protocol == Some(name) {

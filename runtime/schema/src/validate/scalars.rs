@@ -1,6 +1,7 @@
 //! The built-in types with their options.
 
 use alloc::format;
+use core::ops::RangeInclusive;
 
 use super::properties::{Properties, describe};
 use super::reporter::{Reporter, one_of};
@@ -81,8 +82,9 @@ struct OptionReader<'a> {
 }
 
 impl OptionReader<'_> {
-    /// A whole number that is given. `what` completes "must be from A to B".
-    fn whole(&mut self, key: &str, (min, max): (i128, i128), help: &str) -> Option<i128> {
+    /// The value of `key`, if it is given and is a whole number in `range`.
+    fn whole(&mut self, key: &str, range: RangeInclusive<i128>, help: &str) -> Option<i128> {
+        let (min, max) = range.into_inner();
         let (node, name) = (self.properties.node(key)?, self.name);
         let (wanted, help) = match node.data {
             Data::Int(value) if (min..=max).contains(&value) => return Some(value),
@@ -96,7 +98,7 @@ impl OptionReader<'_> {
         )
     }
 
-    fn needed(&mut self, key: &str, range: (i128, i128), help: &str) -> Option<i128> {
+    fn needed(&mut self, key: &str, range: RangeInclusive<i128>, help: &str) -> Option<i128> {
         if !self.properties.has(key) {
             let message = format!("`{}` needs `{key}`", self.name);
             return self.reporter.fail(self.properties.value_span("type"), message, help);
@@ -106,14 +108,14 @@ impl OptionReader<'_> {
 
     fn width(&mut self, min: i128, max: i128, usual: u8) -> Option<u8> {
         let help = format!("add its precision, as in `bits = {usual}`");
-        self.needed("bits", (min, max), &help).map(|bits| bits as u8)
+        self.needed("bits", min..=max, &help).map(|bits| bits as u8)
     }
 
     fn length(&mut self, unit: &str) -> Option<u32> {
         let help = format!(
             "everything on the wire is bounded: add the most {unit} it may hold, as in `max = 255`"
         );
-        self.needed("max", (1, u32::MAX.into()), &help).map(|max| max as u32)
+        self.needed("max", 1..=u32::MAX.into(), &help).map(|max| max as u32)
     }
 
     fn int(&mut self) -> Option<Int> {
@@ -127,10 +129,14 @@ impl OptionReader<'_> {
         if !self.properties.has("min") && !self.properties.has("max") {
             return Some(whole);
         }
-        let range = whole.range();
-        let [min, max] = [("min", range.0), ("max", range.1)].map(|(key, own)| {
+        let (least, greatest) = whole.range();
+        let [min, max] = [("min", least), ("max", greatest)].map(|(key, own)| {
             let help = "use a type that holds it, or a nearer bound";
-            if self.properties.has(key) { self.whole(key, range, help) } else { Some(own) }
+            if self.properties.has(key) {
+                self.whole(key, least..=greatest, help)
+            } else {
+                Some(own)
+            }
         });
         let (min, max) = (min?, max?);
         self.ordered(min <= max)?;

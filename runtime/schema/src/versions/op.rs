@@ -70,6 +70,22 @@ impl Blob {
     }
 }
 
+/// Reads a number in one coding and writes it in another.
+#[derive(Clone, Debug)]
+pub(super) struct Conversion<T> {
+    pub(super) from: T,
+    pub(super) to: T,
+    pub(super) policy: OutsidePolicy,
+}
+
+/// A value that is written whatever the source holds.
+#[derive(Clone, Debug)]
+pub(super) struct Constant {
+    pub(super) value: Value,
+    pub(super) ty: Type,
+}
+
+/// One instruction. `from` and `to` are the source's and the target's width or limit.
 #[derive(Clone, Debug)]
 pub(super) enum Op {
     Copy(usize),
@@ -79,11 +95,11 @@ pub(super) enum Op {
         code: u64,
         bits: u8,
     },
-    PutValue(Box<(Value, Type)>),
+    PutValue(Box<Constant>),
     /// Runs the steps, then moves the reader back to where they began.
     Peek(Ops),
-    Integer(Box<(Integer, Integer, OutsidePolicy)>),
-    Float(Box<(Float, Float, OutsidePolicy)>),
+    Integer(Box<Conversion<Integer>>),
+    Float(Box<Conversion<Float>>),
     Angle {
         from: u8,
         to: u8,
@@ -175,7 +191,7 @@ impl Ops {
             let bytes = encode(&value, ty)?;
             Some(Op::Put { code: BitReader::new(&bytes).read(bits as u8).ok()?, bits: bits as u8 })
         });
-        code.unwrap_or_else(|| Op::PutValue(Box::new((value, ty.clone())))).into()
+        code.unwrap_or_else(|| Op::PutValue(Box::new(Constant { value, ty: ty.clone() }))).into()
     }
 
     /// What these steps make of a value.

@@ -2,7 +2,7 @@
 
 use alloc::sync::Arc;
 
-use super::op::{Blob, Integer, Op, Ops, OutsidePolicy};
+use super::op::{Blob, Conversion, Integer, Op, Ops, OutsidePolicy};
 use crate::bits::{BitReader, BitWriter, ReadError, unzigzag, zigzag};
 use crate::dynamic::{self, Problem, read_count};
 use crate::{Float, fewest_bits, quantise};
@@ -50,12 +50,12 @@ impl Ops {
                 Op::SkipValue(ty) => dynamic::skip_value(reader, ty)?,
                 Op::Put { code, bits } => writer.write(*code, *bits),
                 Op::PutValue(constant) => {
-                    dynamic::write_value(writer, &constant.0, &constant.1)
+                    dynamic::write_value(writer, &constant.value, &constant.ty)
                         .map_err(|error| error.problem)?;
                 }
                 Op::Peek(ops) => ops.run(&mut { *reader }, writer)?,
-                Op::Integer(parts) => convert_integer(reader, writer, parts)?,
-                Op::Float(parts) => convert_float(reader, writer, parts)?,
+                Op::Integer(conversion) => convert_integer(reader, writer, conversion)?,
+                Op::Float(conversion) => convert_float(reader, writer, conversion)?,
                 &Op::Angle { from, to } => {
                     writer.write(
                         quantise::angle_code(quantise::angle_value(reader.read(from)?, from), to),
@@ -70,7 +70,7 @@ impl Ops {
                     codes.into_iter().for_each(|code| writer.write(code, to));
                 }
                 Op::Blob { blob, from, to, policy } => {
-                    convert_blob(reader, writer, *blob, (*from, *to), policy)?
+                    convert_blob(reader, writer, *blob, *from, *to, policy)?
                 }
                 &Op::Handle { from, to, stamp_bits, capacity } => {
                     let handle = (reader.read(from)?, reader.read(stamp_bits)?);
@@ -115,7 +115,7 @@ impl Ops {
 fn convert_integer(
     reader: &mut BitReader<'_>,
     writer: &mut BitWriter<'_>,
-    (from, to, policy): &(Integer, Integer, OutsidePolicy),
+    Conversion { from, to, policy }: &Conversion<Integer>,
 ) -> Result {
     let value = match from {
         Integer::Fixed(int) => dynamic::read_int(reader, *int)?,
@@ -137,7 +137,7 @@ fn convert_integer(
 fn convert_float(
     reader: &mut BitReader<'_>,
     writer: &mut BitWriter<'_>,
-    (from, to, policy): &(Float, Float, OutsidePolicy),
+    Conversion { from, to, policy }: &Conversion<Float>,
 ) -> Result {
     let value = dynamic::read_float(reader, *from)?;
     let (min, max) = to.range();
@@ -173,7 +173,8 @@ fn convert_blob(
     reader: &mut BitReader<'_>,
     writer: &mut BitWriter<'_>,
     blob: Blob,
-    (from, to): (u32, u32),
+    from: u32,
+    to: u32,
     policy: &OutsidePolicy,
 ) -> Result {
     let (limit, count_bits) = (to as usize, fewest_bits(to.into()));

@@ -16,45 +16,48 @@ use crate::versions::translator::{EntityPlan, MessagePlan, TablePlan};
 use crate::versions::{Rule, Translator};
 use crate::{Channel, Field, Message, Outside, Record, Size, Table};
 
-/// The rules for one sort of declaration, with what its absence means.
+/// The rules for one sort of declaration, with the report's text for one that came or went.
 struct DeclarationRules {
-    added: (Rule, &'static str),
-    removed: (Rule, &'static str),
+    added: Rule,
+    added_text: &'static str,
+    removed: Rule,
+    removed_text: &'static str,
     renamed: Rule,
 }
 
 const CHANNEL: DeclarationRules = DeclarationRules {
-    added: (Rule::ChannelAdded, "added; connections with old peers lack it"),
-    removed: (Rule::ChannelRemoved, "removed; connections with old peers keep it"),
+    added: Rule::ChannelAdded,
+    added_text: "added; connections with old peers lack it",
+    removed: Rule::ChannelRemoved,
+    removed_text: "removed; connections with old peers keep it",
     renamed: Rule::ChannelRenamed,
 };
 const TABLE: DeclarationRules = DeclarationRules {
-    added: (Rule::TableAdded, "added; old clients do not get it, and old servers leave it empty"),
-    removed: (Rule::TableRemoved, "removed; old clients no longer get its entries"),
+    added: Rule::TableAdded,
+    added_text: "added; old clients do not get it, and old servers leave it empty",
+    removed: Rule::TableRemoved,
+    removed_text: "removed; old clients no longer get its entries",
     renamed: Rule::TableRenamed,
 };
 const ENTITY: DeclarationRules = DeclarationRules {
-    added: (Rule::EntityAdded, "added; old clients do not see these, and old servers have none"),
-    removed: (
-        Rule::EntityRemoved,
-        "removed; old clients no longer get these, and new clients ignore an old server's",
-    ),
+    added: Rule::EntityAdded,
+    added_text: "added; old clients do not see these, and old servers have none",
+    removed: Rule::EntityRemoved,
+    removed_text: "removed; old clients no longer get these, and new clients ignore an old server's",
     renamed: Rule::EntityRenamed,
 };
 const INPUT: DeclarationRules = DeclarationRules {
-    added: (Rule::InputAdded, "added; old clients send none, and old servers get none"),
-    removed: (
-        Rule::InputRemoved,
-        "removed; old servers no longer get any, and old clients' are dropped",
-    ),
+    added: Rule::InputAdded,
+    added_text: "added; old clients send none, and old servers get none",
+    removed: Rule::InputRemoved,
+    removed_text: "removed; old servers no longer get any, and old clients' are dropped",
     renamed: Rule::InputRenamed,
 };
 const MESSAGE: DeclarationRules = DeclarationRules {
-    added: (
-        Rule::MessageAdded,
-        "added; old peers never send it, and sending it to one is an error",
-    ),
-    removed: (Rule::MessageRemoved, "removed; old peers no longer get it, and theirs are dropped"),
+    added: Rule::MessageAdded,
+    added_text: "added; old peers never send it, and sending it to one is an error",
+    removed: Rule::MessageRemoved,
+    removed_text: "removed; old peers no longer get it, and theirs are dropped",
     renamed: Rule::MessageRenamed,
 };
 
@@ -91,7 +94,7 @@ impl<'a> Planner<'a> {
         let messages =
             self.each(&messages, |planner, matched, _| planner.message(matched, &channels));
         self.may_refuse = false;
-        let source = self.direction.order(schemas.new, schemas.old).0;
+        let source = self.direction.source(schemas.new, schemas.old);
         Translator {
             id_bits: source.id_bits,
             message_index: source.message_index.clone(),
@@ -123,7 +126,7 @@ impl<'a> Planner<'a> {
             if let Some(&(_, old)) = renames.iter().find(|(new, _)| *new == lineage.index) {
                 self.findings.unhinted_rename(rules.renamed, &place, lineage.item, &lists.old[old]);
             } else if lineage.other.is_none() && !lineage.is_ambiguous {
-                self.findings.compatible(rules.added.0, &place, rules.added.1.into());
+                self.findings.compatible(rules.added, &place, rules.added_text.into());
             }
         }
         for lineage in matching
@@ -132,7 +135,7 @@ impl<'a> Planner<'a> {
             .filter(|lineage| renames.iter().all(|(_, old)| *old != lineage.index))
         {
             let place = Place::new(lineage.item.name(), self.schemas.new.span);
-            self.findings.compatible(rules.removed.0, &place, rules.removed.1.into());
+            self.findings.compatible(rules.removed, &place, rules.removed_text.into());
         }
         matching
     }
@@ -143,7 +146,7 @@ impl<'a> Planner<'a> {
         matching: &Matching<'a, T>,
         mut plan: impl FnMut(&mut Self, &Matched<'a, T>, usize) -> P,
     ) -> Vec<Option<P>> {
-        let source_len = self.direction.order(matching.lineages.len(), matching.new_index.len()).0;
+        let source_len = self.direction.source(matching.lineages.len(), matching.new_index.len());
         let mut plans: Vec<_> = (0..source_len).map(|_| None).collect();
         for lineage in &matching.lineages {
             if let (Some(matched), Some(old)) = (matching.matched(lineage), lineage.other) {
@@ -227,7 +230,7 @@ impl<'a> Planner<'a> {
                 format!("its id goes from {} to {}", old.id, new.id),
             );
         }
-        let limits = (schemas.new.size_limit(new), schemas.old.size_limit(old));
+        let (new_limit, old_limit) = (schemas.new.size_limit(new), schemas.old.size_limit(old));
         if channels.lineages[new.channel].other != Some(old.channel) {
             let (from, to) =
                 (&schemas.old.channels[old.channel].name, &schemas.new.channels[new.channel].name);
@@ -236,7 +239,7 @@ impl<'a> Planner<'a> {
             self.findings.compatible(Rule::MessageMoved, &place, what);
         }
         if new.max_size.or(old.max_size).is_some() {
-            self.size_limit(&place, limits.1, limits.0);
+            self.size_limit(&place, old_limit, new_limit);
         }
         self.findings.size(
             &place.name,
@@ -244,14 +247,14 @@ impl<'a> Planner<'a> {
             Size::of_message(schemas.new, new),
         );
 
-        let (id, bits) =
-            self.direction.order((new.id, schemas.new.id_bits), (old.id, schemas.old.id_bits)).1;
+        let id = self.direction.target(new.id, old.id);
+        let bits = self.direction.target(schemas.new.id_bits, schemas.old.id_bits);
         let fields = self.fields(
             &MatchedRecord::record(place, &matched.map(|it| &*it.record)),
             RecordMode::Whole,
         );
         let (source_limit, target_limit) =
-            self.direction.order(limits.0 as usize, limits.1 as usize);
+            self.direction.order(new_limit as usize, old_limit as usize);
         MessagePlan {
             ops: Ops::from(Op::Put { code: id.into(), bits }).then(fields),
             source_limit,
@@ -296,7 +299,7 @@ impl<'a> Planner<'a> {
         TablePlan {
             target,
             data,
-            max_len: self.direction.order(new, old).1.max_len as usize,
+            max_len: self.direction.target(new, old).max_len as usize,
             outside,
         }
     }

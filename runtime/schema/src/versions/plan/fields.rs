@@ -42,45 +42,26 @@ impl<'a> Planner<'a> {
         let (source, target) = self.direction.order(record.fields.new, record.fields.old);
         let mut parts = Vec::new();
         for (index, field) in target.iter().enumerate() {
-            let lineage = if self.direction == Direction::Upgrade {
-                Some(index)
+            let new_index = match self.direction {
+                Direction::Upgrade => Some(index),
+                Direction::Downgrade => matching.new_index[index],
+            };
+            let lineage = new_index.map(|new| &matching.lineages[new]);
+            let shared = lineage.and_then(|it| Some((it.index, it.other?, matching.matched(it)?)));
+            let Some((new, old, matched)) = shared else {
+                let ops = self.constant(record, &matching, index, field, mode);
+                parts.push(TargetField { source: None, ops });
+                continue;
+            };
+            let ops = self.field(&record.place.part(matched.new), &matched);
+            let is_private = matched.new.owner_only || matched.old.owner_only;
+            parts.push(if is_private && matches!(mode, RecordMode::Public) {
+                let default = default_among(matched.hint_sources().chain([matched.old]), &field.ty);
+                let value = default.unwrap_or_else(|| field.stand_in());
+                TargetField { source: None, ops: Ops::put(value, &field.ty) }
             } else {
-                matching.new_index[index]
-            }
-            .map(|new| &matching.lineages[new]);
-            parts.push(
-                match lineage
-                    .and_then(|lineage| Some((lineage, lineage.other?, matching.matched(lineage)?)))
-                {
-                    Some((lineage, old, matched)) => {
-                        let ops = self.field(&record.place.part(matched.new), &matched);
-                        if matches!(mode, RecordMode::Public)
-                            && (matched.new.owner_only || matched.old.owner_only)
-                        {
-                            let default_value = default_among(
-                                matched.hint_sources().chain([matched.old]),
-                                &field.ty,
-                            );
-                            TargetField {
-                                source: None,
-                                ops: Ops::put(
-                                    default_value.unwrap_or_else(|| field.stand_in()),
-                                    &field.ty,
-                                ),
-                            }
-                        } else {
-                            TargetField {
-                                source: Some(self.direction.order(lineage.index, old).0),
-                                ops,
-                            }
-                        }
-                    }
-                    None => TargetField {
-                        source: None,
-                        ops: self.constant(record, &matching, (index, field), mode),
-                    },
-                },
-            );
+                TargetField { source: Some(self.direction.source(new, old)), ops }
+            });
         }
         arrange(source, parts)
     }
@@ -90,7 +71,8 @@ impl<'a> Planner<'a> {
         &mut self,
         record: &MatchedRecord<'a>,
         matching: &Matching<'a, Field>,
-        (index, field): (usize, &Field),
+        index: usize,
+        field: &Field,
         mode: RecordMode<'a>,
     ) -> Ops {
         let mut value = match self.direction {
@@ -108,7 +90,7 @@ impl<'a> Planner<'a> {
                 matches!(field.ty.kind, Kind::List { .. }).then_some(Value::List(Vec::new()));
             value = default_among(current.iter().filter(is_it), &field.ty).or(value).or(empty);
             if value.is_none() {
-                let rule = self.direction.order(Rule::VariantAdded, Rule::VariantRemoved).0;
+                let rule = self.direction.source(Rule::VariantAdded, Rule::VariantRemoved);
                 let what = format!("its replacement has a field `{}` that it lacks", field.name);
                 self.findings.breaking(
                     rule,
@@ -152,7 +134,7 @@ impl<'a> Planner<'a> {
                         removed[candidate].0.item.name
                     );
                     self.findings.add(
-                        record.rules.0,
+                        record.added_rule,
                         Verdict::Compatible,
                         &place,
                         "added".into(),
@@ -167,7 +149,13 @@ impl<'a> Planner<'a> {
                 ),
                 None => {
                     let remedy = "add a `default`, for what comes from old peers";
-                    self.findings.hinted(has_value, record.rules.0, &place, "added".into(), remedy);
+                    self.findings.hinted(
+                        has_value,
+                        record.added_rule,
+                        &place,
+                        "added".into(),
+                        remedy,
+                    );
                 }
             }
         }
@@ -175,7 +163,7 @@ impl<'a> Planner<'a> {
             let place = record.place.removed_part(lineage.item);
             self.findings.hinted(
                 value.is_ok(),
-                record.rules.1,
+                record.removed_rule,
                 &place,
                 "removed".into(),
                 value.err().unwrap_or_default(),
@@ -211,10 +199,13 @@ impl<'a> Planner<'a> {
         }
         let default =
             new.default.clone().or_else(|| default_among(matched.hint_sources(), &new.ty));
-        self.whole_type(
-            LayerContext::new(place, default, old.default.clone()),
-            &matched.map(|it| &it.ty),
-        )
+        let context = LayerContext {
+            place,
+            outside: None,
+            new_default: default,
+            old_default: old.default.clone(),
+        };
+        self.whole_type(context, &matched.map(|it| &it.ty))
     }
 }
 

@@ -9,26 +9,34 @@ pub(super) struct LayerContext<'c> {
     pub(super) place: &'c Place,
     /// The nearest `outside` among the layers around this one.
     pub(super) outside: Option<Outside>,
-    /// This layer's part of the field's default, in the new and in the old version.
-    pub(super) defaults: [Option<Value>; 2],
+    /// This layer's part of the field's default in the new version.
+    pub(super) new_default: Option<Value>,
+    /// The same in the old version.
+    pub(super) old_default: Option<Value>,
 }
 
-impl<'c> LayerContext<'c> {
-    pub(super) fn new(
-        place: &'c Place,
-        new_default: Option<Value>,
-        old_default: Option<Value>,
-    ) -> Self {
-        Self { place, outside: None, defaults: [new_default, old_default] }
+impl LayerContext<'_> {
+    /// The context for the items of an array or a list: the item at `index`, or else the last.
+    pub(super) fn for_item(&self, index: Option<usize>) -> Self {
+        let item = |default: &Option<Value>| match default {
+            Some(Value::List(items)) => {
+                index.and_then(|index| items.get(index)).or(items.last()).cloned()
+            }
+            _ => None,
+        };
+        Self { new_default: item(&self.new_default), old_default: item(&self.old_default), ..*self }
     }
 
-    /// The context one layer further in, for the versions whose layer `is_entered`.
-    pub(super) fn inner(&self, is_entered: [bool; 2]) -> Self {
-        let defaults = [0, 1].map(|side| match &self.defaults[side] {
-            Some(Value::List(items)) if is_entered[side] => items.last().cloned(),
-            Some(Value::Optional(value)) if is_entered[side] => value.as_deref().cloned(),
-            default => default.clone(),
-        });
-        Self { defaults, ..*self }
+    /// The context inside a layer that one or both versions make optional.
+    pub(super) fn inside_optional(&self) -> Self {
+        let inner = |default: &Option<Value>| match default {
+            Some(Value::Optional(value)) => value.as_deref().cloned(),
+            required => required.clone(),
+        };
+        Self {
+            new_default: inner(&self.new_default),
+            old_default: inner(&self.old_default),
+            ..*self
+        }
     }
 }

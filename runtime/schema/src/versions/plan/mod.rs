@@ -65,6 +65,16 @@ impl Direction {
     fn order<T>(self, new: T, old: T) -> (T, T) {
         if self == Self::Downgrade { (new, old) } else { (old, new) }
     }
+
+    /// The one of the two that is translated from.
+    fn source<T>(self, new: T, old: T) -> T {
+        self.order(new, old).0
+    }
+
+    /// The one of the two that is translated to.
+    fn target<T>(self, new: T, old: T) -> T {
+        self.order(new, old).1
+    }
 }
 
 /// Plans one direction. A plan that met a breaking change is never run.

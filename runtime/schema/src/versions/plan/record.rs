@@ -16,7 +16,8 @@ pub(super) struct MatchedRecord<'a> {
     pub(super) fields: Matched<'a, [Field]>,
     /// The `removed` hints, newest first.
     removed: Vec<(&'a str, &'a Node)>,
-    pub(super) rules: (Rule, Rule),
+    pub(super) added_rule: Rule,
+    pub(super) removed_rule: Rule,
 }
 
 impl<'a> MatchedRecord<'a> {
@@ -30,7 +31,8 @@ impl<'a> MatchedRecord<'a> {
             place,
             fields: matched.map(|it| &it.fields[..]),
             removed,
-            rules: (Rule::FieldAdded, Rule::FieldRemoved),
+            added_rule: Rule::FieldAdded,
+            removed_rule: Rule::FieldRemoved,
         }
     }
 
@@ -43,7 +45,8 @@ impl<'a> MatchedRecord<'a> {
             place,
             fields: matched.map(Table::data_fields),
             removed,
-            rules: (Rule::TableDataAdded, Rule::TableDataRemoved),
+            added_rule: Rule::TableDataAdded,
+            removed_rule: Rule::TableDataRemoved,
         }
     }
 

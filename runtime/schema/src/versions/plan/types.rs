@@ -10,7 +10,7 @@ use super::record::{MatchedRecord, RecordMode};
 use super::{Direction, Planner};
 use crate::versions::Rule;
 use crate::versions::lineage::Matched;
-use crate::versions::op::{Blob, Integer, Op, Ops, OutsidePolicy};
+use crate::versions::op::{Blob, Conversion, Integer, Op, Ops, OutsidePolicy};
 use crate::{Float, GENERATION_BITS, Kind, Outside, Type, Value};
 
 fn item_of(ty: &Type) -> Option<&Type> {
@@ -27,8 +27,8 @@ fn required(ty: &Type) -> &Type {
 /// Whether a step of this field, rather than of a field inside it, can ask for the default.
 fn wants_default(ops: &Ops) -> bool {
     ops.0.iter().any(|op| match op {
-        Op::Integer(parts) => matches!(parts.2, OutsidePolicy::Default),
-        Op::Float(parts) => matches!(parts.2, OutsidePolicy::Default),
+        Op::Integer(conversion) => matches!(conversion.policy, OutsidePolicy::Default),
+        Op::Float(conversion) => matches!(conversion.policy, OutsidePolicy::Default),
         Op::Blob { policy, .. } | Op::Fail(policy) => matches!(policy, OutsidePolicy::Default),
         Op::List { policy, item, .. } => {
             matches!(policy, OutsidePolicy::Default) || wants_default(item)
@@ -74,7 +74,7 @@ impl<'a> Planner<'a> {
     ) -> Option<Value> {
         let (source, target) = self.direction.order(matched.new, matched.old);
         let convert = |value: &Option<Value>| ops.convert(value.as_ref()?, source, target);
-        let [new, old] = &context.defaults;
+        let (new, old) = (&context.new_default, &context.old_default);
         match self.direction {
             Direction::Downgrade => convert(new).or_else(|| old.clone()),
             Direction::Upgrade => new.clone().or_else(|| convert(old)),
@@ -161,8 +161,8 @@ impl<'a> Planner<'a> {
             (&Kind::List { max: new, .. }, &Kind::List { max: old, .. }) => {
                 let items = matched.try_map(item_of)?;
                 let (from, to) = self.direction.order(new, old);
-                let skip_item = Ops::skip(self.direction.order(items.new, items.old).0);
-                let item = self.layer(context.inner([true; 2]), &items);
+                let skip_item = Ops::skip(self.direction.source(items.new, items.old));
+                let item = self.layer(context.for_item(None), &items);
                 Op::List {
                     from,
                     to,
@@ -177,12 +177,14 @@ impl<'a> Planner<'a> {
     }
 
     fn optional(&mut self, context: &LayerContext<'_>, matched: &Matched<'a, Type>) -> Ops {
-        let is_optional = [matched.new, matched.old].map(|it| matches!(it.kind, Kind::Optional(_)));
-        let (inner, items) = (context.inner(is_optional), matched.map(required));
+        let [is_new_optional, is_old_optional] =
+            [matched.new, matched.old].map(|it| matches!(it.kind, Kind::Optional(_)));
+        let (inner, items) = (context.inside_optional(), matched.map(required));
         let item = self.layer(inner.clone(), &items);
         let flag = |code| Ops::from(Op::Put { code, bits: 1 });
-        let what = String::from(if is_optional[0] { "is now optional" } else { "is now required" });
-        match self.direction.order(is_optional[0], is_optional[1]) {
+        let what =
+            String::from(if is_new_optional { "is now optional" } else { "is now required" });
+        match self.direction.order(is_new_optional, is_old_optional) {
             (true, true) => Op::Branch { bits: 1, arms: vec![flag(0), flag(1).then(item)] }.into(),
             (true, false) => {
                 let default = self.default(&inner, &items, &item);
@@ -195,7 +197,7 @@ impl<'a> Planner<'a> {
                     remedy,
                 );
                 let absent = default
-                    .map(|value| Ops::put(value, self.direction.order(items.new, items.old).1));
+                    .map(|value| Ops::put(value, self.direction.target(items.new, items.old)));
                 Op::Branch { bits: 1, arms: vec![absent.unwrap_or_default(), item] }.into()
             }
             (false, _) => flag(1).then(item),
@@ -209,7 +211,7 @@ impl<'a> Planner<'a> {
         new: u32,
         old: u32,
     ) -> Ops {
-        let item = self.layer(context.inner([true; 2]), items);
+        let item = self.layer(context.for_item(None), items);
         let ((from, to), (source, target)) =
             (self.direction.order(new, old), self.direction.order(items.new, items.old));
         let mut ops = item
@@ -218,11 +220,7 @@ impl<'a> Planner<'a> {
             .then(Ops::skip(source).repeated(from.saturating_sub(to)));
         // A further item is the default's item in that place, or its last if the default is shorter.
         for index in from as usize..to as usize {
-            let defaults = context.defaults.each_ref().map(|default| match default {
-                Some(Value::List(items)) => items.get(index).or(items.last()).cloned(),
-                _ => None,
-            });
-            let default = self.default(&LayerContext { defaults, ..*context }, items, &item);
+            let default = self.default(&context.for_item(Some(index)), items, &item);
             let (what, remedy) = (
                 format!("goes from {old} to {new} items"),
                 "add a `default`, which fills the longer array",
@@ -266,7 +264,7 @@ impl<'a> Planner<'a> {
             }
         };
         let (from, to) = self.direction.order(new, old);
-        Op::Integer(Box::new((from, to, policy))).into()
+        Op::Integer(Box::new(Conversion { from, to, policy })).into()
     }
 
     fn float(&mut self, context: &LayerContext<'_>, new: Float, old: Float) -> Ops {
@@ -281,14 +279,15 @@ impl<'a> Planner<'a> {
             self.policy(context, Rule::RangeChanged, what)
         };
         let (from, to) = self.direction.order(new, old);
-        Op::Float(Box::new((from, to, policy))).into()
+        Op::Float(Box::new(Conversion { from, to, policy })).into()
     }
 
     /// Plans a type whose only option is its `bits`, of which it takes `width(bits)` in all.
     fn by_bits(
         &mut self,
         place: &Place,
-        (new, old): (u8, u8),
+        new: u8,
+        old: u8,
         width: fn(u8) -> u8,
         op: fn(u8, u8) -> Op,
     ) -> Ops {
@@ -306,7 +305,7 @@ impl<'a> Planner<'a> {
 
     fn scalar(&mut self, context: &LayerContext<'_>, new: &Kind, old: &Kind) -> Option<Ops> {
         let (direction, place, schemas) = (self.direction, context.place, self.schemas);
-        let target = direction.order(schemas.new, schemas.old).1;
+        let target = direction.target(schemas.new, schemas.old);
         Some(match (new, old) {
             (Kind::Bool, Kind::Bool) => Op::Copy(1).into(),
             (Kind::Tick, Kind::Tick) => self.integer(context, Integer::Varint, Integer::Varint),
@@ -316,16 +315,13 @@ impl<'a> Planner<'a> {
                 Kind::Vector { len: old_len, component: old },
             ) if len == old_len => self.float(context, *new, *old).repeated((*len).into()),
             (&Kind::Angle { bits: new }, &Kind::Angle { bits: old }) => {
-                self.by_bits(place, (new, old), |bits| bits, |from, to| Op::Angle { from, to })
+                self.by_bits(place, new, old, |bits| bits, |from, to| Op::Angle { from, to })
             }
-            (&Kind::Quat { bits: new }, &Kind::Quat { bits: old }) => self.by_bits(
-                place,
-                (new, old),
-                |bits| 2 + 3 * bits,
-                |from, to| Op::Quat { from, to },
-            ),
+            (&Kind::Quat { bits: new }, &Kind::Quat { bits: old }) => {
+                self.by_bits(place, new, old, |bits| 2 + 3 * bits, |from, to| Op::Quat { from, to })
+            }
             (&Kind::Normal { bits: new }, &Kind::Normal { bits: old }) => {
-                self.by_bits(place, (new, old), |bits| 2 * bits, |from, to| Op::Normal { from, to })
+                self.by_bits(place, new, old, |bits| 2 * bits, |from, to| Op::Normal { from, to })
             }
             (
                 Kind::Ref { entity, slot_bits: new },
@@ -346,7 +342,7 @@ impl<'a> Planner<'a> {
                 let capacity = target
                     .tables
                     .iter()
-                    .find(|it| it.name == *direction.order(table, old_table).1)?
+                    .find(|it| it.name == *direction.target(table, old_table))?
                     .max;
                 Op::Handle { from, to, stamp_bits: *stamp_bits, capacity }.into()
             }

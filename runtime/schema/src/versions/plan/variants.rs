@@ -90,12 +90,12 @@ impl<'a> Planner<'a> {
                             choice.place.part(matched.new),
                             &matched.map(|it| &*it.record),
                         );
-                        tag(target, self.direction.order(lineage.index, old).1)
+                        tag(target, self.direction.target(lineage.index, old))
                             .then(self.fields(&record, RecordMode::Whole))
                     }
                     _ if renames
                         .iter()
-                        .any(|&(new, old)| self.direction.order(new, old).0 == index) =>
+                        .any(|&(new, old)| self.direction.source(new, old) == index) =>
                     {
                         Ops::default()
                     }
