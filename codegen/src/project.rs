@@ -14,7 +14,7 @@ use crate::sources::{Disk, Sources};
 /// A valid schema that agrees with its lock.
 #[derive(Debug)]
 pub struct Project {
-    /// Today's version and those that it serves.
+    /// The current version and those that it serves.
     pub versions: Versions,
     /// The schema's files.
     pub sources: Sources,
@@ -37,7 +37,7 @@ impl Project {
         }
     }
 
-    /// Today's version.
+    /// The current version.
     pub fn schema(&self) -> &Schema {
         &self.versions.current().schema
     }
@@ -52,7 +52,7 @@ impl Project {
         })
     }
 
-    /// Adds today's version to the lock, and says whether it was new. One that is already there
+    /// Adds the current version to the lock, and says whether it was new. One that is already there
     /// stays as it was released, because the schema may since have dropped its hints.
     pub fn release(&self) -> Result<bool, Error> {
         let schema = self.schema();

@@ -54,8 +54,9 @@ enum Bound {
     Greatest,
 }
 
-/// The bits taken, for each of the eight places in a byte to start from. A later start never ends
-/// earlier, so the extreme of a sequence is the sequence of the extremes.
+/// The bits taken, for each of the eight places in a byte to start from. Padding makes them differ.
+/// A later start never ends earlier, so the greatest size of several fields is found by taking the
+/// greatest of each in turn, and likewise the least.
 #[derive(Clone, Copy)]
 struct BitsByOffset([u64; 8]);
 

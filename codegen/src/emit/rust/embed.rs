@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use sendtable_schema::Schema;
 
-/// The items of `impl Protocol` that give the runtime its schemas. `today` is an expression.
+/// The items of `impl Protocol` that give the runtime its schemas. `current` is an expression.
 pub(crate) fn items(current: &TokenStream, released: &[Schema]) -> TokenStream {
     let mut released: Vec<_> = released.iter().collect();
     released.sort_by_key(|schema| schema.version);
@@ -21,7 +21,7 @@ pub(crate) fn items(current: &TokenStream, released: &[Schema]) -> TokenStream {
     }
 }
 
-/// The same for a schema that is known whole.
+/// The same for a schema file, whose whole schema is known when its code is generated.
 pub(super) fn complete_items(schema: &Schema, released: &[Schema]) -> TokenStream {
     let current = literal(schema);
     items(&quote!(__wire::read_schema(#current)), released)

@@ -1,4 +1,4 @@
-//! A model type's Rust type, and the runtime form that reads and writes it.
+//! A model type's Rust type, and the field codec of the runtime that reads and writes it.
 
 use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
@@ -58,7 +58,7 @@ impl Emitter {
         }
     }
 
-    /// An expression for the form of `ty`, inside a type that clamps or does not.
+    /// An expression for the codec of `ty`. `clamp` says whether a type around it clamps.
     pub(super) fn codec(&self, ty: &Type, clamp: bool) -> TokenStream {
         let clamp = clamp || ty.clamp;
         let Some(rust) = rust_of(ty) else { return self.wire_codec(&ty.kind, clamp) };

@@ -1,4 +1,4 @@
-//! A quick layout for the implementations in a build script's output.
+//! Quick formatting for the implementations in a build script's output.
 //!
 //! Cargo compiles build scripts without optimisation, where parsing and formatting that code takes
 //! longer than all the rest of generation. This only indents blocks and ends lines at statements.

@@ -32,13 +32,13 @@ pub(crate) struct Options {
     pub derives: Vec<syn::Path>,
     /// The lock's versions, in any order.
     pub released: Vec<Schema>,
-    /// How the private implementations are laid out.
+    /// How the private implementations are formatted.
     pub formatting: Formatting,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Formatting {
-    /// Like the types.
+    /// By `prettyplease`, like the types.
     Pretty,
     /// Only indented, in a fraction of the time.
     Indented,

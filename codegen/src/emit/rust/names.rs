@@ -28,14 +28,14 @@ pub(crate) fn number(value: impl Into<i128>) -> Literal {
     Literal::i128_unsuffixed(value.into())
 }
 
-/// Lints that would blame the user for the shape of their schema.
+/// Silences the lints that a schema's own names and sizes could set off.
 pub(super) fn allow_lints() -> TokenStream {
     quote!(#[allow(dead_code, nonstandard_style, clippy::all, clippy::pedantic, clippy::nursery)])
 }
 
-/// How the model's names are spelled where the generated code stands.
+/// Writes Rust for the model, and knows how its names are spelled in the user's crate.
 ///
-/// For a schema file they are simply escaped. The derives fill in the user's own tokens, which
+/// For a schema file the names are simply escaped. The derives fill in the user's own tokens, which
 /// also makes the compiler's errors point at them.
 pub(crate) struct Emitter {
     pub runtime: TokenStream,
@@ -62,7 +62,7 @@ impl Emitter {
         self.paths.get(name).cloned().unwrap_or_else(|| ident(name).into_token_stream())
     }
 
-    /// Rust that the schema quotes, and that its front end has parsed once already.
+    /// The Rust source in a `rust` or a `with`, which the front end has already checked.
     pub(super) fn user_source(&self, source: &str) -> TokenStream {
         self.paths.get(source).cloned().unwrap_or_else(|| parsed(source))
     }

@@ -32,7 +32,7 @@ impl SizeExpression {
 }
 
 impl Emitter {
-    /// The `Extent` of fields in a row.
+    /// An expression for the runtime's `Extent` of these fields together.
     pub(super) fn size(&self, fields: &[Field]) -> TokenStream {
         let mut sum = SizeExpression::default();
         fields.iter().for_each(|field| self.add_size(&mut sum, &field.ty));

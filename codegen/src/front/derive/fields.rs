@@ -15,7 +15,8 @@ use super::options::{Setting, Settings};
 const INNERMOST: &[&str] =
     &["min", "max", "step", "bits", "allow_nan", "prefix", "array", "optional"];
 
-/// One declaration's worth of a type: a base, then perhaps an array or a list, then an optional.
+/// As much of a type as one field or alias can declare: a base, then perhaps an array or a list,
+/// then an optional.
 struct TypeDeclaration {
     span: Span,
     pairs: Vec<Pair>,
@@ -28,7 +29,7 @@ impl TypeDeclaration {
 }
 
 impl Lowering {
-    /// The `fields` key of a struct or a variant, inside the type called `owner`.
+    /// The `fields` key of a struct or a variant, inside the type called `parent`.
     pub fn fields(&mut self, parent: &str, fields: &syn::Fields) -> Pair {
         let mut nodes = Vec::new();
         for (field, member) in fields.iter().zip(fields.members()) {
@@ -239,7 +240,7 @@ impl Lowering {
         }
     }
 
-    /// Declares `level` as an alias, and starts a new level that names it.
+    /// Turns `declaration` into an alias, and starts a new declaration that names it.
     fn alias(&mut self, stem: &str, declaration: TypeDeclaration, ty: &Type) -> TypeDeclaration {
         let name = self.fresh_name(&format!("{stem}Item"));
         let value = Node { span: declaration.span, data: Data::Map(declaration.pairs) };

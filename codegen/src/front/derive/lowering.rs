@@ -110,15 +110,16 @@ impl Lowering {
         name
     }
 
-    /// The text under which the tree quotes the user's Rust.
+    /// Keeps the user's tokens, and returns the key that stands for them in the tree.
     pub fn register_source(&mut self, tokens: impl ToTokens) -> Data {
         let key = format!("#{}", self.emitter.paths.len());
         self.emitter.paths.insert(key.clone(), tokens.into_token_stream());
         Data::Text(key)
     }
 
-    /// Validates top-level keys among stand-ins for what they name. Each stand-in is as small as
-    /// the real thing can be, so that no limit is broken here that the whole schema would keep.
+    /// Validates top-level keys with a placeholder declaration for each type that they only name.
+    /// Each placeholder is as small as the real type can be, so this refuses nothing that the whole
+    /// schema would accept.
     pub fn check(&mut self, mut root: Vec<Pair>) -> Option<Schema> {
         let map = |pairs| Node::from(Data::Map(pairs));
         let text = |key, text: &str| Pair::new(key, Data::Text(text.into()));
@@ -142,7 +143,8 @@ impl Lowering {
             !(self.opaque_fields.contains(&parent) && matches!(key, "default" | "outside"))
         });
 
-        // A piece with mistakes of syntax has gaps, which the validator would report once more.
+        // After a syntax error parts of the tree are missing, and the validator would report that
+        // too.
         if !self.errors.is_empty() {
             return None;
         }
@@ -195,7 +197,7 @@ fn retain_keys(node: &mut Node, keep: &dyn Fn(Span, &str) -> bool) {
     }
 }
 
-/// The validator's remedies quote TOML, and these are the ones that a macro can meet.
+/// Rewrites the TOML in those of the validator's remedies that a macro can meet.
 fn in_rust_terms(text: &str) -> String {
     text.replace("`[channel.Name]` with a `delivery`", "`channel Name { delivery = \"ordered\" }`")
         .replace("as a `[type.Name]`", "as a struct of its own")

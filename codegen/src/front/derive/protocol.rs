@@ -45,7 +45,7 @@ impl Lowering {
         let schema = self.check(root.clone())?;
 
         let (emitter, visibility) = (&self.emitter, &options.visibility);
-        // No message is the default one, here as in a schema file.
+        // The message enums have no default variant, so `Default` is left out as for a schema file.
         let derives = options.derives.iter().filter(|path| {
             !standard_traits::includes(path) && !rust::is_default(&quote!(#path).to_string())
         });
@@ -130,7 +130,7 @@ fn read_lock(setting: &Setting) -> syn::Result<(String, Vec<Schema>)> {
     let name = setting.value.text().ok_or_else(|| error("expected a file's name".into()))?;
     let path =
         PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(&name);
-    // A misspelt name must not switch the guard off.
+    // A misspelt name must not pass for an empty lock, which would check nothing.
     if !path.is_file() {
         return Err(error(format!(
             "there is no lock {} beside Cargo.toml\nhelp: `sendtable release` makes one from the \

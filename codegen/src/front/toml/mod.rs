@@ -47,7 +47,7 @@ fn load_bytes(path: &Path, bytes: &[u8], files: &dyn Files) -> Result<Loaded, Er
     };
     loader.add(path, bytes);
     let Loader { sources, pairs, mut mistakes, .. } = loader;
-    // With a file missing or half read, the validator would only report what that file declares.
+    // With a file missing or half read, the validator would report all that it declares as unknown.
     if mistakes.is_empty() {
         let root = Node::from(Data::Map(pairs));
         rust_syntax::check(&root, &mut mistakes);

@@ -10,7 +10,7 @@ use toml::de::{DeString, DeTable, DeValue};
 
 use crate::sources::span;
 
-/// After a few, syntax errors are mostly echoes of the first.
+/// Later syntax errors are mostly caused by the first, so only this many are shown.
 const MAX_SYNTAX_ERRORS: usize = 20;
 
 pub(crate) fn parse(text: &str, file: u32) -> Result<Node, Vec<Diagnostic>> {

@@ -7,7 +7,7 @@ use core::fmt;
 use crate::Side;
 use crate::bits::ReadError;
 
-/// The way to a part of a value, such as `Blast.hits[2].damage`.
+/// The path to a part of a value, such as `Blast.hits[2].damage`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Path(String);
 

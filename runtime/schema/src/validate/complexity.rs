@@ -1,4 +1,4 @@
-//! What a type costs whoever walks it, summed as it is built so that nothing is walked twice.
+//! Counts that bound the work of walking a type. They are summed while the type is built.
 
 use crate::tree::Span;
 

@@ -110,7 +110,7 @@ impl<'a> Validator<'a> {
     fn check_fallbacks(&mut self, variants: &[(&str, Option<&Node>)], positions: &Positions) {
         let next: Vec<_> =
             variants.iter().map(|(_, node)| self.variant_named((*node)?, positions)).collect();
-        // Each walk marks its way with its start, so meeting its own mark is a cycle.
+        // Each walk marks the variants that it visits. Meeting its own mark again means a cycle.
         let mut marks = vec![None; variants.len()];
         for start in 0..variants.len() {
             let mut at = Some(start);

@@ -1,8 +1,8 @@
 //! The one validator: from a tree, whoever wrote it, to the resolved model.
 //!
 //! It goes on after a mistake so as to report them all. A part with a mistake resolves to `None`,
-//! and whatever depends on that part stays silent. Its time is linear in the tree but for what
-//! [`Validator::spend`] bounds.
+//! and causes no further mistakes where it is used. Its time is linear in the size of the tree,
+//! except for the work that [`Validator::spend`] counts and bounds.
 
 mod complexity;
 mod declarations;

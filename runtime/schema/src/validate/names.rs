@@ -81,7 +81,7 @@ impl<'a> Namespace<'a> {
     }
 }
 
-/// The old names among things that versions match by name. Each can have only one heir.
+/// The old names that `renamed_from` and `removed` hints give in one list. Each may be used once.
 #[derive(Default)]
 pub(super) struct OldNames<'a>(BTreeMap<&'a str, Span>);
 

@@ -85,7 +85,7 @@ impl<'a> Properties<'a> {
         self.find(key).is_some()
     }
 
-    /// Whether the key was attempted, and the attempt has been reported.
+    /// Whether the key is misspelt or its value has the wrong shape. That is already reported.
     pub fn is_broken(&self, key: &str) -> bool {
         self.find(key).is_some_and(|given| given.value.is_none())
     }

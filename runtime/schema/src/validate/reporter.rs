@@ -99,7 +99,7 @@ pub(super) fn did_you_mean(name: &str) -> String {
     format!("did you mean {}?", crate::quoted(name))
 }
 
-/// Insertions, removals, replacements and swaps of neighbours. Case is free.
+/// The edit distance, ignoring case. A swap of two neighbours counts as one edit.
 fn distance(a: &[u8], b: &[u8]) -> usize {
     let same = |i: usize, j: usize| a[i].eq_ignore_ascii_case(&b[j]);
     let mut last: Vec<_> = (0..=b.len()).collect();

@@ -15,7 +15,7 @@ use crate::{Enum, Field, Kind, Type, Value};
 pub struct ValueError {
     /// Where the offending part was written.
     pub span: Span,
-    /// The way to it from the outermost value.
+    /// The path to it from the outermost value.
     pub path: Path,
     /// What is wrong with it.
     pub problem: String,

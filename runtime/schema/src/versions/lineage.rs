@@ -13,7 +13,7 @@ use crate::{Channel, Field, Message, Record, Table, Variant, nearest};
 /// One thing as the two compared versions have it.
 pub(super) struct Matched<'a, T: ?Sized> {
     pub(super) new: &'a T,
-    /// The same thing in the releases in between, newest first. They only lend their hints.
+    /// The same thing in the releases in between, newest first. Only their hints are used.
     pub(super) between: Vec<&'a T>,
     pub(super) old: &'a T,
 }
@@ -75,7 +75,8 @@ macro_rules! named {
 
 named!(Channel, Table, Field, Arc<Record>, Message => record, Variant => record);
 
-/// The past of one item of the new version, or the later life of a removed one.
+/// One item followed through the releases: backwards from the new version, or forwards from the old
+/// one if it was removed.
 pub(super) struct Lineage<'a, T> {
     /// The item's position in its own version.
     pub(super) index: usize,
@@ -84,7 +85,7 @@ pub(super) struct Lineage<'a, T> {
     pub(super) between: Vec<&'a T>,
     /// Its position in the other compared version.
     pub(super) other: Option<usize>,
-    /// Its forms after and before each run of releases that lacked it.
+    /// Its revisions after and before each run of releases that lacked it.
     gaps: Vec<(&'a T, &'a T)>,
     /// Whether the last release searched lacked it.
     is_in_gap: bool,
@@ -98,7 +99,7 @@ impl<'a, T: Named> Lineage<'a, T> {
         Self { index, item, between, other: None, gaps, is_in_gap: false, is_ambiguous: false }
     }
 
-    /// The item, then its other forms.
+    /// The item, then its revisions in the releases in between.
     pub(super) fn revisions(&self) -> impl Iterator<Item = &'a T> {
         iter::once(self.item).chain(self.between.iter().copied())
     }
@@ -115,7 +116,7 @@ impl<'a, T: Named> Lineage<'a, T> {
             && self.unmatched_hints().is_empty()
     }
 
-    /// The old names of an added item, if no release bears them out. They may be misspelt.
+    /// The old names of an added item, if no release has them. They may be misspelt.
     fn unmatched_hints(&self) -> &'a [String] {
         let is_unmatched = self.between.is_empty() && !self.item.claims_to_be_new();
         if is_unmatched { self.item.renamed_from() } else { &[] }
@@ -134,7 +135,7 @@ impl<'a, T: Named> Lineage<'a, T> {
     fn find_in(&mut self, items: &'a [T], by_name: &BTreeMap<&str, usize>) -> Option<usize> {
         let earliest = *self.between.last().unwrap_or(&self.item);
         let same_name = by_name.get(earliest.name()).copied();
-        // A hint that the namesake carries too was already spent on a still older version.
+        // If the item of the same name there has this hint too, it is about a still older version.
         let is_used_up =
             |hint: &String| same_name.is_some_and(|it| items[it].renamed_from().contains(hint));
         let hints = self.revisions().flat_map(Named::renamed_from).filter(|hint| !is_used_up(hint));
@@ -155,9 +156,9 @@ impl<'a, T: Named> Lineage<'a, T> {
 /// How two lists of named things correspond.
 pub(super) struct Matching<'a, T> {
     old: &'a [T],
-    /// One line for each item of the new version.
+    /// One lineage for each item of the new version.
     pub(super) lineages: Vec<Lineage<'a, T>>,
-    /// One line for each item that only the old version has.
+    /// One lineage for each item that only the old version has.
     pub(super) removed: Vec<Lineage<'a, T>>,
     /// For each item of the old version, its position in the new one.
     pub(super) new_index: Vec<Option<usize>>,
@@ -196,7 +197,7 @@ impl<'a, T: Named> Matching<'a, T> {
         Self { old: lists.old, lineages, removed, new_index }
     }
 
-    /// The versions of a line's item, if the old version has it.
+    /// The versions of a lineage's item, if the old version has it.
     pub(super) fn matched(&self, lineage: &Lineage<'a, T>) -> Option<Matched<'a, T>> {
         Some(Matched {
             new: lineage.item,

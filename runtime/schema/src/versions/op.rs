@@ -56,7 +56,7 @@ pub(super) enum Blob {
 }
 
 impl Blob {
-    /// The kind's form and its limit.
+    /// The kind's coding and its limit.
     pub(super) fn of(kind: &Kind) -> Option<(Self, u32)> {
         match *kind {
             Kind::String { max } => Some((Self::String, max)),
@@ -96,7 +96,7 @@ pub(super) enum Op {
         bits: u8,
     },
     PutValue(Box<Constant>),
-    /// Runs the steps, then moves the reader back to where they began.
+    /// Runs the ops, then moves the reader back to where they began.
     Peek(Ops),
     Integer(Box<Conversion<Integer>>),
     Float(Box<Conversion<Float>>),
@@ -138,12 +138,12 @@ pub(super) enum Op {
         item: Ops,
         skip_item: Ops,
     },
-    /// Runs the first steps. On [`OutsidePolicy::Default`] it undoes them and runs the second.
+    /// Runs the first ops. On [`OutsidePolicy::Default`] it undoes them and runs the second.
     OrElse(Ops, Ops),
     Fail(OutsidePolicy),
 }
 
-/// A sequence of steps, in which neighbours that can be one step are.
+/// A sequence of ops. Neighbouring copies, skips and constants are merged as they are pushed.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Ops(pub(super) Vec<Op>);
 
@@ -194,7 +194,7 @@ impl Ops {
         code.unwrap_or_else(|| Op::PutValue(Box::new(Constant { value, ty: ty.clone() }))).into()
     }
 
-    /// What these steps make of a value.
+    /// What these ops make of a value.
     pub(super) fn convert(&self, value: &Value, from: &Type, to: &Type) -> Option<Value> {
         let (source, mut target) = (encode(value, from)?, Vec::new());
         dynamic::append(&mut target, |writer| self.run(&mut BitReader::new(&source), writer))

@@ -40,7 +40,7 @@ pub struct Change {
     pub verdict: Verdict,
     /// The declaration or field, such as `Hit.damage`.
     pub place: String,
-    /// That place in the new schema, or its owner if it is gone.
+    /// That place in the new schema, or what held it if it is gone.
     pub span: Span,
     /// What changed, and with what effect.
     pub what: String,

@@ -1,4 +1,4 @@
-//! Runs a plan's steps. Bits that are only copied are checked by whoever decodes the result.
+//! Runs a plan's ops. Bits that are only copied are checked by whoever decodes the result.
 
 use alloc::sync::Arc;
 
@@ -7,7 +7,7 @@ use crate::bits::{BitReader, BitWriter, ReadError, unzigzag, zigzag};
 use crate::dynamic::{self, Problem, read_count};
 use crate::{Float, fewest_bits, quantise};
 
-/// Why steps ended early.
+/// Why ops ended early.
 pub(super) enum Stop {
     Malformed,
     UseDefault,
@@ -29,7 +29,7 @@ impl From<Problem> for Stop {
 type Result<T = ()> = core::result::Result<T, Stop>;
 
 impl OutsidePolicy {
-    /// Returns only if the value fits or is to be clamped.
+    /// Succeeds if the value fits or is to be clamped.
     #[inline]
     fn check(&self, fits: bool) -> Result {
         match self {

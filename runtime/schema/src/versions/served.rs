@@ -8,7 +8,7 @@ use core::fmt;
 use super::{Comparison, Report, Translation, compare};
 use crate::Schema;
 
-/// Today's schema with every released version that it still plays with.
+/// The current schema with every released version that it still plays with.
 #[derive(Clone, Debug)]
 pub struct Versions {
     served: Vec<Served>,
@@ -25,7 +25,7 @@ pub struct Served {
     pub fingerprint: u64,
     /// Its schema.
     pub schema: Arc<Schema>,
-    /// The way between it and today's version, unless it is today's.
+    /// The translation to and from the current version, or `None` for the current version itself.
     pub translation: Option<Arc<Translation>>,
 }
 
@@ -75,7 +75,7 @@ impl Versions {
         if breaking.is_empty() { Ok(versions) } else { Err(VersionError::Untranslatable(breaking)) }
     }
 
-    /// Today's version.
+    /// The current version.
     pub fn current(&self) -> &Served {
         &self.served[0]
     }
@@ -85,7 +85,7 @@ impl Versions {
         &self.served
     }
 
-    /// Compares any older schema with today's, using the hints of the releases in between.
+    /// Compares any older schema with the current one, using the hints of the releases in between.
     pub fn compare_with(&self, old: &Schema) -> Comparison {
         let newer = self.released.iter().filter(|schema| schema.version > old.version);
         compare(old, &newer.map(|schema| &**schema).collect::<Vec<_>>(), &self.current().schema)

@@ -8,12 +8,12 @@ use super::run::Stop;
 use crate::bits::BitReader;
 use crate::{MessageIndex, Outside, Side, dynamic};
 
-/// Both ways between today's version and an older one.
+/// Both directions between the current version and an older one.
 #[derive(Clone, Debug)]
 pub struct Translation {
-    /// From today's version to the older one.
+    /// The downgrade: from the current version to the older one.
     pub down: Translator,
-    /// From the older version to today's.
+    /// The upgrade: from the older version to the current one.
     pub up: Translator,
 }
 
@@ -26,7 +26,7 @@ pub enum TranslateError {
     /// A field with `outside = "refuse"` holds a value that the other version cannot.
     #[error("the other version cannot hold the value of `{field}`")]
     Refused {
-        /// That field, after its owner's name.
+        /// That field, as `Message.field`.
         field: Arc<str>,
     },
     /// The result is above the other version's size limit.
@@ -45,11 +45,11 @@ pub enum TranslateError {
 pub enum Audience {
     /// Its owner, who sees every field.
     Owner,
-    /// Anyone else. A field that is private in either version is replaced by its stand-in.
+    /// Anyone else. A field that is private in either version is replaced by its default.
     Others,
 }
 
-/// One way between two versions.
+/// One direction between two versions.
 ///
 /// Indices are the source version's. Results are appended to `out`, and an error appends nothing.
 #[derive(Clone, Debug)]

@@ -28,7 +28,7 @@ fn same_type(a: &Field, b: &Field) -> bool {
 
 /// How one field of the target is made.
 struct TargetField {
-    /// The source field that the steps read, if they read one.
+    /// The source field that the ops read, if they read one.
     source: Option<usize>,
     ops: Ops,
 }
@@ -209,7 +209,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Strings the parts together, passing over the source fields that none of them reads.
+/// Joins the ops of the target's fields, passing over the source fields that none of them reads.
 fn arrange(source: &[Field], parts: Vec<TargetField>) -> Ops {
     let skip = |fields: &[Field]| {
         fields.iter().fold(Ops::default(), |ops, field| ops.then(Ops::skip(&field.ty)))

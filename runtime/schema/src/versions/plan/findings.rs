@@ -44,9 +44,10 @@ impl Place {
 pub(super) struct Findings {
     changes: BTreeMap<(String, Rule, String), (Change, BTreeSet<String>)>,
     sizes: BTreeMap<String, (Size, Size)>,
-    /// What the changes met now will reach.
+    /// The declarations that the changes being reported affect.
     pub(super) reaching: Vec<String>,
-    /// Set while one variant is made from another, whose differences are no changes.
+    /// Set while a variant is converted to its fallback or replacement. Those two are different
+    /// variants, so a difference is reported only if it prevents the conversion.
     pub(super) only_breaking: bool,
 }
 
@@ -110,7 +111,7 @@ impl Findings {
         reaches.extend(self.reaching.iter().cloned());
     }
 
-    /// Reports what a line's name tells: a declared rename, or a name with two meanings.
+    /// Reports what an item's name shows: a declared rename, or a name with two meanings.
     pub(super) fn naming<T: Named>(
         &mut self,
         renamed: Rule,

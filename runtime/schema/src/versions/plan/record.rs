@@ -72,11 +72,11 @@ pub(super) enum RecordMode<'a> {
     Whole,
     /// An entity as those who do not own it see it.
     Public,
-    /// One variant made from another. These are the target's fields in today's version.
+    /// One variant made from another. These are the target's fields in the current version.
     Substitute(&'a [Field]),
 }
 
-/// The first default among these forms of one field that is a value of `ty`.
+/// The first default among these revisions of one field that is a value of `ty`.
 pub(super) fn default_among<'a>(
     mut revisions: impl Iterator<Item = &'a Field>,
     ty: &Type,

@@ -24,7 +24,7 @@ fn required(ty: &Type) -> &Type {
     if let Kind::Optional(item) = &ty.kind { item } else { ty }
 }
 
-/// Whether a step of this field, rather than of a field inside it, can ask for the default.
+/// Whether an op of this field, rather than of a field inside it, can ask for the default.
 fn wants_default(ops: &Ops) -> bool {
     ops.0.iter().any(|op| match op {
         Op::Integer(conversion) => matches!(conversion.policy, OutsidePolicy::Default),
@@ -40,7 +40,7 @@ fn wants_default(ops: &Ops) -> bool {
 }
 
 impl<'a> Planner<'a> {
-    /// Plans a field's whole type, with the way out that `outside = "default"` takes.
+    /// Plans a field's whole type, with the fallback to its default for `outside = "default"`.
     pub(super) fn whole_type(
         &mut self,
         context: LayerContext<'_>,
@@ -65,7 +65,7 @@ impl<'a> Planner<'a> {
         Op::OrElse(ops, Ops::skip(source).then(Ops::put(default, target))).into()
     }
 
-    /// A layer's default in the target, which `steps` translate into. The new version's comes first.
+    /// A layer's default in the target, which `ops` translate into. The new version's comes first.
     fn default(
         &self,
         context: &LayerContext<'_>,
@@ -81,7 +81,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Reports a change that lets one version hold more than the other, and says how to cope.
+    /// Reports a change that lets one version hold more than the other, and returns what to do with
+    /// a value that does not fit.
     fn policy(&mut self, context: &LayerContext<'_>, rule: Rule, what: String) -> OutsidePolicy {
         let policy = match context.outside {
             Some(Outside::Clamp) => Some(OutsidePolicy::Clamp),

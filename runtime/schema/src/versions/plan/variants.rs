@@ -23,7 +23,7 @@ struct MatchedEnum<'a, 'b> {
 }
 
 impl<'a> MatchedEnum<'a, '_> {
-    /// The line of the variant that has or had this name, and whether the new version has it.
+    /// The lineage of the variant that has or had this name, and whether the new version has it.
     fn lineage(&self, name: &str) -> Option<(&Lineage<'a, Variant>, bool)> {
         let lineages = || self.matching.lineages.iter();
         let kept = lineages()
@@ -33,7 +33,8 @@ impl<'a> MatchedEnum<'a, '_> {
         kept.map(|lineage| (lineage, true)).or_else(|| Some((removed()?, false)))
     }
 
-    /// Follows an added variant's fallbacks to a position in the old version, with today's form of it.
+    /// Follows an added variant's fallbacks to a position in the old version, with that variant as
+    /// the new version has it.
     fn fallback(&self, added: &Lineage<'a, Variant>) -> Option<(usize, &'a Variant)> {
         let mut lineage = added;
         for _ in &self.matching.lineages {
