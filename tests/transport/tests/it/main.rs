@@ -8,6 +8,7 @@ mod conformance;
 mod discovery;
 mod golden;
 mod handshake;
+mod heap;
 mod loopback;
 mod moving;
 mod outside;

@@ -1,19 +1,15 @@
 //! The service thread, on the real clock.
 
-use std::process::Command;
-
 use sendtable::{
     Address, Carrier, Carriers, Client, ClientConfig, ClientEvent, ConnectionConfig,
     DisconnectReason, Endpoint, InProcess, PeerId, SendError, Server, ServerConfig, ServerEvent,
     Service, StreamState, Tcp, Ticker, Time, Udp,
 };
 
+use crate::heap::HeapMeter;
 use crate::loopback::*;
 use crate::probe::{Blob, FromClient, FromServer, Ordered, Probe, Unreliable};
 use crate::support::{MS, SECOND, client_events, from_server, server_events};
-
-#[global_allocator]
-static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 fn blob(number: u32) -> Blob {
     Blob { data: number.to_le_bytes().repeat(250) }
@@ -32,51 +28,42 @@ fn next_peer(server: &mut Server<Probe>) -> PeerId {
 
 #[test]
 fn a_15_second_stall_of_every_game_thread_drops_nobody_and_memory_stays_bounded() {
-    // The heap is the whole process's, so this needs one of its own.
-    if std::env::var_os("SENDTABLE_TEST_ALONE").is_none() {
-        let [program, arguments @ ..] = alone(
-            "service::a_15_second_stall_of_every_game_thread_drops_nobody_and_memory_stays_bounded",
-        );
-        let out = output_of(Command::new(program).args(arguments).env("SENDTABLE_TEST_ALONE", "1"));
-        println!("{out}");
-        return assert!(out.contains("1 passed"), "{out}");
-    }
-
+    let heap = HeapMeter::default();
     // With the default of 20 s the stall would prove nothing.
     let brief = ConnectionConfig::default().timeout(SECOND * 6).send_queue_bytes(64 << 10);
     let mut server =
         Server::<Probe>::new(ServerConfig::default().connection(brief.clone())).unwrap();
     let (udp, (tcp, stream)) = (Udp::bind("127.0.0.1:0").unwrap(), listen());
     let datagram = udp.local_addr();
-    let _service = Service::spawn(&mut server, Carriers::new().with(udp).with(tcp)).unwrap();
+    let carriers = heap.metered(Carriers::new().with(udp).with(tcp));
+    let _service = Service::spawn(&mut server, carriers).unwrap();
     // The last client's game stalls too. The others send all that they can.
     let mut players = [datagram.into(), Address::tcp(stream), datagram.into()].map(|address| {
         let config = ClientConfig::default().connection(brief.clone());
         let mut client = Client::<Probe>::new(config).unwrap();
         client.connect(address);
         let carriers = Carriers::new().with(Udp::bind("127.0.0.1:0").unwrap()).with(Tcp::dialer());
-        let service = Service::spawn(&mut client, carriers).unwrap();
+        let service = Service::spawn(&mut client, heap.metered(carriers)).unwrap();
         wait_until(|| client.is_connected());
         (client, service, next_peer(&mut server), 0)
     });
 
-    let (before, end, mut ticker) =
-        (HEAP.current_usage(), Ticker::now() + SECOND * 15, Ticker::new(50));
-    HEAP.reset_peak_usage();
+    let (end, mut ticker) = (Ticker::now() + SECOND * 15, Ticker::new(50));
+    heap.reset();
     while ticker.wait() < end {
         for (client, _, _, sent) in &mut players[..2] {
             for _ in 0..30 {
-                let _ = client.send(&Unreliable { number: 0 });
-                match client.send(&blob(*sent)) {
+                let _ = heap.measure(|| client.send(&Unreliable { number: 0 }));
+                match heap.measure(|| client.send(&blob(*sent))) {
                     Ok(()) => *sent += 1,
                     Err(error) => assert!(matches!(error, SendError::Full { .. }), "{error}"),
                 }
             }
         }
     }
-    let growth = HEAP.peak_usage() - before;
+    let growth = heap.peak_growth();
     println!("the heap grew by {growth} bytes, of up to 45,000,000 offered");
-    assert!(growth < 8 << 20);
+    assert!((1..8 << 20).contains(&growth));
 
     let mut heard = [0; 3];
     wait_until(|| {
