@@ -4,7 +4,7 @@ fn main() -> Result<(), sendtable_codegen::Error> {
     [
         "wide.toml",
         "../codec/schemas/everything.toml",
-        "../demo/schemas/skirmish.toml",
+        "../runtime/schemas/skirmish.toml",
         "../versions/releases/v1.toml",
         "../versions/releases/v3.toml",
     ]

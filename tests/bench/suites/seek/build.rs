@@ -1,3 +1,3 @@
 fn main() -> Result<(), sendtable_codegen::Error> {
-    sendtable_codegen::compile("../../../demo/schemas/skirmish.toml")
+    sendtable_codegen::compile("../../../runtime/schemas/skirmish.toml")
 }

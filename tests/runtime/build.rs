@@ -1,0 +1,62 @@
+//! Generates the protocols that the tests speak.
+
+use std::error::Error;
+use std::fmt::{self, Write};
+use std::path::Path;
+use std::{env, fs};
+
+const SCHEMAS: &[&str] = &[
+    "schemas/game.toml",
+    "schemas/lanes.toml",
+    "schemas/ping.toml",
+    "schemas/probe.toml",
+    "schemas/probe_next.toml",
+    "schemas/rewrite.toml",
+    "schemas/skirmish.toml",
+    "schemas/talk.toml",
+    "schemas/vast.toml",
+    "schemas/world.toml",
+    "../formats/fixtures/showcase.toml",
+    "../versions/releases/v1.toml",
+    "../versions/releases/v2.toml",
+    "../versions/releases/v3.toml",
+    "../../examples/chat/chat.toml",
+    "../../schemas/source.toml",
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    SCHEMAS.iter().try_for_each(sendtable_codegen::compile)?;
+    for (name, text) in [("crowd.toml", crowd()?), ("wide.toml", wide()?)] {
+        let path = Path::new(&env::var("OUT_DIR")?).join(name);
+        // Cargo watches the file, so writing the same text would run this script at every build.
+        if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
+            fs::write(&path, text)?;
+        }
+        sendtable_codegen::compile(path)?;
+    }
+    Ok(())
+}
+
+/// A schema with the most channels that one may have, and a message on each.
+fn crowd() -> Result<String, fmt::Error> {
+    let mut text = String::from("[protocol]\nname = \"Crowd\"\n");
+    for index in 0..255 {
+        let delivery = ["ordered", "unordered", "latest", "sequenced", "unreliable"][index % 5];
+        writeln!(text, "[channel.C{index:03}]\ndelivery = \"{delivery}\"")?;
+        writeln!(text, "[message.M{index:03}]\nfrom = \"server\"\nchannel = \"C{index:03}\"")?;
+    }
+    Ok(text)
+}
+
+/// A schema whose entities have more than 64 and more than 256 fields.
+fn wide() -> Result<String, fmt::Error> {
+    let mut text = String::from("[protocol]\nname = \"Wide\"\n");
+    for count in [65, 300] {
+        writeln!(text, "[entity.Fields{count}]\nderive = [\"Default\"]\nfields = [")?;
+        for field in 0..count {
+            writeln!(text, "{{ name = \"f{field}\", type = \"u16\" }},")?;
+        }
+        text.push_str("]\n");
+    }
+    Ok(text)
+}

@@ -1,0 +1,10 @@
+//! Tests of the runtime through its public API, on the simulator and on loopback.
+
+mod channels;
+mod demo;
+mod formats;
+mod replication;
+mod soak;
+mod source;
+mod transport;
+mod versions;
