@@ -6,5 +6,6 @@ mod formats;
 mod replication;
 mod soak;
 mod source;
+mod support;
 mod transport;
 mod versions;

@@ -4,7 +4,7 @@ use sendtable::Id;
 use sendtable::sim::Match;
 
 use crate::replication::game::{Chest, Game, Item, Marker};
-use crate::replication::support::*;
+use crate::support::matches::*;
 
 fn scramble(game: &mut Match<Game>, ids: &[Id<Marker>], random: &mut fastrand::Rng) {
     ids.iter().for_each(|&id| game.server.set(id, Marker { value: random.u32(..) }).unwrap());

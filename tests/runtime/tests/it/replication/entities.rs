@@ -3,8 +3,8 @@
 use sendtable::{ClientEvent, EntityChange, EntityError, ServerEvent, Wire};
 
 use crate::replication::game::{Chest, FromClient, Game, Item, Marker, Player, Point};
-use crate::replication::support::*;
 use crate::replication::wide::{Fields65, Fields300, Wide};
+use crate::support::matches::*;
 
 #[test]
 fn a_lost_last_change_arrives_and_then_traffic_stops() {

@@ -4,7 +4,7 @@ use sendtable::sim::Match;
 use sendtable::{Client, InputError, PeerId, PeerInput};
 
 use crate::replication::game::{Command, Game, Player};
-use crate::replication::support::*;
+use crate::support::matches::*;
 
 fn command(serial: u32) -> Command {
     Command { serial, forward: 1, aimed_at: None }

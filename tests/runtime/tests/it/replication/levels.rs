@@ -3,7 +3,7 @@
 use sendtable::{ClientEvent, DisconnectReason, EntityChange, LevelError, ServerEvent};
 
 use crate::replication::game::{Assets, FromServer, Game, Marker, Settings, Sound};
-use crate::replication::support::*;
+use crate::support::matches::*;
 
 #[test]
 fn joining_and_a_level_change_take_the_same_steps() {

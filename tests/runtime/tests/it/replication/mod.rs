@@ -6,7 +6,6 @@ mod inputs;
 mod levels;
 mod model;
 mod references;
-mod support;
 mod tables;
 mod time;
 

@@ -12,7 +12,7 @@ use sendtable::{
 use crate::replication::game::{
     Assets, FromServer, Game, Item, Marker, Player, Point, Settings, Sound, Stance,
 };
-use crate::replication::support::*;
+use crate::support::matches::*;
 
 const CLIENTS: usize = 3;
 

@@ -3,7 +3,7 @@
 use sendtable::{DropReason, EntityId, Entry, Id, ServerEvent};
 
 use crate::replication::game::{Assets, FromServer, Game, Marker, Player, Point, Sound};
-use crate::replication::support::*;
+use crate::support::matches::*;
 
 fn point(serial: u32, at: impl Into<EntityId>) -> Point {
     Point { serial, at: at.into(), asset: Entry::NULL, setting: Entry::NULL }

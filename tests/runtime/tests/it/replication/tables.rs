@@ -3,7 +3,7 @@
 use sendtable::{ClientEvent, Entry, Table, TableError};
 
 use crate::replication::game::{Assets, Game, Settings};
-use crate::replication::support::*;
+use crate::support::matches::*;
 
 fn reported<T: Table>(client: &mut sendtable::Client<Game>) -> Vec<Entry<T>> {
     let entry = |event| if let ClientEvent::Table(event) = event { event.of() } else { None };

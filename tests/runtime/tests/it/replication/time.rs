@@ -8,7 +8,7 @@ use sendtable::sim::{Conditions, Match};
 use sendtable::{Endpoint, MAX_DATAGRAM_BYTES, Time};
 
 use crate::replication::game::{Command, Game, Player};
-use crate::replication::support::*;
+use crate::support::matches::*;
 
 /// An endpoint whose clock runs at another speed, from another origin.
 struct Drifting<'a, E>(&'a mut E, f64);

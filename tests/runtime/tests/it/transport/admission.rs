@@ -6,7 +6,7 @@ use sendtable::{
 };
 
 use crate::transport::probe::Ordered;
-use crate::transport::support::*;
+use crate::transport::simulated::*;
 
 fn asking() -> ServerConfig {
     ServerConfig::default().admission(Admission::Ask)

@@ -9,7 +9,7 @@ use sendtable::{
 };
 
 use crate::transport::probe::{Ordered, Unreliable};
-use crate::transport::support::*;
+use crate::transport::simulated::*;
 
 /// Every shorter prefix, and every change of one bit.
 fn mutations(datagram: &Datagram) -> impl Iterator<Item = Datagram> {

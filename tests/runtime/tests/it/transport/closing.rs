@@ -7,7 +7,7 @@ use sendtable::{
 };
 
 use crate::transport::probe::{Blob, FromClient, FromServer, Ordered};
-use crate::transport::support::*;
+use crate::transport::simulated::*;
 
 fn lose_next_datagram(game: &mut Game) {
     game.run_for(MS * 200);

@@ -13,7 +13,7 @@ use sendtable::{
 
 use crate::transport::loopback::with_world::{from_server, new_client, new_server};
 use crate::transport::loopback::*;
-use crate::transport::support::{MS, client_events, server_events};
+use crate::transport::simulated::{MS, client_events, server_events};
 use crate::transport::world::{self, Crate, FromClient, FromServer, Names, World};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,7 +9,7 @@ use snow::resolvers::{DefaultResolver, FallbackResolver, RingResolver};
 
 use crate::transport::loopback::{hex, unhex};
 use crate::transport::ping::{FromClient, FromServer, Knock, Ping};
-use crate::transport::support::{client_events, server_events};
+use crate::transport::simulated::{client_events, server_events};
 
 /// Each has the six packets of a handshake, and then one message from each side.
 const RECORDINGS: [(Encryption, &str); 2] = [

@@ -9,7 +9,7 @@ use sendtable::{
 
 use crate::transport::ping::Ping;
 use crate::transport::probe::{Ordered, Probe};
-use crate::transport::support::*;
+use crate::transport::simulated::*;
 
 /// Hello, challenge, hello, welcome, join, accept, and the first data each way.
 const OPENING_PACKETS: usize = 8;

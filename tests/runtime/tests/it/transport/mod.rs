@@ -8,15 +8,14 @@ mod conformance;
 mod discovery;
 mod golden;
 mod handshake;
-mod heap;
 mod loopback;
 mod moving;
 mod outside;
 mod queries;
 mod sending;
 mod service;
+mod simulated;
 mod streams;
-mod support;
 mod udp;
 
 mod probe {

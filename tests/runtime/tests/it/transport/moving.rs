@@ -7,7 +7,7 @@ use sendtable::{
 };
 
 use crate::transport::probe::{FromClient, Ordered, Probe};
-use crate::transport::support::*;
+use crate::transport::simulated::*;
 
 #[test]
 fn a_change_of_port_or_address_in_mid_game_loses_no_reliable_message() {

@@ -7,7 +7,7 @@ use sendtable::{Endpoint, MAX_DATAGRAM_BYTES, Server, Service, Time, Udp};
 
 use crate::transport::loopback::*;
 use crate::transport::probe::Probe;
-use crate::transport::support::{MS, SECOND};
+use crate::transport::simulated::{MS, SECOND};
 
 /// A status with 200 rules, and a zero byte in each kind of text.
 pub fn status() -> Status {

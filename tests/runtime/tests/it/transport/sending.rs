@@ -6,7 +6,7 @@ use sendtable::{
 };
 
 use crate::transport::probe::{self, Blob, Dice, FromServer, Ordered, Probe, ServerHandler};
-use crate::transport::support::*;
+use crate::transport::simulated::*;
 
 #[test]
 fn an_invalid_message_between_two_good_ones_costs_only_itself() {

@@ -6,10 +6,10 @@ use sendtable::{
     Service, StreamState, Tcp, Ticker, Time, Udp,
 };
 
-use crate::transport::heap::HeapMeter;
+use crate::support::heap::HeapMeter;
 use crate::transport::loopback::*;
 use crate::transport::probe::{Blob, FromClient, FromServer, Ordered, Probe, Unreliable};
-use crate::transport::support::{MS, SECOND, client_events, from_server, server_events};
+use crate::transport::simulated::{MS, SECOND, client_events, from_server, server_events};
 
 fn blob(number: u32) -> Blob {
     Blob { data: number.to_le_bytes().repeat(250) }

@@ -11,7 +11,7 @@ use sendtable::{
 
 use crate::transport::loopback::with_world::{from_server, new_client, new_server};
 use crate::transport::loopback::*;
-use crate::transport::support::{SECOND, client_events, server_events};
+use crate::transport::simulated::{SECOND, client_events, server_events};
 use crate::transport::world::{Crate, Ordered, World};
 
 struct Session<H, C> {

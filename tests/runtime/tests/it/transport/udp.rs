@@ -9,7 +9,7 @@ use sendtable::{
 
 use crate::transport::loopback::run_until;
 use crate::transport::probe::{Blob, FromServer, Probe};
-use crate::transport::support::*;
+use crate::transport::simulated::*;
 
 /// Connects to `name`, gets a message of many datagrams, and returns where the server saw it.
 fn download(socket: &mut Udp, name: &str) -> SocketAddr {

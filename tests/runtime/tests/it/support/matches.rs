@@ -1,4 +1,4 @@
-//! What the tests share.
+//! Unencrypted matches on the simulator, for any protocol.
 
 use std::time::Duration;
 
