@@ -1,28 +1,13 @@
 //! The code generated from `schemas/source.toml` against what the Source engine sent.
 
-use std::path::PathBuf;
-use std::{env, fs};
+use std::fs;
 
 use bitvec::prelude::{BitVec, Lsb0};
 use sendtable::Codec;
 use serde_json::{Value, json};
 
-mod source {
-    sendtable::include_protocol!("source");
-}
-
-use source::{FixAngle, FromServer, Prefetch, SoundBatch};
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn unhex(text: &str) -> Vec<u8> {
-    (0..text.len())
-        .step_by(2)
-        .map(|at| u8::from_str_radix(&text[at..at + 2], 16).unwrap())
-        .collect()
-}
+use crate::support::protocols::source::{FixAngle, FromServer, Prefetch, SoundBatch};
+use crate::support::{hex, recorded_data, unhex};
 
 fn encode(message: &FromServer) -> Vec<u8> {
     let mut bytes = Vec::new();
@@ -104,9 +89,8 @@ fn recorded_form(message: FromServer) -> (&'static str, Value) {
 #[test]
 #[ignore = "needs the recordings in SENDTABLE_DATA"]
 fn every_recorded_message_decodes_to_its_values_and_encodes_to_its_bytes() {
-    let data = PathBuf::from(env::var_os("SENDTABLE_DATA").expect("SENDTABLE_DATA is not set"));
     let mut count = 0;
-    for file in fs::read_dir(data.join("source-messages")).unwrap() {
+    for file in fs::read_dir(recorded_data("source-messages")).unwrap() {
         for line in fs::read_to_string(file.unwrap().path()).unwrap().lines() {
             let row: Value = serde_json::from_str(line).unwrap();
             let bytes = unhex(row["hex"].as_str().unwrap());

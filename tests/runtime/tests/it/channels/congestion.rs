@@ -39,14 +39,14 @@ fn saturate(duel: &mut Duel, seconds: u32) -> Outcome {
     Outcome { bytes_per_s: bytes * 2 / seconds as usize, worst_ticks, lost_share }
 }
 
-fn link(one_way_ms: u32, bytes_per_s: usize, queue_ms: u32) -> Conditions {
+fn narrow_link(one_way_ms: u32, bytes_per_s: usize, queue_ms: u32) -> Conditions {
     Conditions::default().delay(MS * one_way_ms).bottleneck(bytes_per_s as u64 * 8, MS * queue_ms)
 }
 
 #[test]
 fn a_deep_queue_stays_short_while_the_link_is_filled() {
     for (one_way_ms, rate) in [(5, 1_000_000), (25, 250_000), (40, 60_000), (120, 500_000)] {
-        let outcome = saturate(&mut Duel::new(1, link(one_way_ms, rate, 1000)), 40);
+        let outcome = saturate(&mut Duel::new(1, narrow_link(one_way_ms, rate, 1000)), 40);
         assert!(outcome.bytes_per_s > rate * 3 / 4, "{one_way_ms} ms: {outcome:?}");
         // Besides the path, a message may find a whole packet ahead of it.
         let unavoidable = one_way_ms * 60 / 1000 + (1500 * 60 / rate) as u32;
@@ -57,7 +57,7 @@ fn a_deep_queue_stays_short_while_the_link_is_filled() {
 #[test]
 fn random_loss_and_jitter_are_not_taken_for_congestion() {
     for (loss, jitter_ms, least) in [(0.05, 0, 380_000), (0.2, 0, 260_000), (0.0, 15, 380_000)] {
-        let conditions = link(40, 500_000, 200).loss(loss).jitter(MS * jitter_ms);
+        let conditions = narrow_link(40, 500_000, 200).loss(loss).jitter(MS * jitter_ms);
         let outcome = saturate(&mut Duel::new(1, conditions), 20);
         assert!(outcome.bytes_per_s > least, "{loss}, {jitter_ms} ms: {outcome:?}");
     }
@@ -65,21 +65,21 @@ fn random_loss_and_jitter_are_not_taken_for_congestion() {
 
 #[test]
 fn a_queue_too_short_to_show_delay_is_not_flooded() {
-    let outcome = saturate(&mut Duel::new(1, link(25, 500_000, 12)), 30);
+    let outcome = saturate(&mut Duel::new(1, narrow_link(25, 500_000, 12)), 30);
     assert!(outcome.bytes_per_s > 250_000 && outcome.lost_share < 0.2, "{outcome:?}");
 }
 
 #[test]
 fn changes_of_rate_and_route_are_followed() {
-    let mut duel = Duel::new(1, link(25, 1_000_000, 500));
+    let mut duel = Duel::new(1, narrow_link(25, 1_000_000, 500));
     saturate(&mut duel, 4);
-    duel.set_conditions(link(25, 150_000, 500));
+    duel.set_conditions(narrow_link(25, 150_000, 500));
     let outcome = saturate(&mut duel, 6);
     assert!(outcome.bytes_per_s > 110_000 && outcome.worst_ticks <= 6, "slower: {outcome:?}");
-    duel.set_conditions(link(25, 1_000_000, 500));
+    duel.set_conditions(narrow_link(25, 1_000_000, 500));
     let outcome = saturate(&mut duel, 8);
     assert!(outcome.bytes_per_s > 800_000, "faster: {outcome:?}");
-    duel.set_conditions(link(90, 1_000_000, 500));
+    duel.set_conditions(narrow_link(90, 1_000_000, 500));
     let outcome = saturate(&mut duel, 10);
     assert!(outcome.bytes_per_s > 600_000, "longer: {outcome:?}");
     let outcome = saturate(&mut duel, 80);
@@ -89,8 +89,8 @@ fn changes_of_rate_and_route_are_followed() {
 #[test]
 fn two_downloads_share_the_servers_uplink() {
     let mut game = Match::<Lanes>::new(1, ServerConfig::default()).unwrap();
-    let peers = [(); 2].map(|()| game.join(ClientConfig::default(), path()).1);
-    game.network.set_uplink(game.server_node(), link(0, 600_000, 300));
+    let peers = [(); 2].map(|()| game.join(ClientConfig::default(), link(50)).1);
+    game.network.set_uplink(game.server_node(), narrow_link(0, 600_000, 300));
     let (blob, mut got) = (HeavyBlob { bytes: filling(4000) }, [0, 0]);
     for tick in 0..1800 {
         // The second starts when the first has the link to itself.
@@ -108,7 +108,7 @@ fn two_downloads_share_the_servers_uplink() {
 
 #[test]
 fn the_rate_cap_holds_and_shows_in_the_budget() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     for cap in [2000, 30_000, 400_000] {
         duel.game.server.set_rate_cap(duel.peer, Some(cap));
         saturate(&mut duel, 4);
@@ -123,7 +123,8 @@ fn the_rate_cap_holds_and_shows_in_the_budget() {
 #[test]
 fn bulk_and_input_both_progress_in_either_order_on_any_budget() {
     for (cap, is_bulk_first) in [(3000, true), (3000, false), (60_000, true), (60_000, false)] {
-        let mut duel = Duel::configured(1, path(), ConnectionConfig::default().rate_cap(Some(cap)));
+        let mut duel =
+            Duel::configured(1, link(50), ConnectionConfig::default().rate_cap(Some(cap)));
         let (mut blobs, mut inputs) = (0, 0);
         for serial in 0..600 {
             let blob = HeavyBlob { bytes: filling(2000) };
@@ -140,7 +141,7 @@ fn bulk_and_input_both_progress_in_either_order_on_any_budget() {
 
 #[test]
 fn busy_channels_share_by_priority() {
-    let mut duel = Duel::new(1, link(25, 200_000, 200));
+    let mut duel = Duel::new(1, narrow_link(25, 200_000, 200));
     for _ in 0..1000 {
         duel.send(&HeavyBlob { bytes: filling(1000) });
         duel.send(&FavouredBlob { bytes: filling(1000) });
@@ -188,9 +189,9 @@ fn a_silent_receiver_that_polls_at_10_hz_acks_200_datagrams_a_tick() {
 
 #[test]
 fn redundancy_comes_and_goes_with_the_loss() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     let mut copies_at = |loss| {
-        duel.set_conditions(path().loss(loss));
+        duel.set_conditions(link(50).loss(loss));
         let mut before = 0;
         for tick in 0..3600 {
             before = if tick == 1800 { duel.stats().redundant_bytes } else { before };
@@ -210,7 +211,7 @@ fn redundancy_comes_and_goes_with_the_loss() {
 
 #[test]
 fn a_lone_lost_message_is_repeated_without_more_traffic() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     duel.play(200);
     let mut is_first = true;
     duel.game.network.set_tap(move |datagram| {

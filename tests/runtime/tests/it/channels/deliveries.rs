@@ -3,11 +3,12 @@
 use sendtable::{Codec, DisconnectReason, SendError};
 
 use super::*;
+use crate::support::protocols::crowd;
 
 const COUNT: u32 = 200_000;
 
 fn hostile_path() -> Conditions {
-    path().jitter(MS * 10).loss(0.2).duplication(0.1).reordering(0.2, MS * 80)
+    link(50).jitter(MS * 10).loss(0.2).duplication(0.1).reordering(0.2, MS * 80)
 }
 
 fn rises(serials: &[u32]) -> bool {
@@ -70,11 +71,8 @@ fn every_promise_holds_through_200_000_messages() {
 
 #[test]
 fn all_255_channels_and_the_ack_share_packets() {
-    mod crowd {
-        sendtable::include_protocol!("crowd");
-    }
     let mut game = Match::<crowd::Crowd>::new(1, ServerConfig::default()).unwrap();
-    let (_, peer) = game.join(ClientConfig::default(), path());
+    let (_, peer) = game.join(ClientConfig::default(), link(50));
     game.run_for(MS * 300);
     let before = game.server.stats(peer).unwrap().sent.count;
     let mut sent: Vec<_> = (0..255).map(|id| crowd::FromServer::decode(&[id]).unwrap()).collect();
@@ -90,7 +88,7 @@ fn all_255_channels_and_the_ack_share_packets() {
 
 #[test]
 fn a_tick_of_every_delivery_is_one_packet() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     duel.play(20);
     let before = duel.stats().sent.count;
     for serial in 0..100 {
@@ -107,7 +105,7 @@ fn a_tick_of_every_delivery_is_one_packet() {
 
 #[test]
 fn an_empty_message_sent_three_times_arrives_three_times() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     (0..3).for_each(|_| duel.send(&Nudge {}));
     assert_eq!(duel.play(10), [const { FromServer::Nudge(Nudge {}) }; 3]);
 }
@@ -122,7 +120,7 @@ fn sizes_around_a_fragment_and_the_maximum_arrive_or_are_refused() {
         (|bytes| FromServer::ScoreBlob(ScoreBlob { bytes }), 1 << 18),
     ];
     let config = ConnectionConfig::default().max_datagram_bytes(1200);
-    let mut duel = Duel::configured(1, path(), config);
+    let mut duel = Duel::configured(1, link(50), config);
     for (wrap, limit) in kinds {
         for size in (120..135).chain(1140..1205).chain([limit - 1, limit, limit + 1]) {
             let (blob, small) = (wrap(filling(size)), FromServer::Line(Line { serial: 1 }));
@@ -139,7 +137,7 @@ fn sizes_around_a_fragment_and_the_maximum_arrive_or_are_refused() {
 
 #[test]
 fn a_large_latest_value_that_keeps_changing_still_arrives() {
-    let mut duel = Duel::new(1, path().loss(0.1).bottleneck(1_000_000, MS * 100));
+    let mut duel = Duel::new(1, link(50).loss(0.1).bottleneck(1_000_000, MS * 100));
     let mut arrived = 0;
     for _ in 0..600 {
         duel.send(&ScoreBlob { bytes: filling(30_000) });
@@ -151,7 +149,7 @@ fn a_large_latest_value_that_keeps_changing_still_arrives() {
 
 #[test]
 fn a_close_follows_the_last_message_when_the_first_datagram_is_lost() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     let message = LineBlob { bytes: filling(5000) };
     duel.send(&message);
     duel.game.server.disconnect(duel.peer, "goodbye");

@@ -7,8 +7,8 @@ use super::*;
 #[test]
 fn a_client_that_stops_reading_or_acking_is_closed_and_the_others_play_on() {
     let mut game = Match::<Lanes>::new(1, ServerConfig::default()).unwrap();
-    let [_, deaf, cut_off] = [(); 3].map(|()| game.join(ClientConfig::default(), path()).1);
-    game.network.set_uplink(game.client_node(2), path().loss(1.0));
+    let [_, deaf, cut_off] = [(); 3].map(|()| game.join(ClientConfig::default(), link(50)).1);
+    game.network.set_uplink(game.client_node(2), link(50).loss(1.0));
     let message = |serial: u32| LineBlob { bytes: serial.to_le_bytes().repeat(50) };
     let in_order = |client: &mut Client<Lanes>, next: &mut u32| loop {
         match client.poll_event()? {
@@ -38,7 +38,7 @@ fn a_client_that_stops_reading_or_acking_is_closed_and_the_others_play_on() {
 
 #[test]
 fn two_million_one_byte_messages_meet_a_full_queue_and_all_arrive() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     let (mut sent, mut got, mut refusals) = (0, 0, 0);
     for tick in 0..3000 {
         while sent < 2_000_000 {
@@ -65,7 +65,8 @@ fn two_million_one_byte_messages_meet_a_full_queue_and_all_arrive() {
 
 #[test]
 fn a_full_channel_leaves_the_others_open() {
-    let mut duel = Duel::configured(1, path(), ConnectionConfig::default().send_queue_bytes(1000));
+    let mut duel =
+        Duel::configured(1, link(50), ConnectionConfig::default().send_queue_bytes(1000));
     duel.send(&HeavyBlob { bytes: filling(50_000) });
     let refused = duel.game.server.send(duel.peer, &HeavyBlob { bytes: vec![] });
     assert_eq!(refused, Err(SendError::Full { free_bytes: 0 }));
@@ -81,7 +82,8 @@ fn a_full_channel_leaves_the_others_open() {
 
 #[test]
 fn stale_unreliable_messages_are_dropped_and_counted() {
-    let mut duel = Duel::configured(1, path(), ConnectionConfig::default().rate_cap(Some(10_000)));
+    let mut duel =
+        Duel::configured(1, link(50), ConnectionConfig::default().rate_cap(Some(10_000)));
     let mut got = 0;
     for _ in 0..300 {
         duel.send(&LooseBlob { bytes: filling(400) });
@@ -95,7 +97,7 @@ fn stale_unreliable_messages_are_dropped_and_counted() {
 
 #[test]
 fn a_message_is_not_stale_because_the_game_stalled_before_sending_it() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     duel.game.network.advance(MS * 2000);
     duel.send(&Loose { serial: 1 });
     assert_eq!(duel.play(5).len(), 1);
@@ -126,7 +128,7 @@ fn the_longest_timers_do_not_overflow() {
         .stale_after(Duration::MAX)
         .send_queue_bytes(usize::MAX)
         .rate_cap(Some(u32::MAX));
-    let mut duel = Duel::configured(1, path(), config);
+    let mut duel = Duel::configured(1, link(50), config);
     duel.game.network.advance(Duration::from_secs(86_400 * 365));
     duel.send(&Loose { serial: 1 });
     assert_eq!(duel.play(5).len(), 1);

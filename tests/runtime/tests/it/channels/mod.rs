@@ -15,17 +15,8 @@ use sendtable::{
     ServerEvent, ServerMessage,
 };
 
-use self::lanes::*;
-
-mod lanes {
-    sendtable::include_protocol!("lanes");
-}
-
-const MS: Duration = Duration::from_millis(1);
-
-fn path() -> Conditions {
-    Conditions::default().delay(MS * 50)
-}
+use crate::support::protocols::lanes::*;
+use crate::support::{MS, client_events, link, server_events};
 
 /// The bytes of a blob message that takes `size` bytes in all.
 fn filling(size: usize) -> Vec<u8> {
@@ -72,11 +63,11 @@ impl Duel {
     }
 
     fn client_events(&mut self) -> Vec<ClientEvent<FromServer>> {
-        std::iter::from_fn(|| self.client().poll_event()).collect()
+        client_events(self.client())
     }
 
     fn server_events(&mut self) -> Vec<ServerEvent<FromClient>> {
-        std::iter::from_fn(|| self.game.server.poll_event()).collect()
+        server_events(&mut self.game.server)
     }
 
     /// Plays, and returns what the client got, which must be messages alone.

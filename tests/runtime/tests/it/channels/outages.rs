@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn both_sides_catch_up_within_500_ms_of_a_10_s_outage() {
     for seed in 0..10 {
-        let healthy = path().jitter(MS * 10);
+        let healthy = link(50).jitter(MS * 10);
         let mut duel = Duel::new(seed, healthy);
         let mut got = [0, 0];
         let healed_at = 660 + seed as u32;
@@ -36,7 +36,7 @@ fn a_channel_silent_for_40_000_ticks_and_a_clock_at_60_days_make_no_difference()
     let run = |start: Duration, silence| {
         let mut game = Match::new(1, ServerConfig::default()).unwrap();
         game.network.advance(start);
-        let (_, peer) = game.join(ClientConfig::default(), path());
+        let (_, peer) = game.join(ClientConfig::default(), link(50));
         let mut duel = Duel { game, peer };
         let mut speak = |serial| {
             duel.send(&Aim { serial });
@@ -61,7 +61,7 @@ fn a_channel_silent_for_40_000_ticks_and_a_clock_at_60_days_make_no_difference()
 fn a_server_that_stalls_past_the_timeout_drops_nobody_whose_packets_wait() {
     let patient = ConnectionConfig::default().timeout(MS * 60_000);
     let mut game = Match::<Lanes>::new(1, ServerConfig::default()).unwrap();
-    let (_, peer) = game.join(ClientConfig::default().connection(patient), path());
+    let (_, peer) = game.join(ClientConfig::default().connection(patient), link(50));
     let node = game.client_node(0);
     game.run_for(MS * 500);
     for _ in 0..250 {
@@ -75,7 +75,7 @@ fn a_server_that_stalls_past_the_timeout_drops_nobody_whose_packets_wait() {
 
 #[test]
 fn a_client_may_load_a_map_for_15_s() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     let node = duel.game.server_node();
     for serial in 0..900 {
         duel.send(&Line { serial });
@@ -90,10 +90,10 @@ fn a_client_may_load_a_map_for_15_s() {
 fn a_path_that_drops_large_datagrams_is_stepped_down_to() {
     for (limit, expected) in [(1100, 1000), (1300, 1200), (600, 508), (1500, 1452)] {
         for warm_up in [0, 60] {
-            let mut duel = Duel::new(1, path());
+            let mut duel = Duel::new(1, link(50));
             duel.send(&HeavyBlob { bytes: filling(4 + 1000 * warm_up) });
             duel.play(warm_up.max(5));
-            duel.set_conditions(path().size_limit(limit));
+            duel.set_conditions(link(50).size_limit(limit));
             let message = LineBlob { bytes: filling(100_000) };
             duel.send(&message);
             assert!(duel.play(420) == [FromServer::LineBlob(message)], "{limit}, {warm_up}");
@@ -104,7 +104,7 @@ fn a_path_that_drops_large_datagrams_is_stepped_down_to() {
 
 #[test]
 fn heavy_loss_is_not_mistaken_for_a_small_path_for_long() {
-    let mut duel = Duel::new(1, path().loss(0.2).bursts(3.0));
+    let mut duel = Duel::new(1, link(50).loss(0.2).bursts(3.0));
     let mut large = 0;
     for _ in 0..3000 {
         duel.send(&LooseBlob { bytes: filling(1100) });

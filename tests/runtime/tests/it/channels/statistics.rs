@@ -6,7 +6,7 @@ use super::*;
 
 #[test]
 fn the_bytes_equal_the_simulators_count() {
-    let mut duel = Duel::new(1, path().loss(0.1).duplication(0.1).reordering(0.1, MS * 40));
+    let mut duel = Duel::new(1, link(50).loss(0.1).duplication(0.1).reordering(0.1, MS * 40));
     for serial in 0..600 {
         duel.send(&LineBlob { bytes: filling(4 + serial as usize * 3) });
         duel.client().send(&Loose { serial }).unwrap();
@@ -27,7 +27,7 @@ fn the_bytes_equal_the_simulators_count() {
 
 #[test]
 fn delay_jitter_and_loss_are_measured() {
-    let mut duel = Duel::new(1, path().jitter(MS * 10).loss(0.15));
+    let mut duel = Duel::new(1, link(50).jitter(MS * 10).loss(0.15));
     duel.game.tick_length = MS;
     let (mut loss, mut received_loss) = (0.0, 0.0);
     for serial in 0..1000 {
@@ -46,7 +46,7 @@ fn delay_jitter_and_loss_are_measured() {
 
 #[test]
 fn channels_and_message_types_are_counted_by_name() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     (0..3).for_each(|serial| duel.send(&Line { serial }));
     (0..4).for_each(|serial| duel.send(&Score { serial }));
     duel.send(&LineBlob { bytes: filling(100) });
@@ -69,7 +69,7 @@ fn channels_and_message_types_are_counted_by_name() {
 
 #[test]
 fn the_net_graphs_of_both_sides_agree() {
-    let mut duel = Duel::new(1, path().loss(0.2));
+    let mut duel = Duel::new(1, link(50).loss(0.2));
     for _ in 0..200 {
         duel.send(&LooseBlob { bytes: filling(100) });
         duel.play(1);
@@ -91,7 +91,8 @@ fn the_net_graphs_of_both_sides_agree() {
 
 #[test]
 fn choke_shows_when_data_waits() {
-    let mut duel = Duel::configured(1, path(), ConnectionConfig::default().rate_cap(Some(20_000)));
+    let mut duel =
+        Duel::configured(1, link(50), ConnectionConfig::default().rate_cap(Some(20_000)));
     let mut choke_at = |size| {
         for _ in 0..200 {
             duel.send(&LineBlob { bytes: filling(size) });

@@ -33,7 +33,7 @@ impl Duel {
 
 #[test]
 fn both_sides_send_several_at_once_under_every_fault() {
-    let faults = path().loss(0.1).duplication(0.1).reordering(0.1, MS * 40);
+    let faults = link(50).loss(0.1).duplication(0.1).reordering(0.1, MS * 40);
     let mut duel = Duel::new(1, faults);
     let files = [filling(700_000), vec![], filling(5)];
     for (index, file) in files.iter().enumerate() {
@@ -77,7 +77,7 @@ fn both_sides_send_several_at_once_under_every_fault() {
 
 #[test]
 fn a_reader_that_pauses_holds_back_its_transfer_and_nothing_else() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     let (ours, theirs) = duel.download(None);
     let (block, mut written) = (vec![7; 100_000], 0);
     for serial in 0..300 {
@@ -105,7 +105,7 @@ fn a_reader_that_pauses_holds_back_its_transfer_and_nothing_else() {
 #[test]
 fn either_side_cancels_and_the_link_falls_quiet() {
     for is_by_reader in [true, false] {
-        let mut duel = Duel::new(1, path().bottleneck(1_000_000, MS * 200));
+        let mut duel = Duel::new(1, link(50).bottleneck(1_000_000, MS * 200));
         let (ours, theirs) = duel.download(Some(1 << 30));
         duel.game.server.write_transfer(duel.peer, ours, &vec![0; 1 << 20]).unwrap();
         duel.news();
@@ -132,7 +132,7 @@ fn either_side_cancels_and_the_link_falls_quiet() {
 fn offers_are_refused_by_the_game_or_by_the_limit() {
     let config = |count| ConnectionConfig::default().max_transfers(count);
     let mut game = Match::new(1, ServerConfig::default().connection(config(1))).unwrap();
-    let (_, peer) = game.join(ClientConfig::default().connection(config(2)), path());
+    let (_, peer) = game.join(ClientConfig::default().connection(config(2)), link(50));
     let mut duel = Duel { game, peer };
     let [first, second, third] = [(); 3].map(|()| duel.client().open_transfer("replay", None));
     assert_eq!(third, Err(TransferError::TooMany { limit: 2 }));
@@ -149,7 +149,7 @@ fn offers_are_refused_by_the_game_or_by_the_limit() {
 
 #[test]
 fn a_wrong_call_says_why() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     let ((sized, theirs), (open, _)) = (duel.download(Some(4)), duel.download(None));
     let (server, peer) = (&mut duel.game.server, duel.peer);
     let wrong_size = TransferError::WrongSize { size: 4, written: 1 };
@@ -197,7 +197,7 @@ fn a_gibibyte_runs_in_flat_memory() {
 
 #[test]
 fn a_close_follows_the_news_of_a_completion_or_a_refusal() {
-    let mut duel = Duel::new(1, path());
+    let mut duel = Duel::new(1, link(50));
     let (sent, read) = duel.download(Some(3));
     let (refused, unwanted) = duel.download(None);
     duel.game.server.write_transfer(duel.peer, sent, b"map").unwrap();

@@ -6,7 +6,8 @@ use sendtable::{ClientConfig, ClientEvent, DemoError, Playback, Tick};
 
 use crate::demo::forge::{self, Frame, KEYFRAME};
 use crate::demo::open;
-use crate::demo::vast::{Dot, Names, Vast};
+use crate::support::client_events;
+use crate::support::protocols::vast::{Dot, Names, Vast};
 
 const LAST_INDEX: u64 = (1 << 20) - 1;
 
@@ -35,7 +36,7 @@ fn many_levels_in_one_tick_report_only_the_last_one_s_entries() {
     let levels = (0..150_000).fold(Frame::default(), |frame, _| frame.level());
     let demo = forge::demo(&[levels.entry(1).level().entry(2)]);
     let mut playback = open::<Vast>(&demo);
-    let events: Vec<_> = std::iter::from_fn(|| playback.client_mut().poll_event()).collect();
+    let events = client_events(playback.client_mut());
     let [.., ClientEvent::Level(_), ClientEvent::Table(last)] = &events[..] else { panic!() };
     assert_eq!((events.len(), last.of::<Names>().unwrap().index()), (150_003, 2));
 }

@@ -6,8 +6,9 @@ use std::ops::Range;
 use sendtable::__tools::demo::Inspector;
 use sendtable::{DemoError, Playback, Tick};
 
-use crate::demo::game::{Recording, View, messages};
-use crate::demo::skirmish::Skirmish;
+use crate::demo::game::{Recording, View};
+use crate::support::messages;
+use crate::support::protocols::skirmish::Skirmish;
 
 const FRAMES: u8 = 2;
 const KEYFRAME: u8 = 3;
@@ -125,7 +126,7 @@ fn other_files_and_later_formats_are_told_apart() {
     }
     let Recording { mut demo, .. } = Recording::new(1, 2);
     assert!(matches!(
-        Playback::<crate::demo::talk::Talk, _>::open(Cursor::new(&demo)),
+        Playback::<crate::support::protocols::talk::Talk, _>::open(Cursor::new(&demo)),
         Err(DemoError::OtherProtocol { name }) if name == "Skirmish"
     ));
     demo[8] = 2;
@@ -163,7 +164,7 @@ fn made_up_records_with_good_checksums_never_panic() {
         refused += usize::from(playback.play_to(Tick(u64::MAX)).is_err());
         _ = playback.seek(Tick(random.u64(..600)));
         _ = playback.advance(crate::demo::TICK * 20);
-        playback.client().interpolated_all::<crate::demo::skirmish::Player>();
+        playback.client().interpolated_all::<crate::support::protocols::skirmish::Player>();
         while playback.client_mut().poll_event().is_some() {}
     }
     assert!(refused > 200, "{refused}");

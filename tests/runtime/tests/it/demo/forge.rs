@@ -2,7 +2,7 @@
 
 use sendtable::{Server, ServerConfig};
 
-use crate::demo::vast::Vast;
+use crate::support::protocols::vast::Vast;
 
 pub const FRAMES: u8 = 2;
 pub const KEYFRAME: u8 = 3;

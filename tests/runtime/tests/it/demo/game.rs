@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use sendtable::{Client, ClientEvent, EntityChange, Id, PeerId, Server, ServerConfig, Time};
 
-use crate::demo::skirmish::{
+use crate::support::client_events;
+use crate::support::protocols::skirmish::{
     Assets, Blast, Chat, Door, FromServer, Hit, Names, Player, Score, Skirmish,
 };
 
@@ -153,12 +154,7 @@ pub fn events(client: &mut Client<Skirmish>) -> Vec<String> {
         },
         event => format!("{event:?}"),
     };
-    std::iter::from_fn(|| client.poll_event()).map(words).collect()
-}
-
-pub fn messages(client: &mut Client<Skirmish>) -> Vec<FromServer> {
-    let message = |event| if let ClientEvent::Message(it) = event { Some(it) } else { None };
-    std::iter::from_fn(|| client.poll_event()).filter_map(message).collect()
+    client_events(client).into_iter().map(words).collect()
 }
 
 /// A server's demo, with the world and the broadcasts of each of its ticks.

@@ -9,18 +9,6 @@ mod recording;
 mod relay;
 mod versions;
 
-mod skirmish {
-    sendtable::include_protocol!("skirmish");
-}
-
-mod talk {
-    sendtable::include_protocol!("talk");
-}
-
-mod vast {
-    sendtable::include_protocol!("vast");
-}
-
 use std::io::Cursor;
 use std::time::Duration;
 

@@ -11,9 +11,12 @@ use sendtable::{
     Time,
 };
 
-use crate::demo::game::{Game, Recording, View, events, messages};
-use crate::demo::skirmish::{Assets, Blast, Chat, ClientHandler, Player, Score, Skirmish};
+use crate::demo::game::{Game, Recording, View, events};
 use crate::demo::{TICK, open};
+use crate::support::messages;
+use crate::support::protocols::skirmish::{
+    Assets, Blast, Chat, ClientHandler, Player, Score, Skirmish,
+};
 
 #[test]
 fn a_servers_demo_plays_back_every_state_and_broadcast() {

@@ -10,10 +10,11 @@ use sendtable::{
     ClientConfig, ClientEvent, DemoError, DemoOrigin, Playback, Server, ServerConfig, Tick, Time,
 };
 
-use crate::demo::game::{Game, View, events, messages};
-use crate::demo::skirmish::{Chat, Door, FromServer, Player, Skirmish};
-use crate::demo::talk::{self, Line, Talk};
+use crate::demo::game::{Game, View, events};
 use crate::demo::{TICK, open};
+use crate::support::messages;
+use crate::support::protocols::skirmish::{Chat, Door, FromServer, Player, Skirmish};
+use crate::support::protocols::talk::{self, Line, Talk};
 
 #[test]
 fn a_clients_demo_plays_back_its_events_tick_for_tick() {

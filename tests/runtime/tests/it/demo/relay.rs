@@ -10,10 +10,11 @@ use sendtable::{
 };
 
 use crate::demo::TICK;
-use crate::demo::game::{Game, View, events, messages};
-use crate::demo::skirmish::{Chat, Door, FromServer, Player, Score, Skirmish};
-use crate::demo::talk::{self, Line, Talk};
-use crate::demo::versions::{v1, v3};
+use crate::demo::game::{Game, View, events};
+use crate::support::messages;
+use crate::support::protocols::skirmish::{Chat, Door, FromServer, Player, Score, Skirmish};
+use crate::support::protocols::talk::{self, Line, Talk};
+use crate::support::protocols::{v1, v3};
 
 struct Hop {
     relay: Relay,

@@ -8,18 +8,7 @@ use sendtable::{
 };
 
 use crate::demo::{TICK, open};
-
-pub mod v1 {
-    sendtable::include_protocol!("v1");
-}
-
-pub mod v3 {
-    sendtable::include_protocol!("v3");
-}
-
-mod rewrite {
-    sendtable::include_protocol!("rewrite");
-}
+use crate::support::protocols::{rewrite, v1, v3};
 
 /// `record_raid` as format 1 wrote it. Never replace this file; a new format adds another.
 const FORMAT_1: &[u8] = include_bytes!("../../../../demo/fixtures/format-1.demo");

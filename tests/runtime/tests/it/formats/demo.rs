@@ -7,8 +7,8 @@ use sendtable::__tools::demo::{Event, Inspector};
 use sendtable::{DemoOrigin, Playback, Tick};
 
 use crate::formats::script::{START, TICK_RATE};
-use crate::formats::showcase::{Hero, Showcase};
 use crate::formats::witness::Witness;
+use crate::support::protocols::showcase::{Hero, Showcase};
 
 /// Never replace this file; a new format adds another.
 const FORMAT_1: &[u8] = include_bytes!("../../../../formats/fixtures/format-1.demo");

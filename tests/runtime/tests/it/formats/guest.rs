@@ -6,8 +6,8 @@ use sendtable::{
 };
 
 use crate::formats::script;
-use crate::formats::showcase::{Say, Showcase};
 use crate::formats::witness::Witness;
+use crate::support::protocols::showcase::{Say, Showcase};
 
 pub struct Guest {
     pub client: Client<Showcase>,

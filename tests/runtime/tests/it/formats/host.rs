@@ -6,7 +6,7 @@ use sendtable::{
 };
 
 use crate::formats::script::{self, START, TICK_RATE};
-use crate::formats::showcase::{
+use crate::support::protocols::showcase::{
     Blast, Command, Door, FromClient, Hero, Hint, Models, Note, Say, Score, Settings, Showcase,
     Wall,
 };

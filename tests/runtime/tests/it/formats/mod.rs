@@ -10,7 +10,3 @@ mod packets;
 mod script;
 mod session;
 mod witness;
-
-mod showcase {
-    sendtable::include_protocol!("showcase");
-}

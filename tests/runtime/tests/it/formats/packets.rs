@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 
-use sendtable_schema::{hex, parse_hex};
-
 use crate::formats::script::{is_downlink_dead, is_uplink_dead};
 use crate::formats::session::{self, Packet, Sender, Session};
+use crate::support::{hex, unhex};
 
 /// Never replace this file; a new format adds another.
 const FORMAT_1: &str = include_str!("../../../../formats/fixtures/format-1.packets");
@@ -48,7 +47,7 @@ fn replay(text: &str) -> Session {
         let lines = text.lines().filter_map(|line| line.strip_prefix(&head)?.split_once(' '));
         Vec::from_iter(lines.map(|(number, frames)| Packet {
             number: number.parse().unwrap(),
-            frames: replace_ack(&parse_hex(frames).unwrap(), newest[1 - sender as usize]),
+            frames: replace_ack(&unhex(frames), newest[1 - sender as usize]),
         }))
     })
 }

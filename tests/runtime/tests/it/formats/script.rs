@@ -2,7 +2,7 @@
 
 use sendtable::{Entry, Id};
 
-use crate::formats::showcase::{Command, Door, Hero, Item, Models, Stance};
+use crate::support::protocols::showcase::{Command, Door, Hero, Item, Models, Stance};
 
 pub const TICK_RATE: u32 = 10;
 

@@ -7,7 +7,8 @@ use sendtable::{Address, Endpoint, MAX_DATAGRAM_BYTES, Time};
 use crate::formats::guest::Guest;
 use crate::formats::host::Host;
 use crate::formats::script::{LENGTH, TICK_RATE};
-use crate::formats::showcase::Say;
+use crate::support::far_end;
+use crate::support::protocols::showcase::Say;
 
 /// In the order of the last byte of their secrets in docs/wire.md.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,10 +34,6 @@ pub struct Session {
 /// The nonce and then the connection id, as the welcome gives them.
 #[derive(Default)]
 struct Secret(Vec<u8>);
-
-fn far_end() -> Address {
-    Address::udp(([192, 0, 2, 1], 27015).into())
-}
 
 fn sent(endpoint: &mut dyn Endpoint, now: Time) -> Vec<Vec<u8>> {
     let mut buffer = [0; MAX_DATAGRAM_BYTES];

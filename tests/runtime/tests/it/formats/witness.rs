@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use sendtable::{Client, ClientEvent, Entity, EntityChange, EntityEvent, Wire};
 
 use crate::formats::script::{self, START};
-use crate::formats::showcase::{Door, FromServer, Hero, Models, Settings, Showcase, Wall};
+use crate::support::protocols::showcase::{
+    Door, FromServer, Hero, Models, Settings, Showcase, Wall,
+};
 
 const EVENTS: &[&str] = &[
     "level cellar",

@@ -3,8 +3,10 @@
 use sendtable::Id;
 use sendtable::sim::Match;
 
-use crate::replication::game::{Chest, Game, Item, Marker};
+use crate::replication::player;
 use crate::support::matches::*;
+use crate::support::protocols::game::{Chest, Game, Item, Marker};
+use crate::support::{client_events, link, ms};
 
 fn scramble(game: &mut Match<Game>, ids: &[Id<Marker>], random: &mut fastrand::Rng) {
     ids.iter().for_each(|&id| game.server.set(id, Marker { value: random.u32(..) }).unwrap());
@@ -30,7 +32,7 @@ fn twenty_thousand_changing_entities_stream_in_within_the_budget() {
         game.server.set(probe, Marker { value: tick }).unwrap();
         let seen = game.clients[0].get(probe).unwrap().value;
         assert!(seen == 0 || tick - seen <= 4, "the first client is {} ticks behind", tick - seen);
-        events(&mut game.clients[index]);
+        client_events(&mut game.clients[index]);
         game.server.is_synced(peer)
     });
     assert_eq!(game.clients[index].ids::<Marker>().len(), 20_001);
@@ -62,7 +64,7 @@ fn a_crowded_link_is_shared_by_priority_and_nothing_starves() {
     for _ in 0..900 {
         scramble(&mut game, &ids, &mut random);
         game.tick();
-        for event in events(&mut game.clients[0]) {
+        for event in client_events(&mut game.clients[0]) {
             let sendtable::ClientEvent::Entity(event) = event else { continue };
             *updates.entry(event.id()).or_default() += 1;
         }
@@ -110,7 +112,7 @@ fn entities_larger_than_a_packet_take_turns() {
             game.server.update(id, |chest| random.fill(&mut chest.label)).unwrap();
         }
         game.tick();
-        events(&mut game.clients[0]);
+        client_events(&mut game.clients[0]);
     }
     for id in ids {
         let (_, tick) = game.clients[0].get_with_tick(id).expect("an entity never arrived");

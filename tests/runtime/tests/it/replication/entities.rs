@@ -2,9 +2,11 @@
 
 use sendtable::{ClientEvent, EntityChange, EntityError, ServerEvent, Wire};
 
-use crate::replication::game::{Chest, FromClient, Game, Item, Marker, Player, Point};
-use crate::replication::wide::{Fields65, Fields300, Wide};
+use crate::replication::{player, without_secrets};
 use crate::support::matches::*;
+use crate::support::protocols::game::{Chest, FromClient, Game, Item, Marker, Player, Point};
+use crate::support::protocols::wide::{Fields65, Fields300, Wide};
+use crate::support::{changes, client_events, link, ms, server_events};
 
 #[test]
 fn a_lost_last_change_arrives_and_then_traffic_stops() {
@@ -94,7 +96,7 @@ fn a_reused_slot_is_safe_from_what_was_meant_for_its_last_entity() {
     withhold(&mut game);
     deliver(&mut game, &spawn);
     run(&mut game, 30);
-    events(&mut game.clients[0]);
+    client_events(&mut game.clients[0]);
 
     deliver(&mut game, &update);
     deliver(&mut game, &despawn);
@@ -106,11 +108,11 @@ fn a_reused_slot_is_safe_from_what_was_meant_for_its_last_entity() {
     };
     game.clients[0].send(&point).unwrap();
     run(&mut game, 30);
-    assert_eq!(events(&mut game.clients[0]), []);
+    assert_eq!(client_events(&mut game.clients[0]), []);
     assert_eq!(game.clients[0].get(new), Some(without_secrets(player())));
     assert_eq!(game.clients[0].get(old), None);
     let message = ServerEvent::Message { peer, message: FromClient::Point(point.clone()) };
-    assert_eq!(server_events(&mut game), [message]);
+    assert_eq!(server_events(&mut game.server), [message]);
     assert_eq!(game.server.despawn(point.at), Err(EntityError::Gone));
     assert_eq!(game.server.set(old, Marker { value: 9 }), Err(EntityError::Gone));
     assert_eq!(game.server.get(new), Some(player()));
@@ -147,7 +149,7 @@ fn an_entity_that_lives_within_one_tick_or_hidden_from_birth_is_never_sent() {
     game.server.despawn(brief).unwrap();
     game.server.set_visible(hidden, peer, false).unwrap();
     run(&mut game, 30);
-    assert_eq!(events(&mut game.clients[0]), []);
+    assert_eq!(client_events(&mut game.clients[0]), []);
 }
 
 #[test]
@@ -251,7 +253,7 @@ fn a_peer_that_leaves_passes_nothing_on_to_its_successor() {
     game.clients[0].disconnect("bye");
     for _ in 0..400 {
         game.tick();
-        server_events(&mut game);
+        server_events(&mut game.server);
     }
     let second = join(&mut game, link(10));
     assert_eq!(u64::from(first) as u32, u64::from(second) as u32, "the slot is not reused");
@@ -271,7 +273,7 @@ fn nan_in_one_entity_is_named_once_and_stops_no_other() {
         assert_eq!(game.clients[0].get(sound).unwrap().health, tick);
     }
     assert_eq!(game.clients[0].get(broken), Some(without_secrets(player())));
-    let told = server_events(&mut game);
+    let told = server_events(&mut game.server);
     assert!(
         matches!(told[..], [ServerEvent::InvalidEntity { entity, .. }] if entity == broken.untyped())
     );
@@ -293,13 +295,14 @@ fn the_last_of_65_and_of_300_fields_arrives() {
     let short = game.server.spawn(Fields65::default()).unwrap();
     let long = game.server.spawn(Fields300::default()).unwrap();
     run(&mut game, 10);
-    events(&mut game.clients[0]);
+    client_events(&mut game.clients[0]);
     game.server.update(short, |entity| entity.f64 = 1).unwrap();
     game.server.update(long, |entity| entity.f299 = 2).unwrap();
     game.tick();
     let client = &mut game.clients[0];
     assert_eq!((client.get(short).unwrap().f64, client.get(long).unwrap().f299), (1, 2));
-    let [ClientEvent::Entity(first), ClientEvent::Entity(second)] = &events(client)[..] else {
+    let [ClientEvent::Entity(first), ClientEvent::Entity(second)] = &client_events(client)[..]
+    else {
         panic!()
     };
     let (

@@ -3,8 +3,10 @@
 use sendtable::sim::Match;
 use sendtable::{Client, InputError, PeerId, PeerInput};
 
-use crate::replication::game::{Command, Game, Player};
+use crate::replication::player;
 use crate::support::matches::*;
+use crate::support::protocols::game::{Command, Game, Player};
+use crate::support::{link, ms};
 
 fn command(serial: u32) -> Command {
     Command { serial, forward: 1, aimed_at: None }

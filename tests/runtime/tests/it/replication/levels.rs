@@ -2,8 +2,10 @@
 
 use sendtable::{ClientEvent, DisconnectReason, EntityChange, LevelError, ServerEvent};
 
-use crate::replication::game::{Assets, FromServer, Game, Marker, Settings, Sound};
+use crate::replication::player;
 use crate::support::matches::*;
+use crate::support::protocols::game::{Assets, FromServer, Game, Marker, Settings, Sound};
+use crate::support::{changes, client_events, link, server_events};
 
 #[test]
 fn joining_and_a_level_change_take_the_same_steps() {
@@ -16,7 +18,7 @@ fn joining_and_a_level_change_take_the_same_steps() {
         let asset = game.server.intern::<Assets>("map.bsp").unwrap();
         let id = game.server.spawn(Marker { value: 1 }).unwrap();
         run(&mut game, 120);
-        let level = events(&mut game.clients[0]).into_iter().find_map(|event| match event {
+        let level = client_events(&mut game.clients[0]).into_iter().find_map(|event| match event {
             ClientEvent::Level(level) => Some(level),
             _ => None,
         });
@@ -24,15 +26,15 @@ fn joining_and_a_level_change_take_the_same_steps() {
         assert!(
             game.clients[0].text(asset).is_some() && game.clients[0].ids::<Marker>().is_empty()
         );
-        assert!(server_events(&mut game).is_empty() && !game.server.is_synced(peer));
+        assert!(server_events(&mut game.server).is_empty() && !game.server.is_synced(peer));
 
         game.clients[0].ready();
         run(&mut game, 120);
         assert_eq!(
-            server_events(&mut game),
+            server_events(&mut game.server),
             [ServerEvent::Ready { peer }, ServerEvent::Synced { peer }]
         );
-        let told = events(&mut game.clients[0]);
+        let told = client_events(&mut game.clients[0]);
         assert!(
             matches!(&told[..], [ClientEvent::Entity(spawn), ClientEvent::Synced] if spawn.id() == id.untyped())
         );
@@ -69,7 +71,7 @@ fn nothing_in_flight_resolves_against_the_next_level() {
     run(&mut game, 30);
     let client = &mut game.clients[0];
     assert_eq!(
-        events(client),
+        client_events(client),
         [ClientEvent::Message(FromServer::Sound(Sound { serial: 0, source, asset }))]
     );
     assert_eq!((client.text(asset), client.get(source), client.get(unseen)), (None, None, None));
@@ -84,7 +86,7 @@ fn a_peer_gets_nothing_before_the_game_has_heard_of_it() {
     let id = game.server.spawn(Marker { value: 1 }).unwrap();
     game.add_client(client_config(), link(10));
     run(&mut game, 60);
-    let [ServerEvent::Connected { peer }] = server_events(&mut game)[..] else { panic!() };
+    let [ServerEvent::Connected { peer }] = server_events(&mut game.server)[..] else { panic!() };
     game.server.set_visible(id, peer, false).unwrap();
     run(&mut game, 60);
     assert!(game.clients[0].is_synced() && changes::<Marker>(&mut game.clients[0]).is_empty());
@@ -97,7 +99,7 @@ fn a_new_session_despawns_the_entities_of_the_last() {
     run(&mut game, 10);
     game.server.disconnect_all("restarting");
     run(&mut game, 30);
-    events(&mut game.clients[0]);
+    client_events(&mut game.clients[0]);
     assert!(game.clients[0].contains(id));
     let address = game.network.address(game.server_node());
     game.clients[0].connect(address);
@@ -114,7 +116,7 @@ fn a_world_beyond_the_memory_limit_ends_the_session_with_the_cause() {
     let mut game = empty_match::<Game>(1);
     game.join(client_config().max_state_bytes(100_000), link(10));
     (0..2000).for_each(|value| _ = game.server.spawn(Marker { value }).unwrap());
-    run_until(&mut game, 2000, |game| match events(&mut game.clients[0]).pop() {
+    run_until(&mut game, 2000, |game| match client_events(&mut game.clients[0]).pop() {
         Some(ClientEvent::Disconnected(DisconnectReason::PeerViolation(cause))) => {
             assert!(cause.contains("max_state_bytes"), "{cause}");
             true
@@ -138,7 +140,7 @@ fn a_client_that_stops_polling_holds_the_server_back_and_loses_nothing() {
     let stats = game.clients[0].state_stats();
     assert!(stats.skipped_sections > 0 && stats.memory_bytes < 150_000, "{stats:?}");
     run_until(&mut game, 600, |game| {
-        events(&mut game.clients[0]);
+        client_events(&mut game.clients[0]);
         let ids: std::collections::BTreeSet<_> = game.clients[0].ids().into_iter().collect();
         ids == alive.iter().copied().collect()
     });
@@ -152,7 +154,7 @@ fn a_level_comes_before_its_entries_even_if_older_events_are_unread() {
     game.server.change_level("next").unwrap();
     let new = game.server.intern::<Assets>("new").unwrap();
     run(&mut game, 30);
-    let told = events(&mut game.clients[0]);
+    let told = client_events(&mut game.clients[0]);
     use ClientEvent::{Level, Synced, Table};
     assert!(matches!(told[..], [Level(_), Table(entry), Synced] if entry.of() == Some(new)));
 }

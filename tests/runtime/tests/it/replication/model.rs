@@ -9,10 +9,12 @@ use sendtable::{
     Client, ClientEvent, EntityChange, EntityId, Entry, Id, PeerId, ServerEvent, Wire,
 };
 
-use crate::replication::game::{
+use crate::replication::without_secrets;
+use crate::support::matches::*;
+use crate::support::protocols::game::{
     Assets, FromServer, Game, Item, Marker, Player, Point, Settings, Sound, Stance,
 };
-use crate::support::matches::*;
+use crate::support::{client_events, link, ms, server_events};
 
 const CLIENTS: usize = 3;
 
@@ -245,7 +247,7 @@ impl Model {
     fn tick(&mut self) {
         self.past.insert(self.game.server.tick().0, self.world.clone());
         self.game.tick();
-        for event in server_events(&mut self.game) {
+        for event in server_events(&mut self.game.server) {
             let is_expected =
                 matches!(event, ServerEvent::Ready { .. } | ServerEvent::Synced { .. });
             assert!(is_expected, "seed {}: {event:?}", self.seed);
@@ -254,7 +256,7 @@ impl Model {
     }
 
     fn poll(&mut self, index: usize) {
-        for event in events(&mut self.game.clients[index]) {
+        for event in client_events(&mut self.game.clients[index]) {
             match event {
                 ClientEvent::Entity(event) => {
                     let (client, told) = (&self.game.clients[index], &mut self.told[index]);

@@ -2,8 +2,10 @@
 
 use sendtable::{DropReason, EntityId, Entry, Id, ServerEvent};
 
-use crate::replication::game::{Assets, FromServer, Game, Marker, Player, Point, Sound};
+use crate::replication::player;
 use crate::support::matches::*;
+use crate::support::protocols::game::{Assets, FromServer, Game, Marker, Player, Point, Sound};
+use crate::support::{link, messages, ms, server_events};
 
 fn point(serial: u32, at: impl Into<EntityId>) -> Point {
     Point { serial, at: at.into(), asset: Entry::NULL, setting: Entry::NULL }
@@ -103,7 +105,7 @@ fn a_greeting_sent_on_connection_names_the_new_player() {
     let mut game = empty_match::<Game>(1);
     game.add_client(client_config(), link(30).loss(0.3));
     run_until(&mut game, 600, |game| {
-        for event in server_events(game) {
+        for event in server_events(&mut game.server) {
             if let ServerEvent::Connected { peer } = event {
                 let id = game.server.spawn(player()).unwrap();
                 game.server.set_owner(id, peer).unwrap();

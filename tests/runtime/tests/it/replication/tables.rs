@@ -2,12 +2,13 @@
 
 use sendtable::{ClientEvent, Entry, Table, TableError};
 
-use crate::replication::game::{Assets, Game, Settings};
 use crate::support::matches::*;
+use crate::support::protocols::game::{Assets, Game, Settings};
+use crate::support::{client_events, link};
 
 fn reported<T: Table>(client: &mut sendtable::Client<Game>) -> Vec<Entry<T>> {
     let entry = |event| if let ClientEvent::Table(event) = event { event.of() } else { None };
-    events(client).into_iter().filter_map(entry).collect()
+    client_events(client).into_iter().filter_map(entry).collect()
 }
 
 #[test]
@@ -66,7 +67,7 @@ fn a_joiner_gets_a_compressed_copy_and_then_only_changes() {
         texts.iter().map(|text| game.server.intern::<Assets>(text).unwrap()).collect();
     let (_, peer) = game.join(client_config(), link(10));
     run(&mut game, 30);
-    let all = events(&mut game.clients[0]);
+    let all = client_events(&mut game.clients[0]);
     assert!(matches!(all[..2], [ClientEvent::Level(_), ClientEvent::Table(_)]) && all.len() == 258);
     assert!(
         entries.iter().zip(&texts).all(|(&at, text)| *game.clients[0].text(at).unwrap() == *text)

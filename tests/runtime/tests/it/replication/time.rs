@@ -7,8 +7,10 @@ use std::time::Duration;
 use sendtable::sim::{Conditions, Match};
 use sendtable::{Endpoint, MAX_DATAGRAM_BYTES, Time};
 
-use crate::replication::game::{Command, Game, Player};
+use crate::replication::player;
 use crate::support::matches::*;
+use crate::support::protocols::game::{Command, Game, Player};
+use crate::support::{link, ms};
 
 /// An endpoint whose clock runs at another speed, from another origin.
 struct Drifting<'a, E>(&'a mut E, f64);

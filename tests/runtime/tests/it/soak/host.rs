@@ -6,9 +6,9 @@ use fastrand::Rng;
 use sendtable::{Admission, Id, PeerId, Server, ServerConfig, ServerEvent};
 
 use crate::soak::guest::Picture;
-use crate::soak::releases::v2::{Bang, Command, FromClient, Player, Raid, Say, Sounds};
 use crate::soak::releases::{Body, Release};
 use crate::soak::{Counts, SEATS, TICK_RATE};
+use crate::support::protocols::v2::{Bang, Command, FromClient, Player, Raid, Say, Sounds};
 
 /// Version 1's limits.
 const MAX_PLAYERS: usize = 16;

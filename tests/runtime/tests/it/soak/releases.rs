@@ -2,15 +2,7 @@
 
 use sendtable::{ClientMessage, Entity, Entry, Id, Input, Protocol, Table};
 
-pub mod v1 {
-    sendtable::include_protocol!("v1");
-}
-pub mod v2 {
-    sendtable::include_protocol!("v2");
-}
-pub mod v3 {
-    sendtable::include_protocol!("v3");
-}
+use crate::support::protocols::{v1, v2, v3};
 
 /// A player's fields, in values that every release holds exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,8 +9,9 @@ use sendtable::{DisconnectReason, Time};
 
 use crate::soak::guest::{AnyGuest, Guest};
 use crate::soak::host::Host;
-use crate::soak::releases::{v1, v2, v3};
 use crate::soak::{Counts, SEATS, TICK_RATE};
+use crate::support::ms;
+use crate::support::protocols::{v1, v2, v3};
 
 /// The first seat of each release keeps one session throughout, so a leak within a session shows.
 const RESIDENTS: usize = 3;
@@ -40,7 +41,6 @@ fn guest(seat: usize, rng: &mut Rng) -> Box<dyn AnyGuest> {
 }
 
 fn conditions(rng: &mut Rng) -> Conditions {
-    let ms = Duration::from_millis;
     let link = Conditions::default().delay(ms(rng.u64(15..120))).jitter(ms(rng.u64(..15)));
     link.loss(rng.f64() * 0.2)
         .bursts(1.0 + rng.f64() * 2.0)

@@ -1,23 +1,11 @@
 //! Unencrypted matches on the simulator, for any protocol.
 
-use std::time::Duration;
-
 use sendtable::sim::{Conditions, Datagram, Match};
 use sendtable::{
-    Client, ClientConfig, ClientEvent, Encryption, Endpoint, Entity, EntityChange, EntityId, Entry,
-    MAX_DATAGRAM_BYTES, PeerId, Protocol, ServerConfig, ServerEvent,
+    ClientConfig, Encryption, Endpoint, MAX_DATAGRAM_BYTES, PeerId, Protocol, ServerConfig,
 };
 
-use crate::replication::game::{FromServer, Player, Stance};
-
-pub fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
-
-/// A link with this delay each way.
-pub fn link(delay_ms: u64) -> Conditions {
-    Conditions::default().delay(ms(delay_ms))
-}
+use super::{client_events, server_events};
 
 /// Key exchange is slow in a test build, and is tested with the transport.
 pub fn server_config() -> ServerConfig {
@@ -43,8 +31,8 @@ pub fn pair<P: Protocol>(seed: u64, conditions: Conditions) -> (Match<P>, PeerId
 pub fn join<P: Protocol>(game: &mut Match<P>, conditions: Conditions) -> PeerId {
     let (index, peer) = game.join(client_config(), conditions);
     run_until(game, 2000, |game| game.clients[index].is_synced());
-    events(&mut game.clients[index]);
-    server_events(game);
+    client_events(&mut game.clients[index]);
+    server_events(&mut game.server);
     peer
 }
 
@@ -66,26 +54,6 @@ pub fn run_until<P: Protocol>(
         game.tick();
     }
     panic!("not done after {most_ticks} ticks");
-}
-
-pub fn events<P: Protocol>(client: &mut Client<P>) -> Vec<ClientEvent<P::FromServer>> {
-    std::iter::from_fn(|| client.poll_event()).collect()
-}
-
-pub fn server_events<P: Protocol>(game: &mut Match<P>) -> Vec<ServerEvent<P::FromClient>> {
-    std::iter::from_fn(|| game.server.poll_event()).collect()
-}
-
-pub fn messages(client: &mut Client<crate::replication::game::Game>) -> Vec<FromServer> {
-    let message =
-        |event| if let ClientEvent::Message(message) = event { Some(message) } else { None };
-    events(client).into_iter().filter_map(message).collect()
-}
-
-/// Takes all events, and returns those about entities of one kind.
-pub fn changes<E: Entity>(client: &mut Client<E::Protocol>) -> Vec<EntityChange<E>> {
-    let change = |event| if let ClientEvent::Entity(event) = event { event.of() } else { None };
-    events(client).into_iter().filter_map(change).collect()
 }
 
 /// Runs a tick, but keeps what the server sends in it off the network.
@@ -115,24 +83,4 @@ pub fn deliver<P: Protocol>(game: &mut Match<P>, datagrams: &[Datagram]) {
 /// Sets the link from the first client to the server.
 pub fn set_uplink<P: Protocol>(game: &mut Match<P>, conditions: Conditions) {
     game.network.set_uplink(game.client_node(0), conditions);
-}
-
-pub fn player() -> Player {
-    Player {
-        position: [0.0; 3],
-        yaw: 0.0,
-        facing: [0.0, 0.0, 0.0, 1.0],
-        health: 100,
-        ammo: 30,
-        secret: "swordfish".into(),
-        model: Entry::NULL,
-        target: EntityId::NULL,
-        stance: Stance::Standing,
-        items: Vec::new(),
-    }
-}
-
-/// A player as someone other than its owner sees it.
-pub fn without_secrets(player: Player) -> Player {
-    Player { ammo: 7, secret: String::new(), ..player }
 }

@@ -1,4 +1,61 @@
-//! What the tests share.
+//! What the tests share. A helper that knows one protocol stands beside the tests that speak it.
 
 pub mod heap;
 pub mod matches;
+pub mod protocols;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use sendtable::sim::Conditions;
+use sendtable::{
+    Address, Client, ClientEvent, Entity, EntityChange, Protocol, Server, ServerEvent,
+};
+pub use sendtable_schema::hex;
+
+pub const MS: Duration = Duration::from_millis(1);
+pub const SECOND: Duration = Duration::from_secs(1);
+
+pub fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+/// A link with this delay each way.
+pub fn link(delay_ms: u64) -> Conditions {
+    Conditions::default().delay(ms(delay_ms))
+}
+
+/// The other side's address, for tests that hand datagrams over themselves. Nothing is sent to it.
+pub fn far_end() -> Address {
+    Address::udp(([192, 0, 2, 1], 27015).into())
+}
+
+pub fn server_events<P: Protocol>(server: &mut Server<P>) -> Vec<ServerEvent<P::FromClient>> {
+    std::iter::from_fn(|| server.poll_event()).collect()
+}
+
+pub fn client_events<P: Protocol>(client: &mut Client<P>) -> Vec<ClientEvent<P::FromServer>> {
+    std::iter::from_fn(|| client.poll_event()).collect()
+}
+
+/// Takes all events, and returns the messages among them.
+pub fn messages<P: Protocol>(client: &mut Client<P>) -> Vec<P::FromServer> {
+    let message = |event| if let ClientEvent::Message(it) = event { Some(it) } else { None };
+    client_events(client).into_iter().filter_map(message).collect()
+}
+
+/// Takes all events, and returns those about entities of one kind.
+pub fn changes<E: Entity>(client: &mut Client<E::Protocol>) -> Vec<EntityChange<E>> {
+    let change = |event| if let ClientEvent::Entity(event) = event { event.of() } else { None };
+    client_events(client).into_iter().filter_map(change).collect()
+}
+
+#[track_caller]
+pub fn unhex(text: &str) -> Vec<u8> {
+    sendtable_schema::parse_hex(text).unwrap()
+}
+
+/// A file or folder of recorded game data, which is not in the repository.
+pub fn recorded_data(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("SENDTABLE_DATA").expect("SENDTABLE_DATA is not set")).join(name)
+}

@@ -5,7 +5,8 @@ use sendtable::{
     MAX_CREDENTIAL_BYTES, Refusal, SecretKey, ServerConfig, ServerEvent,
 };
 
-use crate::transport::probe::Ordered;
+use crate::support::protocols::probe::Ordered;
+use crate::support::{SECOND, client_events, link, server_events};
 use crate::transport::simulated::*;
 
 fn asking() -> ServerConfig {
@@ -21,7 +22,7 @@ fn requests(game: &mut Game) -> Vec<JoinRequest> {
 }
 
 fn ask(game: &mut Game, config: ClientConfig) -> JoinRequest {
-    game.add_client(config, link());
+    game.add_client(config, link(25));
     game.run_for(SECOND);
     let [request] = requests(game).try_into().unwrap();
     request
@@ -37,7 +38,7 @@ fn credentials_of_every_size_arrive_whole_and_once_under_loss() {
     for len in [0, 1, 447, 448, 449, 896, MAX_CREDENTIAL_BYTES] {
         let credential: Vec<_> = (0..len).map(|index| (index % 251) as u8).collect();
         let mut game = game(asking());
-        let narrow = link().loss(0.2).duplication(0.2).size_limit(508);
+        let narrow = link(25).loss(0.2).duplication(0.2).size_limit(508);
         game.add_client(ClientConfig::default().credential(credential.clone()), narrow);
         game.run_for(SECOND * 5);
         let [request] = requests(&mut game).try_into().unwrap();
@@ -65,7 +66,7 @@ fn the_game_may_accept_long_after_the_connect_timeout() {
 fn a_refusal_carries_the_games_text_even_if_its_first_copy_is_lost() {
     let mut game = game(asking());
     let request = ask(&mut game, ClientConfig::default());
-    game.network.set_downlink(game.client_node(0), link().loss(1.0));
+    game.network.set_downlink(game.client_node(0), link(25).loss(1.0));
     game.server.refuse(request.id, "banned\x1b[2J");
     game.run_for(SECOND);
     game.heal();
@@ -95,7 +96,7 @@ fn a_request_lapses_if_the_game_never_decides_or_the_client_goes() {
 fn waiting_clients_take_no_places_and_are_bounded() {
     let mut game = game(asking().max_peers(1).max_pending(4));
     for _ in 0..10 {
-        game.add_client(ClientConfig::default(), link());
+        game.add_client(ClientConfig::default(), link(25));
     }
     game.run_for(SECOND);
     let waiting = requests(&mut game);
@@ -110,7 +111,7 @@ fn waiting_clients_take_no_places_and_are_bounded() {
 fn one_host_cannot_fill_the_table_against_another() {
     let mut game = game(asking().max_pending(8));
     for port in 0..30 {
-        let client = game.add_client(ClientConfig::default(), link());
+        let client = game.add_client(ClientConfig::default(), link(25));
         game.network.change_address(game.client_node(client), ([192, 0, 2, 1], port).into());
     }
     game.run_for(SECOND);
@@ -127,10 +128,10 @@ fn the_pinned_key_connects_and_nothing_secret_is_readable_on_the_wire() {
     let recording = Recording::start(&mut game.network);
     let config = ClientConfig::default().server_key(key.public_key()).credential("open sesame");
     assert!(!format!("{config:?}").contains("111, 112"));
-    let (client, peer) = game.join(config, link());
+    let (client, peer) = game.join(config, link(25));
     assert_eq!(game.clients[client].server_key(), game.server.public_key());
     game.server
-        .send(peer, &crate::transport::probe::Blob { data: b"open sesame".to_vec() })
+        .send(peer, &crate::support::protocols::probe::Blob { data: b"open sesame".to_vec() })
         .unwrap();
     game.run_for(SECOND);
     assert_eq!(client_events(&mut game.clients[client]).len(), 1);
@@ -142,7 +143,7 @@ fn a_wrong_server_key_gets_no_credential() {
     let mut game = game(asking());
     let recording = Recording::start(&mut game.network);
     let pinned = SecretKey::from_bytes([5; 32]).public_key();
-    game.add_client(ClientConfig::default().server_key(pinned).credential("secret"), link());
+    game.add_client(ClientConfig::default().server_key(pinned).credential("secret"), link(25));
     game.run_for(SECOND * 2);
     let reason = DisconnectReason::WrongServerKey(game.server.public_key().unwrap());
     assert_eq!(client_events(&mut game.clients[0]), [ClientEvent::Disconnected(reason)]);

@@ -8,7 +8,8 @@ use sendtable::{
     ServerConfig, ServerEvent,
 };
 
-use crate::transport::probe::{Ordered, Unreliable};
+use crate::support::protocols::probe::{Ordered, Unreliable};
+use crate::support::{MS, SECOND, client_events, link, server_events};
 use crate::transport::simulated::*;
 
 /// Every shorter prefix, and every change of one bit.
@@ -60,7 +61,7 @@ fn replayed_and_reflected_packets_deliver_nothing() {
     for encryption in BOTH_MODES {
         let mut game = game(ServerConfig::default().encryption(encryption));
         let recording = Recording::start(&mut game.network);
-        let (_, peer) = game.join(ClientConfig::default().encryption(encryption), link());
+        let (_, peer) = game.join(ClientConfig::default().encryption(encryption), link(25));
         // More than the replay window holds.
         for number in 0..2500 {
             game.server.send(peer, &Unreliable { number }).unwrap();
@@ -88,7 +89,7 @@ fn damaged_copies_ahead_of_each_handshake_packet_do_not_stop_it() {
     for encryption in BOTH_MODES {
         let mut game = game(ServerConfig::default().encryption(encryption));
         let withheld = Recording::filtered(&mut game.network, |_, _| Verdict::Drop);
-        game.add_client(ClientConfig::default().encryption(encryption), link());
+        game.add_client(ClientConfig::default().encryption(encryption), link(25));
         let mut forwarded = 0;
         for _ in 0..30 {
             game.tick();
@@ -121,7 +122,7 @@ fn an_offer_rewritten_on_the_way_fails_the_handshake() {
         }
         Verdict::Pass
     });
-    game.add_client(ClientConfig::default(), link());
+    game.add_client(ClientConfig::default(), link(25));
     game.run_for(SECOND * 2);
     assert_eq!(game.server.endpoint_stats().handshakes, 1, "the server took the false hello");
     assert!(game.clients[0].endpoint_stats().forged > 0);
@@ -133,14 +134,14 @@ fn an_offer_rewritten_on_the_way_fails_the_handshake() {
 fn a_flood_of_unanswered_hellos_costs_no_state_and_an_honest_client_gets_in() {
     let mut game = game(ServerConfig::default().max_pending(2));
     let recording = Recording::start(&mut game.network);
-    let (_, veteran) = game.join(ClientConfig::default(), link());
+    let (_, veteran) = game.join(ClientConfig::default(), link(25));
     // The second has a true cookie, but for another address.
     let hellos: Vec<_> =
         recording.datagrams().into_iter().filter(|d| d.bytes[0] == HELLO).collect();
     game.network.set_tap(|_| Verdict::Pass);
     let before = game.server.endpoint_stats();
 
-    let honest = game.add_client(ClientConfig::default(), link());
+    let honest = game.add_client(ClientConfig::default(), link(25));
     let mut sent = 0;
     while !game.clients[honest].is_connected() {
         assert!(sent < 300_000, "the honest client is shut out");
@@ -164,7 +165,7 @@ fn a_flood_of_unanswered_hellos_costs_no_state_and_an_honest_client_gets_in() {
 fn a_stranger_is_never_sent_more_than_it_sent() {
     let mut game = game(ServerConfig::default());
     let recording = Recording::start(&mut game.network);
-    let (_, peer) = game.join(ClientConfig::default(), link());
+    let (_, peer) = game.join(ClientConfig::default(), link(25));
     assert_talks(&mut game, 0, peer);
     let (now, mut buffer) = (game.now(), [0; MAX_DATAGRAM_BYTES]);
     let (mut answered, originals) = (0, recording.datagrams());
@@ -184,7 +185,7 @@ fn random_datagrams_disturb_neither_side() {
     let mut rng = fastrand::Rng::with_seed(1);
     for encryption in BOTH_MODES {
         let (mut game, peer) = pair(encryption);
-        let dialing = game.add_client(ClientConfig::default(), link().loss(1.0));
+        let dialing = game.add_client(ClientConfig::default(), link(25).loss(1.0));
         let id = u64::from(game.server.connection_id(peer).unwrap()).to_le_bytes();
         for _ in 0..5000 {
             let longest = rng.choice([8, 40, 2000]).unwrap();

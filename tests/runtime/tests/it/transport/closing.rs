@@ -6,7 +6,8 @@ use sendtable::{
     ServerConfig, ServerEvent,
 };
 
-use crate::transport::probe::{Blob, FromClient, FromServer, Ordered};
+use crate::support::protocols::probe::{Blob, FromClient, FromServer, Ordered};
+use crate::support::{MS, SECOND, client_events, link, server_events};
 use crate::transport::simulated::*;
 
 fn lose_next_datagram(game: &mut Game) {
@@ -68,7 +69,7 @@ fn a_kicked_peer_is_not_heard_again() {
 #[test]
 fn silence_times_out_on_both_sides() {
     let (mut game, peer) = pair(Encryption::On);
-    game.network.set_conditions(game.client_node(0), link().loss(1.0));
+    game.network.set_conditions(game.client_node(0), link(25).loss(1.0));
     game.run_for(SECOND * 19);
     assert!(game.server.is_connected(peer) && game.clients[0].is_connected());
     game.run_for(SECOND * 2);
@@ -81,7 +82,7 @@ fn silence_times_out_on_both_sides() {
 fn a_server_that_stalls_past_its_timeout_while_packets_wait_drops_nobody() {
     let brief = sendtable::ConnectionConfig::default().timeout(SECOND * 5);
     let mut game = game(ServerConfig::default().connection(brief));
-    let (_, peer) = game.join(ClientConfig::default(), link());
+    let (_, peer) = game.join(ClientConfig::default(), link(25));
     let node = game.client_node(0);
     for _ in 0..800 {
         game.network.step(MS * 10, &mut [(node, &mut game.clients[0])]);
@@ -103,14 +104,14 @@ fn a_client_that_loads_a_map_for_15_seconds_stays() {
 #[test]
 fn an_old_handle_and_its_queue_never_reach_the_next_owner_of_the_slot() {
     let mut game = game(ServerConfig::default().max_peers(1));
-    let (_, old) = game.join(ClientConfig::default(), link());
+    let (_, old) = game.join(ClientConfig::default(), link(25));
     game.clients[0].disconnect("");
-    game.network.set_downlink(game.client_node(0), link().loss(1.0));
+    game.network.set_downlink(game.client_node(0), link(25).loss(1.0));
     game.server.send(old, &Ordered { number: 1 }).unwrap();
     game.run_for(SECOND * 3);
     assert_eq!(server_events(&mut game.server).len(), 1);
 
-    let (client, new) = game.join(ClientConfig::default(), link());
+    let (client, new) = game.join(ClientConfig::default(), link(25));
     assert_eq!(u64::from(new) as u32, u64::from(old) as u32, "the slot is the same");
     assert_eq!(game.server.send(old, &Ordered { number: 2 }), Err(SendError::StalePeer));
     game.server.disconnect(old, "not you");
@@ -136,7 +137,7 @@ fn connecting_again_closes_the_old_session_first() {
 fn a_client_that_gives_up_at_any_point_leaves_nothing_behind() {
     for ticks in 0..14 {
         let mut game = game(ServerConfig::default());
-        game.add_client(ClientConfig::default(), link());
+        game.add_client(ClientConfig::default(), link(25));
         (0..ticks).for_each(|_| game.tick());
         game.clients[0].disconnect("changed my mind");
         game.run_for(SECOND * 6);
@@ -156,7 +157,7 @@ fn random_comings_and_goings_keep_events_paired_and_within_max_peers() {
             Game::new(seed, ServerConfig::default().max_peers(3).encryption(off)).unwrap();
         let server = game.network.address(game.server_node());
         for _ in 0..6 {
-            game.add_client(ClientConfig::default().encryption(off), link().loss(0.2));
+            game.add_client(ClientConfig::default().encryption(off), link(25).loss(0.2));
         }
         let (mut present, mut joins) = (Vec::new(), 0);
         for _ in 0..3000 {

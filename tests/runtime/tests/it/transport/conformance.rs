@@ -11,10 +11,10 @@ use sendtable::{
     InProcess, PeerId, Server, ServerEvent, StreamState, Tcp, Time, TransferEvent, TransferId, Udp,
 };
 
+use crate::support::protocols::world::{self, Crate, FromClient, FromServer, Names, World};
+use crate::support::{MS, client_events, server_events};
 use crate::transport::loopback::with_world::{from_server, new_client, new_server};
 use crate::transport::loopback::*;
-use crate::transport::simulated::{MS, client_events, server_events};
-use crate::transport::world::{self, Crate, FromClient, FromServer, Names, World};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {

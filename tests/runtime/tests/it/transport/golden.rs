@@ -7,9 +7,8 @@ use sendtable::{
 };
 use snow::resolvers::{DefaultResolver, FallbackResolver, RingResolver};
 
-use crate::transport::loopback::{hex, unhex};
-use crate::transport::ping::{FromClient, FromServer, Knock, Ping};
-use crate::transport::simulated::{client_events, server_events};
+use crate::support::protocols::ping::{FromClient, FromServer, Knock, Ping};
+use crate::support::{client_events, far_end, hex, server_events, unhex};
 
 /// Each has the six packets of a handshake, and then one message from each side.
 const RECORDINGS: [(Encryption, &str); 2] = [
@@ -18,10 +17,6 @@ const RECORDINGS: [(Encryption, &str); 2] = [
 ];
 
 const KNOCK: Knock = Knock { value: 0x1234 };
-
-fn far_end() -> Address {
-    Address::udp(([192, 0, 2, 1], 27015).into())
-}
 
 fn seeded(encryption: Encryption) -> (Server<Ping>, Client<Ping>) {
     let server = ServerConfig::default().encryption(encryption).insecure_seed(1);

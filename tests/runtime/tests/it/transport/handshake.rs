@@ -7,8 +7,9 @@ use sendtable::{
     ServerEvent,
 };
 
-use crate::transport::ping::Ping;
-use crate::transport::probe::{Ordered, Probe};
+use crate::support::protocols::ping::Ping;
+use crate::support::protocols::probe::{Ordered, Probe};
+use crate::support::{MS, SECOND, client_events, link, server_events};
 use crate::transport::simulated::*;
 
 /// Hello, challenge, hello, welcome, join, accept, and the first data each way.
@@ -38,7 +39,7 @@ fn open_with(encryption: Encryption, fault: Fault, victim: usize) {
         Fault::Doubled => Verdict::Double,
         Fault::Dropped | Fault::Delayed => Verdict::Drop,
     });
-    game.add_client(ClientConfig::default().encryption(encryption), link());
+    game.add_client(ClientConfig::default().encryption(encryption), link(25));
     game.clients[0].send(&Ordered { number: 1 }).unwrap();
 
     let mut events = Vec::new();
@@ -70,13 +71,13 @@ fn data_that_overtakes_the_acceptance_stands_in_for_it() {
         let is_verdict = datagram.from == server && datagram.bytes[0] == CONTROL;
         if is_verdict { Verdict::Drop } else { Verdict::Pass }
     });
-    let (client, peer) = game.join(ClientConfig::default(), link());
+    let (client, peer) = game.join(ClientConfig::default(), link(25));
     assert_talks(&mut game, client, peer);
 }
 
 #[test]
 fn a_bad_link_still_gives_one_connection() {
-    let bad = link().loss(0.3).duplication(0.3).reordering(0.3, MS * 400);
+    let bad = link(25).loss(0.3).duplication(0.3).reordering(0.3, MS * 400);
     for seed in 0..40 {
         let mut game = Game::new(seed, ServerConfig::default()).unwrap();
         let (client, peer) = game.join(ClientConfig::default().credential([7; 1000]), bad);
@@ -91,7 +92,7 @@ fn a_client_that_restarts_on_the_same_port_gets_a_fresh_session_even_in_a_full_s
         let mut game = game(ServerConfig::default().max_peers(1).encryption(encryption));
         let config = ClientConfig::default().encryption(encryption);
         let recording = Recording::start(&mut game.network);
-        let (_, old) = game.join(config.clone(), link());
+        let (_, old) = game.join(config.clone(), link(25));
         assert_talks(&mut game, 0, old);
         let old_packets = recording.datagrams();
 
@@ -121,7 +122,7 @@ fn refusal<P: Protocol>(game: &mut Game, config: ClientConfig) -> DisconnectReas
         if is_first { Verdict::Drop } else { Verdict::Pass }
     });
     let handshakes = game.server.endpoint_stats().handshakes;
-    let (host, node) = (game.server_node(), game.network.add(link()));
+    let (host, node) = (game.server_node(), game.network.add(link(25)));
     let mut client = Client::<P>::new(config.insecure_seed(5)).unwrap();
     client.connect(game.network.address(host));
     for _ in 0..30 {
@@ -142,11 +143,11 @@ fn refusals_are_prompt_and_say_which() {
     use DisconnectReason::Refused;
     let (config, off) = (ClientConfig::default, Encryption::Off);
     let full = &mut game(ServerConfig::default().max_peers(1));
-    full.join(config(), link());
+    full.join(config(), link(25));
     assert_eq!(refusal::<Probe>(full, config()), Refused(Refusal::Full));
     assert_eq!(refusal::<Ping>(full, config()), Refused(Refusal::OtherProtocol));
     assert_eq!(
-        refusal::<crate::transport::probe_next::Probe>(full, config()),
+        refusal::<crate::support::protocols::probe_next::Probe>(full, config()),
         Refused(Refusal::NoCommonVersion { oldest: 1, newest: 1 })
     );
     let reason = refusal::<Probe>(full, config().encryption(off));
@@ -165,7 +166,7 @@ fn a_hello_of_a_later_format_is_refused_whatever_follows_its_nonce() {
         }
         Verdict::Pass
     });
-    game.add_client(ClientConfig::default(), link());
+    game.add_client(ClientConfig::default(), link(25));
     game.run_for(MS * 100);
     let reason = DisconnectReason::Refused(Refusal::OtherFormat { oldest: 1, newest: 1 });
     assert_eq!(client_events(&mut game.clients[0]), [ClientEvent::Disconnected(reason)]);
@@ -174,8 +175,8 @@ fn a_hello_of_a_later_format_is_refused_whatever_follows_its_nonce() {
 #[test]
 fn the_last_place_goes_to_one_of_two_and_the_other_hears_so() {
     let mut game = game(ServerConfig::default().max_peers(1));
-    game.add_client(ClientConfig::default(), link());
-    game.add_client(ClientConfig::default(), link());
+    game.add_client(ClientConfig::default(), link(25));
+    game.add_client(ClientConfig::default(), link(25));
     game.run_for(SECOND);
     let full = ClientEvent::Disconnected(DisconnectReason::Refused(Refusal::Full));
     assert_eq!(client_events(&mut game.clients[0]), [ClientEvent::Connected]);
@@ -185,7 +186,7 @@ fn the_last_place_goes_to_one_of_two_and_the_other_hears_so() {
 #[test]
 fn silence_ends_in_no_answer_but_a_stall_of_the_client_does_not() {
     let mut game = game(ServerConfig::default());
-    game.add_client(ClientConfig::default(), link().loss(1.0));
+    game.add_client(ClientConfig::default(), link(25).loss(1.0));
     game.run_for(SECOND * 9);
     assert_eq!(game.clients[0].state(), ClientState::Connecting);
     game.run_for(SECOND * 2);
@@ -193,7 +194,7 @@ fn silence_ends_in_no_answer_but_a_stall_of_the_client_does_not() {
     assert_eq!(client_events(&mut game.clients[0]), [gave_up]);
 
     for ticks_before_stall in 0..12 {
-        let client = game.add_client(ClientConfig::default(), link());
+        let client = game.add_client(ClientConfig::default(), link(25));
         (0..ticks_before_stall).for_each(|_| game.tick());
         game.network.advance(SECOND * 15);
         game.run_for(SECOND);
@@ -205,7 +206,7 @@ fn silence_ends_in_no_answer_but_a_stall_of_the_client_does_not() {
 fn a_server_that_restarts_in_mid_handshake_is_greeted_again() {
     let mut game = game(ServerConfig::default());
     let recording = Recording::start(&mut game.network);
-    game.add_client(ClientConfig::default(), link());
+    game.add_client(ClientConfig::default(), link(25));
     while !recording.datagrams().iter().any(|datagram| datagram.bytes[0] == WELCOME) {
         game.tick();
     }
@@ -217,7 +218,7 @@ fn a_server_that_restarts_in_mid_handshake_is_greeted_again() {
 #[test]
 fn the_next_address_is_tried_when_the_first_is_silent_and_deadlines_alone_drive_it() {
     let mut network = Network::new(1);
-    let (host, home) = (network.add(Conditions::default()), network.add(link()));
+    let (host, home) = (network.add(Conditions::default()), network.add(link(25)));
     let mut server = Server::<Probe>::new(ServerConfig::default()).unwrap();
     let mut client = Client::<Probe>::new(ClientConfig::default()).unwrap();
     client.connect_any([Address::custom_datagram(0, 1), network.address(host)]);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use sendtable::{Carrier, Client, ClientConfig, Endpoint, Server, ServerConfig, Tcp, Time};
 
-use crate::transport::probe::Probe;
+use crate::support::protocols::probe::Probe;
 
 /// A clock that ticks by calls, so that a busy machine cannot make anything time out.
 #[derive(Default)]
@@ -59,7 +59,7 @@ pub fn new_client() -> Client<Probe> {
 pub mod with_world {
     use sendtable::{Client, ClientConfig, ClientEvent, Server, ServerConfig};
 
-    use crate::transport::world::{FromServer, Ordered, World};
+    use crate::support::protocols::world::{FromServer, Ordered, World};
 
     pub fn new_server() -> Server<World> {
         Server::new(ServerConfig::default()).unwrap()
@@ -93,15 +93,4 @@ pub fn output_of(command: &mut Command) -> String {
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success(), "{command:?}\n{out}\n{err}");
     out
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub fn unhex(text: &str) -> Vec<u8> {
-    (0..text.len())
-        .step_by(2)
-        .map(|at| u8::from_str_radix(&text[at..at + 2], 16).unwrap())
-        .collect()
 }

@@ -17,19 +17,3 @@ mod service;
 mod simulated;
 mod streams;
 mod udp;
-
-mod probe {
-    sendtable::include_protocol!("probe");
-}
-
-mod probe_next {
-    sendtable::include_protocol!("probe_next");
-}
-
-mod ping {
-    sendtable::include_protocol!("ping");
-}
-
-mod world {
-    sendtable::include_protocol!("world");
-}

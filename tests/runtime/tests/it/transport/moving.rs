@@ -6,14 +6,15 @@ use sendtable::{
     SecretKey, Server, ServerConfig, ServerEvent,
 };
 
-use crate::transport::probe::{FromClient, Ordered, Probe};
+use crate::support::protocols::probe::{FromClient, Ordered, Probe};
+use crate::support::{MS, SECOND, client_events, link, server_events};
 use crate::transport::simulated::*;
 
 #[test]
 fn a_change_of_port_or_address_in_mid_game_loses_no_reliable_message() {
     for (seed, encryption) in (0..10).zip(BOTH_MODES.into_iter().cycle()) {
         let mut game = Game::new(seed, ServerConfig::default().encryption(encryption)).unwrap();
-        let lossy = link().loss(0.1).duplication(0.05).reordering(0.05, MS * 60);
+        let lossy = link(25).loss(0.1).duplication(0.05).reordering(0.05, MS * 60);
         let (_, peer) = game.join(ClientConfig::default().encryption(encryption), lossy);
         let (node, mut homes) = (game.client_node(0), Vec::new());
         let mut events = Vec::new();
@@ -46,7 +47,7 @@ fn a_change_of_port_or_address_in_mid_game_loses_no_reliable_message() {
 fn the_port_may_change_at_any_point_of_the_handshake() {
     for ticks in 0..14 {
         let mut game = game(ServerConfig::default());
-        game.add_client(ClientConfig::default(), link());
+        game.add_client(ClientConfig::default(), link(25));
         (0..ticks).for_each(|_| game.tick());
         game.network.change_port(game.client_node(0));
         game.run_for(SECOND * 4);
@@ -61,7 +62,7 @@ fn the_port_may_change_at_any_point_of_the_handshake() {
 fn a_proxy_can_read_the_id_from_the_welcome_on() {
     let mut game = game(ServerConfig::default());
     let recording = Recording::start(&mut game.network);
-    let (_, peer) = game.join(ClientConfig::default(), link());
+    let (_, peer) = game.join(ClientConfig::default(), link(25));
     assert_talks(&mut game, 0, peer);
     let id = game.server.connection_id(peer).unwrap();
     assert_eq!(game.clients[0].connection_id(), Some(id));
@@ -94,7 +95,7 @@ fn a_redirect_lands_on_the_second_server_with_its_key_and_ticket() {
     let mut game = game(ServerConfig::default());
     let mut second = Second::new(&mut game, ServerConfig::default().admission(Admission::Ask));
     let pinned = ClientConfig::default().server_key(game.server.public_key().unwrap());
-    let (_, peer) = game.join(pinned.credential("first"), link().loss(0.2));
+    let (_, peer) = game.join(pinned.credential("first"), link(25).loss(0.2));
     let to = game.network.address(second.node);
     let redirect = Redirect::to(to).with_server_key(second.server.public_key().unwrap());
     let redirect = redirect.with_credential(b"ticket".to_vec()).unwrap();
@@ -126,7 +127,7 @@ fn a_redirect_without_a_key_keeps_the_pin() {
     let key = SecretKey::from_bytes([2; 32]);
     let mut second = Second::new(&mut game, ServerConfig::default().key(key.clone()));
     let pinned = ClientConfig::default().server_key(game.server.public_key().unwrap());
-    let (_, peer) = game.join(pinned, link());
+    let (_, peer) = game.join(pinned, link(25));
     game.server.redirect(peer, &Redirect::to(game.network.address(second.node)));
     let mut heard = Vec::new();
     for _ in 0..60 {
@@ -141,7 +142,7 @@ fn a_redirect_without_a_key_keeps_the_pin() {
 fn a_loop_of_redirects_ends() {
     let off = Encryption::Off;
     let mut game = game(ServerConfig::default().encryption(off));
-    game.add_client(ClientConfig::default().encryption(off).max_redirects(3), link());
+    game.add_client(ClientConfig::default().encryption(off).max_redirects(3), link(25));
     let back = Redirect::to(game.network.address(game.server_node()));
     let mut heard = Vec::new();
     for _ in 0..300 {

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use sendtable::{Endpoint, MAX_DATAGRAM_BYTES, Service, Time};
 
+use crate::support::hex;
 use crate::transport::loopback::*;
 use crate::transport::queries::{serve, status};
 

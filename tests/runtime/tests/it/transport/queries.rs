@@ -5,9 +5,9 @@ use std::net::SocketAddr;
 use sendtable::query::{self, Player, QueryError, Status};
 use sendtable::{Endpoint, MAX_DATAGRAM_BYTES, Server, Service, Time, Udp};
 
+use crate::support::protocols::probe::Probe;
+use crate::support::{MS, SECOND, recorded_data, unhex};
 use crate::transport::loopback::*;
-use crate::transport::probe::Probe;
-use crate::transport::simulated::{MS, SECOND};
 
 /// A status with 200 rules, and a zero byte in each kind of text.
 pub fn status() -> Status {
@@ -120,8 +120,7 @@ fn a_status_too_large_to_send_is_refused_and_the_old_one_stays() {
 #[test]
 #[ignore = "needs the recorded requests in SENDTABLE_DATA"]
 fn the_recorded_requests_of_real_clients_are_challenged_and_then_answered() {
-    let folder = std::env::var("SENDTABLE_DATA").expect("SENDTABLE_DATA is not set");
-    let lines = std::fs::read_to_string(format!("{folder}/a2s-requests.jsonl")).unwrap();
+    let lines = std::fs::read_to_string(recorded_data("a2s-requests.jsonl")).unwrap();
     let mut server = new_server();
     server.answer_queries(&status()).unwrap();
     assert_eq!(lines.lines().count(), 14);

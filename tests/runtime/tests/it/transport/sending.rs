@@ -5,7 +5,10 @@ use sendtable::{
     Server, ServerConfig, ServerEvent,
 };
 
-use crate::transport::probe::{self, Blob, Dice, FromServer, Ordered, Probe, ServerHandler};
+use crate::support::protocols::probe::{
+    self, Blob, Dice, FromServer, Ordered, Probe, ServerHandler,
+};
+use crate::support::{SECOND, client_events, link, server_events};
 use crate::transport::simulated::*;
 
 #[test]
@@ -22,8 +25,8 @@ fn an_invalid_message_between_two_good_ones_costs_only_itself() {
 #[test]
 fn broadcasts_reach_the_chosen_peers_and_none_that_the_game_has_not_met() {
     let mut game = game(ServerConfig::default());
-    let peers: Vec<_> = (0..3).map(|_| game.join(ClientConfig::default(), link()).1).collect();
-    game.add_client(ClientConfig::default(), link());
+    let peers: Vec<_> = (0..3).map(|_| game.join(ClientConfig::default(), link(25)).1).collect();
+    game.add_client(ClientConfig::default(), link(25));
     game.run_for(SECOND);
     assert_eq!(game.server.broadcast(&Ordered { number: 1 }).unwrap().queued, 3);
     assert_eq!(server_events(&mut game.server).len(), 1);
@@ -41,8 +44,8 @@ fn broadcasts_reach_the_chosen_peers_and_none_that_the_game_has_not_met() {
 fn clients_that_stop_acking_or_reading_are_closed_without_a_gap_and_others_play_on() {
     let small = ConnectionConfig::default().send_queue_bytes(64 << 10);
     let mut game = game(ServerConfig::default().connection(small));
-    let peers: Vec<_> = (0..3).map(|_| game.join(ClientConfig::default(), link()).1).collect();
-    game.network.set_uplink(game.client_node(1), link().loss(1.0));
+    let peers: Vec<_> = (0..3).map(|_| game.join(ClientConfig::default(), link(25)).1).collect();
+    game.network.set_uplink(game.client_node(1), link(25).loss(1.0));
     let blob = |number: u32| Blob { data: number.to_le_bytes().repeat(50) };
     let expected = |number| ClientEvent::Message(FromServer::Blob(blob(number)));
 
@@ -72,7 +75,7 @@ fn clients_that_stop_acking_or_reading_are_closed_without_a_gap_and_others_play_
 fn messages_sent_while_connecting_are_bounded_and_keep_their_order() {
     let mut game = game(ServerConfig::default());
     let small = ConnectionConfig::default().send_queue_bytes(1000);
-    game.add_client(ClientConfig::default().connection(small), link());
+    game.add_client(ClientConfig::default().connection(small), link(25));
     let mut sent = (0..).take_while(|&number| game.clients[0].send(&Ordered { number }).is_ok());
     let mut count = sent.by_ref().count() as u32;
     assert!((1000..2000).contains(&count));
@@ -91,8 +94,8 @@ fn messages_sent_while_connecting_are_bounded_and_keep_their_order() {
 #[test]
 fn a_talkative_peer_does_not_keep_another_waiting() {
     let mut game = game(ServerConfig::default());
-    game.join(ClientConfig::default(), link());
-    let (_, quiet) = game.join(ClientConfig::default(), link());
+    game.join(ClientConfig::default(), link(25));
+    let (_, quiet) = game.join(ClientConfig::default(), link(25));
     (0..1000).for_each(|number| game.clients[0].send(&Ordered { number }).unwrap());
     game.run_for(SECOND);
     game.clients[1].send(&Ordered { number: 0 }).unwrap();
@@ -104,7 +107,7 @@ fn a_talkative_peer_does_not_keep_another_waiting() {
 fn the_byte_counts_equal_the_simulators() {
     for encryption in BOTH_MODES {
         let mut game = game(ServerConfig::default().encryption(encryption));
-        let bad = link().loss(0.2).duplication(0.1);
+        let bad = link(25).loss(0.2).duplication(0.1);
         let (_, peer) = game.join(ClientConfig::default().encryption(encryption), bad);
         game.server.send(peer, &Blob { data: vec![1; 50_000] }).unwrap();
         game.run_for(SECOND);
@@ -175,7 +178,7 @@ impl ServerHandler for Croupier {
 #[test]
 fn a_handler_can_reply_and_kick() {
     let mut game = game(ServerConfig::default());
-    game.add_client(ClientConfig::default(), link());
+    game.add_client(ClientConfig::default(), link(25));
     game.clients[0].send(&Ordered { number: 4 }).unwrap();
     [2, 6, 3].into_iter().for_each(|face| game.clients[0].send(&Dice { face }).unwrap());
     let mut croupier = Croupier::default();

@@ -7,9 +7,10 @@ use sendtable::{
 };
 
 use crate::support::heap::HeapMeter;
+use crate::support::protocols::probe::{Blob, FromClient, FromServer, Ordered, Probe, Unreliable};
+use crate::support::{MS, SECOND, client_events, server_events};
 use crate::transport::loopback::*;
-use crate::transport::probe::{Blob, FromClient, FromServer, Ordered, Probe, Unreliable};
-use crate::transport::simulated::{MS, SECOND, client_events, from_server, server_events};
+use crate::transport::simulated::from_server;
 
 fn blob(number: u32) -> Blob {
     Blob { data: number.to_le_bytes().repeat(250) }

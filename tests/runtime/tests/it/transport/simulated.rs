@@ -1,18 +1,13 @@
 //! Helpers for tests in the simulator.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use sendtable::sim::{Conditions, Datagram, Match, Network, Verdict};
-use sendtable::{
-    Client, ClientConfig, ClientEvent, Encryption, PeerId, Protocol, Server, ServerConfig,
-    ServerEvent,
-};
+use sendtable::sim::{Datagram, Match, Network, Verdict};
+use sendtable::{ClientConfig, ClientEvent, Encryption, PeerId, ServerConfig, ServerEvent};
 
-use crate::transport::probe::{FromClient, FromServer, Ordered, Probe};
+use crate::support::protocols::probe::{FromClient, FromServer, Ordered, Probe};
+use crate::support::{SECOND, client_events, link, server_events};
 
-pub const MS: Duration = Duration::from_millis(1);
-pub const SECOND: Duration = Duration::from_secs(1);
 pub const BOTH_MODES: [Encryption; 2] = [Encryption::On, Encryption::Off];
 
 /// First bytes of packets.
@@ -23,10 +18,6 @@ pub const REFUSAL: u8 = 0xD4;
 
 pub type Game = Match<Probe>;
 
-pub fn link() -> Conditions {
-    Conditions::default().delay(MS * 25)
-}
-
 pub fn game(config: ServerConfig) -> Game {
     Match::new(1, config).unwrap()
 }
@@ -34,16 +25,8 @@ pub fn game(config: ServerConfig) -> Game {
 /// A server and `clients[0]`, connected.
 pub fn pair(encryption: Encryption) -> (Game, PeerId) {
     let mut game = game(ServerConfig::default().encryption(encryption));
-    let (_, peer) = game.join(ClientConfig::default().encryption(encryption), link());
+    let (_, peer) = game.join(ClientConfig::default().encryption(encryption), link(25));
     (game, peer)
-}
-
-pub fn server_events<P: Protocol>(server: &mut Server<P>) -> Vec<ServerEvent<P::FromClient>> {
-    std::iter::from_fn(|| server.poll_event()).collect()
-}
-
-pub fn client_events<P: Protocol>(client: &mut Client<P>) -> Vec<ClientEvent<P::FromServer>> {
-    std::iter::from_fn(|| client.poll_event()).collect()
 }
 
 pub fn from_peer(peer: PeerId, number: u32) -> ServerEvent<FromClient> {

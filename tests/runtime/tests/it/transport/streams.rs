@@ -9,10 +9,10 @@ use sendtable::{
     StreamState, Tcp,
 };
 
+use crate::support::protocols::world::{Crate, Ordered, World};
+use crate::support::{SECOND, client_events, server_events};
 use crate::transport::loopback::with_world::{from_server, new_client, new_server};
 use crate::transport::loopback::*;
-use crate::transport::simulated::{SECOND, client_events, server_events};
-use crate::transport::world::{Crate, Ordered, World};
 
 struct Session<H, C> {
     server: Server<World>,

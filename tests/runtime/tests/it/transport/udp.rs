@@ -7,8 +7,9 @@ use sendtable::{
     ServerEvent, Udp,
 };
 
+use crate::support::client_events;
+use crate::support::protocols::probe::{Blob, FromServer, Probe};
 use crate::transport::loopback::run_until;
-use crate::transport::probe::{Blob, FromServer, Probe};
 use crate::transport::simulated::*;
 
 /// Connects to `name`, gets a message of many datagrams, and returns where the server saw it.

@@ -7,9 +7,7 @@ use sendtable::{
     Client, ClientConfig, ClientEvent, Endpoint, Protocol, Server, ServerConfig, ServerEvent,
 };
 
-mod chat {
-    sendtable::include_protocol!("chat");
-}
+use crate::support::protocols::chat;
 
 #[path = "../../../../../examples/chat-derive/src/protocol.rs"]
 mod chat_derive;

@@ -4,17 +4,11 @@ use std::fmt::Debug;
 
 use sendtable::{ClientMessage, Entity, Entry, Id, Input, Protocol, ServerMessage, Table};
 
-mod v1 {
-    sendtable::include_protocol!("v1");
-}
-mod v2 {
-    sendtable::include_protocol!("v2");
-}
-mod v3 {
-    sendtable::include_protocol!("v3");
-}
+use crate::support::protocols::{v1, v2, v3};
 
-pub use {v1::Raid as First, v2::Raid as Second, v3::Raid as Third};
+pub type First = v1::Raid;
+pub type Second = v2::Raid;
+pub type Third = v3::Raid;
 
 /// A sound, and who made it.
 type Bang<R> = (Entry<<R as Release>::Sounds>, Id<<R as Release>::Player>);

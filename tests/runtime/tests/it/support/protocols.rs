@@ -1,0 +1,73 @@
+//! The protocols that the build script generates.
+
+pub mod chat {
+    sendtable::include_protocol!("chat");
+}
+
+pub mod crowd {
+    sendtable::include_protocol!("crowd");
+}
+
+pub mod game {
+    sendtable::include_protocol!("game");
+}
+
+pub mod lanes {
+    sendtable::include_protocol!("lanes");
+}
+
+pub mod ping {
+    sendtable::include_protocol!("ping");
+}
+
+pub mod probe {
+    sendtable::include_protocol!("probe");
+}
+
+pub mod probe_next {
+    sendtable::include_protocol!("probe_next");
+}
+
+pub mod rewrite {
+    sendtable::include_protocol!("rewrite");
+}
+
+pub mod showcase {
+    sendtable::include_protocol!("showcase");
+}
+
+pub mod skirmish {
+    sendtable::include_protocol!("skirmish");
+}
+
+pub mod source {
+    sendtable::include_protocol!("source");
+}
+
+pub mod talk {
+    sendtable::include_protocol!("talk");
+}
+
+pub mod v1 {
+    sendtable::include_protocol!("v1");
+}
+
+pub mod v2 {
+    sendtable::include_protocol!("v2");
+}
+
+pub mod v3 {
+    sendtable::include_protocol!("v3");
+}
+
+pub mod vast {
+    sendtable::include_protocol!("vast");
+}
+
+pub mod wide {
+    sendtable::include_protocol!("wide");
+}
+
+pub mod world {
+    sendtable::include_protocol!("world");
+}
