@@ -14,7 +14,6 @@ use test_codec::{everything, offsets};
 
 use crate::json::FrontEnd;
 use crate::oracle::{Oracle, is_close};
-use crate::random;
 
 trait Messages: Codec + Serialize + DeserializeOwned + Debug {}
 
@@ -77,7 +76,7 @@ impl Direction {
             let mut accepted = 0;
             for seed in 0..rounds {
                 let rng = &mut Rng::with_seed(seed << 8 | u64::from(message.id));
-                let values = random::fields(rng, &message.record.fields);
+                let values = random_values::fields(rng, &message.record.fields);
                 let Some(bytes) = self.encode::<M>(message, &values) else {
                     refused += 1;
                     continue;
@@ -149,7 +148,7 @@ fn check_bare<T: Serialize + DeserializeOwned>(
     decode: fn(&[u8]) -> Result<T, sendtable::DecodeError>,
 ) {
     for seed in 0..100 {
-        let values = random::fields(&mut Rng::with_seed(seed), &record.fields);
+        let values = random_values::fields(&mut Rng::with_seed(seed), &record.fields);
         let (mut oracle, mut bytes) = (Oracle::default(), Vec::new());
         let is_valid = oracle.fields(&values, &record.fields).is_some();
         let outcome = encode(&serde_json::from_value(json(&values)).unwrap(), &mut bytes);

@@ -6,7 +6,6 @@ mod edges;
 mod json;
 mod names;
 mod oracle;
-mod random;
 mod sessions;
 mod state;
 

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use sendtable_schema::{Field, Float, Kind, Type, Value};
 
+/// A value for each field.
 pub fn fields(rng: &mut Rng, fields: &[Field]) -> Vec<Value> {
     fields.iter().map(|field| value(rng, &field.ty)).collect()
 }
