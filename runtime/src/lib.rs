@@ -82,46 +82,35 @@ extern crate alloc;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+#[cfg(feature = "query")]
+mod a2s;
 #[cfg(feature = "net")]
-mod client;
-mod codec;
+mod carrier;
 #[cfg(feature = "net")]
 mod connection;
 #[cfg(feature = "net")]
 mod demo;
-mod derived;
-mod embedded;
 #[cfg(feature = "net")]
 mod endpoint;
 #[cfg(feature = "net")]
-mod export;
-mod handles;
-#[cfg(feature = "serde")]
-mod handles_serde;
-#[cfg(feature = "net")]
-mod hooks;
-#[cfg(feature = "net")]
-mod io;
-#[cfg(feature = "derive")]
-mod macros;
+mod os;
 mod protocol;
-#[cfg(feature = "query")]
-pub mod query;
 #[cfg(feature = "net")]
 mod relay;
 #[cfg(feature = "net")]
 mod replication;
 #[cfg(feature = "net")]
-mod server;
-#[cfg(feature = "net")]
 pub mod sim;
+#[cfg(feature = "net")]
+mod sync;
 mod time;
 #[cfg(feature = "net")]
 mod transport;
+#[cfg(feature = "net")]
+mod typed;
 
 #[cfg(feature = "net")]
-pub use client::Client;
-pub use codec::{BitVec, DecodeError, EncodeError, Invalid};
+pub use carrier::{Carrier, Carriers, InProcess};
 #[cfg(feature = "net")]
 pub use connection::{
     Budget, ChannelStats, ConnectionConfig, ConnectionStats, DropReason, Drops, MessageStats,
@@ -138,17 +127,18 @@ pub use endpoint::{
 };
 #[cfg(feature = "net")]
 use endpoint::{ClientEndpoint, ServerEndpoint};
-#[cfg(feature = "net")]
-pub use export::check_export;
-pub use handles::{EntityId, Entry, Field, Id, Tick};
-#[cfg(feature = "net")]
-pub use io::{Carrier, Carriers, InProcess, Ticker, Udp, UdpStats};
 #[cfg(feature = "service")]
-pub use io::{Service, Serviceable};
+pub use os::Service;
+#[cfg(feature = "query")]
+pub use os::query;
 #[cfg(feature = "tcp")]
-pub use io::{Tcp, TcpStats};
+pub use os::{Tcp, TcpStats};
+#[cfg(feature = "net")]
+pub use os::{Ticker, Udp, UdpStats, check_export};
+pub use protocol::codec::{BitVec, DecodeError, EncodeError, Invalid};
+pub use protocol::handles::{EntityId, Entry, Field, Id, Tick};
 #[cfg(feature = "derive")]
-pub use macros::{Entity, Input, Wire, protocol};
+pub use protocol::macros::{Entity, Input, Wire, protocol};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
 };
@@ -159,8 +149,6 @@ pub use replication::{
     ChangedFields, ClientStateStats, EntityChange, EntityError, EntityEvent, Frame, InputError,
     Level, LevelError, PeerInput, PeerStateStats, Prediction, TableError, TableEvent,
 };
-#[cfg(feature = "net")]
-pub use server::Server;
 pub use time::Time;
 #[cfg(feature = "net")]
 pub use transport::{
@@ -168,6 +156,10 @@ pub use transport::{
     ParseKeyError, PublicKey, RandomnessError, Redirect, RedirectError, Refusal, SecretKey,
     Transmit,
 };
+#[cfg(feature = "service")]
+pub use typed::Serviceable;
+#[cfg(feature = "net")]
+pub use typed::{Client, Server};
 
 /// For the `sendtable` command, which pins this crate's exact version. None of it is stable.
 #[cfg(feature = "net")]

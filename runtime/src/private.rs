@@ -5,14 +5,14 @@ pub use alloc::vec::Vec;
 pub use core::convert::From;
 pub use core::result::Result::{Err, Ok};
 
-pub use crate::codec::forms::*;
-pub use crate::codec::{
+pub use crate::protocol::codec::forms::*;
+pub use crate::protocol::codec::{
     Extent, Invalid, Message, Reader, Writer, decode_data, decode_fields, decode_message,
     encode_data, encode_fields, encode_message, message_id, unknown_message,
 };
-pub use crate::derived::{Fragment, Role, Use, assemble};
-pub use crate::embedded::{Cache, Described, Loaded, read_schema};
-pub use crate::handles::field;
+pub use crate::protocol::derived::{Fragment, Role, Use, assemble};
+pub use crate::protocol::embedded::{Cache, Described, Loaded, read_schema};
+pub use crate::protocol::handles::field;
 pub use crate::{ClientMessage, Codec, Entity, Input, Protocol, ServerMessage, Table, Wire};
 
 /// The outcome of writing or reading part of a value.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sendtable_schema::Delivery;
 
-use super::rider::InternalLane;
+use super::replicator::InternalLane;
 
 /// The largest message on a lane of the rider's.
 pub(crate) const MAX_INTERNAL_BYTES: usize = 1 << 20;

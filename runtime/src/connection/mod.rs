@@ -8,6 +8,7 @@ mod acks;
 mod clock;
 mod closing;
 mod config;
+mod cursor;
 mod flow;
 mod frame;
 mod lanes;
@@ -18,7 +19,7 @@ mod queue;
 mod ranges;
 mod receive;
 mod recovery;
-mod rider;
+mod replicator;
 mod stats;
 #[cfg(test)]
 mod tests;
@@ -33,11 +34,12 @@ use self::closing::State;
 pub(crate) use self::closing::{Ending, MAX_CLOSE_BYTES};
 pub use self::config::ConnectionConfig;
 pub(crate) use self::config::Path;
+pub(crate) use self::cursor::{Fields, concat};
 use self::flow::{Bucket, Congestion, History, LOWEST_RATE_CAP, LossRate, Mtu, Rtt};
 use self::lanes::{Assemblies, Inbox, Lanes};
 pub(crate) use self::layout::{ChannelSpec, Layout, MAX_INTERNAL_BYTES, Names, Route};
 use self::ledger::Ledger;
-pub(crate) use self::rider::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
+pub(crate) use self::replicator::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
 pub use self::stats::{
     Budget, ChannelStats, ConnectionStats, DropReason, Drops, MessageStats, PacketOutcome,
     PacketSample, Traffic,

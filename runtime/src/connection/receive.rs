@@ -6,7 +6,7 @@ use super::frame::{Frame, Reader};
 use super::lanes::Inbox;
 use super::layout::{LaneSpec, Layout, Owner};
 use super::ledger::{Bar, Ledger, Stamp};
-use super::rider::{Refusal, Rider};
+use super::replicator::{Refusal, Rider};
 use super::stats::PacketOutcome;
 use super::{Connection, Violation};
 use crate::Time;

@@ -8,7 +8,7 @@ use super::closing::Ending;
 use super::flow::{Fate, Piece, Sent};
 use super::frame::Ack;
 use super::layout::Owner;
-use super::rider::Rider;
+use super::replicator::Rider;
 use super::stats::PacketOutcome;
 use super::{Connection, Violation};
 

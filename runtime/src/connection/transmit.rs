@@ -9,7 +9,7 @@ use super::flow::{Fate, SMALLEST_DATAGRAM_BYTES, Sent};
 use super::frame::{self, LONGEST_HEADER_BYTES, SECTION_HEADER_BYTES, Writer};
 use super::lanes::{Backlog, Packing};
 use super::ledger::{Bar, Stamp};
-use super::rider::{Demand, Rider, USEFUL_SECTION_BYTES};
+use super::replicator::{Demand, Rider, USEFUL_SECTION_BYTES};
 use super::{Connection, MAX_DATAGRAM_BYTES, Packet, Timers};
 use crate::Time;
 

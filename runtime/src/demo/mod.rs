@@ -12,8 +12,8 @@ mod playback;
 mod reader;
 mod record;
 mod recorder;
-mod tape;
 mod world;
+mod writer;
 
 pub use error::DemoError;
 pub(crate) use frame::{FrameReader, FrameWriter};
@@ -21,3 +21,4 @@ pub use header::{DemoInfo, DemoOrigin};
 pub use playback::Playback;
 pub use recorder::Recorder;
 pub(crate) use world::{Stage, World};
+pub(crate) use writer::Tape;

@@ -4,13 +4,12 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use super::DemoOrigin;
-use super::tape::Tape;
-use crate::endpoint::lock;
-use crate::replication::{Sink, Taps};
-use crate::{Client, EncodeError, Protocol, Server, ServerMessage};
+use super::writer::Tape;
+use crate::replication::Sink;
+use crate::sync::lock;
 
-/// A recording in progress, from [`Server::record`] or [`Client::record`].
+/// A recording in progress, from [`Server::record`](crate::Server::record) or
+/// [`Client::record`](crate::Client::record).
 ///
 /// The server or client gathers the demo in memory and never touches the output. The recorder
 /// writes it out when asked, from any thread, so a slow disk holds up only its caller.
@@ -34,7 +33,7 @@ use crate::{Client, EncodeError, Protocol, Server, ServerMessage};
 /// Dropping it finishes the demo too, but then an error is only logged.
 #[must_use = "dropping a recorder ends its recording"]
 pub struct Recorder<W: Write> {
-    tape: Arc<Mutex<Tape>>,
+    pub(crate) tape: Arc<Mutex<Tape>>,
     /// `None` once `finish` has taken it.
     out: Option<W>,
     /// Bytes from the tape, and how many of them the output has accepted.
@@ -43,7 +42,7 @@ pub struct Recorder<W: Write> {
 }
 
 impl<W: Write> Recorder<W> {
-    fn new(tape: Tape, out: W) -> Self {
+    pub(crate) fn new(tape: Tape, out: W) -> Self {
         Self { tape: Arc::new(Mutex::new(tape)), out: Some(out), pending: Vec::new(), accepted: 0 }
     }
 
@@ -121,55 +120,5 @@ impl<W: Write> Drop for Recorder<W> {
 impl<W: Write> fmt::Debug for Recorder<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Recorder").field("is_stopped", &self.is_stopped()).finish_non_exhaustive()
-    }
-}
-
-impl<P: Protocol> Server<P> {
-    /// Starts recording the whole world with the present tick: every table, every entity with its
-    /// private fields, and the messages of [`broadcast`](Self::broadcast) and
-    /// [`broadcast_except`](Self::broadcast_except). Messages for chosen peers stay private.
-    ///
-    /// Any number of recordings can run at once.
-    pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
-        self.endpoint.with_mut(|endpoint| {
-            let recorder =
-                Recorder::new(Tape::new(DemoOrigin::Server, endpoint.world.today()), out);
-            endpoint.world.tap(Taps::of(&recorder.tape));
-            recorder
-        })
-    }
-
-    /// Adds a message to the recordings that are running, and sends it to nobody. This is how a
-    /// demo gets a greeting, or a sound that went only to the peers nearby.
-    pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
-        self.buffer.clear();
-        message.encode_message(&mut self.buffer)?;
-        self.endpoint.with_mut(|endpoint| endpoint.world.tell_message(&self.buffer));
-        Ok(())
-    }
-}
-
-impl<P: Protocol> Client<P> {
-    /// Starts recording what this client sees: the tables and entities that it holds now, their
-    /// changes, and each message that the game polls.
-    ///
-    /// A recording covers one session: the present one, or else the next. It stops by itself with
-    /// the `Disconnected` or `Redirected` event.
-    pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
-        self.endpoint.with_mut(|endpoint| {
-            let recorder =
-                Recorder::new(Tape::new(DemoOrigin::Client, endpoint.world.today()), out);
-            endpoint.tap(Taps::of(&recorder.tape));
-            recorder
-        })
-    }
-
-    /// Adds a message to the recordings that are running, as if the server had sent it. This is how
-    /// a demo gets a greeting from before it began, or a map that came as a transfer.
-    pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
-        self.buffer.clear();
-        message.encode_message(&mut self.buffer)?;
-        self.endpoint.with_mut(|endpoint| endpoint.tell_message(&self.buffer));
-        Ok(())
     }
 }

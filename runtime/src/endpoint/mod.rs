@@ -1,24 +1,18 @@
 //! The untyped server and client: encoded messages on one side, datagrams on the other.
 
 pub(crate) mod client;
-mod client_config;
-mod dialect;
+mod config;
 mod error;
 mod event;
 pub(crate) mod server;
-mod server_config;
-mod shared;
 mod stats;
+mod version;
 
 pub use client::{ClientEndpoint, ClientState};
-pub use client_config::ClientConfig;
+pub use config::{Admission, ClientConfig, Encryption, ServerConfig};
 pub use error::{AcceptError, ConfigError, SendError};
 pub use event::{ClientEvent, JoinRequest, RequestId, ServerEvent};
 pub use server::{Broadcast, PeerId, ServerEndpoint};
-pub use server_config::{Admission, Encryption, ServerConfig};
-#[cfg(feature = "service")]
-pub(crate) use shared::Shared;
-pub(crate) use shared::{Holder, lock};
 pub use stats::EndpointStats;
 
 use crate::Time;

@@ -16,8 +16,8 @@ use mirror::Mirror;
 use queue::Queue;
 use sendtable_schema::Versions;
 
-use crate::endpoint::lock;
 use crate::replication::Taps;
+use crate::sync::lock;
 use crate::{
     AcceptError, Address, ClientEndpoint, ClientEvent, ConfigError, Endpoint, PeerId, Protocol,
     PublicKey, RequestId, ServerEndpoint, ServerEvent, Time,

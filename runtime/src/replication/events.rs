@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::codec::decode_fields;
+use crate::protocol::codec::decode_fields;
 use crate::{Entity, EntityId, Entry, Field, Id, Table, Tick};
 
 /// Something that has happened to an entity of any kind. [`Self::of`] gives the details.
@@ -161,7 +161,7 @@ impl<E> ChangedFields<E> {
     /// The fields that have changed, in the order of their declaration.
     pub fn iter(&self) -> impl Iterator<Item = Field<E>> {
         let fields = (0..64 * (1 + self.0.rest.len())).filter(|&field| self.0.contains(field));
-        fields.map(|field| crate::handles::field(field as u32))
+        fields.map(|field| crate::protocol::handles::field(field as u32))
     }
 
     /// Whether the server has called [`teleport`](crate::Server::teleport).

@@ -12,8 +12,9 @@
 //!
 //! Each means the same when it comes twice, so they need no replay window.
 
-use super::keys::{Keys, Space};
-use super::packet::{ConnectionId, Fields, Kind, concat};
+use super::crypto::{Keys, Space};
+use super::packet::{ConnectionId, Kind};
+use crate::connection::{Fields, concat};
 
 const HEADER_BYTES: usize = 13;
 

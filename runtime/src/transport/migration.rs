@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Address;
 use super::control::PATH_PACKET_BYTES;
-use super::entropy::Entropy;
+use super::crypto::Entropy;
 use crate::Time;
 
 /// The least time between two challenges to one address.

@@ -1,43 +1,33 @@
 //! Everything around an established session: addresses, the handshake and packet protection.
 
 mod address;
-mod applicant;
+mod close_reason;
 mod control;
-mod cookie;
-mod dialer;
-mod entropy;
-mod farewell;
+mod crypto;
 mod handshake;
-mod identity;
-mod keys;
-mod listener;
 mod migration;
-mod noise;
-mod outbox;
 mod packet;
 mod reason;
 mod replay;
 mod session;
 
 pub use address::{Address, CarrierKind};
-pub(crate) use applicant::Applicant;
+pub(crate) use close_reason::Farewell;
+pub use close_reason::{MAX_REASON_BYTES, Redirect, RedirectError};
 pub(crate) use control::Control;
 pub use control::MAX_CREDENTIAL_BYTES;
+pub(crate) use crypto::Entropy;
+pub use crypto::RandomnessError;
+pub use crypto::{ParseKeyError, PublicKey, SecretKey};
+pub(crate) use handshake::Applicant;
 #[cfg(feature = "query")]
-pub(crate) use cookie::CookieJar;
-pub(crate) use dialer::{Dialer, DialerConfig, Progress};
-pub(crate) use entropy::Entropy;
-pub use entropy::RandomnessError;
-pub(crate) use farewell::Farewell;
-pub use farewell::{MAX_REASON_BYTES, Redirect, RedirectError};
+pub(crate) use handshake::CookieJar;
 pub(crate) use handshake::Offer;
-pub use identity::{ParseKeyError, PublicKey, SecretKey};
-pub(crate) use listener::{Listener, ListenerConfig, Sessions};
+pub(crate) use handshake::{Dialer, DialerConfig, Progress};
+pub(crate) use handshake::{Listener, ListenerConfig, Sessions};
 pub(crate) use migration::Migration;
 pub use packet::ConnectionId;
 pub(crate) use packet::{ClientNonce, Kind};
-#[cfg(feature = "query")]
-pub(crate) use packet::{Fields, concat};
 pub use reason::{DisconnectReason, Refusal};
 pub(crate) use session::{Recency, Session};
 

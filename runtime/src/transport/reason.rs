@@ -1,7 +1,7 @@
 //! Why a session ended or never began.
 
-use super::packet::{Fields, concat};
 use super::{PublicKey, Redirect};
+use crate::connection::{Fields, concat};
 
 /// Why a connection ended, or could not be made.
 ///

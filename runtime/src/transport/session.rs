@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::control::{Control, Seal};
-use super::keys::Space;
+use super::crypto::Space;
 use super::packet::{DATA_HEADER_BYTES, ShortNumber, data_header};
 use super::replay::ReplayWindow;
 use super::{Address, Reject};

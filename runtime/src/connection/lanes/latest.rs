@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::Sender;
-use crate::connection::rider::Gate;
+use crate::connection::replicator::Gate;
 
 /// A larger message is sent to its end even when superseded. Otherwise a value that changes
 /// faster than it can be repaired would never arrive.

@@ -25,7 +25,7 @@ use super::flow::History;
 use super::frame::Writer;
 use super::layout::LaneSpec;
 use super::ledger::Ledger;
-use super::rider::{Gate, Passage, Rider};
+use super::replicator::{Gate, Passage, Rider};
 
 /// The packet being built, and what a lane needs in order to add to it.
 pub(super) struct Packing<'a> {

@@ -9,7 +9,7 @@ use crate::connection::frame::{Reader, varint_len};
 use crate::connection::layout::LaneSpec;
 use crate::connection::queue::ByteQueue;
 use crate::connection::ranges::RangeSet;
-use crate::connection::rider::Refusal;
+use crate::connection::replicator::Refusal;
 
 /// How many separate runs may wait behind gaps. A packet that would add one counts as lost.
 const MOST_RUNS: usize = 1024;

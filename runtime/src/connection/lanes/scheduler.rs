@@ -11,7 +11,7 @@ use crate::connection::flow::Piece;
 use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer, varint_len};
 use crate::connection::layout::{LaneSpec, Owner, Route};
 use crate::connection::ledger::Ledger;
-use crate::connection::rider::{Gate, Rider};
+use crate::connection::replicator::{Gate, Rider};
 use crate::connection::stats::DropReason;
 
 /// A lane with no more than this waiting is interactive, and may overtake the pacer.

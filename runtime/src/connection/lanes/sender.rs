@@ -12,7 +12,7 @@ use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer};
 use crate::connection::layout::{LaneSpec, Owner};
 use crate::connection::queue::ByteQueue;
 use crate::connection::ranges::RangeSet;
-use crate::connection::rider::{Gate, Passage, Rider};
+use crate::connection::replicator::{Gate, Passage, Rider};
 
 /// Frames up to this size are cheap enough to repeat before any loss is known.
 const SMALL_BYTES: u64 = 256;

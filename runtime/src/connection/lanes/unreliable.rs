@@ -7,7 +7,7 @@ use crate::connection::clock::{NEVER, Nanos};
 use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer};
 use crate::connection::ledger::Ledger;
 use crate::connection::queue::ByteQueue;
-use crate::connection::rider::{Gate, Passage, Rider};
+use crate::connection::replicator::{Gate, Passage, Rider};
 use crate::connection::stats::DropReason;
 
 const SMALLEST_FRAGMENT: usize = 64;

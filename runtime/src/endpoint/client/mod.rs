@@ -2,17 +2,17 @@
 
 mod datagrams;
 mod events;
-mod line;
-mod reel;
+mod playback;
 mod send;
+mod session;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use line::Line;
 use sendtable_schema::{Side, Versions};
+use session::Line;
 
-use super::dialect::Dialect;
+use super::version::Dialect;
 use super::{ClientConfig, ClientEvent, ConfigError, Encryption, EndpointStats};
 use crate::Time;
 use crate::connection::Connection;
@@ -55,7 +55,7 @@ pub struct ClientEndpoint {
     notices: VecDeque<ClientEvent<std::convert::Infallible>>,
     early: send::EarlyMessages,
     /// The demo that it plays, if it is a playback's.
-    reel: Option<reel::Reel>,
+    reel: Option<playback::Reel>,
     redirects: u8,
     /// The latest time seen, for the calls that take none.
     now: Time,

@@ -2,7 +2,7 @@
 
 use super::peer::{Peer, Standing};
 use super::{PeerId, ServerEndpoint};
-use crate::endpoint::dialect::Dialect;
+use crate::endpoint::version::Dialect;
 use crate::endpoint::{AcceptError, Admission, JoinRequest, RequestId};
 use crate::transport::{
     Applicant, ConnectionId, DisconnectReason, Farewell, Redirect, Refusal, Session, Sessions,

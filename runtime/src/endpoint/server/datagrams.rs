@@ -37,7 +37,7 @@ impl Endpoint for ServerEndpoint {
 
     fn next_deadline(&self) -> Option<Time> {
         #[cfg(feature = "query")]
-        if self.responder.as_ref().is_some_and(crate::query::Responder::has_replies) {
+        if self.responder.as_ref().is_some_and(crate::a2s::Responder::has_replies) {
             return Some(Time::ZERO);
         }
         let deadlines = self.slots.wake.iter().copied().chain(self.listener.next_deadline());

@@ -5,8 +5,8 @@ use super::peer::{Peer, Standing};
 use super::{PeerId, ServerEndpoint};
 use crate::connection::Event;
 use crate::endpoint::ServerEvent;
-use crate::endpoint::dialect::Dialect;
 use crate::endpoint::event::reason_for;
+use crate::endpoint::version::Dialect;
 use crate::replication::Milestone;
 use crate::transport::{Address, DisconnectReason, Farewell};
 

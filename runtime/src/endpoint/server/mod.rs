@@ -4,6 +4,8 @@ mod admit;
 mod datagrams;
 mod events;
 mod peer;
+#[cfg(feature = "query")]
+mod queries;
 mod send;
 mod slots;
 
@@ -14,7 +16,7 @@ use sendtable_schema::{Side, Versions};
 pub use slots::PeerId;
 use slots::Slots;
 
-use super::dialect::Dialect;
+use super::version::Dialect;
 use super::{ConfigError, Encryption, EndpointStats, ServerConfig};
 use crate::Time;
 use crate::connection::Connection;
@@ -33,7 +35,7 @@ pub struct ServerEndpoint {
     pub(crate) world: ServerWorld,
     pub(crate) listener: Listener,
     #[cfg(feature = "query")]
-    pub(crate) responder: Option<crate::query::Responder>,
+    pub(crate) responder: Option<crate::a2s::Responder>,
     public_key: Option<PublicKey>,
     /// The slot at which the sweep for packets goes on.
     cursor: usize,

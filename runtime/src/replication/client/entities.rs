@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::news::{News, NewsQueue, Queued};
-use crate::replication::dialect::{Dialect, Scratch};
+use super::events::{News, NewsQueue, Queued};
+use crate::replication::class::Viewer;
 use crate::replication::events::{Changes, Happening};
-use crate::replication::shape::Viewer;
 use crate::replication::state::History;
+use crate::replication::version::{Dialect, Scratch};
 use crate::replication::wire::MAX_HISTORY_TICKS;
 use crate::replication::{EntityEvent, Sparse};
 use crate::{EntityId, Tick};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::entities::Update;
-use super::news::{News, Queued};
+use super::events::{News, Queued};
 use super::{ClientWorld, Stage};
 use crate::Time;
 use crate::replication::tables::Tables;

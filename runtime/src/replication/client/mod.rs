@@ -1,11 +1,11 @@
 //! The client's half, for any schema. Kinds, tables and encoded fields are today's throughout.
 
 mod clock;
-mod describe;
 mod entities;
+mod events;
 mod feed;
 mod inputs;
-mod news;
+mod observe;
 mod receive;
 mod records;
 
@@ -14,15 +14,15 @@ use std::time::Duration;
 
 use self::clock::Clock;
 use self::entities::Entities;
+pub(crate) use self::events::News;
+use self::events::{NewsQueue, Queued};
 use self::inputs::InputLog;
-pub(crate) use self::news::News;
-use self::news::{NewsQueue, Queued};
 use self::records::Batch;
 use super::bitset::WorkSet;
+use super::class::Blend;
 use super::config::ClientSettings;
-use super::dialect::{Dialect, ReadBuffers};
-use super::shape::Blend;
 use super::tables::Tables;
+use super::version::{Dialect, ReadBuffers};
 use super::wire::{Control, Receipts, Sight};
 use super::{ClientStateStats, Frame, InputError, Level, TableEvent};
 use crate::{EntityId, Time};
@@ -72,7 +72,7 @@ pub(crate) struct ClientWorld {
     pub costs: Costs,
     skipped_sections: u64,
     batch: Batch,
-    witnesses: describe::Witnesses,
+    witnesses: observe::Witnesses,
     /// Whether a demo drives it.
     is_fed: bool,
     words: Vec<u64>,
@@ -100,7 +100,7 @@ impl ClientWorld {
             costs: Costs::default(),
             skipped_sections: 0,
             batch: Batch::default(),
-            witnesses: describe::Witnesses::default(),
+            witnesses: observe::Witnesses::default(),
             is_fed: false,
             words: Vec::new(),
             today,

@@ -1,7 +1,7 @@
 //! Applies what a server sends, which may be hostile.
 
 use super::entities::Update;
-use super::news::Queued;
+use super::events::Queued;
 use super::records::Record;
 use super::{ClientWorld, Stage};
 use crate::Time;

@@ -1,7 +1,7 @@
 //! Encodes each record's body once a tick, however many peers share its baseline.
 
-use super::edition::Track;
-use crate::replication::shape::Shape;
+use super::snapshot::Track;
+use crate::replication::class::Shape;
 use crate::replication::state::{Baseline, Motion};
 use crate::replication::wire::Writer;
 

@@ -4,7 +4,7 @@ use super::entries::TableChanges;
 use super::store::{Live, Store};
 use super::{Milestone, ServerWorld};
 use crate::EntityId;
-use crate::replication::shape::stand_in_bytes;
+use crate::replication::class::stand_in_bytes;
 use crate::replication::tables::Tables;
 use crate::replication::wire::MAX_LEVEL_NAME_BYTES;
 use crate::replication::{EntityError, Level, LevelError, TableError};

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::entries::TableChanges;
-use crate::replication::dialect::Dialect;
 use crate::replication::tables::Tables;
+use crate::replication::version::Dialect;
 use crate::replication::wire::{COPY_BYTES, Control, write_copy};
 
 /// One message of a copy.

@@ -1,8 +1,8 @@
 //! Which table entries one peer has yet to get.
 
 use crate::replication::bitset::WorkSet;
-use crate::replication::dialect::Dialect;
 use crate::replication::tables::Tables;
+use crate::replication::version::Dialect;
 
 #[derive(Debug, Default)]
 struct Owed {

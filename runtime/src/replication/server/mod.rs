@@ -7,18 +7,18 @@
 mod cache;
 mod changes;
 mod copies;
-mod describe;
-mod edition;
+mod dependencies;
 mod entries;
-mod gates;
 mod inputs;
 mod log;
+mod observe;
 mod outbox;
 mod peer;
+mod replicator;
 mod rewind;
-mod rider;
 mod run;
 mod section;
+mod snapshot;
 mod store;
 mod views;
 
@@ -29,17 +29,17 @@ use sendtable_schema::Side;
 use sendtable_schema::bits::BitReader;
 use sendtable_schema::dynamic::{self, Handle};
 
-use self::edition::{Edition, Source, named_entry};
+use self::dependencies::{Need, Readiness};
 use self::entries::{Entries, TableChanges};
-use self::gates::{Need, Readiness};
 use self::peer::{Peer, Stage};
-pub(crate) use self::rider::PeerRider;
+pub(crate) use self::replicator::PeerRider;
 use self::section::Draft;
+use self::snapshot::{Edition, Source, named_entry};
 use self::store::Store;
+use super::class::Blend;
 use super::config::ServerSettings;
-use super::dialect::{Dialect, ReadBuffers};
-use super::shape::Blend;
 use super::tables::Tables;
+use super::version::{Dialect, ReadBuffers};
 use super::wire::{MAX_TICK, TICK_PARTS};
 use super::{EntityError, PeerInput, PeerStateStats};
 use crate::connection::Gate;
@@ -80,7 +80,7 @@ pub(crate) struct ServerWorld {
     /// What the message last scanned names, and of that what one peer lacks.
     needs: Vec<Need>,
     unmet: Vec<Need>,
-    witnesses: describe::Witnesses,
+    witnesses: observe::Witnesses,
     draft: Draft,
     words: Vec<u64>,
     buffers: ReadBuffers,
@@ -106,7 +106,7 @@ impl ServerWorld {
                 .collect(),
             needs: Vec::new(),
             unmet: Vec::new(),
-            witnesses: describe::Witnesses::default(),
+            witnesses: observe::Witnesses::default(),
             draft: Draft::default(),
             words: Vec::new(),
             buffers: ReadBuffers::default(),

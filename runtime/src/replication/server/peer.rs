@@ -1,11 +1,11 @@
 //! One peer's way through a level: announced, loaded, ready, streaming, synced.
 
-use super::edition::Edition;
+use super::dependencies::{Gates, Need, Readiness};
 use super::entries::Entries;
-use super::gates::{Gates, Need, Readiness};
 use super::inputs::InputQueue;
 use super::log::{Fate, Log};
 use super::outbox::{Outbox, Receipt};
+use super::snapshot::Edition;
 use super::views::Views;
 use super::{Common, Milestone};
 use crate::connection::Demand;

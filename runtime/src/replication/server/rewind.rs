@@ -1,11 +1,11 @@
 //! Lag compensation: what a client was displaying when it made the input last handed over.
 
-use super::edition::Track;
 use super::log::{Carried, Fate};
 use super::peer::Peer;
+use super::snapshot::Track;
 use super::{Common, Edition};
 use crate::EntityId;
-use crate::replication::shape::Blend;
+use crate::replication::class::Blend;
 use crate::replication::wire::TICK_PARTS;
 
 impl Peer {

@@ -3,8 +3,8 @@
 //! A server spends most of its time here, once for each changed entity and peer. Anything unusual
 //! is left to [`Section`](super::section::Section), which gives the same bits.
 
-use super::edition::Edition;
 use super::log::Carried;
+use super::snapshot::Edition;
 use super::views::Views;
 use crate::replication::wire::{Form, Records, Writer};
 

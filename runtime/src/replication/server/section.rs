@@ -4,12 +4,12 @@
 use sendtable_schema::{GENERATION_BITS, fewest_bits};
 
 use super::Common;
-use super::edition::Edition;
-use super::gates::{Need, Readiness};
+use super::dependencies::{Need, Readiness};
 use super::log::Carried;
 use super::outbox::Receipt;
 use super::peer::Peer;
 use super::run::Run;
+use super::snapshot::Edition;
 use crate::Time;
 use crate::replication::wire::{Control, Form, Records, SectionHead, Writer};
 

@@ -2,8 +2,8 @@
 
 use std::collections::BinaryHeap;
 
-use super::edition::{Edition, Track, Tracks};
 use super::log::Carried;
+use super::snapshot::{Edition, Track, Tracks};
 use super::store::{Live, Store};
 use crate::replication::bitset::{BitSet, WorkSet};
 

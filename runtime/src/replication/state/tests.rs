@@ -1,7 +1,7 @@
 use fastrand::Rng;
 
 use super::{Baseline, Decoder, History, Layout, Motion};
-use crate::replication::samples::{Drift, corrupt, dialect};
+use crate::replication::tests::samples::{Drift, corrupt, dialect};
 use crate::replication::wire::{Malformed, Reader, Writer};
 
 fn flatten(layout: &Layout, bytes: &[u8]) -> Vec<u64> {

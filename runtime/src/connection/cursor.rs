@@ -1,0 +1,40 @@
+//! Reading and writing whole bytes.
+
+/// Takes fixed-size fields from the front of a packet.
+pub(crate) struct Fields<'a>(pub &'a [u8]);
+
+impl<'a> Fields<'a> {
+    pub fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (head, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*head)
+    }
+
+    pub fn slice(&mut self, len: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..len)
+    }
+
+    pub fn u8(&mut self) -> Option<u8> {
+        self.array().map(u8::from_le_bytes)
+    }
+
+    pub fn u16(&mut self) -> Option<u16> {
+        self.array().map(u16::from_le_bytes)
+    }
+
+    pub fn u32(&mut self) -> Option<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    pub fn u64(&mut self) -> Option<u64> {
+        self.array().map(u64::from_le_bytes)
+    }
+}
+
+/// Writes `parts` one after another at the start of `out`, and returns their length.
+pub(crate) fn concat(out: &mut [u8], parts: &[&[u8]]) -> usize {
+    parts.iter().fold(0, |start, part| {
+        out[start..start + part.len()].copy_from_slice(part);
+        start + part.len()
+    })
+}

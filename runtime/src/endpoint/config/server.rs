@@ -1,0 +1,172 @@
+//! A server's settings.
+
+use std::time::Duration;
+
+use crate::connection::ConnectionConfig;
+use crate::endpoint::ConfigError;
+use crate::replication::ServerSettings;
+use crate::transport::SecretKey;
+
+/// The settings of a [`Server`](crate::Server).
+///
+/// ```
+/// use std::time::Duration;
+/// use sendtable::{Admission, ConnectionConfig, ServerConfig};
+///
+/// let config = ServerConfig::default()
+///     .max_peers(32)
+///     .admission(Admission::Ask)
+///     .connection(ConnectionConfig::default().timeout(Duration::from_secs(10)));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ServerConfig {
+    pub(crate) max_peers: usize,
+    pub(crate) max_pending: usize,
+    pub(crate) admission: Admission,
+    pub(crate) admission_timeout: Duration,
+    pub(crate) encryption: Encryption,
+    pub(crate) key: Option<SecretKey>,
+    pub(crate) connection: ConnectionConfig,
+    pub(crate) replication: ServerSettings,
+    pub(crate) seed: Option<u64>,
+}
+
+/// Who decides whether a client may join.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Admission {
+    /// Anyone may join while there is room. Credentials are not looked at.
+    #[default]
+    Open,
+    /// The game gets a [`JoinRequest`](crate::JoinRequest) for each client.
+    Ask,
+}
+
+/// How packets are protected. Both sides must choose the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encryption {
+    /// A Noise handshake, then ChaCha20-Poly1305: 16 bytes a packet.
+    #[default]
+    On,
+    /// A CRC32C: 4 bytes a packet. Anyone on the path can read and forge packets, credentials
+    /// included.
+    Off,
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        Self {
+            max_peers: 64,
+            max_pending: 128,
+            admission: Admission::default(),
+            admission_timeout: Duration::from_secs(30),
+            encryption: Encryption::default(),
+            key: None,
+            connection: ConnectionConfig::default(),
+            replication: ServerSettings::default(),
+            seed: None,
+        }
+    }
+}
+
+impl ServerConfig {
+    /// How many clients may be connected at once, from 1 to 65,536. The default is 64.
+    ///
+    /// A place costs nothing until it is taken. As many connections again may be delivering their
+    /// last messages after they were closed.
+    pub fn max_peers(self, max_peers: usize) -> Self {
+        Self { max_peers, ..self }
+    }
+
+    /// How many clients may be between the challenge and the game's decision, from 1 to 4,096.
+    /// The default is 128.
+    ///
+    /// They take no place from `max_peers`. Each costs about 1.5 KB and its credential. When the
+    /// table is full, the host with the most entries gives one up, or waits.
+    pub fn max_pending(self, max_pending: usize) -> Self {
+        Self { max_pending, ..self }
+    }
+
+    /// Who decides whether a client may join. The default is [`Admission::Open`].
+    pub fn admission(self, admission: Admission) -> Self {
+        Self { admission, ..self }
+    }
+
+    /// How long the game may take over a join request before it is refused. The default is 30 s.
+    pub fn admission_timeout(self, admission_timeout: Duration) -> Self {
+        Self { admission_timeout, ..self }
+    }
+
+    /// How packets are protected. The default is [`Encryption::On`].
+    pub fn encryption(self, encryption: Encryption) -> Self {
+        Self { encryption, ..self }
+    }
+
+    /// The key by which clients can recognise this server. By default each server makes a new one.
+    pub fn key(self, key: SecretKey) -> Self {
+        Self { key: Some(key), ..self }
+    }
+
+    /// The timeouts and limits of each connection.
+    pub fn connection(self, connection: ConnectionConfig) -> Self {
+        Self { connection, ..self }
+    }
+
+    /// How many times a second the game calls [`end_tick`](crate::Server::end_tick), from 1 to
+    /// 1,000. The default is 60. Clients run their clocks at this rate.
+    pub fn tick_rate(mut self, ticks_per_second: u32) -> Self {
+        self.replication.tick_rate = ticks_per_second;
+        self
+    }
+
+    /// How long replaced entity states are kept, from 1 to 240 ticks. The default is 64.
+    ///
+    /// This is the furthest that [`rewind`](crate::Server::rewind) goes back, and a peer whose acks
+    /// are later than this gets whole states. Each kept state costs its encoded size, rounded up
+    /// to eight bytes, and 16 more, for each version in use. In a protocol with an input, each peer
+    /// also costs eight bytes for every entity update sent during this time.
+    pub fn history_ticks(mut self, ticks: u32) -> Self {
+        self.replication.history_ticks = ticks;
+        self
+    }
+
+    /// How many inputs a peer can catch up on in one tick after a gap, from 1 to 64. The default
+    /// is 16. However they are bunched, a peer never gets more inputs than ticks have passed.
+    pub fn input_burst(mut self, inputs: u32) -> Self {
+        self.replication.input_burst = inputs;
+        self
+    }
+
+    /// How many of a peer's inputs may be left waiting to bridge its next late packet, from 0 to
+    /// 32. The default is 3.
+    ///
+    /// After a loss, inputs arrive in a bunch, and a player who took all its steps at once would
+    /// stutter on everyone's screen. So a tick gets more than one only while more than this many
+    /// wait. Each costs a tick of delay and of [history](Self::history_ticks), until it has gone
+    /// unneeded for five to ten seconds. A steady link buffers nothing.
+    pub fn input_buffer(mut self, inputs: u32) -> Self {
+        self.replication.input_buffer = inputs;
+        self
+    }
+
+    /// Draws all randomness, keys included, from a seed, so that a simulation repeats exactly.
+    /// Such a server has no security.
+    pub fn insecure_seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), ConfigError> {
+        let check = ConfigError::unless;
+        check((1..=65_536).contains(&self.max_peers), "max_peers must be from 1 to 65,536")?;
+        check((1..=4096).contains(&self.max_pending), "max_pending must be from 1 to 4,096")?;
+        check(!self.admission_timeout.is_zero(), "admission_timeout must not be zero")?;
+        check(
+            self.key.is_none() || self.encryption == Encryption::On,
+            "a key is of no use with encryption off",
+        )?;
+        self.replication.validate().map_err(ConfigError::Invalid)?;
+        self.connection.validate().map_err(ConfigError::Invalid)
+    }
+}

@@ -1,0 +1,144 @@
+//! The UDP carrier.
+
+mod driver;
+mod system;
+#[cfg(test)]
+mod tests;
+
+use std::net::{Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
+use std::{fmt, io};
+
+use driver::Driver;
+use system::System;
+
+use super::bind;
+use crate::carrier::Carrier;
+use crate::{Address, CarrierKind, Client, Endpoint, Protocol, StreamState, Time};
+
+/// What a socket asks of the kernel for each direction. Linux caps it at `net.core.rmem_max` and
+/// `net.core.wmem_max`.
+const KERNEL_BUFFER_BYTES: usize = 4 << 20;
+
+/// A non-blocking UDP socket for a server or a client.
+///
+/// It receives in batches, sends runs of packets with segmentation offload, and replies from the
+/// address that each peer dialled. Errors that pass, such as an unreachable network or the reset
+/// that Windows reports for a closed port, are [counted](Self::stats) and not returned.
+///
+/// ```
+/// # use sendtable::{Client, Protocol, Server, Ticker, Udp};
+/// # fn run<P: Protocol>(mut server: Server<P>, mut client: Client<P>) -> std::io::Result<()> {
+/// let mut listener = Udp::bind("127.0.0.1:0")?;
+/// let mut dialler = Udp::connect(listener.local_addr(), &mut client)?;
+/// dialler.send(&mut client, Ticker::now())?;
+/// listener.receive(&mut server, Ticker::now())?;
+/// # Ok(())
+/// # }
+/// ```
+///
+/// [`Server`](crate::Server) and [`Client`] show whole loops.
+pub struct Udp {
+    driver: Driver<System>,
+}
+
+/// What has happened on a [`Udp`] socket.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UdpStats {
+    /// Datagrams that the system took.
+    pub sent_datagrams: u64,
+    /// Datagrams that the system gave.
+    pub received_datagrams: u64,
+    /// Datagrams that could not be sent. To the connection they are lost packets.
+    pub send_errors: u64,
+    /// Passing errors met while receiving.
+    pub receive_errors: u64,
+    /// The kind of the latest of those errors.
+    pub last_error: Option<io::ErrorKind>,
+}
+
+impl Udp {
+    /// Binds a socket. `[::]:port` serves IPv6 and IPv4, or IPv4 alone on a host without IPv6.
+    pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
+        let socket = bind::bind(address, socket2::Type::DGRAM)?;
+        // Some systems refuse a size over their limit. The default size works, with more loss.
+        let _ = socket.set_recv_buffer_size(KERNEL_BUFFER_BYTES);
+        let _ = socket.set_send_buffer_size(KERNEL_BUFFER_BYTES);
+        Self::from_socket(socket.into())
+    }
+
+    /// Resolves a server's name, which may block, binds a socket on any port, and has `client`
+    /// [start connecting](Client::connect_any) to the name's addresses.
+    pub fn connect<P: Protocol>(
+        server: impl ToSocketAddrs,
+        client: &mut Client<P>,
+    ) -> io::Result<Self> {
+        let mut addresses = bind::resolve(server)?;
+        let socket = Self::bind((Ipv6Addr::UNSPECIFIED, 0))?;
+        addresses.retain(|&address| socket.carries(address.into()));
+        if addresses.is_empty() {
+            let text = "the server has only IPv6 addresses, and this host has no IPv6";
+            return Err(io::Error::new(io::ErrorKind::NetworkUnreachable, text));
+        }
+        client.connect_any(addresses);
+        Ok(socket)
+    }
+
+    /// Takes over a bound socket that has options of the caller's, and makes it non-blocking.
+    pub fn from_socket(socket: UdpSocket) -> io::Result<Self> {
+        Ok(Self { driver: Driver::new(System::new(socket)?) })
+    }
+
+    /// The address that the socket is bound to.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.driver.socket.local
+    }
+
+    /// Gives `endpoint` the datagrams that have arrived, without blocking.
+    pub fn receive(&mut self, endpoint: &mut dyn Endpoint, now: Time) -> io::Result<()> {
+        self.driver.receive(endpoint, now)
+    }
+
+    /// Sends all that `endpoint` has to send, without blocking.
+    pub fn send(&mut self, endpoint: &mut dyn Endpoint, now: Time) -> io::Result<()> {
+        Carrier::send(self, endpoint, now)
+    }
+
+    /// The counts so far.
+    pub fn stats(&self) -> UdpStats {
+        self.driver.stats
+    }
+
+    #[cfg(feature = "query")]
+    pub(crate) fn socket(&self) -> &UdpSocket {
+        &self.driver.socket.socket
+    }
+}
+
+impl Carrier for Udp {
+    #[inline]
+    fn carries(&self, to: Address) -> bool {
+        to.carrier() == CarrierKind::Udp
+            && to.socket_addr().is_some_and(|to| self.driver.socket.reaches(to))
+    }
+
+    fn receive(&mut self, endpoint: &mut dyn Endpoint, now: Time) -> io::Result<()> {
+        self.driver.receive(endpoint, now)
+    }
+
+    fn transmit(&mut self, to: Address, datagram: &[u8], _: Time) -> StreamState {
+        self.driver.transmit(to, datagram);
+        StreamState::Ready
+    }
+
+    fn flush(&mut self, _: &mut dyn Endpoint, _: Time) -> io::Result<()> {
+        self.driver.flush();
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Udp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Udp").field(&self.local_addr()).finish()
+    }
+}

@@ -1,0 +1,95 @@
+//! One peer's replication, as its connection drives it.
+
+use super::dependencies::Readiness;
+use super::peer::{Peer, Stage};
+use super::section::{Draft, Section};
+use super::{Common, Edition, Milestone};
+use crate::Time;
+use crate::connection::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
+use crate::replication::wire::Control;
+
+pub(crate) struct PeerRider<'a> {
+    pub(super) peer: &'a mut Peer,
+    pub(super) common: &'a mut Common,
+    pub(super) edition: &'a mut Edition,
+    pub(super) draft: &'a mut Draft,
+}
+
+impl PeerRider<'_> {
+    /// Offers waiting messages to the reliable lane, and returns whether it took any. `send` gives
+    /// the lane's position after a message, or `None` if the lane is full.
+    #[inline]
+    pub fn flush(&mut self, send: impl FnMut(&[u8]) -> Option<u64>) -> bool {
+        self.peer.outbox.flush(send)
+    }
+}
+
+impl Rider for PeerRider<'_> {
+    fn demand(&self) -> Demand {
+        self.peer.demand(self.common, self.edition)
+    }
+
+    fn write(&mut self, now: Time, number: u64, out: &mut [u8]) -> usize {
+        if self.demand() == Demand::Nothing {
+            return 0;
+        }
+        Section::new(self.peer, self.common, self.edition, self.draft, now).write(number, out)
+    }
+
+    fn acked(&mut self, number: u64) {
+        self.peer.acked(number);
+    }
+
+    fn lost(&mut self, number: u64) {
+        self.peer.lost(number, self.edition);
+    }
+
+    fn read(&mut self, _: Time, _: u64, section: &[u8]) -> Result<(), Refusal> {
+        let layout = self.edition.dialect.input.as_ref();
+        let layout = layout.ok_or(Refusal::Violation("an input in a protocol that has none"))?;
+        let read = self.peer.inputs.read(layout, section, &mut self.common.input_buffers);
+        read.map_err(|malformed| Refusal::Violation(malformed.0))
+    }
+
+    fn is_open(&mut self, gate: Gate, number: u64) -> Passage {
+        let gate = gate.0 as usize;
+        self.peer.update_gate(gate, self.common, self.edition);
+        let (carried_in, carried) = &self.peer.carried;
+        let mut passage = Passage::Open;
+        for need in self.peer.gates.needs(gate) {
+            if *carried_in == number && carried.contains(need) {
+                continue;
+            } else if self.peer.readiness(*need, self.common, self.edition) == Readiness::Held {
+                return Passage::Closed;
+            }
+            passage = Passage::NotYet;
+        }
+        passage
+    }
+
+    fn release(&mut self, gate: Gate) {
+        self.peer.gates.release(gate);
+    }
+
+    fn read_internal(
+        &mut self,
+        _: Time,
+        _: InternalLane,
+        message: &[u8],
+    ) -> Result<(), &'static str> {
+        let Control::Ready { level } = Control::parse(message).map_err(|malformed| malformed.0)?
+        else {
+            return Err("a client sent a server's replication message");
+        };
+        let is_news = self.peer.stage >= Stage::Announced && !self.peer.is_ready;
+        if is_news && level == self.common.tables.level().number {
+            self.peer.is_ready = true;
+            self.common.events.push_back(Milestone::Ready { peer: self.peer.slot });
+        }
+        Ok(())
+    }
+
+    fn internal_acked(&mut self, _: InternalLane, position: u64) {
+        self.peer.lane_acked(position);
+    }
+}

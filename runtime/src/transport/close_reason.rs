@@ -1,0 +1,181 @@
+//! What one side tells the other as it closes a session or refuses a credential.
+//!
+//! ```text
+//! 0 text      UTF-8
+//! 1 too slow
+//! 2 redirect  address [20], flags u8 (1: a key follows, 2: a credential does), key [32], credential
+//! 3 refusal   code u8, low u32, high u32, UTF-8
+//! ```
+
+use super::{Address, DisconnectReason, PublicKey, Refusal};
+use crate::connection::Fields;
+use crate::connection::MAX_CLOSE_BYTES;
+
+/// The most bytes of text that `disconnect` and `refuse` send. Longer text is cut between
+/// characters.
+pub const MAX_REASON_BYTES: usize = 255;
+
+const _: () = assert!(1 + Address::BYTES + 33 + Redirect::MAX_CREDENTIAL_BYTES <= MAX_CLOSE_BYTES);
+
+/// An instruction to a client to leave for another server.
+///
+/// ```
+/// # use sendtable::Redirect;
+/// let shard: std::net::SocketAddr = "192.0.2.8:27015".parse()?;
+/// let redirect = Redirect::to(shard).with_credential("ticket")?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+#[must_use]
+pub struct Redirect {
+    address: Address,
+    server_key: Option<PublicKey>,
+    credential: Option<Vec<u8>>,
+}
+
+/// A credential longer than [`Redirect::MAX_CREDENTIAL_BYTES`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a redirect's credential has at most {} bytes", Redirect::MAX_CREDENTIAL_BYTES)]
+#[non_exhaustive]
+pub struct RedirectError;
+
+impl Redirect {
+    /// The longest credential that fits a redirect.
+    pub const MAX_CREDENTIAL_BYTES: usize = 900;
+
+    /// Sends the client to `address`, with the credential and pinned key that it has now.
+    pub fn to(address: impl Into<Address>) -> Self {
+        Self { address: address.into(), server_key: None, credential: None }
+    }
+
+    /// Has the client pin this key for the next server.
+    pub fn with_server_key(self, key: PublicKey) -> Self {
+        Self { server_key: Some(key), ..self }
+    }
+
+    /// Has the client present this credential to the next server.
+    pub fn with_credential(self, credential: impl Into<Vec<u8>>) -> Result<Self, RedirectError> {
+        let credential = credential.into();
+        if credential.len() > Self::MAX_CREDENTIAL_BYTES {
+            return Err(RedirectError);
+        }
+        Ok(Self { credential: Some(credential), ..self })
+    }
+
+    /// The next server.
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    /// The next server's key, if one was given.
+    pub fn server_key(&self) -> Option<PublicKey> {
+        self.server_key
+    }
+
+    /// The credential for the next server, if one was given.
+    pub fn credential(&self) -> Option<&[u8]> {
+        self.credential.as_deref()
+    }
+
+    fn read(mut fields: Fields<'_>) -> Option<Self> {
+        let address = Address::from_bytes(fields.array()?)?;
+        let flags = fields.u8()?;
+        let server_key = match flags & 1 {
+            0 => None,
+            _ => Some(PublicKey::from_bytes(fields.array()?)),
+        };
+        Some(Self { address, server_key, credential: (flags & 2 != 0).then(|| fields.0.to_vec()) })
+    }
+}
+
+/// Leaves the credential out, so that logging a reason leaks no secret.
+impl std::fmt::Debug for Redirect {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Redirect")
+            .field("address", &self.address)
+            .field("server_key", &self.server_key)
+            .finish_non_exhaustive()
+    }
+}
+
+pub(crate) enum Farewell<'a> {
+    Text(&'a str),
+    TooSlow,
+    Redirect(&'a Redirect),
+    Refusal(&'a Refusal),
+}
+
+impl Farewell<'_> {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match self {
+            Self::Text(text) => [&[0], cut(text)].concat(),
+            Self::TooSlow => vec![1],
+            Self::Redirect(Redirect { address, server_key, credential }) => {
+                let mut bytes = vec![2];
+                bytes.extend(address.to_bytes());
+                bytes.push(u8::from(server_key.is_some()) | u8::from(credential.is_some()) << 1);
+                bytes.extend(server_key.iter().flat_map(PublicKey::to_bytes));
+                bytes.extend(credential.iter().flatten());
+                bytes
+            }
+            Self::Refusal(refusal) => {
+                let text = if let Refusal::Denied(text) = refusal { cut(text) } else { &[] };
+                [&[3], &refusal.to_bytes()[..], text].concat()
+            }
+        }
+    }
+
+    /// What a server's farewell means to its client. An unknown kind is a close with no text.
+    pub fn from_server(bytes: &[u8]) -> DisconnectReason {
+        let reason = match bytes {
+            [1, ..] => Some(DisconnectReason::TooSlow),
+            [2, rest @ ..] => Redirect::read(Fields(rest))
+                .map(|redirect| DisconnectReason::Redirected(Box::new(redirect))),
+            [3, rest @ ..] => Refusal::from_bytes(rest).map(|refusal| match refusal {
+                Refusal::Denied(_) => DisconnectReason::Refused(Refusal::Denied(text(&rest[9..]))),
+                refusal => DisconnectReason::Refused(refusal),
+            }),
+            _ => None,
+        };
+        reason.unwrap_or_else(|| Self::from_client(bytes))
+    }
+
+    /// A client can only give text, so that it cannot pass for one of the server's own decisions.
+    pub fn from_client(bytes: &[u8]) -> DisconnectReason {
+        DisconnectReason::Remote(bytes.strip_prefix(&[0]).map(text).unwrap_or_default())
+    }
+}
+
+fn cut(text: &str) -> &[u8] {
+    &text.as_bytes()[..text.floor_char_boundary(MAX_REASON_BYTES)]
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_text_is_cut_between_characters() {
+        let bytes = Farewell::Text(&"é".repeat(300)).to_bytes();
+        assert_eq!(Farewell::from_server(&bytes), DisconnectReason::Remote("é".repeat(127)));
+    }
+
+    #[test]
+    fn the_largest_redirect_fits_a_close_and_only_a_server_can_send_it() {
+        let redirect = Redirect::to(Address::custom_stream(1, 2))
+            .with_server_key(PublicKey::from_bytes([3; 32]))
+            .with_credential(vec![4; Redirect::MAX_CREDENTIAL_BYTES])
+            .unwrap();
+        let bytes = Farewell::Redirect(&redirect).to_bytes();
+        assert!(bytes.len() <= MAX_CLOSE_BYTES);
+        assert_eq!(Farewell::from_server(&bytes), DisconnectReason::Redirected(Box::new(redirect)));
+        assert_eq!(Farewell::from_client(&bytes), DisconnectReason::Remote(String::new()));
+        for end in 0..54 {
+            assert_eq!(Farewell::from_server(&bytes[..end]), DisconnectReason::Remote("".into()));
+        }
+    }
+}

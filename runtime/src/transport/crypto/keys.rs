@@ -1,0 +1,115 @@
+//! Packet protection: ChaCha20-Poly1305, or a salted CRC32C.
+
+use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
+use sendtable_schema::Side;
+
+use crate::transport::packet::{ClientNonce, ConnectionId};
+
+const TAG_BYTES: usize = 16;
+const CHECKSUM_BYTES: usize = 4;
+
+/// Which of a session's two counters numbers a packet. It is part of the nonce, so that the
+/// counters can never produce the same one.
+#[derive(Clone, Copy)]
+pub(crate) enum Space {
+    Data = 0,
+    Control = 1,
+}
+
+/// One session's keys, as one side holds them.
+pub(crate) enum Keys {
+    Sealed(Box<Ciphers>),
+    Checked { send_salt: u32, receive_salt: u32 },
+}
+
+pub(crate) struct Ciphers {
+    send: LessSafeKey,
+    receive: LessSafeKey,
+}
+
+impl Keys {
+    pub(crate) fn sealed(send: &[u8; 32], receive: &[u8; 32]) -> Self {
+        let key = |bytes: &[u8; 32]| {
+            LessSafeKey::new(UnboundKey::new(&CHACHA20_POLY1305, bytes).expect("a 32-byte key"))
+        };
+        Self::Sealed(Box::new(Ciphers { send: key(send), receive: key(receive) }))
+    }
+
+    /// The salts make packets of another session, and our own sent back to us, fail the check.
+    pub(crate) fn checked(nonce: &ClientNonce, id: ConnectionId, side: Side) -> Self {
+        let session = crc32c::crc32c_append(crc32c::crc32c(&nonce.0), &id.to_bytes());
+        let [client, server] = [0, 1].map(|sender| crc32c::crc32c_append(session, &[sender]));
+        match side {
+            Side::Client => Self::Checked { send_salt: client, receive_salt: server },
+            Side::Server => Self::Checked { send_salt: server, receive_salt: client },
+        }
+    }
+
+    #[inline]
+    pub(crate) fn trailer_bytes(&self) -> usize {
+        match self {
+            Self::Sealed(_) => TAG_BYTES,
+            Self::Checked { .. } => CHECKSUM_BYTES,
+        }
+    }
+
+    /// Protects `buffer[..end]`, whose first `header` bytes stay readable, and returns the new end.
+    #[inline]
+    pub(crate) fn seal(
+        &self,
+        space: Space,
+        number: u64,
+        buffer: &mut [u8],
+        header: usize,
+        end: usize,
+    ) -> usize {
+        let (packet, trailer) = buffer.split_at_mut(end);
+        match self {
+            Self::Sealed(ciphers) => {
+                let (header, body) = packet.split_at_mut(header);
+                let tag = ciphers
+                    .send
+                    .seal_in_place_separate_tag(nonce(space, number), Aad::from(header), body)
+                    .expect("a datagram is far below the cipher's length limit");
+                trailer[..TAG_BYTES].copy_from_slice(tag.as_ref());
+                end + TAG_BYTES
+            }
+            Self::Checked { send_salt, .. } => {
+                let checksum = crc32c::crc32c_append(*send_salt, packet);
+                trailer[..CHECKSUM_BYTES].copy_from_slice(&checksum.to_le_bytes());
+                end + CHECKSUM_BYTES
+            }
+        }
+    }
+
+    /// The plaintext after the header, if the datagram is genuine.
+    #[inline]
+    pub(crate) fn open<'a>(
+        &self,
+        space: Space,
+        number: u64,
+        datagram: &'a mut [u8],
+        header: usize,
+    ) -> Option<&'a [u8]> {
+        match self {
+            Self::Sealed(ciphers) => {
+                let (header, body) = datagram.split_at_mut_checked(header)?;
+                let nonce = nonce(space, number);
+                Some(ciphers.receive.open_in_place(nonce, Aad::from(header), body).ok()?)
+            }
+            Self::Checked { receive_salt, .. } => {
+                let (packet, checksum) = datagram.split_last_chunk()?;
+                let expected = crc32c::crc32c_append(*receive_salt, packet);
+                packet.get(header..).filter(|_| expected == u32::from_le_bytes(*checksum))
+            }
+        }
+    }
+}
+
+/// The space (4 bytes) and the number (8), little-endian. For data this is Noise's own nonce.
+fn nonce(space: Space, number: u64) -> Nonce {
+    let mut bytes = [0; 12];
+    bytes[0] = space as u8;
+    bytes[4..].copy_from_slice(&number.to_le_bytes());
+    Nonce::assume_unique_for_key(bytes)
+}

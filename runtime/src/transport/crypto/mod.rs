@@ -1,0 +1,11 @@
+//! Randomness, keys and the Noise handshake: the only users of ring and snow.
+
+mod entropy;
+mod identity;
+mod keys;
+pub(super) mod noise;
+
+pub(crate) use entropy::Entropy;
+pub use entropy::RandomnessError;
+pub use identity::{ParseKeyError, PublicKey, SecretKey};
+pub(super) use keys::{Keys, Space};

@@ -1,0 +1,290 @@
+//! The client's side of the handshake. The client does all the repeating.
+
+use std::time::Duration;
+
+use sendtable_schema::Side;
+
+use super::cookie::Cookie;
+use super::packets::{self, Hello, Offer, Terms};
+use crate::Time;
+use crate::transport::close_reason::Farewell;
+use crate::transport::control::{Control, Seal, piece_count, piece_range};
+use crate::transport::crypto::Entropy;
+use crate::transport::crypto::Keys;
+use crate::transport::crypto::noise::Initiator;
+use crate::transport::packet::{ClientNonce, Kind};
+use crate::transport::session::{Agreement, Tally};
+use crate::transport::{Address, ConnectionId, DisconnectReason, PublicKey, Reject, Transmit};
+
+const DATAGRAM_RETRY: Duration = Duration::from_millis(200);
+
+/// A stream loses nothing, but a busy server may have ignored us, and a waiting one wants signs of
+/// life. It is also the most that one gap between polls counts toward the timeout, since a client
+/// that was not polled has not been waiting for the server.
+const STREAM_RETRY: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub(crate) struct DialerConfig {
+    pub offer: Offer,
+    pub is_encrypted: bool,
+    pub server_key: Option<PublicKey>,
+    pub credential: Vec<u8>,
+    pub timeout: Duration,
+    pub fallback_after: Duration,
+}
+
+/// What a datagram did to the handshake.
+pub(crate) enum Progress {
+    Continues,
+    Accepted,
+    /// The datagram is the session's and overtook the acceptance. It is still unread.
+    Overtaken,
+    Failed(DisconnectReason),
+}
+
+pub(crate) struct Dialer {
+    config: DialerConfig,
+    /// The addresses still in the running. The first to answer becomes the only one.
+    targets: Vec<Target>,
+    greeting: Greeting,
+    /// Present from the welcome on.
+    agreement: Option<Agreement>,
+    next_piece: usize,
+    /// The key that the server proved to hold.
+    pub server_key: Option<PublicKey>,
+    last_poll: Option<Time>,
+    waited: Duration,
+    sent: Tally,
+    received: Tally,
+}
+
+struct Target {
+    address: Address,
+    /// `None` until its turn has come.
+    next_send: Option<Time>,
+}
+
+/// One attempt's hello.
+struct Greeting {
+    nonce: ClientNonce,
+    prologue: Vec<u8>,
+    ephemeral: [u8; 32],
+    noise: Option<Initiator>,
+    cookie: Option<Cookie>,
+    /// How often it has been sent with a cookie, and when last.
+    answers: (u32, Time),
+}
+
+impl Greeting {
+    fn new(config: &DialerConfig, entropy: &mut Entropy) -> Self {
+        let nonce = ClientNonce(entropy.bytes());
+        let prologue = config.offer.prologue(&nonce, config.is_encrypted);
+        let (noise, ephemeral) =
+            config.is_encrypted.then(|| Initiator::new(&prologue, entropy)).unzip();
+        let ephemeral = ephemeral.unwrap_or_default();
+        Self { nonce, prologue, ephemeral, noise, cookie: None, answers: (0, Time::ZERO) }
+    }
+}
+
+impl Dialer {
+    pub fn new(config: DialerConfig, addresses: Vec<Address>, entropy: &mut Entropy) -> Self {
+        let targets = addresses.into_iter().map(|address| Target { address, next_send: None });
+        Self {
+            targets: targets.collect(),
+            greeting: Greeting::new(&config, entropy),
+            config,
+            agreement: None,
+            next_piece: 0,
+            server_key: None,
+            last_poll: None,
+            waited: Duration::ZERO,
+            sent: Tally::default(),
+            received: Tally::default(),
+        }
+    }
+
+    /// The keys, if the handshake got as far as the server's welcome.
+    pub fn finish(self) -> Option<Agreement> {
+        Some(Agreement { sent: self.sent, received: self.received, ..self.agreement? })
+    }
+
+    pub fn uses(&self, address: &Address) -> bool {
+        self.targets.iter().any(|target| target.address == *address)
+    }
+
+    /// Gives up on an address whose stream has closed, and returns whether any is left.
+    pub fn abandon(&mut self, address: &Address) -> bool {
+        self.targets.retain(|target| target.address != *address);
+        !self.targets.is_empty()
+    }
+
+    pub fn handle_datagram(
+        &mut self,
+        now: Time,
+        from: Address,
+        datagram: &mut [u8],
+        entropy: &mut Entropy,
+    ) -> Result<Progress, Reject> {
+        let len = datagram.len();
+        let kind = Kind::of(datagram).ok_or(Reject::Malformed)?;
+        let progress = match &self.agreement {
+            None => self.handle_greeting(now, from, kind, datagram),
+            Some(_) => self.handle_verdict(kind, datagram, entropy),
+        };
+        if !matches!(progress, Ok(Progress::Overtaken)) {
+            self.received.add(len);
+        }
+        progress
+    }
+
+    fn handle_greeting(
+        &mut self,
+        now: Time,
+        from: Address,
+        kind: Kind,
+        datagram: &[u8],
+    ) -> Result<Progress, Reject> {
+        let nonce = self.greeting.nonce;
+        match kind {
+            Kind::Refusal => {
+                let refusal = packets::read_refusal(datagram, &nonce).ok_or(Reject::Forged)?;
+                Ok(Progress::Failed(DisconnectReason::Refused(refusal)))
+            }
+            Kind::Challenge => {
+                let cookie = packets::read_challenge(datagram, &nonce).ok_or(Reject::Forged)?;
+                if self.targets.len() > 1 {
+                    let is_sender = |target: &Target| target.address.to_bytes() == from.to_bytes();
+                    let winner = self.targets.iter().position(is_sender);
+                    self.targets.swap(0, winner.ok_or(Reject::UnknownSession)?);
+                    self.targets.truncate(1);
+                }
+                // Later challenges wait for the timer, or two hosts could play ping-pong.
+                if self.greeting.cookie.replace(cookie).is_none() {
+                    self.send_at_once();
+                }
+                Ok(Progress::Continues)
+            }
+            Kind::Welcome if self.greeting.cookie.is_some() => {
+                let body = packets::read_welcome(datagram, &nonce).ok_or(Reject::Forged)?;
+                self.handle_welcome(now, body).ok_or(Reject::Forged)
+            }
+            _ => Err(Reject::UnknownSession),
+        }
+    }
+
+    fn handle_welcome(&mut self, now: Time, body: &[u8]) -> Option<Progress> {
+        let (keys, terms) = if let Some(noise) = &mut self.greeting.noise {
+            let (keys, shown, terms) = noise.finish(body)?;
+            if self.config.server_key.is_some_and(|pinned| pinned != shown) {
+                return Some(Progress::Failed(DisconnectReason::WrongServerKey(shown)));
+            }
+            self.server_key = Some(shown);
+            (keys, Terms::from_bytes(terms))
+        } else {
+            let terms = Terms::from_bytes(body.try_into().ok()?);
+            (Keys::checked(&self.greeting.nonce, terms.id, Side::Client), terms)
+        };
+        if !self.config.offer.holds(terms.fingerprint) {
+            let violation = DisconnectReason::PeerViolation("a version that was not offered");
+            return Some(Progress::Failed(violation));
+        }
+        let (answers, last_answer) = self.greeting.answers;
+        self.agreement = Some(Agreement {
+            seal: Seal::new(terms.id, keys),
+            address: self.targets.first()?.address,
+            fingerprint: terms.fingerprint,
+            round_trip: (answers == 1).then(|| now - last_answer),
+            sent: Tally::default(),
+            received: Tally::default(),
+        });
+        self.send_at_once();
+        Some(Progress::Continues)
+    }
+
+    fn handle_verdict(
+        &mut self,
+        kind: Kind,
+        datagram: &mut [u8],
+        entropy: &mut Entropy,
+    ) -> Result<Progress, Reject> {
+        let id = ConnectionId::of_datagram(datagram);
+        let agreement = self.agreement.as_ref().filter(|agreement| Some(agreement.seal.id) == id);
+        let agreement = agreement.ok_or(Reject::UnknownSession)?;
+        match kind {
+            Kind::Data if agreement.recognises(datagram) => Ok(Progress::Overtaken),
+            Kind::Data => Err(Reject::Forged),
+            Kind::Control => match agreement.seal.read(&mut datagram.to_vec()) {
+                Some(Control::Accept) => Ok(Progress::Accepted),
+                Some(Control::PathChallenge(_)) => Ok(Progress::Overtaken),
+                Some(Control::Refuse(bytes)) => Ok(Progress::Failed(Farewell::from_server(bytes))),
+                Some(Control::Wait) => {
+                    self.waited = Duration::ZERO;
+                    Ok(Progress::Continues)
+                }
+                Some(_) => Err(Reject::Malformed),
+                None => Err(Reject::Forged),
+            },
+            Kind::Forgotten => {
+                self.greeting = Greeting::new(&self.config, entropy);
+                (self.agreement, self.server_key, self.next_piece) = (None, None, 0);
+                Ok(Progress::Continues)
+            }
+            _ => Err(Reject::Replayed),
+        }
+    }
+
+    /// The next datagram, or the reason to give up.
+    pub fn poll_transmit(
+        &mut self,
+        now: Time,
+        out: &mut [u8],
+    ) -> Result<Option<Transmit>, DisconnectReason> {
+        let last_poll = self.last_poll.unwrap_or(now);
+        self.last_poll = Some(now.max(last_poll));
+        self.waited += (now - last_poll).min(STREAM_RETRY);
+        if self.waited >= self.config.timeout || self.targets.is_empty() {
+            return Err(DisconnectReason::NoAnswer);
+        }
+        for (turn, target) in (0..).zip(&mut self.targets) {
+            if self.waited >= self.config.fallback_after.saturating_mul(turn) {
+                target.next_send.get_or_insert(now);
+            }
+        }
+        let is_due = |target: &&mut Target| target.next_send.is_some_and(|at| at <= now);
+        let Some(target) = self.targets.iter_mut().find(is_due) else { return Ok(None) };
+
+        let len = if let Some(agreement) = &mut self.agreement {
+            let (credential, number) = (&self.config.credential, self.next_piece);
+            self.next_piece = (number + 1) % piece_count(credential.len());
+            let piece = &credential[piece_range(credential.len(), number)];
+            let (total_bytes, number) = (credential.len() as u16, number as u8);
+            agreement.seal.write(Control::Join { total_bytes, number, piece }, out)
+        } else {
+            let Greeting { prologue, ephemeral, cookie, answers, .. } = &mut self.greeting;
+            *answers = (answers.0 + u32::from(cookie.is_some()), now);
+            Hello::write(prologue, ephemeral, &cookie.unwrap_or_default(), out)
+        };
+        if self.next_piece == 0 {
+            let is_stream = target.address.carrier().is_stream();
+            target.next_send = Some(now + if is_stream { STREAM_RETRY } else { DATAGRAM_RETRY });
+        }
+        self.sent.add(len);
+        Ok(Some(Transmit { to: target.address, len }))
+    }
+
+    pub fn next_deadline(&self) -> Time {
+        let Some(last_poll) = self.last_poll else { return Time::ZERO };
+        let after = |wait: Duration| last_poll + wait.saturating_sub(self.waited);
+        let turns = (0..).zip(&self.targets).map(|(turn, target)| {
+            let wait = self.config.fallback_after.saturating_mul(turn);
+            target.next_send.unwrap_or_else(|| after(wait))
+        });
+        turns.fold(after(self.config.timeout), Time::min)
+    }
+
+    fn send_at_once(&mut self) {
+        for target in &mut self.targets {
+            target.next_send = Some(Time::ZERO);
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! The server's side of the handshake.
+//!
+//! ```text
+//! hello               ->
+//!                     <-  challenge, or refusal      no state and no public-key work so far
+//! hello with cookie   ->
+//!                     <-  welcome                    an applicant, in a bounded table
+//! join (credential)   ->
+//!                     <-  wait, accept or refuse
+//! ```
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use sendtable_schema::Side;
+
+use super::cookie::CookieJar;
+use super::packets::{self, BadHello, CHALLENGE_BYTES, FORGOTTEN_BYTES, Hello, Offer, Terms};
+use super::pending::Applicant;
+use super::replies::Outbox;
+use crate::Time;
+use crate::transport::control::Seal;
+use crate::transport::crypto::Entropy;
+use crate::transport::crypto::Keys;
+use crate::transport::crypto::noise;
+use crate::transport::packet::{ClientNonce, FORMAT};
+use crate::transport::session::{Agreement, Tally};
+use crate::transport::{Address, ConnectionId, Refusal, Reject, SecretKey, Transmit};
+
+const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
+
+/// What the listener must know about the established sessions.
+pub(crate) trait Sessions {
+    /// Whether a client at `address` would find a place. It may take its own old one.
+    fn has_room_for(&self, address: &Address) -> bool;
+    fn has_session(&self, address: &Address, nonce: &ClientNonce) -> bool;
+    fn uses(&self, id: ConnectionId) -> bool;
+}
+
+pub(crate) struct ListenerConfig {
+    /// `None` switches encryption off.
+    pub key: Option<SecretKey>,
+    pub offer: Offer,
+    pub max_pending: usize,
+    pub admission_timeout: Duration,
+}
+
+pub(crate) struct Listener {
+    config: ListenerConfig,
+    pub entropy: Entropy,
+    cookies: CookieJar,
+    outbox: Outbox,
+    applicants: BTreeMap<ConnectionId, Box<Applicant>>,
+    /// Applicants with a reply due.
+    due: VecDeque<ConnectionId>,
+    /// Applicants of whom the game has yet to hear.
+    unannounced: VecDeque<ConnectionId>,
+    next_serial: u64,
+    next_sweep: Time,
+    /// How many handshakes have cost state and public-key work.
+    pub handshakes: u64,
+    pub refusals: u64,
+}
+
+impl Listener {
+    pub fn new(config: ListenerConfig, mut entropy: Entropy) -> Self {
+        Self {
+            config,
+            cookies: CookieJar::new(&mut entropy),
+            outbox: Outbox::new(entropy.u64()),
+            entropy,
+            applicants: BTreeMap::new(),
+            due: VecDeque::new(),
+            unannounced: VecDeque::new(),
+            next_serial: 0,
+            next_sweep: Time::ZERO,
+            handshakes: 0,
+            refusals: 0,
+        }
+    }
+
+    pub fn pending(&self) -> usize {
+        self.applicants.len()
+    }
+
+    /// Whether a client at `address` waits for the game's decision.
+    pub fn is_asked_by(&self, address: &Address) -> bool {
+        self.applicants.values().any(|a| a.is_asking() && a.agreement.address == *address)
+    }
+
+    pub fn handle_hello(
+        &mut self,
+        now: Time,
+        from: Address,
+        datagram: &[u8],
+        sessions: &impl Sessions,
+    ) -> Result<(), Reject> {
+        let hello = match Hello::read(datagram) {
+            Ok(hello) => hello,
+            Err(BadHello::Malformed) => return Err(Reject::Malformed),
+            Err(BadHello::OtherFormat(nonce)) => {
+                let refusal = Refusal::OtherFormat { oldest: FORMAT.into(), newest: FORMAT.into() };
+                return self.refuse_hello(from, &nonce, &refusal);
+            }
+        };
+        if sessions.has_session(&from, &hello.nonce) {
+            return Err(Reject::Replayed);
+        }
+        let fingerprint = match self.screen(&hello, &from, sessions) {
+            Ok(fingerprint) => fingerprint,
+            Err(refusal) => return self.refuse_hello(from, &hello.nonce, &refusal),
+        };
+        let subject = &datagram[..hello.prologue.len() + hello.ephemeral.len()];
+        if let Err(cookie) = self.cookies.check(now, &from, subject, &hello.cookie.0) {
+            return self.reply(from, |out| packets::write_challenge(&hello.nonce, &cookie, out));
+        }
+
+        let mut known = self.applicants.iter_mut();
+        let id = match known.find(|(_, a)| a.nonce == hello.nonce && a.agreement.address == from) {
+            Some((&id, applicant)) => {
+                applicant.agreement.received.add(datagram.len());
+                id
+            }
+            None => {
+                self.make_room(now, &from)?;
+                let terms = Terms { id: self.unused_id(sessions), fingerprint };
+                self.greet(now, from, &hello, terms, datagram.len()).ok_or(Reject::Malformed)?;
+                terms.id
+            }
+        };
+        self.owe_reply(id);
+        Ok(())
+    }
+
+    /// Takes a control packet whose id belongs to no session, and returns whether it completed a
+    /// credential.
+    pub fn handle_join(
+        &mut self,
+        now: Time,
+        from: Address,
+        id: ConnectionId,
+        datagram: &mut [u8],
+    ) -> Result<bool, Reject> {
+        let applicant = self.applicants.get_mut(&id);
+        let Some(applicant) = applicant.filter(|applicant| applicant.agreement.address == from)
+        else {
+            if datagram.len() > FORGOTTEN_BYTES {
+                self.reply(from, |out| packets::write_forgotten(id, out))?;
+            }
+            return Err(Reject::UnknownSession);
+        };
+        let is_complete = applicant.read_join(now, datagram)?;
+        if !applicant.is_greeted() {
+            self.owe_reply(id);
+        }
+        Ok(is_complete)
+    }
+
+    /// Puts an applicant in line for [`Self::poll_applicant`].
+    pub fn announce(&mut self, id: ConnectionId) {
+        self.unannounced.push_back(id);
+    }
+
+    #[inline]
+    pub fn poll_applicant(&mut self) -> Option<&mut Applicant> {
+        let id = self.unannounced.pop_front()?;
+        self.applicant(id)
+    }
+
+    /// An applicant that waits for a decision.
+    pub fn applicant(&mut self, id: ConnectionId) -> Option<&mut Applicant> {
+        self.applicants.get_mut(&id).map(Box::as_mut).filter(|applicant| applicant.is_asking())
+    }
+
+    /// Hands an applicant over. Earlier handshakes from its address are dropped, so that one of
+    /// their packets, arriving late, cannot replace the newer session.
+    pub fn take(&mut self, id: ConnectionId) -> Option<Box<Applicant>> {
+        let taken = self.applicants.remove(&id)?;
+        self.retain(|other| {
+            other.agreement.address != taken.agreement.address || other.serial > taken.serial
+        });
+        Some(taken)
+    }
+
+    pub fn refuse(&mut self, id: ConnectionId, refusal: &Refusal) {
+        if let Some(applicant) = self.applicant(id) {
+            tracing::debug!(address = %applicant.agreement.address, %refusal, "refused a client");
+            applicant.refuse(refusal);
+            self.refusals += 1;
+            self.unannounced.retain(|&other| other != id);
+            self.owe_reply(id);
+        }
+    }
+
+    #[inline]
+    pub fn poll_transmit(&mut self, now: Time, out: &mut [u8]) -> Option<Transmit> {
+        if self.applicants.is_empty() && self.outbox.is_empty() {
+            return None;
+        }
+        if now >= self.next_sweep {
+            self.sweep(now);
+        }
+        let Some(id) = self.due.pop_front() else { return self.outbox.pop(out) };
+        let applicant = self.applicants.get_mut(&id)?;
+        Some(Transmit { to: applicant.agreement.address, len: applicant.write_reply(out) })
+    }
+
+    pub fn has_replies(&self) -> bool {
+        !self.outbox.is_empty() || !self.due.is_empty()
+    }
+
+    pub fn next_deadline(&self) -> Option<Time> {
+        if self.has_replies() {
+            return Some(Time::ZERO);
+        }
+        (!self.applicants.is_empty()).then_some(self.next_sweep)
+    }
+
+    /// Forgets the applicants for which `keep` is false.
+    pub fn retain(&mut self, keep: impl Fn(&Applicant) -> bool) {
+        self.applicants.retain(|_, applicant| keep(applicant));
+        self.due.retain(|id| self.applicants.contains_key(id));
+        self.unannounced.retain(|id| self.applicants.contains_key(id));
+    }
+
+    /// The checks that need no state. A lasting mismatch is reported before a passing one.
+    fn screen(
+        &self,
+        hello: &Hello<'_>,
+        from: &Address,
+        sessions: &impl Sessions,
+    ) -> Result<u64, Refusal> {
+        let fingerprint = self.config.offer.settle(hello)?;
+        match (hello.is_encrypted, self.config.key.is_some()) {
+            (false, true) => Err(Refusal::EncryptionRequired),
+            (true, false) => Err(Refusal::EncryptionUnavailable),
+            _ if !sessions.has_room_for(from) => Err(Refusal::Full),
+            _ => Ok(fingerprint),
+        }
+    }
+
+    fn refuse_hello(
+        &mut self,
+        to: Address,
+        nonce: &ClientNonce,
+        refusal: &Refusal,
+    ) -> Result<(), Reject> {
+        tracing::trace!(address = %to, %refusal, "refused a hello");
+        self.refusals += 1;
+        self.reply(to, |out| packets::write_refusal(nonce, refusal, out))
+    }
+
+    fn reply(&mut self, to: Address, write: impl FnOnce(&mut [u8]) -> usize) -> Result<(), Reject> {
+        if self.outbox.push(to, write) { Ok(()) } else { Err(Reject::Overloaded) }
+    }
+
+    fn owe_reply(&mut self, id: ConnectionId) {
+        if let Some(applicant) = self.applicants.get_mut(&id)
+            && !std::mem::replace(&mut applicant.is_reply_due, true)
+        {
+            self.due.push_back(id);
+        }
+    }
+
+    /// In a full table, drops an entry that lingers, or else one of the host that holds the most,
+    /// so that no host can keep another out.
+    fn make_room(&mut self, now: Time, newcomer: &Address) -> Result<(), Reject> {
+        if self.applicants.len() < self.config.max_pending {
+            return Ok(());
+        }
+        let origin = |applicant: &Applicant| applicant.agreement.address.origin();
+        let mut shares = BTreeMap::from([(newcomer.origin(), 1)]);
+        for applicant in self.applicants.values() {
+            *shares.entry(origin(applicant)).or_insert(0_usize) += 1;
+        }
+        let loser = self
+            .applicants
+            .values()
+            .filter(|a| a.is_lingering(now) || shares[&origin(a)] > shares[&newcomer.origin()])
+            .max_by_key(|a| (a.is_lingering(now), shares[&origin(a)], std::cmp::Reverse(a.serial)));
+        let serial = loser.ok_or(Reject::Overloaded)?.serial;
+        self.retain(|applicant| applicant.serial != serial);
+        Ok(())
+    }
+
+    fn unused_id(&mut self, sessions: &impl Sessions) -> ConnectionId {
+        loop {
+            let id = ConnectionId::from_bytes(self.entropy.bytes());
+            if !sessions.uses(id) && !self.applicants.contains_key(&id) {
+                return id;
+            }
+        }
+    }
+
+    fn greet(
+        &mut self,
+        now: Time,
+        address: Address,
+        hello: &Hello<'_>,
+        terms: Terms,
+        hello_bytes: usize,
+    ) -> Option<()> {
+        self.handshakes += 1;
+        let (mut welcome, payload) = (Vec::new(), terms.to_bytes());
+        let keys = if let Some(key) = &self.config.key {
+            let Hello { prologue, ephemeral, .. } = hello;
+            noise::respond(key, prologue, ephemeral, &payload, &mut self.entropy, &mut welcome)?
+        } else {
+            welcome.extend(payload);
+            Keys::checked(&hello.nonce, terms.id, Side::Server)
+        };
+        // The cookie proves an earlier hello and its challenge, which were counted for nobody.
+        let (mut sent, mut received) = (Tally::default(), Tally::default());
+        sent.add(CHALLENGE_BYTES);
+        received.add(hello_bytes);
+        received.add(hello_bytes);
+        let (seal, fingerprint) = (Seal::new(terms.id, keys), terms.fingerprint);
+        let agreement = Agreement { seal, address, fingerprint, round_trip: None, sent, received };
+        let applicant = Applicant::new(now, agreement, hello.nonce, self.next_serial, welcome);
+        self.next_serial += 1;
+        self.applicants.insert(terms.id, Box::new(applicant));
+        Some(())
+    }
+
+    fn sweep(&mut self, now: Time) {
+        self.next_sweep = now + SWEEP_INTERVAL;
+        let limit = self.config.admission_timeout;
+        self.retain(|applicant| !applicant.has_expired(now, limit));
+        let overdue = self.applicants.iter().filter(|(_, a)| a.is_overdue(now, limit));
+        for id in overdue.map(|(&id, _)| id).collect::<Vec<_>>() {
+            self.refuse(id, &Refusal::Undecided);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! From a client's first datagram to a session's keys.
+
+mod cookie;
+mod dialer;
+mod listener;
+mod packets;
+mod pending;
+mod replies;
+
+#[cfg(feature = "query")]
+pub(crate) use cookie::CookieJar;
+pub(crate) use dialer::{Dialer, DialerConfig, Progress};
+pub(crate) use listener::{Listener, ListenerConfig, Sessions};
+pub(crate) use packets::Offer;
+pub(crate) use pending::Applicant;

@@ -1,0 +1,164 @@
+//! The typed client.
+
+mod entities;
+mod transfers;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::cell::Holder;
+use super::server::decode;
+use crate::endpoint::{
+    ClientConfig, ClientEndpoint, ClientEvent, ClientState, ConfigError, Endpoint, EndpointStats,
+    SendError, StreamState,
+};
+use crate::transport::{Address, ConnectionId, PublicKey, Transmit};
+use crate::{ClientMessage, Protocol, Time};
+
+/// A client of protocol `P`. It does no IO: a socket such as [`Udp`](crate::Udp) moves its
+/// datagrams.
+///
+/// ```no_run
+/// use sendtable::{Client, ClientConfig, ClientEvent, Protocol, Ticker, Udp};
+///
+/// # fn run<Arena: Protocol>() -> Result<(), Box<dyn std::error::Error>> {
+/// let mut client = Client::<Arena>::new(ClientConfig::default())?;
+/// let mut socket = Udp::connect("localhost:27015", &mut client)?;
+/// let mut ticker = Ticker::new(60);
+/// loop {
+///     let now = ticker.wait();
+///     socket.receive(&mut client, now)?;
+///     // The generated `ClientHandler::dispatch` is this loop with a method for each message.
+///     while let Some(event) = client.poll_event() {
+///         if let ClientEvent::Disconnected(reason) = event {
+///             return Err(reason.into());
+///         }
+///     }
+///     socket.send(&mut client, now)?;
+/// }
+/// # }
+/// ```
+pub struct Client<P> {
+    pub(crate) endpoint: Holder<ClientEndpoint>,
+    /// Where values are encoded, outside any lock.
+    pub(crate) buffer: Vec<u8>,
+    protocol: PhantomData<fn() -> P>,
+}
+
+impl<P: Protocol> Client<P> {
+    /// A client that is not connected.
+    pub fn new(config: ClientConfig) -> Result<Self, ConfigError> {
+        let endpoint = Holder::new(ClientEndpoint::new(P::versions()?, config)?);
+        Ok(Self { endpoint, buffer: Vec::new(), protocol: PhantomData })
+    }
+
+    /// Starts connecting. The outcome is a `Connected` or a `Disconnected` event.
+    ///
+    /// A session or handshake that is under way is closed first, with its own `Disconnected`.
+    pub fn connect(&mut self, address: impl Into<Address>) {
+        self.connect_any([address]);
+    }
+
+    /// [Connects](Self::connect) to whichever of one server's addresses answers first.
+    ///
+    /// They are tried in order, each [a while](ClientConfig::fallback_after) after the one before:
+    /// IPv6 and then IPv4, say, or UDP and then TCP.
+    pub fn connect_any(&mut self, addresses: impl IntoIterator<Item = impl Into<Address>>) {
+        let addresses = addresses.into_iter().map(Into::into).collect();
+        self.endpoint.with_mut(|endpoint| endpoint.connect_any(addresses));
+    }
+
+    /// Closes the connection, or gives up connecting. The server gets the reliable messages
+    /// already queued, then up to [`MAX_REASON_BYTES`](crate::MAX_REASON_BYTES) of `reason`.
+    ///
+    /// Go on driving the socket until the `Disconnected` event, which comes once that is done.
+    /// Unread messages are discarded.
+    pub fn disconnect(&mut self, reason: &str) {
+        self.endpoint.with_mut(|endpoint| endpoint.disconnect(reason));
+    }
+
+    /// The next event. Poll until `None` each frame: a server whose messages go unread is made to
+    /// wait, and may give up on the client.
+    ///
+    /// A message that does not decode is dropped, and counted in the connection's statistics.
+    #[inline]
+    pub fn poll_event(&mut self) -> Option<ClientEvent<P::FromServer>> {
+        self.endpoint.with_mut(|endpoint| endpoint.poll_decoded(decode))
+    }
+
+    /// Queues a message, on the channel that the schema gives it.
+    ///
+    /// While connecting, up to 64 KiB wait for the handshake. The server's version is not known by
+    /// then, so one of those that it lacks is dropped and counted, where later it is an error.
+    #[inline]
+    pub fn send(&mut self, message: &impl ClientMessage<P>) -> Result<(), SendError> {
+        self.buffer.clear();
+        message.encode_message(&mut self.buffer)?;
+        self.endpoint.with_mut(|endpoint| endpoint.send(&self.buffer))
+    }
+
+    /// Where the client stands.
+    pub fn state(&self) -> ClientState {
+        self.endpoint.with(ClientEndpoint::state)
+    }
+
+    /// Whether the [state](Self::state) is `Connected`.
+    pub fn is_connected(&self) -> bool {
+        self.state() == ClientState::Connected
+    }
+
+    /// The version of the protocol that the connection speaks.
+    pub fn version(&self) -> Option<u32> {
+        self.endpoint.with(ClientEndpoint::version)
+    }
+
+    /// The address at which the server answered.
+    pub fn server_address(&self) -> Option<Address> {
+        self.endpoint.with(ClientEndpoint::server_address)
+    }
+
+    /// The key that the server proved to hold, for a game that pins it on first use.
+    pub fn server_key(&self) -> Option<PublicKey> {
+        self.endpoint.with(ClientEndpoint::server_key)
+    }
+
+    /// The id in the session's packets.
+    pub fn connection_id(&self) -> Option<ConnectionId> {
+        self.endpoint.with(ClientEndpoint::connection_id)
+    }
+
+    /// The counts of all datagrams, and of those ignored by reason.
+    pub fn endpoint_stats(&self) -> EndpointStats {
+        self.endpoint.with(ClientEndpoint::endpoint_stats)
+    }
+}
+
+impl<P> Endpoint for Client<P> {
+    #[inline]
+    fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]) {
+        self.endpoint.with_mut(|endpoint| endpoint.handle_datagram(now, from, datagram));
+    }
+
+    #[inline]
+    fn poll_transmit(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
+        self.endpoint.with_mut(|endpoint| endpoint.poll_transmit(now, buffer))
+    }
+
+    fn next_deadline(&self) -> Option<Time> {
+        self.endpoint.with(ClientEndpoint::next_deadline)
+    }
+
+    fn handle_stream(&mut self, address: Address, state: StreamState) {
+        self.endpoint.with_mut(|endpoint| endpoint.handle_stream(address, state));
+    }
+
+    fn uses(&self, address: Address) -> bool {
+        self.endpoint.with(|endpoint| endpoint.uses(address))
+    }
+}
+
+impl<P> fmt::Debug for Client<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.endpoint.with(|endpoint| endpoint.fmt(f))
+    }
+}

@@ -1,0 +1,57 @@
+//! Recording a server or a client.
+
+use std::io::Write;
+
+use crate::demo::{DemoOrigin, Recorder, Tape};
+use crate::replication::Taps;
+use crate::{Client, EncodeError, Protocol, Server, ServerMessage};
+
+impl<P: Protocol> Server<P> {
+    /// Starts recording the whole world with the present tick: every table, every entity with its
+    /// private fields, and the messages of [`broadcast`](Self::broadcast) and
+    /// [`broadcast_except`](Self::broadcast_except). Messages for chosen peers stay private.
+    ///
+    /// Any number of recordings can run at once.
+    pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
+        self.endpoint.with_mut(|endpoint| {
+            let recorder =
+                Recorder::new(Tape::new(DemoOrigin::Server, endpoint.world.today()), out);
+            endpoint.world.tap(Taps::of(&recorder.tape));
+            recorder
+        })
+    }
+
+    /// Adds a message to the recordings that are running, and sends it to nobody. This is how a
+    /// demo gets a greeting, or a sound that went only to the peers nearby.
+    pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
+        self.buffer.clear();
+        message.encode_message(&mut self.buffer)?;
+        self.endpoint.with_mut(|endpoint| endpoint.world.tell_message(&self.buffer));
+        Ok(())
+    }
+}
+
+impl<P: Protocol> Client<P> {
+    /// Starts recording what this client sees: the tables and entities that it holds now, their
+    /// changes, and each message that the game polls.
+    ///
+    /// A recording covers one session: the present one, or else the next. It stops by itself with
+    /// the `Disconnected` or `Redirected` event.
+    pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
+        self.endpoint.with_mut(|endpoint| {
+            let recorder =
+                Recorder::new(Tape::new(DemoOrigin::Client, endpoint.world.today()), out);
+            endpoint.tap(Taps::of(&recorder.tape));
+            recorder
+        })
+    }
+
+    /// Adds a message to the recordings that are running, as if the server had sent it. This is how
+    /// a demo gets a greeting from before it began, or a map that came as a transfer.
+    pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
+        self.buffer.clear();
+        message.encode_message(&mut self.buffer)?;
+        self.endpoint.with_mut(|endpoint| endpoint.tell_message(&self.buffer));
+        Ok(())
+    }
+}

@@ -1,0 +1,209 @@
+//! A server's entities.
+
+use crate::endpoint::ServerEndpoint;
+use crate::protocol::codec::encode_fields;
+use crate::replication::{EntityError, PeerStateStats, ServerWorld};
+use crate::{Entity, EntityId, Id, PeerId, Protocol, Server};
+
+/// Entities. Peers get what has changed when the tick ends, so within a tick the order of these
+/// calls cannot leak anything.
+impl<P: Protocol> Server<P> {
+    /// Adds an entity that everyone sees and nobody owns.
+    ///
+    /// ```
+    /// # use sendtable::{Entity, EntityError, PeerId, Server};
+    /// # fn join<Player: Entity>(server: &mut Server<Player::Protocol>, peer: PeerId, fresh: Player)
+    /// # -> Result<(), EntityError> {
+    /// let player = server.spawn(fresh)?;
+    /// server.set_owner(player, peer)?;
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn spawn<E: Entity<Protocol = P>>(&mut self, state: E) -> Result<Id<E>, EntityError> {
+        self.buffer.clear();
+        encode_fields::<P, E>(&state, &mut self.buffer)?;
+        self.endpoint.with_mut(|endpoint| {
+            let id = endpoint.world.spawn(E::KIND as usize, &self.buffer)?;
+            endpoint.world.entity_mut(id)?.value = Some(Box::new(state));
+            Ok(Id::new(id))
+        })
+    }
+
+    /// An entity's last valid state, exactly as the game set it. Peers see it
+    /// [quantised](crate::Wire::as_received).
+    pub fn get<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
+        self.endpoint.with(|endpoint| value(&endpoint.world, id.untyped()).cloned())
+    }
+
+    /// Replaces an entity's state. Setting one that quantises to the same as before sends nothing.
+    ///
+    /// An invalid state is refused. For a game that ignores the result, the first of a run of
+    /// refusals also raises [`ServerEvent::InvalidEntity`](crate::ServerEvent::InvalidEntity).
+    #[inline]
+    pub fn set<E: Entity<Protocol = P>>(&mut self, id: Id<E>, state: E) -> Result<(), EntityError> {
+        self.buffer.clear();
+        let (id, encoded) = (id.untyped(), encode_fields::<P, E>(&state, &mut self.buffer));
+        self.endpoint.with_mut(|ServerEndpoint { world, .. }| {
+            value::<E>(world, id).ok_or(EntityError::Gone)?;
+            encoded.map_err(|error| world.refuse(id, error.into()))?;
+            let kept =
+                world.set(id, &self.buffer)?.value.as_mut().and_then(|kept| kept.downcast_mut());
+            *kept.ok_or(EntityError::Gone)? = state;
+            Ok(())
+        })
+    }
+
+    /// [Gets](Self::get) an entity, lets `change` work on it, and [sets](Self::set) it.
+    #[inline]
+    pub fn update<E: Entity<Protocol = P>, R>(
+        &mut self,
+        id: Id<E>,
+        change: impl FnOnce(&mut E) -> R,
+    ) -> Result<R, EntityError> {
+        let mut state = self.get(id).ok_or(EntityError::Gone)?;
+        let result = change(&mut state);
+        self.set(id, state).map(|()| result)
+    }
+
+    /// Removes an entity. Its id resolves to nothing from now on.
+    pub fn despawn(&mut self, id: impl Into<EntityId>) -> Result<(), EntityError> {
+        let id = id.into();
+        self.endpoint.with_mut(|endpoint| endpoint.world.despawn(id))
+    }
+
+    /// Whether an entity exists.
+    pub fn contains(&self, id: impl Into<EntityId>) -> bool {
+        let id = id.into();
+        self.endpoint.with(|endpoint| endpoint.world.entities().get(id).is_some())
+    }
+
+    /// The typed id of an entity, if it exists and is an `E`.
+    pub fn typed<E: Entity<Protocol = P>>(&self, id: EntityId) -> Option<Id<E>> {
+        self.endpoint.with(|endpoint| value::<E>(&endpoint.world, id).map(|_| Id::new(id)))
+    }
+
+    /// The id of every `E`.
+    pub fn ids<E: Entity<Protocol = P>>(&self) -> Vec<Id<E>> {
+        self.endpoint.with(|endpoint| {
+            let all = endpoint.world.entities().iter();
+            all.filter(|(_, live)| live.kind == E::KIND as usize)
+                .map(|(id, _)| Id::new(id))
+                .collect()
+        })
+    }
+
+    /// A copy of every `E`, so that a loop over them can change and despawn any.
+    pub fn entities<E: Entity<Protocol = P>>(&self) -> Vec<(Id<E>, E)> {
+        self.ids().into_iter().filter_map(|id| Some((id, self.get(id)?))).collect()
+    }
+
+    /// Marks this tick's change of an entity as a jump, which clients do not interpolate.
+    pub fn teleport(&mut self, id: impl Into<EntityId>) -> Result<(), EntityError> {
+        let id = id.into();
+        self.endpoint.with_mut(|endpoint| endpoint.world.teleport(id))
+    }
+
+    /// Gives an entity to a peer, or with `None` to nobody. The owner alone gets its
+    /// `to = "owner"` fields, and can predict it. A peer that leaves loses what it owned.
+    pub fn set_owner(
+        &mut self,
+        id: impl Into<EntityId>,
+        owner: impl Into<Option<PeerId>>,
+    ) -> Result<(), EntityError> {
+        let (id, owner) = (id.into(), owner.into());
+        self.endpoint.with_mut(|endpoint| {
+            let owner = owner.map(|peer| slot(endpoint, peer)).transpose()?;
+            endpoint.world.set_owner(id, owner)
+        })
+    }
+
+    /// An entity's owner.
+    pub fn owner(&self, id: impl Into<EntityId>) -> Option<PeerId> {
+        let id = id.into();
+        self.endpoint.with(|endpoint| Some(endpoint.slots.at(endpoint.world.owner(id)?)?.id))
+    }
+
+    /// Sets whether an entity is seen by the peers for which [`set_visible`](Self::set_visible)
+    /// has not decided, later ones and its owner included. At its spawn it is.
+    pub fn set_visible_by_default(
+        &mut self,
+        id: impl Into<EntityId>,
+        is_visible: bool,
+    ) -> Result<(), EntityError> {
+        let id = id.into();
+        self.endpoint.with_mut(|endpoint| endpoint.world.set_public(id, is_visible))
+    }
+
+    /// Shows an entity to one peer or hides it, or with `None` returns to the entity's default.
+    /// Repeating a setting costs nothing.
+    pub fn set_visible(
+        &mut self,
+        id: impl Into<EntityId>,
+        peer: PeerId,
+        is_visible: impl Into<Option<bool>>,
+    ) -> Result<(), EntityError> {
+        let (id, is_visible) = (id.into(), is_visible.into());
+        self.endpoint.with_mut(|endpoint| {
+            let peer = slot(endpoint, peer)?;
+            endpoint.world.set_visible(id, peer, is_visible)
+        })
+    }
+
+    /// Whether a peer is to see an entity.
+    pub fn is_visible(&self, id: impl Into<EntityId>, peer: PeerId) -> bool {
+        let id = id.into();
+        self.endpoint.with(|endpoint| {
+            slot(endpoint, peer).is_ok_and(|peer| endpoint.world.is_visible(id, peer))
+        })
+    }
+
+    /// Sets how often an entity is sent, against others, when a link has no room for every change.
+    /// The default is 1, and it is kept within 0.001 to 1,000. Waiting adds up, so none starves.
+    pub fn set_priority(
+        &mut self,
+        id: impl Into<EntityId>,
+        priority: f32,
+    ) -> Result<(), EntityError> {
+        let id = id.into();
+        self.endpoint.with_mut(|endpoint| endpoint.world.set_priority(id, None, priority))
+    }
+
+    /// Multiplies an entity's [priority](Self::set_priority) for one peer, by its distance perhaps.
+    pub fn set_priority_for(
+        &mut self,
+        id: impl Into<EntityId>,
+        peer: PeerId,
+        factor: f32,
+    ) -> Result<(), EntityError> {
+        let id = id.into();
+        self.endpoint.with_mut(|endpoint| {
+            let peer = slot(endpoint, peer)?;
+            endpoint.world.set_priority(id, Some(peer), factor)
+        })
+    }
+
+    /// Sends a peer entity changes only once in this many ticks. The default is 1. Its
+    /// interpolation delay follows by itself, and stays smooth for up to 16.
+    pub fn set_snapshot_interval(&mut self, peer: PeerId, ticks: u32) {
+        self.endpoint.with_mut(|endpoint| {
+            if let Ok(peer) = slot(endpoint, peer) {
+                endpoint.world.set_snapshot_interval(peer, ticks);
+            }
+        });
+    }
+
+    /// What replication has done for a peer.
+    pub fn state_stats(&self, peer: PeerId) -> Option<PeerStateStats> {
+        self.endpoint.with(|endpoint| endpoint.world.stats(slot(endpoint, peer).ok()?))
+    }
+}
+
+#[inline]
+fn value<E: Entity>(world: &ServerWorld, id: EntityId) -> Option<&E> {
+    world.entities().get(id)?.value.as_ref()?.downcast_ref()
+}
+
+#[inline]
+pub(super) fn slot(endpoint: &ServerEndpoint, peer: PeerId) -> Result<usize, EntityError> {
+    endpoint.slots.get(peer).map(|_| peer.slot()).ok_or(EntityError::StalePeer)
+}
