@@ -2,7 +2,7 @@
 
 use super::QueryError;
 use super::wire::{CHALLENGE, Challenge, SPLIT, Topic, WHOLE};
-use crate::connection::Fields;
+use crate::connection::ByteReader;
 
 /// A server that challenges more often than this in a row will never answer.
 const MAX_CHALLENGES: u32 = 4;
@@ -35,7 +35,7 @@ impl Exchange {
 
     pub fn handle_datagram(&mut self, datagram: &[u8]) -> Result<Step, QueryError> {
         let Some(slice) = datagram.strip_prefix(&SPLIT) else { return self.handle_whole(datagram) };
-        let mut fields = Fields(slice);
+        let mut fields = ByteReader(slice);
         let (Some(id), Some([total, number]), Some(_)) =
             (fields.u32(), fields.array(), fields.u16())
         else {

@@ -15,7 +15,7 @@
 use std::time::Duration;
 
 use super::{Info, Platform, Player, ServerKind};
-use crate::connection::Fields;
+use crate::connection::ByteReader;
 
 pub(crate) const WHOLE: [u8; 4] = [0xFF; 4];
 pub(crate) const SPLIT: [u8; 4] = [0xFE, 0xFF, 0xFF, 0xFF];
@@ -72,7 +72,7 @@ fn put_text(out: &mut Vec<u8>, text: &str) {
     out.extend(text.replace('\0', "\u{FFFD}").bytes().chain([0]));
 }
 
-fn take_text(fields: &mut Fields<'_>) -> Option<String> {
+fn take_text(fields: &mut ByteReader<'_>) -> Option<String> {
     let len = fields.0.iter().position(|&byte| byte == 0)?;
     Some(String::from_utf8_lossy(&fields.slice(len + 1)?[..len]).into_owned())
 }
@@ -121,7 +121,7 @@ pub(crate) fn write_info(info: &Info, fallback_id: u64) -> Vec<u8> {
 
 /// Reads what follows the reply's kind, as do the other readers.
 pub(crate) fn read_info(body: &[u8]) -> Option<Info> {
-    let fields = &mut Fields(body.get(1..)?);
+    let fields = &mut ByteReader(body.get(1..)?);
     let mut info = Info {
         name: take_text(fields)?,
         map: take_text(fields)?,
@@ -182,7 +182,7 @@ pub(crate) fn write_players(players: &[Player]) -> Vec<u8> {
 
 /// Servers count players who are still connecting and do not list them, so the count may be high.
 pub(crate) fn read_players(body: &[u8]) -> Option<Vec<Player>> {
-    let fields = &mut Fields(body);
+    let fields = &mut ByteReader(body);
     let (count, mut players) = (usize::from(fields.u8()?), Vec::new());
     while players.len() < count && fields.u8().is_some() {
         let (name, score) = (take_text(fields)?, fields.u32()?.cast_signed());
@@ -204,7 +204,7 @@ pub(crate) fn write_rules(rules: &[(String, String)]) -> Vec<u8> {
 }
 
 pub(crate) fn read_rules(body: &[u8]) -> Option<Vec<(String, String)>> {
-    let fields = &mut Fields(body);
+    let fields = &mut ByteReader(body);
     (0..fields.u16()?).map(|_| Some((take_text(fields)?, take_text(fields)?))).collect()
 }
 

@@ -12,7 +12,7 @@ const CLOSE_TRIES: u8 = 8;
 const LONGEST_CLOSE_INTERVAL: Nanos = 250 * MILLISECOND;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum CloseCause {
     /// Our own close has run its course.
     Local,
     /// The peer closed, with this payload.
@@ -21,7 +21,7 @@ pub(crate) enum Ending {
     /// The peer broke the protocol.
     Violation(&'static str),
     /// The peer says that we did.
-    Accused,
+    ViolationReported,
 }
 
 pub(super) enum State {
@@ -38,7 +38,7 @@ pub(super) enum State {
         next_at: Nanos,
     },
     Ended {
-        ending: Option<Ending>,
+        ending: Option<CloseCause>,
         last_word: Option<LastWord>,
     },
 }
@@ -62,7 +62,7 @@ impl State {
     }
 
     #[inline]
-    pub fn take_ending(&mut self) -> Option<Ending> {
+    pub fn take_ending(&mut self) -> Option<CloseCause> {
         if let Self::Ended { ending, .. } = self { ending.take() } else { None }
     }
 }
@@ -99,10 +99,10 @@ impl Connection {
         self.state = State::Telling { payload, tries_left: CLOSE_TRIES, next_at: 0 };
     }
 
-    pub(super) fn end(&mut self, ending: Ending, last_word: Option<LastWord>) {
+    pub(super) fn end(&mut self, ending: CloseCause, last_word: Option<LastWord>) {
         if !matches!(self.state, State::Ended { .. }) {
             tracing::debug!(?ending, "connection ended");
-            let ending = if self.is_open() { ending } else { Ending::Local };
+            let ending = if self.is_open() { ending } else { CloseCause::Local };
             self.state = State::Ended { ending: Some(ending), last_word };
         }
     }
@@ -110,7 +110,7 @@ impl Connection {
     #[cold]
     pub(super) fn accuse(&mut self, violation: Violation) {
         tracing::warn!(violation, "the peer broke the protocol");
-        self.end(Ending::Violation(violation), Some(LastWord::Accusation));
+        self.end(CloseCause::Violation(violation), Some(LastWord::Accusation));
     }
 
     /// Checks for the peer's silence and returns unused memory, about once a second.
@@ -127,7 +127,7 @@ impl Connection {
         }
         let silent_at = self.timers.heard_at + self.limits.timeout;
         if now >= silent_at {
-            return self.end(Ending::TimedOut, None);
+            return self.end(CloseCause::TimedOut, None);
         }
         self.timers.upkeep_at = silent_at.min(now + SECOND);
         self.lanes.trim();
@@ -147,7 +147,7 @@ impl Connection {
                 }
             }
             State::Telling { tries_left: 0, next_at, .. } if now >= *next_at => {
-                self.end(Ending::Local, None);
+                self.end(CloseCause::Local, None);
             }
             _ => {}
         }

@@ -1,9 +1,9 @@
 //! Reading and writing whole bytes.
 
 /// Takes fixed-size fields from the front of a packet.
-pub(crate) struct Fields<'a>(pub &'a [u8]);
+pub(crate) struct ByteReader<'a>(pub &'a [u8]);
 
-impl<'a> Fields<'a> {
+impl<'a> ByteReader<'a> {
     pub fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
         let (head, rest) = self.0.split_first_chunk()?;
         self.0 = rest;

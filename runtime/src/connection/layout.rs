@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use sendtable_schema::Delivery;
 
-use super::replicator::InternalLane;
+use super::replicator::InternalChannel;
 
-/// The largest message on a lane of the rider's.
+/// The largest message on a lane of the replicator's.
 pub(crate) const MAX_INTERNAL_BYTES: usize = 1 << 20;
 
-/// How many lanes follow the channels: the rider's two, then the two of transfers.
+/// How many lanes follow the channels: the replicator's two, then the two of transfers.
 const INTERNAL_LANES: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +29,7 @@ pub(crate) struct Route {
 
 /// What the statistics call things: channels by index, and message types by id.
 #[derive(Debug, Default)]
-pub(crate) struct Names {
+pub(crate) struct DisplayNames {
     pub channels: Vec<Arc<str>>,
     pub outgoing: BTreeMap<u32, Arc<str>>,
     pub incoming: BTreeMap<u32, Arc<str>>,
@@ -39,7 +39,7 @@ pub(crate) struct Names {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Owner {
     Game,
-    Rider(InternalLane),
+    Replicator(InternalChannel),
     TransferControl,
     TransferData,
 }
@@ -69,16 +69,16 @@ impl LaneSpec {
 
 /// What one side of a connection needs to know of the protocol.
 #[derive(Debug)]
-pub(crate) struct Layout {
+pub(crate) struct ChannelLayout {
     pub(super) lanes: Vec<LaneSpec>,
     pub(super) largest_unreliable: usize,
-    pub(super) names: Names,
+    pub(super) names: DisplayNames,
     id_bits: u32,
     outgoing: Vec<Route>,
     incoming: Vec<Route>,
 }
 
-impl Layout {
+impl ChannelLayout {
     pub fn new(
         channels: &[ChannelSpec],
         id_bits: u32,
@@ -92,8 +92,8 @@ impl Layout {
             weight: 2 * u32::from(channel.priority).max(1),
         });
         let internal: [_; INTERNAL_LANES] = [
-            (Owner::Rider(InternalLane::Control), MAX_INTERNAL_BYTES, 16),
-            (Owner::Rider(InternalLane::Tables), MAX_INTERNAL_BYTES, 4),
+            (Owner::Replicator(InternalChannel::ToServer), MAX_INTERNAL_BYTES, 16),
+            (Owner::Replicator(InternalChannel::ToClient), MAX_INTERNAL_BYTES, 4),
             (Owner::TransferControl, 1024, 4),
             (Owner::TransferData, 8192, 1),
         ];
@@ -114,14 +114,14 @@ impl Layout {
         Self {
             largest_unreliable: unreliable.map(|lane| lane.max_size).max().unwrap_or(0),
             lanes,
-            names: Names::default(),
+            names: DisplayNames::default(),
             id_bits: id_bits.min(32),
             outgoing: sorted(outgoing),
             incoming: sorted(incoming),
         }
     }
 
-    pub fn named(self, names: Names) -> Self {
+    pub fn named(self, names: DisplayNames) -> Self {
         Self { names, ..self }
     }
 
@@ -129,7 +129,7 @@ impl Layout {
         self.lanes.len() - INTERNAL_LANES
     }
 
-    pub(super) fn rider_lane(&self, lane: InternalLane) -> usize {
+    pub(super) fn rider_lane(&self, lane: InternalChannel) -> usize {
         self.channel_count() + lane as usize
     }
 

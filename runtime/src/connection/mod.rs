@@ -1,6 +1,6 @@
 //! One established session, as plaintext packets. It knows no schema, keys or addresses.
 //!
-//! Messages queue in `lanes`. `transmit` packs them with acks and the `rider`'s section as `flow`
+//! Messages queue in `lanes`. `transmit` packs them with acks and the `replicator`'s section as `flow`
 //! allows, with a short cut in `light`. `receive` unpacks the peer's packets, and `recovery` acts
 //! on acks and their absence.
 
@@ -31,15 +31,19 @@ use std::sync::Arc;
 use self::acks::Acks;
 use self::clock::{Clock, NEVER, Nanos, span};
 use self::closing::State;
-pub(crate) use self::closing::{Ending, MAX_CLOSE_BYTES};
+pub(crate) use self::closing::{CloseCause, MAX_CLOSE_BYTES};
 pub use self::config::ConnectionConfig;
 pub(crate) use self::config::Path;
-pub(crate) use self::cursor::{Fields, concat};
+pub(crate) use self::cursor::{ByteReader, concat};
 use self::flow::{Bucket, Congestion, History, LOWEST_RATE_CAP, LossRate, Mtu, Rtt};
 use self::lanes::{Assemblies, Inbox, Lanes};
-pub(crate) use self::layout::{ChannelSpec, Layout, MAX_INTERNAL_BYTES, Names, Route};
+pub(crate) use self::layout::{
+    ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, Route,
+};
 use self::ledger::Ledger;
-pub(crate) use self::replicator::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
+pub(crate) use self::replicator::{
+    Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
+};
 pub use self::stats::{
     Budget, ChannelStats, ConnectionStats, DropReason, Drops, MessageStats, PacketOutcome,
     PacketSample, Traffic,
@@ -56,11 +60,11 @@ const INTERNAL_QUEUE_BYTES: usize = 2 * MAX_INTERNAL_BYTES;
 /// What the peer sent that the protocol forbids.
 type Violation = &'static str;
 
-pub(crate) enum Event<'a> {
+pub(crate) enum ConnectionEvent<'a> {
     Message(&'a [u8]),
     Transfer(TransferEvent),
     /// Comes once, after everything else.
-    Ended(Ending),
+    Ended(CloseCause),
 }
 
 /// Why a message was not queued. The connection is unchanged.
@@ -115,7 +119,7 @@ struct Timers {
 }
 
 pub(crate) struct Connection {
-    layout: Arc<Layout>,
+    layout: Arc<ChannelLayout>,
     limits: Limits,
     clock: Clock,
     timers: Timers,
@@ -141,7 +145,12 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn new(now: Time, config: &ConnectionConfig, layout: Arc<Layout>, path: Path) -> Self {
+    pub fn new(
+        now: Time,
+        config: &ConnectionConfig,
+        layout: Arc<ChannelLayout>,
+        path: Path,
+    ) -> Self {
         let rtt = Rtt::new(path.round_trip.map(|trip| span(trip).min(clock::SECOND)));
         Self {
             limits: Limits {
@@ -191,7 +200,11 @@ impl Connection {
 
     /// Queues an encoded message on the channel that its id names.
     #[inline]
-    pub fn send(&mut self, message: &[u8], gate: Option<Gate>) -> Result<(), QueueError> {
+    pub fn send(
+        &mut self,
+        message: &[u8],
+        gate: Option<DependencyToken>,
+    ) -> Result<(), QueueError> {
         if !self.is_open() {
             return Err(QueueError::Closed);
         }
@@ -212,8 +225,12 @@ impl Connection {
         route.is_some_and(|route| self.layout.lanes[usize::from(route.channel)].is_reliable())
     }
 
-    /// Queues a message for the peer's rider, and returns the lane's position after it.
-    pub fn send_internal(&mut self, lane: InternalLane, message: &[u8]) -> Result<u64, QueueError> {
+    /// Queues a message for the peer's replicator, and returns the lane's position after it.
+    pub fn send_internal(
+        &mut self,
+        lane: InternalChannel,
+        message: &[u8],
+    ) -> Result<u64, QueueError> {
         let index = self.layout.rider_lane(lane);
         let free_bytes = INTERNAL_QUEUE_BYTES.saturating_sub(self.lanes.queued_bytes(index));
         if !self.is_open() {
@@ -235,10 +252,10 @@ impl Connection {
 
     /// Reading a message is what lets the peer send more.
     #[inline]
-    pub fn poll_event(&mut self) -> Option<Event<'_>> {
+    pub fn poll_event(&mut self) -> Option<ConnectionEvent<'_>> {
         if self.inbox.is_empty() {
-            let transfer = self.transfers.poll_event().map(Event::Transfer);
-            return transfer.or_else(|| self.state.take_ending().map(Event::Ended));
+            let transfer = self.transfers.poll_event().map(ConnectionEvent::Transfer);
+            return transfer.or_else(|| self.state.take_ending().map(ConnectionEvent::Ended));
         }
         let (lane, message) = self.inbox.pop()?;
         if let Some(lane) = lane {
@@ -248,7 +265,7 @@ impl Connection {
                 self.lanes.owe_credit(lane);
             }
         }
-        Some(Event::Message(message))
+        Some(ConnectionEvent::Message(message))
     }
 
     /// Forgets what was learned about the path, after the peer moved to another host.

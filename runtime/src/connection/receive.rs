@@ -1,12 +1,12 @@
 //! Unpacking the peer's packets.
 
 use super::clock::Nanos;
-use super::closing::{Ending, LastWord, MAX_CLOSE_BYTES, State};
+use super::closing::{CloseCause, LastWord, MAX_CLOSE_BYTES, State};
 use super::frame::{Frame, Reader};
 use super::lanes::Inbox;
-use super::layout::{LaneSpec, Layout, Owner};
+use super::layout::{ChannelLayout, LaneSpec, Owner};
 use super::ledger::{Bar, Ledger, Stamp};
-use super::replicator::{Refusal, Rider};
+use super::replicator::{FrameRejection, Replicator};
 use super::stats::PacketOutcome;
 use super::{Connection, Violation};
 use crate::Time;
@@ -22,7 +22,13 @@ enum Arrival<'a> {
 
 impl Connection {
     /// Takes a packet's authenticated plaintext. No number may be given twice.
-    pub fn receive(&mut self, time: Time, number: u64, plaintext: &[u8], rider: &mut dyn Rider) {
+    pub fn receive(
+        &mut self,
+        time: Time,
+        number: u64,
+        plaintext: &[u8],
+        replicator: &mut dyn Replicator,
+    ) {
         let now = self.clock.advance(time);
         let bytes = plaintext.len() + self.limits.overhead_bytes;
         self.ledger.received_packets.add(bytes);
@@ -36,15 +42,15 @@ impl Connection {
             outcome: PacketOutcome::Arrived,
             ..Bar::default()
         };
-        match self.read_frames((time, now), number, plaintext, &mut bar, rider) {
+        match self.read_frames((time, now), number, plaintext, &mut bar, replicator) {
             Ok(wants_ack) => {
                 self.acks.record(now, number);
                 if wants_ack {
                     self.acks.owe(now, bytes);
                 }
             }
-            Err(Refusal::Skip) => tracing::trace!(number, "packet left unacknowledged"),
-            Err(Refusal::Violation(violation)) => self.accuse(violation),
+            Err(FrameRejection::Skip) => tracing::trace!(number, "packet left unacknowledged"),
+            Err(FrameRejection::Violation(violation)) => self.accuse(violation),
         }
         self.ledger.received_graph.record(number, bar);
     }
@@ -57,8 +63,8 @@ impl Connection {
         number: u64,
         plaintext: &[u8],
         bar: &mut Bar,
-        rider: &mut dyn Rider,
-    ) -> Result<bool, Refusal> {
+        replicator: &mut dyn Replicator,
+    ) -> Result<bool, FrameRejection> {
         let mut reader = Reader(plaintext);
         let (mut wants_ack, mut has_ack) = (false, false);
         let mut left = plaintext.len();
@@ -71,24 +77,24 @@ impl Connection {
             match frame {
                 // Each ack may cost a walk through the whole history.
                 Frame::Ack(_) if std::mem::replace(&mut has_ack, true) => {
-                    return Err(Refusal::Violation("two acks in one packet"));
+                    return Err(FrameRejection::Violation("two acks in one packet"));
                 }
                 // A packet that was overtaken could be so old that its 16 bits are ambiguous.
                 Frame::Ack(_) if number < self.acks.end() => {}
-                Frame::Ack(ack) => self.on_ack(now, ack, rider)?,
+                Frame::Ack(ack) => self.on_ack(now, ack, replicator)?,
                 Frame::Close(payload) if payload.len() > MAX_CLOSE_BYTES => {
-                    return Err(Refusal::Violation("a close that is too long"));
+                    return Err(FrameRejection::Violation("a close that is too long"));
                 }
                 Frame::Close(payload) => {
-                    self.end(Ending::Remote(payload.to_vec()), Some(LastWord::Ack));
+                    self.end(CloseCause::Remote(payload.to_vec()), Some(LastWord::Ack));
                 }
-                Frame::Accuse => self.end(Ending::Accused, None),
+                Frame::Accuse => self.end(CloseCause::ViolationReported, None),
                 Frame::Ping => {}
                 _ if matches!(self.state, State::Ended { .. }) => break,
                 Frame::Section(section) => {
                     bar.state_bytes = section.len() as u16;
                     self.ledger.received_section_bytes += section.len() as u64;
-                    rider.read(time, number, section)?;
+                    replicator.read(time, number, section)?;
                 }
                 Frame::Message(message) => {
                     take_unreliable(
@@ -109,10 +115,10 @@ impl Connection {
                 }
                 Frame::Data { lane, offset, is_boundary, bytes } => {
                     let arrival = Arrival::Data { offset, is_boundary, bytes };
-                    self.take_reliable(time, lane, arrival, rider)?;
+                    self.take_reliable(time, lane, arrival, replicator)?;
                 }
                 Frame::Skip { lane, range } => {
-                    self.take_reliable(time, lane, Arrival::Skip(range), rider)?;
+                    self.take_reliable(time, lane, Arrival::Skip(range), replicator)?;
                 }
                 Frame::Credit { lane, limit } => {
                     let (lane, _) = reliable_lane(&self.layout, lane)?;
@@ -130,8 +136,8 @@ impl Connection {
         time: Time,
         lane: u64,
         arrival: Arrival<'_>,
-        rider: &mut dyn Rider,
-    ) -> Result<(), Refusal> {
+        replicator: &mut dyn Replicator,
+    ) -> Result<(), FrameRejection> {
         let Self { layout, lanes, inbox, ledger, transfers, .. } = self;
         let (lane, spec) = reliable_lane(layout, lane)?;
         let mut sink = |place, message: &[u8]| match spec.owner {
@@ -140,7 +146,9 @@ impl Connection {
                 let route = route.ok_or("a message that does not belong to its channel")?;
                 Ok(inbox.push((route, spec), place, message, ledger))
             }
-            Owner::Rider(lane) => rider.read_internal(time, lane, message).map(|()| false),
+            Owner::Replicator(lane) => {
+                replicator.read_internal(time, lane, message).map(|()| false)
+            }
             Owner::TransferControl => transfers.read_control(message).map(|()| false),
             Owner::TransferData => transfers.read_data(message).map(|()| false),
         };
@@ -161,14 +169,14 @@ impl Connection {
     }
 }
 
-impl From<Violation> for Refusal {
+impl From<Violation> for FrameRejection {
     fn from(violation: Violation) -> Self {
         Self::Violation(violation)
     }
 }
 
 #[inline]
-fn reliable_lane(layout: &Layout, lane: u64) -> Result<(usize, &LaneSpec), Violation> {
+fn reliable_lane(layout: &ChannelLayout, lane: u64) -> Result<(usize, &LaneSpec), Violation> {
     let index = usize::try_from(lane).unwrap_or(usize::MAX);
     let spec = layout.lanes.get(index).filter(|spec| spec.is_reliable());
     Ok((index, spec.ok_or("a lane that is not a reliable one")?))
@@ -176,7 +184,7 @@ fn reliable_lane(layout: &Layout, lane: u64) -> Result<(usize, &LaneSpec), Viola
 
 #[inline]
 fn take_unreliable(
-    layout: &Layout,
+    layout: &ChannelLayout,
     inbox: &mut Inbox,
     ledger: &mut Ledger,
     place: u64,

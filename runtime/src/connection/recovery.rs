@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::acks::DELAY_UNIT;
 use super::clock::{MILLISECOND, NEVER, Nanos};
-use super::closing::Ending;
+use super::closing::CloseCause;
 use super::flow::{Fate, Piece, Sent};
 use super::frame::Ack;
 use super::layout::Owner;
-use super::replicator::Rider;
+use super::replicator::Replicator;
 use super::stats::PacketOutcome;
 use super::{Connection, Violation};
 
@@ -21,7 +21,7 @@ impl Connection {
         &mut self,
         now: Nanos,
         mut ack: Ack<'_>,
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Result<(), Violation> {
         const UNSENT: Violation = "an ack of a packet that was never sent";
         let open = self.history.numbers();
@@ -39,8 +39,9 @@ impl Connection {
             if self.last_lost.take_if(|lost| (start..end).contains(lost)).is_some() {
                 self.rtt.note_reordering();
             }
-            oldest_asked_at =
-                self.on_run((now, held), start.max(open.start)..end, rider).min(oldest_asked_at);
+            oldest_asked_at = self
+                .on_run((now, held), start.max(open.start)..end, replicator)
+                .min(oldest_asked_at);
             let Ok(gap) = ack.runs.varint() else { break };
             end = start.checked_sub(gap + 1).ok_or(UNSENT)?;
         }
@@ -55,7 +56,7 @@ impl Connection {
         }
         self.timers.loss_at = NEVER;
         if self.history.numbers().start < self.acked_end {
-            self.find_losses(now, rider);
+            self.find_losses(now, replicator);
         }
         if is_news {
             self.timers.probes = 0;
@@ -70,7 +71,7 @@ impl Connection {
         &mut self,
         (now, held): (Nanos, Nanos),
         run: Range<u64>,
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Nanos {
         let mut oldest_asked_at = NEVER;
         // Without a gap before them, packets leave the history as they are acked.
@@ -83,7 +84,7 @@ impl Connection {
                 if !is_in_turn {
                     self.history.settle(number, Fate::Acked);
                 }
-                self.on_acked((now, held), number, &packet, rider);
+                self.on_acked((now, held), number, &packet, replicator);
                 if packet.wants_ack {
                     oldest_asked_at = oldest_asked_at.min(packet.at);
                 }
@@ -92,7 +93,7 @@ impl Connection {
                 let taken = if is_in_turn { self.history.take_piece() } else { None };
                 if is_new && packet.wants_ack {
                     let piece = taken.unwrap_or_else(|| self.history.piece(&packet, index));
-                    self.on_piece_acked(piece, rider);
+                    self.on_piece_acked(piece, replicator);
                 }
             }
         }
@@ -115,7 +116,7 @@ impl Connection {
         (now, held): (Nanos, Nanos),
         number: u64,
         packet: &Sent,
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) {
         self.settle(number, packet, PacketOutcome::Arrived);
         self.acks.confirm(packet.ack_end);
@@ -124,7 +125,7 @@ impl Connection {
         if packet.wants_ack {
             self.congestion.acked(packet, (now - packet.at).saturating_sub(held));
             if packet.has_section {
-                rider.acked(number);
+                replicator.acked(number);
             }
             if packet.is_mtu_probe {
                 self.mtu.probe_acked(now, packet.bytes.into());
@@ -133,25 +134,25 @@ impl Connection {
     }
 
     #[inline]
-    fn on_piece_acked(&mut self, piece: Piece, rider: &mut dyn Rider) {
+    fn on_piece_acked(&mut self, piece: Piece, replicator: &mut dyn Replicator) {
         match piece {
             Piece::Data { lane, start, len } => {
                 let Some(sender) = self.lanes.sender_to_ack(lane.into()) else { return };
                 let before = sender.base();
-                sender.on_acked(start..start + u64::from(len), rider);
-                if let Owner::Rider(lane) = self.layout.lanes[usize::from(lane)].owner
+                sender.on_acked(start..start + u64::from(len), replicator);
+                if let Owner::Replicator(lane) = self.layout.lanes[usize::from(lane)].owner
                     && sender.base() > before
                 {
-                    rider.internal_acked(lane, sender.base());
+                    replicator.internal_acked(lane, sender.base());
                 }
             }
             Piece::Credit { .. } => {}
-            Piece::Close => self.end(Ending::Local, None),
+            Piece::Close => self.end(CloseCause::Local, None),
         }
     }
 
     /// Gives up on the packets that later ones overtook long enough ago.
-    pub(super) fn find_losses(&mut self, now: Nanos, rider: &mut dyn Rider) {
+    pub(super) fn find_losses(&mut self, now: Nanos, replicator: &mut dyn Replicator) {
         self.timers.loss_at = NEVER;
         self.history.forget_settled();
         while let oldest = self.history.numbers().start
@@ -171,11 +172,11 @@ impl Connection {
                 }
             }
             self.last_lost = Some(oldest);
-            self.lose_oldest(now, rider);
+            self.lose_oldest(now, replicator);
         }
     }
 
-    pub(super) fn lose_oldest(&mut self, now: Nanos, rider: &mut dyn Rider) {
+    pub(super) fn lose_oldest(&mut self, now: Nanos, replicator: &mut dyn Replicator) {
         let number = self.history.numbers().start;
         let packet = *self.history.get(number);
         self.history.settle(number, Fate::Lost);
@@ -187,7 +188,7 @@ impl Connection {
             self.ledger.lost_packets += 1;
         }
         if packet.has_section {
-            rider.lost(number);
+            replicator.lost(number);
         }
         for index in 0..packet.piece_count {
             match self.history.piece(&packet, index) {

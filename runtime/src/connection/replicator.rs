@@ -2,39 +2,39 @@
 
 use crate::Time;
 
-/// The rider's token for what a message must wait for.
+/// The replicator's token for what a message must wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Gate(pub u64);
+pub(crate) struct DependencyToken(pub u64);
 
-/// The rider's reliable ordered lanes.
+/// The replicator's reliable ordered lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum InternalLane {
-    Control,
-    Tables,
+pub(crate) enum InternalChannel {
+    ToServer,
+    ToClient,
 }
 
-/// How much the rider wants to send.
+/// How much the replicator wants to send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Demand {
     Nothing,
     /// Only if a packet leaves anyway.
-    Ride,
+    Piggyback,
     Packet,
 }
 
 /// Whether a gated message may leave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Passage {
-    Open,
+pub(crate) enum DependencyState {
+    Met,
     /// A reliable message waits; an unreliable one is dropped and counted.
-    Closed,
+    Blocked,
     /// Even an unreliable message waits, until it is stale.
-    NotYet,
+    Pending,
 }
 
-/// Why the rider did not take a section.
+/// Why the replicator did not take a section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Refusal {
+pub(crate) enum FrameRejection {
     /// The packet counts as lost: it is not acked, and its messages are not read.
     Skip,
     /// The peer broke the protocol, which ends the connection.
@@ -44,7 +44,7 @@ pub(crate) enum Refusal {
 /// Waiting messages squeeze a section below this in every second packet at most.
 pub(super) const USEFUL_SECTION_BYTES: usize = 512;
 
-pub(crate) trait Rider {
+pub(crate) trait Replicator {
     fn demand(&self) -> Demand;
 
     /// Fills the section of packet `number` and returns its length. Unless that is zero, the
@@ -57,22 +57,22 @@ pub(crate) trait Rider {
     fn lost(&mut self, number: u64);
 
     /// Takes the section of packet `number`, before that packet's messages are read.
-    fn read(&mut self, now: Time, number: u64, section: &[u8]) -> Result<(), Refusal>;
+    fn read(&mut self, now: Time, number: u64, section: &[u8]) -> Result<(), FrameRejection>;
 
     /// Whether a message behind `gate` may enter packet `number`, whose section is written.
-    fn is_open(&mut self, gate: Gate, number: u64) -> Passage;
+    fn dependency_state(&mut self, gate: DependencyToken, number: u64) -> DependencyState;
 
     /// The message that was queued with `gate` will not be sent again.
-    fn release(&mut self, gate: Gate);
+    fn release(&mut self, gate: DependencyToken);
 
     /// Takes a message as it arrives, whether or not the game polls. An error ends the connection.
     fn read_internal(
         &mut self,
         now: Time,
-        lane: InternalLane,
+        lane: InternalChannel,
         message: &[u8],
     ) -> Result<(), &'static str>;
 
-    /// The peer's rider has read the lane up to a position that `send_internal` returned.
-    fn internal_acked(&mut self, lane: InternalLane, position: u64);
+    /// The peer's replicator has read the lane up to a position that `send_internal` returned.
+    fn internal_acked(&mut self, lane: InternalChannel, position: u64);
 }

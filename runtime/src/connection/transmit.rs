@@ -1,6 +1,6 @@
 //! When a packet leaves, and what goes into it.
 //!
-//! A packet holds, in this order: an ack, credits, the rider's section, messages, and redundant
+//! A packet holds, in this order: an ack, credits, the replicator's section, messages, and redundant
 //! copies in whatever room is left.
 
 use super::clock::{MILLISECOND, NEVER, Nanos, SECOND};
@@ -9,7 +9,7 @@ use super::flow::{Fate, SMALLEST_DATAGRAM_BYTES, Sent};
 use super::frame::{self, LONGEST_HEADER_BYTES, SECTION_HEADER_BYTES, Writer};
 use super::lanes::{Backlog, Packing};
 use super::ledger::{Bar, Stamp};
-use super::replicator::{Demand, Rider, USEFUL_SECTION_BYTES};
+use super::replicator::{Demand, Replicator, USEFUL_SECTION_BYTES};
 use super::{Connection, MAX_DATAGRAM_BYTES, Packet, Timers};
 use crate::Time;
 
@@ -34,7 +34,7 @@ const GATE_RETRY: Nanos = 20 * MILLISECOND;
 enum Permit {
     /// An ack, and a ping if one is due.
     Control,
-    /// The rider's section and the lanes with little waiting.
+    /// The replicator's section and the lanes with little waiting.
     Urgent,
     All,
 }
@@ -58,15 +58,15 @@ impl Connection {
 
     /// Runs the timers without sending, as for a stream that is backed up.
     #[inline]
-    pub fn handle_timers(&mut self, time: Time, rider: &mut dyn Rider) {
+    pub fn handle_timers(&mut self, time: Time, replicator: &mut dyn Replicator) {
         let now = self.clock.advance(time);
         if now >= self.timers.upkeep_at {
             self.upkeep(now);
         }
         if now >= self.timers.loss_at {
-            self.find_losses(now, rider);
+            self.find_losses(now, replicator);
         }
-        self.lanes.expire((now, self.limits.stale_after), &mut self.ledger, rider);
+        self.lanes.expire((now, self.limits.stale_after), &mut self.ledger, replicator);
         if !self.is_open() {
             self.advance_close(now);
         }
@@ -78,11 +78,11 @@ impl Connection {
         &mut self,
         time: Time,
         out: &mut [u8],
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Option<Packet> {
         let now = self.clock.advance(time);
         if now < self.first_timer() && self.is_open() && self.transfers.is_idle() {
-            let demand = rider.demand();
+            let demand = replicator.demand();
             if self.lanes.is_quiet() && now < self.acks.due && demand != Demand::Packet {
                 self.pacer.rest();
                 self.cap.rest();
@@ -94,7 +94,7 @@ impl Connection {
                 return Some(packet);
             }
         }
-        self.transmit(time, out, rider)
+        self.transmit(time, out, replicator)
     }
 
     /// Leaves out the ack's.
@@ -106,11 +106,11 @@ impl Connection {
 
     /// The first timer, if nothing but a timer could cause a packet. That is so on most calls.
     #[inline]
-    fn rests_until(&self, rider: &dyn Rider) -> Option<Nanos> {
+    fn rests_until(&self, replicator: &dyn Replicator) -> Option<Nanos> {
         let is_resting = self.lanes.is_quiet()
             && self.is_open()
             && self.transfers.is_idle()
-            && rider.demand() != Demand::Packet;
+            && replicator.demand() != Demand::Packet;
         is_resting.then(|| self.acks.due.min(self.first_timer()))
     }
 
@@ -119,40 +119,41 @@ impl Connection {
         &mut self,
         time: Time,
         out: &mut [u8],
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Option<Packet> {
-        self.handle_timers(time, rider);
+        self.handle_timers(time, replicator);
         let now = self.clock.now;
         if self.transfers.can_pump(&self.layout, &self.lanes) && self.is_open() {
             self.transfers.pump(&self.layout, &mut self.lanes);
             self.timers.gated_until = 0;
         }
         let contents = if self.state.is_flowing() {
-            self.write_packet((time, now), out, rider)?
+            self.write_packet((time, now), out, replicator)?
         } else {
             let len = out.len().min(MAX_DATAGRAM_BYTES - self.limits.overhead_bytes);
             let mut out = Writer::new(&mut out[..len]);
             self.write_farewell(now, &mut out);
             (out.len() > 0).then(|| Contents { len: out.len(), ..Contents::default() })?
         };
-        Some(self.record(now, &contents, rider))
+        Some(self.record(now, &contents, replicator))
     }
 
     /// When `poll_transmit` next has something to do, if nothing is sent or received before.
     #[inline]
-    pub fn next_deadline(&self, rider: &dyn Rider) -> Option<Time> {
-        match self.rests_until(rider) {
+    pub fn next_deadline(&self, replicator: &dyn Replicator) -> Option<Time> {
+        match self.rests_until(replicator) {
             Some(at) if at > self.clock.now => Some(self.clock.time(at)),
-            _ => self.busy_deadline(rider),
+            _ => self.busy_deadline(replicator),
         }
     }
 
-    fn busy_deadline(&self, rider: &dyn Rider) -> Option<Time> {
+    fn busy_deadline(&self, replicator: &dyn Replicator) -> Option<Time> {
         let timers = &self.timers;
         let mut at = self.close_deadline();
         if self.state.is_flowing() {
             let can_pump = self.is_open() && self.transfers.can_pump(&self.layout, &self.lanes);
-            let (urgent_from, any_from) = self.wanted_from(self.lanes.backlog(), rider.demand());
+            let (urgent_from, any_from) =
+                self.wanted_from(self.lanes.backlog(), replicator.demand());
             let data_at = urgent_from.max(self.urgent_at()).min(any_from.max(self.bulk_at()));
             let send_at = data_at.min(self.ping_at()).max(self.cap.paid_at).min(self.ack_at());
             at = at.min(send_at).min(timers.loss_at).min(timers.upkeep_at);
@@ -230,9 +231,9 @@ impl Connection {
         &mut self,
         (time, now): (Time, Nanos),
         out: &mut [u8],
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Option<Contents> {
-        let (backlog, demand) = (self.lanes.backlog(), rider.demand());
+        let (backlog, demand) = (self.lanes.backlog(), replicator.demand());
         let (urgent_from, any_from) = self.wanted_from(backlog, demand);
         if now < any_from.min(self.acks.due).min(self.ping_at()) {
             self.pacer.rest();
@@ -277,7 +278,7 @@ impl Connection {
         }
         let len = out.len().min(datagram_bytes - overhead);
         let mut contents =
-            self.pack((time, now), &mut out[..len], permit, (backlog, demand), rider);
+            self.pack((time, now), &mut out[..len], permit, (backlog, demand), replicator);
         if is_ping_due && !contents.wants_ack {
             out[contents.len] = frame::PING;
             (contents.len, contents.wants_ack) = (contents.len + 1, true);
@@ -292,7 +293,7 @@ impl Connection {
         out: &mut [u8],
         permit: Permit,
         (backlog, demand): (Backlog, Demand),
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Contents {
         let number = self.next_packet_number();
         if backlog.is_empty() && demand == Demand::Nothing && self.flight == 0 {
@@ -310,7 +311,7 @@ impl Connection {
             has_content: false,
             history: &mut self.history,
             ledger: &mut self.ledger,
-            rider,
+            replicator,
         };
         let ack_end = self.acks.write(now, &mut packing.out);
         let mut contents = Contents { ack_end, ..Contents::default() };
@@ -320,7 +321,7 @@ impl Connection {
                 let is_gated = now < self.timers.gated_until;
                 let backlog = if is_gated { Backlog::default() } else { backlog };
                 let most = section_room(packing.out.room(), backlog, number);
-                let fill = |out: &mut [u8]| packing.rider.write(time, number, out);
+                let fill = |out: &mut [u8]| packing.replicator.write(time, number, out);
                 contents.section_bytes = if most > 0 { packing.out.section(most, fill) } else { 0 };
                 packing.has_content |= contents.section_bytes > 0;
             }
@@ -353,9 +354,14 @@ impl Connection {
     }
 
     #[inline]
-    fn record(&mut self, now: Nanos, contents: &Contents, rider: &mut dyn Rider) -> Packet {
+    fn record(
+        &mut self,
+        now: Nanos,
+        contents: &Contents,
+        replicator: &mut dyn Replicator,
+    ) -> Packet {
         if self.history.is_full() {
-            self.lose_oldest(now, rider);
+            self.lose_oldest(now, replicator);
         }
         if let Some(cap) = self.limits.rate_cap {
             let bytes = contents.len + self.limits.overhead_bytes;
@@ -365,7 +371,7 @@ impl Connection {
         self.lanes.note_if_quiet();
         let is_choked = now < self.bulk_at().max(self.cap.paid_at)
             && matches!(self.state, State::Open)
-            && (!self.lanes.backlog().is_empty() || rider.demand() == Demand::Packet);
+            && (!self.lanes.backlog().is_empty() || replicator.demand() == Demand::Packet);
         if is_choked && let Some(bar) = self.ledger.sent_graph.get_mut(packet.number) {
             bar.is_choked = true;
         }

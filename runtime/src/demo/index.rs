@@ -3,7 +3,7 @@
 use std::io::{Read, Seek};
 
 use super::DemoError;
-use super::record::{FRAMING_BYTES, Head, Kind, Records, number, write_record};
+use super::record::{FRAMING_BYTES, Head, RecordReader, RecordType, number, write_record};
 use crate::replication::MAX_TICK;
 
 /// The end record, whose body is the offset of the index.
@@ -43,12 +43,15 @@ impl Index {
     pub fn write(&self, offset: u64, out: &mut Vec<u8>) {
         let numbers = self.keyframes.iter().flat_map(|keyframe| [keyframe.tick, keyframe.offset]);
         let body: Vec<u8> = numbers.flat_map(u64::to_le_bytes).collect();
-        write_record(Kind::INDEX, self.last_tick, &body, out);
-        write_record(Kind::END, self.last_tick, &offset.to_le_bytes(), out);
+        write_record(RecordType::INDEX, self.last_tick, &body, out);
+        write_record(RecordType::END, self.last_tick, &offset.to_le_bytes(), out);
     }
 
     /// Reads the index, or else rebuilds it from the heads of the records after `header`.
-    pub fn load(records: &mut Records<impl Read + Seek>, header: Head) -> Result<Self, DemoError> {
+    pub fn load(
+        records: &mut RecordReader<impl Read + Seek>,
+        header: Head,
+    ) -> Result<Self, DemoError> {
         match Self::read(records, header) {
             Ok(Some(index)) => Ok(index),
             Err(error @ DemoError::Io(_)) => Err(error),
@@ -57,16 +60,16 @@ impl Index {
     }
 
     fn read(
-        records: &mut Records<impl Read + Seek>,
+        records: &mut RecordReader<impl Read + Seek>,
         header: Head,
     ) -> Result<Option<Self>, DemoError> {
         let (end, mut body) = (records.head(records.len.saturating_sub(END_BYTES))?, Vec::new());
-        if end.kind != Kind::END || end.end() != records.len {
+        if end.kind != RecordType::END || end.end() != records.len {
             return Ok(None);
         }
         records.body(end, &mut body)?;
         let head = records.head(number(&body))?;
-        if head.kind != Kind::INDEX || !(header.tick..=MAX_TICK).contains(&head.tick) {
+        if head.kind != RecordType::INDEX || !(header.tick..=MAX_TICK).contains(&head.tick) {
             return Ok(None);
         }
         records.body(head, &mut body)?;
@@ -79,7 +82,10 @@ impl Index {
         Ok(is_sorted.then_some(index))
     }
 
-    fn rebuild(records: &mut Records<impl Read + Seek>, header: Head) -> Result<Self, DemoError> {
+    fn rebuild(
+        records: &mut RecordReader<impl Read + Seek>,
+        header: Head,
+    ) -> Result<Self, DemoError> {
         let mut index = Self { last_tick: header.tick, is_rebuilt: true, ..Self::default() };
         let mut offset = header.end();
         loop {
@@ -89,7 +95,7 @@ impl Index {
                 // Whoever plays this far will hear what is wrong.
                 _ => return Ok(index),
             };
-            if head.kind == Kind::KEYFRAME {
+            if head.kind == RecordType::KEYFRAME {
                 index.push(Keyframe { tick: head.tick, offset });
             }
             (index.last_tick, offset) = (head.tick, head.end());

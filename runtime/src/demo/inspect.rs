@@ -9,7 +9,7 @@ use super::reader::DemoReader;
 pub use super::reader::Totals;
 use super::{DemoError, DemoInfo};
 use crate::EntityId;
-use crate::replication::Change;
+use crate::replication::WorldChange;
 
 /// One recorded change, in the demo's own version.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +75,7 @@ impl<R: Read + Seek> Inspector<R> {
 
     /// The schema that it was recorded with.
     pub fn schema(&self) -> Arc<Schema> {
-        Arc::clone(&self.reader.world().dialect.schema)
+        Arc::clone(&self.reader.world().version.schema)
     }
 
     /// How many keyframes it has.
@@ -112,19 +112,19 @@ impl<R: Read + Seek> Inspector<R> {
         let Some(tick) = reader.peek()? else { return Ok(None) };
         let frame = reader.step(until, &mut |change, cost, world| {
             let event = match change {
-                Change::Level { number, name } => Event::Level { number, name },
-                Change::Loaded => Event::Loaded,
-                Change::Synced => Event::Synced,
-                Change::Entry { table, index, text, data, .. } => {
+                WorldChange::Level { number, name } => Event::Level { number, name },
+                WorldChange::Loaded => Event::Loaded,
+                WorldChange::Synced => Event::Synced,
+                WorldChange::Entry { table, index, text, data, .. } => {
                     Event::Entry { table, index, text, data }
                 }
-                Change::Message(bytes) => Event::Message(bytes),
-                Change::State { id, kind, copy, .. } => {
-                    let shape = &world.dialect.shapes[kind];
-                    shape.unflatten(copy, words, fields);
+                WorldChange::Message(bytes) => Event::Message(bytes),
+                WorldChange::State { id, kind, state, .. } => {
+                    let class = &world.version.classes[kind];
+                    class.unflatten(state, words, fields);
                     if let Some(body) = world.body(id.slot()) {
                         changed.clear();
-                        shape.layout.compare(&body.state, copy, |field| changed.push(field));
+                        class.layout.compare(&body.state, state, |field| changed.push(field));
                         changed.sort_unstable();
                         changed.dedup();
                         Event::Change { id, kind, fields, changed }
@@ -132,7 +132,7 @@ impl<R: Read + Seek> Inspector<R> {
                         Event::Spawn { id, kind, fields }
                     }
                 }
-                Change::Removed { slot, is_hidden } => match world.body(slot) {
+                WorldChange::Removed { slot, is_hidden } => match world.body(slot) {
                     Some(body) if is_hidden => Event::Hide { id: body.id, kind: body.kind },
                     Some(body) => Event::Despawn { id: body.id, kind: body.kind },
                     None => return,

@@ -20,5 +20,5 @@ pub(crate) use frame::{FrameReader, FrameWriter};
 pub use header::{DemoInfo, DemoOrigin};
 pub use playback::Playback;
 pub use recorder::Recorder;
-pub(crate) use world::{Stage, World};
-pub(crate) use writer::Tape;
+pub(crate) use world::{RecordedWorld, Stage};
+pub(crate) use writer::DemoWriter;

@@ -8,8 +8,8 @@ use sendtable_schema::{Schema, Translation, Versions};
 
 use super::frame::Cost;
 use super::reader::DemoReader;
-use super::{DemoError, DemoInfo, DemoOrigin, World};
-use crate::replication::{Change, Malformed};
+use super::{DemoError, DemoInfo, DemoOrigin, RecordedWorld};
+use crate::replication::{Malformed, WorldChange};
 use crate::{Client, ClientConfig, ConfigError, Protocol, Tick};
 
 /// How far the display of a client's recording runs behind, to bridge the snapshots it missed.
@@ -67,8 +67,8 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
         let reader = DemoReader::open(source, |schema| translation(&versions, schema))?;
         let (info, settings) = (&reader.info, config.replication);
         let mut client = Client::new(config)?;
-        let dialect = reader.world().dialect.clone();
-        client.endpoint.with_mut(|endpoint| endpoint.start_reel(dialect, info.tick_rate));
+        let version = reader.world().version.clone();
+        client.endpoint.with_mut(|endpoint| endpoint.start_playback(version, info.tick_rate));
 
         let ticks = |delay: Duration| delay.as_secs_f64() * f64::from(info.tick_rate);
         let wanted =
@@ -182,10 +182,10 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
         self.reader.rewind(lead)?;
         let jumped = self.client.endpoint.with_mut(|endpoint| {
             endpoint.forget_fed_messages();
-            endpoint.world.end_taps();
+            endpoint.world.end_observers();
             let mut fed = Ok(());
-            let mut visit = |change: Change<'_>, _: Cost<'_>, _: &World| {
-                if lead == tick && fed.is_ok() && matches!(change, Change::Message(_)) {
+            let mut visit = |change: WorldChange<'_>, _: Cost<'_>, _: &RecordedWorld| {
+                if lead == tick && fed.is_ok() && matches!(change, WorldChange::Message(_)) {
                     fed = endpoint.feed(change);
                 }
             };
@@ -193,7 +193,7 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
             while let Ok(Some(_)) = self.reader.step(lead, &mut visit) {}
             (self.tick, self.fraction) = (self.reader.tick(), 0.0);
             endpoint.world.show(self.tick, self.tick as f64);
-            endpoint.world.jump(|tell| self.reader.world().describe(tell)).and(fed)
+            endpoint.world.jump(|notify| self.reader.world().describe(notify)).and(fed)
         });
         self.check(jumped)?;
         let played = self.play(tick, 0.0, tick);
@@ -229,7 +229,7 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
                 endpoint.world.show(tick, tick as f64 - self.delay_ticks);
                 let frame = self.reader.step(tick, &mut |change, _, _| {
                     if fed.is_ok()
-                        && (tick >= messages_from || !matches!(change, Change::Message(_)))
+                        && (tick >= messages_from || !matches!(change, WorldChange::Message(_)))
                     {
                         fed = endpoint.feed(change);
                     }
@@ -258,12 +258,12 @@ impl<P, R> fmt::Debug for Playback<P, R> {
     }
 }
 
-/// The way from a demo's schema to today's, unless they are the same on the wire.
+/// The way from a demo's schema to the current, unless they are the same on the wire.
 fn translation(versions: &Versions, recorded: &Schema) -> Result<Option<Translation>, DemoError> {
-    let today = versions.current();
-    if recorded.fingerprint() == today.fingerprint {
+    let current = versions.current();
+    if recorded.fingerprint() == current.fingerprint {
         return Ok(None);
-    } else if recorded.name != today.schema.name {
+    } else if recorded.name != current.schema.name {
         return Err(DemoError::OtherProtocol { name: recorded.name.clone() });
     }
     let comparison = versions.compare_with(recorded);

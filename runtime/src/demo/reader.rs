@@ -9,11 +9,11 @@ use sendtable_schema::{Schema, Served, Translation};
 use super::frame::{Cost, FrameReader};
 use super::header::Header;
 use super::index::Index;
-use super::record::{FORMAT, Head, Kind, PREAMBLE_BYTES, Records};
-use super::world::World;
+use super::record::{FORMAT, Head, PREAMBLE_BYTES, RecordReader, RecordType};
+use super::world::RecordedWorld;
 use super::{DemoError, DemoInfo};
 use crate::Tick;
-use crate::replication::{Change, Dialect, MAX_TICK, Malformed};
+use crate::replication::{MAX_TICK, Malformed, StateVersion, WorldChange};
 
 /// What the records that have been read were spent on.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,7 +25,7 @@ pub struct Totals {
 }
 
 pub(super) struct DemoReader<R> {
-    records: Records<R>,
+    records: RecordReader<R>,
     header: Head,
     pub info: DemoInfo,
     pub index: Index,
@@ -46,9 +46,9 @@ impl<R: Read + Seek> DemoReader<R> {
         source: R,
         translate: impl FnOnce(&Schema) -> Result<Option<Translation>, DemoError>,
     ) -> Result<Self, DemoError> {
-        let (mut records, mut body) = (Records::open(source)?, Vec::new());
+        let (mut records, mut body) = (RecordReader::open(source)?, Vec::new());
         let head = records.head(PREAMBLE_BYTES)?;
-        if head.kind != Kind::HEADER || head.tick > MAX_TICK {
+        if head.kind != RecordType::HEADER || head.tick > MAX_TICK {
             return Err(head.damaged("the first record is not a header"));
         }
         records.body(head, &mut body)?;
@@ -71,14 +71,14 @@ impl<R: Read + Seek> DemoReader<R> {
             translation: translate(&schema)?.map(Arc::new),
             schema: Arc::new(schema),
         };
-        let dialect = Dialect::new(&served).or(Err(head.refused(Malformed::SCHEMA_LIMIT)))?;
+        let version = StateVersion::new(&served).or(Err(head.refused(Malformed::SCHEMA_LIMIT)))?;
         Ok(Self {
             records,
             header: head,
             info,
             index,
             totals: Totals::default(),
-            frames: FrameReader::new(Arc::new(dialect)),
+            frames: FrameReader::new(Arc::new(version)),
             head,
             body: Vec::new(),
             at: 0,
@@ -87,7 +87,7 @@ impl<R: Read + Seek> DemoReader<R> {
         })
     }
 
-    pub fn world(&self) -> &World {
+    pub fn world(&self) -> &RecordedWorld {
         &self.frames.world
     }
 
@@ -110,7 +110,7 @@ impl<R: Read + Seek> DemoReader<R> {
     pub fn step(
         &mut self,
         until: u64,
-        visit: &mut dyn FnMut(Change<'_>, Cost<'_>, &World),
+        visit: &mut dyn FnMut(WorldChange<'_>, Cost<'_>, &RecordedWorld),
     ) -> Result<Option<(u64, usize)>, DemoError> {
         let Some((tick, gap_bytes)) = self.next_frame()?.filter(|&(tick, _)| tick <= until) else {
             return Ok(None);
@@ -123,11 +123,11 @@ impl<R: Read + Seek> DemoReader<R> {
 
     /// Goes to the last keyframe of `tick` or earlier, or to the start. An error moves nothing.
     pub fn rewind(&mut self, tick: u64) -> Result<(), DemoError> {
-        let mut frames = FrameReader::new(Arc::clone(&self.world().dialect));
+        let mut frames = FrameReader::new(Arc::clone(&self.world().version));
         let mut head = self.header;
         if let Some(keyframe) = self.index.before(tick) {
             head = self.records.head(keyframe.offset)?;
-            if (head.kind, head.tick) != (Kind::KEYFRAME, keyframe.tick) {
+            if (head.kind, head.tick) != (RecordType::KEYFRAME, keyframe.tick) {
                 return Err(head.damaged("the index names a keyframe that is not here"));
             }
             let mut body = Vec::new();
@@ -149,8 +149,8 @@ impl<R: Read + Seek> DemoReader<R> {
         }
         while self.at == self.body.len() {
             match self.head.kind {
-                Kind::END if self.head.end() == self.records.len => return Ok(None),
-                Kind::END => {
+                RecordType::END if self.head.end() == self.records.len => return Ok(None),
+                RecordType::END => {
                     let offset = self.head.end();
                     return Err(DemoError::Damaged { offset, problem: "bytes follow its end" });
                 }
@@ -172,15 +172,15 @@ impl<R: Read + Seek> DemoReader<R> {
         self.at = self.body.len();
         read?;
         match head.kind {
-            Kind::FRAMES => {
+            RecordType::FRAMES => {
                 self.totals.payload_bytes += self.body.len() as u64;
                 self.at = 0;
             }
-            Kind::KEYFRAME if head.tick == self.tick => {
+            RecordType::KEYFRAME if head.tick == self.tick => {
                 self.totals.keyframe_bytes += head.end() - head.offset;
                 self.frames.world.forget_motion();
             }
-            Kind::INDEX | Kind::END => {}
+            RecordType::INDEX | RecordType::END => {}
             kind if kind.is_optional() => {}
             _ => return Err(head.damaged("a record is unknown or out of place")),
         }

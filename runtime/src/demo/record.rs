@@ -27,9 +27,9 @@ pub(super) const FRAMING_BYTES: u64 = (HEAD_BYTES + CRC_BYTES) as u64;
 pub(super) const MAX_BODY_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Kind(u8);
+pub(super) struct RecordType(u8);
 
-impl Kind {
+impl RecordType {
     pub const HEADER: Self = Self(1);
     pub const FRAMES: Self = Self(2);
     pub const KEYFRAME: Self = Self(3);
@@ -47,7 +47,7 @@ pub(super) fn write_preamble(out: &mut Vec<u8>) {
 }
 
 /// `body` is at most [`MAX_BODY_BYTES`] long.
-pub(super) fn write_record(kind: Kind, tick: u64, body: &[u8], out: &mut Vec<u8>) {
+pub(super) fn write_record(kind: RecordType, tick: u64, body: &[u8], out: &mut Vec<u8>) {
     write_checked(&[&[kind.0], &(body.len() as u32).to_le_bytes(), &tick.to_le_bytes()], out);
     write_checked(&[body], out);
 }
@@ -68,7 +68,7 @@ pub(super) fn number(bytes: &[u8]) -> u64 {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Head {
     pub offset: u64,
-    pub kind: Kind,
+    pub kind: RecordType,
     pub tick: u64,
     len: usize,
 }
@@ -90,7 +90,7 @@ impl Head {
 }
 
 /// Reads records at any offset.
-pub(super) struct Records<R> {
+pub(super) struct RecordReader<R> {
     source: R,
     /// Where the demo starts in the source, and how much follows.
     origin: u64,
@@ -100,7 +100,7 @@ pub(super) struct Records<R> {
     head: Vec<u8>,
 }
 
-impl<R: Read + Seek> Records<R> {
+impl<R: Read + Seek> RecordReader<R> {
     /// Checks the preamble at the source's present position.
     pub fn open(mut source: R) -> Result<Self, DemoError> {
         let origin = source.stream_position()?;
@@ -129,7 +129,7 @@ impl<R: Read + Seek> Records<R> {
         self.read(offset, HEAD_BYTES, &mut bytes)?;
         verify(offset, &mut bytes)?;
         let (len, tick) = (number(&bytes[1..5]) as usize, number(&bytes[5..]));
-        let head = Head { offset, kind: Kind(bytes[0]), tick, len };
+        let head = Head { offset, kind: RecordType(bytes[0]), tick, len };
         self.head = bytes;
         if len > MAX_BODY_BYTES {
             Err(head.damaged("a record is over the limit of 256 MiB"))

@@ -4,8 +4,8 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use super::writer::Tape;
-use crate::replication::Sink;
+use super::writer::DemoWriter;
+use crate::replication::Observer;
 use crate::sync::lock;
 
 /// A recording in progress, from [`Server::record`](crate::Server::record) or
@@ -33,7 +33,7 @@ use crate::sync::lock;
 /// Dropping it finishes the demo too, but then an error is only logged.
 #[must_use = "dropping a recorder ends its recording"]
 pub struct Recorder<W: Write> {
-    pub(crate) tape: Arc<Mutex<Tape>>,
+    pub(crate) tape: Arc<Mutex<DemoWriter>>,
     /// `None` once `finish` has taken it.
     out: Option<W>,
     /// Bytes from the tape, and how many of them the output has accepted.
@@ -42,7 +42,7 @@ pub struct Recorder<W: Write> {
 }
 
 impl<W: Write> Recorder<W> {
-    pub(crate) fn new(tape: Tape, out: W) -> Self {
+    pub(crate) fn new(tape: DemoWriter, out: W) -> Self {
         Self { tape: Arc::new(Mutex::new(tape)), out: Some(out), pending: Vec::new(), accepted: 0 }
     }
 

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::EntityId;
-use crate::replication::{Baseline, Change, Dialect, Level, Motion, Sparse, Tables};
+use crate::replication::{Baseline, Level, Motion, Sparse, StateVersion, Tables, WorldChange};
 
 /// The most memory that a world may take.
 const MAX_BYTES: usize = 512 << 20;
@@ -12,7 +12,7 @@ const MAX_BYTES: usize = 512 << 20;
 /// The furthest that a state lies before the next and still says how the entity moves.
 const MAX_GAP_TICKS: u64 = 32;
 
-pub(crate) struct Body {
+pub(crate) struct RecordedEntity {
     pub id: EntityId,
     pub kind: usize,
     pub tick: u64,
@@ -24,7 +24,7 @@ pub(crate) struct Body {
     keyframes: u64,
 }
 
-impl Body {
+impl RecordedEntity {
     fn bytes(&self) -> usize {
         size_of::<Self>() + 8 * (self.state.capacity() + self.prior.capacity())
     }
@@ -38,30 +38,30 @@ pub(crate) enum Stage {
     Synced,
 }
 
-pub(crate) struct World {
-    pub dialect: Arc<Dialect>,
+pub(crate) struct RecordedWorld {
+    pub version: Arc<StateVersion>,
     pub tables: Tables,
     pub stage: Stage,
-    bodies: Sparse<Option<Box<Body>>>,
+    bodies: Sparse<Option<Box<RecordedEntity>>>,
     body_bytes: usize,
     table_bytes: usize,
     /// How many have gone by.
     keyframes: u64,
 }
 
-impl World {
-    pub fn new(dialect: Arc<Dialect>) -> Self {
-        let tables = Tables::new(Arc::clone(&dialect.schema));
+impl RecordedWorld {
+    pub fn new(version: Arc<StateVersion>) -> Self {
+        let tables = Tables::new(Arc::clone(&version.schema));
         let (stage, bodies) = (Stage::NoLevel, Sparse::default());
-        Self { dialect, tables, stage, bodies, body_bytes: 0, table_bytes: 0, keyframes: 0 }
+        Self { version, tables, stage, bodies, body_bytes: 0, table_bytes: 0, keyframes: 0 }
     }
 
-    pub fn body(&self, slot: u32) -> Option<&Body> {
+    pub fn body(&self, slot: u32) -> Option<&RecordedEntity> {
         self.bodies.get(slot as usize)?.as_deref()
     }
 
     /// What a body's state of a later tick is coded against.
-    pub(super) fn baseline<'a>(&self, body: &'a Body, tick: u64) -> Baseline<'a> {
+    pub(super) fn baseline<'a>(&self, body: &'a RecordedEntity, tick: u64) -> Baseline<'a> {
         if body.gap_ticks == 0 || body.keyframes != self.keyframes {
             return Baseline::still(&body.state);
         }
@@ -74,26 +74,26 @@ impl World {
     }
 
     /// A state is either its slot's first or a later one of the same entity.
-    pub(super) fn apply(&mut self, change: Change<'_>) {
+    pub(super) fn apply(&mut self, change: WorldChange<'_>) {
         match change {
-            Change::Level { number, name } => {
+            WorldChange::Level { number, name } => {
                 self.tables.start_level(Level { number, name: name.into() });
                 self.bodies = Sparse::default();
                 (self.stage, self.body_bytes) = (Stage::Announced, 0);
                 self.table_bytes = self.tables.bytes();
             }
-            Change::Loaded => self.stage = Stage::Loaded,
-            Change::Synced => self.stage = Stage::Synced,
-            Change::Entry { table, index, tick, text, data } => {
+            WorldChange::Loaded => self.stage = Stage::Loaded,
+            WorldChange::Synced => self.stage = Stage::Synced,
+            WorldChange::Entry { table, index, tick, text, data } => {
                 self.tables.put(table, index, text, data, tick);
                 self.table_bytes = self.tables.bytes();
             }
-            Change::State { id, kind, tick, copy } => self.put(id, kind, tick, copy),
-            Change::Removed { slot, .. } => {
+            WorldChange::State { id, kind, tick, state } => self.put(id, kind, tick, state),
+            WorldChange::Removed { slot, .. } => {
                 let body = self.bodies.get_mut(slot as usize).and_then(Option::take);
                 self.body_bytes -= body.map_or(0, |body| body.bytes());
             }
-            Change::Message(_) => {}
+            WorldChange::Message(_) => {}
         }
     }
 
@@ -103,36 +103,36 @@ impl World {
     }
 
     /// Tells the changes that make this world out of an empty one.
-    pub fn describe(&self, tell: &mut dyn FnMut(Change<'_>)) {
+    pub fn describe(&self, notify: &mut dyn FnMut(WorldChange<'_>)) {
         if self.stage == Stage::NoLevel {
             return;
         }
-        self.tables.describe(tell);
+        self.tables.describe(notify);
         if self.stage >= Stage::Loaded {
-            tell(Change::Loaded);
+            notify(WorldChange::Loaded);
         }
         for body in self.bodies.iter().filter_map(|(_, body)| body.as_deref()) {
-            tell(Change::State {
+            notify(WorldChange::State {
                 id: body.id,
                 kind: body.kind,
                 tick: body.tick,
-                copy: &body.state,
+                state: &body.state,
             });
         }
         if self.stage == Stage::Synced {
-            tell(Change::Synced);
+            notify(WorldChange::Synced);
         }
     }
 
-    fn put(&mut self, id: EntityId, kind: usize, tick: u64, copy: &[u64]) {
+    fn put(&mut self, id: EntityId, kind: usize, tick: u64, state: &[u64]) {
         let place = self.bodies.make(id.slot() as usize);
-        self.body_bytes -= place.as_deref().map_or(0, Body::bytes);
+        self.body_bytes -= place.as_deref().map_or(0, RecordedEntity::bytes);
         let body = place.get_or_insert_with(|| {
             let (state, prior) = Default::default();
-            Box::new(Body { id, kind, tick, state, prior, gap_ticks: 0, keyframes: 0 })
+            Box::new(RecordedEntity { id, kind, tick, state, prior, gap_ticks: 0, keyframes: 0 })
         });
         std::mem::swap(&mut body.state, &mut body.prior);
-        copy.clone_into(&mut body.state);
+        state.clone_into(&mut body.state);
         let gap_ticks = tick - std::mem::replace(&mut body.tick, tick);
         body.gap_ticks = if gap_ticks <= MAX_GAP_TICKS { gap_ticks as u8 } else { 0 };
         body.keyframes = self.keyframes;

@@ -7,8 +7,8 @@ use sendtable_schema::bits::BitWriter;
 use super::frame::FrameWriter;
 use super::header::{DemoOrigin, Header};
 use super::index::{Index, Keyframe};
-use super::record::{Kind, MAX_BODY_BYTES, write_preamble, write_record};
-use crate::replication::{Change, DEFAULT_TICK_RATE, Dialect, Sink};
+use super::record::{MAX_BODY_BYTES, RecordType, write_preamble, write_record};
+use crate::replication::{DEFAULT_TICK_RATE, Observer, StateVersion, WorldChange};
 
 /// Frames are gathered into one record up to this size, or for half a second.
 const RECORD_BYTES: usize = 16 << 10;
@@ -18,7 +18,7 @@ const KEYFRAME_SECONDS: u64 = 5;
 /// The most that waits to be written. It leaves every record room for one more change.
 const MAX_WAITING_BYTES: usize = MAX_BODY_BYTES / 2;
 
-pub(crate) struct Tape {
+pub(crate) struct DemoWriter {
     origin: DemoOrigin,
     writer: FrameWriter,
     /// `None` until the first tick is known and the header written.
@@ -41,11 +41,11 @@ pub(crate) struct Tape {
     pub failure: Option<&'static str>,
 }
 
-impl Tape {
-    pub fn new(origin: DemoOrigin, today: Arc<Dialect>) -> Self {
+impl DemoWriter {
+    pub fn new(origin: DemoOrigin, current: Arc<StateVersion>) -> Self {
         Self {
             origin,
-            writer: FrameWriter::new(today),
+            writer: FrameWriter::new(current),
             tick_rate: None,
             frames: Vec::new(),
             framed_tick: 0,
@@ -71,9 +71,9 @@ impl Tape {
     }
 
     fn start(&mut self, tick: u64, tick_rate: u32) {
-        let header = Header::write(self.origin, tick_rate, &self.writer.world.dialect.schema);
+        let header = Header::write(self.origin, tick_rate, &self.writer.world.version.schema);
         write_preamble(&mut self.waiting);
-        write_record(Kind::HEADER, tick, &header, &mut self.waiting);
+        write_record(RecordType::HEADER, tick, &header, &mut self.waiting);
         self.tick_rate = Some(tick_rate);
         (self.writer.tick, self.framed_tick, self.sealed_tick) = (tick, tick, tick);
         self.next_keyframe.tick = tick + KEYFRAME_SECONDS * u64::from(tick_rate);
@@ -91,7 +91,7 @@ impl Tape {
 
     fn seal(&mut self) {
         if !self.frames.is_empty() {
-            write_record(Kind::FRAMES, self.framed_tick, &self.frames, &mut self.waiting);
+            write_record(RecordType::FRAMES, self.framed_tick, &self.frames, &mut self.waiting);
             self.frames.clear();
             self.sealed_tick = self.framed_tick;
         }
@@ -100,12 +100,12 @@ impl Tape {
     fn write_keyframe(&mut self, tick_rate: u32) {
         let (tick, offset) = (self.framed_tick, self.offset());
         let (mut writer, mut body) =
-            (FrameWriter::new(Arc::clone(&self.writer.world.dialect)), Vec::new());
+            (FrameWriter::new(Arc::clone(&self.writer.world.version)), Vec::new());
         writer.tick = tick;
         self.writer.world.describe(&mut |change| writer.push(change));
         writer.finish(&mut body);
         if body.len() <= MAX_BODY_BYTES {
-            write_record(Kind::KEYFRAME, tick, &body, &mut self.waiting);
+            write_record(RecordType::KEYFRAME, tick, &body, &mut self.waiting);
             self.writer.world.forget_motion();
             self.index.push(Keyframe { tick, offset });
         }
@@ -118,7 +118,7 @@ impl Tape {
     }
 }
 
-impl Sink for Tape {
+impl Observer for DemoWriter {
     fn advance(&mut self, tick: u64, tick_rate: u32) {
         let tick_rate = match self.tick_rate {
             _ if self.is_ended => return,
@@ -147,7 +147,7 @@ impl Sink for Tape {
         }
     }
 
-    fn change(&mut self, change: Change<'_>) {
+    fn change(&mut self, change: WorldChange<'_>) {
         if self.is_ended {
             return;
         }
@@ -173,6 +173,6 @@ impl Sink for Tape {
         self.seal();
         self.index.last_tick = self.writer.tick.max(self.silent_until);
         self.index.write(self.offset(), &mut self.waiting);
-        self.writer = FrameWriter::new(Arc::clone(&self.writer.world.dialect));
+        self.writer = FrameWriter::new(Arc::clone(&self.writer.world.version));
     }
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::PeerId;
 use crate::EntityId;
-use crate::connection::{Ending, TransferEvent};
-use crate::replication::{EntityError, EntityEvent, Level, News, TableEvent};
+use crate::connection::{CloseCause, TransferEvent};
+use crate::replication::{ClientWorldEvent, EntityError, EntityEvent, Level, TableEvent};
 use crate::transport::{Address, ConnectionId, DisconnectReason};
 
 /// Something that happened on a server. `M` is the protocol's `FromClient`.
@@ -38,7 +38,7 @@ pub enum ServerEvent<M> {
     Message {
         /// The sender.
         peer: PeerId,
-        /// The message, in today's version.
+        /// The message, in the current version.
         message: M,
     },
     /// One of a client's transfers has news.
@@ -120,7 +120,7 @@ impl<M> ServerEvent<M> {
 pub enum ClientEvent<M> {
     /// The server has accepted the client.
     Connected,
-    /// The server sent a message, here in today's version.
+    /// The server sent a message, here in the current version.
     Message(M),
     /// A transfer has news.
     Transfer(TransferEvent),
@@ -159,13 +159,13 @@ impl<M> ClientEvent<M> {
     }
 }
 
-impl<M> From<News> for ClientEvent<M> {
-    fn from(news: News) -> Self {
-        match news {
-            News::Level(level) => Self::Level(level),
-            News::Synced => Self::Synced,
-            News::Entity(event) => Self::Entity(event),
-            News::Table(event) => Self::Table(event),
+impl<M> From<ClientWorldEvent> for ClientEvent<M> {
+    fn from(events: ClientWorldEvent) -> Self {
+        match events {
+            ClientWorldEvent::Level(level) => Self::Level(level),
+            ClientWorldEvent::Synced => Self::Synced,
+            ClientWorldEvent::Entity(event) => Self::Entity(event),
+            ClientWorldEvent::Table(event) => Self::Table(event),
         }
     }
 }
@@ -221,14 +221,14 @@ impl From<RequestId> for u64 {
 }
 
 pub(super) fn reason_for(
-    ending: Ending,
-    read_farewell: fn(&[u8]) -> DisconnectReason,
+    ending: CloseCause,
+    parse_reason: fn(&[u8]) -> DisconnectReason,
 ) -> DisconnectReason {
     match ending {
-        Ending::Local => DisconnectReason::Local,
-        Ending::Remote(farewell) => read_farewell(&farewell),
-        Ending::TimedOut => DisconnectReason::TimedOut,
-        Ending::Violation(what) => DisconnectReason::PeerViolation(what),
-        Ending::Accused => DisconnectReason::AccusedOfViolation,
+        CloseCause::Local => DisconnectReason::Local,
+        CloseCause::Remote(close_reason) => parse_reason(&close_reason),
+        CloseCause::TimedOut => DisconnectReason::TimedOut,
+        CloseCause::Violation(what) => DisconnectReason::PeerViolation(what),
+        CloseCause::ViolationReported => DisconnectReason::AccusedOfViolation,
     }
 }

@@ -5,24 +5,24 @@ use std::sync::Arc;
 use sendtable_schema::{Schema, Served, Side, TranslateError, Versions};
 
 use super::SendError;
-use crate::connection::{ChannelSpec, DropReason, Layout, Names, QueueError, Route};
+use crate::connection::{ChannelLayout, ChannelSpec, DisplayNames, DropReason, QueueError, Route};
 use crate::transport::Offer;
 
-pub(crate) struct Dialect {
+pub(crate) struct MessageVersion {
     pub served: Served,
-    pub layout: Arc<Layout>,
+    pub layout: Arc<ChannelLayout>,
     side: Side,
 }
 
-impl Dialect {
-    /// One for each served version, in the order of [`Versions::served`]: today's first.
+impl MessageVersion {
+    /// One for each served version, in the order of [`Versions::served`]: the current one first.
     pub fn all(versions: &Versions, side: Side) -> Vec<Self> {
-        let dialect = |served: &Served| Self {
+        let version = |served: &Served| Self {
             layout: Arc::new(layout(&served.schema, side)),
             served: served.clone(),
             side,
         };
-        versions.served().iter().map(dialect).collect()
+        versions.served().iter().map(version).collect()
     }
 
     pub fn offer(versions: &Versions) -> Offer {
@@ -30,13 +30,13 @@ impl Dialect {
         Offer::new(&versions.current().schema.name, served)
     }
 
-    /// The place in `dialects` of a fingerprint that the handshake settled on.
-    pub fn position(dialects: &[Self], fingerprint: u64) -> usize {
-        let position = dialects.iter().position(|d| d.served.fingerprint == fingerprint);
+    /// The place in `versions` of a fingerprint that the handshake settled on.
+    pub fn position(versions: &[Self], fingerprint: u64) -> usize {
+        let position = versions.iter().position(|d| d.served.fingerprint == fingerprint);
         position.expect("a handshake settles only on what was offered")
     }
 
-    /// A message of today's version as this one has it.
+    /// A message of the current version as this one has it.
     #[inline]
     pub fn outgoing<'a>(
         &self,
@@ -58,7 +58,7 @@ impl Dialect {
         }
     }
 
-    /// Translates a peer's message to today's version and decodes it.
+    /// Translates a peer's message to the current version and decodes it.
     #[inline]
     pub fn incoming<M>(
         &self,
@@ -66,7 +66,7 @@ impl Dialect {
         scratch: &mut Vec<u8>,
         decode: &mut impl FnMut(&[u8]) -> Option<M>,
     ) -> Result<M, DropReason> {
-        let today = if let Some(translation) = &self.served.translation {
+        let current = if let Some(translation) = &self.served.translation {
             scratch.clear();
             match translation.up.message(other(self.side), message, scratch) {
                 Ok(()) => scratch,
@@ -76,7 +76,7 @@ impl Dialect {
         } else {
             message
         };
-        decode(today).ok_or(DropReason::Undecodable)
+        decode(current).ok_or(DropReason::Undecodable)
     }
 
     /// Fails for a message that no connection of this version could ever queue.
@@ -109,7 +109,7 @@ fn other(side: Side) -> Side {
     }
 }
 
-fn layout(schema: &Schema, side: Side) -> Layout {
+fn layout(schema: &Schema, side: Side) -> ChannelLayout {
     let channels: Vec<_> = (schema.channels.iter())
         .map(|channel| ChannelSpec {
             delivery: channel.delivery,
@@ -125,8 +125,8 @@ fn layout(schema: &Schema, side: Side) -> Layout {
         let sent = schema.messages.iter().filter(|message| message.from.includes(sender));
         sent.map(|message| (message.id, message.record.name.as_str().into())).collect()
     };
-    Layout::new(&channels, schema.id_bits.into(), &routes(side), &routes(other(side))).named(
-        Names {
+    ChannelLayout::new(&channels, schema.id_bits.into(), &routes(side), &routes(other(side))).named(
+        DisplayNames {
             channels: schema.channels.iter().map(|channel| channel.name.as_str().into()).collect(),
             outgoing: names(side),
             incoming: names(other(side)),

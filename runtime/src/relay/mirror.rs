@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use sendtable_schema::{Delivery, Side};
 
-use super::queue::Frame;
-use crate::demo::{FrameReader, Stage, World};
-use crate::replication::{Change, Level, Malformed};
+use super::queue::DelayedFrame;
+use crate::demo::{FrameReader, RecordedWorld, Stage};
+use crate::replication::{Level, Malformed, WorldChange};
 use crate::{PeerId, ServerEndpoint, Time};
 
 pub(super) struct Mirror {
@@ -24,7 +24,7 @@ pub(super) struct Mirror {
 impl Mirror {
     pub fn new(server: &ServerEndpoint) -> Self {
         Self {
-            reader: FrameReader::new(server.world.today()),
+            reader: FrameReader::new(server.world.current()),
             latest: BTreeMap::new(),
             has_changed: false,
             ended_at: None,
@@ -36,7 +36,7 @@ impl Mirror {
     /// A frame that comes after its tick has ended becomes part of the present one.
     pub fn apply(
         &mut self,
-        frame: &Frame,
+        frame: &DelayedFrame,
         server: &mut ServerEndpoint,
         now: Time,
     ) -> Result<(), Malformed> {
@@ -47,14 +47,14 @@ impl Mirror {
         self.has_changed = true;
         let Self { reader, latest, words, fields, .. } = self;
         reader.read(&frame.bytes, frame.tick, &mut |change, _, before| match change {
-            Change::Message(message) => forward(message, before, latest, server),
-            Change::State { id, kind, copy, .. } => {
-                let (shape, world) = (&before.dialect.shapes[kind], &mut server.world);
-                shape.unflatten(copy, words, fields);
+            WorldChange::Message(message) => forward(message, before, latest, server),
+            WorldChange::State { id, kind, state, .. } => {
+                let (class, world) = (&before.version.classes[kind], &mut server.world);
+                class.unflatten(state, words, fields);
                 // Whatever the upstream's state lacks, spectators go without; the rest still flows.
                 let _ = if world.entity_mut(id).is_ok_and(|live| live.kind == kind) {
-                    let last = before.body(id.slot()).map(|body| shape.teleports.get(&body.state));
-                    if last.is_some_and(|last| last != shape.teleports.get(copy)) {
+                    let last = before.body(id.slot()).map(|body| class.teleports.get(&body.state));
+                    if last.is_some_and(|last| last != class.teleports.get(state)) {
                         let _ = world.teleport(id);
                     }
                     world.set_public(id, true).and_then(|()| world.set(id, fields).map(|_| ()))
@@ -62,7 +62,7 @@ impl Mirror {
                     world.spawn_as(id, kind, fields)
                 };
             }
-            Change::Removed { slot, is_hidden } => {
+            WorldChange::Removed { slot, is_hidden } => {
                 let Some(id) = before.body(slot).map(|body| body.id) else { return };
                 let _ = if is_hidden {
                     server.world.set_public(id, false)
@@ -71,13 +71,13 @@ impl Mirror {
                 };
             }
             // The reader has held these to the same limits.
-            Change::Level { number, name } => {
+            WorldChange::Level { number, name } => {
                 _ = server.world.start_level(Level { number, name: name.into() })
             }
-            Change::Entry { table, index, text, data, .. } => {
+            WorldChange::Entry { table, index, text, data, .. } => {
                 _ = server.world.put_entry(table, index, text, data)
             }
-            Change::Loaded | Change::Synced => {}
+            WorldChange::Loaded | WorldChange::Synced => {}
         })?;
         Ok(())
     }
@@ -86,7 +86,7 @@ impl Mirror {
     /// that they have all of it.
     pub fn end_tick(&mut self, server: &mut ServerEndpoint, now: Time) {
         let world = &self.reader.world;
-        if world.stage == Stage::Synced || !world.dialect.is_stateful {
+        if world.stage == Stage::Synced || !world.version.is_stateful {
             server.end_tick(now);
             (self.has_changed, self.ended_at) = (false, Some(now));
         }
@@ -100,11 +100,11 @@ impl Mirror {
 
 fn forward(
     message: &[u8],
-    world: &World,
+    world: &RecordedWorld,
     latest: &mut BTreeMap<u32, Vec<u8>>,
     server: &mut ServerEndpoint,
 ) {
-    let schema = &world.dialect.schema;
+    let schema = &world.version.schema;
     let declared = schema.message_id(message).and_then(|id| schema.message(Side::Server, id));
     if let (Ok(_), Some(declared)) = (server.broadcast(message), declared)
         && schema.channels[declared.channel].delivery == Delivery::Latest

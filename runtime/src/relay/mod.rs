@@ -13,10 +13,10 @@ use std::time::Duration;
 pub use config::RelayConfig;
 pub use event::{RelayEvent, UpstreamLoss};
 use mirror::Mirror;
-use queue::Queue;
+use queue::DelayQueue;
 use sendtable_schema::Versions;
 
-use crate::replication::Taps;
+use crate::replication::Observers;
 use crate::sync::lock;
 use crate::{
     AcceptError, Address, ClientEndpoint, ClientEvent, ConfigError, Endpoint, PeerId, Protocol,
@@ -64,7 +64,7 @@ const LAST_STATE: Duration = Duration::from_secs(1);
 pub struct Relay {
     client: ClientEndpoint,
     server: ServerEndpoint,
-    queue: Arc<Mutex<Queue>>,
+    queue: Arc<Mutex<DelayQueue>>,
     mirror: Mirror,
     delay: Duration,
     max_delayed_bytes: usize,
@@ -73,7 +73,7 @@ pub struct Relay {
     loss: Option<UpstreamLoss>,
     lost_at: Option<Time>,
     /// What spectators have been told, once they have had everything.
-    farewell: Option<String>,
+    close_reason: Option<String>,
     notices: VecDeque<RelayEvent>,
 }
 
@@ -92,8 +92,9 @@ impl Relay {
         ConfigError::unless(max_delayed_bytes > 0, "`max_delayed_bytes` must be above zero")?;
         let mut client = ClientEndpoint::new(Arc::clone(&versions), upstream.auto_ready(true))?;
         let server = ServerEndpoint::new(versions, downstream)?;
-        let queue = Arc::new(Mutex::new(Queue::new(server.world.today(), max_delayed_bytes)));
-        client.tap(Taps::of(&queue));
+        let queue =
+            Arc::new(Mutex::new(DelayQueue::new(server.world.current(), max_delayed_bytes)));
+        client.add_observers(Observers::of(&queue));
         Ok(Self {
             mirror: Mirror::new(&server),
             client,
@@ -104,7 +105,7 @@ impl Relay {
             live: None,
             loss: None,
             lost_at: None,
-            farewell: None,
+            close_reason: None,
             notices: VecDeque::new(),
         })
     }
@@ -136,7 +137,7 @@ impl Relay {
     /// or, for the steadiest snapshots, a few times as often.
     pub fn update(&mut self, now: Time) {
         self.poll_upstream();
-        self.client.world.tell_time(now);
+        self.client.world.notify_time(now);
         let queue = Arc::clone(&self.queue);
         let mut queue = lock(&queue);
         queue.stamp(now);
@@ -147,7 +148,7 @@ impl Relay {
             self.lose(UpstreamLoss::Overflow);
         }
         if (self.has_outlasted_upstream(now) && is_empty) || !is_passed_on {
-            self.say_farewell();
+            self.close_spectators();
         }
     }
 
@@ -161,8 +162,8 @@ impl Relay {
                         return Some(RelayEvent::JoinRequested(request));
                     }
                     ServerEvent::Connected { peer } => {
-                        match &self.farewell {
-                            Some(farewell) => self.server.disconnect(peer, farewell),
+                        match &self.close_reason {
+                            Some(close_reason) => self.server.disconnect(peer, close_reason),
                             None => self.mirror.greet(&mut self.server, peer),
                         }
                         return Some(RelayEvent::SpectatorConnected { peer });
@@ -194,7 +195,7 @@ impl Relay {
     /// Leaves the server and disconnects the spectators, without waiting for what is delayed.
     pub fn close(&mut self) {
         self.lose(UpstreamLoss::Closed);
-        self.say_farewell();
+        self.close_spectators();
     }
 
     /// The spectators.
@@ -214,7 +215,7 @@ impl Relay {
 
     /// Whether the upstream is lost and every goodbye has been said.
     pub fn is_finished(&self) -> bool {
-        self.farewell.is_some() && self.server.is_drained() && self.client.is_drained()
+        self.close_reason.is_some() && self.server.is_drained() && self.client.is_drained()
     }
 
     /// The queue has what these events say. Only their polling is needed.
@@ -228,10 +229,11 @@ impl Relay {
                     self.lose(UpstreamLoss::Redirected);
                 }
                 ClientEvent::Redirected { .. } => {
-                    let queue = Queue::new(self.server.world.today(), self.max_delayed_bytes);
+                    let queue =
+                        DelayQueue::new(self.server.world.current(), self.max_delayed_bytes);
                     (self.queue, self.live) = (Arc::new(Mutex::new(queue)), None);
                     self.mirror = Mirror::new(&self.server);
-                    self.client.tap(Taps::of(&self.queue));
+                    self.client.add_observers(Observers::of(&self.queue));
                 }
                 _ => {}
             }
@@ -239,7 +241,7 @@ impl Relay {
     }
 
     /// Returns whether the mirror could take it.
-    fn pass_on(&mut self, queue: &mut Queue, now: Time) -> bool {
+    fn pass_on(&mut self, queue: &mut DelayQueue, now: Time) -> bool {
         let ticks = |duration: Duration| duration.as_secs_f64() * f64::from(queue.tick_rate);
         // A tick may come in several packets, late and out of order. By the time that a client
         // would display it, it is whole.
@@ -258,7 +260,8 @@ impl Relay {
         let is_due =
             |tick, arrived| (tick <= due && now - arrived >= self.delay) || is_overdue(arrived);
         while let Some(frame) = queue.pop(is_due) {
-            if self.farewell.is_none() && self.mirror.apply(&frame, &mut self.server, now).is_err()
+            if self.close_reason.is_none()
+                && self.mirror.apply(&frame, &mut self.server, now).is_err()
             {
                 return false;
             }
@@ -295,10 +298,11 @@ impl Relay {
         }
     }
 
-    fn say_farewell(&mut self) {
-        if let (Some(loss), None) = (&self.loss, &self.farewell) {
-            let farewell = self.farewell.insert(format!("the relay lost its upstream: {loss}"));
-            self.server.disconnect_all(farewell);
+    fn close_spectators(&mut self) {
+        if let (Some(loss), None) = (&self.loss, &self.close_reason) {
+            let close_reason =
+                self.close_reason.insert(format!("the relay lost its upstream: {loss}"));
+            self.server.disconnect_all(close_reason);
         }
     }
 }

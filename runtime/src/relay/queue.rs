@@ -5,21 +5,21 @@ use std::sync::Arc;
 
 use crate::Time;
 use crate::demo::FrameWriter;
-use crate::replication::{Change, DEFAULT_TICK_RATE, Dialect, Sink};
+use crate::replication::{DEFAULT_TICK_RATE, Observer, StateVersion, WorldChange};
 
 /// What a queued frame takes beside its bytes.
 const FRAME_BYTES: usize = 64;
 
-pub(super) struct Frame {
+pub(super) struct DelayedFrame {
     pub tick: u64,
     /// `None` until the relay has next looked at its clock.
     arrived: Option<Time>,
     pub bytes: Vec<u8>,
 }
 
-pub(super) struct Queue {
+pub(super) struct DelayQueue {
     writer: FrameWriter,
-    frames: VecDeque<Frame>,
+    frames: VecDeque<DelayedFrame>,
     bytes: usize,
     limit_bytes: usize,
     pub tick_rate: u32,
@@ -29,10 +29,10 @@ pub(super) struct Queue {
     pub has_overflowed: bool,
 }
 
-impl Queue {
-    pub fn new(today: Arc<Dialect>, limit_bytes: usize) -> Self {
+impl DelayQueue {
+    pub fn new(current: Arc<StateVersion>, limit_bytes: usize) -> Self {
         Self {
-            writer: FrameWriter::new(today),
+            writer: FrameWriter::new(current),
             frames: VecDeque::new(),
             bytes: 0,
             limit_bytes,
@@ -61,8 +61,9 @@ impl Queue {
     }
 
     /// The oldest frame, if `is_due` accepts its tick and its time of arrival.
-    pub fn pop(&mut self, is_due: impl FnOnce(u64, Time) -> bool) -> Option<Frame> {
-        let is_due = |frame: &mut Frame| frame.arrived.is_some_and(|at| is_due(frame.tick, at));
+    pub fn pop(&mut self, is_due: impl FnOnce(u64, Time) -> bool) -> Option<DelayedFrame> {
+        let is_due =
+            |frame: &mut DelayedFrame| frame.arrived.is_some_and(|at| is_due(frame.tick, at));
         let frame = self.frames.pop_front_if(is_due)?;
         self.bytes -= FRAME_BYTES + frame.bytes.len();
         Some(frame)
@@ -73,12 +74,12 @@ impl Queue {
             let mut bytes = Vec::with_capacity(self.writer.bytes() + 1);
             self.writer.finish(&mut bytes);
             self.bytes += FRAME_BYTES + bytes.len();
-            self.frames.push_back(Frame { tick: self.writer.tick, arrived: None, bytes });
+            self.frames.push_back(DelayedFrame { tick: self.writer.tick, arrived: None, bytes });
         }
     }
 }
 
-impl Sink for Queue {
+impl Observer for DelayQueue {
     fn advance(&mut self, tick: u64, tick_rate: u32) {
         if tick > self.writer.tick {
             if self.has_begun {
@@ -92,7 +93,7 @@ impl Sink for Queue {
     /// The relay keeps its own time.
     fn wait(&mut self, _: u64) {}
 
-    fn change(&mut self, change: Change<'_>) {
+    fn change(&mut self, change: WorldChange<'_>) {
         self.has_overflowed |= self.bytes + self.writer.bytes() > self.limit_bytes;
         if !self.has_overflowed {
             self.writer.push(change);

@@ -2,7 +2,7 @@
 
 use sendtable_schema::{Field, dynamic};
 
-use super::state::{Cell, History, Layout, Selection};
+use super::state::{Cell, History, Selection, StateLayout};
 use super::wire::TICK_PARTS;
 
 /// After this many ticks without a change, an entity is at rest rather than moving slowly.
@@ -18,12 +18,12 @@ pub(crate) enum Viewer {
     Other,
     Owner,
     /// A recording of the whole world, which has the private fields but owns nothing.
-    Witness,
+    Recorder,
 }
 
 #[derive(Debug)]
-pub(crate) struct Shape {
-    pub layout: Layout,
+pub(crate) struct EntityClass {
+    pub layout: StateLayout,
     /// Counts teleports, so that one shows even if its own state is lost.
     pub teleports: Cell,
     /// Set if the state before this one lasted longer than [`REST_TICKS`].
@@ -32,37 +32,37 @@ pub(crate) struct Shape {
     /// The `to = "owner"` fields, if there are any.
     private: Option<Selection>,
     /// What others see in their place.
-    stand_ins: Vec<u64>,
+    defaults: Vec<u64>,
 }
 
-impl Shape {
+impl EntityClass {
     /// `None` if the entity is too large.
     pub fn new(fields: &[Field]) -> Option<Self> {
         // The mark that changes most goes first, where its position costs least.
-        let mut layout = Layout::default();
-        let rested = layout.add_mark(1);
+        let mut layout = StateLayout::default();
+        let rested = layout.add_flag_cell(1);
         let mut layout = layout.with_fields(fields)?;
-        let [teleports, viewer] = [3, 2].map(|bits| layout.add_mark(bits));
-        let (mut private, mut stand_ins) = (None, Vec::new());
+        let [teleports, viewer] = [3, 2].map(|bits| layout.add_flag_cell(bits));
+        let (mut private, mut defaults) = (None, Vec::new());
         if fields.iter().any(|field| field.owner_only) {
             private = Some(layout.select(|field| fields[field].owner_only));
-            layout.flatten(&stand_in_bytes(fields)?, &mut stand_ins).ok()?;
+            layout.flatten(&default_bytes(fields)?, &mut defaults).ok()?;
         }
-        Some(Self { layout, teleports, rested, viewer, private, stand_ins })
+        Some(Self { layout, teleports, rested, viewer, private, defaults })
     }
 
     pub fn viewer(&self, state: &[u64]) -> Viewer {
         match self.viewer.get(state) {
             0 => Viewer::Other,
             1 => Viewer::Owner,
-            _ => Viewer::Witness,
+            _ => Viewer::Recorder,
         }
     }
 
     /// Replaces `out` with the copy of `state` for `viewer`.
     ///
     /// Withheld fields travel as zeros, because defaults are outside the fingerprint.
-    pub fn copy_for(&self, viewer: Viewer, state: &[u64], out: &mut Vec<u64>) {
+    pub fn viewer_state(&self, viewer: Viewer, state: &[u64], out: &mut Vec<u64>) {
         match &self.private {
             Some(private) if viewer == Viewer::Other => {
                 self.layout.overlay(state, self.layout.zero(), private, out);
@@ -74,18 +74,18 @@ impl Shape {
 
     /// Gives `state` the marks of `copy`, which is the same entity in the shape of another version.
     /// Its fields already hold stand-ins, so it counts as withholding nothing.
-    pub fn take_marks(&self, shape: &Self, copy: &[u64], state: &mut [u64]) {
-        let is_owned = shape.viewer(copy) == Viewer::Owner;
-        self.viewer.set(state, if is_owned { Viewer::Owner } else { Viewer::Witness } as u64);
-        self.teleports.set(state, shape.teleports.get(copy));
-        self.rested.set(state, shape.rested.get(copy));
+    pub fn copy_flags(&self, class: &Self, copy: &[u64], state: &mut [u64]) {
+        let is_owned = class.viewer(copy) == Viewer::Owner;
+        self.viewer.set(state, if is_owned { Viewer::Owner } else { Viewer::Recorder } as u64);
+        self.teleports.set(state, class.teleports.get(copy));
+        self.rested.set(state, class.rested.get(copy));
     }
 
     /// Replaces `out` with the encoded fields of a copy, with stand-ins for what it withholds.
     pub fn unflatten(&self, copy: &[u64], scratch: &mut Vec<u64>, out: &mut Vec<u8>) {
         match &self.private {
             Some(private) if self.viewer(copy) == Viewer::Other => {
-                self.layout.overlay(copy, &self.stand_ins, private, scratch);
+                self.layout.overlay(copy, &self.defaults, private, scratch);
                 self.layout.unflatten(scratch, out);
             }
             _ => self.layout.unflatten(copy, out),
@@ -127,7 +127,7 @@ pub(crate) struct Blend<T> {
 }
 
 /// The encoded fields, each at its default or else its value nearest zero.
-pub(super) fn stand_in_bytes(fields: &[Field]) -> Option<Vec<u8>> {
+pub(super) fn default_bytes(fields: &[Field]) -> Option<Vec<u8>> {
     let (values, mut bytes) = (fields.iter().map(Field::stand_in).collect::<Vec<_>>(), Vec::new());
     dynamic::encode_fields(fields, &values, &mut bytes).ok().map(|()| bytes)
 }

@@ -26,12 +26,12 @@ pub struct EntityEvent {
     pub(crate) id: EntityId,
     pub(crate) kind: usize,
     pub(crate) tick: Tick,
-    pub(crate) happening: Happening,
+    pub(crate) change: RawChange,
 }
 
 /// States are encoded fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Happening {
+pub(crate) enum RawChange {
     Spawned(Vec<u8>),
     Changed(Changes),
     Gained,
@@ -55,24 +55,24 @@ impl EntityEvent {
     pub fn of<E: Entity>(&self) -> Option<EntityChange<E>> {
         let id = (self.kind == E::KIND as usize).then_some(Id::new(self.id))?;
         let decode = |state| decode_fields::<E::Protocol, E>(state).ok();
-        Some(match &self.happening {
-            Happening::Spawned(state) => EntityChange::Spawned { id, state: decode(state)? },
-            Happening::Changed(changes) => {
+        Some(match &self.change {
+            RawChange::Spawned(state) => EntityChange::Spawned { id, state: decode(state)? },
+            RawChange::Changed(changes) => {
                 EntityChange::Changed { id, fields: ChangedFields(changes.clone(), PhantomData) }
             }
-            Happening::Gained => EntityChange::OwnershipGained { id },
-            Happening::Lost => EntityChange::OwnershipLost { id },
-            Happening::Hidden(last) => EntityChange::Hidden { id, last: decode(last)? },
-            Happening::Despawned(last) => EntityChange::Despawned { id, last: decode(last)? },
+            RawChange::Gained => EntityChange::OwnershipGained { id },
+            RawChange::Lost => EntityChange::OwnershipLost { id },
+            RawChange::Hidden(last) => EntityChange::Hidden { id, last: decode(last)? },
+            RawChange::Despawned(last) => EntityChange::Despawned { id, last: decode(last)? },
         })
     }
 
     pub(crate) fn state(&self) -> Option<&[u8]> {
-        match &self.happening {
-            Happening::Spawned(state) | Happening::Hidden(state) | Happening::Despawned(state) => {
+        match &self.change {
+            RawChange::Spawned(state) | RawChange::Hidden(state) | RawChange::Despawned(state) => {
                 Some(state)
             }
-            Happening::Changed(_) | Happening::Gained | Happening::Lost => None,
+            RawChange::Changed(_) | RawChange::Gained | RawChange::Lost => None,
         }
     }
 }

@@ -22,19 +22,20 @@ mod version;
 mod wire;
 
 pub(crate) use class::{Blend, REST_TICKS, Viewer};
-pub(crate) use client::{ClientWorld, News};
+pub(crate) use client::{ClientWorld, ClientWorldEvent};
 pub(crate) use config::{ClientSettings, DEFAULT_TICK_RATE, ServerSettings};
 pub use error::{EntityError, InputError, LevelError, TableError};
 pub use events::{ChangedFields, EntityChange, EntityEvent, TableEvent};
-pub(crate) use no_replication::Absent;
-pub(crate) use observer::{Change, Sink, Taps};
-pub(crate) use server::{Milestone, ServerWorld};
+pub(crate) use no_replication::NoReplication;
+pub(crate) use observer::{Observer, Observers, WorldChange};
+pub(crate) use server::{ServerWorld, ServerWorldEvent};
 pub(crate) use sparse::Sparse;
 pub(crate) use state::{Baseline, Decoder, Motion};
 pub(crate) use tables::{Row, Tables};
 pub use types::{ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction};
-pub(crate) use version::{Dialect, ReadBuffers};
+pub(crate) use version::{ReadBuffers, StateVersion};
 pub(crate) use wire::{
-    COPY_BYTES, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, Malformed, Reader, Writer, read_below,
-    read_bytes, read_copy, read_number, write_copy,
+    BitBuffer, BitReader, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, Malformed,
+    TABLE_SNAPSHOT_BYTES, read_below, read_bytes, read_number, read_table_snapshot,
+    write_table_snapshot,
 };

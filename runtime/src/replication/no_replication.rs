@@ -1,12 +1,14 @@
-//! The rider of a connection that the game is done with, while it finishes its goodbyes.
+//! The replicator of a connection that the game is done with, while it finishes its goodbyes.
 
 use crate::Time;
-use crate::connection::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
+use crate::connection::{
+    Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
+};
 
 /// Sends nothing, holds nothing back, and lets whatever state is still on its way pass unread.
-pub(crate) struct Absent;
+pub(crate) struct NoReplication;
 
-impl Rider for Absent {
+impl Replicator for NoReplication {
     fn demand(&self) -> Demand {
         Demand::Nothing
     }
@@ -19,19 +21,19 @@ impl Rider for Absent {
 
     fn lost(&mut self, _: u64) {}
 
-    fn read(&mut self, _: Time, _: u64, _: &[u8]) -> Result<(), Refusal> {
+    fn read(&mut self, _: Time, _: u64, _: &[u8]) -> Result<(), FrameRejection> {
         Ok(())
     }
 
-    fn is_open(&mut self, _: Gate, _: u64) -> Passage {
-        Passage::Open
+    fn dependency_state(&mut self, _: DependencyToken, _: u64) -> DependencyState {
+        DependencyState::Met
     }
 
-    fn release(&mut self, _: Gate) {}
+    fn release(&mut self, _: DependencyToken) {}
 
-    fn read_internal(&mut self, _: Time, _: InternalLane, _: &[u8]) -> Result<(), &'static str> {
+    fn read_internal(&mut self, _: Time, _: InternalChannel, _: &[u8]) -> Result<(), &'static str> {
         Ok(())
     }
 
-    fn internal_acked(&mut self, _: InternalLane, _: u64) {}
+    fn internal_acked(&mut self, _: InternalChannel, _: u64) {}
 }

@@ -7,7 +7,7 @@ use crate::EntityId;
 
 /// One step from a world to the next. Kinds, tables and bytes are all of one version.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Change<'a> {
+pub(crate) enum WorldChange<'a> {
     /// Removes every entity, and empties the tables that are not kept.
     Level {
         number: u64,
@@ -29,7 +29,7 @@ pub(crate) enum Change<'a> {
         id: EntityId,
         kind: usize,
         tick: u64,
-        copy: &'a [u64],
+        state: &'a [u64],
     },
     /// A slot is empty now. A hidden entity lives on out of sight.
     Removed {
@@ -42,42 +42,42 @@ pub(crate) enum Change<'a> {
 
 impl Tables {
     /// The change that makes an entry what it is.
-    pub fn change(&self, table: usize, index: u32) -> Option<Change<'_>> {
+    pub fn change(&self, table: usize, index: u32) -> Option<WorldChange<'_>> {
         let row = self.get(table, index)?;
-        Some(Change::Entry { table, index, tick: row.tick, text: &row.text, data: &row.data })
+        Some(WorldChange::Entry { table, index, tick: row.tick, text: &row.text, data: &row.data })
     }
 
     /// Tells the level and every entry.
-    pub fn describe(&self, tell: &mut dyn FnMut(Change<'_>)) {
-        tell(Change::Level { number: self.level().number, name: &self.level().name });
+    pub fn describe(&self, notify: &mut dyn FnMut(WorldChange<'_>)) {
+        notify(WorldChange::Level { number: self.level().number, name: &self.level().name });
         for table in 0..self.count() {
             self.rows(table)
                 .filter_map(|(index, _)| self.change(table, index))
-                .for_each(&mut *tell);
+                .for_each(&mut *notify);
         }
     }
 }
 
 /// Takes in one session.
-pub(crate) trait Sink: Send {
+pub(crate) trait Observer: Send {
     /// The changes that follow belong to `tick`, or to a later one that has already been named.
     fn advance(&mut self, tick: u64, tick_rate: u32);
     /// The server has been silent for long enough to be at `tick`, unless it has stalled. What
     /// follows may still belong to an earlier one.
     fn wait(&mut self, tick: u64);
-    fn change(&mut self, change: Change<'_>);
+    fn change(&mut self, change: WorldChange<'_>);
     /// Nothing follows.
     fn end(&mut self);
 }
 
 /// The sinks of one world. A sink that its owner has dropped is skipped.
 #[derive(Default)]
-pub(crate) struct Taps(Vec<Weak<Mutex<dyn Sink>>>);
+pub(crate) struct Observers(Vec<Weak<Mutex<dyn Observer>>>);
 
-impl Taps {
-    pub fn of(sink: &Arc<Mutex<impl Sink + 'static>>) -> Self {
-        let sink = Arc::downgrade(sink);
-        Self(vec![sink])
+impl Observers {
+    pub fn of(observer: &Arc<Mutex<impl Observer + 'static>>) -> Self {
+        let observer = Arc::downgrade(observer);
+        Self(vec![observer])
     }
 
     #[inline]
@@ -91,29 +91,29 @@ impl Taps {
     }
 
     pub fn advance(&mut self, tick: u64, tick_rate: u32) {
-        self.each(|sink| sink.advance(tick, tick_rate));
+        self.each(|observer| observer.advance(tick, tick_rate));
     }
 
     pub fn wait(&mut self, tick: u64) {
-        self.each(|sink| sink.wait(tick));
+        self.each(|observer| observer.wait(tick));
     }
 
     #[inline]
-    pub fn change(&mut self, change: Change<'_>) {
+    pub fn change(&mut self, change: WorldChange<'_>) {
         if !self.is_empty() {
-            self.each(|sink| sink.change(change));
+            self.each(|observer| observer.change(change));
         }
     }
 
     pub fn end(&mut self) {
-        self.each(|sink| sink.end());
+        self.each(|observer| observer.end());
         self.0.clear();
     }
 
-    fn each(&mut self, mut call: impl FnMut(&mut dyn Sink)) {
-        self.0.retain(|sink| {
-            let Some(sink) = sink.upgrade() else { return false };
-            call(&mut *sink.lock().unwrap_or_else(PoisonError::into_inner));
+    fn each(&mut self, mut call: impl FnMut(&mut dyn Observer)) {
+        self.0.retain(|observer| {
+            let Some(observer) = observer.upgrade() else { return false };
+            call(&mut *observer.lock().unwrap_or_else(PoisonError::into_inner));
             true
         });
     }

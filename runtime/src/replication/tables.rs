@@ -43,7 +43,7 @@ impl Rows {
     }
 }
 
-/// All of today's tables, and the level that their handles belong to.
+/// All of the current tables, and the level that their handles belong to.
 #[derive(Debug)]
 pub(crate) struct Tables {
     schema: Arc<Schema>,

@@ -1,12 +1,12 @@
-//! One version's layouts, and the way between its states and today's encoded fields.
+//! One version's layouts, and the way between its states and the current encoded fields.
 
 use std::cell::Cell;
 use std::sync::Arc;
 
 use sendtable_schema::{Audience, Field, Kind, Schema, Served, Translation, Type, Versions};
 
-use super::class::{Blend, Shape, Viewer};
-use super::state::Layout;
+use super::class::{Blend, EntityClass, Viewer};
+use super::state::StateLayout;
 use super::wire::EntryUpdate;
 use crate::ProtocolError;
 
@@ -41,35 +41,36 @@ impl ReadBuffers {
 }
 
 #[derive(Debug)]
-pub(crate) struct Dialect {
+pub(crate) struct StateVersion {
     pub schema: Arc<Schema>,
-    /// `None` in today's version.
+    /// `None` in the current version.
     pub translation: Option<Arc<Translation>>,
     /// By this version's kinds.
-    pub shapes: Vec<Shape>,
-    pub input: Option<Layout>,
+    pub classes: Vec<EntityClass>,
+    pub input: Option<StateLayout>,
     /// Whether this version has any use for state or a clock. If not, it sends nothing unasked.
     pub is_stateful: bool,
 }
 
-impl Dialect {
+impl StateVersion {
     pub fn new(served: &Served) -> Result<Self, ProtocolError> {
         let schema = Arc::clone(&served.schema);
         let mut parts = 0;
-        let shapes = schema.entities.iter().map(|entity| {
-            let shape = Shape::new(&entity.fields).inspect(|shape| parts += shape.layout.parts());
-            shape.filter(|_| parts <= MAX_PARTS).ok_or_else(|| too_large(&entity.name))
+        let classes = schema.entities.iter().map(|entity| {
+            let class =
+                EntityClass::new(&entity.fields).inspect(|class| parts += class.layout.parts());
+            class.filter(|_| parts <= MAX_PARTS).ok_or_else(|| too_large(&entity.name))
         });
         let input = schema
             .input
             .as_ref()
-            .map(|input| Layout::new(&input.fields).ok_or_else(|| too_large(&input.name)));
+            .map(|input| StateLayout::new(&input.fields).ok_or_else(|| too_large(&input.name)));
         let is_stateful = !schema.entities.is_empty()
             || !schema.tables.is_empty()
             || schema.input.is_some()
             || schema.messages.iter().any(|message| has_tick(&message.record.fields));
         Ok(Self {
-            shapes: shapes.collect::<Result<_, _>>()?,
+            classes: classes.collect::<Result<_, _>>()?,
             input: input.transpose()?,
             translation: served.translation.clone(),
             schema,
@@ -77,87 +78,87 @@ impl Dialect {
         })
     }
 
-    /// One for each served version, today's first.
+    /// One for each served version, the current one first.
     pub fn all(versions: &Versions) -> Result<Vec<Arc<Self>>, ProtocolError> {
         versions.served().iter().map(|served| Self::new(served).map(Arc::new)).collect()
     }
 
-    /// This version's number for one of today's kinds.
-    pub fn own_kind(&self, kind: usize) -> Option<usize> {
+    /// This version's number for one of the current kinds.
+    pub fn wire_kind(&self, kind: usize) -> Option<usize> {
         self.translation.as_ref().map_or(Some(kind), |both| both.down.entity_kind(kind))
     }
 
-    pub fn todays_kind(&self, own_kind: usize) -> Option<usize> {
-        self.translation.as_ref().map_or(Some(own_kind), |both| both.up.entity_kind(own_kind))
+    pub fn current_kind(&self, wire_kind: usize) -> Option<usize> {
+        self.translation.as_ref().map_or(Some(wire_kind), |both| both.up.entity_kind(wire_kind))
     }
 
-    pub fn own_table(&self, table: usize) -> Option<usize> {
+    pub fn wire_table(&self, table: usize) -> Option<usize> {
         self.translation.as_ref().map_or(Some(table), |both| both.down.table(table))
     }
 
-    pub fn todays_table(&self, own_table: usize) -> Option<usize> {
-        self.translation.as_ref().map_or(Some(own_table), |both| both.up.table(own_table))
+    pub fn current_table(&self, wire_table: usize) -> Option<usize> {
+        self.translation.as_ref().map_or(Some(wire_table), |both| both.up.table(wire_table))
     }
 
-    /// Replaces `out` with this version's copy for `viewer` of a state of today's `kind`.
-    pub fn lower_entity(
+    /// Replaces `out` with this version's copy for `viewer` of a state of the current `kind`.
+    pub fn downgrade_entity(
         &self,
-        (kind, shape): (usize, &Shape),
+        (kind, class): (usize, &EntityClass),
         state: &[u64],
         viewer: Viewer,
         scratch: &mut Scratch,
         out: &mut Vec<u64>,
     ) -> Option<()> {
         let Some(translation) = &self.translation else {
-            shape.copy_for(viewer, state, out);
+            class.viewer_state(viewer, state, out);
             return Some(());
         };
-        let own = &self.shapes[self.own_kind(kind)?];
-        shape.layout.unflatten(state, &mut scratch.bytes);
+        let own = &self.classes[self.wire_kind(kind)?];
+        class.layout.unflatten(state, &mut scratch.bytes);
         scratch.translated.clear();
         translation
             .down
             .entity(kind, audience(viewer), &scratch.bytes, &mut scratch.translated)
             .ok()?;
         own.layout.flatten(&scratch.translated, &mut scratch.words).ok()?;
-        own.copy_for(viewer, &scratch.words, out);
+        own.viewer_state(viewer, &scratch.words, out);
         Some(())
     }
 
-    /// Replaces `out` with today's encoded fields for a copy in this version.
-    pub fn raise_entity(
+    /// Replaces `out` with the current encoded fields for a copy in this version.
+    pub fn upgrade_entity(
         &self,
-        own_kind: usize,
+        wire_kind: usize,
         copy: &[u64],
         scratch: &mut Scratch,
         out: &mut Vec<u8>,
     ) -> Option<()> {
-        let shape = &self.shapes[own_kind];
+        let class = &self.classes[wire_kind];
         let Some(translation) = &self.translation else {
-            shape.unflatten(copy, &mut scratch.words, out);
+            class.unflatten(copy, &mut scratch.words, out);
             return Some(());
         };
-        shape.unflatten(copy, &mut scratch.words, &mut scratch.bytes);
+        class.unflatten(copy, &mut scratch.words, &mut scratch.bytes);
         out.clear();
-        translation.up.entity(own_kind, audience(shape.viewer(copy)), &scratch.bytes, out).ok()
+        translation.up.entity(wire_kind, audience(class.viewer(copy)), &scratch.bytes, out).ok()
     }
 
-    /// [`Self::raise_entity`] for both ends of a blend.
-    pub fn raise_blend<'a>(
+    /// [`Self::upgrade_entity`] for both ends of a blend.
+    pub fn upgrade_blend<'a>(
         &self,
-        own_kind: usize,
+        wire_kind: usize,
         blend: Blend<&[u64]>,
         ReadBuffers { scratch, bytes: [from, to] }: &'a mut ReadBuffers,
     ) -> Option<Blend<&'a [u8]>> {
-        self.raise_entity(own_kind, blend.from, scratch, from)?;
+        self.upgrade_entity(wire_kind, blend.from, scratch, from)?;
         if let Some((state, _)) = blend.toward {
-            self.raise_entity(own_kind, state, scratch, to)?;
+            self.upgrade_entity(wire_kind, state, scratch, to)?;
         }
         Some(Blend { from, toward: blend.toward.map(|(_, fraction)| (&to[..], fraction)) })
     }
 
-    /// Replaces `out` with this version's state for today's encoded input.
-    pub fn lower_input(
+    /// Replaces `out` with this version's state for the current encoded input.
+    pub fn downgrade_input(
         &self,
         bytes: &[u8],
         scratch: &mut Scratch,
@@ -171,8 +172,8 @@ impl Dialect {
         self.input.as_ref()?.flatten(&scratch.translated, out).ok()
     }
 
-    /// Replaces `out` with today's encoded fields for an input in this version.
-    pub fn raise_input(
+    /// Replaces `out` with the current encoded fields for an input in this version.
+    pub fn upgrade_input(
         &self,
         state: &[u64],
         scratch: &mut Scratch,
@@ -186,18 +187,18 @@ impl Dialect {
         translation.up.input(&scratch.bytes, out).ok()
     }
 
-    /// An entry of today's `table` in this version.
-    pub fn lower_entry(&self, table: usize, entry: EntryUpdate) -> Option<EntryUpdate> {
+    /// An entry of the current `table` in this version.
+    pub fn downgrade_entry(&self, table: usize, entry: EntryUpdate) -> Option<EntryUpdate> {
         match &self.translation {
             Some(translation) => translate_entry(&translation.down, table, entry),
             None => Some(entry),
         }
     }
 
-    /// An entry of this version's table in today's.
-    pub fn raise_entry(&self, own_table: usize, entry: EntryUpdate) -> Option<EntryUpdate> {
+    /// An entry of this version's table in the current.
+    pub fn upgrade_entry(&self, wire_table: usize, entry: EntryUpdate) -> Option<EntryUpdate> {
         match &self.translation {
-            Some(translation) => translate_entry(&translation.up, own_table, entry),
+            Some(translation) => translate_entry(&translation.up, wire_table, entry),
             None => Some(entry),
         }
     }

@@ -8,7 +8,7 @@
 //! ```
 
 use super::{Address, DisconnectReason, PublicKey, Refusal};
-use crate::connection::Fields;
+use crate::connection::ByteReader;
 use crate::connection::MAX_CLOSE_BYTES;
 
 /// The most bytes of text that `disconnect` and `refuse` send. Longer text is cut between
@@ -77,7 +77,7 @@ impl Redirect {
         self.credential.as_deref()
     }
 
-    fn read(mut fields: Fields<'_>) -> Option<Self> {
+    fn read(mut fields: ByteReader<'_>) -> Option<Self> {
         let address = Address::from_bytes(fields.array()?)?;
         let flags = fields.u8()?;
         let server_key = match flags & 1 {
@@ -98,14 +98,14 @@ impl std::fmt::Debug for Redirect {
     }
 }
 
-pub(crate) enum Farewell<'a> {
+pub(crate) enum CloseReason<'a> {
     Text(&'a str),
     TooSlow,
     Redirect(&'a Redirect),
     Refusal(&'a Refusal),
 }
 
-impl Farewell<'_> {
+impl CloseReason<'_> {
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Text(text) => [&[0], cut(text)].concat(),
@@ -125,11 +125,11 @@ impl Farewell<'_> {
         }
     }
 
-    /// What a server's farewell means to its client. An unknown kind is a close with no text.
+    /// What a server's close reason means to its client. An unknown kind is a close with no text.
     pub fn from_server(bytes: &[u8]) -> DisconnectReason {
         let reason = match bytes {
             [1, ..] => Some(DisconnectReason::TooSlow),
-            [2, rest @ ..] => Redirect::read(Fields(rest))
+            [2, rest @ ..] => Redirect::read(ByteReader(rest))
                 .map(|redirect| DisconnectReason::Redirected(Box::new(redirect))),
             [3, rest @ ..] => Refusal::from_bytes(rest).map(|refusal| match refusal {
                 Refusal::Denied(_) => DisconnectReason::Refused(Refusal::Denied(text(&rest[9..]))),
@@ -160,8 +160,8 @@ mod tests {
 
     #[test]
     fn long_text_is_cut_between_characters() {
-        let bytes = Farewell::Text(&"é".repeat(300)).to_bytes();
-        assert_eq!(Farewell::from_server(&bytes), DisconnectReason::Remote("é".repeat(127)));
+        let bytes = CloseReason::Text(&"é".repeat(300)).to_bytes();
+        assert_eq!(CloseReason::from_server(&bytes), DisconnectReason::Remote("é".repeat(127)));
     }
 
     #[test]
@@ -170,12 +170,18 @@ mod tests {
             .with_server_key(PublicKey::from_bytes([3; 32]))
             .with_credential(vec![4; Redirect::MAX_CREDENTIAL_BYTES])
             .unwrap();
-        let bytes = Farewell::Redirect(&redirect).to_bytes();
+        let bytes = CloseReason::Redirect(&redirect).to_bytes();
         assert!(bytes.len() <= MAX_CLOSE_BYTES);
-        assert_eq!(Farewell::from_server(&bytes), DisconnectReason::Redirected(Box::new(redirect)));
-        assert_eq!(Farewell::from_client(&bytes), DisconnectReason::Remote(String::new()));
+        assert_eq!(
+            CloseReason::from_server(&bytes),
+            DisconnectReason::Redirected(Box::new(redirect))
+        );
+        assert_eq!(CloseReason::from_client(&bytes), DisconnectReason::Remote(String::new()));
         for end in 0..54 {
-            assert_eq!(Farewell::from_server(&bytes[..end]), DisconnectReason::Remote("".into()));
+            assert_eq!(
+                CloseReason::from_server(&bytes[..end]),
+                DisconnectReason::Remote("".into())
+            );
         }
     }
 }

@@ -5,7 +5,7 @@
 //!   1 join            credential length u16, piece number u8, up to 448 bytes of the credential
 //!   2 wait
 //!   3 accept
-//!   4 refuse          a farewell
+//!   4 refuse          a close reason
 //!   5 path challenge  token u64
 //!   6 path response   token u64
 //! ```
@@ -13,8 +13,8 @@
 //! Each means the same when it comes twice, so they need no replay window.
 
 use super::crypto::{Keys, Space};
-use super::packet::{ConnectionId, Kind};
-use crate::connection::{Fields, concat};
+use super::packet::{ConnectionId, PacketKind};
+use crate::connection::{ByteReader, concat};
 
 const HEADER_BYTES: usize = 13;
 
@@ -26,7 +26,7 @@ pub(super) const PIECE_BYTES: usize = 448;
 pub(super) const PATH_PACKET_BYTES: usize = HEADER_BYTES + 9 + 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Control<'a> {
+pub(crate) enum ControlPacket<'a> {
     Join { total_bytes: u16, number: u8, piece: &'a [u8] },
     Wait,
     Accept,
@@ -35,7 +35,7 @@ pub(crate) enum Control<'a> {
     PathResponse(u64),
 }
 
-impl<'a> Control<'a> {
+impl<'a> ControlPacket<'a> {
     fn write(self, out: &mut [u8]) -> usize {
         match self {
             Self::Join { total_bytes, number, piece } => {
@@ -43,14 +43,14 @@ impl<'a> Control<'a> {
             }
             Self::Wait => concat(out, &[&[2]]),
             Self::Accept => concat(out, &[&[3]]),
-            Self::Refuse(farewell) => concat(out, &[&[4], farewell]),
+            Self::Refuse(close_reason) => concat(out, &[&[4], close_reason]),
             Self::PathChallenge(token) => concat(out, &[&[5], &token.to_le_bytes()]),
             Self::PathResponse(token) => concat(out, &[&[6], &token.to_le_bytes()]),
         }
     }
 
     fn read(plaintext: &'a [u8]) -> Option<Self> {
-        let mut fields = Fields(plaintext);
+        let mut fields = ByteReader(plaintext);
         Some(match fields.u8()? {
             1 => Self::Join { total_bytes: fields.u16()?, number: fields.u8()?, piece: fields.0 },
             2 => Self::Wait,
@@ -64,28 +64,28 @@ impl<'a> Control<'a> {
 }
 
 /// A session's id and keys: all that control packets need.
-pub(crate) struct Seal {
+pub(crate) struct PacketProtection {
     pub id: ConnectionId,
     pub(super) keys: Keys,
     next_counter: u64,
 }
 
-impl Seal {
+impl PacketProtection {
     pub(super) fn new(id: ConnectionId, keys: Keys) -> Self {
         Self { id, keys, next_counter: 0 }
     }
 
-    pub fn write(&mut self, control: Control<'_>, out: &mut [u8]) -> usize {
+    pub fn write(&mut self, control: ControlPacket<'_>, out: &mut [u8]) -> usize {
         let counter = self.next_counter;
         self.next_counter += 1;
-        concat(out, &[&[Kind::Control as u8], &self.id.to_bytes(), &counter.to_le_bytes()]);
+        concat(out, &[&[PacketKind::Control as u8], &self.id.to_bytes(), &counter.to_le_bytes()]);
         let end = HEADER_BYTES + control.write(&mut out[HEADER_BYTES..]);
         self.keys.seal(Space::Control, counter, out, HEADER_BYTES, end)
     }
 
-    pub fn read<'a>(&self, datagram: &'a mut [u8]) -> Option<Control<'a>> {
-        let counter = Fields(datagram.get(5..)?).u64()?;
-        Control::read(self.keys.open(Space::Control, counter, datagram, HEADER_BYTES)?)
+    pub fn read<'a>(&self, datagram: &'a mut [u8]) -> Option<ControlPacket<'a>> {
+        let counter = ByteReader(datagram.get(5..)?).u64()?;
+        ControlPacket::read(self.keys.open(Space::Control, counter, datagram, HEADER_BYTES)?)
     }
 }
 

@@ -12,22 +12,22 @@ mod replay;
 mod session;
 
 pub use address::{Address, CarrierKind};
-pub(crate) use close_reason::Farewell;
+pub(crate) use close_reason::CloseReason;
 pub use close_reason::{MAX_REASON_BYTES, Redirect, RedirectError};
-pub(crate) use control::Control;
+pub(crate) use control::ControlPacket;
 pub use control::MAX_CREDENTIAL_BYTES;
 pub(crate) use crypto::Entropy;
 pub use crypto::RandomnessError;
 pub use crypto::{ParseKeyError, PublicKey, SecretKey};
-pub(crate) use handshake::Applicant;
 #[cfg(feature = "query")]
 pub(crate) use handshake::CookieJar;
 pub(crate) use handshake::Offer;
+pub(crate) use handshake::PendingConnection;
 pub(crate) use handshake::{Dialer, DialerConfig, Progress};
 pub(crate) use handshake::{Listener, ListenerConfig, Sessions};
 pub(crate) use migration::Migration;
 pub use packet::ConnectionId;
-pub(crate) use packet::{ClientNonce, Kind};
+pub(crate) use packet::{ClientNonce, PacketKind};
 pub use reason::{DisconnectReason, Refusal};
 pub(crate) use session::{Recency, Session};
 

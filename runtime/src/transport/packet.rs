@@ -23,7 +23,7 @@ pub(super) const DATA_HEADER_BYTES: usize = 7;
 
 /// The kinds of packet, by their first byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum PacketKind {
     Data = 0,
     Control = 0x80,
     Challenge = 0x81,
@@ -33,7 +33,7 @@ pub(crate) enum Kind {
     Refusal = 0xD4,
 }
 
-impl Kind {
+impl PacketKind {
     #[inline]
     pub fn of(datagram: &[u8]) -> Option<Self> {
         Some(match datagram.first()? {
@@ -68,11 +68,12 @@ impl ConnectionId {
     /// ```
     #[inline]
     pub fn of_datagram(datagram: &[u8]) -> Option<Self> {
-        match Kind::of(datagram)? {
-            Kind::Data | Kind::Control | Kind::Welcome | Kind::Forgotten => {
-                datagram[1..].first_chunk().copied().map(Self::from_bytes)
-            }
-            Kind::Challenge | Kind::Hello | Kind::Refusal => None,
+        match PacketKind::of(datagram)? {
+            PacketKind::Data
+            | PacketKind::Control
+            | PacketKind::Welcome
+            | PacketKind::Forgotten => datagram[1..].first_chunk().copied().map(Self::from_bytes),
+            PacketKind::Challenge | PacketKind::Hello | PacketKind::Refusal => None,
         }
     }
 
@@ -140,7 +141,7 @@ mod tests {
             let behind = [reach, 1].map(|back| expected.saturating_sub(back));
             for number in behind.into_iter().chain([expected, expected + reach - 1]) {
                 let header = data_header(ConnectionId(7), number);
-                assert_eq!(Kind::of(&header), Some(Kind::Data));
+                assert_eq!(PacketKind::of(&header), Some(PacketKind::Data));
                 assert_eq!(ShortNumber::of_datagram(&header).unwrap().widen(expected), number);
             }
         }

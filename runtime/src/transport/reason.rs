@@ -1,7 +1,7 @@
 //! Why a session ended or never began.
 
 use super::{PublicKey, Redirect};
-use crate::connection::{Fields, concat};
+use crate::connection::{ByteReader, concat};
 
 /// Why a connection ended, or could not be made.
 ///
@@ -91,7 +91,7 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    /// Code u8, low u32, high u32. The text of `Denied` travels in a farewell.
+    /// Code u8, low u32, high u32. The text of `Denied` travels in a close reason.
     pub(super) fn to_bytes(&self) -> [u8; 9] {
         let (code, low, high) = match *self {
             Self::Full => (1, 0, 0),
@@ -110,7 +110,7 @@ impl Refusal {
     }
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let mut fields = Fields(bytes);
+        let mut fields = ByteReader(bytes);
         let (code, oldest, newest) = (fields.u8()?, fields.u32()?, fields.u32()?);
         Some(match code {
             1 => Self::Full,

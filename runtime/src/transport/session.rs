@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::control::{Control, Seal};
+use super::control::{ControlPacket, PacketProtection};
 use super::crypto::Space;
 use super::packet::{DATA_HEADER_BYTES, ShortNumber, data_header};
 use super::replay::ReplayWindow;
 use super::{Address, Reject};
 use crate::Time;
 use crate::connection::{
-    Connection, ConnectionConfig, DropReason, Layout, MAX_DATAGRAM_BYTES, Path, Rider,
+    ChannelLayout, Connection, ConnectionConfig, DropReason, MAX_DATAGRAM_BYTES, Path, Replicator,
 };
 
 /// Datagrams and their bytes, in one direction.
@@ -33,8 +33,8 @@ impl Tally {
 }
 
 /// What a handshake leaves behind.
-pub(crate) struct Agreement {
-    pub seal: Seal,
+pub(crate) struct HandshakeResult {
+    pub protection: PacketProtection,
     pub address: Address,
     pub fingerprint: u64,
     pub(super) round_trip: Option<Duration>,
@@ -51,7 +51,7 @@ pub(crate) enum Recency {
 
 pub(crate) struct Session {
     pub connection: Connection,
-    pub seal: Seal,
+    pub protection: PacketProtection,
     /// Where packets are sent.
     pub address: Address,
     replay: ReplayWindow,
@@ -60,17 +60,17 @@ pub(crate) struct Session {
 impl Session {
     pub fn new(
         now: Time,
-        agreement: Agreement,
+        handshake: HandshakeResult,
         config: &ConnectionConfig,
-        layout: Arc<Layout>,
+        layout: Arc<ChannelLayout>,
     ) -> Self {
-        let Agreement { seal, address, round_trip, sent, received, .. } = agreement;
-        let overhead_bytes = DATA_HEADER_BYTES + seal.keys.trailer_bytes();
+        let HandshakeResult { protection, address, round_trip, sent, received, .. } = handshake;
+        let overhead_bytes = DATA_HEADER_BYTES + protection.keys.trailer_bytes();
         let path = Path { overhead_bytes, is_stream: address.carrier().is_stream(), round_trip };
         let mut connection = Connection::new(now, config, layout, path);
         sent.sizes().for_each(|bytes| connection.count_sent(bytes));
         received.sizes().for_each(|bytes| connection.count_received(bytes));
-        Self { connection, seal, address, replay: ReplayWindow::default() }
+        Self { connection, protection, address, replay: ReplayWindow::default() }
     }
 
     /// Writes the next data packet, if there is one, and returns its length.
@@ -79,12 +79,12 @@ impl Session {
         &mut self,
         now: Time,
         out: &mut [u8],
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Option<usize> {
-        let keys = &self.seal.keys;
+        let keys = &self.protection.keys;
         let body = &mut out[DATA_HEADER_BYTES..MAX_DATAGRAM_BYTES - keys.trailer_bytes()];
-        let packet = self.connection.poll_transmit(now, body, rider)?;
-        out[..DATA_HEADER_BYTES].copy_from_slice(&data_header(self.seal.id, packet.number));
+        let packet = self.connection.poll_transmit(now, body, replicator)?;
+        out[..DATA_HEADER_BYTES].copy_from_slice(&data_header(self.protection.id, packet.number));
         let end = DATA_HEADER_BYTES + packet.len;
         Some(keys.seal(Space::Data, packet.number, out, DATA_HEADER_BYTES, end))
     }
@@ -94,7 +94,7 @@ impl Session {
         &mut self,
         now: Time,
         datagram: &mut [u8],
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Result<Recency, Reject> {
         let len = datagram.len();
         let Some(number) = ShortNumber::of_datagram(datagram) else {
@@ -102,7 +102,8 @@ impl Session {
         };
         let expected = self.replay.expected();
         let number = number.widen(expected);
-        let Some(plaintext) = self.seal.keys.open(Space::Data, number, datagram, DATA_HEADER_BYTES)
+        let Some(plaintext) =
+            self.protection.keys.open(Space::Data, number, datagram, DATA_HEADER_BYTES)
         else {
             return Err(self.reject(Reject::Forged, len));
         };
@@ -110,19 +111,23 @@ impl Session {
             return Err(self.reject(Reject::Replayed, len));
         }
         self.replay.insert(number);
-        self.connection.receive(now, number, plaintext, rider);
+        self.connection.receive(now, number, plaintext, replicator);
         Ok(if number >= expected { Recency::Newest } else { Recency::Overtaken })
     }
 
-    pub fn write_control(&mut self, control: Control<'_>, out: &mut [u8]) -> usize {
-        let len = self.seal.write(control, out);
+    pub fn write_control(&mut self, control: ControlPacket<'_>, out: &mut [u8]) -> usize {
+        let len = self.protection.write(control, out);
         self.connection.count_sent(len);
         len
     }
 
-    pub fn read_control<'a>(&mut self, datagram: &'a mut [u8]) -> Result<Control<'a>, Reject> {
+    pub fn read_control<'a>(
+        &mut self,
+        datagram: &'a mut [u8],
+    ) -> Result<ControlPacket<'a>, Reject> {
         let len = datagram.len();
-        let control = self.seal.read(datagram).ok_or_else(|| self.reject(Reject::Forged, len))?;
+        let control =
+            self.protection.read(datagram).ok_or_else(|| self.reject(Reject::Forged, len))?;
         self.connection.count_received(len);
         Ok(control)
     }
@@ -138,12 +143,15 @@ impl Session {
     }
 }
 
-impl Agreement {
+impl HandshakeResult {
     /// Whether `datagram` is a genuine data packet, leaving it as it is.
     pub(super) fn recognises(&self, datagram: &[u8]) -> bool {
         ShortNumber::of_datagram(datagram).is_some_and(|number| {
             let copy = &mut datagram.to_vec();
-            self.seal.keys.open(Space::Data, number.widen(0), copy, DATA_HEADER_BYTES).is_some()
+            self.protection
+                .keys
+                .open(Space::Data, number.widen(0), copy, DATA_HEADER_BYTES)
+                .is_some()
         })
     }
 }

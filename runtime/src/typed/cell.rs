@@ -12,7 +12,7 @@ use crate::sync::lock;
 
 /// An endpoint of the front's own, or one shared with a service thread. Every access is one call,
 /// so that no borrow outlives the lock.
-pub(crate) enum Holder<E> {
+pub(crate) enum EndpointCell<E> {
     Inline(Box<E>),
     #[cfg(feature = "service")]
     Shared(Arc<Shared<E>>),
@@ -28,7 +28,7 @@ pub(crate) struct Shared<E> {
     pub is_active: AtomicBool,
 }
 
-impl<E> Holder<E> {
+impl<E> EndpointCell<E> {
     pub fn new(endpoint: E) -> Self {
         Self::Inline(Box::new(endpoint))
     }

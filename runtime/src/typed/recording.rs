@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use crate::demo::{DemoOrigin, Recorder, Tape};
-use crate::replication::Taps;
+use crate::demo::{DemoOrigin, DemoWriter, Recorder};
+use crate::replication::Observers;
 use crate::{Client, EncodeError, Protocol, Server, ServerMessage};
 
 impl<P: Protocol> Server<P> {
@@ -15,8 +15,8 @@ impl<P: Protocol> Server<P> {
     pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
         self.endpoint.with_mut(|endpoint| {
             let recorder =
-                Recorder::new(Tape::new(DemoOrigin::Server, endpoint.world.today()), out);
-            endpoint.world.tap(Taps::of(&recorder.tape));
+                Recorder::new(DemoWriter::new(DemoOrigin::Server, endpoint.world.current()), out);
+            endpoint.world.add_observers(Observers::of(&recorder.tape));
             recorder
         })
     }
@@ -26,7 +26,7 @@ impl<P: Protocol> Server<P> {
     pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
         self.buffer.clear();
         message.encode_message(&mut self.buffer)?;
-        self.endpoint.with_mut(|endpoint| endpoint.world.tell_message(&self.buffer));
+        self.endpoint.with_mut(|endpoint| endpoint.world.notify_message(&self.buffer));
         Ok(())
     }
 }
@@ -40,8 +40,8 @@ impl<P: Protocol> Client<P> {
     pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
         self.endpoint.with_mut(|endpoint| {
             let recorder =
-                Recorder::new(Tape::new(DemoOrigin::Client, endpoint.world.today()), out);
-            endpoint.tap(Taps::of(&recorder.tape));
+                Recorder::new(DemoWriter::new(DemoOrigin::Client, endpoint.world.current()), out);
+            endpoint.add_observers(Observers::of(&recorder.tape));
             recorder
         })
     }
@@ -51,7 +51,7 @@ impl<P: Protocol> Client<P> {
     pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
         self.buffer.clear();
         message.encode_message(&mut self.buffer)?;
-        self.endpoint.with_mut(|endpoint| endpoint.tell_message(&self.buffer));
+        self.endpoint.with_mut(|endpoint| endpoint.notify_message(&self.buffer));
         Ok(())
     }
 }

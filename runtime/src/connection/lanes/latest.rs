@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::Sender;
-use crate::connection::replicator::Gate;
+use crate::connection::replicator::DependencyToken;
 
 /// A larger message is sent to its end even when superseded. Otherwise a value that changes
 /// faster than it can be repaired would never arrive.
@@ -15,7 +15,7 @@ struct Slot {
     id: u32,
     is_waiting: bool,
     value: Vec<u8>,
-    gate: Option<Gate>,
+    gate: Option<DependencyToken>,
     /// Where the last value went in the stream.
     sent: Range<u64>,
 }
@@ -37,7 +37,12 @@ impl Latest {
     }
 
     /// If an unsent value was replaced, returns its gate.
-    pub fn set(&mut self, id: u32, message: &[u8], gate: Option<Gate>) -> Option<Option<Gate>> {
+    pub fn set(
+        &mut self,
+        id: u32,
+        message: &[u8],
+        gate: Option<DependencyToken>,
+    ) -> Option<Option<DependencyToken>> {
         let index = self.slots.binary_search_by_key(&id, |slot| slot.id).unwrap_or_else(|index| {
             let slot = Slot { id, is_waiting: false, value: Vec::new(), gate: None, sent: 0..0 };
             self.slots.insert(index, slot);

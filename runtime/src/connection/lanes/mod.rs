@@ -25,7 +25,7 @@ use super::flow::History;
 use super::frame::Writer;
 use super::layout::LaneSpec;
 use super::ledger::Ledger;
-use super::replicator::{Gate, Passage, Rider};
+use super::replicator::{DependencyState, DependencyToken, Replicator};
 
 /// The packet being built, and what a lane needs in order to add to it.
 pub(super) struct Packing<'a> {
@@ -38,12 +38,12 @@ pub(super) struct Packing<'a> {
     pub has_content: bool,
     pub history: &'a mut History,
     pub ledger: &'a mut Ledger,
-    pub rider: &'a mut dyn Rider,
+    pub replicator: &'a mut dyn Replicator,
 }
 
 impl Packing<'_> {
-    fn passage(&mut self, gate: Gate) -> Passage {
-        self.rider.is_open(gate, self.number)
+    fn passage(&mut self, gate: DependencyToken) -> DependencyState {
+        self.replicator.dependency_state(gate, self.number)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::connection::frame::{Reader, varint_len};
 use crate::connection::layout::LaneSpec;
 use crate::connection::queue::ByteQueue;
 use crate::connection::ranges::RangeSet;
-use crate::connection::replicator::Refusal;
+use crate::connection::replicator::FrameRejection;
 
 /// How many separate runs may wait behind gaps. A packet that would add one counts as lost.
 const MOST_RUNS: usize = 1024;
@@ -98,16 +98,16 @@ impl Receiver {
         is_boundary: bool,
         mut bytes: &[u8],
         sink: &mut impl Sink,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), FrameRejection> {
         let end = offset + bytes.len() as u64;
         if end > self.limit {
-            return Err(Refusal::Violation("data beyond the window"));
+            return Err(FrameRejection::Violation("data beyond the window"));
         }
         if self.present.is_empty() && (offset..end).contains(&self.base) {
             // The usual case needs no buffer.
             bytes = &bytes[(self.base - offset) as usize..];
             while let Some((message, rest)) = split(bytes, self.max_size)? {
-                if sink(self.base, message).map_err(Refusal::Violation)? {
+                if sink(self.base, message).map_err(FrameRejection::Violation)? {
                     self.unread += stream_len(message.len());
                 }
                 self.base += (bytes.len() - rest.len()) as u64;
@@ -123,9 +123,9 @@ impl Receiver {
         self.deliver(range.start, is_boundary && !self.is_ordered, sink)
     }
 
-    pub fn skip(&mut self, range: Range<u64>, sink: &mut impl Sink) -> Result<(), Refusal> {
+    pub fn skip(&mut self, range: Range<u64>, sink: &mut impl Sink) -> Result<(), FrameRejection> {
         if range.end > self.limit {
-            return Err(Refusal::Violation("a skip beyond the window"));
+            return Err(FrameRejection::Violation("a skip beyond the window"));
         }
         let range = range.start.max(self.base)..range.end;
         if range.is_empty() {
@@ -136,12 +136,12 @@ impl Receiver {
         self.deliver(range.start, true, sink)
     }
 
-    fn admit(&mut self, range: Range<u64>) -> Result<&mut [u8], Refusal> {
+    fn admit(&mut self, range: Range<u64>) -> Result<&mut [u8], FrameRejection> {
         if self.present.run_count() >= MOST_RUNS
             && range.start > self.base
             && !self.present.touches(&range)
         {
-            return Err(Refusal::Skip);
+            return Err(FrameRejection::Skip);
         }
         self.present.insert(range.clone());
         let (offset, len) = (range.start - self.base, range.end - range.start);
@@ -154,7 +154,7 @@ impl Receiver {
         offset: u64,
         is_start: bool,
         sink: &mut impl Sink,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), FrameRejection> {
         let Some(run) = self.present.containing(offset) else { return Ok(()) };
         let known = self.starts.partition_point(|&start| start < run.start)
             ..self.starts.partition_point(|&start| start <= run.end);
@@ -170,7 +170,7 @@ impl Receiver {
             let within = (start - self.base) as usize..(run.end - self.base) as usize;
             let bytes = &self.bytes.as_slice()[within];
             let Some((message, rest)) = split(bytes, self.max_size)? else { break };
-            if sink(start, message).map_err(Refusal::Violation)? {
+            if sink(start, message).map_err(FrameRejection::Violation)? {
                 self.unread += stream_len(message.len());
             }
             start = run.end - rest.len() as u64;
@@ -187,7 +187,7 @@ impl Receiver {
         }
         // Only messages that overlap each other can exceed these.
         if self.unread > self.window || self.done.run_count() > 2 * MOST_RUNS {
-            return Err(Refusal::Violation("messages that overlap"));
+            return Err(FrameRejection::Violation("messages that overlap"));
         }
         Ok(())
     }
@@ -211,11 +211,11 @@ type Split<'a> = (&'a [u8], &'a [u8]);
 
 /// Splits off the first message, if it is all there.
 #[inline]
-fn split(bytes: &[u8], max_size: u64) -> Result<Option<Split<'_>>, Refusal> {
+fn split(bytes: &[u8], max_size: u64) -> Result<Option<Split<'_>>, FrameRejection> {
     let mut reader = Reader(bytes);
     match reader.varint() {
         Ok(len) if len <= max_size => Ok(reader.take(len).ok().map(|message| (message, reader.0))),
         Err(_) if bytes.len() < 9 => Ok(None),
-        _ => Err(Refusal::Violation("a message over its channel's max_size")),
+        _ => Err(FrameRejection::Violation("a message over its channel's max_size")),
     }
 }

@@ -11,7 +11,7 @@ use crate::connection::flow::Piece;
 use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer, varint_len};
 use crate::connection::layout::{LaneSpec, Owner, Route};
 use crate::connection::ledger::Ledger;
-use crate::connection::replicator::{Gate, Rider};
+use crate::connection::replicator::{DependencyToken, Replicator};
 use crate::connection::stats::DropReason;
 
 /// A lane with no more than this waiting is interactive, and may overtake the pacer.
@@ -60,8 +60,8 @@ pub(in crate::connection) struct Lanes {
     busy: Vec<u16>,
     /// The lanes whose limit the peer should hear.
     credits: Vec<u16>,
-    /// The gates of replaced values, kept until the rider is at hand.
-    released: Vec<Gate>,
+    /// The gates of replaced values, kept until the replicator is at hand.
+    released: Vec<DependencyToken>,
     /// Nothing could leave at the last look, and nothing has been added since.
     is_quiet: bool,
     virtual_time: u64,
@@ -117,7 +117,7 @@ impl Lanes {
     pub fn push(
         &mut self,
         (route, spec): (Route, &LaneSpec),
-        (message, gate): (&[u8], Option<Gate>),
+        (message, gate): (&[u8], Option<DependencyToken>),
         capacity: usize,
         ledger: &mut Ledger,
     ) -> Result<(), QueueError> {
@@ -258,17 +258,22 @@ impl Lanes {
 
     /// Drops stale messages, and takes emptied lanes off the list.
     #[inline]
-    pub fn expire(&mut self, times: (Nanos, Nanos), ledger: &mut Ledger, rider: &mut dyn Rider) {
+    pub fn expire(
+        &mut self,
+        times: (Nanos, Nanos),
+        ledger: &mut Ledger,
+        replicator: &mut dyn Replicator,
+    ) {
         if self.is_quiet {
             return;
         }
         while let Some(gate) = self.released.pop() {
-            rider.release(gate);
+            replicator.release(gate);
         }
         self.busy.retain(|&place| {
             let lane = &mut self.sending[usize::from(place)];
             if let Outgoing::Unreliable(queue) = &mut lane.outgoing {
-                queue.expire(lane.index, times, ledger, rider);
+                queue.expire(lane.index, times, ledger, replicator);
             }
             lane.is_busy = lane.outgoing.queued_bytes() > 0;
             lane.is_busy

@@ -12,7 +12,7 @@ use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer};
 use crate::connection::layout::{LaneSpec, Owner};
 use crate::connection::queue::ByteQueue;
 use crate::connection::ranges::RangeSet;
-use crate::connection::replicator::{Gate, Passage, Rider};
+use crate::connection::replicator::{DependencyState, DependencyToken, Replicator};
 
 /// Frames up to this size are cheap enough to repeat before any loss is known.
 const SMALL_BYTES: u64 = 256;
@@ -57,7 +57,7 @@ pub(in crate::connection) struct Sender {
     abandoned: RangeSet,
     /// Where messages start, if the peer may deliver them out of order.
     starts: VecDeque<u64>,
-    gates: VecDeque<(Range<u64>, Gate)>,
+    gates: VecDeque<(Range<u64>, DependencyToken)>,
     watched: VecDeque<Watched>,
 }
 
@@ -108,7 +108,7 @@ impl Sender {
 
     /// Queues one message, which is `head` and then `body`.
     #[inline]
-    pub fn push(&mut self, head: &[u8], body: &[u8], gate: Option<Gate>) {
+    pub fn push(&mut self, head: &[u8], body: &[u8], gate: Option<DependencyToken>) {
         let start = self.end();
         let tail = self.bytes.tail();
         frame::push_varint(tail, (head.len() + body.len()) as u64);
@@ -136,12 +136,12 @@ impl Sender {
     }
 
     #[inline]
-    pub fn on_acked(&mut self, range: Range<u64>, rider: &mut dyn Rider) {
+    pub fn on_acked(&mut self, range: Range<u64>, replicator: &mut dyn Replicator) {
         let is_in_turn = range.start == self.base && self.acked.is_empty() && self.lost.is_empty();
         if is_in_turn && self.is_ordered && self.gates.is_empty() {
             self.advance(range.end);
         } else {
-            self.on_acked_anywhere(range, rider);
+            self.on_acked_anywhere(range, replicator);
         }
     }
 
@@ -152,7 +152,7 @@ impl Sender {
         while self.watched.pop_front_if(|watched| watched.range.end <= base).is_some() {}
     }
 
-    fn on_acked_anywhere(&mut self, range: Range<u64>, rider: &mut dyn Rider) {
+    fn on_acked_anywhere(&mut self, range: Range<u64>, replicator: &mut dyn Replicator) {
         self.lost.remove(range.clone());
         if range.start > self.base {
             return self.acked.insert(range);
@@ -167,7 +167,7 @@ impl Sender {
         self.abandoned.remove_below(self.abandoned.containing(base).map_or(base, |run| run.start));
         while self.starts.pop_front_if(|start| *start < base).is_some() {}
         while let Some((_, gate)) = self.gates.pop_front_if(|(range, _)| range.end <= base) {
-            rider.release(gate);
+            replicator.release(gate);
         }
     }
 
@@ -317,7 +317,7 @@ impl Sender {
     fn open_until(&self, range: Range<u64>, packing: &mut Packing<'_>) -> u64 {
         let first = self.gates.partition_point(|(gated, _)| gated.end <= range.start);
         let mut inside = self.gates.range(first..).take_while(|(gated, _)| gated.start < range.end);
-        let shut = inside.find(|(_, gate)| packing.passage(*gate) != Passage::Open);
+        let shut = inside.find(|(_, gate)| packing.passage(*gate) != DependencyState::Met);
         shut.map_or(range.end, |(gated, _)| gated.start)
     }
 

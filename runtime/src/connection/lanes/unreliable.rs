@@ -7,7 +7,7 @@ use crate::connection::clock::{NEVER, Nanos};
 use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer};
 use crate::connection::ledger::Ledger;
 use crate::connection::queue::ByteQueue;
-use crate::connection::replicator::{Gate, Passage, Rider};
+use crate::connection::replicator::{DependencyState, DependencyToken, Replicator};
 use crate::connection::stats::DropReason;
 
 const SMALLEST_FRAGMENT: usize = 64;
@@ -16,7 +16,7 @@ struct Entry {
     len: u32,
     /// `NEVER` until the next poll: a send has no clock, and the last one may be long past.
     queued_at: Nanos,
-    gate: Option<Gate>,
+    gate: Option<DependencyToken>,
 }
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Unreliable {
     }
 
     #[inline]
-    pub fn push(&mut self, message: &[u8], gate: Option<Gate>) {
+    pub fn push(&mut self, message: &[u8], gate: Option<DependencyToken>) {
         self.bytes.push(message);
         self.entries.push_back(Entry { len: message.len() as u32, queued_at: NEVER, gate });
     }
@@ -55,7 +55,7 @@ impl Unreliable {
         lane: usize,
         (now, stale_after): (Nanos, Nanos),
         ledger: &mut Ledger,
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) {
         let unstamped = self.entries.iter_mut().rev().take_while(|it| it.queued_at == NEVER);
         unstamped.for_each(|entry| entry.queued_at = now);
@@ -63,7 +63,7 @@ impl Unreliable {
             && self.entries.front().is_some_and(|entry| now - entry.queued_at > stale_after)
         {
             ledger.count_drop(Some(lane), DropReason::Stale);
-            self.pop(rider);
+            self.pop(replicator);
         }
     }
 
@@ -80,11 +80,11 @@ impl Unreliable {
                     return;
                 }
             }
-            let passage = gate.map_or(Passage::Open, |gate| packing.passage(gate));
-            if passage == Passage::NotYet {
+            let passage = gate.map_or(DependencyState::Met, |gate| packing.passage(gate));
+            if passage == DependencyState::Pending {
                 return;
             }
-            if passage == Passage::Closed {
+            if passage == DependencyState::Blocked {
                 packing.ledger.count_drop(Some(lane), DropReason::Unresolved);
             } else if fits {
                 packing.out.message(&self.bytes.as_slice()[..len]);
@@ -95,7 +95,7 @@ impl Unreliable {
                     return;
                 }
             }
-            self.pop(packing.rider);
+            self.pop(packing.replicator);
         }
     }
 
@@ -112,12 +112,12 @@ impl Unreliable {
     }
 
     #[inline]
-    fn pop(&mut self, rider: &mut dyn Rider) {
+    fn pop(&mut self, replicator: &mut dyn Replicator) {
         if let Some(entry) = self.entries.pop_front() {
             self.bytes.pop(entry.len as usize);
             (self.sent, self.has_waited, self.is_deferred) = (0, false, false);
             if let Some(gate) = entry.gate {
-                rider.release(gate);
+                replicator.release(gate);
             }
         }
     }

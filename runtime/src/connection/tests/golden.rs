@@ -4,9 +4,9 @@ use sendtable_schema::{hex, parse_hex};
 
 use super::*;
 
-fn transmit(connection: &mut Connection, at_ms: u32, rider: &mut dyn Rider) -> String {
+fn transmit(connection: &mut Connection, at_ms: u32, replicator: &mut dyn Replicator) -> String {
     let mut out = [0; MAX_DATAGRAM_BYTES];
-    let packet = connection.poll_transmit(Time::ZERO + MS * at_ms, &mut out, rider).unwrap();
+    let packet = connection.poll_transmit(Time::ZERO + MS * at_ms, &mut out, replicator).unwrap();
     hex(&out[..packet.len])
 }
 
@@ -14,7 +14,7 @@ fn receive(connection: &mut Connection, number: u64, frames: &str) -> Vec<Vec<u8
     connection.receive(Time::ZERO, number, &parse_hex(&bare(frames)).unwrap(), &mut NoRider);
     assert!(connection.is_open());
     std::iter::from_fn(|| match connection.poll_event()? {
-        Event::Message(message) => Some(message.to_vec()),
+        ConnectionEvent::Message(message) => Some(message.to_vec()),
         _ => None,
     })
     .collect()
@@ -34,9 +34,9 @@ fn a_tick_is_one_packet() {
     connection.send(&[ORDERED, 0xbb], None).unwrap();
     connection.send(&[ORDERED, 0xcc, 0xdd], None).unwrap();
     connection.send(&[UNORDERED], None).unwrap();
-    let mut rider = Recorder { sections_due: 1, section_bytes: 2, ..Recorder::default() };
+    let mut replicator = Recorder { sections_due: 1, section_bytes: 2, ..Recorder::default() };
     assert_eq!(
-        transmit(&mut connection, 5, &mut rider),
+        transmit(&mut connection, 5, &mut replicator),
         bare("41060014010102 60020000 8200aa 2300070203bb0303ccdd 3200020102"),
     );
 }
@@ -81,11 +81,11 @@ fn an_offer_a_keep_alive_and_a_close() {
 #[test]
 fn a_second_ack_in_a_packet_is_a_violation() {
     const ACK_OF_FIRST: [u8; 5] = [0x40, 0, 0, 0, 0];
-    for (count, ending) in [(1, None), (2, Some(Ending::Violation("two acks in one packet")))] {
+    for (count, ending) in [(1, None), (2, Some(CloseCause::Violation("two acks in one packet")))] {
         let mut side = Side::new(delayed(), 0, false);
         side.connection.send(&[ORDERED], None).unwrap();
         side.transmit(Time::ZERO);
-        side.connection.receive(Time::ZERO, 0, &ACK_OF_FIRST.repeat(count), &mut side.rider);
+        side.connection.receive(Time::ZERO, 0, &ACK_OF_FIRST.repeat(count), &mut side.replicator);
         side.receive(Time::ZERO, &mut Link::labelled(delayed(), 0));
         assert_eq!(side.ending, ending);
     }

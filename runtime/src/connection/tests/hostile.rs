@@ -61,14 +61,14 @@ fn no_plaintext_panics() {
             side.transmit(now);
             now += MS * rng.u32(..40);
             next += 1 + number(&mut rng) % (1 << 50);
-            side.connection.receive(now, next, &plausible_packet(&mut rng), &mut side.rider);
+            side.connection.receive(now, next, &plausible_packet(&mut rng), &mut side.replicator);
             side.receive(now, &mut Link::labelled(Conditions::default(), 0));
             if side.connection.is_finished() {
                 break;
             }
         }
         delivered += side.messages.len();
-        accused += usize::from(matches!(side.ending, Some(Ending::Violation(_))));
+        accused += usize::from(matches!(side.ending, Some(CloseCause::Violation(_))));
     }
     assert!(delivered > 3000 && accused > 3000, "{delivered} and {accused}");
 }
@@ -118,7 +118,7 @@ fn flood(mut write: impl FnMut(u64, &mut Writer<'_>)) -> (Connection, u64) {
 
 fn violation(mut connection: Connection) -> Option<Violation> {
     loop {
-        if let Event::Ended(Ending::Violation(violation)) = connection.poll_event()? {
+        if let ConnectionEvent::Ended(CloseCause::Violation(violation)) = connection.poll_event()? {
             return Some(violation);
         }
     }
@@ -193,8 +193,8 @@ fn the_offender_is_told() {
     let mut pair = Pair::new(delayed(), 1);
     pair.b.connection.receive(Time::ZERO, 0, &[0x1f], &mut NoRider);
     pair.ticks(5);
-    assert_eq!(pair.b.ending, Some(Ending::Violation("an unknown frame")));
-    assert_eq!(pair.a.ending, Some(Ending::Accused));
+    assert_eq!(pair.b.ending, Some(CloseCause::Violation("an unknown frame")));
+    assert_eq!(pair.a.ending, Some(CloseCause::ViolationReported));
 }
 
 #[test]
@@ -220,6 +220,8 @@ fn a_short_message_takes_nothing_from_the_longer_one_assembled_before_it() {
         }
         let len = out.len();
         connection.receive(Time::ZERO, number, &bytes[..len], &mut NoRider);
-        assert!(matches!(connection.poll_event(), Some(Event::Message(it)) if it == message));
+        assert!(
+            matches!(connection.poll_event(), Some(ConnectionEvent::Message(it)) if it == message)
+        );
     }
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 
-type Poll = fn(&mut Connection, Time, &mut [u8], &mut dyn Rider) -> Option<Packet>;
+type Poll = fn(&mut Connection, Time, &mut [u8], &mut dyn Replicator) -> Option<Packet>;
 
 /// Every packet of a seeded game that is mostly one ordered channel, and the final statistics.
 fn play(seed: u64, poll: Poll) -> (Vec<Vec<u8>>, [ConnectionStats; 2]) {
@@ -17,7 +17,8 @@ fn play(seed: u64, poll: Poll) -> (Vec<Vec<u8>>, [ConnectionStats; 2]) {
                 let longest = if rng.u8(..20) == 0 { 2500 } else { 60 };
                 side.connection.send(&vec![channel; rng.usize(1..longest)], None).unwrap();
             }
-            while let Some(packet) = poll(&mut side.connection, now, &mut out, &mut side.rider) {
+            while let Some(packet) = poll(&mut side.connection, now, &mut out, &mut side.replicator)
+            {
                 side.link.send_labelled(now, packet.number, &out[..packet.len + OVERHEAD]);
                 packets.push(out[..packet.len].to_vec());
             }

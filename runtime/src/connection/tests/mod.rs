@@ -31,15 +31,15 @@ fn connection(is_stream: bool) -> Connection {
     let channels = [Unreliable, Sequenced, Unordered, Ordered, Latest]
         .map(|delivery| ChannelSpec { delivery, priority: 1, max_size: MAX_SIZE });
     let routes: Vec<_> = (0..10).map(|id| Route { id, channel: (id % 5) as u8 }).collect();
-    let layout = Arc::new(Layout::new(&channels, 8, &routes, &routes));
+    let layout = Arc::new(ChannelLayout::new(&channels, 8, &routes, &routes));
     let path = Path { overhead_bytes: OVERHEAD, is_stream, round_trip: None };
     Connection::new(Time::ZERO, &ConnectionConfig::default(), layout, path)
 }
 
-/// The rider of a connection that carries messages alone.
+/// The replicator of a connection that carries messages alone.
 struct NoRider;
 
-impl Rider for NoRider {
+impl Replicator for NoRider {
     fn demand(&self) -> Demand {
         Demand::Nothing
     }
@@ -52,21 +52,21 @@ impl Rider for NoRider {
 
     fn lost(&mut self, _: u64) {}
 
-    fn read(&mut self, _: Time, _: u64, _: &[u8]) -> Result<(), Refusal> {
-        Err(Refusal::Violation("state in a protocol that has none"))
+    fn read(&mut self, _: Time, _: u64, _: &[u8]) -> Result<(), FrameRejection> {
+        Err(FrameRejection::Violation("state in a protocol that has none"))
     }
 
-    fn is_open(&mut self, _: Gate, _: u64) -> Passage {
-        Passage::Open
+    fn dependency_state(&mut self, _: DependencyToken, _: u64) -> DependencyState {
+        DependencyState::Met
     }
 
-    fn release(&mut self, _: Gate) {}
+    fn release(&mut self, _: DependencyToken) {}
 
-    fn read_internal(&mut self, _: Time, _: InternalLane, _: &[u8]) -> Result<(), &'static str> {
+    fn read_internal(&mut self, _: Time, _: InternalChannel, _: &[u8]) -> Result<(), &'static str> {
         Err("state in a protocol that has none")
     }
 
-    fn internal_acked(&mut self, _: InternalLane, _: u64) {}
+    fn internal_acked(&mut self, _: InternalChannel, _: u64) {}
 }
 
 /// Sends a section whenever told to, and writes down what it is told.
@@ -74,18 +74,18 @@ impl Rider for NoRider {
 struct Recorder {
     sections_due: usize,
     section_bytes: usize,
-    passage: Option<Passage>,
+    passage: Option<DependencyState>,
     is_skipping: bool,
     written: Vec<u64>,
     acked: Vec<u64>,
     lost: Vec<u64>,
     read: Vec<u64>,
-    released: Vec<Gate>,
+    released: Vec<DependencyToken>,
     internal: Vec<Vec<u8>>,
     internal_acked: u64,
 }
 
-impl Rider for Recorder {
+impl Replicator for Recorder {
     fn demand(&self) -> Demand {
         if self.sections_due > 0 { Demand::Packet } else { Demand::Nothing }
     }
@@ -105,46 +105,51 @@ impl Rider for Recorder {
         self.lost.push(number);
     }
 
-    fn read(&mut self, _: Time, number: u64, _: &[u8]) -> Result<(), Refusal> {
+    fn read(&mut self, _: Time, number: u64, _: &[u8]) -> Result<(), FrameRejection> {
         if self.is_skipping {
-            return Err(Refusal::Skip);
+            return Err(FrameRejection::Skip);
         }
         self.read.push(number);
         Ok(())
     }
 
-    fn is_open(&mut self, _: Gate, _: u64) -> Passage {
-        self.passage.unwrap_or(Passage::Open)
+    fn dependency_state(&mut self, _: DependencyToken, _: u64) -> DependencyState {
+        self.passage.unwrap_or(DependencyState::Met)
     }
 
-    fn release(&mut self, gate: Gate) {
+    fn release(&mut self, gate: DependencyToken) {
         self.released.push(gate);
     }
 
-    fn read_internal(&mut self, _: Time, _: InternalLane, message: &[u8]) -> Result<(), Violation> {
+    fn read_internal(
+        &mut self,
+        _: Time,
+        _: InternalChannel,
+        message: &[u8],
+    ) -> Result<(), Violation> {
         self.internal.push(message.to_vec());
         Ok(())
     }
 
-    fn internal_acked(&mut self, _: InternalLane, position: u64) {
+    fn internal_acked(&mut self, _: InternalChannel, position: u64) {
         self.internal_acked = position;
     }
 }
 
 struct Side {
     connection: Connection,
-    rider: Recorder,
+    replicator: Recorder,
     link: Link<u64>,
     seen: HashSet<u64>,
     messages: Vec<Vec<u8>>,
-    ending: Option<Ending>,
+    ending: Option<CloseCause>,
 }
 
 impl Side {
     fn new(conditions: Conditions, seed: u64, is_stream: bool) -> Self {
         Self {
             connection: connection(is_stream),
-            rider: Recorder::default(),
+            replicator: Recorder::default(),
             link: Link::labelled(conditions, seed),
             seen: HashSet::new(),
             messages: Vec::new(),
@@ -153,12 +158,13 @@ impl Side {
     }
 
     fn deadline(&self) -> Option<Time> {
-        self.connection.next_deadline(&self.rider)
+        self.connection.next_deadline(&self.replicator)
     }
 
     fn transmit(&mut self, now: Time) {
         let mut out = [0; MAX_DATAGRAM_BYTES];
-        while let Some(packet) = self.connection.poll_transmit(now, &mut out, &mut self.rider) {
+        while let Some(packet) = self.connection.poll_transmit(now, &mut out, &mut self.replicator)
+        {
             self.link.send_labelled(now, packet.number, &out[..packet.len + OVERHEAD]);
         }
         assert!(self.deadline().is_none_or(|at| at > now), "a deadline that would spin");
@@ -168,14 +174,14 @@ impl Side {
         while let Some(arrival) = link.receive_labelled(now) {
             if self.seen.insert(arrival.label) {
                 let plaintext = &arrival.bytes[..arrival.bytes.len() - OVERHEAD];
-                self.connection.receive(now, arrival.label, plaintext, &mut self.rider);
+                self.connection.receive(now, arrival.label, plaintext, &mut self.replicator);
             }
         }
         while let Some(event) = self.connection.poll_event() {
             match event {
-                Event::Message(message) => self.messages.push(message.to_vec()),
-                Event::Transfer(_) => {}
-                Event::Ended(ending) => self.ending = Some(ending),
+                ConnectionEvent::Message(message) => self.messages.push(message.to_vec()),
+                ConnectionEvent::Transfer(_) => {}
+                ConnectionEvent::Ended(ending) => self.ending = Some(ending),
             }
         }
     }

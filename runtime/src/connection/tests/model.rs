@@ -66,26 +66,30 @@ fn every_delivery_keeps_its_promise_and_everything_settles() {
             for _ in 0..rng.u8(..6) {
                 let largest = [40, 40, 40, 300, 300, 1500, 1500, 6000][rng.usize(..8)];
                 let message = message(rng.u8(..10), sent.len() as u32, rng.usize(5..largest));
-                pair.a.connection.send(&message, Some(Gate(sent.len() as u64))).unwrap();
+                pair.a.connection.send(&message, Some(DependencyToken(sent.len() as u64))).unwrap();
                 sent.push(message);
             }
-            pair.a.rider.sections_due = rng.usize(..2);
-            pair.a.rider.section_bytes = rng.usize(..1500);
-            pair.a.rider.passage = rng.choice([Passage::Closed, Passage::NotYet]);
-            pair.a.rider.passage.take_if(|_| rng.u8(..8) > 0);
+            pair.a.replicator.sections_due = rng.usize(..2);
+            pair.a.replicator.section_bytes = rng.usize(..1500);
+            pair.a.replicator.passage =
+                rng.choice([DependencyState::Blocked, DependencyState::Pending]);
+            pair.a.replicator.passage.take_if(|_| rng.u8(..8) > 0);
             if seed % 2 == 0 { pair.ticks(1) } else { pair.run_on_deadlines(TICK) }
         }
-        pair.a.rider.passage = None;
+        pair.a.replicator.passage = None;
         pair.run_on_deadlines(MS * 60_000);
         check(&sent, &pair.b.messages, seed);
 
-        let rider = &mut pair.a.rider;
-        rider.released.sort_by_key(|gate| gate.0);
-        assert!(rider.released.iter().map(|gate| gate.0).eq(0..sent.len() as u64), "seed {seed}");
-        let mut settled = [&rider.acked[..], &rider.lost[..]].concat();
+        let replicator = &mut pair.a.replicator;
+        replicator.released.sort_by_key(|gate| gate.0);
+        assert!(
+            replicator.released.iter().map(|gate| gate.0).eq(0..sent.len() as u64),
+            "seed {seed}"
+        );
+        let mut settled = [&replicator.acked[..], &replicator.lost[..]].concat();
         settled.sort_unstable();
-        assert_eq!(settled, rider.written, "seed {seed}");
-        assert!(rider.acked.iter().all(|number| pair.b.rider.read.contains(number)));
+        assert_eq!(settled, replicator.written, "seed {seed}");
+        assert!(replicator.acked.iter().all(|number| pair.b.replicator.read.contains(number)));
         assert_eq!((&pair.a.ending, &pair.b.ending), (&None, &None), "seed {seed}");
     }
 }
@@ -116,7 +120,7 @@ fn a_quiet_connection_wakes_seldom_and_notices_silence() {
     pair.run_on_deadlines(MS * 18_000);
     assert_eq!(pair.a.ending, None);
     pair.run_on_deadlines(MS * 2_100);
-    assert_eq!((&pair.a.ending, pair.a.deadline()), (&Some(Ending::TimedOut), None));
+    assert_eq!((&pair.a.ending, pair.a.deadline()), (&Some(CloseCause::TimedOut), None));
 }
 
 #[test]
@@ -128,7 +132,7 @@ fn both_sides_may_close_at_once_under_loss() {
         assert_eq!(pair.a.connection.send(&[ORDERED], None), Err(QueueError::Closed));
         pair.run_on_deadlines(MS * 3000);
         for side in [pair.a, pair.b] {
-            assert_eq!(side.ending, Some(Ending::Local), "seed {seed}");
+            assert_eq!(side.ending, Some(CloseCause::Local), "seed {seed}");
             assert!(side.connection.is_finished());
         }
     }

@@ -23,7 +23,7 @@ use std::sync::Arc;
 pub use self::types::{TransferError, TransferEvent, TransferId, TransferProgress};
 use super::frame::{Writer, push_varint};
 use super::lanes::Lanes;
-use super::layout::Layout;
+use super::layout::ChannelLayout;
 use super::queue::ByteQueue;
 
 const OFFER: u8 = 0;
@@ -148,13 +148,13 @@ impl Transfers {
     }
 
     #[inline]
-    pub fn can_pump(&self, layout: &Layout, lanes: &Lanes) -> bool {
+    pub fn can_pump(&self, layout: &ChannelLayout, lanes: &Lanes) -> bool {
         (!self.control.is_empty() && has_control_room(layout, lanes))
             || (self.open.iter().any(Transfer::has_data) && has_data_room(layout, lanes))
     }
 
     /// Moves all control messages to their lane, so that a close delivers them.
-    pub fn flush_control(&mut self, layout: &Layout, lanes: &mut Lanes) {
+    pub fn flush_control(&mut self, layout: &ChannelLayout, lanes: &mut Lanes) {
         let lane = layout.transfer_control_lane();
         for message in self.control.drain(..) {
             lanes.push_internal(lane, &layout.lanes[lane], &[], &message);
@@ -164,7 +164,7 @@ impl Transfers {
 
     /// Moves messages to the lanes. The data lane gets little at a time, from each transfer in
     /// turn, so that they share it and a cancelled one stops at once.
-    pub fn pump(&mut self, layout: &Layout, lanes: &mut Lanes) {
+    pub fn pump(&mut self, layout: &ChannelLayout, lanes: &mut Lanes) {
         let lane = layout.transfer_control_lane();
         while has_control_room(layout, lanes)
             && let Some(message) = self.control.pop_front()
@@ -221,11 +221,11 @@ impl Transfers {
     }
 }
 
-fn has_control_room(layout: &Layout, lanes: &Lanes) -> bool {
+fn has_control_room(layout: &ChannelLayout, lanes: &Lanes) -> bool {
     lanes.queued_bytes(layout.transfer_control_lane()) < CONTROL_QUEUE_BYTES
 }
 
-fn has_data_room(layout: &Layout, lanes: &Lanes) -> bool {
+fn has_data_room(layout: &ChannelLayout, lanes: &Lanes) -> bool {
     let lane = layout.transfer_data_lane();
     lanes.unsent_bytes(lane) < CHUNK_BYTES
         && (lanes.queued_bytes(lane) as u64) < layout.lanes[lane].window()

@@ -6,10 +6,10 @@ use sendtable_schema::GENERATION_BITS;
 
 use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
 use crate::EntityId;
-use crate::demo::world::{Stage, World};
+use crate::demo::world::{RecordedWorld, Stage};
 use crate::replication::{
-    Change, Decoder, Dialect, EntryUpdate, MAX_LEVEL_NAME_BYTES, Malformed, Reader, read_below,
-    read_bytes, read_copy, read_number,
+    BitReader, Decoder, EntryUpdate, MAX_LEVEL_NAME_BYTES, Malformed, StateVersion, WorldChange,
+    read_below, read_bytes, read_number, read_table_snapshot,
 };
 
 /// What one change took in its frame. The first entry of a compressed run pays for all of it.
@@ -21,18 +21,18 @@ pub(crate) struct Cost<'a> {
 }
 
 /// Hears of each change, with the world as it was before.
-type Visit<'a> = dyn FnMut(Change<'_>, Cost<'_>, &World) + 'a;
+type Visit<'a> = dyn FnMut(WorldChange<'_>, Cost<'_>, &RecordedWorld) + 'a;
 
 pub(crate) struct FrameReader {
-    pub world: World,
+    pub world: RecordedWorld,
     bytes: Vec<u8>,
     words: Vec<u64>,
     field_bits: Vec<u64>,
 }
 
 impl FrameReader {
-    pub fn new(dialect: Arc<Dialect>) -> Self {
-        let world = World::new(dialect);
+    pub fn new(version: Arc<StateVersion>) -> Self {
+        let world = RecordedWorld::new(version);
         Self { world, bytes: Vec::new(), words: Vec::new(), field_bits: Vec::new() }
     }
 
@@ -43,7 +43,8 @@ impl FrameReader {
         tick: u64,
         visit: &mut Visit<'_>,
     ) -> Result<usize, Malformed> {
-        let mut frame = Frame { reader: Reader::new(bytes), tick, next_slot: 0, charged: 0, visit };
+        let mut frame =
+            FrameCursor { reader: BitReader::new(bytes), tick, next_slot: 0, charged: 0, visit };
         loop {
             let code = read_below(&mut frame.reader, 0, Operation::ALL.len())?;
             let stage = self.world.stage;
@@ -51,21 +52,21 @@ impl FrameReader {
                 Operation::End => break,
                 Operation::Message => {
                     frame.counted(&mut self.bytes)?;
-                    frame.apply(Change::Message(&self.bytes), &[], &mut self.world)?;
+                    frame.apply(WorldChange::Message(&self.bytes), &[], &mut self.world)?;
                 }
                 Operation::Level => {
                     let number = read_number(&mut frame.reader, POSITION_ORDER)?;
                     let name = &frame.text(MAX_LEVEL_NAME_BYTES)?;
-                    frame.apply(Change::Level { number, name }, &[], &mut self.world)?;
+                    frame.apply(WorldChange::Level { number, name }, &[], &mut self.world)?;
                 }
                 _ if stage == Stage::NoLevel => {
                     return Err(Malformed("state comes before any level"));
                 }
                 Operation::Loaded if stage == Stage::Announced => {
-                    frame.apply(Change::Loaded, &[], &mut self.world)?;
+                    frame.apply(WorldChange::Loaded, &[], &mut self.world)?;
                 }
                 Operation::Synced if stage == Stage::Loaded => {
-                    frame.apply(Change::Synced, &[], &mut self.world)?;
+                    frame.apply(WorldChange::Synced, &[], &mut self.world)?;
                 }
                 Operation::Loaded | Operation::Synced => {
                     return Err(Malformed("a level's stages are out of order"));
@@ -77,13 +78,13 @@ impl FrameReader {
                     let slot = frame.slot(&self.world)?;
                     self.world.body(slot).ok_or(Malformed("an empty slot is emptied"))?;
                     let is_hidden = matches!(operation, Operation::Hide);
-                    frame.apply(Change::Removed { slot, is_hidden }, &[], &mut self.world)?;
+                    frame.apply(WorldChange::Removed { slot, is_hidden }, &[], &mut self.world)?;
                 }
                 Operation::Entry => self.entry(&mut frame)?,
                 Operation::Copy => {
                     let table = frame.table(&self.world)?;
                     frame.counted(&mut self.bytes)?;
-                    for entry in read_copy(&self.bytes)? {
+                    for entry in read_table_snapshot(&self.bytes)? {
                         frame.apply_entry(table, &entry, &mut self.world)?;
                     }
                 }
@@ -93,14 +94,18 @@ impl FrameReader {
         Ok(frame.reader.position() / 8)
     }
 
-    fn state(&mut self, operation: Operation, frame: &mut Frame<'_, '_>) -> Result<(), Malformed> {
+    fn state(
+        &mut self,
+        operation: Operation,
+        frame: &mut FrameCursor<'_, '_>,
+    ) -> Result<(), Malformed> {
         let (slot, tick) = (frame.slot(&self.world)?, frame.earlier_tick()?);
-        let Dialect { schema, shapes, .. } = &*self.world.dialect;
+        let StateVersion { schema, classes, .. } = &*self.world.version;
         let body = self.world.body(slot);
         let (id, kind) = match (operation, body) {
             (Operation::Delta, Some(body)) if body.tick < tick => (body.id, body.kind),
             (Operation::Spawn, None) => {
-                let kind = read_below(&mut frame.reader, POSITION_ORDER, shapes.len())?;
+                let kind = read_below(&mut frame.reader, POSITION_ORDER, classes.len())?;
                 (EntityId::new(slot, frame.reader.read(GENERATION_BITS)? as u16), kind)
             }
             _ => return Err(Malformed("a state does not follow from what its slot holds")),
@@ -114,17 +119,17 @@ impl FrameReader {
         let mut decoder = Decoder { reader: &mut frame.reader, field_bits: &mut self.field_bits };
         match body {
             Some(body) => decoder.delta(
-                &shapes[kind].layout,
+                &classes[kind].layout,
                 self.world.baseline(body, tick),
                 &mut self.words,
             )?,
-            None => decoder.whole(&shapes[kind].layout, &mut self.words)?,
+            None => decoder.whole(&classes[kind].layout, &mut self.words)?,
         }
-        let change = Change::State { id, kind, tick, copy: &self.words };
+        let change = WorldChange::State { id, kind, tick, state: &self.words };
         frame.apply(change, &self.field_bits, &mut self.world)
     }
 
-    fn entry(&mut self, frame: &mut Frame<'_, '_>) -> Result<(), Malformed> {
+    fn entry(&mut self, frame: &mut FrameCursor<'_, '_>) -> Result<(), Malformed> {
         let table = frame.table(&self.world)?;
         let index = read_below(&mut frame.reader, INDEX_ORDER, u32::MAX as usize)? as u32;
         let mut entry =
@@ -139,8 +144,8 @@ impl FrameReader {
 }
 
 /// The place within one frame.
-struct Frame<'a, 'b> {
-    reader: Reader<'a>,
+struct FrameCursor<'a, 'b> {
+    reader: BitReader<'a>,
     tick: u64,
     next_slot: u32,
     /// How many bits the changes so far have taken.
@@ -148,12 +153,12 @@ struct Frame<'a, 'b> {
     visit: &'a mut Visit<'b>,
 }
 
-impl Frame<'_, '_> {
+impl FrameCursor<'_, '_> {
     fn apply(
         &mut self,
-        change: Change<'_>,
+        change: WorldChange<'_>,
         field_bits: &[u64],
-        world: &mut World,
+        world: &mut RecordedWorld,
     ) -> Result<(), Malformed> {
         let start = std::mem::replace(&mut self.charged, self.reader.position());
         (self.visit)(change, Cost { bits: (self.charged - start) as u64, field_bits }, world);
@@ -165,21 +170,21 @@ impl Frame<'_, '_> {
         &mut self,
         table: usize,
         entry: &EntryUpdate,
-        world: &mut World,
+        world: &mut RecordedWorld,
     ) -> Result<(), Malformed> {
         let (limits, text) =
-            (&world.dialect.schema.tables[table], entry.text.as_deref().unwrap_or(""));
+            (&world.version.schema.tables[table], entry.text.as_deref().unwrap_or(""));
         let &EntryUpdate { index, tick, ref data, .. } = entry;
         let is_too_long = text.len() > limits.max_len as usize
             || data.len() > sendtable_schema::limits::ENTRY_BYTES as usize;
         if index >= limits.max || is_too_long || tick > self.tick {
             return Err(Malformed("an entry does not fit its table"));
         }
-        self.apply(Change::Entry { table, index, tick, text, data }, &[], world)
+        self.apply(WorldChange::Entry { table, index, tick, text, data }, &[], world)
     }
 
-    fn slot(&mut self, world: &World) -> Result<u32, Malformed> {
-        let schema = &world.dialect.schema;
+    fn slot(&mut self, world: &RecordedWorld) -> Result<u32, Malformed> {
+        let schema = &world.version.schema;
         let count = 1 << schema.slot_bits();
         let gap = read_below(&mut self.reader, SLOT_ORDER, count as usize)? as u32;
         let slot = (self.next_slot + gap) % count;
@@ -187,8 +192,8 @@ impl Frame<'_, '_> {
         if slot < schema.max_entities { Ok(slot) } else { Err(Malformed("a slot is out of range")) }
     }
 
-    fn table(&mut self, world: &World) -> Result<usize, Malformed> {
-        read_below(&mut self.reader, POSITION_ORDER, world.dialect.schema.tables.len())
+    fn table(&mut self, world: &RecordedWorld) -> Result<usize, Malformed> {
+        read_below(&mut self.reader, POSITION_ORDER, world.version.schema.tables.len())
     }
 
     fn earlier_tick(&mut self) -> Result<u64, Malformed> {

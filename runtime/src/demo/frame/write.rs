@@ -7,39 +7,40 @@ use sendtable_schema::bits::mask;
 
 use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
 use crate::EntityId;
-use crate::demo::world::{Stage, World};
+use crate::demo::world::{RecordedWorld, Stage};
 use crate::replication::{
-    COPY_BYTES, Change, Dialect, EntryUpdate, REST_TICKS, Viewer, Writer, write_copy,
+    BitBuffer, EntryUpdate, REST_TICKS, StateVersion, TABLE_SNAPSHOT_BYTES, Viewer, WorldChange,
+    write_table_snapshot,
 };
 
 /// From this many entries in a row, they are compressed together.
-const COPY_ENTRIES: usize = 16;
+const TABLE_SNAPSHOT_ENTRIES: usize = 16;
 
 /// Writes one frame at a time, and leaves out the changes that change nothing.
 pub(crate) struct FrameWriter {
-    pub world: World,
+    pub world: RecordedWorld,
     /// The tick of the frame being written. No change is later.
     pub tick: u64,
-    bits: Writer,
+    bits: BitBuffer,
     next_slot: u32,
     /// A run of one table's new entries that ascend, with its size.
     run: Vec<EntryUpdate>,
     run_table: usize,
     run_bytes: usize,
-    copy: Vec<u64>,
+    state: Vec<u64>,
 }
 
 impl FrameWriter {
-    pub fn new(dialect: Arc<Dialect>) -> Self {
+    pub fn new(version: Arc<StateVersion>) -> Self {
         Self {
-            world: World::new(dialect),
+            world: RecordedWorld::new(version),
             tick: 0,
-            bits: Writer::default(),
+            bits: BitBuffer::default(),
             next_slot: 0,
             run: Vec::new(),
             run_table: 0,
             run_bytes: 0,
-            copy: Vec::new(),
+            state: Vec::new(),
         }
     }
 
@@ -48,22 +49,26 @@ impl FrameWriter {
         self.bits.position().div_ceil(8) + self.run_bytes
     }
 
-    pub fn push(&mut self, change: Change<'_>) {
+    pub fn push(&mut self, change: WorldChange<'_>) {
         match change {
-            Change::Level { number, name } => {
+            WorldChange::Level { number, name } => {
                 self.start(Operation::Level);
                 self.bits.write_number(number, POSITION_ORDER);
                 self.write_counted(name.as_bytes());
             }
-            Change::Message(bytes) => {
+            WorldChange::Message(bytes) => {
                 self.start(Operation::Message);
                 self.write_counted(bytes);
             }
             _ if self.world.stage == Stage::NoLevel => return,
-            Change::Loaded if self.world.stage == Stage::Announced => self.start(Operation::Loaded),
-            Change::Synced if self.world.stage == Stage::Loaded => self.start(Operation::Synced),
-            Change::Loaded | Change::Synced => return,
-            Change::Entry { table, index, tick, text, data } => {
+            WorldChange::Loaded if self.world.stage == Stage::Announced => {
+                self.start(Operation::Loaded)
+            }
+            WorldChange::Synced if self.world.stage == Stage::Loaded => {
+                self.start(Operation::Synced)
+            }
+            WorldChange::Loaded | WorldChange::Synced => return,
+            WorldChange::Entry { table, index, tick, text, data } => {
                 let held = self.world.tables.get(table, index);
                 if held.is_some_and(|row| row.data == data && row.tick >= tick) {
                     return;
@@ -72,11 +77,11 @@ impl FrameWriter {
                 let entry = EntryUpdate { index, tick, text: Some(text.into()), data: data.into() };
                 self.push_entry(table, entry, is_new);
             }
-            Change::State { id, kind, tick, copy } => {
-                return self.push_state(id, kind, tick.min(self.tick), copy);
+            WorldChange::State { id, kind, tick, state } => {
+                return self.push_state(id, kind, tick.min(self.tick), state);
             }
-            Change::Removed { slot, .. } if self.world.body(slot).is_none() => return,
-            Change::Removed { slot, is_hidden } => {
+            WorldChange::Removed { slot, .. } if self.world.body(slot).is_none() => return,
+            WorldChange::Removed { slot, is_hidden } => {
                 self.start(if is_hidden { Operation::Hide } else { Operation::Despawn });
                 self.write_slot(slot);
             }
@@ -92,36 +97,36 @@ impl FrameWriter {
         self.next_slot = 0;
     }
 
-    fn push_state(&mut self, id: EntityId, kind: usize, tick: u64, copy: &[u64]) {
+    fn push_state(&mut self, id: EntityId, kind: usize, tick: u64, state: &[u64]) {
         if self.world.body(id.slot()).is_some_and(|body| (body.id, body.kind) != (id, kind)) {
-            self.push(Change::Removed { slot: id.slot(), is_hidden: false });
+            self.push(WorldChange::Removed { slot: id.slot(), is_hidden: false });
         }
         self.end_run();
-        copy.clone_into(&mut self.copy);
-        let (shape, body) = (&self.world.dialect.shapes[kind], self.world.body(id.slot()));
+        state.clone_into(&mut self.state);
+        let (class, body) = (&self.world.version.classes[kind], self.world.body(id.slot()));
         if body.is_some_and(|body| body.tick >= tick) {
             return;
         }
         // The server keeps no earlier state for a witness, so the comparison is made here.
-        if let Some(body) = body.filter(|_| shape.viewer(copy) == Viewer::Witness) {
-            shape.rested.set(&mut self.copy, shape.rested.get(&body.state));
-            if self.copy == body.state {
+        if let Some(body) = body.filter(|_| class.viewer(state) == Viewer::Recorder) {
+            class.rested.set(&mut self.state, class.rested.get(&body.state));
+            if self.state == body.state {
                 return;
             }
-            shape.rested.set(&mut self.copy, (tick - body.tick > REST_TICKS).into());
+            class.rested.set(&mut self.state, (tick - body.tick > REST_TICKS).into());
         }
         self.start(if body.is_some() { Operation::Delta } else { Operation::Spawn });
         self.write_slot(id.slot());
         self.bits.write_number(self.tick - tick, 0);
-        let layout = &self.world.dialect.shapes[kind].layout;
+        let layout = &self.world.version.classes[kind].layout;
         if let Some(body) = self.world.body(id.slot()) {
-            layout.write_delta(&self.copy, self.world.baseline(body, tick), &mut self.bits);
+            layout.write_delta(&self.state, self.world.baseline(body, tick), &mut self.bits);
         } else {
             self.bits.write_number(kind as u64, POSITION_ORDER);
             self.bits.write(id.generation().into(), GENERATION_BITS);
-            layout.write_whole(&self.copy, &mut self.bits);
+            layout.write_whole(&self.state, &mut self.bits);
         }
-        self.world.apply(Change::State { id, kind, tick, copy: &self.copy });
+        self.world.apply(WorldChange::State { id, kind, tick, state: &self.state });
     }
 
     fn push_entry(&mut self, table: usize, mut entry: EntryUpdate, is_new: bool) {
@@ -131,11 +136,11 @@ impl FrameWriter {
             return self.write_entry(table, &entry);
         }
         let ascends = self.run.last().is_some_and(|last| last.index < entry.index);
-        if table != self.run_table || !ascends || self.run_bytes >= COPY_BYTES {
+        if table != self.run_table || !ascends || self.run_bytes >= TABLE_SNAPSHOT_BYTES {
             self.end_run();
         }
         self.run_table = table;
-        self.run_bytes += entry.copy_bytes();
+        self.run_bytes += entry.snapshot_bytes();
         self.run.push(entry);
     }
 
@@ -145,12 +150,12 @@ impl FrameWriter {
         }
         let (run, table) = (std::mem::take(&mut self.run), self.run_table);
         self.run_bytes = 0;
-        if run.len() < COPY_ENTRIES {
+        if run.len() < TABLE_SNAPSHOT_ENTRIES {
             return run.iter().for_each(|entry| self.write_entry(table, entry));
         }
         self.start(Operation::Copy);
         self.bits.write_number(table as u64, POSITION_ORDER);
-        self.write_counted(&write_copy(&run));
+        self.write_counted(&write_table_snapshot(&run));
     }
 
     fn write_entry(&mut self, table: usize, entry: &EntryUpdate) {
@@ -169,7 +174,7 @@ impl FrameWriter {
 
     fn write_slot(&mut self, slot: u32) {
         let gap = slot.wrapping_sub(self.next_slot);
-        let gap = u64::from(gap) & mask(self.world.dialect.schema.slot_bits());
+        let gap = u64::from(gap) & mask(self.world.version.schema.slot_bits());
         self.bits.write_number(gap, SLOT_ORDER);
         self.next_slot = slot + 1;
     }

@@ -2,9 +2,9 @@
 
 use super::{ClientEndpoint, Phase};
 use crate::Time;
-use crate::connection::InternalLane;
+use crate::connection::InternalChannel;
 use crate::endpoint::{ClientEvent, Endpoint, StreamState, check_buffer};
-use crate::replication::Absent;
+use crate::replication::NoReplication;
 use crate::transport::{Address, ConnectionId, DisconnectReason, Progress, Reject, Transmit};
 
 impl Endpoint for ClientEndpoint {
@@ -17,7 +17,7 @@ impl Endpoint for ClientEndpoint {
     fn poll_transmit(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
         check_buffer(buffer);
         self.now = self.now.max(now);
-        self.world.tell_time(now);
+        self.world.notify_time(now);
         let transmit = self.poll_former(now, buffer).or_else(|| self.poll_present(now, buffer))?;
         Some(self.stats.count_sent(transmit))
     }
@@ -31,7 +31,8 @@ impl Endpoint for ClientEndpoint {
             }
             Phase::Open(line) => line.next_deadline(self.now, &self.world),
         };
-        let former = self.former.as_ref().and_then(|line| line.next_deadline(self.now, &Absent));
+        let former =
+            self.former.as_ref().and_then(|line| line.next_deadline(self.now, &NoReplication));
         present.into_iter().chain(former).min()
     }
 
@@ -63,13 +64,13 @@ impl ClientEndpoint {
     fn route(&mut self, now: Time, from: Address, datagram: &mut [u8]) -> Result<(), Reject> {
         let id = ConnectionId::of_datagram(datagram);
         match (&mut self.phase, &mut self.former) {
-            (Phase::Open(line), _) if id == Some(line.session.seal.id) => {
+            (Phase::Open(line), _) if id == Some(line.session.protection.id) => {
                 let outcome = line.handle_datagram(now, datagram, &mut self.world);
                 self.world.observe_round_trip(now, line.session.connection.round_trip());
                 outcome
             }
-            (_, Some(line)) if id == Some(line.session.seal.id) => {
-                let outcome = line.handle_datagram(now, datagram, &mut Absent);
+            (_, Some(line)) if id == Some(line.session.protection.id) => {
+                let outcome = line.handle_datagram(now, datagram, &mut NoReplication);
                 // Nobody reads these, and left in place they would hold up the server's close.
                 while line.session.connection.poll_event().is_some() {}
                 outcome
@@ -108,7 +109,7 @@ impl ClientEndpoint {
 
     #[inline]
     fn poll_former(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
-        let transmit = self.former.as_mut()?.poll_transmit(now, buffer, &mut Absent);
+        let transmit = self.former.as_mut()?.poll_transmit(now, buffer, &mut NoReplication);
         self.former.take_if(|line| transmit.is_none() && line.is_finished());
         transmit
     }
@@ -121,7 +122,7 @@ impl ClientEndpoint {
             Phase::Open(line) => {
                 let connection = &mut line.session.connection;
                 self.world
-                    .flush(|bytes| _ = connection.send_internal(InternalLane::Control, bytes));
+                    .flush(|bytes| _ = connection.send_internal(InternalChannel::ToServer, bytes));
                 line.poll_transmit(now, buffer, &mut self.world)
             }
             Phase::Dialing(dialer) => dialer.poll_transmit(now, buffer).unwrap_or_else(|reason| {

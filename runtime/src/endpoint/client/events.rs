@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{ClientEndpoint, Phase};
-use crate::connection::Event;
+use crate::connection::ConnectionEvent;
 use crate::endpoint::event::reason_for;
 use crate::endpoint::{ClientEvent, StreamState};
-use crate::transport::{DisconnectReason, Farewell, Redirect};
+use crate::transport::{CloseReason, DisconnectReason, Redirect};
 
 /// A session that lasted this long was not a link in a loop of redirects.
 const SETTLED: Duration = Duration::from_secs(10);
@@ -33,28 +33,36 @@ impl ClientEndpoint {
             if let Some(notice) = self.notices.pop_front() {
                 return Some(notice.map(|never| match never {}));
             }
-            if let Some(news) = self.world.poll_event() {
-                return Some(news.into());
+            if let Some(events) = self.world.poll_event() {
+                return Some(events.into());
             }
             let Phase::Open(line) = &mut self.phase else {
-                return self.poll_reel(decode).map(ClientEvent::Message);
+                return self.poll_playback(decode).map(ClientEvent::Message);
             };
             let reason = match line.session.connection.poll_event() {
                 // The game hears nothing more from a server that it has left.
-                Some(Event::Message(_) | Event::Transfer(_)) if line.is_leaving => continue,
-                Some(Event::Message(bytes)) => {
-                    let dialect = &self.dialects[line.dialect];
-                    let mut decode = |today: &[u8]| {
-                        decode(today).inspect(|_| self.world.tell_message(self.now, today))
+                Some(ConnectionEvent::Message(_) | ConnectionEvent::Transfer(_))
+                    if line.is_leaving =>
+                {
+                    continue;
+                }
+                Some(ConnectionEvent::Message(bytes)) => {
+                    let version = &self.versions[line.version];
+                    let mut decode = |current: &[u8]| {
+                        decode(current).inspect(|_| self.world.notify_message(self.now, current))
                     };
-                    match dialect.incoming(bytes, &mut self.scratch, &mut decode) {
+                    match version.incoming(bytes, &mut self.scratch, &mut decode) {
                         Ok(message) => return Some(ClientEvent::Message(message)),
                         Err(why) => line.session.connection.count_drop(why),
                     }
                     continue;
                 }
-                Some(Event::Transfer(event)) => return Some(ClientEvent::Transfer(event)),
-                Some(Event::Ended(ending)) => reason_for(ending, Farewell::from_server),
+                Some(ConnectionEvent::Transfer(event)) => {
+                    return Some(ClientEvent::Transfer(event));
+                }
+                Some(ConnectionEvent::Ended(ending)) => {
+                    reason_for(ending, CloseReason::from_server)
+                }
                 None if line.stream == StreamState::Closed => DisconnectReason::Local,
                 None => return None,
             };
@@ -79,7 +87,7 @@ impl ClientEndpoint {
     /// Without encryption a key cannot be checked, and the client must not act as if it had been.
     fn can_follow(&self, redirect: &Redirect) -> bool {
         self.redirects < self.config.max_redirects
-            && (self.terms.is_encrypted || redirect.server_key().is_none())
+            && (self.dialer_config.is_encrypted || redirect.server_key().is_none())
     }
 
     #[cold]
@@ -88,9 +96,9 @@ impl ClientEndpoint {
         tracing::debug!(%to, "redirected");
         self.retire();
         self.redirects += 1;
-        self.terms.server_key = redirect.server_key().or(self.terms.server_key);
+        self.dialer_config.server_key = redirect.server_key().or(self.dialer_config.server_key);
         if let Some(credential) = redirect.credential() {
-            self.terms.credential = credential.to_vec();
+            self.dialer_config.credential = credential.to_vec();
         }
         self.dial(vec![to]);
         self.notices.push_back(ClientEvent::Redirected { to });

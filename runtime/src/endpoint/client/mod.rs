@@ -10,15 +10,15 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use sendtable_schema::{Side, Versions};
-use session::Line;
+use session::ServerSession;
 
-use super::version::Dialect;
+use super::version::MessageVersion;
 use super::{ClientConfig, ClientEvent, ConfigError, Encryption, EndpointStats};
 use crate::Time;
 use crate::connection::Connection;
 use crate::replication::{self, ClientWorld};
 use crate::transport::{
-    Address, ConnectionId, Dialer, DialerConfig, DisconnectReason, Entropy, Farewell, PublicKey,
+    Address, CloseReason, ConnectionId, Dialer, DialerConfig, DisconnectReason, Entropy, PublicKey,
     Session,
 };
 
@@ -36,26 +36,26 @@ pub enum ClientState {
     Closing,
 }
 
-/// A client that needs no generated code: messages are their encoded bytes, in today's version.
+/// A client that needs no generated code: messages are their encoded bytes, in the current version.
 ///
 /// Its methods are those of [`Client`](crate::Client), which is a typed front for it.
 pub struct ClientEndpoint {
     pub(crate) config: ClientConfig,
-    pub(crate) dialects: Vec<Dialect>,
+    pub(crate) versions: Vec<MessageVersion>,
     pub(crate) phase: Phase,
     pub(crate) world: ClientWorld,
     /// The layouts of each served version's state.
-    pub(crate) state_dialects: Vec<Arc<replication::Dialect>>,
+    pub(crate) state_versions: Vec<Arc<replication::StateVersion>>,
     /// The config's terms, with whatever redirects have changed since `connect`.
-    terms: DialerConfig,
+    dialer_config: DialerConfig,
     entropy: Entropy,
     /// A session of which the game has heard the last, while it finishes its goodbyes.
-    former: Option<Box<Line>>,
+    former: Option<Box<ServerSession>>,
     /// Events that come before the session's own.
     notices: VecDeque<ClientEvent<std::convert::Infallible>>,
     early: send::EarlyMessages,
     /// The demo that it plays, if it is a playback's.
-    reel: Option<playback::Reel>,
+    playback: Option<playback::PlaybackSource>,
     redirects: u8,
     /// The latest time seen, for the calls that take none.
     now: Time,
@@ -68,21 +68,21 @@ pub struct ClientEndpoint {
 pub(crate) enum Phase {
     Idle,
     Dialing(Box<Dialer>),
-    Open(Box<Line>),
+    Open(Box<ServerSession>),
 }
 
 impl ClientEndpoint {
     /// A client that is not connected.
     pub fn new(versions: Arc<Versions>, config: ClientConfig) -> Result<Self, ConfigError> {
         config.validate()?;
-        let state_dialects = replication::Dialect::all(&versions)?;
+        let state_versions = replication::StateVersion::all(&versions)?;
         Ok(Self {
-            world: ClientWorld::new(Arc::clone(&state_dialects[0]), config.replication),
-            state_dialects,
-            dialects: Dialect::all(&versions, Side::Client),
+            world: ClientWorld::new(Arc::clone(&state_versions[0]), config.replication),
+            state_versions,
+            versions: MessageVersion::all(&versions, Side::Client),
             phase: Phase::Idle,
-            terms: DialerConfig {
-                offer: Dialect::offer(&versions),
+            dialer_config: DialerConfig {
+                offer: MessageVersion::offer(&versions),
                 is_encrypted: config.encryption == Encryption::On,
                 server_key: None,
                 credential: Vec::new(),
@@ -94,7 +94,7 @@ impl ClientEndpoint {
             former: None,
             notices: VecDeque::new(),
             early: send::EarlyMessages::default(),
-            reel: None,
+            playback: None,
             redirects: 0,
             now: Time::ZERO,
             scratch: Vec::new(),
@@ -110,7 +110,7 @@ impl ClientEndpoint {
 
     /// Starts connecting to whichever address answers first, trying them in order.
     pub fn connect_any(&mut self, addresses: Vec<Address>) {
-        if self.reel.is_some() {
+        if self.playback.is_some() {
             return;
         }
         if !matches!(self.phase, Phase::Idle) {
@@ -119,8 +119,8 @@ impl ClientEndpoint {
         if !matches!(self.phase, Phase::Idle) {
             self.end(DisconnectReason::Local);
         }
-        self.terms.server_key = self.config.server_key;
-        self.terms.credential.clone_from(&self.config.credential.0);
+        self.dialer_config.server_key = self.config.server_key;
+        self.dialer_config.credential.clone_from(&self.config.credential.0);
         self.redirects = 0;
         self.dial(addresses);
     }
@@ -137,7 +137,7 @@ impl ClientEndpoint {
         if let Phase::Open(line) = &mut self.phase
             && line.session.connection.is_open()
         {
-            line.session.connection.close(&Farewell::Text(reason).to_bytes());
+            line.session.connection.close(&CloseReason::Text(reason).to_bytes());
             line.is_leaving = true;
         }
         if was_dialing {
@@ -148,7 +148,7 @@ impl ClientEndpoint {
     /// Where the client stands.
     pub fn state(&self) -> ClientState {
         match &self.phase {
-            Phase::Idle if self.reel.is_some() => ClientState::Connected,
+            Phase::Idle if self.playback.is_some() => ClientState::Connected,
             Phase::Idle => ClientState::Disconnected,
             Phase::Dialing(_) => ClientState::Connecting,
             Phase::Open(line) if line.session.connection.is_open() => ClientState::Connected,
@@ -158,13 +158,13 @@ impl ClientEndpoint {
 
     /// Whether no connection has anything left to deliver.
     pub fn is_drained(&self) -> bool {
-        self.line().into_iter().chain(self.former.as_deref()).all(Line::is_finished)
+        self.line().into_iter().chain(self.former.as_deref()).all(ServerSession::is_finished)
     }
 
     /// The version that the connection speaks.
     pub fn version(&self) -> Option<u32> {
-        let recorded = self.reel.as_ref().map(|reel| reel.dialect.schema.version);
-        recorded.or_else(|| Some(self.dialects[self.line()?.dialect].served.version))
+        let recorded = self.playback.as_ref().map(|playback| playback.version.schema.version);
+        recorded.or_else(|| Some(self.versions[self.line()?.version].served.version))
     }
 
     /// The address that answered.
@@ -179,7 +179,7 @@ impl ClientEndpoint {
 
     /// The id in the session's packets.
     pub fn connection_id(&self) -> Option<ConnectionId> {
-        Some(self.line()?.session.seal.id)
+        Some(self.line()?.session.protection.id)
     }
 
     /// The counts of all datagrams.
@@ -196,13 +196,13 @@ impl ClientEndpoint {
         Some(&mut line.session.connection)
     }
 
-    pub(crate) fn line(&self) -> Option<&Line> {
+    pub(crate) fn line(&self) -> Option<&ServerSession> {
         let Phase::Open(line) = &self.phase else { return None };
         Some(line)
     }
 
     fn dial(&mut self, addresses: Vec<Address>) {
-        let dialer = Dialer::new(self.terms.clone(), addresses, &mut self.entropy);
+        let dialer = Dialer::new(self.dialer_config.clone(), addresses, &mut self.entropy);
         self.phase = Phase::Dialing(Box::new(dialer));
     }
 
@@ -212,17 +212,18 @@ impl ClientEndpoint {
             return;
         };
         let server_key = dialer.server_key;
-        let Some(agreement) = dialer.finish() else { return };
-        let dialect = Dialect::position(&self.dialects, agreement.fingerprint);
-        let layout = self.dialects[dialect].layout.clone();
-        let session = Session::new(self.now, agreement, &self.config.connection, layout);
-        self.world.restart(Arc::clone(&self.state_dialects[dialect]));
-        self.phase = Phase::Open(Box::new(Line::new(self.now, session, dialect, server_key)));
+        let Some(handshake) = dialer.finish() else { return };
+        let version = MessageVersion::position(&self.versions, handshake.fingerprint);
+        let layout = self.versions[version].layout.clone();
+        let session = Session::new(self.now, handshake, &self.config.connection, layout);
+        self.world.restart(Arc::clone(&self.state_versions[version]));
+        self.phase =
+            Phase::Open(Box::new(ServerSession::new(self.now, session, version, server_key)));
     }
 
     /// Leaves the present session or handshake behind.
     fn retire(&mut self) {
-        self.world.end_taps();
+        self.world.end_observers();
         self.early.clear();
         if let Phase::Open(line) = std::mem::replace(&mut self.phase, Phase::Idle) {
             self.former = Some(line);
@@ -239,7 +240,7 @@ impl ClientEndpoint {
 impl std::fmt::Debug for ClientEndpoint {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Client")
-            .field("protocol", &self.dialects[0].served.schema.name)
+            .field("protocol", &self.versions[0].served.schema.name)
             .field("state", &self.state())
             .finish_non_exhaustive()
     }

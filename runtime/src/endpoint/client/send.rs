@@ -10,7 +10,7 @@ use crate::endpoint::SendError;
 const EARLY_BYTES: usize = 64 * 1024;
 const ENTRY_BYTES: usize = 32;
 
-/// Messages in today's version that wait for a connection to take them.
+/// Messages in the current version that wait for a connection to take them.
 #[derive(Default)]
 pub(super) struct EarlyMessages {
     messages: VecDeque<Box<[u8]>>,
@@ -40,10 +40,10 @@ impl ClientEndpoint {
         let sent = match &self.phase {
             Phase::Open(_) if self.early.messages.is_empty() => self.queue(message),
             Phase::Open(line) if !line.session.connection.is_open() => Err(SendError::NotConnected),
-            Phase::Idle if self.reel.is_some() => Ok(()),
+            Phase::Idle if self.playback.is_some() => Ok(()),
             Phase::Idle => Err(SendError::NotConnected),
             Phase::Open(_) | Phase::Dialing(_) => {
-                self.dialects[0].check(message)?;
+                self.versions[0].check(message)?;
                 self.early.push(message)
             }
         };
@@ -53,9 +53,9 @@ impl ClientEndpoint {
     #[inline]
     fn queue(&mut self, message: &[u8]) -> Result<(), SendError> {
         let Phase::Open(line) = &mut self.phase else { return Err(SendError::NotConnected) };
-        let dialect = &self.dialects[line.dialect];
-        let message = dialect.outgoing(message, &mut self.scratch)?;
-        line.session.connection.send(message, None).map_err(|error| dialect.explain(error))
+        let version = &self.versions[line.version];
+        let message = version.outgoing(message, &mut self.scratch)?;
+        line.session.connection.send(message, None).map_err(|error| version.explain(error))
     }
 
     /// Moves early messages into the connection, as far as it has room.

@@ -1,14 +1,14 @@
 //! The client's end of one session.
 
 use crate::Time;
-use crate::connection::Rider;
+use crate::connection::Replicator;
 use crate::endpoint::{BLOCKED_POLL, StreamState};
-use crate::transport::{Control, Kind, PublicKey, Reject, Session, Transmit};
+use crate::transport::{ControlPacket, PacketKind, PublicKey, Reject, Session, Transmit};
 
-pub(crate) struct Line {
+pub(crate) struct ServerSession {
     pub session: Session,
     /// The place of its version in `Versions::served`.
-    pub dialect: usize,
+    pub version: usize,
     pub(super) server_key: Option<PublicKey>,
     pub(super) opened_at: Time,
     pub(super) stream: StreamState,
@@ -18,16 +18,16 @@ pub(crate) struct Line {
     owed_response: Option<u64>,
 }
 
-impl Line {
+impl ServerSession {
     pub(super) fn new(
         now: Time,
         session: Session,
-        dialect: usize,
+        version: usize,
         server_key: Option<PublicKey>,
     ) -> Self {
         Self {
             session,
-            dialect,
+            version,
             server_key,
             opened_at: now,
             stream: StreamState::Ready,
@@ -55,12 +55,12 @@ impl Line {
         &mut self,
         now: Time,
         datagram: &mut [u8],
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Result<(), Reject> {
-        match Kind::of(datagram) {
-            Some(Kind::Data) => self.session.read_data(now, datagram, rider).map(|_| ()),
-            Some(Kind::Control) => {
-                if let Control::PathChallenge(token) = self.session.read_control(datagram)? {
+        match PacketKind::of(datagram) {
+            Some(PacketKind::Data) => self.session.read_data(now, datagram, replicator).map(|_| ()),
+            Some(PacketKind::Control) => {
+                if let ControlPacket::PathChallenge(token) = self.session.read_control(datagram)? {
                     self.owed_response = Some(token);
                 }
                 Ok(())
@@ -77,23 +77,23 @@ impl Line {
         &mut self,
         now: Time,
         out: &mut [u8],
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Option<Transmit> {
         if self.stream != StreamState::Ready {
-            self.session.connection.handle_timers(now, rider);
+            self.session.connection.handle_timers(now, replicator);
             return None;
         }
         let len = match self.owed_response.take() {
-            Some(token) => self.session.write_control(Control::PathResponse(token), out),
-            None => self.session.write_data(now, out, rider)?,
+            Some(token) => self.session.write_control(ControlPacket::PathResponse(token), out),
+            None => self.session.write_data(now, out, replicator)?,
         };
         Some(Transmit { to: self.session.address, len })
     }
 
-    pub(super) fn next_deadline(&self, now: Time, rider: &dyn Rider) -> Option<Time> {
+    pub(super) fn next_deadline(&self, now: Time, replicator: &dyn Replicator) -> Option<Time> {
         match self.stream {
             StreamState::Ready if self.owed_response.is_some() => Some(Time::ZERO),
-            StreamState::Ready => self.session.connection.next_deadline(rider),
+            StreamState::Ready => self.session.connection.next_deadline(replicator),
             StreamState::Blocked => Some(now + BLOCKED_POLL),
             StreamState::Closed => None,
         }

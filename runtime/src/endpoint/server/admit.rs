@@ -1,18 +1,19 @@
 //! Letting clients in, and sending them away.
 
-use super::peer::{Peer, Standing};
+use super::peer::{Peer, PeerState};
 use super::{PeerId, ServerEndpoint};
-use crate::endpoint::version::Dialect;
+use crate::endpoint::version::MessageVersion;
 use crate::endpoint::{AcceptError, Admission, JoinRequest, RequestId};
 use crate::transport::{
-    Applicant, ConnectionId, DisconnectReason, Farewell, Redirect, Refusal, Session, Sessions,
+    CloseReason, ConnectionId, DisconnectReason, PendingConnection, Redirect, Refusal, Session,
+    Sessions,
 };
 
 impl ServerEndpoint {
     /// Gives a waiting client a place.
     pub fn accept(&mut self, request: RequestId) -> Result<PeerId, AcceptError> {
         let id = self.open_request(request).ok_or(AcceptError::Gone)?;
-        self.admit(id, Standing::Accepted)
+        self.admit(id, PeerState::Accepted)
     }
 
     /// Turns a waiting client away.
@@ -24,14 +25,14 @@ impl ServerEndpoint {
 
     /// Closes a peer's connection after its reliable messages.
     pub fn disconnect(&mut self, peer: PeerId, reason: &str) {
-        self.dismiss(peer, &Farewell::Text(reason), DisconnectReason::Local);
+        self.dismiss(peer, &CloseReason::Text(reason), DisconnectReason::Local);
     }
 
     /// Closes every connection, those that the game has yet to hear of included.
     pub fn disconnect_all(&mut self, reason: &str) {
         for slot in 0..self.slots.len() {
             if let Some(peer) = self.slots.at_mut(slot) {
-                peer.close(&Farewell::Text(reason), DisconnectReason::Local);
+                peer.close(&CloseReason::Text(reason), DisconnectReason::Local);
                 self.slots.notice(slot);
             }
         }
@@ -40,12 +41,12 @@ impl ServerEndpoint {
     /// Closes a peer's connection after its reliable messages, and sends it to another server.
     pub fn redirect(&mut self, peer: PeerId, redirect: &Redirect) {
         let reason = DisconnectReason::Redirected(Box::new(redirect.clone()));
-        self.dismiss(peer, &Farewell::Redirect(redirect), reason);
+        self.dismiss(peer, &CloseReason::Redirect(redirect), reason);
     }
 
-    fn dismiss(&mut self, id: PeerId, farewell: &Farewell<'_>, reason: DisconnectReason) {
+    fn dismiss(&mut self, id: PeerId, close_reason: &CloseReason<'_>, reason: DisconnectReason) {
         if let Some(peer) = self.slots.get_mut(id) {
-            peer.close(farewell, reason);
+            peer.close(close_reason, reason);
             self.slots.notice(id.slot());
         }
     }
@@ -53,51 +54,52 @@ impl ServerEndpoint {
     /// Acts on a credential that has just arrived whole.
     pub(super) fn consider(&mut self, id: ConnectionId) {
         match self.config.admission {
-            Admission::Ask => self.listener.announce(id),
+            Admission::Ask => self.listener.report(id),
             Admission::Open => {
-                let credential = self.listener.applicant(id).and_then(Applicant::take_credential);
+                let credential =
+                    self.listener.pending(id).and_then(PendingConnection::take_credential);
                 if credential.is_some_and(|credential| !credential.is_empty()) {
                     tracing::info!("a credential went unchecked, because admission is open");
                 }
                 // A client that finds no place has been told so.
-                let _ = self.admit(id, Standing::Unknown);
+                let _ = self.admit(id, PeerState::Unknown);
             }
         }
     }
 
     #[inline]
     pub(super) fn poll_request(&mut self) -> Option<JoinRequest> {
-        let applicant = self.listener.poll_applicant()?;
-        let dialect = Dialect::position(&self.dialects, applicant.agreement.fingerprint);
+        let pending = self.listener.poll_pending()?;
+        let version = MessageVersion::position(&self.versions, pending.handshake.fingerprint);
         Some(JoinRequest {
-            id: RequestId { serial: applicant.serial, connection: applicant.agreement.seal.id },
-            address: applicant.agreement.address,
-            version: self.dialects[dialect].served.version,
-            credential: applicant.take_credential()?,
+            id: RequestId { serial: pending.serial, connection: pending.handshake.protection.id },
+            address: pending.handshake.address,
+            version: self.versions[version].served.version,
+            credential: pending.take_credential()?,
         })
     }
 
     fn open_request(&mut self, request: RequestId) -> Option<ConnectionId> {
-        let applicant = self.listener.applicant(request.connection)?;
-        (applicant.serial == request.serial).then_some(request.connection)
+        let pending = self.listener.pending(request.connection)?;
+        (pending.serial == request.serial).then_some(request.connection)
     }
 
-    fn admit(&mut self, id: ConnectionId, standing: Standing) -> Result<PeerId, AcceptError> {
-        let address = self.listener.applicant(id).ok_or(AcceptError::Gone)?.agreement.address;
+    fn admit(&mut self, id: ConnectionId, state: PeerState) -> Result<PeerId, AcceptError> {
+        let address = self.listener.pending(id).ok_or(AcceptError::Gone)?.handshake.address;
         if !self.slots.has_room_for(&address) {
             self.listener.refuse(id, &Refusal::Full);
             return Err(AcceptError::Full);
         }
-        let Applicant { agreement, nonce, .. } =
+        let PendingConnection { handshake, nonce, .. } =
             *self.listener.take(id).ok_or(AcceptError::Gone)?;
         if let Some(slot) = self.slots.with_address(&address) {
             self.sever(slot, DisconnectReason::Replaced);
         }
-        let dialect = Dialect::position(&self.dialects, agreement.fingerprint);
-        let Dialect { layout, served, .. } = &self.dialects[dialect];
-        let session = Session::new(self.now, agreement, &self.config.connection, layout.clone());
-        let peer = self.slots.insert(|peer| Peer::new(peer, session, dialect, nonce, standing));
-        self.world.add_peer(peer.slot(), dialect);
+        let version = MessageVersion::position(&self.versions, handshake.fingerprint);
+        let MessageVersion { layout, served, .. } = &self.versions[version];
+        let session = Session::new(self.now, handshake, &self.config.connection, layout.clone());
+        let peer = self.slots.insert(|peer| Peer::new(peer, session, version, nonce, state));
+        self.world.add_peer(peer.slot(), version);
         tracing::debug!(%peer, %address, version = served.version, "accepted a client");
         Ok(peer)
     }

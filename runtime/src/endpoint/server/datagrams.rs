@@ -3,18 +3,18 @@
 use super::ServerEndpoint;
 use super::slots::NEVER;
 use crate::Time;
-use crate::connection::{InternalLane, Rider};
+use crate::connection::{InternalChannel, Replicator};
 use crate::endpoint::{Endpoint, StreamState, check_buffer};
-use crate::replication::Absent;
-use crate::transport::{Address, ConnectionId, DisconnectReason, Kind, Reject, Transmit};
+use crate::replication::NoReplication;
+use crate::transport::{Address, ConnectionId, DisconnectReason, PacketKind, Reject, Transmit};
 
 impl Endpoint for ServerEndpoint {
     fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]) {
         self.now = self.now.max(now);
-        let outcome = match Kind::of(datagram) {
-            Some(Kind::Data) => self.handle_data(now, from, datagram),
-            Some(Kind::Control) => self.handle_control(now, from, datagram),
-            Some(Kind::Hello) => self.listener.handle_hello(now, from, datagram, &self.slots),
+        let outcome = match PacketKind::of(datagram) {
+            Some(PacketKind::Data) => self.handle_data(now, from, datagram),
+            Some(PacketKind::Control) => self.handle_control(now, from, datagram),
+            Some(PacketKind::Hello) => self.listener.handle_hello(now, from, datagram, &self.slots),
             #[cfg(feature = "query")]
             None if let Some(responder) = &mut self.responder => {
                 responder.handle_datagram(now, from, datagram)
@@ -46,7 +46,7 @@ impl Endpoint for ServerEndpoint {
 
     fn handle_stream(&mut self, address: Address, state: StreamState) {
         if state == StreamState::Closed {
-            self.listener.retain(|applicant| applicant.agreement.address != address);
+            self.listener.retain(|pending| pending.handshake.address != address);
         }
         let Some(slot) = self.slots.with_address(&address) else { return };
         if state == StreamState::Closed {
@@ -69,10 +69,10 @@ impl ServerEndpoint {
         let id = ConnectionId::of_datagram(datagram).ok_or(Reject::Malformed)?;
         let slot = self.slots.with_id(id).ok_or(Reject::UnknownSession)?;
         let peer = self.slots.at_mut(slot).ok_or(Reject::UnknownSession)?;
-        let mut present = self.world.rider(slot);
-        let rider: &mut dyn Rider =
-            if let Some(rider) = &mut present { rider } else { &mut Absent };
-        peer.handle_data(now, from, datagram, rider, &mut self.listener.entropy)?;
+        let mut present = self.world.replicator(slot);
+        let replicator: &mut dyn Replicator =
+            if let Some(replicator) = &mut present { replicator } else { &mut NoReplication };
+        peer.handle_data(now, from, datagram, replicator, &mut self.listener.entropy)?;
         self.slots.notice(slot);
         Ok(())
     }
@@ -119,31 +119,32 @@ impl ServerEndpoint {
             self.slots.wake[slot] = NEVER;
             return None;
         };
-        let mut present = self.world.rider(slot);
-        let rider: &mut dyn Rider = match &mut present {
-            Some(rider) => {
+        let mut present = self.world.replicator(slot);
+        let replicator: &mut dyn Replicator = match &mut present {
+            Some(replicator) => {
                 // Writing a packet can put a large entity on the lane, which then needs one too.
                 let mut is_new = true;
                 loop {
                     let connection = &mut peer.session.connection;
-                    is_new |= rider
-                        .flush(|bytes| connection.send_internal(InternalLane::Tables, bytes).ok());
+                    is_new |= replicator.flush(|bytes| {
+                        connection.send_internal(InternalChannel::ToClient, bytes).ok()
+                    });
                     if !std::mem::take(&mut is_new) {
-                        break rider;
-                    } else if let Some(transmit) = peer.poll_transmit(now, buffer, rider) {
+                        break replicator;
+                    } else if let Some(transmit) = peer.poll_transmit(now, buffer, replicator) {
                         return Some(transmit);
                     }
                 }
             }
-            None => match peer.poll_transmit(now, buffer, &mut Absent) {
-                None => &mut Absent,
+            None => match peer.poll_transmit(now, buffer, &mut NoReplication) {
+                None => &mut NoReplication,
                 transmit => return transmit,
             },
         };
         if peer.is_finished() {
             self.slots.remove(slot);
         } else {
-            self.slots.wake[slot] = peer.next_deadline(now, rider);
+            self.slots.wake[slot] = peer.next_deadline(now, replicator);
             self.slots.notice(slot);
         }
         None

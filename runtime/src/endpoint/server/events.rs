@@ -1,14 +1,14 @@
 //! The server's events. They stay in their connections until the game asks, so there is no queue
 //! to outgrow its limits, and a game that does not poll slows its senders down.
 
-use super::peer::{Peer, Standing};
+use super::peer::{Peer, PeerState};
 use super::{PeerId, ServerEndpoint};
-use crate::connection::Event;
+use crate::connection::ConnectionEvent;
 use crate::endpoint::ServerEvent;
 use crate::endpoint::event::reason_for;
-use crate::endpoint::version::Dialect;
-use crate::replication::Milestone;
-use crate::transport::{Address, DisconnectReason, Farewell};
+use crate::endpoint::version::MessageVersion;
+use crate::replication::ServerWorldEvent;
+use crate::transport::{Address, CloseReason, DisconnectReason};
 
 /// How many events one peer has in a row while others wait.
 const TURN: u32 = 64;
@@ -36,12 +36,12 @@ impl ServerEndpoint {
         }
         while let Some(&slot) = self.slots.ready.front() {
             let peer = self.slots.at_mut(slot).expect("a peer in line is not gone");
-            let dialect = &self.dialects[peer.dialect];
-            let event = peer.poll_event(dialect, &mut self.scratch, &mut decode);
+            let version = &self.versions[peer.version];
+            let event = peer.poll_event(version, &mut self.scratch, &mut decode);
             self.turn_left = self.turn_left.checked_sub(1).unwrap_or(TURN - 1);
             // One that was closed keeps its turn, so that it has left before its successor joins.
-            if !peer.has_event() || (self.turn_left == 0 && peer.verdict.is_none()) {
-                peer.is_in_line = false;
+            if !peer.has_event() || (self.turn_left == 0 && peer.close_reason.is_none()) {
+                peer.is_queued = false;
                 self.turn_left = 0;
                 self.slots.ready.pop_front();
                 self.slots.notice(slot);
@@ -64,17 +64,19 @@ impl ServerEndpoint {
     fn poll_world<M>(&mut self) -> Option<ServerEvent<M>> {
         let id = |slot| self.slots.at(slot).expect("a peer's milestones leave with it").id;
         Some(match self.world.poll_event()? {
-            Milestone::Ready { peer } => ServerEvent::Ready { peer: id(peer) },
-            Milestone::Synced { peer } => ServerEvent::Synced { peer: id(peer) },
-            Milestone::Invalid { entity, error } => ServerEvent::InvalidEntity { entity, error },
+            ServerWorldEvent::Ready { peer } => ServerEvent::Ready { peer: id(peer) },
+            ServerWorldEvent::Synced { peer } => ServerEvent::Synced { peer: id(peer) },
+            ServerWorldEvent::Invalid { entity, error } => {
+                ServerEvent::InvalidEntity { entity, error }
+            }
         })
     }
 
     /// Takes the `Connected` event of the peer at `address` out of its turn.
     pub(crate) fn announce(&mut self, address: &Address) -> Option<PeerId> {
         let peer = self.slots.at_mut(self.slots.with_address(address)?)?;
-        (peer.standing == Standing::Unknown).then(|| {
-            peer.standing = Standing::Announced;
+        (peer.state == PeerState::Unknown).then(|| {
+            peer.state = PeerState::Announced;
             self.world.admit(peer.id.slot());
             peer.id
         })
@@ -85,44 +87,50 @@ impl Peer {
     #[inline]
     fn poll_event<M>(
         &mut self,
-        dialect: &Dialect,
+        version: &MessageVersion,
         scratch: &mut Vec<u8>,
         decode: &mut impl FnMut(&[u8]) -> Option<M>,
     ) -> Option<ServerEvent<M>> {
         let peer = self.id;
-        if self.standing != Standing::Announced {
-            self.standing = Standing::Announced;
+        if self.state != PeerState::Announced {
+            self.state = PeerState::Announced;
             return Some(ServerEvent::Connected { peer });
         }
         if std::mem::take(&mut self.has_moved) {
             return Some(ServerEvent::Moved { peer, address: self.session.address });
         }
         // The game hears nothing more from a peer that it has sent away.
-        let is_dismissed =
-            matches!(self.verdict, Some(DisconnectReason::Local | DisconnectReason::Redirected(_)));
+        let is_dismissed = matches!(
+            self.close_reason,
+            Some(DisconnectReason::Local | DisconnectReason::Redirected(_))
+        );
         let reason = match self.session.connection.poll_event() {
-            Some(Event::Message(_) | Event::Transfer(_)) if is_dismissed => return None,
-            Some(Event::Message(bytes)) => {
-                let message = dialect.incoming(bytes, scratch, decode);
+            Some(ConnectionEvent::Message(_) | ConnectionEvent::Transfer(_)) if is_dismissed => {
+                return None;
+            }
+            Some(ConnectionEvent::Message(bytes)) => {
+                let message = version.incoming(bytes, scratch, decode);
                 let message = message.map_err(|why| self.session.connection.count_drop(why));
                 return Some(ServerEvent::Message { peer, message: message.ok()? });
             }
-            Some(Event::Transfer(event)) => return Some(ServerEvent::Transfer { peer, event }),
-            Some(Event::Ended(ending)) => {
-                let reason = reason_for(ending, Farewell::from_client);
-                match self.verdict.take() {
+            Some(ConnectionEvent::Transfer(event)) => {
+                return Some(ServerEvent::Transfer { peer, event });
+            }
+            Some(ConnectionEvent::Ended(ending)) => {
+                let reason = reason_for(ending, CloseReason::from_client);
+                match self.close_reason.take() {
                     // A client that said goodbye may be quick to close its stream, or to come back.
                     Some(DisconnectReason::CarrierClosed | DisconnectReason::Replaced)
                         if reason != DisconnectReason::Local =>
                     {
                         reason
                     }
-                    verdict => verdict.unwrap_or(reason),
+                    close_reason => close_reason.unwrap_or(reason),
                 }
             }
-            None => self.verdict.take()?,
+            None => self.close_reason.take()?,
         };
-        self.standing = Standing::Gone;
+        self.state = PeerState::Gone;
         Some(ServerEvent::Disconnected { peer, reason })
     }
 }

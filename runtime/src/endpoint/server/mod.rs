@@ -16,7 +16,7 @@ use sendtable_schema::{Side, Versions};
 pub use slots::PeerId;
 use slots::Slots;
 
-use super::version::Dialect;
+use super::version::MessageVersion;
 use super::{ConfigError, Encryption, EndpointStats, ServerConfig};
 use crate::Time;
 use crate::connection::Connection;
@@ -25,12 +25,12 @@ use crate::transport::{
     Address, ConnectionId, Entropy, Listener, ListenerConfig, PublicKey, SecretKey,
 };
 
-/// A server that needs no generated code: messages are their encoded bytes, in today's version.
+/// A server that needs no generated code: messages are their encoded bytes, in the current version.
 ///
 /// Its methods are those of [`Server`](crate::Server), which is a typed front for it.
 pub struct ServerEndpoint {
     pub(crate) config: ServerConfig,
-    pub(crate) dialects: Vec<Dialect>,
+    pub(crate) versions: Vec<MessageVersion>,
     pub(crate) slots: Slots,
     pub(crate) world: ServerWorld,
     pub(crate) listener: Listener,
@@ -43,7 +43,7 @@ pub struct ServerEndpoint {
     turn_left: u32,
     /// The latest time seen, for the calls that take none.
     now: Time,
-    /// One translation of the message being broadcast for each dialect.
+    /// One translation of the message being broadcast for each version.
     translations: Vec<send::Translated>,
     scratch: Vec<u8>,
     /// The message that `poll_event` has lent out.
@@ -61,20 +61,23 @@ impl ServerEndpoint {
         let public_key = key.as_ref().map(SecretKey::public_key);
         let listener = ListenerConfig {
             key,
-            offer: Dialect::offer(&versions),
+            offer: MessageVersion::offer(&versions),
             max_pending: config.max_pending,
             admission_timeout: config.admission_timeout,
         };
-        let dialects = Dialect::all(&versions, Side::Server);
+        let message_versions = MessageVersion::all(&versions, Side::Server);
         Ok(Self {
             slots: Slots::new(config.max_peers),
-            world: ServerWorld::new(&replication::Dialect::all(&versions)?, config.replication),
+            world: ServerWorld::new(
+                &replication::StateVersion::all(&versions)?,
+                config.replication,
+            ),
             listener: Listener::new(listener, entropy),
             #[cfg(feature = "query")]
             responder: None,
-            translations: dialects.iter().map(|_| send::Translated::default()).collect(),
+            translations: message_versions.iter().map(|_| send::Translated::default()).collect(),
             config,
-            dialects,
+            versions: message_versions,
             public_key,
             cursor: 0,
             turn_left: 0,
@@ -109,12 +112,12 @@ impl ServerEndpoint {
 
     /// The version that a peer's connection speaks.
     pub fn peer_version(&self, peer: PeerId) -> Option<u32> {
-        Some(self.dialects[self.slots.get(peer)?.dialect].served.version)
+        Some(self.versions[self.slots.get(peer)?.version].served.version)
     }
 
     /// The id in a peer's packets.
     pub fn connection_id(&self, peer: PeerId) -> Option<ConnectionId> {
-        Some(self.slots.get(peer)?.session.seal.id)
+        Some(self.slots.get(peer)?.session.protection.id)
     }
 
     /// The key that clients can pin, unless encryption is off.
@@ -124,7 +127,7 @@ impl ServerEndpoint {
 
     /// How many clients are between the challenge and their place.
     pub fn pending_count(&self) -> usize {
-        self.listener.pending()
+        self.listener.pending_count()
     }
 
     /// Whether no connection has anything left to deliver.
@@ -153,7 +156,7 @@ impl ServerEndpoint {
 impl std::fmt::Debug for ServerEndpoint {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Server")
-            .field("protocol", &self.dialects[0].served.schema.name)
+            .field("protocol", &self.versions[0].served.schema.name)
             .field("peers", &self.peers().count())
             .finish_non_exhaustive()
     }

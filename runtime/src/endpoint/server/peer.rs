@@ -3,33 +3,33 @@
 use super::PeerId;
 use super::slots::NEVER;
 use crate::Time;
-use crate::connection::Rider;
+use crate::connection::Replicator;
 use crate::endpoint::{BLOCKED_POLL, StreamState};
 use crate::transport::{
-    Address, ClientNonce, Control, DisconnectReason, Entropy, Farewell, Migration, Recency, Reject,
-    Session, Transmit,
+    Address, ClientNonce, CloseReason, ControlPacket, DisconnectReason, Entropy, Migration,
+    Recency, Reject, Session, Transmit,
 };
 
 pub(crate) struct Peer {
     pub id: PeerId,
     pub session: Session,
     /// The place of its version in `Versions::served`.
-    pub dialect: usize,
+    pub version: usize,
     pub(super) nonce: ClientNonce,
-    pub(super) standing: Standing,
+    pub(super) state: PeerState,
     /// Why the server ended the session, if it did.
-    pub(super) verdict: Option<DisconnectReason>,
+    pub(super) close_reason: Option<DisconnectReason>,
     pub(super) stream: StreamState,
     pub(super) has_moved: bool,
     /// Whether it is in `Slots::ready`.
-    pub(super) is_in_line: bool,
+    pub(super) is_queued: bool,
     owes_acceptance: bool,
     migration: Migration,
 }
 
 /// What the game knows of a peer.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum PeerState {
     /// Nothing yet, so nothing of the game's may reach it.
     Unknown,
     /// Its handle, from `accept`. Its `Connected` event is still to come.
@@ -43,20 +43,20 @@ impl Peer {
     pub(super) fn new(
         id: PeerId,
         session: Session,
-        dialect: usize,
+        version: usize,
         nonce: ClientNonce,
-        standing: Standing,
+        state: PeerState,
     ) -> Self {
         Self {
             id,
             session,
-            dialect,
+            version,
             nonce,
-            standing,
-            verdict: None,
+            state,
+            close_reason: None,
             stream: StreamState::Ready,
             has_moved: false,
-            is_in_line: false,
+            is_queued: false,
             owes_acceptance: true,
             migration: Migration::default(),
         }
@@ -64,7 +64,7 @@ impl Peer {
 
     #[inline]
     pub fn is_known(&self) -> bool {
-        matches!(self.standing, Standing::Accepted | Standing::Announced)
+        matches!(self.state, PeerState::Accepted | PeerState::Announced)
     }
 
     /// Whether the game can send to it.
@@ -74,7 +74,7 @@ impl Peer {
     }
 
     pub(super) fn is_gone(&self) -> bool {
-        self.standing == Standing::Gone
+        self.state == PeerState::Gone
     }
 
     /// Whether its slot can be freed.
@@ -86,28 +86,28 @@ impl Peer {
 
     #[inline]
     pub(super) fn has_event(&self) -> bool {
-        match self.standing {
-            Standing::Unknown | Standing::Accepted => true,
-            Standing::Announced => {
-                self.session.connection.has_event() || self.has_moved || self.verdict.is_some()
+        match self.state {
+            PeerState::Unknown | PeerState::Accepted => true,
+            PeerState::Announced => {
+                self.session.connection.has_event() || self.has_moved || self.close_reason.is_some()
             }
-            Standing::Gone => false,
+            PeerState::Gone => false,
         }
     }
 
     /// Ends the session once its reliable messages have arrived.
-    pub(super) fn close(&mut self, farewell: &Farewell<'_>, reason: DisconnectReason) {
+    pub(super) fn close(&mut self, close_reason: &CloseReason<'_>, reason: DisconnectReason) {
         if self.session.connection.is_open() {
-            self.session.connection.close(&farewell.to_bytes());
-            self.verdict = Some(reason);
+            self.session.connection.close(&close_reason.to_bytes());
+            self.close_reason = Some(reason);
         }
     }
 
     /// Ends the session of a client that cannot queue something it must not miss.
     pub fn close_as_too_slow(&mut self) {
         if self.session.connection.is_open() {
-            self.session.connection.abort(&Farewell::TooSlow.to_bytes());
-            self.verdict = Some(DisconnectReason::TooSlow);
+            self.session.connection.abort(&CloseReason::TooSlow.to_bytes());
+            self.close_reason = Some(DisconnectReason::TooSlow);
         }
     }
 
@@ -115,7 +115,7 @@ impl Peer {
     pub(super) fn sever(&mut self, reason: DisconnectReason) {
         self.session.connection.abort(&[]);
         self.stream = StreamState::Closed;
-        self.verdict.get_or_insert(reason);
+        self.close_reason.get_or_insert(reason);
     }
 
     #[inline]
@@ -124,10 +124,10 @@ impl Peer {
         now: Time,
         from: Address,
         datagram: &mut [u8],
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
         entropy: &mut Entropy,
     ) -> Result<(), Reject> {
-        let recency = self.session.read_data(now, datagram, rider)?;
+        let recency = self.session.read_data(now, datagram, replicator)?;
         if from != self.session.address && recency == Recency::Newest {
             self.suspect_move(now, from, datagram.len(), entropy);
         }
@@ -148,9 +148,11 @@ impl Peer {
     ) -> Result<Option<Address>, Reject> {
         let len = datagram.len();
         match self.session.read_control(datagram)? {
-            Control::Join { .. } if from == self.session.address => self.owes_acceptance = true,
-            Control::Join { .. } => self.suspect_move(now, from, len, entropy),
-            Control::PathResponse(token) if self.migration.confirm(from, token) => {
+            ControlPacket::Join { .. } if from == self.session.address => {
+                self.owes_acceptance = true
+            }
+            ControlPacket::Join { .. } => self.suspect_move(now, from, len, entropy),
+            ControlPacket::PathResponse(token) if self.migration.confirm(from, token) => {
                 let old = std::mem::replace(&mut self.session.address, from);
                 if !old.is_same_host(&from) {
                     self.session.connection.path_changed(now);
@@ -158,7 +160,7 @@ impl Peer {
                 self.has_moved = true;
                 return Ok(Some(old));
             }
-            Control::PathResponse(_) => return Err(Reject::Replayed),
+            ControlPacket::PathResponse(_) => return Err(Reject::Replayed),
             _ => return Err(Reject::Malformed),
         }
         Ok(None)
@@ -178,28 +180,33 @@ impl Peer {
         &mut self,
         now: Time,
         out: &mut [u8],
-        rider: &mut dyn Rider,
+        replicator: &mut dyn Replicator,
     ) -> Option<Transmit> {
         let to = self.session.address;
         if self.stream != StreamState::Ready {
-            self.session.connection.handle_timers(now, rider);
+            self.session.connection.handle_timers(now, replicator);
             return None;
         }
         if std::mem::take(&mut self.owes_acceptance) {
-            return Some(Transmit { to, len: self.session.write_control(Control::Accept, out) });
+            return Some(Transmit {
+                to,
+                len: self.session.write_control(ControlPacket::Accept, out),
+            });
         }
         if let Some((to, token)) = self.migration.poll_challenge() {
-            let len = self.session.write_control(Control::PathChallenge(token), out);
+            let len = self.session.write_control(ControlPacket::PathChallenge(token), out);
             return Some(Transmit { to, len });
         }
-        Some(Transmit { to, len: self.session.write_data(now, out, rider)? })
+        Some(Transmit { to, len: self.session.write_data(now, out, replicator)? })
     }
 
     /// When to poll again, after a poll that gave nothing.
     #[inline]
-    pub(super) fn next_deadline(&self, now: Time, rider: &dyn Rider) -> Time {
+    pub(super) fn next_deadline(&self, now: Time, replicator: &dyn Replicator) -> Time {
         match self.stream {
-            StreamState::Ready => self.session.connection.next_deadline(rider).unwrap_or(NEVER),
+            StreamState::Ready => {
+                self.session.connection.next_deadline(replicator).unwrap_or(NEVER)
+            }
             StreamState::Blocked => now + BLOCKED_POLL,
             StreamState::Closed => NEVER,
         }

@@ -18,7 +18,7 @@ pub struct Broadcast {
     pub too_slow: Vec<PeerId>,
 }
 
-/// The message being broadcast, in one dialect.
+/// The message being broadcast, in one version.
 #[derive(Default)]
 pub(super) struct Translated {
     /// `None` until a peer needs it.
@@ -31,12 +31,12 @@ impl ServerEndpoint {
     #[inline]
     pub fn send(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
         let peer = self.slots.get_mut(peer).ok_or(SendError::StalePeer)?;
-        let dialect = &self.dialects[peer.dialect];
+        let version = &self.versions[peer.version];
         self.world.scan(message);
-        let message = dialect.outgoing(message, &mut self.scratch)?;
+        let message = version.outgoing(message, &mut self.scratch)?;
         let connection = &mut peer.session.connection;
         let sent = self.world.gated(peer.id.slot(), |gate| connection.send(message, gate));
-        sent.map_err(|error| self.stats.count_failure(dialect.explain(error)))
+        sent.map_err(|error| self.stats.count_failure(version.explain(error)))
     }
 
     /// Queues a message for every peer.
@@ -51,7 +51,7 @@ impl ServerEndpoint {
         message: &[u8],
     ) -> Result<Broadcast, SendError> {
         let mut report = self.begin_broadcast(message)?;
-        self.world.tell_message(message);
+        self.world.notify_message(message);
         for slot in 0..self.slots.len() {
             if let Some(peer) = self.slots.at(slot).filter(|peer| Some(peer.id) != except) {
                 self.include(peer.id, message, &mut report);
@@ -70,7 +70,7 @@ impl ServerEndpoint {
     }
 
     fn begin_broadcast(&mut self, message: &[u8]) -> Result<Broadcast, SendError> {
-        self.dialects[0].check(message)?;
+        self.versions[0].check(message)?;
         self.world.scan(message);
         self.translations.iter_mut().for_each(|translated| translated.is_possible = None);
         Ok(Broadcast::default())
@@ -78,10 +78,10 @@ impl ServerEndpoint {
 
     fn include(&mut self, id: PeerId, message: &[u8], report: &mut Broadcast) {
         let Some(peer) = self.slots.get_mut(id).filter(|peer| peer.is_open()) else { return };
-        let dialect = &self.dialects[peer.dialect];
-        let message = if dialect.served.translation.is_some() {
-            let Translated { is_possible, bytes } = &mut self.translations[peer.dialect];
-            if !*is_possible.get_or_insert_with(|| dialect.outgoing(message, bytes).is_ok()) {
+        let version = &self.versions[peer.version];
+        let message = if version.served.translation.is_some() {
+            let Translated { is_possible, bytes } = &mut self.translations[peer.version];
+            if !*is_possible.get_or_insert_with(|| version.outgoing(message, bytes).is_ok()) {
                 return report.lacking.push(id);
             }
             bytes

@@ -127,10 +127,10 @@ impl Slots {
     #[inline]
     pub fn notice(&mut self, slot: usize) {
         if let Some(Some(peer)) = self.peers.get_mut(slot)
-            && !peer.is_in_line
+            && !peer.is_queued
             && peer.has_event()
         {
-            peer.is_in_line = true;
+            peer.is_queued = true;
             self.ready.push_back(slot);
         }
     }
@@ -150,7 +150,7 @@ impl Slots {
         self.generations[slot] = self.generations[slot].wrapping_add(1);
         let id = PeerId { slot: slot as u32, generation: self.generations[slot] };
         let peer = make(id);
-        self.by_id.insert(peer.session.seal.id, slot);
+        self.by_id.insert(peer.session.protection.id, slot);
         self.by_address.insert(peer.session.address, slot);
         self.peers[slot] = Some(Box::new(peer));
         self.wake[slot] = Time::ZERO;
@@ -167,7 +167,7 @@ impl Slots {
     /// Frees the slot of a peer that is gone.
     pub(super) fn remove(&mut self, slot: usize) {
         let Some(peer) = self.peers[slot].take() else { return };
-        self.by_id.remove(&peer.session.seal.id);
+        self.by_id.remove(&peer.session.protection.id);
         self.forget_address(&peer.session.address, slot);
         self.wake[slot] = NEVER;
         self.free.push(slot);

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::events::{News, NewsQueue, Queued};
+use super::events::{ClientWorldEvent, EventQueue, QueuedEvent};
 use crate::replication::class::Viewer;
-use crate::replication::events::{Changes, Happening};
+use crate::replication::events::{Changes, RawChange};
 use crate::replication::state::History;
-use crate::replication::version::{Dialect, Scratch};
+use crate::replication::version::{Scratch, StateVersion};
 use crate::replication::wire::MAX_HISTORY_TICKS;
 use crate::replication::{EntityEvent, Sparse};
 use crate::{EntityId, Tick};
@@ -50,8 +50,8 @@ pub(super) struct Update<'a> {
 
 #[derive(Debug)]
 pub(super) struct Entities {
-    today: Arc<Dialect>,
-    pub dialect: Arc<Dialect>,
+    current: Arc<StateVersion>,
+    pub version: Arc<StateVersion>,
     slots: Sparse<Slot>,
     history_bytes: usize,
     arrivals: u64,
@@ -61,10 +61,10 @@ pub(super) struct Entities {
 }
 
 impl Entities {
-    pub fn new(today: Arc<Dialect>) -> Self {
+    pub fn new(current: Arc<StateVersion>) -> Self {
         Self {
-            dialect: Arc::clone(&today),
-            today,
+            version: Arc::clone(&current),
+            current,
             slots: Sparse::default(),
             history_bytes: 0,
             arrivals: 0,
@@ -82,7 +82,7 @@ impl Entities {
         self.slots.get(index)
     }
 
-    /// An entity that the game can see, with today's kind.
+    /// An entity that the game can see, with the current kind.
     pub fn get(&self, id: EntityId) -> Option<(usize, &Slot)> {
         let (found, kind) = self.identity(id.slot() as usize)?;
         (found == id).then(|| (kind, &self.slots[id.slot() as usize]))
@@ -93,15 +93,15 @@ impl Entities {
     }
 
     pub fn is_owned(&self, slot: &Slot) -> bool {
-        let viewer = |(_, state)| self.dialect.shapes[slot.kind].viewer(state);
+        let viewer = |(_, state)| self.version.classes[slot.kind].viewer(state);
         slot.history.newest().map(viewer) == Some(Viewer::Owner)
     }
 
     /// Despawns everything.
-    pub fn clear(&mut self, tick: u64, news: &mut NewsQueue) {
+    pub fn clear(&mut self, tick: u64, events: &mut EventQueue) {
         let present = self.slots.iter().filter(|(_, slot)| slot.is_present);
         for index in present.map(|(index, _)| index).collect::<Vec<_>>() {
-            self.leave(index, Happening::Despawned, tick, news);
+            self.leave(index, RawChange::Despawned, tick, events);
         }
         self.slots = Sparse::default();
         self.history_bytes = 0;
@@ -113,16 +113,16 @@ impl Entities {
         index: usize,
         hidden: Option<u16>,
         section_tick: u64,
-        news: &mut NewsQueue,
+        events: &mut EventQueue,
     ) {
         let slot = self.slots.make(index);
         if section_tick < slot.as_of {
             return;
         }
         (slot.as_of, slot.removed_at) = (section_tick, section_tick);
-        let happening =
-            if hidden == Some(slot.generation) { Happening::Hidden } else { Happening::Despawned };
-        self.leave(index, happening, section_tick, news);
+        let change =
+            if hidden == Some(slot.generation) { RawChange::Hidden } else { RawChange::Despawned };
+        self.leave(index, change, section_tick, events);
         if self.slots[index].history.bytes() > REMAINS_BYTES {
             self.history_bytes -= std::mem::take(&mut self.slots[index].history).bytes();
         }
@@ -134,7 +134,7 @@ impl Entities {
     }
 
     /// `display_tick` is the earliest tick that may still be displayed.
-    pub fn update(&mut self, update: &Update<'_>, display_tick: u64, news: &mut NewsQueue) {
+    pub fn update(&mut self, update: &Update<'_>, display_tick: u64, events: &mut EventQueue) {
         let slot = self.slots.make(update.slot);
         let is_same =
             slot.is_present && (slot.generation, slot.kind) == (update.generation, update.kind);
@@ -143,9 +143,9 @@ impl Entities {
             return;
         }
         if !is_same {
-            self.arrive(update, news);
+            self.arrive(update, events);
         } else if slot.history.newest().is_some_and(|(tick, _)| tick < update.tick) {
-            self.note_changes(update, news);
+            self.note_changes(update, events);
         }
 
         let slot = &mut self.slots[update.slot];
@@ -170,89 +170,90 @@ impl Entities {
     pub fn take_changes(&mut self, index: usize, arrival: u64) -> Option<EntityEvent> {
         let slot = self.slots.get_mut(index).filter(|slot| slot.arrival == arrival)?;
         let (changes, (tick, _)) = (slot.changes.take()?, slot.history.newest()?);
-        self.event(index, tick, Happening::Changed(changes))
+        self.event(index, tick, RawChange::Changed(changes))
     }
 
-    fn arrive(&mut self, update: &Update<'_>, news: &mut NewsQueue) {
-        self.leave(update.slot, Happening::Despawned, update.section_tick, news);
+    fn arrive(&mut self, update: &Update<'_>, events: &mut EventQueue) {
+        self.leave(update.slot, RawChange::Despawned, update.section_tick, events);
         self.arrivals += 1;
         let slot = &mut self.slots[update.slot];
         self.history_bytes -= std::mem::take(&mut slot.history).bytes();
         (slot.generation, slot.kind) = (update.generation, update.kind);
         (slot.is_present, slot.arrival) = (true, self.arrivals);
         let mut state = Vec::new();
-        self.dialect.raise_entity(update.kind, update.state, &mut self.scratch, &mut state);
-        self.announce(update.slot, update.tick, Happening::Spawned(state), news);
-        if self.dialect.shapes[update.kind].viewer(update.state) == Viewer::Owner {
-            self.announce(update.slot, update.tick, Happening::Gained, news);
+        self.version.upgrade_entity(update.kind, update.state, &mut self.scratch, &mut state);
+        self.announce(update.slot, update.tick, RawChange::Spawned(state), events);
+        if self.version.classes[update.kind].viewer(update.state) == Viewer::Owner {
+            self.announce(update.slot, update.tick, RawChange::Gained, events);
         }
     }
 
     fn leave(
         &mut self,
         index: usize,
-        how: fn(Vec<u8>) -> Happening,
+        how: fn(Vec<u8>) -> RawChange,
         tick: u64,
-        news: &mut NewsQueue,
+        events: &mut EventQueue,
     ) {
         let slot = &self.slots[index];
         if let Some((_, last)) = slot.history.newest().filter(|_| slot.is_present) {
             let mut state = Vec::new();
-            self.dialect.raise_entity(slot.kind, last, &mut self.scratch, &mut state);
-            self.announce(index, tick, how(state), news);
+            self.version.upgrade_entity(slot.kind, last, &mut self.scratch, &mut state);
+            self.announce(index, tick, how(state), events);
         }
         (self.slots[index].is_present, self.slots[index].changes) = (false, None);
     }
 
-    fn note_changes(&mut self, update: &Update<'_>, news: &mut NewsQueue) {
+    fn note_changes(&mut self, update: &Update<'_>, events: &mut EventQueue) {
         let Some((_, kind)) = self.identity(update.slot) else { return };
-        let (slot, shape) = (&mut self.slots[update.slot], &self.dialect.shapes[update.kind]);
+        let (slot, class) = (&mut self.slots[update.slot], &self.version.classes[update.kind]);
         let Some((_, last)) = slot.history.newest() else { return };
         let was_queued = slot.changes.is_some();
         let mut changes = slot.changes.take().unwrap_or_default();
-        changes.teleported |= shape.teleports.get(last) != shape.teleports.get(update.state);
-        let viewers = [last, update.state].map(|state| shape.viewer(state));
-        if self.dialect.translation.is_none() && viewers[0] == viewers[1] {
-            shape.layout.compare(last, update.state, |field| changes.insert(field));
+        changes.teleported |= class.teleports.get(last) != class.teleports.get(update.state);
+        let viewers = [last, update.state].map(|state| class.viewer(state));
+        if self.version.translation.is_none() && viewers[0] == viewers[1] {
+            class.layout.compare(last, update.state, |field| changes.insert(field));
         } else {
-            // Only what the game sees counts: today's fields, with stand-ins for the withheld.
-            let layout = &self.today.shapes[kind].layout;
-            let raised = [last, update.state].iter().zip(&mut self.words).all(|(state, words)| {
-                self.dialect
-                    .raise_entity(update.kind, state, &mut self.scratch, &mut self.bytes)
-                    .is_some()
-                    && layout.flatten(&self.bytes, words).is_ok()
-            });
-            if raised {
+            // Only what the game sees counts: the current fields, with stand-ins for the withheld.
+            let layout = &self.current.classes[kind].layout;
+            let upgraded =
+                [last, update.state].iter().zip(&mut self.words).all(|(state, words)| {
+                    self.version
+                        .upgrade_entity(update.kind, state, &mut self.scratch, &mut self.bytes)
+                        .is_some()
+                        && layout.flatten(&self.bytes, words).is_ok()
+                });
+            if upgraded {
                 layout.compare(&self.words[0], &self.words[1], |field| changes.insert(field));
             }
         }
         slot.changes = (!changes.is_empty()).then_some(changes);
         if slot.changes.is_some() && !was_queued {
-            news.push(Queued::Changes { slot: update.slot, arrival: slot.arrival });
+            events.push(QueuedEvent::Changes { slot: update.slot, arrival: slot.arrival });
         }
         match viewers.map(|viewer| viewer == Viewer::Owner) {
-            [false, true] => self.announce(update.slot, update.tick, Happening::Gained, news),
-            [true, false] => self.announce(update.slot, update.tick, Happening::Lost, news),
+            [false, true] => self.announce(update.slot, update.tick, RawChange::Gained, events),
+            [true, false] => self.announce(update.slot, update.tick, RawChange::Lost, events),
             _ => {}
         }
     }
 
-    fn announce(&self, index: usize, tick: u64, happening: Happening, news: &mut NewsQueue) {
-        if let Some(event) = self.event(index, tick, happening) {
-            news.push(Queued::News(News::Entity(event)));
+    fn announce(&self, index: usize, tick: u64, change: RawChange, events: &mut EventQueue) {
+        if let Some(event) = self.event(index, tick, change) {
+            events.push(QueuedEvent::Event(ClientWorldEvent::Entity(event)));
         }
     }
 
-    fn event(&self, index: usize, tick: u64, happening: Happening) -> Option<EntityEvent> {
-        self.identity(index).map(|(id, kind)| EntityEvent { id, kind, tick: Tick(tick), happening })
+    fn event(&self, index: usize, tick: u64, change: RawChange) -> Option<EntityEvent> {
+        self.identity(index).map(|(id, kind)| EntityEvent { id, kind, tick: Tick(tick), change })
     }
 
-    /// The id and today's kind of a slot's entity, if today's version can name it.
+    /// The id and the current kind of a slot's entity, if the current version can name it.
     pub fn identity(&self, index: usize) -> Option<(EntityId, usize)> {
         let slot = self.slots.get(index).filter(|slot| slot.is_present)?;
-        let kind = self.dialect.todays_kind(slot.kind)?;
-        let fits = index < self.today.schema.max_entities as usize;
+        let kind = self.version.current_kind(slot.kind)?;
+        let fits = index < self.current.schema.max_entities as usize;
         fits.then_some((EntityId::new(index as u32, slot.generation), kind))
     }
 }

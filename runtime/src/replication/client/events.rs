@@ -6,7 +6,7 @@ use crate::replication::{EntityEvent, Level, TableEvent};
 
 /// An event of the client's world.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum News {
+pub(crate) enum ClientWorldEvent {
     Level(Level),
     Table(TableEvent),
     Entity(EntityEvent),
@@ -15,8 +15,8 @@ pub(crate) enum News {
 
 /// Changes are listed by name and read when polled, so that they merge while the game is away.
 #[derive(Debug)]
-pub(super) enum Queued {
-    News(News),
+pub(super) enum QueuedEvent {
+    Event(ClientWorldEvent),
     Changes {
         slot: usize,
         arrival: u64,
@@ -28,41 +28,43 @@ pub(super) enum Queued {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct NewsQueue {
-    queue: VecDeque<Queued>,
+pub(super) struct EventQueue {
+    queue: VecDeque<QueuedEvent>,
     pub bytes: usize,
 }
 
-impl NewsQueue {
-    pub fn push(&mut self, queued: Queued) {
+impl EventQueue {
+    pub fn push(&mut self, queued: QueuedEvent) {
         self.bytes += queued.bytes();
         self.queue.push_back(queued);
     }
 
-    pub fn retain(&mut self, keep: impl FnMut(&Queued) -> bool) {
+    pub fn retain(&mut self, keep: impl FnMut(&QueuedEvent) -> bool) {
         self.queue.retain(keep);
-        self.bytes = self.queue.iter().map(Queued::bytes).sum();
+        self.bytes = self.queue.iter().map(QueuedEvent::bytes).sum();
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Queued> {
+    pub fn iter(&self) -> impl Iterator<Item = &QueuedEvent> {
         self.queue.iter()
     }
 
-    pub fn front(&self) -> Option<&Queued> {
+    pub fn front(&self) -> Option<&QueuedEvent> {
         self.queue.front()
     }
 
-    pub fn pop(&mut self) -> Option<Queued> {
+    pub fn pop(&mut self) -> Option<QueuedEvent> {
         self.queue.pop_front().inspect(|queued| self.bytes -= queued.bytes())
     }
 }
 
-impl Queued {
+impl QueuedEvent {
     fn bytes(&self) -> usize {
         size_of::<Self>()
             + match self {
-                Self::News(News::Level(level)) => level.name.len(),
-                Self::News(News::Entity(event)) => event.state().map_or(0, <[u8]>::len),
+                Self::Event(ClientWorldEvent::Level(level)) => level.name.len(),
+                Self::Event(ClientWorldEvent::Entity(event)) => {
+                    event.state().map_or(0, <[u8]>::len)
+                }
                 _ => 0,
             }
     }

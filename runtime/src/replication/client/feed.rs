@@ -3,50 +3,51 @@
 use std::sync::Arc;
 
 use super::entities::Update;
-use super::events::{News, Queued};
+use super::events::{ClientWorldEvent, QueuedEvent};
 use super::{ClientWorld, Stage};
 use crate::Time;
 use crate::replication::tables::Tables;
-use crate::replication::wire::{EntryUpdate, LevelStart, Malformed, Sight, TICK_PARTS};
-use crate::replication::{Change, Dialect};
+use crate::replication::wire::{EntryUpdate, LevelStart, Malformed, TICK_PARTS, ViewTime};
+use crate::replication::{StateVersion, WorldChange};
 
 impl ClientWorld {
     /// From here on the changes come from [`Self::feed`], and the time from [`Self::show`].
-    pub fn start_feed(&mut self, dialect: Arc<Dialect>, tick_rate: u32) {
-        self.restart(dialect);
+    pub fn start_feed(&mut self, version: Arc<StateVersion>, tick_rate: u32) {
+        self.restart(version);
         (self.is_fed, self.clock.tick_rate) = (true, tick_rate);
     }
 
     /// Whether the game must poll before more is fed.
     pub fn is_backed_up(&self) -> bool {
-        self.news.bytes > self.settings.max_state_bytes / 8
+        self.events.bytes > self.settings.max_state_bytes / 8
     }
 
     /// Sets the newest tick, and the time in ticks at which entities are displayed.
     pub fn show(&mut self, tick: u64, display_time: f64) {
         let time = (display_time * TICK_PARTS as f64) as u64;
-        (self.clock.newest, self.sight) = (tick, Some(Sight { time, receipts: self.receipts }));
-        self.tell_tick(Time::ZERO, tick);
+        (self.clock.newest, self.view_time) =
+            (tick, Some(ViewTime { time, ack_bits: self.ack_bits }));
+        self.notify_tick(Time::ZERO, tick);
     }
 
     /// Applies a change of the tick last shown.
-    pub fn feed(&mut self, change: Change<'_>) -> Result<(), Malformed> {
+    pub fn feed(&mut self, change: WorldChange<'_>) -> Result<(), Malformed> {
         let section_tick = self.clock.newest;
         match change {
-            Change::Level { number, name } => {
+            WorldChange::Level { number, name } => {
                 let tick_rate = self.clock.tick_rate;
                 self.start_level(
                     Time::ZERO,
                     LevelStart { number, tick: section_tick, tick_rate, name },
                 );
             }
-            Change::Loaded => self.finish_loading(),
-            Change::Synced => self.finish_syncing(),
-            Change::Entry { table, index, tick, text, data } => {
+            WorldChange::Loaded => self.finish_loading(),
+            WorldChange::Synced => self.finish_syncing(),
+            WorldChange::Entry { table, index, tick, text, data } => {
                 let entry = EntryUpdate { index, tick, text: Some(text.into()), data: data.into() };
                 self.put_entry(table, entry)?;
             }
-            Change::State { id, kind, tick, copy: state } => {
+            WorldChange::State { id, kind, tick, state } => {
                 let (slot, generation, needed_from) = (id.slot() as usize, id.generation(), tick);
                 let update = Update {
                     slot,
@@ -58,19 +59,19 @@ impl ClientWorld {
                     input: 0,
                     needed_from,
                 };
-                let display_tick = self.sight.map_or(0, |sight| sight.tick());
-                self.entities.update(&update, display_tick, &mut self.news);
-                self.tell_slot(slot, None);
+                let display_tick = self.view_time.map_or(0, |view_time| view_time.tick());
+                self.entities.update(&update, display_tick, &mut self.events);
+                self.notify_slot(slot, None);
             }
-            Change::Removed { slot, is_hidden } => {
+            WorldChange::Removed { slot, is_hidden } => {
                 let slot = slot as usize;
                 let hidden =
                     self.entities.slot(slot).filter(|_| is_hidden).map(|slot| slot.generation);
-                self.entities.remove(slot, hidden, section_tick, &mut self.news);
+                self.entities.remove(slot, hidden, section_tick, &mut self.events);
                 self.entities.reopen(slot);
-                self.tell_slot(slot, hidden);
+                self.notify_slot(slot, hidden);
             }
-            Change::Message(_) => {}
+            WorldChange::Message(_) => {}
         }
         self.check_memory()
     }
@@ -79,18 +80,19 @@ impl ClientWorld {
     /// despawned and the new ones spawned, but of the level and the entries only if they differ.
     pub fn jump(
         &mut self,
-        describe: impl FnOnce(&mut dyn FnMut(Change<'_>)),
+        describe: impl FnOnce(&mut dyn FnMut(WorldChange<'_>)),
     ) -> Result<(), Malformed> {
-        self.entities.clear(self.clock.newest, &mut self.news);
+        self.entities.clear(self.clock.newest, &mut self.events);
         let was_loaded = std::mem::replace(&mut self.stage, Stage::Outside) >= Stage::Loaded;
-        let old = std::mem::replace(&mut self.tables, Tables::new(Arc::clone(&self.today.schema)));
+        let old =
+            std::mem::replace(&mut self.tables, Tables::new(Arc::clone(&self.current.schema)));
         let unreported = self.unreported.clone();
         self.unreported.iter_mut().for_each(|unreported| unreported.clear());
 
         let (mut result, mut is_same_level) = (Ok(()), false);
         describe(&mut |change| match change {
             _ if result.is_err() => {}
-            Change::Loaded if was_loaded && old.level() == self.tables.level() => {
+            WorldChange::Loaded if was_loaded && old.level() == self.tables.level() => {
                 (self.stage, is_same_level) = (Stage::Loaded, true);
                 self.report_entries();
             }
@@ -109,9 +111,10 @@ impl ClientWorld {
 
     /// Spares the game the levels that it would load only to hear of the next.
     pub fn forget_passed_levels(&mut self) {
-        let is_level = |queued: &Queued| matches!(queued, Queued::News(News::Level(_)));
-        let mut levels = self.news.iter().filter(|queued| is_level(queued)).count();
-        self.news.retain(|queued| {
+        let is_level =
+            |queued: &QueuedEvent| matches!(queued, QueuedEvent::Event(ClientWorldEvent::Level(_)));
+        let mut levels = self.events.iter().filter(|queued| is_level(queued)).count();
+        self.events.retain(|queued| {
             levels -= usize::from(is_level(queued));
             !is_level(queued) || levels == 0
         });
@@ -119,14 +122,14 @@ impl ClientWorld {
 
     pub(super) fn finish_loading(&mut self) {
         self.stage = Stage::Loaded;
-        self.news.push(Queued::News(News::Level(self.tables.level().clone())));
+        self.events.push(QueuedEvent::Event(ClientWorldEvent::Level(self.tables.level().clone())));
         self.report_entries();
-        self.witnesses.current.change(Change::Loaded);
+        self.observers.current.change(WorldChange::Loaded);
     }
 
     pub(super) fn finish_syncing(&mut self) {
         self.stage = Stage::Synced;
-        self.news.push(Queued::News(News::Synced));
-        self.witnesses.current.change(Change::Synced);
+        self.events.push(QueuedEvent::Event(ClientWorldEvent::Synced));
+        self.observers.current.change(WorldChange::Synced);
     }
 }

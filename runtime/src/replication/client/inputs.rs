@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::replication::state::{Baseline, History, Layout};
-use crate::replication::wire::{INPUT_WINDOW, Sight, Writer};
+use crate::replication::state::{Baseline, History, StateLayout};
+use crate::replication::wire::{BitBuffer, INPUT_WINDOW, ViewTime};
 
 /// How many inputs prediction can replay.
 const KEPT_INPUTS: usize = 256;
@@ -24,14 +24,14 @@ pub(super) struct InputLog {
     /// Packets, each with the last input that it carried.
     in_flight: VecDeque<(u64, u64)>,
     block: Vec<u64>,
-    writer: Writer,
+    writer: BitBuffer,
 }
 
 impl InputLog {
     /// Returns the input's number.
-    pub fn push(&mut self, sight: Sight, state: &[u64]) -> u64 {
+    pub fn push(&mut self, view_time: ViewTime, state: &[u64]) -> u64 {
         self.block.clear();
-        self.block.extend(sight.to_words().iter().chain(state));
+        self.block.extend(view_time.to_words().iter().chain(state));
         self.newest += 1;
         self.log.insert(self.newest, &self.block);
         if self.log.len() > KEPT_INPUTS {
@@ -45,10 +45,10 @@ impl InputLog {
     /// The states after input `number`.
     pub fn after(&self, number: u64) -> impl Iterator<Item = &[u64]> {
         let blocks = (self.log.count_until(number)..).map_while(|index| self.log.get(index));
-        blocks.map(|(_, block)| Sight::split(block).1)
+        blocks.map(|(_, block)| ViewTime::split(block).1)
     }
 
-    pub fn write(&mut self, layout: &Layout, packet: u64, out: &mut [u8]) -> usize {
+    pub fn write(&mut self, layout: &StateLayout, packet: u64, out: &mut [u8]) -> usize {
         if !self.is_due {
             return 0;
         }
@@ -95,9 +95,9 @@ impl InputLog {
         }
     }
 
-    fn encode(&mut self, layout: &Layout) {
+    fn encode(&mut self, layout: &StateLayout) {
         let writer = &mut self.writer;
-        let mut last = self.log.at(self.settled).filter(|_| self.is_acked).map(Sight::split);
+        let mut last = self.log.at(self.settled).filter(|_| self.is_acked).map(ViewTime::split);
         writer.clear();
         writer.write_bit(last.is_some());
         match last {
@@ -106,13 +106,13 @@ impl InputLog {
         }
         writer.write_number(self.newest - self.settled - 1, 3);
         for block in (self.settled + 1..=self.newest).filter_map(|number| self.log.at(number)) {
-            let (sight, state) = Sight::split(block);
-            sight.write(last.map(|(sight, _)| sight).unwrap_or_default(), writer);
+            let (view_time, state) = ViewTime::split(block);
+            view_time.write(last.map(|(view_time, _)| view_time).unwrap_or_default(), writer);
             match last {
                 Some((_, last)) => layout.write_delta(state, Baseline::still(last), writer),
                 None => layout.write_whole(state, writer),
             }
-            last = Some((sight, state));
+            last = Some((view_time, state));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The client's half, for any schema. Kinds, tables and encoded fields are today's throughout.
+//! The client's half, for any schema. Kinds, tables and encoded fields are the current throughout.
 
 mod clock;
 mod entities;
@@ -14,16 +14,16 @@ use std::time::Duration;
 
 use self::clock::Clock;
 use self::entities::Entities;
-pub(crate) use self::events::News;
-use self::events::{NewsQueue, Queued};
+pub(crate) use self::events::ClientWorldEvent;
+use self::events::{EventQueue, QueuedEvent};
 use self::inputs::InputLog;
 use self::records::Batch;
 use super::bitset::WorkSet;
 use super::class::Blend;
 use super::config::ClientSettings;
 use super::tables::Tables;
-use super::version::{Dialect, ReadBuffers};
-use super::wire::{Control, Receipts, Sight};
+use super::version::{ReadBuffers, StateVersion};
+use super::wire::{AckBits, ControlMessage, ViewTime};
 use super::{ClientStateStats, Frame, InputError, Level, TableEvent};
 use crate::{EntityId, Time};
 
@@ -47,7 +47,7 @@ pub(crate) struct Costs {
 
 #[derive(Debug)]
 pub(crate) struct ClientWorld {
-    today: Arc<Dialect>,
+    current: Arc<StateVersion>,
     settings: ClientSettings,
     stage: Stage,
     /// Sections from before this tick belong to earlier levels.
@@ -61,25 +61,25 @@ pub(crate) struct ClientWorld {
     /// For each table, the entries whose last change the game has not heard of.
     unreported: Vec<WorkSet>,
     are_entries_queued: bool,
-    news: NewsQueue,
+    events: EventQueue,
     clock: Clock,
-    receipts: Receipts,
+    ack_bits: AckBits,
     /// That of the last frame.
-    sight: Option<Sight>,
+    view_time: Option<ViewTime>,
     inputs: InputLog,
     /// The newest states of all owned entities follow at least this input.
     owned_input: u64,
     pub costs: Costs,
     skipped_sections: u64,
     batch: Batch,
-    witnesses: observe::Witnesses,
+    observers: observe::ObserverSets,
     /// Whether a demo drives it.
     is_fed: bool,
     words: Vec<u64>,
 }
 
 impl ClientWorld {
-    pub fn new(today: Arc<Dialect>, settings: ClientSettings) -> Self {
+    pub fn new(current: Arc<StateVersion>, settings: ClientSettings) -> Self {
         Self {
             settings,
             stage: Stage::Outside,
@@ -87,35 +87,35 @@ impl ClientWorld {
             epoch: 0,
             is_ready: false,
             owes_ready: false,
-            entities: Entities::new(Arc::clone(&today)),
-            tables: Tables::new(Arc::clone(&today.schema)),
-            unreported: vec![WorkSet::default(); today.schema.tables.len()],
+            entities: Entities::new(Arc::clone(&current)),
+            tables: Tables::new(Arc::clone(&current.schema)),
+            unreported: vec![WorkSet::default(); current.schema.tables.len()],
             are_entries_queued: false,
-            news: NewsQueue::default(),
+            events: EventQueue::default(),
             clock: Clock::new(settings),
-            receipts: Receipts::default(),
-            sight: None,
+            ack_bits: AckBits::default(),
+            view_time: None,
             inputs: InputLog::default(),
             owned_input: 0,
             costs: Costs::default(),
             skipped_sections: 0,
             batch: Batch::default(),
-            witnesses: observe::Witnesses::default(),
+            observers: observe::ObserverSets::default(),
             is_fed: false,
             words: Vec::new(),
-            today,
+            current,
         }
     }
 
-    /// Starts on a new stream in `dialect`. The entities of the last one are despawned.
-    pub fn restart(&mut self, dialect: Arc<Dialect>) {
-        self.entities.clear(self.clock.newest, &mut self.news);
-        let mut old = std::mem::replace(self, Self::new(Arc::clone(&self.today), self.settings));
-        self.entities.dialect = dialect;
-        self.witnesses.current.append(&mut old.witnesses.next);
-        while let Some(queued) = old.news.pop() {
-            if matches!(queued, Queued::News(_)) {
-                self.news.push(queued);
+    /// Starts on a new stream in `version`. The entities of the last one are despawned.
+    pub fn restart(&mut self, version: Arc<StateVersion>) {
+        self.entities.clear(self.clock.newest, &mut self.events);
+        let mut old = std::mem::replace(self, Self::new(Arc::clone(&self.current), self.settings));
+        self.entities.version = version;
+        self.observers.current.append(&mut old.observers.next);
+        while let Some(queued) = old.events.pop() {
+            if matches!(queued, QueuedEvent::Event(_)) {
+                self.events.push(queued);
             }
         }
     }
@@ -123,7 +123,7 @@ impl ClientWorld {
     /// Hands the message that the server is owed, if any, to the reliable lane.
     pub fn flush(&mut self, send: impl FnOnce(&[u8])) {
         if std::mem::take(&mut self.owes_ready) {
-            send(&Control::Ready { level: self.tables.level().number }.to_bytes());
+            send(&ControlMessage::Ready { level: self.tables.level().number }.to_bytes());
         }
     }
 
@@ -131,20 +131,20 @@ impl ClientWorld {
         self.owes_ready
     }
 
-    pub fn poll_event(&mut self) -> Option<News> {
+    pub fn poll_event(&mut self) -> Option<ClientWorldEvent> {
         loop {
-            if let Queued::Entries { epoch } = *self.news.front()?
+            if let QueuedEvent::Entries { epoch } = *self.events.front()?
                 && epoch == self.epoch
                 && let Some(event) = self.take_table_event()
             {
-                return Some(News::Table(event));
+                return Some(ClientWorldEvent::Table(event));
             }
-            match self.news.pop()? {
-                Queued::News(news) => return Some(news),
-                Queued::Entries { epoch } => self.are_entries_queued &= epoch != self.epoch,
-                Queued::Changes { slot, arrival } => {
+            match self.events.pop()? {
+                QueuedEvent::Event(events) => return Some(events),
+                QueuedEvent::Entries { epoch } => self.are_entries_queued &= epoch != self.epoch,
+                QueuedEvent::Changes { slot, arrival } => {
                     if let Some(event) = self.entities.take_changes(slot, arrival) {
-                        return Some(News::Entity(event));
+                        return Some(ClientWorldEvent::Entity(event));
                     }
                 }
             }
@@ -190,9 +190,9 @@ impl ClientWorld {
         id: EntityId,
         buffers: &'a mut ReadBuffers,
     ) -> Option<(usize, u64, &'a [u8])> {
-        let ((kind, slot), dialect) = (self.entities.get(id)?, &self.entities.dialect);
+        let ((kind, slot), version) = (self.entities.get(id)?, &self.entities.version);
         let (tick, state) = slot.history.newest()?;
-        dialect.raise_entity(slot.kind, state, &mut buffers.scratch, &mut buffers.bytes[0])?;
+        version.upgrade_entity(slot.kind, state, &mut buffers.scratch, &mut buffers.bytes[0])?;
         Some((kind, tick, &buffers.bytes[0]))
     }
 
@@ -202,10 +202,10 @@ impl ClientWorld {
         id: EntityId,
         buffers: &'a mut ReadBuffers,
     ) -> Option<(usize, Blend<&'a [u8]>)> {
-        let ((kind, slot), dialect) = (self.entities.get(id)?, &self.entities.dialect);
-        let time = self.sight.map_or(u64::MAX, |sight| sight.time);
-        let blend = dialect.shapes[slot.kind].display(&slot.history, time, |_| true)?;
-        Some((kind, dialect.raise_blend(slot.kind, blend, buffers)?))
+        let ((kind, slot), version) = (self.entities.get(id)?, &self.entities.version);
+        let time = self.view_time.map_or(u64::MAX, |view_time| view_time.time);
+        let blend = version.classes[slot.kind].display(&slot.history, time, |_| true)?;
+        Some((kind, version.upgrade_blend(slot.kind, blend, buffers)?))
     }
 
     /// The tick of the newest section.
@@ -231,11 +231,12 @@ impl ClientWorld {
 
     pub fn advance(&mut self, now: Time) -> Option<Frame> {
         if self.is_fed {
-            let display_time = self.sight?.time as f64 / super::wire::TICK_PARTS as f64;
+            let display_time = self.view_time?.time as f64 / super::wire::TICK_PARTS as f64;
             return Some(Frame { display_time, ..Frame::default() });
         }
         let frame = self.clock.advance(now)?;
-        self.sight = self.clock.display_time().map(|time| Sight { time, receipts: self.receipts });
+        self.view_time =
+            self.clock.display_time().map(|time| ViewTime { time, ack_bits: self.ack_bits });
         Some(frame)
     }
 
@@ -244,11 +245,11 @@ impl ClientWorld {
         if self.is_fed {
             return Ok(0);
         }
-        let Entities { dialect, scratch, .. } = &mut self.entities;
-        let unknown = InputError::UnknownToVersion { version: dialect.schema.version };
-        dialect.lower_input(fields, scratch, &mut self.words).ok_or(unknown)?;
-        let sight = self.sight.unwrap_or(Sight { time: 0, receipts: self.receipts });
-        Ok(self.inputs.push(sight, &self.words))
+        let Entities { version, scratch, .. } = &mut self.entities;
+        let unknown = InputError::UnknownToVersion { version: version.schema.version };
+        version.downgrade_input(fields, scratch, &mut self.words).ok_or(unknown)?;
+        let view_time = self.view_time.unwrap_or(ViewTime { time: 0, ack_bits: self.ack_bits });
+        Ok(self.inputs.push(view_time, &self.words))
     }
 
     /// Calls `each` with the encoded inputs that an entity's newest state does not reflect yet, and
@@ -264,7 +265,7 @@ impl ClientWorld {
             slot.input.max(if self.entities.is_owned(slot) { self.owned_input } else { 0 });
         let ReadBuffers { scratch, bytes: [bytes, _] } = buffers;
         for state in self.inputs.after(confirmed) {
-            self.entities.dialect.raise_input(state, scratch, bytes)?;
+            self.entities.version.upgrade_input(state, scratch, bytes)?;
             each(bytes);
         }
         Some(confirmed)
@@ -278,7 +279,7 @@ impl ClientWorld {
             interpolation_delay: self.clock.delay(),
             frames: self.clock.frames,
             starved_frames: self.clock.starved_frames,
-            memory_bytes: self.entities.bytes() + self.tables.bytes() + self.news.bytes,
+            memory_bytes: self.entities.bytes() + self.tables.bytes() + self.events.bytes,
         }
     }
 

@@ -1,30 +1,33 @@
 //! Applies what a server sends, which may be hostile.
 
 use super::entities::Update;
-use super::events::Queued;
+use super::events::QueuedEvent;
 use super::records::Record;
 use super::{ClientWorld, Stage};
 use crate::Time;
-use crate::connection::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
+use crate::connection::{
+    Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
+};
 
 use crate::replication::wire::{
-    Control, EntryUpdate, LevelStart, Malformed, Reader, SectionHead, read_copy, widen,
+    BitReader, ControlMessage, EntryUpdate, LevelStart, Malformed, SectionHead,
+    read_table_snapshot, widen,
 };
-use crate::replication::{Change, Level};
+use crate::replication::{Level, WorldChange};
 
-impl From<Malformed> for Refusal {
+impl From<Malformed> for FrameRejection {
     fn from(malformed: Malformed) -> Self {
         Self::Violation(malformed.0)
     }
 }
 
-impl Rider for ClientWorld {
+impl Replicator for ClientWorld {
     fn demand(&self) -> Demand {
         if self.inputs.is_due { Demand::Packet } else { Demand::Nothing }
     }
 
     fn write(&mut self, _: Time, number: u64, out: &mut [u8]) -> usize {
-        let layout = self.entities.dialect.input.as_ref();
+        let layout = self.entities.version.input.as_ref();
         layout.map_or(0, |layout| self.inputs.write(layout, number, out))
     }
 
@@ -36,72 +39,75 @@ impl Rider for ClientWorld {
         self.inputs.lost(number);
     }
 
-    fn read(&mut self, now: Time, number: u64, section: &[u8]) -> Result<(), Refusal> {
+    fn read(&mut self, now: Time, number: u64, section: &[u8]) -> Result<(), FrameRejection> {
         // A game that has stopped polling holds the server back, and loses nothing.
-        let result =
-            if self.is_backed_up() { Err(Refusal::Skip) } else { self.read_section(now, section) };
+        let result = if self.is_backed_up() {
+            Err(FrameRejection::Skip)
+        } else {
+            self.read_section(now, section)
+        };
         match result {
-            Ok(()) => self.receipts.add(number),
+            Ok(()) => self.ack_bits.add(number),
             Err(_) => self.skipped_sections += 1,
         }
         result
     }
 
-    fn is_open(&mut self, _: Gate, _: u64) -> Passage {
-        Passage::Open
+    fn dependency_state(&mut self, _: DependencyToken, _: u64) -> DependencyState {
+        DependencyState::Met
     }
 
-    fn release(&mut self, _: Gate) {}
+    fn release(&mut self, _: DependencyToken) {}
 
     fn read_internal(
         &mut self,
         now: Time,
-        _: InternalLane,
+        _: InternalChannel,
         message: &[u8],
     ) -> Result<(), &'static str> {
         match self.read_control(now, message) {
             // A parcel lacks its baseline only when its entity has gone since.
-            Ok(()) | Err(Refusal::Skip) => Ok(()),
-            Err(Refusal::Violation(reason)) => Err(reason),
+            Ok(()) | Err(FrameRejection::Skip) => Ok(()),
+            Err(FrameRejection::Violation(reason)) => Err(reason),
         }
     }
 
-    fn internal_acked(&mut self, _: InternalLane, _: u64) {}
+    fn internal_acked(&mut self, _: InternalChannel, _: u64) {}
 }
 
 impl ClientWorld {
-    fn read_control(&mut self, now: Time, message: &[u8]) -> Result<(), Refusal> {
-        match (Control::parse(message)?, self.stage) {
-            (Control::Level(start), _) => self.start_level(now, start),
+    fn read_control(&mut self, now: Time, message: &[u8]) -> Result<(), FrameRejection> {
+        match (ControlMessage::parse(message)?, self.stage) {
+            (ControlMessage::Level(start), _) => self.start_level(now, start),
             (
-                Control::Entries { table, deflated },
+                ControlMessage::Entries { table, deflated },
                 Stage::Announced | Stage::Loaded | Stage::Synced,
             ) => {
                 let table = usize::try_from(table).unwrap_or(usize::MAX);
-                read_copy(deflated)?
+                read_table_snapshot(deflated)?
                     .into_iter()
                     .try_for_each(|entry| self.put_entry(table, entry))?;
                 self.costs.table_bits += 8 * message.len() as u64;
             }
-            (Control::Loaded, Stage::Announced) => {
+            (ControlMessage::Loaded, Stage::Announced) => {
                 self.finish_loading();
                 if self.settings.auto_ready {
                     self.ready();
                 }
             }
-            (Control::Parcel(section), Stage::Loaded | Stage::Synced) => {
+            (ControlMessage::Parcel(section), Stage::Loaded | Stage::Synced) => {
                 self.read_section(now, section)?
             }
-            (Control::Synced, Stage::Loaded) => self.finish_syncing(),
+            (ControlMessage::Synced, Stage::Loaded) => self.finish_syncing(),
             _ => return Err(Malformed("a replication message is out of turn").into()),
         }
         Ok(self.check_memory()?)
     }
 
     pub(super) fn start_level(&mut self, now: Time, start: LevelStart<'_>) {
-        self.entities.clear(start.tick, &mut self.news);
+        self.entities.clear(start.tick, &mut self.events);
         self.tables.start_level(Level { number: start.number, name: start.name.to_owned() });
-        for (unreported, table) in self.unreported.iter_mut().zip(&self.today.schema.tables) {
+        for (unreported, table) in self.unreported.iter_mut().zip(&self.current.schema.tables) {
             if !table.keep {
                 unreported.clear();
             }
@@ -110,20 +116,22 @@ impl ClientWorld {
         self.clock.start_level(now, start.tick, start.tick_rate);
         (self.stage, self.level_tick) = (Stage::Announced, start.tick);
         (self.is_ready, self.owes_ready, self.are_entries_queued) = (false, false, false);
-        self.tell_tick(now, start.tick);
-        self.witnesses.current.change(Change::Level { number: start.number, name: start.name });
+        self.notify_tick(now, start.tick);
+        self.observers
+            .current
+            .change(WorldChange::Level { number: start.number, name: start.name });
     }
 
-    fn read_section(&mut self, now: Time, section: &[u8]) -> Result<(), Refusal> {
+    fn read_section(&mut self, now: Time, section: &[u8]) -> Result<(), FrameRejection> {
         if self.stage == Stage::Outside {
             return Err(Malformed("state came before any level").into());
         }
-        let dialect = self.entities.dialect.clone();
-        let schema = &dialect.schema;
-        let reader = &mut Reader::new(section);
-        let head = SectionHead::read(reader, self.clock.newest, dialect.input.is_some())?;
+        let version = self.entities.version.clone();
+        let schema = &version.schema;
+        let reader = &mut BitReader::new(section);
+        let head = SectionHead::read(reader, self.clock.newest, version.input.is_some())?;
         let is_of_this_level = head.tick >= self.level_tick;
-        self.tell_tick(now, head.tick);
+        self.notify_tick(now, head.tick);
 
         let start = reader.position();
         while !schema.tables.is_empty() && reader.read_bit().map_err(Malformed::from)? {
@@ -160,8 +168,8 @@ impl ClientWorld {
     fn apply(&mut self, position: usize, section_tick: u64, input: u64) {
         match self.batch.records[position].clone() {
             (slot, Record::Removal { hidden }) => {
-                self.entities.remove(slot, hidden, section_tick, &mut self.news);
-                self.tell_slot(slot, hidden);
+                self.entities.remove(slot, hidden, section_tick, &mut self.events);
+                self.notify_slot(slot, hidden);
             }
             (slot, Record::State { kind, generation, tick, needed_from, words }) => {
                 let state = &self.batch.words[words];
@@ -175,9 +183,9 @@ impl ClientWorld {
                     input,
                     needed_from,
                 };
-                let display_tick = self.sight.map_or(u64::MAX, |sight| sight.tick());
-                self.entities.update(&update, display_tick, &mut self.news);
-                self.tell_slot(slot, None);
+                let display_tick = self.view_time.map_or(u64::MAX, |view_time| view_time.tick());
+                self.entities.update(&update, display_tick, &mut self.events);
+                self.notify_slot(slot, None);
             }
         }
     }
@@ -185,22 +193,24 @@ impl ClientWorld {
     /// Takes an entry of one of the connection's tables, unless a later change has overtaken it.
     pub(super) fn put_entry(
         &mut self,
-        own_table: usize,
+        wire_table: usize,
         entry: EntryUpdate,
     ) -> Result<(), Malformed> {
-        let dialect = &self.entities.dialect;
-        let limits = dialect.schema.tables.get(own_table).ok_or(Malformed("an unknown table"))?;
+        let version = &self.entities.version;
+        let limits = version.schema.tables.get(wire_table).ok_or(Malformed("an unknown table"))?;
         let text_len = entry.text.as_ref().map_or(0, String::len);
         if entry.index >= limits.max || text_len > limits.max_len as usize {
             return Err(Malformed("an entry is outside its table's limits"));
         }
-        let table = dialect.todays_table(own_table);
-        let Some(table) = table.filter(|&table| entry.index < self.today.schema.tables[table].max)
+        let table = version.current_table(wire_table);
+        let Some(table) =
+            table.filter(|&table| entry.index < self.current.schema.tables[table].max)
         else {
             return Ok(());
         };
-        let entry =
-            dialect.raise_entry(own_table, entry).ok_or(Malformed("an entry's data is invalid"))?;
+        let entry = version
+            .upgrade_entry(wire_table, entry)
+            .ok_or(Malformed("an entry's data is invalid"))?;
         match (self.tables.get(table, entry.index), &entry.text) {
             (Some(row), _) if row.tick >= entry.tick => return Ok(()),
             (None, None) => return Err(Malformed("a new entry has no text")),
@@ -214,7 +224,7 @@ impl ClientWorld {
             entry.tick,
         );
         self.unreported[table].insert(entry.index as usize);
-        self.tell_entry(table, entry.index);
+        self.notify_entry(table, entry.index);
         self.report_entries();
         self.check_memory()
     }
@@ -222,12 +232,12 @@ impl ClientWorld {
     /// The entries of a level's first copy are reported after the level itself.
     pub(super) fn report_entries(&mut self) {
         if self.stage >= Stage::Loaded && !std::mem::replace(&mut self.are_entries_queued, true) {
-            self.news.push(Queued::Entries { epoch: self.epoch });
+            self.events.push(QueuedEvent::Entries { epoch: self.epoch });
         }
     }
 
     pub(super) fn check_memory(&self) -> Result<(), Malformed> {
-        let bytes = self.entities.bytes() + self.tables.bytes() + self.news.bytes;
+        let bytes = self.entities.bytes() + self.tables.bytes() + self.events.bytes;
         if bytes > self.settings.max_state_bytes {
             return Err(Malformed::STATE_LIMIT);
         }

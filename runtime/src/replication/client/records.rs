@@ -7,9 +7,9 @@ use sendtable_schema::{GENERATION_BITS, fewest_bits};
 
 use super::Costs;
 use super::entities::Entities;
-use crate::connection::Refusal;
+use crate::connection::FrameRejection;
 use crate::replication::state::{Baseline, Decoder, Motion};
-use crate::replication::wire::{Form, Malformed, Reader, Records};
+use crate::replication::wire::{BitReader, Malformed, RecordCoder, RecordKind};
 
 #[derive(Clone, Debug)]
 pub(super) enum Record {
@@ -30,16 +30,16 @@ pub(super) struct Batch {
 impl Batch {
     pub fn read(
         &mut self,
-        reader: &mut Reader<'_>,
+        reader: &mut BitReader<'_>,
         section_tick: u64,
         entities: &Entities,
         costs: &mut Costs,
         most_bytes: usize,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), FrameRejection> {
         self.records.clear();
         self.words.clear();
-        let schema = &entities.dialect.schema;
-        let (start, mut records) = (reader.position(), Records::new(schema.slot_bits()));
+        let schema = &entities.version.schema;
+        let (start, mut records) = (reader.position(), RecordCoder::new(schema.slot_bits()));
         while let Some((form, slot)) = records.read(reader)? {
             if slot >= schema.max_entities {
                 return Err(Malformed("an entity's slot is out of range").into());
@@ -56,43 +56,44 @@ impl Batch {
 
     fn body(
         &mut self,
-        (form, slot): (Form, usize),
-        reader: &mut Reader<'_>,
+        (form, slot): (RecordKind, usize),
+        reader: &mut BitReader<'_>,
         section_tick: u64,
         entities: &Entities,
-    ) -> Result<Record, Refusal> {
-        let shapes = &entities.dialect.shapes;
+    ) -> Result<Record, FrameRejection> {
+        let classes = &entities.version.classes;
         let earlier = |tick: u64, by| tick.checked_sub(by).ok_or(Malformed("a tick is below zero"));
         let mut read = |bits| reader.read(bits).map_err(Malformed::from);
         let (tick, (kind, generation), baseline, needed_from) = match form {
-            Form::Hidden => {
+            RecordKind::Hidden => {
                 return Ok(Record::Removal { hidden: Some(read(GENERATION_BITS)? as u16) });
             }
-            Form::Despawned => return Ok(Record::Removal { hidden: None }),
-            Form::Whole { age } => {
-                let kind = read(fewest_bits(shapes.len().saturating_sub(1) as u64))? as usize;
+            RecordKind::Despawned => return Ok(Record::Removal { hidden: None }),
+            RecordKind::Whole { age } => {
+                let kind = read(fewest_bits(classes.len().saturating_sub(1) as u64))? as usize;
                 let generation = read(GENERATION_BITS)? as u16;
-                if kind >= shapes.len() || generation == 0 {
+                if kind >= classes.len() || generation == 0 {
                     return Err(Malformed("an entity's kind or generation is out of range").into());
                 }
                 (earlier(section_tick, age)?, (kind, generation), None, 0)
             }
-            Form::Delta { age, back, gap } => {
+            RecordKind::Delta { age, back, gap } => {
                 let tick = earlier(section_tick, age)?;
                 let base_tick = earlier(tick, back)?;
                 let prior_tick = earlier(base_tick, gap.into())?;
-                let known = entities.slot(slot).ok_or(Refusal::Skip)?;
-                let at = |tick| known.history.at(tick).ok_or(Refusal::Skip);
+                let known = entities.slot(slot).ok_or(FrameRejection::Skip)?;
+                let at = |tick| known.history.at(tick).ok_or(FrameRejection::Skip);
                 let motion = if gap == 0 { Motion::STEADY } else { Motion::new(back, gap) };
                 let baseline = Baseline { state: at(base_tick)?, prior: at(prior_tick)?, motion };
                 // While there is no prior, a late ack can still supply one.
-                let reach = if gap == 0 { Form::MAX_GAP } else { gap };
+                let reach = if gap == 0 { RecordKind::MAX_GAP } else { gap };
                 let needed_from = base_tick.saturating_sub(reach.into());
                 (tick, (known.kind, known.generation), Some(baseline), needed_from)
             }
         };
 
-        let (mut decoder, layout) = (Decoder { reader, field_bits: &mut [] }, &shapes[kind].layout);
+        let (mut decoder, layout) =
+            (Decoder { reader, field_bits: &mut [] }, &classes[kind].layout);
         self.state.clear();
         match baseline {
             Some(baseline) => decoder.delta(layout, baseline, &mut self.state)?,

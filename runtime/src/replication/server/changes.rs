@@ -1,10 +1,10 @@
 //! What the game does to entities, tables and the level.
 
 use super::entries::TableChanges;
-use super::store::{Live, Store};
-use super::{Milestone, ServerWorld};
+use super::store::{Store, StoredEntity};
+use super::{ServerWorld, ServerWorldEvent};
 use crate::EntityId;
-use crate::replication::class::stand_in_bytes;
+use crate::replication::class::default_bytes;
 use crate::replication::tables::Tables;
 use crate::replication::wire::MAX_LEVEL_NAME_BYTES;
 use crate::replication::{EntityError, Level, LevelError, TableError};
@@ -20,16 +20,16 @@ impl ServerWorld {
         &self.common.store
     }
 
-    pub fn entity_mut(&mut self, id: EntityId) -> Result<&mut Live, EntityError> {
+    pub fn entity_mut(&mut self, id: EntityId) -> Result<&mut StoredEntity, EntityError> {
         self.common.store.get_mut(id).ok_or(EntityError::Gone)
     }
 
     pub fn spawn(&mut self, kind: usize, fields: &[u8]) -> Result<EntityId, EntityError> {
-        let live = self.create(kind, fields)?;
-        let max_entities = self.common.today.schema.max_entities;
+        let entity = self.create(kind, fields)?;
+        let max_entities = self.common.current.schema.max_entities;
         let id = self.common.store.allocate(self.common.tick);
         let id = id.ok_or(EntityError::Full { max_entities })?;
-        self.common.store.insert(id, live);
+        self.common.store.insert(id, entity);
         Ok(id)
     }
 
@@ -40,36 +40,36 @@ impl ServerWorld {
         kind: usize,
         fields: &[u8],
     ) -> Result<(), EntityError> {
-        if id.is_null() || id.slot() >= self.common.today.schema.max_entities {
+        if id.is_null() || id.slot() >= self.common.current.schema.max_entities {
             return Err(EntityError::Gone);
         }
-        let live = self.create(kind, fields)?;
+        let entity = self.create(kind, fields)?;
         self.vacate(id.slot() as usize);
-        self.common.store.insert(id, live);
+        self.common.store.insert(id, entity);
         Ok(())
     }
 
     /// Replaces an entity's state with encoded fields of its kind.
     #[inline]
-    pub fn set(&mut self, id: EntityId, fields: &[u8]) -> Result<&mut Live, EntityError> {
+    pub fn set(&mut self, id: EntityId, fields: &[u8]) -> Result<&mut StoredEntity, EntityError> {
         let kind = self.entity_mut(id)?.kind;
-        if self.common.today.shapes[kind].layout.flatten(fields, &mut self.words).is_err() {
+        if self.common.current.classes[kind].layout.flatten(fields, &mut self.words).is_err() {
             return Err(self.refuse(id, EntityError::TooLarge));
         }
         self.common.store.changed.insert(id.slot() as usize);
-        let live = self.common.store.get_mut(id).ok_or(EntityError::Gone)?;
-        live.state.clone_from(&self.words);
-        live.invalid = false;
-        Ok(live)
+        let entity = self.common.store.get_mut(id).ok_or(EntityError::Gone)?;
+        entity.state.clone_from(&self.words);
+        entity.invalid = false;
+        Ok(entity)
     }
 
     /// Tells the game that an entity's change was refused, unless its last one was too.
-    pub fn refuse(&mut self, entity: EntityId, error: EntityError) -> EntityError {
-        let Ok(live) = self.entity_mut(entity) else { return EntityError::Gone };
-        if !std::mem::replace(&mut live.invalid, true)
+    pub fn refuse(&mut self, id: EntityId, error: EntityError) -> EntityError {
+        let Ok(entity) = self.entity_mut(id) else { return EntityError::Gone };
+        if !std::mem::replace(&mut entity.invalid, true)
             && self.common.events.len() < MAX_UNREAD_EVENTS
         {
-            self.common.events.push_back(Milestone::Invalid { entity, error });
+            self.common.events.push_back(ServerWorldEvent::Invalid { entity: id, error });
         }
         error
     }
@@ -81,8 +81,8 @@ impl ServerWorld {
     }
 
     pub fn teleport(&mut self, id: EntityId) -> Result<(), EntityError> {
-        let live = self.entity_mut(id)?;
-        live.teleports = live.teleports.wrapping_add(1);
+        let entity = self.entity_mut(id)?;
+        entity.teleports = entity.teleports.wrapping_add(1);
         self.common.store.changed.insert(id.slot() as usize);
         Ok(())
     }
@@ -126,7 +126,7 @@ impl ServerWorld {
             .store
             .get(id)
             .zip(self.peer(peer))
-            .is_some_and(|(live, peer)| peer.views.wants(id.slot() as usize, live))
+            .is_some_and(|(entity, peer)| peer.views.wants(id.slot() as usize, entity))
     }
 
     /// Sets an entity's priority, or with a peer the factor for that peer.
@@ -138,12 +138,12 @@ impl ServerWorld {
     ) -> Result<(), EntityError> {
         let priority =
             if priority.is_nan() { 1.0 } else { priority.clamp(PRIORITIES.0, PRIORITIES.1) };
-        let live = self.entity_mut(id)?;
+        let entity = self.entity_mut(id)?;
         let Some(peer) = peer else {
-            live.priority = priority;
+            entity.priority = priority;
             return Ok(());
         };
-        live.overridden = true;
+        entity.overridden = true;
         let peer = self.peer_mut(peer).ok_or(EntityError::StalePeer)?;
         peer.views.view_mut(id.slot() as usize).priority = priority;
         Ok(())
@@ -166,8 +166,8 @@ impl ServerWorld {
             Some(data) => self.put_entry(table, index, text, data)?,
             None if found.is_some() => {}
             None => {
-                let fields = self.common.today.schema.tables[table].data_fields();
-                self.put_entry(table, index, text, &stand_in_bytes(fields).unwrap_or_default())?;
+                let fields = self.common.current.schema.tables[table].data_fields();
+                self.put_entry(table, index, text, &default_bytes(fields).unwrap_or_default())?;
             }
         }
         Ok(index)
@@ -182,7 +182,7 @@ impl ServerWorld {
         data: &[u8],
     ) -> Result<(), TableError> {
         let common = &mut self.common;
-        let limits = &common.today.schema.tables[table];
+        let limits = &common.current.schema.tables[table];
         if text.len() > limits.max_len as usize {
             return Err(TableError::TooLong { limit_bytes: limits.max_len as usize });
         } else if index >= limits.max {
@@ -207,26 +207,27 @@ impl ServerWorld {
         let common = &mut self.common;
         (0..common.store.end()).for_each(|slot| _ = common.store.remove(slot, common.tick));
         common.tables.start_level(level);
-        for (changes, table) in common.table_changes.iter_mut().zip(&common.today.schema.tables) {
+        for (changes, table) in common.table_changes.iter_mut().zip(&common.current.schema.tables) {
             if !table.keep {
                 *changes = TableChanges::default();
             }
         }
         common.has_changed_level = true;
-        common.events.retain(|event| matches!(event, Milestone::Invalid { .. }));
+        common.events.retain(|event| matches!(event, ServerWorldEvent::Invalid { .. }));
         self.peers.iter_mut().flatten().for_each(|peer| peer.leave_level(common));
         Ok(())
     }
 
-    fn create(&self, kind: usize, fields: &[u8]) -> Result<Live, EntityError> {
-        let (shape, mut state) =
-            (self.common.today.shapes.get(kind).ok_or(EntityError::Gone)?, Vec::new());
-        shape.layout.flatten(fields, &mut state).or(Err(EntityError::TooLarge))?;
-        Ok(Live::new(kind, state, self.common.tick))
+    fn create(&self, kind: usize, fields: &[u8]) -> Result<StoredEntity, EntityError> {
+        let (class, mut state) =
+            (self.common.current.classes.get(kind).ok_or(EntityError::Gone)?, Vec::new());
+        class.layout.flatten(fields, &mut state).or(Err(EntityError::TooLarge))?;
+        Ok(StoredEntity::new(kind, state, self.common.tick))
     }
 
     fn vacate(&mut self, slot: usize) {
-        if self.common.store.remove(slot, self.common.tick).is_some_and(|live| live.overridden) {
+        if self.common.store.remove(slot, self.common.tick).is_some_and(|entity| entity.overridden)
+        {
             for peer in self.peers.iter_mut().flatten() {
                 peer.views.set_visible(slot, None);
                 peer.views.views.get_mut(slot).into_iter().for_each(|view| view.priority = 1.0);

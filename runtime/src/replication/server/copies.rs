@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::entries::TableChanges;
 use crate::replication::tables::Tables;
-use crate::replication::version::Dialect;
-use crate::replication::wire::{COPY_BYTES, Control, write_copy};
+use crate::replication::version::StateVersion;
+use crate::replication::wire::{ControlMessage, TABLE_SNAPSHOT_BYTES, write_table_snapshot};
 
 /// One message of a copy.
 #[derive(Clone, Debug)]
@@ -17,9 +17,9 @@ pub(super) struct Part {
 
 /// The copies made since the tick ended, and for each table at most one from before.
 #[derive(Debug, Default)]
-pub(super) struct Copies(Vec<(usize, Vec<u32>, Vec<Part>)>);
+pub(super) struct TableSnapshots(Vec<(usize, Vec<u32>, Vec<Part>)>);
 
-impl Copies {
+impl TableSnapshots {
     /// Keeps the largest copy of each table that has not changed, which the next joiner will need.
     pub fn start_tick(&mut self, changes: &[TableChanges]) {
         self.0.retain(|(table, ..)| changes[*table].is_empty());
@@ -27,17 +27,17 @@ impl Copies {
         self.0.dedup_by_key(|(table, ..)| *table);
     }
 
-    /// The messages that carry these entries of one of today's tables.
+    /// The messages that carry these entries of one of the current tables.
     pub fn of(
         &mut self,
-        dialect: &Dialect,
+        version: &StateVersion,
         tables: &Tables,
         table: usize,
         indices: Vec<u32>,
     ) -> &[Part] {
         let found = self.0.iter().position(|copy| copy.0 == table && copy.1 == indices);
         let position = found.unwrap_or_else(|| {
-            let parts = compress(dialect, tables, table, &indices);
+            let parts = compress(version, tables, table, &indices);
             self.0.push((table, indices, parts));
             self.0.len() - 1
         });
@@ -45,21 +45,28 @@ impl Copies {
     }
 }
 
-fn compress(dialect: &Dialect, tables: &Tables, table: usize, mut indices: &[u32]) -> Vec<Part> {
+fn compress(
+    version: &StateVersion,
+    tables: &Tables,
+    table: usize,
+    mut indices: &[u32],
+) -> Vec<Part> {
     let mut parts = Vec::new();
-    let Some(own_table) = dialect.own_table(table) else { return parts };
+    let Some(wire_table) = version.wire_table(table) else { return parts };
     while !indices.is_empty() {
         let (mut entries, mut bytes, mut count) = (Vec::new(), 0, 0);
-        while let Some(&index) = indices.get(count).filter(|_| bytes < COPY_BYTES) {
+        while let Some(&index) = indices.get(count).filter(|_| bytes < TABLE_SNAPSHOT_BYTES) {
             let row = tables.get(table, index);
-            if let Some(entry) = row.and_then(|row| dialect.lower_entry(table, row.update(index))) {
-                bytes += entry.copy_bytes();
+            if let Some(entry) =
+                row.and_then(|row| version.downgrade_entry(table, row.update(index)))
+            {
+                bytes += entry.snapshot_bytes();
                 entries.push(entry);
             }
             count += 1;
         }
-        let deflated = write_copy(&entries);
-        let message = Control::Entries { table: own_table as u64, deflated: &deflated };
+        let deflated = write_table_snapshot(&entries);
+        let message = ControlMessage::Entries { table: wire_table as u64, deflated: &deflated };
         parts.push(Part { message: message.to_bytes().into(), indices: indices[..count].into() });
         indices = &indices[count..];
     }
@@ -73,11 +80,18 @@ mod tests {
     #[test]
     fn only_the_largest_copy_of_an_unchanged_table_outlives_the_tick() {
         let copy = |table, count| (table, Vec::from_iter(0..count), Vec::new());
-        let mut copies = Copies(vec![copy(0, 1), copy(1, 5), copy(0, 9), copy(2, 5), copy(0, 2)]);
+        let mut table_snapshots =
+            TableSnapshots(vec![copy(0, 1), copy(1, 5), copy(0, 9), copy(2, 5), copy(0, 2)]);
         let mut changes: [TableChanges; 3] = Default::default();
         changes[1].added.insert(5);
         changes[2].written.insert(0);
-        copies.start_tick(&changes);
-        assert!(copies.0.iter().map(|(table, indices, _)| (*table, indices.len())).eq([(0, 9)]));
+        table_snapshots.start_tick(&changes);
+        assert!(
+            table_snapshots
+                .0
+                .iter()
+                .map(|(table, indices, _)| (*table, indices.len()))
+                .eq([(0, 9)])
+        );
     }
 }

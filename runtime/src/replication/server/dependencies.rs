@@ -1,13 +1,13 @@
 //! What queued messages are waiting for.
 
 use crate::EntityId;
-use crate::connection::Gate;
+use crate::connection::DependencyToken;
 use crate::replication::bitset::WorkSet;
 
 /// Something that a message names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Need {
-    /// One of today's tables, and an index.
+pub(super) enum Dependency {
+    /// One of the current tables, and an index.
     Entry((usize, u32)),
     Entity(EntityId),
 }
@@ -27,41 +27,41 @@ pub(super) enum Readiness {
 
 /// The connection's send queues bound the gates.
 #[derive(Debug, Default)]
-pub(super) struct Gates {
-    needs: Vec<Vec<Need>>,
+pub(super) struct Dependencies {
+    needs: Vec<Vec<Dependency>>,
     free: Vec<usize>,
     /// The gates that had unmet needs when last looked at.
     pub waiting: WorkSet,
 }
 
-impl Gates {
-    pub fn add(&mut self, needs: &[Need]) -> Gate {
+impl Dependencies {
+    pub fn add(&mut self, needs: &[Dependency]) -> DependencyToken {
         let index = self.free.pop().unwrap_or_else(|| {
             self.needs.push(Vec::new());
             self.needs.len() - 1
         });
         needs.clone_into(&mut self.needs[index]);
         self.waiting.insert(index);
-        Gate(index as u64)
+        DependencyToken(index as u64)
     }
 
-    pub fn needs(&self, index: usize) -> &[Need] {
+    pub fn needs(&self, index: usize) -> &[Dependency] {
         &self.needs[index]
     }
 
     /// Drops the needs of one gate that `unmet` refuses.
-    pub fn retain(&mut self, index: usize, unmet: impl FnMut(&Need) -> bool) {
+    pub fn retain(&mut self, index: usize, unmet: impl FnMut(&Dependency) -> bool) {
         self.needs[index].retain(unmet);
         if self.needs[index].is_empty() {
             self.waiting.remove(index);
         }
     }
 
-    pub fn retain_all(&mut self, mut unmet: impl FnMut(&Need) -> bool) {
+    pub fn retain_all(&mut self, mut unmet: impl FnMut(&Dependency) -> bool) {
         (0..self.needs.len()).for_each(|index| self.retain(index, &mut unmet));
     }
 
-    pub fn release(&mut self, gate: Gate) {
+    pub fn release(&mut self, gate: DependencyToken) {
         self.retain(gate.0 as usize, |_| false);
         self.free.push(gate.0 as usize);
     }

@@ -2,11 +2,11 @@
 
 use crate::replication::bitset::WorkSet;
 use crate::replication::tables::Tables;
-use crate::replication::version::Dialect;
+use crate::replication::version::StateVersion;
 
 #[derive(Debug, Default)]
 struct Owed {
-    /// How many of today's entries the peer's version can hold.
+    /// How many of the current entries the peer's version can hold.
     capacity: u32,
     /// Entries from here on have not been looked at, because their tick has not ended.
     end: u32,
@@ -16,16 +16,16 @@ struct Owed {
     due: WorkSet,
 }
 
-/// By today's tables.
+/// By the current tables.
 #[derive(Debug)]
 pub(super) struct Entries(Vec<Owed>);
 
 impl Entries {
-    pub fn new(today: &Dialect, dialect: &Dialect) -> Self {
+    pub fn new(current: &StateVersion, version: &StateVersion) -> Self {
         let capacity =
-            |table| dialect.own_table(table).map_or(0, |own| dialect.schema.tables[own].max);
+            |table| version.wire_table(table).map_or(0, |own| version.schema.tables[own].max);
         let owed = |table| Owed { capacity: capacity(table), ..Owed::default() };
-        Self((0..today.schema.tables.len()).map(owed).collect())
+        Self((0..current.schema.tables.len()).map(owed).collect())
     }
 
     /// Forgets a table that has been emptied.

@@ -2,9 +2,9 @@
 //! faster than the server ticks. A few are left waiting on an uneven link, to keep the pace even.
 
 use crate::replication::ServerSettings;
-use crate::replication::state::{Baseline, Decoder, History, Layout};
+use crate::replication::state::{Baseline, Decoder, History, StateLayout};
 use crate::replication::wire::{
-    INPUT_WINDOW, MAX_TICK, Malformed, Reader, Sight, read_below, read_number, widen,
+    BitReader, INPUT_WINDOW, MAX_TICK, Malformed, ViewTime, read_below, read_number, widen,
 };
 
 /// What a client may have saved up when its first input arrives: enough for a few lost packets.
@@ -41,7 +41,7 @@ pub(super) struct InputQueue {
     unreviewed_ticks: u32,
     least_backlog: usize,
     /// That of the last input handed over.
-    pub sight: Sight,
+    pub view_time: ViewTime,
     pub missed: u64,
 }
 
@@ -52,12 +52,12 @@ impl InputQueue {
     /// ```
     pub fn read(
         &mut self,
-        layout: &Layout,
+        layout: &StateLayout,
         section: &[u8],
         buffers: &mut [Vec<u64>; 2],
     ) -> Result<(), Malformed> {
         let newest = self.newest();
-        let mut reader = Reader::new(section);
+        let mut reader = BitReader::new(section);
         let has_baseline = reader.read_bit()?;
         let before = if has_baseline {
             widen(reader.read(16)?, newest)
@@ -79,10 +79,10 @@ impl InputQueue {
             last.extend(self.received.at(before).ok_or(Malformed("an input has no baseline"))?);
         }
         for number in before + 1..=before + count {
-            let (sight, state) =
-                if last.is_empty() { Default::default() } else { Sight::split(last) };
+            let (view_time, state) =
+                if last.is_empty() { Default::default() } else { ViewTime::split(last) };
             next.clear();
-            next.extend(Sight::read(sight, &mut reader)?.to_words());
+            next.extend(ViewTime::read(view_time, &mut reader)?.to_words());
             let mut decoder = Decoder { reader: &mut reader, field_bits: &mut [] };
             if last.is_empty() {
                 decoder.whole(layout, next)?;
@@ -110,8 +110,8 @@ impl InputQueue {
         }
         let (number, block) = self.received.get(self.received.count_until(self.passed))?;
         self.credit = self.credit.checked_sub(1)?;
-        let (sight, state) = Sight::split(block);
-        (self.passed, self.sight) = (number, sight);
+        let (view_time, state) = ViewTime::split(block);
+        (self.passed, self.view_time) = (number, view_time);
         Some((number, state))
     }
 

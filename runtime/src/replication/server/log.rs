@@ -27,7 +27,7 @@ impl Carried {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum PacketStatus {
     InFlight,
     Acked,
     Lost,
@@ -37,7 +37,7 @@ pub(super) enum Fate {
 pub(super) struct Sent {
     pub number: u64,
     pub tick: u64,
-    pub fate: Fate,
+    pub status: PacketStatus,
     /// Positions among all the records ever logged.
     records: Range<u64>,
     /// As tables and indices.
@@ -66,17 +66,23 @@ impl Log {
         let start = self.first_record + self.records.len() as u64;
         self.records.extend(records);
         let records = start..start + records.len() as u64;
-        self.packets.push_back(Sent { number, tick, fate: Fate::InFlight, records, entries });
+        self.packets.push_back(Sent {
+            number,
+            tick,
+            status: PacketStatus::InFlight,
+            records,
+            entries,
+        });
     }
 
     /// Notes a packet's fate, and returns it with its records. Those of earlier levels are gone.
     pub fn settle(
         &mut self,
         number: u64,
-        fate: Fate,
+        status: PacketStatus,
     ) -> Option<(&Sent, impl Iterator<Item = Carried>)> {
         let position = self.packets.binary_search_by_key(&number, |sent| sent.number).ok()?;
-        self.packets[position].fate = fate;
+        self.packets[position].status = status;
         let sent = &self.packets[position];
         Some((sent, self.records(sent)))
     }
@@ -97,7 +103,7 @@ impl Log {
 
     /// Forgets settled packets from before `tick`.
     pub fn forget_before(&mut self, tick: u64) {
-        let over = |sent: &mut Sent| sent.fate != Fate::InFlight && sent.tick < tick;
+        let over = |sent: &mut Sent| sent.status != PacketStatus::InFlight && sent.tick < tick;
         while let Some(sent) = self.packets.pop_front_if(over) {
             self.records.drain(..(sent.records.end - self.first_record) as usize);
             (self.first_record, self.complete_from) = (sent.records.end, sent.tick + 1);

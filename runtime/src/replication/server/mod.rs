@@ -1,4 +1,4 @@
-//! The server's half, for any schema. Kinds, tables and encoded fields are today's throughout, and
+//! The server's half, for any schema. Kinds, tables and encoded fields are the current throughout, and
 //! peers are the endpoint's slots.
 //!
 //! The game writes to the *store*. When the tick ends, its changes are published into one *edition*
@@ -29,25 +29,25 @@ use sendtable_schema::Side;
 use sendtable_schema::bits::BitReader;
 use sendtable_schema::dynamic::{self, Handle};
 
-use self::dependencies::{Need, Readiness};
+use self::dependencies::{Dependency, Readiness};
 use self::entries::{Entries, TableChanges};
 use self::peer::{Peer, Stage};
-pub(crate) use self::replicator::PeerRider;
+pub(crate) use self::replicator::PeerReplicator;
 use self::section::Draft;
-use self::snapshot::{Edition, Source, named_entry};
+use self::snapshot::{SnapshotStore, Source, named_entry};
 use self::store::Store;
 use super::class::Blend;
 use super::config::ServerSettings;
 use super::tables::Tables;
-use super::version::{Dialect, ReadBuffers};
+use super::version::{ReadBuffers, StateVersion};
 use super::wire::{MAX_TICK, TICK_PARTS};
 use super::{EntityError, PeerInput, PeerStateStats};
-use crate::connection::Gate;
+use crate::connection::DependencyToken;
 use crate::{EntityId, Time};
 
 /// What the game is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Milestone {
+pub(crate) enum ServerWorldEvent {
     Ready { peer: usize },
     Synced { peer: usize },
     Invalid { entity: EntityId, error: EntityError },
@@ -55,7 +55,7 @@ pub(crate) enum Milestone {
 
 /// What all peers draw on.
 struct Common {
-    today: Arc<Dialect>,
+    current: Arc<StateVersion>,
     settings: ServerSettings,
     store: Store,
     tables: Tables,
@@ -65,34 +65,34 @@ struct Common {
     ended: u64,
     ended_at: Time,
     has_changed_level: bool,
-    events: VecDeque<Milestone>,
+    events: VecDeque<ServerWorldEvent>,
     input_buffers: [Vec<u64>; 2],
 }
 
 pub(crate) struct ServerWorld {
     common: Common,
     /// One for each served version.
-    editions: Vec<Edition>,
+    snapshot_stores: Vec<SnapshotStore>,
     peers: Vec<Option<Box<Peer>>>,
-    /// Whether each of today's kinds, and each of its messages, can hold a handle.
+    /// Whether each of the current kinds, and each of its messages, can hold a handle.
     kind_has_handles: Vec<bool>,
     message_has_handles: Vec<bool>,
     /// What the message last scanned names, and of that what one peer lacks.
-    needs: Vec<Need>,
-    unmet: Vec<Need>,
-    witnesses: observe::Witnesses,
+    needs: Vec<Dependency>,
+    unmet: Vec<Dependency>,
+    observers: observe::ObserverSets,
     draft: Draft,
     words: Vec<u64>,
     buffers: ReadBuffers,
 }
 
 impl ServerWorld {
-    /// `dialects` are those of the served versions, today's first.
-    pub fn new(dialects: &[Arc<Dialect>], settings: ServerSettings) -> Self {
-        let today = Arc::clone(&dialects[0]);
-        let schema = &today.schema;
+    /// `versions` are those of the served versions, the current one first.
+    pub fn new(versions: &[Arc<StateVersion>], settings: ServerSettings) -> Self {
+        let current = Arc::clone(&versions[0]);
+        let schema = &current.schema;
         Self {
-            editions: dialects.iter().cloned().map(Edition::new).collect(),
+            snapshot_stores: versions.iter().cloned().map(SnapshotStore::new).collect(),
             peers: Vec::new(),
             kind_has_handles: schema
                 .entities
@@ -106,7 +106,7 @@ impl ServerWorld {
                 .collect(),
             needs: Vec::new(),
             unmet: Vec::new(),
-            witnesses: observe::Witnesses::default(),
+            observers: observe::ObserverSets::default(),
             draft: Draft::default(),
             words: Vec::new(),
             buffers: ReadBuffers::default(),
@@ -114,7 +114,7 @@ impl ServerWorld {
                 settings,
                 store: Store::new(
                     schema.max_entities,
-                    dialects.iter().map(|each| each.schema.max_entities),
+                    versions.iter().map(|each| each.schema.max_entities),
                 ),
                 tables: Tables::new(Arc::clone(schema)),
                 table_changes: schema.tables.iter().map(|_| TableChanges::default()).collect(),
@@ -124,7 +124,7 @@ impl ServerWorld {
                 has_changed_level: false,
                 events: VecDeque::new(),
                 input_buffers: Default::default(),
-                today,
+                current,
             },
         }
     }
@@ -154,11 +154,11 @@ impl ServerWorld {
         if tick > MAX_TICK {
             return;
         }
-        self.tell_tick();
-        let Self { common, editions, peers, .. } = self;
+        self.notify_tick();
+        let Self { common, snapshot_stores, peers, .. } = self;
         (common.ended, common.ended_at) = (tick, now);
         let source = Source {
-            today: &common.today,
+            current: &common.current,
             has_handles: &self.kind_has_handles,
             store: &common.store,
             tables: &common.tables,
@@ -166,17 +166,17 @@ impl ServerWorld {
             tick,
             history_ticks: common.settings.history_ticks.into(),
         };
-        for (index, edition) in editions.iter_mut().enumerate() {
-            edition.publish(&source, |slot| {
-                peers[slot].as_ref().is_some_and(|peer| peer.edition == index)
+        for (index, snapshots) in snapshot_stores.iter_mut().enumerate() {
+            snapshots.publish(&source, |slot| {
+                peers[slot].as_ref().is_some_and(|peer| peer.snapshots == index)
             });
-            for &(owner, slot) in &edition.changed_for_owner {
+            for &(owner, slot) in &snapshots.changed_for_owner {
                 let owner = peers[owner].as_mut().filter(|peer| peer.views.visible.contains(slot));
                 owner.into_iter().for_each(|peer| peer.views.changed.insert(slot));
             }
         }
         for peer in peers.iter_mut().flatten() {
-            peer.end_tick(common, &mut editions[peer.edition]);
+            peer.end_tick(common, &mut snapshot_stores[peer.snapshots]);
             peer.take_snapshot(tick);
         }
         common.store.changed.clear();
@@ -188,7 +188,7 @@ impl ServerWorld {
         common.tick += 1;
     }
 
-    pub fn poll_event(&mut self) -> Option<Milestone> {
+    pub fn poll_event(&mut self) -> Option<ServerWorldEvent> {
         self.common.events.pop_front()
     }
 
@@ -198,9 +198,9 @@ impl ServerWorld {
         if self.peers.len() <= slot {
             self.peers.resize_with(slot + 1, || None);
         }
-        let edition = &mut self.editions[served];
-        edition.readers += 1;
-        let entries = Entries::new(&self.common.today, &edition.dialect);
+        let snapshots = &mut self.snapshot_stores[served];
+        snapshots.readers += 1;
+        let entries = Entries::new(&self.common.current, &snapshots.version);
         self.peers[slot] = Some(Box::new(Peer::new(slot, served, entries)));
     }
 
@@ -213,24 +213,25 @@ impl ServerWorld {
 
     pub fn remove_peer(&mut self, slot: usize) {
         let Some(peer) = self.peers.get_mut(slot).and_then(Option::take) else { return };
-        self.editions[peer.edition].readers -= 1;
+        self.snapshot_stores[peer.snapshots].readers -= 1;
         self.common.store.disown(slot);
-        let others = [Milestone::Ready { peer: slot }, Milestone::Synced { peer: slot }];
+        let others =
+            [ServerWorldEvent::Ready { peer: slot }, ServerWorldEvent::Synced { peer: slot }];
         self.common.events.retain(|event| !others.contains(event));
     }
 
-    pub fn rider(&mut self, slot: usize) -> Option<PeerRider<'_>> {
+    pub fn replicator(&mut self, slot: usize) -> Option<PeerReplicator<'_>> {
         let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
-        let edition = &mut self.editions[peer.edition];
-        Some(PeerRider { peer, common: &mut self.common, edition, draft: &mut self.draft })
+        let snapshots = &mut self.snapshot_stores[peer.snapshots];
+        Some(PeerReplicator { peer, common: &mut self.common, snapshots, draft: &mut self.draft })
     }
 
-    /// Finds what one of today's encoded server messages names, for [`Self::gated`].
+    /// Finds what one of the current encoded server messages names, for [`Self::gated`].
     #[inline]
     pub fn scan(&mut self, message: &[u8]) {
         self.needs.clear();
-        let Common { today, tables, .. } = &self.common;
-        let schema = &today.schema;
+        let Common { current, tables, .. } = &self.common;
+        let schema = &current.schema;
         let position = schema
             .message_id(message)
             .and_then(|id| schema.message_index.position(Side::Server, id));
@@ -244,9 +245,9 @@ impl ServerWorld {
         _ = dynamic::scan_handles(&mut reader, fields, &mut |handle| {
             self.needs.extend(match handle {
                 Handle::Ref { slot, generation } => {
-                    Some(Need::Entity(EntityId::new(slot, generation)))
+                    Some(Dependency::Entity(EntityId::new(slot, generation)))
                 }
-                entry => named_entry(entry, today, tables).map(Need::Entry),
+                entry => named_entry(entry, current, tables).map(Dependency::Entry),
             });
         });
         self.needs.sort_unstable();
@@ -258,7 +259,7 @@ impl ServerWorld {
     pub fn gated<E>(
         &mut self,
         slot: usize,
-        send: impl FnOnce(Option<Gate>) -> Result<(), E>,
+        send: impl FnOnce(Option<DependencyToken>) -> Result<(), E>,
     ) -> Result<(), E> {
         let gate = if self.needs.is_empty() { None } else { self.gate(slot) };
         send(gate).inspect_err(|_| {
@@ -268,18 +269,18 @@ impl ServerWorld {
         })
     }
 
-    fn gate(&mut self, slot: usize) -> Option<Gate> {
+    fn gate(&mut self, slot: usize) -> Option<DependencyToken> {
         let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
-        let (common, edition) = (&self.common, &self.editions[peer.edition]);
+        let (common, snapshots) = (&self.common, &self.snapshot_stores[peer.snapshots]);
         // A hidden entity stays on the list, because it may yet be shown before the message leaves.
-        let is_hidden = |need: Need| match need {
-            Need::Entity(id) => {
+        let is_hidden = |need: Dependency| match need {
+            Dependency::Entity(id) => {
                 common.store.get(id).is_some() && !peer.views.visible.contains(id.slot() as usize)
             }
-            Need::Entry(_) => false,
+            Dependency::Entry(_) => false,
         };
-        let unmet = |&&need: &&Need| {
-            is_hidden(need) || peer.readiness(need, common, edition) != Readiness::Met
+        let unmet = |&&need: &&Dependency| {
+            is_hidden(need) || peer.readiness(need, common, snapshots) != Readiness::Met
         };
         self.unmet.clear();
         self.unmet.extend(self.needs.iter().filter(unmet));
@@ -303,12 +304,12 @@ impl ServerWorld {
         decode: impl Fn(&[u8]) -> Option<T>,
     ) -> Option<PeerInput<T>> {
         let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
-        let dialect = &self.editions[peer.edition].dialect;
+        let version = &self.snapshot_stores[peer.snapshots].version;
         let ReadBuffers { scratch, bytes: [bytes, _] } = &mut self.buffers;
         loop {
             let (number, state) = peer.inputs.take()?;
             if let Some(input) =
-                dialect.raise_input(state, scratch, bytes).and_then(|()| decode(bytes))
+                version.upgrade_input(state, scratch, bytes).and_then(|()| decode(bytes))
             {
                 let display_time = peer.display_time(&self.common) as f64 / TICK_PARTS as f64;
                 return Some(PeerInput {
@@ -330,9 +331,9 @@ impl ServerWorld {
     ) -> Option<(usize, Blend<&'a [u8]>)> {
         let kind = self.common.store.get(id)?.kind;
         let peer = self.peers.get(slot)?.as_deref()?;
-        let edition = &self.editions[peer.edition];
-        let (own_kind, blend) = peer.rewind(id, &self.common, edition)?;
-        Some((kind, edition.dialect.raise_blend(own_kind, blend, buffers)?))
+        let snapshots = &self.snapshot_stores[peer.snapshots];
+        let (wire_kind, blend) = peer.rewind(id, &self.common, snapshots)?;
+        Some((kind, snapshots.version.upgrade_blend(wire_kind, blend, buffers)?))
     }
 
     pub fn stats(&self, slot: usize) -> Option<PeerStateStats> {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::log::Carried;
-use crate::replication::wire::Control;
+use crate::replication::wire::ControlMessage;
 
 /// While this much is unacked, large entities and entries wait rather than go stale in a queue.
 const BUSY_BYTES: usize = 128 << 10;
@@ -33,7 +33,7 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
-    pub fn push(&mut self, control: Control<'_>, receipt: Receipt) {
+    pub fn push(&mut self, control: ControlMessage<'_>, receipt: Receipt) {
         self.push_bytes(control.to_bytes().into(), receipt);
     }
 

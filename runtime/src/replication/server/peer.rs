@@ -1,18 +1,18 @@
 //! One peer's way through a level: announced, loaded, ready, streaming, synced.
 
-use super::dependencies::{Gates, Need, Readiness};
+use super::dependencies::{Dependencies, Dependency, Readiness};
 use super::entries::Entries;
 use super::inputs::InputQueue;
-use super::log::{Fate, Log};
+use super::log::{Log, PacketStatus};
 use super::outbox::{Outbox, Receipt};
-use super::snapshot::Edition;
+use super::snapshot::SnapshotStore;
 use super::views::Views;
-use super::{Common, Milestone};
+use super::{Common, ServerWorldEvent};
 use crate::connection::Demand;
-use crate::replication::wire::{Control, LevelStart, Pace};
+use crate::replication::wire::{ControlMessage, LevelStart, Pace};
 
 /// From this many due entries of a table on, compressing them beats sending them in sections.
-const COPY_ENTRIES: usize = 64;
+const TABLE_SNAPSHOT_ENTRIES: usize = 64;
 
 /// How long a peer's entities go by priority after some had to wait.
 const CROWDED_TICKS: u64 = 32;
@@ -32,13 +32,13 @@ pub(super) enum Stage {
 
 pub(super) struct Peer {
     pub slot: usize,
-    pub edition: usize,
+    pub snapshots: usize,
     pub stage: Stage,
     /// Whether the client has asked for this level's entities.
     pub is_ready: bool,
     pub views: Views,
     pub entries: Entries,
-    pub gates: Gates,
+    pub gates: Dependencies,
     pub log: Log,
     pub outbox: Outbox,
     pub inputs: InputQueue,
@@ -57,21 +57,21 @@ pub(super) struct Peer {
     pub is_behind: bool,
     pub crowded_until: u64,
     /// The needs that rode in the packet last written, and its number.
-    pub carried: (u64, Vec<Need>),
+    pub carried: (u64, Vec<Dependency>),
     pub entity_bits: u64,
     pub table_bytes: u64,
 }
 
 impl Peer {
-    pub fn new(slot: usize, edition: usize, entries: Entries) -> Self {
+    pub fn new(slot: usize, snapshots: usize, entries: Entries) -> Self {
         Self {
             slot,
-            edition,
+            snapshots,
             stage: Stage::Unadmitted,
             is_ready: false,
             views: Views::default(),
             entries,
-            gates: Gates::default(),
+            gates: Dependencies::default(),
             log: Log::default(),
             outbox: Outbox::default(),
             inputs: InputQueue::default(),
@@ -93,25 +93,26 @@ impl Peer {
     /// Forgets the level. Acks that are still to come will find nothing to confirm.
     pub fn leave_level(&mut self, common: &Common) {
         let log = std::mem::take(&mut self.log);
-        let unacked = log.since(0).filter(|sent| sent.fate == Fate::InFlight);
+        let unacked = log.since(0).filter(|sent| sent.status == PacketStatus::InFlight);
         unacked.flat_map(|sent| &sent.entries).for_each(|&entry| self.entries.lost(entry));
         for receipt in std::mem::take(&mut self.outbox).into_receipts() {
             if let Receipt::Entries { table, indices } = receipt {
                 indices.iter().for_each(|&index| self.entries.lost((table, index)));
             }
         }
-        let tables = &common.today.schema.tables;
+        let tables = &common.current.schema.tables;
         (0..tables.len()).filter(|&at| !tables[at].keep).for_each(|at| self.entries.reset(at));
-        self.gates.retain_all(|need| matches!(*need, Need::Entry((at, _)) if tables[at].keep));
+        self.gates
+            .retain_all(|need| matches!(*need, Dependency::Entry((at, _)) if tables[at].keep));
         self.views = Views::default();
         self.carried.1.clear();
         (self.stage, self.is_ready) = (self.stage.min(Stage::Arrived), false);
     }
 
     /// Takes in the tick that has just been published.
-    pub fn end_tick(&mut self, common: &mut Common, edition: &mut Edition) {
+    pub fn end_tick(&mut self, common: &mut Common, snapshots: &mut SnapshotStore) {
         if self.stage == Stage::Unadmitted
-            || !(edition.dialect.is_stateful || common.has_changed_level)
+            || !(snapshots.version.is_stateful || common.has_changed_level)
         {
             return;
         }
@@ -119,29 +120,31 @@ impl Peer {
         self.inputs.end_tick(&common.settings);
         self.entries.end_tick(&common.tables, &common.table_changes);
         for table in 0..common.table_changes.len() {
-            let many = self.entries.due_len(table) >= COPY_ENTRIES && !self.outbox.is_busy();
+            let many =
+                self.entries.due_len(table) >= TABLE_SNAPSHOT_ENTRIES && !self.outbox.is_busy();
             if many && self.stage > Stage::Arrived {
-                self.send_copy(table, common, edition);
+                self.send_table_snapshot(table, common, snapshots);
             }
         }
         match self.stage {
-            Stage::Arrived => self.announce(common, edition),
+            Stage::Arrived => self.announce(common, snapshots),
             Stage::Loading if self.is_ready => {
-                self.views.start(self.slot, &common.store, edition, tick);
+                self.views.start(self.slot, &common.store, snapshots, tick);
                 self.stage = Stage::Streaming;
             }
             Stage::Streaming | Stage::Synced => {
-                self.views.end_tick(self.slot, &common.store, edition, tick);
+                self.views.end_tick(self.slot, &common.store, snapshots, tick);
             }
             _ => {}
         }
         if self.stage == Stage::Streaming && self.views.unsynced.is_empty() {
             self.stage = Stage::Synced;
-            self.outbox.push(Control::Synced, Receipt::Nothing);
-            common.events.push_back(Milestone::Synced { peer: self.slot });
+            self.outbox.push(ControlMessage::Synced, Receipt::Nothing);
+            common.events.push_back(ServerWorldEvent::Synced { peer: self.slot });
         }
         // Only lag compensation looks at settled packets.
-        let kept = if edition.dialect.input.is_some() { common.settings.history_ticks } else { 0 };
+        let kept =
+            if snapshots.version.input.is_some() { common.settings.history_ticks } else { 0 };
         self.log.forget_before(tick.saturating_sub(kept.into()));
     }
 
@@ -173,13 +176,13 @@ impl Peer {
         self.crowded_until = tick + CROWDED_TICKS;
     }
 
-    pub fn demand(&self, common: &Common, edition: &Edition) -> Demand {
-        if self.stage < Stage::Loading || !edition.dialect.is_stateful {
+    pub fn demand(&self, common: &Common, snapshots: &SnapshotStore) -> Demand {
+        if self.stage < Stage::Loading || !snapshots.version.is_stateful {
             Demand::Nothing
         } else if self.owes_section || !self.views.due.is_empty() || self.next_entry().is_some() {
             Demand::Packet
         } else if !self.gates.waiting.is_empty() || self.needs_clock(common) {
-            Demand::Ride
+            Demand::Piggyback
         } else {
             Demand::Nothing
         }
@@ -195,20 +198,25 @@ impl Peer {
         common.ended - self.last_section_tick > u64::from(common.settings.tick_rate / 4)
     }
 
-    pub fn readiness(&self, need: Need, common: &Common, edition: &Edition) -> Readiness {
-        readiness(need, self.stage, &self.views, &self.entries, common, edition)
+    pub fn readiness(
+        &self,
+        need: Dependency,
+        common: &Common,
+        snapshots: &SnapshotStore,
+    ) -> Readiness {
+        readiness(need, self.stage, &self.views, &self.entries, common, snapshots)
     }
 
     /// Drops the needs of one gate that are met.
-    pub fn update_gate(&mut self, gate: usize, common: &Common, edition: &Edition) {
+    pub fn update_gate(&mut self, gate: usize, common: &Common, snapshots: &SnapshotStore) {
         let Self { gates, stage, views, entries, .. } = self;
         gates.retain(gate, |&need| {
-            readiness(need, *stage, views, entries, common, edition) != Readiness::Met
+            readiness(need, *stage, views, entries, common, snapshots) != Readiness::Met
         });
     }
 
     pub fn acked(&mut self, number: u64) {
-        let Some((sent, records)) = self.log.settle(number, Fate::Acked) else { return };
+        let Some((sent, records)) = self.log.settle(number, PacketStatus::Acked) else { return };
         self.known_tick = self.known_tick.max(sent.tick);
         records.for_each(|record| self.views.acked(record, sent.tick));
         if !sent.entries.is_empty() {
@@ -217,10 +225,10 @@ impl Peer {
         }
     }
 
-    pub fn lost(&mut self, number: u64, edition: &Edition) {
+    pub fn lost(&mut self, number: u64, snapshots: &SnapshotStore) {
         self.owes_section |= self.pace == Pace::Idle && self.log.is_newest(number);
-        let Some((sent, records)) = self.log.settle(number, Fate::Lost) else { return };
-        records.for_each(|record| self.views.lost(record, sent.tick, &edition.tracks));
+        let Some((sent, records)) = self.log.settle(number, PacketStatus::Lost) else { return };
+        records.for_each(|record| self.views.lost(record, sent.tick, &snapshots.tracks));
         sent.entries.iter().for_each(|&entry| self.entries.lost(entry));
     }
 
@@ -241,61 +249,68 @@ impl Peer {
         }
     }
 
-    /// Sends entries of one of today's tables on the reliable lane.
+    /// Sends entries of one of the current tables on the reliable lane.
     pub fn send_entries(
         &mut self,
         table: usize,
         indices: Vec<u32>,
         common: &Common,
-        edition: &mut Edition,
+        snapshots: &mut SnapshotStore,
     ) {
-        for part in edition.copies.of(&edition.dialect, &common.tables, table, indices) {
+        for part in snapshots.table_snapshots.of(&snapshots.version, &common.tables, table, indices)
+        {
             self.table_bytes += part.message.len() as u64;
             let receipt = Receipt::Entries { table, indices: part.indices.clone() };
             self.outbox.push_bytes(part.message.clone(), receipt);
         }
     }
 
-    fn send_copy(&mut self, table: usize, common: &Common, edition: &mut Edition) {
+    fn send_table_snapshot(
+        &mut self,
+        table: usize,
+        common: &Common,
+        snapshots: &mut SnapshotStore,
+    ) {
         let indices = self.entries.take_due(table);
-        self.send_entries(table, indices, common, edition);
+        self.send_entries(table, indices, common, snapshots);
     }
 
-    fn announce(&mut self, common: &Common, edition: &mut Edition) {
+    fn announce(&mut self, common: &Common, snapshots: &mut SnapshotStore) {
         let level = common.tables.level();
         let (tick, tick_rate) = (common.ended, common.settings.tick_rate);
         let start = LevelStart { number: level.number, tick, tick_rate, name: &level.name };
-        self.outbox.push(Control::Level(start), Receipt::Nothing);
-        (0..common.table_changes.len()).for_each(|table| self.send_copy(table, common, edition));
-        self.outbox.push(Control::Loaded, Receipt::Loaded);
+        self.outbox.push(ControlMessage::Level(start), Receipt::Nothing);
+        (0..common.table_changes.len())
+            .for_each(|table| self.send_table_snapshot(table, common, snapshots));
+        self.outbox.push(ControlMessage::Loaded, Receipt::Loaded);
         self.stage = Stage::Announced;
     }
 }
 
 fn readiness(
-    need: Need,
+    need: Dependency,
     stage: Stage,
     views: &Views,
     entries: &Entries,
     common: &Common,
-    edition: &Edition,
+    snapshots: &SnapshotStore,
 ) -> Readiness {
     let (needed_stage, is_published, in_parcel) = match need {
-        Need::Entry(entry) if entries.is_settled(entry) => return Readiness::Met,
-        Need::Entry((table, index)) => {
+        Dependency::Entry(entry) if entries.is_settled(entry) => return Readiness::Met,
+        Dependency::Entry((table, index)) => {
             let row = common.tables.get(table, index);
             (Stage::Loading, row.is_some_and(|row| row.tick <= common.ended), false)
         }
-        Need::Entity(id) => {
-            let (slot, dialect) = (id.slot() as usize, &edition.dialect);
-            let wanted = common.store.get(id).filter(|live| {
-                views.wants(slot, live)
-                    && id.slot() < dialect.schema.max_entities
-                    && dialect.own_kind(live.kind).is_some()
+        Dependency::Entity(id) => {
+            let (slot, version) = (id.slot() as usize, &snapshots.version);
+            let wanted = common.store.get(id).filter(|entity| {
+                views.wants(slot, entity)
+                    && id.slot() < version.schema.max_entities
+                    && version.wire_kind(entity.kind).is_some()
             });
-            let Some(live) = wanted else { return Readiness::Met };
+            let Some(entity) = wanted else { return Readiness::Met };
             let view = views.views.get(slot).filter(|_| views.visible.contains(slot));
-            let view = view.filter(|view| view.since >= live.born);
+            let view = view.filter(|view| view.since >= entity.born);
             if view.is_some_and(|view| view.acked != 0) {
                 return Readiness::Met;
             }

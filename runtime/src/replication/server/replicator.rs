@@ -3,19 +3,21 @@
 use super::dependencies::Readiness;
 use super::peer::{Peer, Stage};
 use super::section::{Draft, Section};
-use super::{Common, Edition, Milestone};
+use super::{Common, ServerWorldEvent, SnapshotStore};
 use crate::Time;
-use crate::connection::{Demand, Gate, InternalLane, Passage, Refusal, Rider};
-use crate::replication::wire::Control;
+use crate::connection::{
+    Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
+};
+use crate::replication::wire::ControlMessage;
 
-pub(crate) struct PeerRider<'a> {
+pub(crate) struct PeerReplicator<'a> {
     pub(super) peer: &'a mut Peer,
     pub(super) common: &'a mut Common,
-    pub(super) edition: &'a mut Edition,
+    pub(super) snapshots: &'a mut SnapshotStore,
     pub(super) draft: &'a mut Draft,
 }
 
-impl PeerRider<'_> {
+impl PeerReplicator<'_> {
     /// Offers waiting messages to the reliable lane, and returns whether it took any. `send` gives
     /// the lane's position after a message, or `None` if the lane is full.
     #[inline]
@@ -24,16 +26,16 @@ impl PeerRider<'_> {
     }
 }
 
-impl Rider for PeerRider<'_> {
+impl Replicator for PeerReplicator<'_> {
     fn demand(&self) -> Demand {
-        self.peer.demand(self.common, self.edition)
+        self.peer.demand(self.common, self.snapshots)
     }
 
     fn write(&mut self, now: Time, number: u64, out: &mut [u8]) -> usize {
         if self.demand() == Demand::Nothing {
             return 0;
         }
-        Section::new(self.peer, self.common, self.edition, self.draft, now).write(number, out)
+        Section::new(self.peer, self.common, self.snapshots, self.draft, now).write(number, out)
     }
 
     fn acked(&mut self, number: u64) {
@@ -41,55 +43,57 @@ impl Rider for PeerRider<'_> {
     }
 
     fn lost(&mut self, number: u64) {
-        self.peer.lost(number, self.edition);
+        self.peer.lost(number, self.snapshots);
     }
 
-    fn read(&mut self, _: Time, _: u64, section: &[u8]) -> Result<(), Refusal> {
-        let layout = self.edition.dialect.input.as_ref();
-        let layout = layout.ok_or(Refusal::Violation("an input in a protocol that has none"))?;
+    fn read(&mut self, _: Time, _: u64, section: &[u8]) -> Result<(), FrameRejection> {
+        let layout = self.snapshots.version.input.as_ref();
+        let layout =
+            layout.ok_or(FrameRejection::Violation("an input in a protocol that has none"))?;
         let read = self.peer.inputs.read(layout, section, &mut self.common.input_buffers);
-        read.map_err(|malformed| Refusal::Violation(malformed.0))
+        read.map_err(|malformed| FrameRejection::Violation(malformed.0))
     }
 
-    fn is_open(&mut self, gate: Gate, number: u64) -> Passage {
+    fn dependency_state(&mut self, gate: DependencyToken, number: u64) -> DependencyState {
         let gate = gate.0 as usize;
-        self.peer.update_gate(gate, self.common, self.edition);
+        self.peer.update_gate(gate, self.common, self.snapshots);
         let (carried_in, carried) = &self.peer.carried;
-        let mut passage = Passage::Open;
+        let mut passage = DependencyState::Met;
         for need in self.peer.gates.needs(gate) {
             if *carried_in == number && carried.contains(need) {
                 continue;
-            } else if self.peer.readiness(*need, self.common, self.edition) == Readiness::Held {
-                return Passage::Closed;
+            } else if self.peer.readiness(*need, self.common, self.snapshots) == Readiness::Held {
+                return DependencyState::Blocked;
             }
-            passage = Passage::NotYet;
+            passage = DependencyState::Pending;
         }
         passage
     }
 
-    fn release(&mut self, gate: Gate) {
+    fn release(&mut self, gate: DependencyToken) {
         self.peer.gates.release(gate);
     }
 
     fn read_internal(
         &mut self,
         _: Time,
-        _: InternalLane,
+        _: InternalChannel,
         message: &[u8],
     ) -> Result<(), &'static str> {
-        let Control::Ready { level } = Control::parse(message).map_err(|malformed| malformed.0)?
+        let ControlMessage::Ready { level } =
+            ControlMessage::parse(message).map_err(|malformed| malformed.0)?
         else {
             return Err("a client sent a server's replication message");
         };
         let is_news = self.peer.stage >= Stage::Announced && !self.peer.is_ready;
         if is_news && level == self.common.tables.level().number {
             self.peer.is_ready = true;
-            self.common.events.push_back(Milestone::Ready { peer: self.peer.slot });
+            self.common.events.push_back(ServerWorldEvent::Ready { peer: self.peer.slot });
         }
         Ok(())
     }
 
-    fn internal_acked(&mut self, _: InternalLane, position: u64) {
+    fn internal_acked(&mut self, _: InternalChannel, position: u64) {
         self.peer.lane_acked(position);
     }
 }

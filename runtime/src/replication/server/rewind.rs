@@ -1,9 +1,9 @@
 //! Lag compensation: what a client was displaying when it made the input last handed over.
 
-use super::log::{Carried, Fate};
+use super::log::{Carried, PacketStatus};
 use super::peer::Peer;
-use super::snapshot::Track;
-use super::{Common, Edition};
+use super::snapshot::EntityHistory;
+use super::{Common, SnapshotStore};
 use crate::EntityId;
 use crate::replication::class::Blend;
 use crate::replication::wire::TICK_PARTS;
@@ -13,7 +13,7 @@ impl Peer {
     /// interpolate displays the newest that it has.
     pub fn display_time(&self, common: &Common) -> u64 {
         let oldest = common.ended.saturating_sub(common.settings.history_ticks.into());
-        match self.inputs.sight.time {
+        match self.inputs.view_time.time {
             0 => common.ended * TICK_PARTS,
             time => time.clamp(oldest * TICK_PARTS, common.ended * TICK_PARTS),
         }
@@ -24,33 +24,33 @@ impl Peer {
         &self,
         id: EntityId,
         common: &Common,
-        edition: &'a Edition,
+        snapshots: &'a SnapshotStore,
     ) -> Option<(usize, Blend<&'a [u64]>)> {
         let slot = id.slot() as usize;
         let view = self.views.views.get(slot).filter(|_| self.views.visible.contains(slot))?;
-        let track = edition.tracks.get(slot, view.owned)?;
+        let track = snapshots.tracks.get(slot, view.owned)?;
         if track.generation != id.generation() {
             return None;
         }
         let held = |index| self.held(slot, track, index);
-        let shape = &edition.dialect.shapes[track.kind];
-        Some((track.kind, shape.display(&track.history, self.display_time(common), held)?))
+        let class = &snapshots.version.classes[track.kind];
+        Some((track.kind, class.display(&track.history, self.display_time(common), held)?))
     }
 
     /// Whether the client had the state at `index` of a track's history.
-    fn held(&self, slot: usize, track: &Track, index: usize) -> bool {
+    fn held(&self, slot: usize, track: &EntityHistory, index: usize) -> bool {
         let (view, Some(tick)) = (&self.views.views[slot], track.history.tick(index)) else {
             return false;
         };
         let replaced = track.history.tick(index + 1).unwrap_or(u64::MAX);
         let (first_chance, record) = (tick.max(view.since), Carried::new(slot, Some(tick)));
-        let receipts = self.inputs.sight.receipts;
+        let ack_bits = self.inputs.view_time.ack_bits;
         let has_receipts = self.inputs.delivered_any();
         let mut packets = self.log.since(first_chance).take_while(|sent| sent.tick < replaced);
         let (mut was_logged, had_parcel) = (false, self.views.ever_in_parcel.contains(slot));
         let arrived = packets.any(|sent| {
-            let receipt = receipts.holds(sent.number).filter(|_| has_receipts);
-            let is_held = receipt.unwrap_or(sent.fate == Fate::Acked);
+            let receipt = ack_bits.holds(sent.number).filter(|_| has_receipts);
+            let is_held = receipt.unwrap_or(sent.status == PacketStatus::Acked);
             // A client that denies every packet must not have the whole log searched.
             let carries =
                 (is_held || had_parcel) && self.log.records(sent).any(|each| each == record);

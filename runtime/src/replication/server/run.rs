@@ -4,15 +4,15 @@
 //! is left to [`Section`](super::section::Section), which gives the same bits.
 
 use super::log::Carried;
-use super::snapshot::Edition;
+use super::snapshot::SnapshotStore;
 use super::views::Views;
-use crate::replication::wire::{Form, Records, Writer};
+use crate::replication::wire::{BitBuffer, RecordCoder, RecordKind};
 
 pub(super) struct Run<'a> {
     pub views: &'a mut Views,
-    pub edition: &'a mut Edition,
-    pub records: &'a mut Records,
-    pub writer: &'a mut Writer,
+    pub snapshots: &'a mut SnapshotStore,
+    pub records: &'a mut RecordCoder,
+    pub writer: &'a mut BitBuffer,
     pub carried: &'a mut Vec<Carried>,
     pub tick: u64,
     pub limit_bits: usize,
@@ -51,23 +51,28 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn record(&mut self, slot: usize, records: &mut Records, writer: &mut Writer) -> Option<()> {
+    fn record(
+        &mut self,
+        slot: usize,
+        records: &mut RecordCoder,
+        writer: &mut BitBuffer,
+    ) -> Option<()> {
         let view = self.views.views.get_mut(slot).filter(|view| !view.owned)?;
-        let track = self.edition.tracks.get_mut(slot, false)?;
+        let track = self.snapshots.tracks.get_mut(slot, false)?;
         let (back, gap) = view.references(track);
         if back == 0 || !(self.has_all_entries || track.entries.is_empty()) {
             return None;
         }
-        let body = self.edition.cache.body(track, &self.edition.dialect.shapes, back, gap);
-        if writer.position() + Records::MOST_BITS + body.bits as usize > self.limit_bits {
+        let body = self.snapshots.cache.body(track, &self.snapshots.version.classes, back, gap);
+        if writer.position() + RecordCoder::MOST_BITS + body.bits as usize > self.limit_bits {
             return None;
         }
         records.write(
-            Form::Delta { age: self.tick - track.newest, back, gap },
+            RecordKind::Delta { age: self.tick - track.newest, back, gap },
             slot as u32,
             writer,
         );
-        self.edition.cache.append(body, writer);
+        self.snapshots.cache.append(body, writer);
         self.carried.push(Carried::new(slot, Some(track.newest)));
         view.waiting_from = self.tick as u32;
         Some(())

@@ -4,21 +4,21 @@
 use sendtable_schema::{GENERATION_BITS, fewest_bits};
 
 use super::Common;
-use super::dependencies::{Need, Readiness};
+use super::dependencies::{Dependency, Readiness};
 use super::log::Carried;
 use super::outbox::Receipt;
 use super::peer::Peer;
 use super::run::Run;
-use super::snapshot::Edition;
+use super::snapshot::SnapshotStore;
 use crate::Time;
-use crate::replication::wire::{Control, Form, Records, SectionHead, Writer};
+use crate::replication::wire::{BitBuffer, ControlMessage, RecordCoder, RecordKind, SectionHead};
 
 /// The section that is being written, kept for its memory.
 #[derive(Debug, Default)]
 pub(super) struct Draft {
     /// The head and the entries, and in the end everything.
-    front: Writer,
-    records: Writer,
+    front: BitBuffer,
+    records: BitBuffer,
     carried: Vec<Carried>,
     entries: Vec<(usize, u32)>,
 }
@@ -27,7 +27,7 @@ pub(super) struct Draft {
 struct Full;
 
 /// The end of the entries, the end of the records, and the last flag.
-const TAIL_BITS: usize = 1 + Records::END_BITS as usize + 1;
+const TAIL_BITS: usize = 1 + RecordCoder::END_BITS as usize + 1;
 
 /// The connection offers a section less than this in every second packet at most.
 const USEFUL_SECTION_BYTES: usize = 448;
@@ -35,10 +35,10 @@ const USEFUL_SECTION_BYTES: usize = 448;
 pub(super) struct Section<'a> {
     peer: &'a mut Peer,
     common: &'a Common,
-    edition: &'a mut Edition,
+    snapshots: &'a mut SnapshotStore,
     draft: &'a mut Draft,
     head: SectionHead,
-    records: Records,
+    records: RecordCoder,
     /// The room for `front` and `records` together.
     limit_bits: usize,
 }
@@ -47,7 +47,7 @@ impl<'a> Section<'a> {
     pub fn new(
         peer: &'a mut Peer,
         common: &'a Common,
-        edition: &'a mut Edition,
+        snapshots: &'a mut SnapshotStore,
         draft: &'a mut Draft,
         now: Time,
     ) -> Self {
@@ -57,15 +57,15 @@ impl<'a> Section<'a> {
             tick: common.ended,
             phase: (eighths / 1_000_000_000).min(SectionHead::LATE.into()) as u8,
             pace: peer.pace,
-            input: edition.dialect.input.as_ref().map(|_| peer.inputs.applied as u16),
+            input: snapshots.version.input.as_ref().map(|_| peer.inputs.applied as u16),
         };
         draft.front.clear();
         draft.records.clear();
         draft.carried.clear();
         draft.entries.clear();
         head.write(peer.known_tick, &mut draft.front);
-        let records = Records::new(edition.dialect.schema.slot_bits());
-        Self { peer, common, edition, draft, head, records, limit_bits: 0 }
+        let records = RecordCoder::new(snapshots.version.schema.slot_bits());
+        Self { peer, common, snapshots, draft, head, records, limit_bits: 0 }
     }
 
     /// Returns the section's length, or zero if there turns out to be nothing to say.
@@ -88,10 +88,10 @@ impl<'a> Section<'a> {
         }
 
         let Draft { front, records, carried, entries } = self.draft;
-        if !self.edition.dialect.schema.tables.is_empty() {
+        if !self.snapshots.version.schema.tables.is_empty() {
             front.write_bit(false);
         }
-        records.write(0, Records::END_BITS);
+        records.write(0, RecordCoder::END_BITS);
         front.append(records, 0, records.position());
         if self.head.input.is_some() {
             front.write_bit(owned_are_current);
@@ -108,7 +108,7 @@ impl<'a> Section<'a> {
         let mut next = 0;
         while let Some(gate) = self.peer.gates.waiting.next(next) {
             next = gate + 1;
-            self.peer.update_gate(gate, self.common, self.edition);
+            self.peer.update_gate(gate, self.common, self.snapshots);
             for position in 0..self.peer.gates.needs(gate).len() {
                 // The messages themselves need room as well.
                 if 2 * self.bits() > self.limit_bits {
@@ -116,13 +116,13 @@ impl<'a> Section<'a> {
                 }
                 let need = self.peer.gates.needs(gate)[position];
                 if self.peer.carried.1.contains(&need)
-                    || self.peer.readiness(need, self.common, self.edition) != Readiness::Sendable
+                    || self.peer.readiness(need, self.common, self.snapshots) != Readiness::Sendable
                 {
                     continue;
                 }
                 let is_written = match need {
-                    Need::Entry(entry) => self.entry(entry)?,
-                    Need::Entity(id) => self.entity(id.slot() as usize)?,
+                    Dependency::Entry(entry) => self.entry(entry)?,
+                    Dependency::Entity(id) => self.entity(id.slot() as usize)?,
                 };
                 self.peer.carried.1.extend(is_written.then_some(need));
             }
@@ -140,7 +140,7 @@ impl<'a> Section<'a> {
                 if self.peer.views.due.contains(slot) && 2 * self.bits() <= self.limit_bits {
                     self.entity(slot).unwrap_or(false)
                 } else {
-                    let newest = self.edition.tracks.get(slot, true).map(|track| track.newest);
+                    let newest = self.snapshots.tracks.get(slot, true).map(|track| track.newest);
                     newest == Some(self.peer.views.views[slot].acked)
                         || self.draft.carried[..early].iter().any(|record| record.slot() == slot)
                 };
@@ -177,7 +177,7 @@ impl<'a> Section<'a> {
         Run {
             has_all_entries: self.peer.entries.are_all_known(),
             views: &mut self.peer.views,
-            edition: self.edition,
+            snapshots: self.snapshots,
             records: &mut self.records,
             limit_bits: self.limit_bits - self.draft.front.position(),
             writer: &mut self.draft.records,
@@ -191,16 +191,16 @@ impl<'a> Section<'a> {
         if self.draft.entries.contains(&(table, index)) {
             return Ok(true);
         }
-        let dialect = &self.edition.dialect;
+        let version = &self.snapshots.version;
         let row = self.common.tables.get(table, index).filter(|row| row.tick <= self.head.tick);
-        let entry = row.and_then(|row| dialect.lower_entry(table, row.update(index)));
-        let (Some(mut entry), Some(own_table)) = (entry, dialect.own_table(table)) else {
+        let entry = row.and_then(|row| version.downgrade_entry(table, row.update(index)));
+        let (Some(mut entry), Some(wire_table)) = (entry, version.wire_table(table)) else {
             return Ok(false);
         };
         entry.text.take_if(|_| self.peer.entries.is_settled((table, index)));
         let mark = self.draft.front.position();
         self.draft.front.write_bit(true);
-        entry.write(&dialect.schema, own_table, self.head.tick, &mut self.draft.front);
+        entry.write(&version.schema, wire_table, self.head.tick, &mut self.draft.front);
         let bits = self.draft.front.position() - mark;
         if self.bits() <= self.limit_bits {
             self.peer.table_bytes += bits.div_ceil(8) as u64;
@@ -213,7 +213,7 @@ impl<'a> Section<'a> {
             return Err(Full);
         }
         if !self.peer.outbox.is_busy() && self.peer.entries.take_if_due((table, index)) {
-            self.peer.send_entries(table, vec![index], self.common, self.edition);
+            self.peer.send_entries(table, vec![index], self.common, self.snapshots);
         }
         Ok(false)
     }
@@ -222,7 +222,7 @@ impl<'a> Section<'a> {
     /// section is full, the slot is no longer due afterwards.
     fn entity(&mut self, slot: usize) -> Result<bool, Full> {
         let view = self.peer.views.views[slot];
-        let track = self.edition.tracks.get_mut(slot, view.owned);
+        let track = self.snapshots.tracks.get_mut(slot, view.owned);
         let Some(track) = track.filter(|_| self.peer.views.visible.contains(slot)) else {
             return self.removal(slot);
         };
@@ -231,24 +231,28 @@ impl<'a> Section<'a> {
             return Ok(true);
         }
         let (back, gap) = view.references(track);
-        let body = self.edition.cache.body(track, &self.edition.dialect.shapes, back, gap);
+        let body = self.snapshots.cache.body(track, &self.snapshots.version.classes, back, gap);
         let (record, age) = (Carried::new(slot, Some(track.newest)), self.head.tick - track.newest);
-        let form = if back == 0 { Form::Whole { age } } else { Form::Delta { age, back, gap } };
+        let form = if back == 0 {
+            RecordKind::Whole { age }
+        } else {
+            RecordKind::Delta { age, back, gap }
+        };
         let identity = (track.kind, track.generation);
         let names_entries = !track.entries.is_empty();
         if self.peer.views.in_parcel.contains(slot) || (names_entries && !self.entries_of(slot)?) {
             return self.block(slot);
         }
 
-        let Self { edition, records, draft, .. } = self;
-        let write = |records: &mut Records, writer: &mut Writer| {
+        let Self { snapshots, records, draft, .. } = self;
+        let write = |records: &mut RecordCoder, writer: &mut BitBuffer| {
             records.write(form, slot as u32, writer);
             if back == 0 {
-                let kinds = edition.dialect.shapes.len() as u64;
+                let kinds = snapshots.version.classes.len() as u64;
                 writer.write(identity.0 as u64, fewest_bits(kinds - 1));
                 writer.write(identity.1.into(), GENERATION_BITS);
             }
-            edition.cache.append(body, writer);
+            snapshots.cache.append(body, writer);
         };
         let (mark, context) = (draft.records.position(), *records);
         write(records, &mut draft.records);
@@ -261,11 +265,11 @@ impl<'a> Section<'a> {
         draft.records.rewind(mark);
         *records = context;
         let parcel = is_too_large(bits, draft, self.limit_bits).then(|| {
-            let (schema, mut writer) = (&edition.dialect.schema, Writer::default());
+            let (schema, mut writer) = (&snapshots.version.schema, BitBuffer::default());
             SectionHead { phase: SectionHead::LATE, ..self.head }.write(0, &mut writer);
             writer.write(0, u8::from(!schema.tables.is_empty()));
-            write(&mut Records::new(schema.slot_bits()), &mut writer);
-            writer.write(0, Records::END_BITS + u8::from(self.head.input.is_some()));
+            write(&mut RecordCoder::new(schema.slot_bits()), &mut writer);
+            writer.write(0, RecordCoder::END_BITS + u8::from(self.head.input.is_some()));
             writer
         });
         self.parcel(record, &parcel.ok_or(Full)?, bits)
@@ -274,7 +278,7 @@ impl<'a> Section<'a> {
     /// Adds the entries that an entity names and the peer lacks. Returns whether that is all.
     fn entries_of(&mut self, slot: usize) -> Result<bool, Full> {
         for position in 0.. {
-            let track = self.edition.tracks.get(slot, self.peer.views.views[slot].owned);
+            let track = self.snapshots.tracks.get(slot, self.peer.views.views[slot].owned);
             let Some(&entry) = track.and_then(|track| track.entries.get(position)) else { break };
             if self.peer.entries.is_settled(entry) || self.draft.entries.contains(&entry) {
                 continue;
@@ -295,10 +299,10 @@ impl<'a> Section<'a> {
             self.peer.views.due.remove(slot);
             return Ok(false);
         }
-        let track = self.edition.tracks.get(slot, false);
+        let track = self.snapshots.tracks.get(slot, false);
         let lives = track.is_some_and(|track| track.generation == view.generation);
         let (mark, context) = (self.draft.records.position(), self.records);
-        let form = if lives { Form::Hidden } else { Form::Despawned };
+        let form = if lives { RecordKind::Hidden } else { RecordKind::Despawned };
         self.records.write(form, slot as u32, &mut self.draft.records);
         if lives {
             self.draft.records.write(view.generation.into(), GENERATION_BITS);
@@ -315,9 +319,9 @@ impl<'a> Section<'a> {
 
     /// Sends a record on the reliable lane, which may outrun this packet's entries.
     #[cold]
-    fn parcel(&mut self, record: Carried, section: &Writer, bits: usize) -> Result<bool, Full> {
+    fn parcel(&mut self, record: Carried, section: &BitBuffer, bits: usize) -> Result<bool, Full> {
         let (slot, peer) = (record.slot(), &mut *self.peer);
-        let track = self.edition.tracks.get(slot, peer.views.views[slot].owned);
+        let track = self.snapshots.tracks.get(slot, peer.views.views[slot].owned);
         let mut entries = track.iter().flat_map(|track| &track.entries);
         if peer.outbox.is_busy() {
             // In the order of their slots, the same few would take the lane every time.
@@ -327,7 +331,7 @@ impl<'a> Section<'a> {
             return self.block(slot);
         }
         let receipt = Receipt::Parcel { record, tick: self.head.tick };
-        peer.outbox.push(Control::Parcel(section.as_bytes()), receipt);
+        peer.outbox.push(ControlMessage::Parcel(section.as_bytes()), receipt);
         peer.views.in_parcel.insert(slot);
         peer.views.ever_in_parcel.insert(slot);
         peer.entity_bits += bits as u64;

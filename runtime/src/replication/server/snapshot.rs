@@ -5,23 +5,23 @@ use std::sync::Arc;
 use sendtable_schema::bits::BitReader;
 use sendtable_schema::dynamic::{self, Handle};
 
-use super::cache::{Cache, Shelf};
-use super::copies::Copies;
+use super::cache::{CacheSlot, DeltaCache};
+use super::copies::TableSnapshots;
 use super::entries::TableChanges;
-use super::store::{Live, Store};
+use super::store::{Store, StoredEntity};
 use crate::replication::bitset::WorkSet;
-use crate::replication::class::{REST_TICKS, Shape, Viewer};
+use crate::replication::class::{EntityClass, REST_TICKS, Viewer};
 use crate::replication::state::History;
 use crate::replication::tables::Tables;
-use crate::replication::version::{Dialect, Scratch};
+use crate::replication::version::{Scratch, StateVersion};
 
 /// One entity's states for one kind of viewer.
 #[derive(Debug, Default)]
-pub(super) struct Track {
+pub(super) struct EntityHistory {
     /// The tick of the last state, or zero if the slot is empty.
     pub newest: u64,
     pub oldest: u64,
-    pub shelf: Shelf,
+    pub shelf: CacheSlot,
     /// The table entries that the last state names.
     pub entries: Vec<(usize, u32)>,
     pub history: History,
@@ -34,8 +34,8 @@ pub(super) struct Track {
 
 /// What publishing reads.
 pub(super) struct Source<'a> {
-    pub today: &'a Dialect,
-    /// For each of today's kinds, whether it can hold a handle.
+    pub current: &'a StateVersion,
+    /// For each of the current kinds, whether it can hold a handle.
     pub has_handles: &'a [bool],
     pub store: &'a Store,
     pub tables: &'a Tables,
@@ -45,22 +45,22 @@ pub(super) struct Source<'a> {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Tracks {
-    shared: Vec<Track>,
+pub(super) struct EntityHistories {
+    shared: Vec<EntityHistory>,
     /// The owners' copies.
-    owned: Vec<Option<Box<Track>>>,
+    owned: Vec<Option<Box<EntityHistory>>>,
 }
 
-impl Tracks {
+impl EntityHistories {
     #[inline]
-    pub fn get(&self, slot: usize, owned: bool) -> Option<&Track> {
+    pub fn get(&self, slot: usize, owned: bool) -> Option<&EntityHistory> {
         let track =
             if owned { self.owned.get(slot)?.as_deref()? } else { self.shared.get(slot)? };
         (track.newest != 0).then_some(track)
     }
 
     #[inline]
-    pub fn get_mut(&mut self, slot: usize, owned: bool) -> Option<&mut Track> {
+    pub fn get_mut(&mut self, slot: usize, owned: bool) -> Option<&mut EntityHistory> {
         let track = if owned {
             self.owned.get_mut(slot)?.as_deref_mut()?
         } else {
@@ -70,35 +70,35 @@ impl Tracks {
     }
 }
 
-pub(super) struct Edition {
-    pub dialect: Arc<Dialect>,
+pub(super) struct SnapshotStore {
+    pub version: Arc<StateVersion>,
 
     /// An edition that nobody reads is not kept up.
     pub readers: usize,
     is_current: bool,
-    pub tracks: Tracks,
+    pub tracks: EntityHistories,
     /// The slots whose shared track grew in the last ended tick.
     pub changed: WorkSet,
     /// The same for the owners' tracks, as peers and slots.
     pub changed_for_owner: Vec<(usize, usize)>,
-    pub cache: Cache,
-    pub copies: Copies,
+    pub cache: DeltaCache,
+    pub table_snapshots: TableSnapshots,
     scratch: Scratch,
     words: Vec<u64>,
     bytes: Vec<u8>,
 }
 
-impl Edition {
-    pub fn new(dialect: Arc<Dialect>) -> Self {
+impl SnapshotStore {
+    pub fn new(version: Arc<StateVersion>) -> Self {
         Self {
-            dialect,
+            version,
             readers: 0,
             is_current: false,
-            tracks: Tracks::default(),
+            tracks: EntityHistories::default(),
             changed: WorkSet::default(),
             changed_for_owner: Vec::new(),
-            cache: Cache::default(),
-            copies: Copies::default(),
+            cache: DeltaCache::default(),
+            table_snapshots: TableSnapshots::default(),
             scratch: Scratch::default(),
             words: Vec::new(),
             bytes: Vec::new(),
@@ -110,9 +110,9 @@ impl Edition {
         self.changed.clear();
         self.changed_for_owner.clear();
         self.cache.start_tick(source.tick);
-        self.copies.start_tick(source.table_changes);
+        self.table_snapshots.start_tick(source.table_changes);
         if self.readers == 0 {
-            self.tracks = Tracks::default();
+            self.tracks = EntityHistories::default();
         } else if self.is_current {
             source.store.changed.iter().for_each(|slot| self.publish_slot(slot, source, &reads));
         } else {
@@ -122,50 +122,52 @@ impl Edition {
     }
 
     fn publish_slot(&mut self, slot: usize, source: &Source<'_>, reads: impl Fn(usize) -> bool) {
-        if slot >= self.dialect.schema.max_entities as usize {
+        if slot >= self.version.schema.max_entities as usize {
             return;
         }
-        let Tracks { shared, owned } = &mut self.tracks;
+        let EntityHistories { shared, owned } = &mut self.tracks;
         if shared.len() <= slot {
-            shared.resize_with(slot + 1, Track::default);
+            shared.resize_with(slot + 1, EntityHistory::default);
             owned.resize_with(slot + 1, || None);
         }
         let (shared, owned) = (&mut shared[slot], &mut owned[slot]);
         let found = source.store.at(slot);
-        let (Some((generation, live)), Some(kind)) =
-            (found, found.and_then(|(_, live)| self.dialect.own_kind(live.kind)))
+        let (Some((generation, entity)), Some(kind)) =
+            (found, found.and_then(|(_, entity)| self.version.wire_kind(entity.kind)))
         else {
-            (*shared, *owned) = (Track::default(), None);
+            (*shared, *owned) = (EntityHistory::default(), None);
             return;
         };
-        let fresh = || Track { kind, generation, born: live.born, ..Track::default() };
-        if shared.born != live.born {
+        let fresh =
+            || EntityHistory { kind, generation, born: entity.born, ..EntityHistory::default() };
+        if shared.born != entity.born {
             (*shared, *owned) = (fresh(), None);
         }
         // A client knows a state by its tick. So that it never holds both copies under one tick,
         // and always takes its new copy for the later one, both tracks step when the owner does.
-        let owner = live.owner.filter(|&peer| reads(peer));
+        let owner = entity.owner.filter(|&peer| reads(peer));
         let reowned = std::mem::replace(&mut shared.owner, owner) != owner;
         if reowned {
             *owned = owner.map(|_| Box::new(fresh()));
         }
 
-        let shape = (live.kind, &source.today.shapes[live.kind]);
+        let class = (entity.kind, &source.current.classes[entity.kind]);
         for (track, viewer) in
             [(Some(shared), Viewer::Other), (owned.as_deref_mut(), Viewer::Owner)]
         {
             let Some(track) = track else { continue };
             let (scratch, copy) = (&mut self.scratch, &mut self.words);
-            if self.dialect.lower_entity(shape, &live.state, viewer, scratch, copy).is_none() {
+            if self.version.downgrade_entity(class, &entity.state, viewer, scratch, copy).is_none()
+            {
                 tracing::warn!(slot, "an entity does not fit an older version");
                 continue;
             }
-            if !track.advance(&self.dialect.shapes[kind], copy, live, reowned, source) {
+            if !track.advance(&self.version.classes[kind], copy, entity, reowned, source) {
                 continue;
             }
-            if source.has_handles[live.kind] {
-                shape.1.layout.unflatten(&live.state, &mut self.bytes);
-                track.list_entries(live.kind, &self.bytes, source);
+            if source.has_handles[entity.kind] {
+                class.1.layout.unflatten(&entity.state, &mut self.bytes);
+                track.list_entries(entity.kind, &self.bytes, source);
             }
             match owner.filter(|_| viewer == Viewer::Owner) {
                 Some(peer) => self.changed_for_owner.push((peer, slot)),
@@ -175,23 +177,23 @@ impl Edition {
     }
 }
 
-impl Track {
+impl EntityHistory {
     /// Adds `copy` as this tick's state, unless it is the last one again and nothing forces it.
     fn advance(
         &mut self,
-        shape: &Shape,
+        class: &EntityClass,
         copy: &mut [u64],
-        live: &Live,
+        entity: &StoredEntity,
         forced: bool,
         source: &Source<'_>,
     ) -> bool {
-        shape.teleports.set(copy, live.teleports.into());
+        class.teleports.set(copy, entity.teleports.into());
         if let Some((tick, last)) = self.history.newest() {
-            shape.rested.set(copy, shape.rested.get(last));
+            class.rested.set(copy, class.rested.get(last));
             if copy == last && !forced {
                 return false;
             }
-            shape.rested.set(copy, (source.tick - tick > REST_TICKS).into());
+            class.rested.set(copy, (source.tick - tick > REST_TICKS).into());
         }
         self.history.insert(source.tick, copy);
         while self.history.tick(1).is_some_and(|next| next + source.history_ticks <= source.tick) {
@@ -203,13 +205,13 @@ impl Track {
 
     fn list_entries(&mut self, kind: usize, bytes: &[u8], source: &Source<'_>) {
         self.entries.clear();
-        let schema = &source.today.schema;
+        let schema = &source.current.schema;
         // The bytes came from a state, so they have the right lengths.
         _ = dynamic::scan_handles(
             &mut BitReader::new(bytes),
             &schema.entities[kind].fields,
             &mut |handle| {
-                self.entries.extend(named_entry(handle, source.today, source.tables));
+                self.entries.extend(named_entry(handle, source.current, source.tables));
             },
         );
     }
@@ -218,10 +220,11 @@ impl Track {
 /// The table and index of a handle, if it is an entry that resolves.
 pub(super) fn named_entry(
     handle: Handle<'_>,
-    today: &Dialect,
+    current: &StateVersion,
     tables: &Tables,
 ) -> Option<(usize, u32)> {
     let Handle::Entry { table, index, stamp } = handle else { return None };
-    let table = today.schema.tables.binary_search_by(|each| each.name.as_str().cmp(table)).ok()?;
+    let table =
+        current.schema.tables.binary_search_by(|each| each.name.as_str().cmp(table)).ok()?;
     tables.resolve(table, index, stamp).map(|_| (table, index))
 }

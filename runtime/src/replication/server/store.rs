@@ -10,10 +10,10 @@ use crate::replication::bitset::WorkSet;
 /// entity still parse.
 const QUARANTINE_TICKS: u64 = 128;
 
-pub(crate) struct Live {
-    /// Among today's kinds.
+pub(crate) struct StoredEntity {
+    /// Among the current kinds.
     pub kind: usize,
-    /// In today's layout, with every field.
+    /// In the current layout, with every field.
     pub state: Vec<u64>,
     /// The game's own value, which is not quantised.
     pub value: Option<Box<dyn Any + Send + Sync>>,
@@ -31,7 +31,7 @@ pub(crate) struct Live {
     pub(super) invalid: bool,
 }
 
-impl Live {
+impl StoredEntity {
     pub(super) fn new(kind: usize, state: Vec<u64>, born: u64) -> Self {
         Self {
             kind,
@@ -51,7 +51,7 @@ impl Live {
 #[derive(Default)]
 struct Slot {
     generation: u16,
-    live: Option<Live>,
+    entity: Option<StoredEntity>,
     is_listed_free: bool,
 }
 
@@ -73,7 +73,7 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    /// `limits` are the served versions' `max_entities`, of which today's is `max_entities`.
+    /// `limits` are the served versions' `max_entities`, of which the current is `max_entities`.
     pub(super) fn new(max_entities: u32, limits: impl Iterator<Item = u32>) -> Self {
         let ends: BTreeSet<_> = limits.map(|limit| limit.min(max_entities)).collect();
         let bands = ends.into_iter().map(|end| Band { end, free: VecDeque::new() }).collect();
@@ -86,26 +86,26 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn at(&self, slot: usize) -> Option<(u16, &Live)> {
+    pub(super) fn at(&self, slot: usize) -> Option<(u16, &StoredEntity)> {
         let slot = self.slots.get(slot)?;
-        Some((slot.generation, slot.live.as_ref()?))
+        Some((slot.generation, slot.entity.as_ref()?))
     }
 
     #[inline]
-    pub fn get(&self, id: EntityId) -> Option<&Live> {
-        let (generation, live) = self.at(id.slot() as usize)?;
-        (generation == id.generation()).then_some(live)
+    pub fn get(&self, id: EntityId) -> Option<&StoredEntity> {
+        let (generation, entity) = self.at(id.slot() as usize)?;
+        (generation == id.generation()).then_some(entity)
     }
 
     #[inline]
-    pub fn get_mut(&mut self, id: EntityId) -> Option<&mut Live> {
+    pub fn get_mut(&mut self, id: EntityId) -> Option<&mut StoredEntity> {
         let slot = self.slots.get_mut(id.slot() as usize)?;
-        slot.live.as_mut().filter(|_| slot.generation == id.generation())
+        slot.entity.as_mut().filter(|_| slot.generation == id.generation())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (EntityId, &Live)> {
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, &StoredEntity)> {
         (0..).zip(&self.slots).filter_map(|(index, slot)| {
-            Some((EntityId::new(index, slot.generation), slot.live.as_ref()?))
+            Some((EntityId::new(index, slot.generation), slot.entity.as_ref()?))
         })
     }
 
@@ -118,7 +118,7 @@ impl Store {
             while let Some((index, _)) = band.free.pop_front_if(is_rested) {
                 let slot = &mut self.slots[index as usize];
                 slot.is_listed_free = false;
-                if slot.live.is_none() {
+                if slot.entity.is_none() {
                     return Some(EntityId::new(index, slot.generation.wrapping_add(1).max(1)));
                 }
             }
@@ -129,32 +129,32 @@ impl Store {
         None
     }
 
-    pub(super) fn insert(&mut self, id: EntityId, live: Live) {
+    pub(super) fn insert(&mut self, id: EntityId, entity: StoredEntity) {
         let index = id.slot() as usize;
         if self.slots.len() <= index {
             self.slots.resize_with(index + 1, Slot::default);
         }
         let slot = &mut self.slots[index];
-        (slot.generation, slot.live) = (id.generation(), Some(live));
+        (slot.generation, slot.entity) = (id.generation(), Some(entity));
         self.touch(index);
     }
 
-    pub(super) fn remove(&mut self, index: usize, tick: u64) -> Option<Live> {
+    pub(super) fn remove(&mut self, index: usize, tick: u64) -> Option<StoredEntity> {
         let slot = self.slots.get_mut(index)?;
-        let live = slot.live.take()?;
+        let entity = slot.entity.take()?;
         if !std::mem::replace(&mut slot.is_listed_free, true) {
             let band = self.bands.partition_point(|band| band.end as usize <= index);
             self.bands[band].free.push_back((index as u32, tick));
         }
         self.touch(index);
-        Some(live)
+        Some(entity)
     }
 
     /// Frees whatever a peer owns.
     pub(super) fn disown(&mut self, peer: usize) {
         for index in 0..self.slots.len() {
-            let live = self.slots[index].live.as_mut();
-            if live.and_then(|live| live.owner.take_if(|owner| *owner == peer)).is_some() {
+            let entity = self.slots[index].entity.as_mut();
+            if entity.and_then(|entity| entity.owner.take_if(|owner| *owner == peer)).is_some() {
                 self.touch(index);
             }
         }
@@ -175,7 +175,7 @@ mod tests {
         let mut store = Store::new(8, [8, 3, 20].into_iter());
         let spawn = |store: &mut Store| {
             let id = store.allocate(1)?;
-            store.insert(id, Live::new(0, Vec::new(), 1));
+            store.insert(id, StoredEntity::new(0, Vec::new(), 1));
             Some(id.slot())
         };
         assert!(std::iter::from_fn(|| spawn(&mut store)).eq(0..8));

@@ -3,8 +3,8 @@
 use std::collections::BinaryHeap;
 
 use super::log::Carried;
-use super::snapshot::{Edition, Track, Tracks};
-use super::store::{Live, Store};
+use super::snapshot::{EntityHistories, EntityHistory, SnapshotStore};
+use super::store::{Store, StoredEntity};
 use crate::replication::bitset::{BitSet, WorkSet};
 
 /// The head start, in ticks of waiting, of an entity that is entering or leaving a peer's sight.
@@ -46,7 +46,7 @@ impl View {
 
     /// The distances to the baseline and from it to its prior; zero for each that is missing.
     #[inline]
-    pub fn references(&self, track: &Track) -> (u64, u8) {
+    pub fn references(&self, track: &EntityHistory) -> (u64, u8) {
         let Some(room) = self.acked.checked_sub(track.oldest) else { return (0, 0) };
         let (back, gap) = (track.newest - self.acked, self.earlier.trailing_zeros() + 1);
         let has_prior = self.earlier != 0 && u64::from(gap) <= room && back <= MAX_MOTION_TICKS;
@@ -124,25 +124,25 @@ impl Views {
     }
 
     /// Whether the peer is to see an entity once the tick ends.
-    pub fn wants(&self, slot: usize, live: &Live) -> bool {
-        self.setting(slot).unwrap_or(live.public)
+    pub fn wants(&self, slot: usize, entity: &StoredEntity) -> bool {
+        self.setting(slot).unwrap_or(entity.public)
     }
 
     /// Starts streaming every entity in sight.
-    pub fn start(&mut self, peer: usize, store: &Store, edition: &Edition, tick: u64) {
-        (0..store.end()).for_each(|slot| self.review(slot, peer, store, edition, tick));
+    pub fn start(&mut self, peer: usize, store: &Store, snapshots: &SnapshotStore, tick: u64) {
+        (0..store.end()).for_each(|slot| self.review(slot, peer, store, snapshots, tick));
         self.unsynced = self.changed.clone();
     }
 
     /// Takes in the tick that has just been published.
-    pub fn end_tick(&mut self, peer: usize, store: &Store, edition: &Edition, tick: u64) {
+    pub fn end_tick(&mut self, peer: usize, store: &Store, snapshots: &SnapshotStore, tick: u64) {
         let mut touched = std::mem::take(&mut self.touched);
         for slot in store.touched.iter().chain(touched.iter()) {
-            self.review(slot, peer, store, edition, tick);
+            self.review(slot, peer, store, snapshots, tick);
         }
         touched.clear();
         self.touched = touched;
-        self.changed.add_filtered(&edition.changed, |word| self.visible.word(word));
+        self.changed.add_filtered(&snapshots.changed, |word| self.visible.word(word));
         self.queue.clear();
     }
 
@@ -167,7 +167,7 @@ impl Views {
             self.queue.extend(self.due.iter().map(|slot| {
                 let view = &self.views[slot];
                 let priority =
-                    view.priority * store.at(slot).map_or(1.0, |(_, live)| live.priority);
+                    view.priority * store.at(slot).map_or(1.0, |(_, entity)| entity.priority);
                 let waited = ((tick as u32).wrapping_sub(view.waiting_from) as f32).max(0.5);
                 // Positive floats sort as their bits do.
                 ((priority * waited).to_bits(), std::cmp::Reverse(slot as u32))
@@ -194,7 +194,7 @@ impl Views {
         view.ack(tick);
     }
 
-    pub fn lost(&mut self, record: Carried, section_tick: u64, tracks: &Tracks) {
+    pub fn lost(&mut self, record: Carried, section_tick: u64, tracks: &EntityHistories) {
         let (slot, view) = (record.slot(), &mut self.views[record.slot()]);
         if section_tick < view.since {
             return;
@@ -210,10 +210,18 @@ impl Views {
         }
     }
 
-    fn review(&mut self, slot: usize, peer: usize, store: &Store, edition: &Edition, tick: u64) {
-        let live = store.at(slot).map(|(_, live)| live).filter(|live| self.wants(slot, live));
-        let owned = live.is_some_and(|live| live.owner == Some(peer));
-        if let Some(track) = live.and_then(|_| edition.tracks.get(slot, owned)) {
+    fn review(
+        &mut self,
+        slot: usize,
+        peer: usize,
+        store: &Store,
+        snapshots: &SnapshotStore,
+        tick: u64,
+    ) {
+        let entity =
+            store.at(slot).map(|(_, entity)| entity).filter(|entity| self.wants(slot, entity));
+        let owned = entity.is_some_and(|entity| entity.owner == Some(peer));
+        if let Some(track) = entity.and_then(|_| snapshots.tracks.get(slot, owned)) {
             let entering = self.visible.insert(slot);
             let view = self.view_mut(slot);
             if !entering && view.owned == owned && view.since >= track.born {

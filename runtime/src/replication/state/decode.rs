@@ -5,19 +5,19 @@ use sendtable_schema::fewest_bits;
 
 use super::layout::{Cell, Content, Sequence, Style};
 use super::model::gap_order;
-use super::{Baseline, Layout, MAX_STATE_WORDS, Motion, Run, RunBuilder, push_run};
-use crate::replication::wire::{Malformed, Reader, read_below, read_number};
+use super::{Baseline, MAX_STATE_WORDS, Motion, Run, RunBuilder, StateLayout, push_run};
+use crate::replication::wire::{BitReader, Malformed, read_below, read_number};
 
 /// Reads blocks onto the end of a vector.
 pub(crate) struct Decoder<'a, 'b> {
-    pub reader: &'a mut Reader<'b>,
+    pub reader: &'a mut BitReader<'b>,
     /// Gains the bits spent on each of the record's fields. Empty if nobody asks.
     pub field_bits: &'a mut [u64],
 }
 
 impl Decoder<'_, '_> {
-    /// Reads what [`Layout::write_whole`] wrote.
-    pub fn whole(&mut self, layout: &Layout, out: &mut Vec<u64>) -> Result<(), Malformed> {
+    /// Reads what [`StateLayout::write_whole`] wrote.
+    pub fn whole(&mut self, layout: &StateLayout, out: &mut Vec<u64>) -> Result<(), Malformed> {
         if self.reader.read_bit()? {
             return self.delta(layout, Baseline::still(layout.zero()), out);
         }
@@ -35,10 +35,10 @@ impl Decoder<'_, '_> {
         check_size(out.len())
     }
 
-    /// Reads what [`Layout::write_delta`] wrote.
+    /// Reads what [`StateLayout::write_delta`] wrote.
     pub fn delta(
         &mut self,
-        layout: &Layout,
+        layout: &StateLayout,
         baseline: Baseline<'_>,
         out: &mut Vec<u64>,
     ) -> Result<(), Malformed> {

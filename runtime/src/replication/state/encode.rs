@@ -5,8 +5,8 @@ use sendtable_schema::fewest_bits;
 
 use super::layout::{Cell, Content, Sequence, Style};
 use super::model::gap_order;
-use super::{Baseline, Layout, Motion, Run};
-use crate::replication::wire::{Writer, bit_length};
+use super::{Baseline, Motion, Run, StateLayout};
+use crate::replication::wire::{BitBuffer, bit_length};
 
 /// Writes ascending positions, each as `1 1` if it follows the last directly and otherwise as
 /// `1 0` and its gap. A zero bit ends them.
@@ -17,7 +17,7 @@ struct Positions {
 
 impl Positions {
     #[inline]
-    fn write(&mut self, position: usize, writer: &mut Writer) {
+    fn write(&mut self, position: usize, writer: &mut BitBuffer) {
         match (position - self.next).checked_sub(1) {
             None => writer.write(0b11, 2),
             Some(skipped) => {
@@ -29,9 +29,9 @@ impl Positions {
     }
 }
 
-impl Layout {
+impl StateLayout {
     /// Writes a state that needs no other: its cells as they are, or those that are not zero.
-    pub fn write_whole(&self, state: &[u64], writer: &mut Writer) {
+    pub fn write_whole(&self, state: &[u64], writer: &mut BitBuffer) {
         let filled = self.words.iter().zip(state).map(|(word, &value)| word.differing(value, 0));
         let sparse = 2 * filled.map(u64::count_ones).sum::<u32>() < self.cells.len() as u32;
         writer.write_bit(sparse);
@@ -47,7 +47,7 @@ impl Layout {
     }
 
     /// Writes how `state` differs from a baseline.
-    pub fn write_delta(&self, state: &[u64], baseline: Baseline<'_>, writer: &mut Writer) {
+    pub fn write_delta(&self, state: &[u64], baseline: Baseline<'_>, writer: &mut BitBuffer) {
         let count = self.words.len();
         let (new, old, mut prior) =
             (&state[..count], &baseline.state[..count], &baseline.prior[..count]);
@@ -108,7 +108,7 @@ impl Layout {
 
 /// Writes a value that is known to differ from `last`.
 #[inline]
-fn write_change(cell: Cell, value: u64, last: u64, writer: &mut Writer) {
+fn write_change(cell: Cell, value: u64, last: u64, writer: &mut BitBuffer) {
     match cell.style {
         Style::Label if cell.bits == 1 => {}
         Style::Label => writer.write(value, cell.bits),
@@ -133,7 +133,7 @@ impl Sequence {
         old: Run<'_>,
         prior: Run<'_>,
         motion: Motion,
-        writer: &mut Writer,
+        writer: &mut BitBuffer,
     ) {
         writer.write_bit(new.count != old.count);
         if new.count != old.count {
@@ -159,7 +159,7 @@ impl Sequence {
     }
 
     /// Writes the bytes between the start and the end that both have in common.
-    fn write_bytes(&self, new: Run<'_>, old: Run<'_>, writer: &mut Writer) {
+    fn write_bytes(&self, new: Run<'_>, old: Run<'_>, writer: &mut BitBuffer) {
         let (new_len, old_len) = (self.byte_len(new.count), self.byte_len(old.count));
         let shared = new_len.min(old_len);
         let head = (0..shared).take_while(|&at| new.byte(at) == old.byte(at)).count();

@@ -5,10 +5,10 @@
 use sendtable_schema::bits::{BitReader, BitWriter, mask, unzigzag, zigzag};
 
 use super::layout::{Content, Sequence, Step};
-use super::{Layout, MAX_STATE_WORDS, Run, RunBuilder, Runs};
+use super::{MAX_STATE_WORDS, Run, RunBuilder, Runs, StateLayout};
 use crate::replication::wire::Malformed;
 
-impl Layout {
+impl StateLayout {
     /// Replaces `out` with the block for a record's encoded fields.
     pub fn flatten(&self, bytes: &[u8], out: &mut Vec<u64>) -> Result<(), Malformed> {
         let mut reader = BitReader::new(bytes);

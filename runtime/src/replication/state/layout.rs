@@ -92,7 +92,7 @@ impl Word {
         ((difference & !self.tops).wrapping_add(!self.tops) | difference) & self.tops
     }
 
-    /// The positions in [`Layout::cells`] of the cells whose top bits are in `tops`.
+    /// The positions in [`StateLayout::cells`] of the cells whose top bits are in `tops`.
     #[inline]
     pub fn cells(&self, mut tops: u64) -> impl Iterator<Item = usize> {
         std::iter::from_fn(move || {
@@ -111,7 +111,7 @@ pub(super) enum Content {
     Bits {
         varint_prefix: bool,
     },
-    List(Layout),
+    List(StateLayout),
 }
 
 #[derive(Debug)]
@@ -156,7 +156,7 @@ pub(super) enum Step {
 
 /// The shape of a record's blocks.
 #[derive(Debug, Default)]
-pub(crate) struct Layout {
+pub(crate) struct StateLayout {
     pub(super) cells: Vec<Cell>,
     pub(super) words: Vec<Word>,
     pub(super) sequences: Vec<Sequence>,
@@ -173,7 +173,7 @@ struct Place {
     linear: bool,
 }
 
-impl Layout {
+impl StateLayout {
     /// `None` if the record has too many parts.
     pub fn new(fields: &[Field]) -> Option<Self> {
         Self::default().with_fields(fields)
@@ -191,7 +191,7 @@ impl Layout {
     }
 
     /// Adds a cell that travels in deltas but is no part of the record.
-    pub fn add_mark(&mut self, bits: u8) -> Cell {
+    pub fn add_flag_cell(&mut self, bits: u8) -> Cell {
         self.add_cell(bits, Style::Label, NO_FIELD)
     }
 

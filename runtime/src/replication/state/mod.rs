@@ -16,7 +16,7 @@ mod tests;
 
 pub(crate) use decode::Decoder;
 pub(crate) use history::History;
-pub(crate) use layout::{Cell, Layout, Selection};
+pub(crate) use layout::{Cell, Selection, StateLayout};
 pub(crate) use model::{Baseline, Motion};
 
 /// The most words in one state.

@@ -2,7 +2,7 @@
 
 use sendtable_schema::fewest_bits;
 
-use super::layout::{Cell, Layout, Style};
+use super::layout::{Cell, StateLayout, Style};
 use crate::replication::wire::bit_length;
 
 /// The states that a delta refers to.
@@ -48,7 +48,7 @@ impl Motion {
     }
 }
 
-impl Layout {
+impl StateLayout {
     /// The order of the gaps in a list of changed cells and sequences.
     #[inline]
     pub(super) fn gap_order(&self) -> u8 {

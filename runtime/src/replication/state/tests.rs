@@ -1,17 +1,17 @@
 use fastrand::Rng;
 
-use super::{Baseline, Decoder, History, Layout, Motion};
-use crate::replication::tests::samples::{Drift, corrupt, dialect};
-use crate::replication::wire::{Malformed, Reader, Writer};
+use super::{Baseline, Decoder, History, Motion, StateLayout};
+use crate::replication::tests::samples::{Drift, corrupt, version};
+use crate::replication::wire::{BitBuffer, BitReader, Malformed};
 
-fn flatten(layout: &Layout, bytes: &[u8]) -> Vec<u64> {
+fn flatten(layout: &StateLayout, bytes: &[u8]) -> Vec<u64> {
     let mut state = Vec::new();
     layout.flatten(bytes, &mut state).unwrap();
     state
 }
 
-fn encode(layout: &Layout, state: &[u64], baseline: Option<Baseline<'_>>) -> Writer {
-    let mut writer = Writer::default();
+fn encode(layout: &StateLayout, state: &[u64], baseline: Option<Baseline<'_>>) -> BitBuffer {
+    let mut writer = BitBuffer::default();
     match baseline {
         Some(baseline) => layout.write_delta(state, baseline, &mut writer),
         None => layout.write_whole(state, &mut writer),
@@ -20,11 +20,11 @@ fn encode(layout: &Layout, state: &[u64], baseline: Option<Baseline<'_>>) -> Wri
 }
 
 fn decode(
-    layout: &Layout,
+    layout: &StateLayout,
     bytes: &[u8],
     baseline: Option<Baseline<'_>>,
 ) -> Result<Vec<u64>, Malformed> {
-    let (mut reader, mut state) = (Reader::new(bytes), Vec::new());
+    let (mut reader, mut state) = (BitReader::new(bytes), Vec::new());
     let mut decoder = Decoder { reader: &mut reader, field_bits: &mut [0; 30] };
     match baseline {
         Some(baseline) => decoder.delta(layout, baseline, &mut state)?,
@@ -36,7 +36,7 @@ fn decode(
 
 #[test]
 fn a_delta_has_the_documented_bits() {
-    let layout = Layout::new(&dialect().schema.entities[2].fields).unwrap();
+    let layout = StateLayout::new(&version().schema.entities[2].fields).unwrap();
     let point = |x: u64, on: u64, y: u64| [x | on << 12 | y << 13];
     let (prior, state, new) = (point(100, 0, 7), point(110, 0, 7), point(131, 1, 4));
     let baseline = Baseline { state: &state, prior: &prior, motion: Motion::new(2, 1) };
@@ -52,9 +52,9 @@ fn a_delta_has_the_documented_bits() {
 
 #[test]
 fn every_type_survives_flattening_and_any_delta() {
-    let (dialect, mut random) = (dialect(), Rng::with_seed(1));
-    for (entity, shape) in dialect.schema.entities.iter().zip(&dialect.shapes) {
-        let (layout, mut drift) = (&shape.layout, Drift::new(&entity.fields));
+    let (version, mut random) = (version(), Rng::with_seed(1));
+    for (entity, class) in version.schema.entities.iter().zip(&version.classes) {
+        let (layout, mut drift) = (&class.layout, Drift::new(&entity.fields));
         let (mut states, mut bytes) = (Vec::new(), Vec::new());
         for count in 1..=2000_usize {
             let encoded = drift.next(&mut random);
@@ -76,8 +76,8 @@ fn every_type_survives_flattening_and_any_delta() {
 
 #[test]
 fn compare_names_exactly_the_fields_that_differ() {
-    let (dialect, mut random) = (dialect(), Rng::with_seed(2));
-    let (fields, layout) = (&dialect.schema.entities[1].fields, &dialect.shapes[1].layout);
+    let (version, mut random) = (version(), Rng::with_seed(2));
+    let (fields, layout) = (&version.schema.entities[1].fields, &version.classes[1].layout);
     let mut drift = Drift::new(fields);
     let split = |bytes: &[u8]| sendtable_schema::dynamic::decode_fields(fields, bytes).unwrap();
     for _ in 0..300 {
@@ -92,9 +92,9 @@ fn compare_names_exactly_the_fields_that_differ() {
 
 #[test]
 fn hostile_deltas_give_an_error_or_a_state_that_is_safe_to_use() {
-    let (dialect, mut random) = (dialect(), Rng::with_seed(3));
+    let (version, mut random) = (version(), Rng::with_seed(3));
     let (layout, mut drift) =
-        (&dialect.shapes[1].layout, Drift::new(&dialect.schema.entities[1].fields));
+        (&version.classes[1].layout, Drift::new(&version.schema.entities[1].fields));
     let (mut state, mut prior) = (layout.zero().to_vec(), layout.zero().to_vec());
     let mut accepted = 0;
     for _ in 0..20_000 {

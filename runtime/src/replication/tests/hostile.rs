@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::samples::{Drift, corrupt, dialect};
-use crate::connection::{InternalLane, Rider};
+use super::samples::{Drift, corrupt, version};
+use crate::connection::{InternalChannel, Replicator};
 use crate::replication::wire::{
-    Control, EntryUpdate, Form, LevelStart, Records, Writer, read_copy, write_copy,
+    BitBuffer, ControlMessage, EntryUpdate, LevelStart, RecordCoder, RecordKind,
+    read_table_snapshot, write_table_snapshot,
 };
 use crate::replication::{
-    ClientSettings, ClientWorld, Dialect, Level, ReadBuffers, ServerSettings, ServerWorld,
+    ClientSettings, ClientWorld, Level, ReadBuffers, ServerSettings, ServerWorld, StateVersion,
 };
 use crate::{EntityId, Time};
 
@@ -29,12 +30,12 @@ struct Duel {
 }
 
 impl Duel {
-    fn new(dialect: &Arc<Dialect>, seed: u64, damage: u32) -> Self {
-        let mut server = ServerWorld::new(std::slice::from_ref(dialect), ServerSettings::default());
+    fn new(version: &Arc<StateVersion>, seed: u64, damage: u32) -> Self {
+        let mut server = ServerWorld::new(std::slice::from_ref(version), ServerSettings::default());
         server.add_peer(0, 0);
         server.admit(0);
         let settings = ClientSettings { max_state_bytes: MAX_STATE_BYTES, ..Default::default() };
-        let client = ClientWorld::new(Arc::clone(dialect), settings);
+        let client = ClientWorld::new(Arc::clone(version), settings);
         Self {
             server,
             client,
@@ -46,10 +47,10 @@ impl Duel {
         }
     }
 
-    fn play(&mut self, dialect: &Dialect, ticks: u32) {
+    fn play(&mut self, version: &StateVersion, ticks: u32) {
         let mut drifts: Vec<_> =
-            dialect.schema.entities.iter().map(|kind| Drift::new(&kind.fields)).collect();
-        let mut keys = Drift::new(&dialect.schema.input.as_ref().unwrap().fields);
+            version.schema.entities.iter().map(|kind| Drift::new(&kind.fields)).collect();
+        let mut keys = Drift::new(&version.schema.input.as_ref().unwrap().fields);
         for _ in 0..ticks {
             (0..3).for_each(|_| self.act(&mut drifts));
             self.client.send_input(&keys.next(&mut self.random)).unwrap();
@@ -60,7 +61,7 @@ impl Duel {
 
     fn act(&mut self, drifts: &mut [Drift<'_>]) {
         let (server, random) = (&mut self.server, &mut self.random);
-        let all: Vec<_> = server.entities().iter().map(|(id, live)| (id, live.kind)).collect();
+        let all: Vec<_> = server.entities().iter().map(|(id, entity)| (id, entity.kind)).collect();
         match (random.u8(..200), random.choice(all)) {
             (0, _) => {
                 server.start_level(Level { number: random.u64(..), name: "next".into() }).unwrap()
@@ -92,15 +93,15 @@ impl Duel {
         };
         *now += Duration::from_millis(16);
         self.server.end_tick(*now);
-        let (mut server, mut buffer) = (self.server.rider(0).unwrap(), [0; 500]);
+        let (mut server, mut buffer) = (self.server.replicator(0).unwrap(), [0; 500]);
         loop {
             server.flush(|message| {
                 *refusals += u32::from(
-                    client.read_internal(*now, InternalLane::Tables, &maul(message)).is_err(),
+                    client.read_internal(*now, InternalChannel::ToClient, &maul(message)).is_err(),
                 );
                 Some(0)
             });
-            server.internal_acked(InternalLane::Tables, 0);
+            server.internal_acked(InternalChannel::ToClient, 0);
             *packets += 1;
             let len @ 1.. = server.write(*now, *packets, &mut buffer) else { break };
             *refusals += u32::from(client.read(*now, *packets, &maul(&buffer[..len])).is_err());
@@ -108,7 +109,7 @@ impl Duel {
         }
         client.flush(|message| {
             *refusals += u32::from(
-                server.read_internal(*now, InternalLane::Control, &maul(message)).is_err(),
+                server.read_internal(*now, InternalChannel::ToServer, &maul(message)).is_err(),
             );
         });
         if let len @ 1.. = client.write(*now, *packets, &mut buffer) {
@@ -139,10 +140,10 @@ impl Duel {
 
 #[test]
 fn undamaged_bytes_are_never_refused_and_carry_every_type() {
-    let dialect = dialect();
+    let version = version();
     for seed in 0..10 {
-        let mut duel = Duel::new(&dialect, seed, 0);
-        duel.play(&dialect, 200);
+        let mut duel = Duel::new(&version, seed, 0);
+        duel.play(&version, 200);
         let ids: Vec<EntityId> = duel.server.entities().iter().map(|(id, _)| id).collect();
         for &id in &ids {
             duel.server.set_public(id, true).unwrap();
@@ -150,9 +151,9 @@ fn undamaged_bytes_are_never_refused_and_carry_every_type() {
         }
         (0..5).for_each(|_| duel.exchange());
         assert_eq!((duel.refusals, duel.client.entities().count()), (0, ids.len()), "seed {seed}");
-        for (id, live) in duel.server.entities().iter() {
+        for (id, entity) in duel.server.entities().iter() {
             let mut expected = Vec::new();
-            dialect.shapes[live.kind].layout.unflatten(&live.state, &mut expected);
+            version.classes[entity.kind].layout.unflatten(&entity.state, &mut expected);
             assert_eq!(duel.client.entity(id, &mut ReadBuffers::default()).unwrap().2, expected);
         }
     }
@@ -160,10 +161,10 @@ fn undamaged_bytes_are_never_refused_and_carry_every_type() {
 
 #[test]
 fn damaged_bytes_panic_neither_side() {
-    let (dialect, mut refusals) = (dialect(), 0);
+    let (version, mut refusals) = (version(), 0);
     for seed in 0..400 {
-        let mut duel = Duel::new(&dialect, seed, [2, 6, 20][seed as usize % 3]);
-        duel.play(&dialect, 50);
+        let mut duel = Duel::new(&version, seed, [2, 6, 20][seed as usize % 3]);
+        duel.play(&version, 50);
         refusals += duel.refusals;
     }
     assert!(refusals > 1000, "{refusals}");
@@ -174,9 +175,15 @@ fn a_copy_cannot_inflate_or_share_prefixes_beyond_its_limit() {
     let entry =
         |index| EntryUpdate { index, tick: 1, text: Some("x".repeat(60_000)), data: Vec::new() };
     let [few, many] = [5, 50].map(|count| (0..count).map(entry).collect::<Vec<_>>());
-    assert_eq!(read_copy(&write_copy(&few)), Ok(few));
-    assert!(write_copy(&many).len() < 300 && read_copy(&write_copy(&many)).is_err());
-    assert!(read_copy(&miniz_oxide::deflate::compress_to_vec(&vec![0x7f; 8 << 20], 6)).is_err());
+    assert_eq!(read_table_snapshot(&write_table_snapshot(&few)), Ok(few));
+    assert!(
+        write_table_snapshot(&many).len() < 300
+            && read_table_snapshot(&write_table_snapshot(&many)).is_err()
+    );
+    assert!(
+        read_table_snapshot(&miniz_oxide::deflate::compress_to_vec(&vec![0x7f; 8 << 20], 6))
+            .is_err()
+    );
 }
 
 #[test]
@@ -184,12 +191,12 @@ fn a_copy_that_inflates_to_damaged_entries_is_refused_or_read() {
     let mut random = Rng::with_seed(1);
     let entry =
         |index| EntryUpdate { index, tick: 9, text: Some(format!("é{index}")), data: vec![1] };
-    let copy = write_copy(&(0..6).map(entry).collect::<Vec<_>>());
+    let copy = write_table_snapshot(&(0..6).map(entry).collect::<Vec<_>>());
     let plain = miniz_oxide::inflate::decompress_to_vec(&copy).unwrap();
     let refused = (0..2000).filter(|_| {
         let mut plain = plain.clone();
         corrupt(&mut plain, &mut random);
-        read_copy(&miniz_oxide::deflate::compress_to_vec(&plain, 0)).is_err()
+        read_table_snapshot(&miniz_oxide::deflate::compress_to_vec(&plain, 0)).is_err()
     });
     assert!((1000..2000).contains(&refused.count()));
 }
@@ -200,8 +207,8 @@ fn a_small_schema_cannot_ask_for_huge_layouts() {
         |n| format!("[entity.E{n}]\nfields = [{{ name = 'a', type = 'bool', array = 500000 }}]\n");
     let text = format!("[protocol]\nname = 'Huge'\n{}", (10..30).map(entity).collect::<String>());
     let schema = sendtable_codegen::__private::parse(&text).unwrap();
-    let error =
-        Dialect::all(&sendtable_schema::Versions::new(schema, Vec::new()).unwrap()).unwrap_err();
+    let error = StateVersion::all(&sendtable_schema::Versions::new(schema, Vec::new()).unwrap())
+        .unwrap_err();
     assert!(error.to_string().contains("`E18` is too large"), "{error}");
 }
 
@@ -210,23 +217,26 @@ fn scattered_entries_and_slots_are_refused_as_soon_as_they_pass_the_limit() {
     let text = "[protocol]\nname = 'Vast'\nmax_entities = 1048576\n[entity.Dot]\n\
                 [table.Names]\nmax = 1048576\nmax_len = 1";
     let schema = sendtable_codegen::__private::parse(text).unwrap();
-    let dialects = Dialect::all(&sendtable_schema::Versions::new(schema, Vec::new()).unwrap());
-    let dialect = dialects.unwrap().remove(0);
+    let versions = StateVersion::all(&sendtable_schema::Versions::new(schema, Vec::new()).unwrap());
+    let version = versions.unwrap().remove(0);
     let indices = || (1..2048).map(|page| page * 512 - 1);
 
     let entry = |index| EntryUpdate { index, text: Some(String::new()), ..Default::default() };
-    let deflated = &write_copy(&indices().map(entry).collect::<Vec<_>>());
+    let deflated = &write_table_snapshot(&indices().map(entry).collect::<Vec<_>>());
     // A section of tick 1 with no entries, whose records all despawn.
-    let (mut section, mut records) = (Writer::default(), Records::new(20));
+    let (mut section, mut records) = (BitBuffer::default(), RecordCoder::new(20));
     section.write(0b11, 17 + 4 + 2 + 1);
-    indices().for_each(|slot| records.write(Form::Despawned, slot, &mut section));
+    indices().for_each(|slot| records.write(RecordKind::Despawned, slot, &mut section));
     section.write(0, 2);
 
-    for message in [Control::Entries { table: 0, deflated }, Control::Parcel(section.as_bytes())] {
-        let mut client = Duel::new(&dialect, 1, 0).client;
-        let level = Control::Level(LevelStart { number: 0, tick: 1, tick_rate: 60, name: "" });
-        let outcomes = [level, Control::Loaded, message]
-            .map(|it| client.read_internal(Time::ZERO, InternalLane::Tables, &it.to_bytes()));
+    for message in
+        [ControlMessage::Entries { table: 0, deflated }, ControlMessage::Parcel(section.as_bytes())]
+    {
+        let mut client = Duel::new(&version, 1, 0).client;
+        let level =
+            ControlMessage::Level(LevelStart { number: 0, tick: 1, tick_rate: 60, name: "" });
+        let outcomes = [level, ControlMessage::Loaded, message]
+            .map(|it| client.read_internal(Time::ZERO, InternalChannel::ToClient, &it.to_bytes()));
         assert_eq!(outcomes[..2], [Ok(()); 2]);
         assert!(outcomes[2].unwrap_err().contains("max_state_bytes"), "{outcomes:?}");
         assert!(client.stats().memory_bytes < 2 * MAX_STATE_BYTES);

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use sendtable_schema::bits::mask;
 use sendtable_schema::{Field, Kind, Type, Value, Versions, dynamic};
 
-use crate::replication::Dialect;
+use crate::replication::StateVersion;
 
 const SCHEMA: &str = r#"
 [protocol]
@@ -79,9 +79,9 @@ fields = [{ name = "x", type = "u12", predict = "linear" }, { name = "on", type 
 fields = [{ name = "yaw", type = "angle", bits = 16 }, { name = "said", type = "bytes", max = 200 }]
 "#;
 
-pub(crate) fn dialect() -> Arc<Dialect> {
+pub(crate) fn version() -> Arc<StateVersion> {
     let schema = sendtable_codegen::__private::parse(SCHEMA).unwrap();
-    Dialect::all(&Versions::new(schema, Vec::new()).unwrap()).unwrap().remove(0)
+    StateVersion::all(&Versions::new(schema, Vec::new()).unwrap()).unwrap().remove(0)
 }
 
 /// The values of some fields, which change a little at a time.

@@ -3,7 +3,7 @@
 //! A *number of order k* below 2^k is a one bit and then k bits. A larger one, of bit length n, is
 //! n - k zero bits, a one bit, and then its low n - 1 bits.
 
-pub(crate) use sendtable_schema::bits::BitReader as Reader;
+pub(crate) use sendtable_schema::bits::BitReader;
 use sendtable_schema::bits::{ReadError, mask};
 
 /// State that breaks the format, or a limit on memory.
@@ -45,7 +45,7 @@ const STORE_BITS: u8 = 56;
 
 /// A growing bit string, low bit first, that keeps its memory when cleared.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Writer {
+pub(crate) struct BitBuffer {
     /// Longer than the content, so that every write is one unconditional word store.
     bytes: Vec<u8>,
     bits: usize,
@@ -53,7 +53,7 @@ pub(crate) struct Writer {
     partial: u64,
 }
 
-impl Writer {
+impl BitBuffer {
     #[inline]
     pub fn position(&self) -> usize {
         self.bits
@@ -164,7 +164,7 @@ fn grown(mut bytes: Vec<u8>) -> Vec<u8> {
 
 /// Reads a number of an order below 64.
 #[inline]
-pub(crate) fn read_number(reader: &mut Reader<'_>, order: u8) -> Result<u64, Malformed> {
+pub(crate) fn read_number(reader: &mut BitReader<'_>, order: u8) -> Result<u64, Malformed> {
     let ahead = { *reader }.read(reader.remaining().min(64) as u8)?;
     let zeros = ahead.trailing_zeros() as u8;
     reader.skip(zeros.into())?;
@@ -178,7 +178,7 @@ pub(crate) fn read_number(reader: &mut Reader<'_>, order: u8) -> Result<u64, Mal
 /// Reads a number that must be below `limit`.
 #[inline]
 pub(crate) fn read_below(
-    reader: &mut Reader<'_>,
+    reader: &mut BitReader<'_>,
     order: u8,
     limit: usize,
 ) -> Result<usize, Malformed> {
@@ -188,7 +188,7 @@ pub(crate) fn read_below(
 
 /// Appends `len` bytes that need not be aligned.
 pub(crate) fn read_bytes(
-    reader: &mut Reader<'_>,
+    reader: &mut BitReader<'_>,
     len: usize,
     out: &mut Vec<u8>,
 ) -> Result<(), Malformed> {
@@ -204,7 +204,7 @@ mod tests {
 
     #[test]
     fn numbers_have_the_documented_bits() {
-        let mut writer = Writer::default();
+        let mut writer = BitBuffer::default();
         writer.write_number(2, 2); // 1, then 0 1
         writer.write_number(6, 2); // 0 1, then 0 1
         assert_eq!((writer.position(), writer.as_bytes()), (7, &[0b101_0101][..]));
@@ -217,7 +217,7 @@ mod tests {
             .flat_map(|order| (0..=64).map(move |bits| (mask(bits), order)))
             .flat_map(|(most, order)| [(most, order), (random.u64(..=most), order)])
             .collect();
-        let (mut source, mut copy) = (Writer::default(), Writer::default());
+        let (mut source, mut copy) = (BitBuffer::default(), BitBuffer::default());
         for &(value, order) in &numbers {
             let mark = source.position();
             source.write(u64::MAX, 64);
@@ -226,7 +226,7 @@ mod tests {
         }
         copy.write(5, 3);
         copy.append(&source, 0, source.position());
-        let mut reader = Reader::new(copy.as_bytes());
+        let mut reader = BitReader::new(copy.as_bytes());
         assert_eq!(reader.read(3), Ok(5));
         for (value, order) in numbers {
             assert_eq!(read_number(&mut reader, order), Ok(value));

@@ -2,7 +2,7 @@
 
 use sendtable_schema::bits::BitWriter;
 
-use super::{MAX_TICK, Malformed, Reader};
+use super::{BitReader, MAX_TICK, Malformed};
 
 /// The most bytes in a level's name.
 pub(crate) const MAX_LEVEL_NAME_BYTES: usize = 255;
@@ -18,7 +18,7 @@ pub(crate) struct LevelStart<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Control<'a> {
+pub(crate) enum ControlMessage<'a> {
     Level(LevelStart<'a>),
     /// Compressed entries of one table.
     Entries {
@@ -37,7 +37,7 @@ pub(crate) enum Control<'a> {
     },
 }
 
-impl<'a> Control<'a> {
+impl<'a> ControlMessage<'a> {
     pub fn to_bytes(self) -> Vec<u8> {
         let (kind, numbers, rest): (u8, &[u64], &[u8]) = match self {
             Self::Level(LevelStart { number, tick, tick_rate, name }) => {
@@ -57,8 +57,8 @@ impl<'a> Control<'a> {
     }
 
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        let mut reader = Reader::new(bytes);
-        let rest = |reader: &mut Reader<'a>| reader.read_aligned(reader.remaining() / 8);
+        let mut reader = BitReader::new(bytes);
+        let rest = |reader: &mut BitReader<'a>| reader.read_aligned(reader.remaining() / 8);
         let control = match reader.read(8)? {
             0 => {
                 let (number, tick) = (reader.read_varint()?, reader.read_varint()?);

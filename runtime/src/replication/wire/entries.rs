@@ -4,13 +4,13 @@ use miniz_oxide::{deflate, inflate};
 use sendtable_schema::bits::{BitWriter, unzigzag, zigzag};
 use sendtable_schema::{Schema, fewest_bits};
 
-use super::{Malformed, Reader, Writer, read_below, read_bytes, read_number};
+use super::{BitBuffer, BitReader, Malformed, read_below, read_bytes, read_number};
 
 /// A copy ends with the entry that takes its texts and data to this many bytes.
-pub(crate) const COPY_BYTES: usize = 256 << 10;
+pub(crate) const TABLE_SNAPSHOT_BYTES: usize = 256 << 10;
 
 /// The most bytes that a copy inflates to, and that its texts add up to.
-const MAX_COPY_BYTES: usize = 1 << 20;
+const MAX_TABLE_SNAPSHOT_BYTES: usize = 1 << 20;
 
 /// Ends a text in a copy. UTF-8 never holds it.
 const END: u8 = 0xff;
@@ -28,11 +28,11 @@ pub(crate) struct EntryUpdate {
 
 impl EntryUpdate {
     /// An upper bound on its share of an inflated copy.
-    pub fn copy_bytes(&self) -> usize {
+    pub fn snapshot_bytes(&self) -> usize {
         self.text.as_ref().map_or(0, String::len) + self.data.len() + 24
     }
 
-    pub fn write(&self, schema: &Schema, table: usize, section_tick: u64, writer: &mut Writer) {
+    pub fn write(&self, schema: &Schema, table: usize, section_tick: u64, writer: &mut BitBuffer) {
         writer.write(table as u64, table_bits(schema));
         writer.write(self.index.into(), schema.tables[table].index_bits());
         writer.write_number(section_tick - self.tick, 0);
@@ -48,7 +48,7 @@ impl EntryUpdate {
     pub fn read(
         schema: &Schema,
         section_tick: u64,
-        reader: &mut Reader<'_>,
+        reader: &mut BitReader<'_>,
     ) -> Result<(usize, Self), Malformed> {
         let position = reader.read(table_bits(schema))? as usize;
         let table = schema.tables.get(position).ok_or(Malformed("an unknown table"))?;
@@ -57,7 +57,8 @@ impl EntryUpdate {
         let tick = tick.ok_or(Malformed("an entry is older than the first tick"))?;
         let has_text = reader.read_bit()?;
         let mut counted = |order| {
-            let (mut bytes, len) = (Vec::new(), read_below(reader, order, MAX_COPY_BYTES)?);
+            let (mut bytes, len) =
+                (Vec::new(), read_below(reader, order, MAX_TABLE_SNAPSHOT_BYTES)?);
             read_bytes(reader, len, &mut bytes).map(|()| bytes)
         };
         let text = if has_text { Some(text(counted(5)?)?) } else { None };
@@ -80,7 +81,7 @@ fn text(bytes: Vec<u8>) -> Result<String, Malformed> {
 /// count, then for each: index gap, change of tick, data length (varints), data
 ///        then for each: bytes shared with the text before (a varint), the other bytes, FF
 /// ```
-pub(crate) fn write_copy(entries: &[EntryUpdate]) -> Vec<u8> {
+pub(crate) fn write_table_snapshot(entries: &[EntryUpdate]) -> Vec<u8> {
     let mut plain = Vec::new();
     let mut writer = BitWriter::new(&mut plain);
     writer.write_varint(entries.len() as u64);
@@ -104,10 +105,11 @@ pub(crate) fn write_copy(entries: &[EntryUpdate]) -> Vec<u8> {
     deflate::compress_to_vec(&plain, 9)
 }
 
-pub(crate) fn read_copy(deflated: &[u8]) -> Result<Vec<EntryUpdate>, Malformed> {
+pub(crate) fn read_table_snapshot(deflated: &[u8]) -> Result<Vec<EntryUpdate>, Malformed> {
     const BROKEN: Malformed = Malformed("a table's copy is corrupt");
-    let plain = inflate::decompress_to_vec_with_limit(deflated, MAX_COPY_BYTES).or(Err(BROKEN))?;
-    let mut reader = Reader::new(&plain);
+    let plain = inflate::decompress_to_vec_with_limit(deflated, MAX_TABLE_SNAPSHOT_BYTES)
+        .or(Err(BROKEN))?;
+    let mut reader = BitReader::new(&plain);
     let mut entries = Vec::new();
     let (mut next_index, mut tick) = (0_u64, 0_u64);
     for _ in 0..reader.read_varint()? {
@@ -131,7 +133,7 @@ pub(crate) fn read_copy(deflated: &[u8]) -> Result<Vec<EntryUpdate>, Malformed> 
             bytes.push(byte);
         }
         total += bytes.len();
-        if total > MAX_COPY_BYTES {
+        if total > MAX_TABLE_SNAPSHOT_BYTES {
             return Err(BROKEN);
         }
         entry.text = Some(text(bytes.clone())?);

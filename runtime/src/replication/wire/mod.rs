@@ -4,13 +4,17 @@ mod bits;
 mod control;
 mod entries;
 mod record;
-mod sight;
+mod view_time;
 
-pub(crate) use bits::{Malformed, Reader, Writer, bit_length, read_below, read_bytes, read_number};
-pub(crate) use control::{Control, LevelStart, MAX_LEVEL_NAME_BYTES};
-pub(crate) use entries::{COPY_BYTES, EntryUpdate, read_copy, write_copy};
-pub(crate) use record::{Form, Pace, Records, SectionHead};
-pub(crate) use sight::{Receipts, Sight, TICK_PARTS};
+pub(crate) use bits::{
+    BitBuffer, BitReader, Malformed, bit_length, read_below, read_bytes, read_number,
+};
+pub(crate) use control::{ControlMessage, LevelStart, MAX_LEVEL_NAME_BYTES};
+pub(crate) use entries::{
+    EntryUpdate, TABLE_SNAPSHOT_BYTES, read_table_snapshot, write_table_snapshot,
+};
+pub(crate) use record::{Pace, RecordCoder, RecordKind, SectionHead};
+pub(crate) use view_time::{AckBits, TICK_PARTS, ViewTime};
 
 /// The greatest tick, which a thousand ticks a second reach in 278 years.
 pub(crate) const MAX_TICK: u64 = (1 << 43) - 1;

@@ -8,7 +8,9 @@
 
 use sendtable_schema::bits::mask;
 
-use super::{MAX_TICK, Malformed, Reader, Writer, bit_length, read_below, read_number, widen};
+use super::{
+    BitBuffer, BitReader, MAX_TICK, Malformed, bit_length, read_below, read_number, widen,
+};
 
 /// Whether sections come at their regular rate, so that a late one means trouble on the link.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +40,7 @@ impl SectionHead {
     pub const LATE: u8 = 15;
 
     /// `known_tick` is one that the client is known to have heard of.
-    pub fn write(self, known_tick: u64, writer: &mut Writer) {
+    pub fn write(self, known_tick: u64, writer: &mut BitBuffer) {
         let short = self.tick - known_tick < 1 << 14;
         let bits = if short { 16 } else { bit_length(MAX_TICK) };
         writer.write_bit(short);
@@ -51,7 +53,7 @@ impl SectionHead {
     }
 
     pub fn read(
-        reader: &mut Reader<'_>,
+        reader: &mut BitReader<'_>,
         newest_tick: u64,
         has_input: bool,
     ) -> Result<Self, Malformed> {
@@ -70,7 +72,7 @@ impl SectionHead {
 
 /// What a record is, and the ticks that it involves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
+pub(crate) enum RecordKind {
     /// The state from `age` ticks before the section, against the one `back` ticks before that.
     /// The prior lies `gap` ticks before the baseline, or there is none if `gap` is zero.
     Delta {
@@ -87,12 +89,12 @@ pub(crate) enum Form {
     Despawned,
 }
 
-impl Form {
+impl RecordKind {
     /// The furthest that a prior lies before its baseline.
     pub const MAX_GAP: u8 = 32;
 
     #[inline(always)]
-    fn write(self, writer: &mut Writer) {
+    fn write(self, writer: &mut BitBuffer) {
         match self {
             Self::Delta { age, back, gap } => {
                 writer.write_bit(true);
@@ -109,7 +111,7 @@ impl Form {
         }
     }
 
-    fn read(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+    fn read(reader: &mut BitReader<'_>) -> Result<Self, Malformed> {
         Ok(if reader.read_bit()? {
             Self::Delta {
                 age: read_number(reader, 0)?,
@@ -128,14 +130,14 @@ impl Form {
 
 /// Codes each record's form and slot against those of the record before.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Records {
-    form: Form,
+pub(crate) struct RecordCoder {
+    form: RecordKind,
     next_slot: u32,
     order: u8,
     slot_mask: u32,
 }
 
-impl Records {
+impl RecordCoder {
     /// The width of the mark after the last record.
     pub const END_BITS: u8 = 2;
 
@@ -143,12 +145,12 @@ impl Records {
     pub const MOST_BITS: usize = 3 + 2 * 86 + 10 + 40;
 
     pub fn new(slot_bits: u8) -> Self {
-        let form = Form::Delta { age: 0, back: 1, gap: 1 };
+        let form = RecordKind::Delta { age: 0, back: 1, gap: 1 };
         Self { form, next_slot: 0, order: 1, slot_mask: mask(slot_bits) as u32 }
     }
 
     #[inline(always)]
-    pub fn write(&mut self, form: Form, slot: u32, writer: &mut Writer) {
+    pub fn write(&mut self, form: RecordKind, slot: u32, writer: &mut BitBuffer) {
         if form == self.form {
             writer.write_bit(true);
         } else {
@@ -162,12 +164,15 @@ impl Records {
     }
 
     /// `None` after the last record.
-    pub fn read(&mut self, reader: &mut Reader<'_>) -> Result<Option<(Form, u32)>, Malformed> {
+    pub fn read(
+        &mut self,
+        reader: &mut BitReader<'_>,
+    ) -> Result<Option<(RecordKind, u32)>, Malformed> {
         if !reader.read_bit()? {
             if !reader.read_bit()? {
                 return Ok(None);
             }
-            self.form = Form::read(reader)?;
+            self.form = RecordKind::read(reader)?;
         }
         let gap = read_below(reader, self.order, self.slot_mask as usize + 1)? as u32;
         let slot = (self.next_slot + gap) & self.slot_mask;

@@ -5,15 +5,15 @@ use std::time::Duration;
 use sendtable_schema::Side;
 
 use super::cookie::Cookie;
-use super::packets::{self, Hello, Offer, Terms};
+use super::packets::{self, Hello, Offer, SessionParams};
 use crate::Time;
-use crate::transport::close_reason::Farewell;
-use crate::transport::control::{Control, Seal, piece_count, piece_range};
+use crate::transport::close_reason::CloseReason;
+use crate::transport::control::{ControlPacket, PacketProtection, piece_count, piece_range};
 use crate::transport::crypto::Entropy;
 use crate::transport::crypto::Keys;
 use crate::transport::crypto::noise::Initiator;
-use crate::transport::packet::{ClientNonce, Kind};
-use crate::transport::session::{Agreement, Tally};
+use crate::transport::packet::{ClientNonce, PacketKind};
+use crate::transport::session::{HandshakeResult, Tally};
 use crate::transport::{Address, ConnectionId, DisconnectReason, PublicKey, Reject, Transmit};
 
 const DATAGRAM_RETRY: Duration = Duration::from_millis(200);
@@ -46,9 +46,9 @@ pub(crate) struct Dialer {
     config: DialerConfig,
     /// The addresses still in the running. The first to answer becomes the only one.
     targets: Vec<Target>,
-    greeting: Greeting,
+    hello: ClientHello,
     /// Present from the welcome on.
-    agreement: Option<Agreement>,
+    handshake: Option<HandshakeResult>,
     next_piece: usize,
     /// The key that the server proved to hold.
     pub server_key: Option<PublicKey>,
@@ -65,7 +65,7 @@ struct Target {
 }
 
 /// One attempt's hello.
-struct Greeting {
+struct ClientHello {
     nonce: ClientNonce,
     prologue: Vec<u8>,
     ephemeral: [u8; 32],
@@ -75,7 +75,7 @@ struct Greeting {
     answers: (u32, Time),
 }
 
-impl Greeting {
+impl ClientHello {
     fn new(config: &DialerConfig, entropy: &mut Entropy) -> Self {
         let nonce = ClientNonce(entropy.bytes());
         let prologue = config.offer.prologue(&nonce, config.is_encrypted);
@@ -91,9 +91,9 @@ impl Dialer {
         let targets = addresses.into_iter().map(|address| Target { address, next_send: None });
         Self {
             targets: targets.collect(),
-            greeting: Greeting::new(&config, entropy),
+            hello: ClientHello::new(&config, entropy),
             config,
-            agreement: None,
+            handshake: None,
             next_piece: 0,
             server_key: None,
             last_poll: None,
@@ -104,8 +104,8 @@ impl Dialer {
     }
 
     /// The keys, if the handshake got as far as the server's welcome.
-    pub fn finish(self) -> Option<Agreement> {
-        Some(Agreement { sent: self.sent, received: self.received, ..self.agreement? })
+    pub fn finish(self) -> Option<HandshakeResult> {
+        Some(HandshakeResult { sent: self.sent, received: self.received, ..self.handshake? })
     }
 
     pub fn uses(&self, address: &Address) -> bool {
@@ -126,10 +126,10 @@ impl Dialer {
         entropy: &mut Entropy,
     ) -> Result<Progress, Reject> {
         let len = datagram.len();
-        let kind = Kind::of(datagram).ok_or(Reject::Malformed)?;
-        let progress = match &self.agreement {
-            None => self.handle_greeting(now, from, kind, datagram),
-            Some(_) => self.handle_verdict(kind, datagram, entropy),
+        let kind = PacketKind::of(datagram).ok_or(Reject::Malformed)?;
+        let progress = match &self.handshake {
+            None => self.handle_hello_reply(now, from, kind, datagram),
+            Some(_) => self.handle_join_reply(kind, datagram, entropy),
         };
         if !matches!(progress, Ok(Progress::Overtaken)) {
             self.received.add(len);
@@ -137,20 +137,20 @@ impl Dialer {
         progress
     }
 
-    fn handle_greeting(
+    fn handle_hello_reply(
         &mut self,
         now: Time,
         from: Address,
-        kind: Kind,
+        kind: PacketKind,
         datagram: &[u8],
     ) -> Result<Progress, Reject> {
-        let nonce = self.greeting.nonce;
+        let nonce = self.hello.nonce;
         match kind {
-            Kind::Refusal => {
+            PacketKind::Refusal => {
                 let refusal = packets::read_refusal(datagram, &nonce).ok_or(Reject::Forged)?;
                 Ok(Progress::Failed(DisconnectReason::Refused(refusal)))
             }
-            Kind::Challenge => {
+            PacketKind::Challenge => {
                 let cookie = packets::read_challenge(datagram, &nonce).ok_or(Reject::Forged)?;
                 if self.targets.len() > 1 {
                     let is_sender = |target: &Target| target.address.to_bytes() == from.to_bytes();
@@ -159,12 +159,12 @@ impl Dialer {
                     self.targets.truncate(1);
                 }
                 // Later challenges wait for the timer, or two hosts could play ping-pong.
-                if self.greeting.cookie.replace(cookie).is_none() {
+                if self.hello.cookie.replace(cookie).is_none() {
                     self.send_at_once();
                 }
                 Ok(Progress::Continues)
             }
-            Kind::Welcome if self.greeting.cookie.is_some() => {
+            PacketKind::Welcome if self.hello.cookie.is_some() => {
                 let body = packets::read_welcome(datagram, &nonce).ok_or(Reject::Forged)?;
                 self.handle_welcome(now, body).ok_or(Reject::Forged)
             }
@@ -173,26 +173,26 @@ impl Dialer {
     }
 
     fn handle_welcome(&mut self, now: Time, body: &[u8]) -> Option<Progress> {
-        let (keys, terms) = if let Some(noise) = &mut self.greeting.noise {
-            let (keys, shown, terms) = noise.finish(body)?;
+        let (keys, params) = if let Some(noise) = &mut self.hello.noise {
+            let (keys, shown, params) = noise.finish(body)?;
             if self.config.server_key.is_some_and(|pinned| pinned != shown) {
                 return Some(Progress::Failed(DisconnectReason::WrongServerKey(shown)));
             }
             self.server_key = Some(shown);
-            (keys, Terms::from_bytes(terms))
+            (keys, SessionParams::from_bytes(params))
         } else {
-            let terms = Terms::from_bytes(body.try_into().ok()?);
-            (Keys::checked(&self.greeting.nonce, terms.id, Side::Client), terms)
+            let params = SessionParams::from_bytes(body.try_into().ok()?);
+            (Keys::checked(&self.hello.nonce, params.id, Side::Client), params)
         };
-        if !self.config.offer.holds(terms.fingerprint) {
+        if !self.config.offer.holds(params.fingerprint) {
             let violation = DisconnectReason::PeerViolation("a version that was not offered");
             return Some(Progress::Failed(violation));
         }
-        let (answers, last_answer) = self.greeting.answers;
-        self.agreement = Some(Agreement {
-            seal: Seal::new(terms.id, keys),
+        let (answers, last_answer) = self.hello.answers;
+        self.handshake = Some(HandshakeResult {
+            protection: PacketProtection::new(params.id, keys),
             address: self.targets.first()?.address,
-            fingerprint: terms.fingerprint,
+            fingerprint: params.fingerprint,
             round_trip: (answers == 1).then(|| now - last_answer),
             sent: Tally::default(),
             received: Tally::default(),
@@ -201,32 +201,35 @@ impl Dialer {
         Some(Progress::Continues)
     }
 
-    fn handle_verdict(
+    fn handle_join_reply(
         &mut self,
-        kind: Kind,
+        kind: PacketKind,
         datagram: &mut [u8],
         entropy: &mut Entropy,
     ) -> Result<Progress, Reject> {
         let id = ConnectionId::of_datagram(datagram);
-        let agreement = self.agreement.as_ref().filter(|agreement| Some(agreement.seal.id) == id);
-        let agreement = agreement.ok_or(Reject::UnknownSession)?;
+        let handshake =
+            self.handshake.as_ref().filter(|handshake| Some(handshake.protection.id) == id);
+        let handshake = handshake.ok_or(Reject::UnknownSession)?;
         match kind {
-            Kind::Data if agreement.recognises(datagram) => Ok(Progress::Overtaken),
-            Kind::Data => Err(Reject::Forged),
-            Kind::Control => match agreement.seal.read(&mut datagram.to_vec()) {
-                Some(Control::Accept) => Ok(Progress::Accepted),
-                Some(Control::PathChallenge(_)) => Ok(Progress::Overtaken),
-                Some(Control::Refuse(bytes)) => Ok(Progress::Failed(Farewell::from_server(bytes))),
-                Some(Control::Wait) => {
+            PacketKind::Data if handshake.recognises(datagram) => Ok(Progress::Overtaken),
+            PacketKind::Data => Err(Reject::Forged),
+            PacketKind::Control => match handshake.protection.read(&mut datagram.to_vec()) {
+                Some(ControlPacket::Accept) => Ok(Progress::Accepted),
+                Some(ControlPacket::PathChallenge(_)) => Ok(Progress::Overtaken),
+                Some(ControlPacket::Refuse(bytes)) => {
+                    Ok(Progress::Failed(CloseReason::from_server(bytes)))
+                }
+                Some(ControlPacket::Wait) => {
                     self.waited = Duration::ZERO;
                     Ok(Progress::Continues)
                 }
                 Some(_) => Err(Reject::Malformed),
                 None => Err(Reject::Forged),
             },
-            Kind::Forgotten => {
-                self.greeting = Greeting::new(&self.config, entropy);
-                (self.agreement, self.server_key, self.next_piece) = (None, None, 0);
+            PacketKind::Forgotten => {
+                self.hello = ClientHello::new(&self.config, entropy);
+                (self.handshake, self.server_key, self.next_piece) = (None, None, 0);
                 Ok(Progress::Continues)
             }
             _ => Err(Reject::Replayed),
@@ -253,14 +256,14 @@ impl Dialer {
         let is_due = |target: &&mut Target| target.next_send.is_some_and(|at| at <= now);
         let Some(target) = self.targets.iter_mut().find(is_due) else { return Ok(None) };
 
-        let len = if let Some(agreement) = &mut self.agreement {
+        let len = if let Some(handshake) = &mut self.handshake {
             let (credential, number) = (&self.config.credential, self.next_piece);
             self.next_piece = (number + 1) % piece_count(credential.len());
             let piece = &credential[piece_range(credential.len(), number)];
             let (total_bytes, number) = (credential.len() as u16, number as u8);
-            agreement.seal.write(Control::Join { total_bytes, number, piece }, out)
+            handshake.protection.write(ControlPacket::Join { total_bytes, number, piece }, out)
         } else {
-            let Greeting { prologue, ephemeral, cookie, answers, .. } = &mut self.greeting;
+            let ClientHello { prologue, ephemeral, cookie, answers, .. } = &mut self.hello;
             *answers = (answers.0 + u32::from(cookie.is_some()), now);
             Hello::write(prologue, ephemeral, &cookie.unwrap_or_default(), out)
         };

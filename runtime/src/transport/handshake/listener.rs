@@ -4,7 +4,7 @@
 //! hello               ->
 //!                     <-  challenge, or refusal      no state and no public-key work so far
 //! hello with cookie   ->
-//!                     <-  welcome                    an applicant, in a bounded table
+//!                     <-  welcome                    a pending connection, in a bounded table
 //! join (credential)   ->
 //!                     <-  wait, accept or refuse
 //! ```
@@ -15,16 +15,18 @@ use std::time::Duration;
 use sendtable_schema::Side;
 
 use super::cookie::CookieJar;
-use super::packets::{self, BadHello, CHALLENGE_BYTES, FORGOTTEN_BYTES, Hello, Offer, Terms};
-use super::pending::Applicant;
-use super::replies::Outbox;
+use super::packets::{
+    self, BadHello, CHALLENGE_BYTES, FORGOTTEN_BYTES, Hello, Offer, SessionParams,
+};
+use super::pending::PendingConnection;
+use super::replies::ReplyQueue;
 use crate::Time;
-use crate::transport::control::Seal;
+use crate::transport::control::PacketProtection;
 use crate::transport::crypto::Entropy;
 use crate::transport::crypto::Keys;
 use crate::transport::crypto::noise;
 use crate::transport::packet::{ClientNonce, FORMAT};
-use crate::transport::session::{Agreement, Tally};
+use crate::transport::session::{HandshakeResult, Tally};
 use crate::transport::{Address, ConnectionId, Refusal, Reject, SecretKey, Transmit};
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
@@ -49,12 +51,12 @@ pub(crate) struct Listener {
     config: ListenerConfig,
     pub entropy: Entropy,
     cookies: CookieJar,
-    outbox: Outbox,
-    applicants: BTreeMap<ConnectionId, Box<Applicant>>,
-    /// Applicants with a reply due.
+    replies: ReplyQueue,
+    pending_connections: BTreeMap<ConnectionId, Box<PendingConnection>>,
+    /// Pending connections with a reply due.
     due: VecDeque<ConnectionId>,
-    /// Applicants of whom the game has yet to hear.
-    unannounced: VecDeque<ConnectionId>,
+    /// Pending connections of whom the game has yet to hear.
+    unreported: VecDeque<ConnectionId>,
     next_serial: u64,
     next_sweep: Time,
     /// How many handshakes have cost state and public-key work.
@@ -67,11 +69,11 @@ impl Listener {
         Self {
             config,
             cookies: CookieJar::new(&mut entropy),
-            outbox: Outbox::new(entropy.u64()),
+            replies: ReplyQueue::new(entropy.u64()),
             entropy,
-            applicants: BTreeMap::new(),
+            pending_connections: BTreeMap::new(),
             due: VecDeque::new(),
-            unannounced: VecDeque::new(),
+            unreported: VecDeque::new(),
             next_serial: 0,
             next_sweep: Time::ZERO,
             handshakes: 0,
@@ -79,13 +81,13 @@ impl Listener {
         }
     }
 
-    pub fn pending(&self) -> usize {
-        self.applicants.len()
+    pub fn pending_count(&self) -> usize {
+        self.pending_connections.len()
     }
 
     /// Whether a client at `address` waits for the game's decision.
     pub fn is_asked_by(&self, address: &Address) -> bool {
-        self.applicants.values().any(|a| a.is_asking() && a.agreement.address == *address)
+        self.pending_connections.values().any(|a| a.is_asking() && a.handshake.address == *address)
     }
 
     pub fn handle_hello(
@@ -115,17 +117,17 @@ impl Listener {
             return self.reply(from, |out| packets::write_challenge(&hello.nonce, &cookie, out));
         }
 
-        let mut known = self.applicants.iter_mut();
-        let id = match known.find(|(_, a)| a.nonce == hello.nonce && a.agreement.address == from) {
-            Some((&id, applicant)) => {
-                applicant.agreement.received.add(datagram.len());
+        let mut known = self.pending_connections.iter_mut();
+        let id = match known.find(|(_, a)| a.nonce == hello.nonce && a.handshake.address == from) {
+            Some((&id, pending)) => {
+                pending.handshake.received.add(datagram.len());
                 id
             }
             None => {
                 self.make_room(now, &from)?;
-                let terms = Terms { id: self.unused_id(sessions), fingerprint };
-                self.greet(now, from, &hello, terms, datagram.len()).ok_or(Reject::Malformed)?;
-                terms.id
+                let params = SessionParams { id: self.unused_id(sessions), fingerprint };
+                self.welcome(now, from, &hello, params, datagram.len()).ok_or(Reject::Malformed)?;
+                params.id
             }
         };
         self.owe_reply(id);
@@ -141,86 +143,85 @@ impl Listener {
         id: ConnectionId,
         datagram: &mut [u8],
     ) -> Result<bool, Reject> {
-        let applicant = self.applicants.get_mut(&id);
-        let Some(applicant) = applicant.filter(|applicant| applicant.agreement.address == from)
-        else {
+        let pending = self.pending_connections.get_mut(&id);
+        let Some(pending) = pending.filter(|pending| pending.handshake.address == from) else {
             if datagram.len() > FORGOTTEN_BYTES {
                 self.reply(from, |out| packets::write_forgotten(id, out))?;
             }
             return Err(Reject::UnknownSession);
         };
-        let is_complete = applicant.read_join(now, datagram)?;
-        if !applicant.is_greeted() {
+        let is_complete = pending.read_join(now, datagram)?;
+        if !pending.is_welcomed() {
             self.owe_reply(id);
         }
         Ok(is_complete)
     }
 
-    /// Puts an applicant in line for [`Self::poll_applicant`].
-    pub fn announce(&mut self, id: ConnectionId) {
-        self.unannounced.push_back(id);
+    /// Puts a pending connection in line for [`Self::poll_pending`].
+    pub fn report(&mut self, id: ConnectionId) {
+        self.unreported.push_back(id);
     }
 
     #[inline]
-    pub fn poll_applicant(&mut self) -> Option<&mut Applicant> {
-        let id = self.unannounced.pop_front()?;
-        self.applicant(id)
+    pub fn poll_pending(&mut self) -> Option<&mut PendingConnection> {
+        let id = self.unreported.pop_front()?;
+        self.pending(id)
     }
 
-    /// An applicant that waits for a decision.
-    pub fn applicant(&mut self, id: ConnectionId) -> Option<&mut Applicant> {
-        self.applicants.get_mut(&id).map(Box::as_mut).filter(|applicant| applicant.is_asking())
+    /// A pending connection that waits for a decision.
+    pub fn pending(&mut self, id: ConnectionId) -> Option<&mut PendingConnection> {
+        self.pending_connections.get_mut(&id).map(Box::as_mut).filter(|pending| pending.is_asking())
     }
 
-    /// Hands an applicant over. Earlier handshakes from its address are dropped, so that one of
+    /// Hands a pending connection over. Earlier handshakes from its address are dropped, so that one of
     /// their packets, arriving late, cannot replace the newer session.
-    pub fn take(&mut self, id: ConnectionId) -> Option<Box<Applicant>> {
-        let taken = self.applicants.remove(&id)?;
+    pub fn take(&mut self, id: ConnectionId) -> Option<Box<PendingConnection>> {
+        let taken = self.pending_connections.remove(&id)?;
         self.retain(|other| {
-            other.agreement.address != taken.agreement.address || other.serial > taken.serial
+            other.handshake.address != taken.handshake.address || other.serial > taken.serial
         });
         Some(taken)
     }
 
     pub fn refuse(&mut self, id: ConnectionId, refusal: &Refusal) {
-        if let Some(applicant) = self.applicant(id) {
-            tracing::debug!(address = %applicant.agreement.address, %refusal, "refused a client");
-            applicant.refuse(refusal);
+        if let Some(pending) = self.pending(id) {
+            tracing::debug!(address = %pending.handshake.address, %refusal, "refused a client");
+            pending.refuse(refusal);
             self.refusals += 1;
-            self.unannounced.retain(|&other| other != id);
+            self.unreported.retain(|&other| other != id);
             self.owe_reply(id);
         }
     }
 
     #[inline]
     pub fn poll_transmit(&mut self, now: Time, out: &mut [u8]) -> Option<Transmit> {
-        if self.applicants.is_empty() && self.outbox.is_empty() {
+        if self.pending_connections.is_empty() && self.replies.is_empty() {
             return None;
         }
         if now >= self.next_sweep {
             self.sweep(now);
         }
-        let Some(id) = self.due.pop_front() else { return self.outbox.pop(out) };
-        let applicant = self.applicants.get_mut(&id)?;
-        Some(Transmit { to: applicant.agreement.address, len: applicant.write_reply(out) })
+        let Some(id) = self.due.pop_front() else { return self.replies.pop(out) };
+        let pending = self.pending_connections.get_mut(&id)?;
+        Some(Transmit { to: pending.handshake.address, len: pending.write_reply(out) })
     }
 
     pub fn has_replies(&self) -> bool {
-        !self.outbox.is_empty() || !self.due.is_empty()
+        !self.replies.is_empty() || !self.due.is_empty()
     }
 
     pub fn next_deadline(&self) -> Option<Time> {
         if self.has_replies() {
             return Some(Time::ZERO);
         }
-        (!self.applicants.is_empty()).then_some(self.next_sweep)
+        (!self.pending_connections.is_empty()).then_some(self.next_sweep)
     }
 
-    /// Forgets the applicants for which `keep` is false.
-    pub fn retain(&mut self, keep: impl Fn(&Applicant) -> bool) {
-        self.applicants.retain(|_, applicant| keep(applicant));
-        self.due.retain(|id| self.applicants.contains_key(id));
-        self.unannounced.retain(|id| self.applicants.contains_key(id));
+    /// Forgets the pending connections for which `keep` is false.
+    pub fn retain(&mut self, keep: impl Fn(&PendingConnection) -> bool) {
+        self.pending_connections.retain(|_, pending| keep(pending));
+        self.due.retain(|id| self.pending_connections.contains_key(id));
+        self.unreported.retain(|id| self.pending_connections.contains_key(id));
     }
 
     /// The checks that need no state. A lasting mismatch is reported before a passing one.
@@ -251,12 +252,12 @@ impl Listener {
     }
 
     fn reply(&mut self, to: Address, write: impl FnOnce(&mut [u8]) -> usize) -> Result<(), Reject> {
-        if self.outbox.push(to, write) { Ok(()) } else { Err(Reject::Overloaded) }
+        if self.replies.push(to, write) { Ok(()) } else { Err(Reject::Overloaded) }
     }
 
     fn owe_reply(&mut self, id: ConnectionId) {
-        if let Some(applicant) = self.applicants.get_mut(&id)
-            && !std::mem::replace(&mut applicant.is_reply_due, true)
+        if let Some(pending) = self.pending_connections.get_mut(&id)
+            && !std::mem::replace(&mut pending.is_reply_due, true)
         {
             self.due.push_back(id);
         }
@@ -265,68 +266,71 @@ impl Listener {
     /// In a full table, drops an entry that lingers, or else one of the host that holds the most,
     /// so that no host can keep another out.
     fn make_room(&mut self, now: Time, newcomer: &Address) -> Result<(), Reject> {
-        if self.applicants.len() < self.config.max_pending {
+        if self.pending_connections.len() < self.config.max_pending {
             return Ok(());
         }
-        let origin = |applicant: &Applicant| applicant.agreement.address.origin();
+        let origin = |pending: &PendingConnection| pending.handshake.address.origin();
         let mut shares = BTreeMap::from([(newcomer.origin(), 1)]);
-        for applicant in self.applicants.values() {
-            *shares.entry(origin(applicant)).or_insert(0_usize) += 1;
+        for pending in self.pending_connections.values() {
+            *shares.entry(origin(pending)).or_insert(0_usize) += 1;
         }
         let loser = self
-            .applicants
+            .pending_connections
             .values()
             .filter(|a| a.is_lingering(now) || shares[&origin(a)] > shares[&newcomer.origin()])
             .max_by_key(|a| (a.is_lingering(now), shares[&origin(a)], std::cmp::Reverse(a.serial)));
         let serial = loser.ok_or(Reject::Overloaded)?.serial;
-        self.retain(|applicant| applicant.serial != serial);
+        self.retain(|pending| pending.serial != serial);
         Ok(())
     }
 
     fn unused_id(&mut self, sessions: &impl Sessions) -> ConnectionId {
         loop {
             let id = ConnectionId::from_bytes(self.entropy.bytes());
-            if !sessions.uses(id) && !self.applicants.contains_key(&id) {
+            if !sessions.uses(id) && !self.pending_connections.contains_key(&id) {
                 return id;
             }
         }
     }
 
-    fn greet(
+    fn welcome(
         &mut self,
         now: Time,
         address: Address,
         hello: &Hello<'_>,
-        terms: Terms,
+        params: SessionParams,
         hello_bytes: usize,
     ) -> Option<()> {
         self.handshakes += 1;
-        let (mut welcome, payload) = (Vec::new(), terms.to_bytes());
+        let (mut welcome, payload) = (Vec::new(), params.to_bytes());
         let keys = if let Some(key) = &self.config.key {
             let Hello { prologue, ephemeral, .. } = hello;
             noise::respond(key, prologue, ephemeral, &payload, &mut self.entropy, &mut welcome)?
         } else {
             welcome.extend(payload);
-            Keys::checked(&hello.nonce, terms.id, Side::Server)
+            Keys::checked(&hello.nonce, params.id, Side::Server)
         };
         // The cookie proves an earlier hello and its challenge, which were counted for nobody.
         let (mut sent, mut received) = (Tally::default(), Tally::default());
         sent.add(CHALLENGE_BYTES);
         received.add(hello_bytes);
         received.add(hello_bytes);
-        let (seal, fingerprint) = (Seal::new(terms.id, keys), terms.fingerprint);
-        let agreement = Agreement { seal, address, fingerprint, round_trip: None, sent, received };
-        let applicant = Applicant::new(now, agreement, hello.nonce, self.next_serial, welcome);
+        let (protection, fingerprint) =
+            (PacketProtection::new(params.id, keys), params.fingerprint);
+        let handshake =
+            HandshakeResult { protection, address, fingerprint, round_trip: None, sent, received };
+        let pending =
+            PendingConnection::new(now, handshake, hello.nonce, self.next_serial, welcome);
         self.next_serial += 1;
-        self.applicants.insert(terms.id, Box::new(applicant));
+        self.pending_connections.insert(params.id, Box::new(pending));
         Some(())
     }
 
     fn sweep(&mut self, now: Time) {
         self.next_sweep = now + SWEEP_INTERVAL;
         let limit = self.config.admission_timeout;
-        self.retain(|applicant| !applicant.has_expired(now, limit));
-        let overdue = self.applicants.iter().filter(|(_, a)| a.is_overdue(now, limit));
+        self.retain(|pending| !pending.has_expired(now, limit));
+        let overdue = self.pending_connections.iter().filter(|(_, a)| a.is_overdue(now, limit));
         for id in overdue.map(|(&id, _)| id).collect::<Vec<_>>() {
             self.refuse(id, &Refusal::Undecided);
         }

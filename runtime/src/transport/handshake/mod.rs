@@ -12,4 +12,4 @@ pub(crate) use cookie::CookieJar;
 pub(crate) use dialer::{Dialer, DialerConfig, Progress};
 pub(crate) use listener::{Listener, ListenerConfig, Sessions};
 pub(crate) use packets::Offer;
-pub(crate) use pending::Applicant;
+pub(crate) use pending::PendingConnection;

@@ -16,12 +16,12 @@
 use ring::digest;
 
 use super::cookie::Cookie;
-use crate::connection::{Fields, concat};
+use crate::connection::{ByteReader, concat};
 use crate::transport::Refusal;
-use crate::transport::packet::{ClientNonce, ConnectionId, FORMAT, Kind};
+use crate::transport::packet::{ClientNonce, ConnectionId, FORMAT, PacketKind};
 
-const HELLO_MAGIC: [u8; 4] = [Kind::Hello as u8, b'S', b'T', b'H'];
-const REFUSAL_MAGIC: [u8; 4] = [Kind::Refusal as u8, b'S', b'T', b'R'];
+const HELLO_MAGIC: [u8; 4] = [PacketKind::Hello as u8, b'S', b'T', b'H'];
+const REFUSAL_MAGIC: [u8; 4] = [PacketKind::Refusal as u8, b'S', b'T', b'R'];
 
 /// Shorter hellos get no answer, so that no answer is longer than its cause.
 pub(super) const MIN_HELLO_BYTES: usize = 256;
@@ -43,7 +43,7 @@ pub(crate) struct Offer {
 impl Offer {
     pub fn new(name: &str, versions: impl IntoIterator<Item = (u32, u64)>) -> Self {
         let hash = digest::digest(&digest::SHA256, name.as_bytes());
-        let protocol = Fields(hash.as_ref()).u64().expect("SHA-256 has 32 bytes");
+        let protocol = ByteReader(hash.as_ref()).u64().expect("SHA-256 has 32 bytes");
         let mut versions: Vec<_> = versions.into_iter().collect();
         versions.sort_unstable_by(|a, b| b.cmp(a));
         Self { protocol, versions }
@@ -102,7 +102,7 @@ impl<'a> Hello<'a> {
     }
 
     pub fn read(datagram: &'a [u8]) -> Result<Self, BadHello> {
-        let mut fields = Fields(datagram);
+        let mut fields = ByteReader(datagram);
         match (fields.array(), fields.u16(), fields.array().map(ClientNonce)) {
             _ if datagram.len() < MIN_HELLO_BYTES => Err(BadHello::Malformed),
             (Some(HELLO_MAGIC), Some(FORMAT), Some(nonce)) => {
@@ -113,7 +113,11 @@ impl<'a> Hello<'a> {
         }
     }
 
-    fn read_rest(datagram: &'a [u8], nonce: ClientNonce, mut fields: Fields<'a>) -> Option<Self> {
+    fn read_rest(
+        datagram: &'a [u8],
+        nonce: ClientNonce,
+        mut fields: ByteReader<'a>,
+    ) -> Option<Self> {
         strip_checksum(datagram)?;
         let is_encrypted = fields.u8().filter(|&flag| flag <= 1)? == 1;
         let protocol = fields.u64()?;
@@ -135,7 +139,7 @@ pub(super) fn read_refusal(datagram: &[u8], nonce: &ClientNonce) -> Option<Refus
 }
 
 pub(super) fn write_challenge(nonce: &ClientNonce, cookie: &Cookie, out: &mut [u8]) -> usize {
-    let end = concat(out, &[&[Kind::Challenge as u8], &nonce.0, &cookie.0]);
+    let end = concat(out, &[&[PacketKind::Challenge as u8], &nonce.0, &cookie.0]);
     append_checksum(out, end)
 }
 
@@ -145,7 +149,7 @@ pub(super) fn read_challenge(datagram: &[u8], nonce: &ClientNonce) -> Option<Coo
 }
 
 pub(super) fn write_forgotten(id: ConnectionId, out: &mut [u8]) -> usize {
-    concat(out, &[&[Kind::Forgotten as u8], &id.to_bytes()])
+    concat(out, &[&[PacketKind::Forgotten as u8], &id.to_bytes()])
 }
 
 pub(super) fn write_welcome(
@@ -154,7 +158,7 @@ pub(super) fn write_welcome(
     body: &[u8],
     out: &mut [u8],
 ) -> usize {
-    let end = concat(out, &[&[Kind::Welcome as u8], &id.to_bytes(), &nonce.0, body]);
+    let end = concat(out, &[&[PacketKind::Welcome as u8], &id.to_bytes(), &nonce.0, body]);
     append_checksum(out, end)
 }
 
@@ -165,12 +169,12 @@ pub(super) fn read_welcome<'a>(datagram: &'a [u8], nonce: &ClientNonce) -> Optio
 
 /// What the server decides for a session.
 #[derive(Clone, Copy)]
-pub(super) struct Terms {
+pub(super) struct SessionParams {
     pub id: ConnectionId,
     pub fingerprint: u64,
 }
 
-impl Terms {
+impl SessionParams {
     pub fn to_bytes(self) -> [u8; 12] {
         let mut bytes = [0; 12];
         concat(&mut bytes, &[&self.id.to_bytes(), &self.fingerprint.to_le_bytes()]);

@@ -4,33 +4,33 @@ use std::time::Duration;
 
 use super::packets;
 use crate::Time;
-use crate::transport::close_reason::Farewell;
-use crate::transport::control::{Control, MAX_CREDENTIAL_BYTES, piece_count, piece_range};
+use crate::transport::close_reason::CloseReason;
+use crate::transport::control::{ControlPacket, MAX_CREDENTIAL_BYTES, piece_count, piece_range};
 use crate::transport::packet::ClientNonce;
-use crate::transport::session::Agreement;
+use crate::transport::session::HandshakeResult;
 use crate::transport::{Refusal, Reject};
 
-/// An applicant that has been silent for this long is forgotten.
+/// A pending connection that has been silent for this long is forgotten.
 const SILENCE: Duration = Duration::from_secs(5);
 
 /// After this long, an unfinished handshake gives way to a new one when the table is full.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub(crate) struct Applicant {
-    pub agreement: Agreement,
+pub(crate) struct PendingConnection {
+    pub handshake: HandshakeResult,
     pub nonce: ClientNonce,
     /// Rises with each handshake that the server begins.
     pub serial: u64,
     /// When the present stage began.
     since: Time,
     last_heard: Time,
-    stage: Stage,
+    stage: HandshakeStage,
     pub(super) is_reply_due: bool,
 }
 
-enum Stage {
+enum HandshakeStage {
     /// Has been sent the welcome with this body, and has not yet shown its whole credential.
-    Greeted {
+    Welcomed {
         welcome: Vec<u8>,
         welcomes_sent: u32,
         credential: Option<Pieces>,
@@ -40,7 +40,7 @@ enum Stage {
         credential: Vec<u8>,
     },
     Refused {
-        farewell: Vec<u8>,
+        close_reason: Vec<u8>,
     },
 }
 
@@ -50,37 +50,37 @@ struct Pieces {
     missing: u32,
 }
 
-impl Applicant {
+impl PendingConnection {
     pub(super) fn new(
         now: Time,
-        agreement: Agreement,
+        handshake: HandshakeResult,
         nonce: ClientNonce,
         serial: u64,
         welcome: Vec<u8>,
     ) -> Self {
-        let stage = Stage::Greeted { welcome, welcomes_sent: 0, credential: None };
-        Self { agreement, nonce, serial, since: now, last_heard: now, stage, is_reply_due: false }
+        let stage = HandshakeStage::Welcomed { welcome, welcomes_sent: 0, credential: None };
+        Self { handshake, nonce, serial, since: now, last_heard: now, stage, is_reply_due: false }
     }
 
     pub fn is_asking(&self) -> bool {
-        matches!(self.stage, Stage::Asking { .. })
+        matches!(self.stage, HandshakeStage::Asking { .. })
     }
 
-    pub(super) fn is_greeted(&self) -> bool {
-        matches!(self.stage, Stage::Greeted { .. })
+    pub(super) fn is_welcomed(&self) -> bool {
+        matches!(self.stage, HandshakeStage::Welcomed { .. })
     }
 
     /// Gives the credential away, once.
     pub fn take_credential(&mut self) -> Option<Vec<u8>> {
-        let Stage::Asking { credential } = &mut self.stage else { return None };
+        let HandshakeStage::Asking { credential } = &mut self.stage else { return None };
         Some(std::mem::take(credential))
     }
 
     /// Takes a join packet, and returns whether it completed the credential.
     pub(super) fn read_join(&mut self, now: Time, datagram: &mut [u8]) -> Result<bool, Reject> {
-        self.agreement.received.add(datagram.len());
-        let Control::Join { total_bytes, number, piece } =
-            self.agreement.seal.read(datagram).ok_or(Reject::Forged)?
+        self.handshake.received.add(datagram.len());
+        let ControlPacket::Join { total_bytes, number, piece } =
+            self.handshake.protection.read(datagram).ok_or(Reject::Forged)?
         else {
             return Err(Reject::Malformed);
         };
@@ -92,11 +92,11 @@ impl Applicant {
             return Err(Reject::Malformed);
         }
         self.last_heard = now;
-        let Stage::Greeted { credential, welcomes_sent, .. } = &mut self.stage else {
+        let HandshakeStage::Welcomed { credential, welcomes_sent, .. } = &mut self.stage else {
             return Ok(false);
         };
         if credential.is_none() && *welcomes_sent == 1 {
-            self.agreement.round_trip = Some(now - self.since);
+            self.handshake.round_trip = Some(now - self.since);
         }
         let pieces = credential.get_or_insert_with(|| Pieces {
             bytes: vec![0; total],
@@ -110,32 +110,35 @@ impl Applicant {
         if pieces.missing != 0 {
             return Ok(false);
         }
-        self.stage = Stage::Asking { credential: std::mem::take(&mut pieces.bytes) };
+        self.stage = HandshakeStage::Asking { credential: std::mem::take(&mut pieces.bytes) };
         self.since = now;
         Ok(true)
     }
 
     pub(super) fn refuse(&mut self, refusal: &Refusal) {
-        self.stage = Stage::Refused { farewell: Farewell::Refusal(refusal).to_bytes() };
+        self.stage =
+            HandshakeStage::Refused { close_reason: CloseReason::Refusal(refusal).to_bytes() };
     }
 
     /// Writes what the client should hear at this stage.
     pub(super) fn write_reply(&mut self, out: &mut [u8]) -> usize {
-        let seal = &mut self.agreement.seal;
+        let protection = &mut self.handshake.protection;
         let len = match &mut self.stage {
-            Stage::Greeted { welcome, welcomes_sent, .. } => {
+            HandshakeStage::Welcomed { welcome, welcomes_sent, .. } => {
                 *welcomes_sent = welcomes_sent.saturating_add(1);
-                packets::write_welcome(seal.id, &self.nonce, welcome, out)
+                packets::write_welcome(protection.id, &self.nonce, welcome, out)
             }
-            Stage::Asking { .. } => seal.write(Control::Wait, out),
-            Stage::Refused { farewell } => seal.write(Control::Refuse(farewell), out),
+            HandshakeStage::Asking { .. } => protection.write(ControlPacket::Wait, out),
+            HandshakeStage::Refused { close_reason } => {
+                protection.write(ControlPacket::Refuse(close_reason), out)
+            }
         };
-        self.agreement.sent.add(len);
+        self.handshake.sent.add(len);
         self.is_reply_due = false;
         len
     }
 
-    /// Whether the game has left the applicant waiting for longer than `limit`.
+    /// Whether the game has left the pending connection waiting for longer than `limit`.
     pub(super) fn is_overdue(&self, now: Time, limit: Duration) -> bool {
         self.is_asking() && now - self.since >= limit
     }
@@ -143,9 +146,9 @@ impl Applicant {
     /// Only one that waits for the game can keep its entry by talking.
     pub(super) fn has_expired(&self, now: Time, admission_timeout: Duration) -> bool {
         let lifetime = match self.stage {
-            Stage::Greeted { .. } => SILENCE,
-            Stage::Asking { .. } => Duration::MAX,
-            Stage::Refused { .. } => admission_timeout.saturating_add(SILENCE),
+            HandshakeStage::Welcomed { .. } => SILENCE,
+            HandshakeStage::Asking { .. } => Duration::MAX,
+            HandshakeStage::Refused { .. } => admission_timeout.saturating_add(SILENCE),
         };
         now - self.last_heard >= SILENCE || now - self.since >= lifetime
     }

@@ -8,7 +8,7 @@ use crate::transport::{Address, Transmit};
 /// At about 90 bytes each, under 400 KB.
 const CAPACITY: usize = 4096;
 
-pub(super) struct Outbox {
+pub(super) struct ReplyQueue {
     replies: VecDeque<Reply>,
     /// How many have been offered since the queue was last empty.
     offered: usize,
@@ -21,7 +21,7 @@ struct Reply {
     bytes: [u8; CHALLENGE_BYTES],
 }
 
-impl Outbox {
+impl ReplyQueue {
     pub fn new(seed: u64) -> Self {
         Self { replies: VecDeque::new(), offered: 0, rng: fastrand::Rng::with_seed(seed) }
     }

@@ -6,7 +6,7 @@ mod transfers;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::cell::Holder;
+use super::cell::EndpointCell;
 use super::server::decode;
 use crate::endpoint::{
     ClientConfig, ClientEndpoint, ClientEvent, ClientState, ConfigError, Endpoint, EndpointStats,
@@ -39,7 +39,7 @@ use crate::{ClientMessage, Protocol, Time};
 /// # }
 /// ```
 pub struct Client<P> {
-    pub(crate) endpoint: Holder<ClientEndpoint>,
+    pub(crate) endpoint: EndpointCell<ClientEndpoint>,
     /// Where values are encoded, outside any lock.
     pub(crate) buffer: Vec<u8>,
     protocol: PhantomData<fn() -> P>,
@@ -48,7 +48,7 @@ pub struct Client<P> {
 impl<P: Protocol> Client<P> {
     /// A client that is not connected.
     pub fn new(config: ClientConfig) -> Result<Self, ConfigError> {
-        let endpoint = Holder::new(ClientEndpoint::new(P::versions()?, config)?);
+        let endpoint = EndpointCell::new(ClientEndpoint::new(P::versions()?, config)?);
         Ok(Self { endpoint, buffer: Vec::new(), protocol: PhantomData })
     }
 

@@ -10,7 +10,7 @@ mod transfers;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::cell::Holder;
+use super::cell::EndpointCell;
 use crate::endpoint::{
     Broadcast, ConfigError, Endpoint, PeerId, SendError, ServerConfig, ServerEndpoint, ServerEvent,
     StreamState,
@@ -43,7 +43,7 @@ use crate::{Codec, Protocol, ServerMessage, Time};
 /// # }
 /// ```
 pub struct Server<P> {
-    pub(crate) endpoint: Holder<ServerEndpoint>,
+    pub(crate) endpoint: EndpointCell<ServerEndpoint>,
     /// Where values are encoded, outside any lock.
     pub(crate) buffer: Vec<u8>,
     protocol: PhantomData<fn() -> P>,
@@ -52,7 +52,7 @@ pub struct Server<P> {
 impl<P: Protocol> Server<P> {
     /// A server with no peers.
     pub fn new(config: ServerConfig) -> Result<Self, ConfigError> {
-        let endpoint = Holder::new(ServerEndpoint::new(P::versions()?, config)?);
+        let endpoint = EndpointCell::new(ServerEndpoint::new(P::versions()?, config)?);
         Ok(Self { endpoint, buffer: Vec::new(), protocol: PhantomData })
     }
 
