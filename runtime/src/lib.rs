@@ -4,8 +4,8 @@
 //! below. A [`Server`] and a [`Client`] then exchange its messages and entities. They do no IO and
 //! read no clock, so the same game runs on [`Udp`] or, as here, on the [simulator](sim).
 //!
-#![cfg_attr(all(feature = "derive", feature = "net"), doc = "```")]
-#![cfg_attr(not(all(feature = "derive", feature = "net")), doc = "```ignore")]
+#![cfg_attr(all(feature = "derive", feature = "session"), doc = "```")]
+#![cfg_attr(not(all(feature = "derive", feature = "session")), doc = "```ignore")]
 //! use std::time::Duration;
 //! use sendtable::sim::{Conditions, Match};
 //! use sendtable::{ClientConfig, Entity, PeerId, Server, ServerConfig, Wire};
@@ -66,14 +66,15 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `net`, the default | Everything but the codec. Without it the crate is `no_std` with `alloc`. |
+//! | `session` | All but sockets, threads, files and clocks. Without it: the codec, `no_std` |
+//! | `net`, the default | `session`, with [`Udp`], [`Ticker`] and [`check_export`] |
 //! | `derive` | The derives and `protocol!` |
 //! | `tcp`, `websocket` | `Tcp`, for networks that block UDP |
 //! | `service` | `Service`, a thread that drives the sockets |
 //! | `query` | `query`: A2S server queries and LAN discovery |
 //! | `serde` | serde's traits on handles and [`BitVec`] |
 
-#![cfg_attr(not(feature = "net"), no_std)]
+#![cfg_attr(not(feature = "session"), no_std)]
 #![cfg_attr(not(feature = "net"), allow(rustdoc::broken_intra_doc_links))]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -84,48 +85,48 @@ extern crate alloc;
 pub mod __private;
 #[cfg(feature = "query")]
 mod a2s;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod carrier;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod connection;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod demo;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod endpoint;
 #[cfg(feature = "net")]
 mod os;
 mod protocol;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod relay;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod replication;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 pub mod sim;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod sync;
 mod time;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod transport;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod typed;
 
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 pub use carrier::{Carrier, Carriers, InProcess};
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 pub use connection::{
     Budget, ChannelStats, ConnectionConfig, ConnectionStats, DropReason, Drops, MessageStats,
     PacketOutcome, PacketSample, Traffic, TransferError, TransferEvent, TransferId,
     TransferProgress,
 };
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 pub use demo::{DemoError, DemoInfo, DemoOrigin, Playback, Recorder};
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 pub use endpoint::{
     AcceptError, Admission, Broadcast, ClientConfig, ClientEvent, ClientState, ConfigError,
     Encryption, Endpoint, EndpointStats, JoinRequest, MAX_DATAGRAM_BYTES, PeerId, RequestId,
     SendError, ServerConfig, ServerEvent, StreamState,
 };
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 use endpoint::{ClientEndpoint, ServerEndpoint};
 #[cfg(feature = "service")]
 pub use os::Service;
@@ -142,15 +143,15 @@ pub use protocol::macros::{Entity, Input, Wire, protocol};
 pub use protocol::{
     ClientMessage, Codec, Entity, Input, Protocol, ProtocolError, ServerMessage, Table, Wire,
 };
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 pub use relay::{Relay, RelayConfig, RelayEvent, UpstreamLoss};
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 pub use replication::{
     ChangedFields, ClientStateStats, EntityChange, EntityError, EntityEvent, Frame, InputError,
     Level, LevelError, PeerInput, PeerStateStats, Prediction, TableError, TableEvent,
 };
 pub use time::Time;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 pub use transport::{
     Address, CarrierKind, ConnectionId, DisconnectReason, MAX_CREDENTIAL_BYTES, MAX_REASON_BYTES,
     ParseKeyError, PublicKey, RandomnessError, Redirect, RedirectError, Refusal, SecretKey,
@@ -158,11 +159,11 @@ pub use transport::{
 };
 #[cfg(feature = "service")]
 pub use typed::Serviceable;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 pub use typed::{Client, Server};
 
 /// For the `sendtable` command, which pins this crate's exact version. None of it is stable.
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 #[doc(hidden)]
 pub mod __tools {
     pub use crate::demo::inspect as demo;

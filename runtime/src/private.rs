@@ -42,7 +42,7 @@ macro_rules! include_protocol {
 }
 
 /// Keeps its items only where the runtime has `Server` and `Client`.
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __with_net {
@@ -50,7 +50,7 @@ macro_rules! __with_net {
 }
 
 /// Keeps its items only where the runtime has `Server` and `Client`.
-#[cfg(not(feature = "net"))]
+#[cfg(not(feature = "session"))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __with_net {

@@ -15,13 +15,13 @@ pub type Loaded = Result<Arc<Versions>, ProtocolError>;
 
 /// Holds one protocol's versions from their first use on. Without `std` it holds nothing.
 #[derive(Default)]
-pub struct Cache(#[cfg(feature = "net")] std::sync::OnceLock<Loaded>);
+pub struct Cache(#[cfg(feature = "session")] std::sync::OnceLock<Loaded>);
 
 impl Cache {
     /// An empty cache.
     pub const fn new() -> Self {
         Self(
-            #[cfg(feature = "net")]
+            #[cfg(feature = "session")]
             std::sync::OnceLock::new(),
         )
     }
@@ -29,7 +29,7 @@ impl Cache {
     /// The versions of `P`.
     pub fn get_or_load<P: Protocol>(&self) -> Loaded {
         let load = || versions(P::schema()?, P::RELEASED);
-        #[cfg(feature = "net")]
+        #[cfg(feature = "session")]
         let load = || self.0.get_or_init(load).clone();
         load()
     }

@@ -55,7 +55,7 @@ impl fmt::Debug for EntityId {
 /// A peer can send any bits, so a lookup checks the kind as well as the generation.
 ///
 /// ```
-/// # #[cfg(feature = "net")]
+/// # #[cfg(feature = "session")]
 /// # fn run<Crate: sendtable::Entity>(server: &mut sendtable::Server<Crate::Protocol>, state: Crate)
 /// # -> Result<(), sendtable::EntityError> {
 /// let id = server.spawn(state)?;
@@ -115,7 +115,7 @@ impl<E> fmt::Debug for Id<E> {
 /// An entry of a table that resets with the level resolves only during that level.
 ///
 /// ```
-/// # #[cfg(feature = "net")]
+/// # #[cfg(feature = "session")]
 /// # fn run<Sounds: sendtable::Table>(
 /// #     client: &sendtable::Client<Sounds::Protocol>, sound: sendtable::Entry<Sounds>,
 /// # ) {

@@ -7,7 +7,7 @@ pub(crate) mod embedded;
 pub(crate) mod handles;
 #[cfg(feature = "serde")]
 mod handles_serde;
-#[cfg(feature = "net")]
+#[cfg(feature = "session")]
 mod hooks;
 #[cfg(feature = "derive")]
 pub(crate) mod macros;

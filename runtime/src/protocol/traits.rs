@@ -71,7 +71,7 @@ pub trait Protocol: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     fn schema() -> Result<Schema, ProtocolError>;
 
-    /// Today's schema and the lock's served versions. With `net` it is worked out only once.
+    /// Today's schema and the lock's served versions. With `session` it is worked out only once.
     #[doc(hidden)]
     fn versions() -> Result<Arc<Versions>, ProtocolError>;
 }
