@@ -166,6 +166,7 @@ pub use typed::{Client, Server};
 #[cfg(feature = "session")]
 #[doc(hidden)]
 pub mod __tools {
+    pub use crate::connection::PacketFormat;
     pub use crate::demo::inspect as demo;
     pub use crate::endpoint::{ClientEndpoint, ServerEndpoint};
 }

@@ -10,6 +10,7 @@ mod closing;
 mod config;
 mod cursor;
 mod flow;
+mod format;
 mod frame;
 mod lanes;
 mod layout;
@@ -36,6 +37,7 @@ pub use self::config::ConnectionConfig;
 pub(crate) use self::config::Path;
 pub(crate) use self::cursor::{ByteReader, concat};
 use self::flow::{Bucket, Congestion, History, LOWEST_RATE_CAP, LossRate, Mtu, Rtt};
+pub use self::format::PacketFormat;
 use self::lanes::{Assemblies, Inbox, Lanes};
 pub(crate) use self::layout::{
     ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, Route,
