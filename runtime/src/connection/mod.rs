@@ -45,6 +45,7 @@ pub(crate) use self::layout::{
 use self::ledger::Ledger;
 pub(crate) use self::replicator::{
     Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
+    USEFUL_STATE_FRAME_BYTES,
 };
 pub use self::stats::{
     Budget, ChannelStats, ConnectionStats, DropReason, Drops, MessageStats, PacketOutcome,

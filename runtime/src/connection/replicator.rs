@@ -41,8 +41,9 @@ pub(crate) enum FrameRejection {
     Violation(&'static str),
 }
 
-/// Waiting messages squeeze a section below this in every second packet at most.
-pub(super) const USEFUL_SECTION_BYTES: usize = 512;
+/// In at least every second packet, queued messages leave the state frame this much room, or all
+/// the room that the packet has.
+pub(crate) const USEFUL_STATE_FRAME_BYTES: usize = 512;
 
 pub(crate) trait Replicator {
     fn demand(&self) -> Demand;

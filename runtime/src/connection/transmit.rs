@@ -9,8 +9,8 @@ use super::flow::{Fate, SMALLEST_DATAGRAM_BYTES, Sent};
 use super::frame::{self, LONGEST_HEADER_BYTES, SECTION_HEADER_BYTES, Writer};
 use super::lanes::{Backlog, Packing};
 use super::ledger::{Bar, Stamp};
-use super::replicator::{Demand, Replicator, USEFUL_SECTION_BYTES};
-use super::{Connection, MAX_DATAGRAM_BYTES, Packet, Timers};
+use super::replicator::{Demand, Replicator};
+use super::{Connection, MAX_DATAGRAM_BYTES, Packet, Timers, USEFUL_STATE_FRAME_BYTES};
 use crate::Time;
 
 /// Interactive traffic may exceed the window by as much again, and at least by this, so that bulk
@@ -431,7 +431,7 @@ fn section_room(room: usize, backlog: Backlog, number: u64) -> usize {
         bytes => bytes + LONGEST_HEADER_BYTES,
     };
     let left = room - waiting.min(room / 2);
-    if left < USEFUL_SECTION_BYTES && number.is_multiple_of(2) { room } else { left }
+    if left < USEFUL_STATE_FRAME_BYTES && number.is_multiple_of(2) { room } else { left }
 }
 
 #[cold]
