@@ -5,47 +5,12 @@
 //! WebSocket  one binary message for each datagram
 //! ```
 
-use std::collections::VecDeque;
-use std::io::{self, Read, Write};
+use std::io::Read;
 
+use super::buffers::{Buffers, Fault};
 #[cfg(feature = "websocket")]
 use super::websocket::WebSocket;
 use crate::{CarrierKind, MAX_DATAGRAM_BYTES};
-
-/// Why a stream is closed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fault {
-    /// The peer closed it, or the network did.
-    Ended,
-    /// The peer sent a length or a frame that is not allowed.
-    Malformed,
-}
-
-/// The bytes between a socket and its framing.
-#[derive(Default)]
-pub(super) struct Buffers {
-    pub incoming: VecDeque<u8>,
-    pub outgoing: Vec<u8>,
-}
-
-impl Read for Buffers {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.incoming.is_empty() {
-            return Err(io::ErrorKind::WouldBlock.into());
-        }
-        self.incoming.read(out)
-    }
-}
-
-impl Write for Buffers {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.outgoing.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
 
 pub(super) enum Framing {
     Lengths,

@@ -1,5 +1,6 @@
 //! The TCP and WebSocket carrier.
 
+mod buffers;
 mod fallback;
 mod framing;
 mod stream;
@@ -11,7 +12,8 @@ use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::time::Duration;
 use std::{fmt, io};
 
-use framing::{Fault, Framing};
+use buffers::Fault;
+use framing::Framing;
 use stream::Stream;
 use table::Table;
 

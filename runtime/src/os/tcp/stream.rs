@@ -5,7 +5,8 @@ use std::net::{SocketAddr, TcpStream};
 
 use socket2::{Domain, Socket, Type};
 
-use super::framing::{Buffers, Fault, Framing};
+use super::buffers::{Buffers, Fault};
+use super::framing::Framing;
 use crate::{Address, Endpoint, MAX_DATAGRAM_BYTES, StreamState, Time};
 
 /// This much is gathered before a write, and on Linux at most this much waits unsent in the kernel.

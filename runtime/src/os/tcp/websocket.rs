@@ -11,7 +11,7 @@ use tungstenite::http::{StatusCode, Uri};
 use tungstenite::protocol::{Role, WebSocketConfig, WebSocketContext};
 use tungstenite::{Error, Message};
 
-use super::framing::{Buffers, Fault};
+use super::buffers::{Buffers, Fault};
 use crate::MAX_DATAGRAM_BYTES;
 
 /// The longest HTTP request or response.
