@@ -16,7 +16,7 @@ pub(crate) struct Exchange {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Step {
+pub(crate) enum ExchangeStep {
     Wait,
     /// Send the request again, now that it has a challenge.
     Ask,
@@ -33,7 +33,7 @@ impl Exchange {
         self.topic.request(self.challenge)
     }
 
-    pub fn handle_datagram(&mut self, datagram: &[u8]) -> Result<Step, QueryError> {
+    pub fn handle_datagram(&mut self, datagram: &[u8]) -> Result<ExchangeStep, QueryError> {
         let Some(slice) = datagram.strip_prefix(&SPLIT) else { return self.handle_whole(datagram) };
         let mut fields = ByteReader(slice);
         let (Some(id), Some([total, number]), Some(_)) =
@@ -50,26 +50,28 @@ impl Exchange {
         *slices.get_mut(usize::from(number)).ok_or(QueryError::Malformed)? =
             Some(fields.0.to_vec());
         if slices.contains(&None) {
-            return Ok(Step::Wait);
+            return Ok(ExchangeStep::Wait);
         }
         let whole: Vec<u8> = slices.drain(..).flatten().flatten().collect();
         self.split = None;
         self.handle_whole(&whole)
     }
 
-    fn handle_whole(&mut self, datagram: &[u8]) -> Result<Step, QueryError> {
+    fn handle_whole(&mut self, datagram: &[u8]) -> Result<ExchangeStep, QueryError> {
         match *datagram.strip_prefix(&WHOLE).ok_or(QueryError::Malformed)? {
-            [CHALLENGE, a, b, c, d, ..] if self.challenge == Some([a, b, c, d]) => Ok(Step::Wait),
+            [CHALLENGE, a, b, c, d, ..] if self.challenge == Some([a, b, c, d]) => {
+                Ok(ExchangeStep::Wait)
+            }
             [CHALLENGE, a, b, c, d, ..] if self.challenges < MAX_CHALLENGES => {
                 self.challenges += 1;
                 self.challenge = Some([a, b, c, d]);
-                Ok(Step::Ask)
+                Ok(ExchangeStep::Ask)
             }
             [kind, ref body @ ..] if kind == self.topic.reply_kind() => {
-                Ok(Step::Done(body.to_vec()))
+                Ok(ExchangeStep::Done(body.to_vec()))
             }
             // Some servers send an older form of the reply before the real one.
-            [0x6D, ..] => Ok(Step::Wait),
+            [0x6D, ..] => Ok(ExchangeStep::Wait),
             _ => Err(QueryError::Malformed),
         }
     }
@@ -87,10 +89,10 @@ mod tests {
     fn slices_may_come_in_any_order_twice_or_from_an_older_reply() {
         let mut exchange = Exchange::new(Topic::Rules);
         for datagram in [slice(1, 3, 1, b"old"), slice(2, 2, 1, b"cd"), slice(2, 2, 1, b"cd")] {
-            assert_eq!(exchange.handle_datagram(&datagram).unwrap(), Step::Wait);
+            assert_eq!(exchange.handle_datagram(&datagram).unwrap(), ExchangeStep::Wait);
         }
         let last = exchange.handle_datagram(&slice(2, 2, 0, b"\xFF\xFF\xFF\xFFEab"));
-        assert_eq!(last.unwrap(), Step::Done(b"abcd".to_vec()));
+        assert_eq!(last.unwrap(), ExchangeStep::Done(b"abcd".to_vec()));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use crate::Time;
 
 /// A token bucket, kept as the time at which it is full again.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Bucket {
+pub(super) struct RateLimiter {
     full_at: Time,
 }
 
@@ -16,7 +16,7 @@ pub(super) struct Rate {
     pub burst: Duration,
 }
 
-impl Bucket {
+impl RateLimiter {
     pub fn has_room(&self, now: Time, rate: &Rate) -> bool {
         self.full_at - now < rate.burst
     }

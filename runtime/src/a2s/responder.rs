@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::Status;
-use super::limiter::{Bucket, Rate};
+use super::limiter::{Rate, RateLimiter};
 use super::wire::{self, CHALLENGE, SLICE_BYTES, SPLIT, Topic, WHOLE};
 use crate::connection::concat;
 use crate::transport::{CookieJar, Entropy, Reject};
@@ -41,9 +41,9 @@ pub(crate) struct Responder {
     cookies: CookieJar,
     /// Odd, and unknown to peers.
     host_hash_key: u128,
-    hosts: Box<[Bucket; HOST_BUCKETS]>,
-    challenges: Bucket,
-    bytes: Bucket,
+    hosts: Box<[RateLimiter; HOST_BUCKETS]>,
+    challenges: RateLimiter,
+    bytes: RateLimiter,
     next_split_id: u32,
     queue: VecDeque<(Address, Vec<u8>)>,
 }
@@ -55,9 +55,9 @@ impl Responder {
             server_id: entropy.u64(),
             cookies: CookieJar::new(entropy),
             host_hash_key: u128::from_le_bytes(entropy.bytes()) | 1,
-            hosts: Box::new([Bucket::default(); HOST_BUCKETS]),
-            challenges: Bucket::default(),
-            bytes: Bucket::default(),
+            hosts: Box::new([RateLimiter::default(); HOST_BUCKETS]),
+            challenges: RateLimiter::default(),
+            bytes: RateLimiter::default(),
             next_split_id: 0,
             queue: VecDeque::new(),
         }

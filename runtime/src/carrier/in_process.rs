@@ -34,8 +34,8 @@ const MAX_QUEUE_BYTES: usize = 2 * BACKLOG_BYTES;
 /// ```
 pub struct InProcess {
     address: Address,
-    incoming: Arc<Mutex<Queue>>,
-    outgoing: Arc<Mutex<Queue>>,
+    incoming: Arc<Mutex<Pipe>>,
+    outgoing: Arc<Mutex<Pipe>>,
     /// Swapped with the incoming queue's bytes, so that it is not locked while they are handled.
     batch: Vec<u8>,
     /// What the endpoint was last told.
@@ -43,7 +43,7 @@ pub struct InProcess {
 }
 
 #[derive(Default)]
-struct Queue {
+struct Pipe {
     /// Datagrams, each after its length as two bytes.
     bytes: Vec<u8>,
     is_closed: bool,
@@ -54,7 +54,7 @@ impl InProcess {
     pub fn pair() -> (Self, Self) {
         static PAIRS: AtomicU64 = AtomicU64::new(0);
         let number = PAIRS.fetch_add(1, Ordering::Relaxed);
-        let queues: [Arc<Mutex<Queue>>; 2] = Default::default();
+        let queues: [Arc<Mutex<Pipe>>; 2] = Default::default();
         let end = |incoming: usize| Self {
             address: Address::numbered(CarrierKind::InProcess, number.into()),
             incoming: Arc::clone(&queues[incoming]),

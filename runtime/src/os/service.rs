@@ -17,7 +17,7 @@ const INTERVAL: Duration = Duration::from_millis(1);
 const MAX_HELD_ROUNDS: u32 = 4;
 
 /// What a close may take beyond its linger: the repeats of its last packet.
-const FAREWELL: Duration = Duration::from_secs(3);
+const CLOSE_GRACE: Duration = Duration::from_secs(3);
 
 /// A thread that owns a server's or a client's carrier. Acks, resends and keep-alives go on while
 /// the game's thread stalls.
@@ -51,11 +51,11 @@ const FAREWELL: Duration = Duration::from_secs(3);
 #[must_use = "dropping a service stops its thread"]
 pub struct Service {
     thread: Option<JoinHandle<io::Result<()>>>,
-    orders: Arc<Orders>,
+    commands: Arc<Commands>,
 }
 
 #[derive(Default)]
-struct Orders {
+struct Commands {
     flush: AtomicBool,
     stop: AtomicBool,
     /// Set to have every connection closed with this reason.
@@ -73,12 +73,12 @@ impl Service {
         let sealed::Handle(mut endpoint) = endpoint.share().ok_or_else(|| {
             io::Error::new(io::ErrorKind::AlreadyExists, "another service drives this endpoint")
         })?;
-        let orders = Arc::new(Orders::default());
+        let commands = Arc::new(Commands::default());
         let thread = thread::Builder::new().name("sendtable".to_owned()).spawn({
-            let orders = Arc::clone(&orders);
-            move || run(endpoint.as_mut(), &mut carrier, &orders)
+            let commands = Arc::clone(&commands);
+            move || run(endpoint.as_mut(), &mut carrier, &commands)
         })?;
-        Ok(Self { thread: Some(thread), orders })
+        Ok(Self { thread: Some(thread), commands })
     }
 
     /// Has what is queued sent at once, where it would otherwise wait a millisecond or two for the
@@ -87,7 +87,7 @@ impl Service {
     /// An error means that the carrier has failed and the thread has ended.
     pub fn flush(&mut self) -> io::Result<()> {
         if let Some(thread) = self.thread.as_ref().filter(|thread| !thread.is_finished()) {
-            self.orders.flush.store(true, Ordering::Release);
+            self.commands.flush.store(true, Ordering::Release);
             thread.thread().unpark();
             return Ok(());
         }
@@ -97,7 +97,7 @@ impl Service {
     /// Closes every connection with `reason`, blocks until the peers have their reliable messages
     /// or the [linger](crate::ConnectionConfig::close_linger) has run out, and ends the thread.
     pub fn shutdown(mut self, reason: &str) -> io::Result<()> {
-        self.orders.shutdown.get_or_init(|| reason.to_owned());
+        self.commands.shutdown.get_or_init(|| reason.to_owned());
         self.join()
     }
 
@@ -109,7 +109,7 @@ impl Service {
 
 impl Drop for Service {
     fn drop(&mut self) {
-        self.orders.stop.store(true, Ordering::Release);
+        self.commands.stop.store(true, Ordering::Release);
         if let Err(error) = self.join() {
             tracing::warn!(%error, "the service thread had failed");
         }
@@ -122,17 +122,21 @@ impl fmt::Debug for Service {
     }
 }
 
-fn run(endpoint: &mut dyn Driven, carrier: &mut dyn Carrier, orders: &Orders) -> io::Result<()> {
+fn run(
+    endpoint: &mut dyn Driven,
+    carrier: &mut dyn Carrier,
+    commands: &Commands,
+) -> io::Result<()> {
     let (mut held_rounds, mut give_up_at) = (0, None);
-    while !orders.stop.load(Ordering::Acquire) {
+    while !commands.stop.load(Ordering::Acquire) {
         let now = Ticker::now();
         carrier.receive(endpoint, now)?;
         // This is repeated so that whoever finishes a handshake meanwhile is told too.
-        if let Some(reason) = orders.shutdown.get() {
+        if let Some(reason) = commands.shutdown.get() {
             let linger = endpoint.close_all(reason);
-            give_up_at.get_or_insert(now + linger + FAREWELL);
+            give_up_at.get_or_insert(now + linger + CLOSE_GRACE);
         }
-        let is_urgent = orders.flush.swap(false, Ordering::Acquire) || give_up_at.is_some();
+        let is_urgent = commands.flush.swap(false, Ordering::Acquire) || give_up_at.is_some();
         if endpoint.take_activity() && !is_urgent && held_rounds < MAX_HELD_ROUNDS {
             held_rounds += 1;
         } else {

@@ -83,9 +83,13 @@ impl<C: Carrier> Impaired<C> {
         &self.carrier
     }
 
-    fn split<'a>(&'a mut self, endpoint: &'a mut dyn Endpoint, now: Time) -> (&'a mut C, Gate<'a>) {
+    fn intercept<'a>(
+        &'a mut self,
+        endpoint: &'a mut dyn Endpoint,
+        now: Time,
+    ) -> (&'a mut C, Interceptor<'a>) {
         let is_holding = self.outgoing.streams.next_deadline().is_some();
-        (&mut self.carrier, Gate { endpoint, incoming: &mut self.incoming, now, is_holding })
+        (&mut self.carrier, Interceptor { endpoint, incoming: &mut self.incoming, now, is_holding })
     }
 }
 
@@ -95,8 +99,8 @@ impl<C: Carrier> Carrier for Impaired<C> {
     }
 
     fn receive(&mut self, endpoint: &mut dyn Endpoint, now: Time) -> io::Result<()> {
-        let (carrier, mut gate) = self.split(endpoint, now);
-        carrier.receive(&mut gate, now)?;
+        let (carrier, mut interceptor) = self.intercept(endpoint, now);
+        carrier.receive(&mut interceptor, now)?;
         while let Some((from, mut datagram)) = self.incoming.receive(now) {
             if datagram.is_empty() && from.carrier().is_stream() {
                 endpoint.handle_stream(from, StreamState::Closed);
@@ -114,19 +118,19 @@ impl<C: Carrier> Carrier for Impaired<C> {
 
     fn flush(&mut self, endpoint: &mut dyn Endpoint, now: Time) -> io::Result<()> {
         while let Some((to, datagram)) = self.outgoing.receive(now) {
-            let (carrier, mut gate) = self.split(endpoint, now);
+            let (carrier, mut interceptor) = self.intercept(endpoint, now);
             let state = carrier.transmit(to, &datagram, now);
             if state != StreamState::Ready {
-                gate.handle_stream(to, state);
+                interceptor.handle_stream(to, state);
             }
         }
-        let (carrier, mut gate) = self.split(endpoint, now);
-        carrier.flush(&mut gate, now)
+        let (carrier, mut interceptor) = self.intercept(endpoint, now);
+        carrier.flush(&mut interceptor, now)
     }
 }
 
 /// What the real carrier takes for the endpoint.
-struct Gate<'a> {
+struct Interceptor<'a> {
     endpoint: &'a mut dyn Endpoint,
     incoming: &'a mut Links,
     now: Time,
@@ -134,7 +138,7 @@ struct Gate<'a> {
     is_holding: bool,
 }
 
-impl Endpoint for Gate<'_> {
+impl Endpoint for Interceptor<'_> {
     fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]) {
         self.incoming.send(now, from, datagram);
     }

@@ -35,7 +35,7 @@ use crate::{Address, Endpoint, MAX_DATAGRAM_BYTES, Time};
 pub struct Network {
     now: Time,
     rng: fastrand::Rng,
-    stations: Vec<Station>,
+    nodes: Vec<NodeLinks>,
     routes: HashMap<Address, Node>,
     /// When datagrams reach the core, and from whose uplink.
     crossings: BTreeSet<(Time, Node)>,
@@ -71,7 +71,7 @@ pub enum Verdict {
     Double,
 }
 
-struct Station {
+struct NodeLinks {
     socket: SocketAddr,
     /// Labelled with the sender and the receiver.
     uplink: Link<(Address, Address)>,
@@ -85,7 +85,7 @@ impl Network {
         Self {
             now: Time::ZERO,
             rng: fastrand::Rng::with_seed(seed),
-            stations: Vec::new(),
+            nodes: Vec::new(),
             routes: HashMap::new(),
             crossings: BTreeSet::new(),
             tap: None,
@@ -94,10 +94,10 @@ impl Network {
 
     /// Adds a host with these conditions in each direction.
     pub fn add(&mut self, conditions: Conditions) -> Node {
-        let node = Node(self.stations.len());
+        let node = Node(self.nodes.len());
         let socket = SocketAddr::from((Ipv4Addr::from_bits(0x0A00_0001 + node.0 as u32), 27015));
         self.routes.insert(socket.into(), node);
-        self.stations.push(Station {
+        self.nodes.push(NodeLinks {
             socket,
             uplink: Link::labelled(conditions, self.rng.u64(..)),
             downlink: Link::labelled(conditions, self.rng.u64(..)),
@@ -107,18 +107,18 @@ impl Network {
 
     /// A node's present address.
     pub fn address(&self, node: Node) -> Address {
-        self.stations[node.0].socket.into()
+        self.nodes[node.0].socket.into()
     }
 
     /// Gives a node another port, as a NAT may. What is sent to the old one is lost.
     pub fn change_port(&mut self, node: Node) {
-        let socket = self.stations[node.0].socket;
+        let socket = self.nodes[node.0].socket;
         self.change_address(node, SocketAddr::new(socket.ip(), socket.port().wrapping_add(1)));
     }
 
     /// Gives a node another address. What is sent to the old one is lost.
     pub fn change_address(&mut self, node: Node, socket: SocketAddr) {
-        let old = std::mem::replace(&mut self.stations[node.0].socket, socket);
+        let old = std::mem::replace(&mut self.nodes[node.0].socket, socket);
         self.routes.remove(&old.into());
         self.routes.insert(socket.into(), node);
     }
@@ -131,17 +131,17 @@ impl Network {
 
     /// Changes the link on which a node sends.
     pub fn set_uplink(&mut self, node: Node, conditions: Conditions) {
-        self.stations[node.0].uplink.set_conditions(conditions);
+        self.nodes[node.0].uplink.set_conditions(conditions);
     }
 
     /// Changes the link on which a node receives.
     pub fn set_downlink(&mut self, node: Node, conditions: Conditions) {
-        self.stations[node.0].downlink.set_conditions(conditions);
+        self.nodes[node.0].downlink.set_conditions(conditions);
     }
 
     /// Makes every link [healed](Conditions::healed).
     pub fn heal(&mut self) {
-        for Station { uplink, downlink, .. } in &mut self.stations {
+        for NodeLinks { uplink, downlink, .. } in &mut self.nodes {
             uplink.set_conditions(uplink.conditions().healed());
             downlink.set_conditions(downlink.conditions().healed());
         }
@@ -149,12 +149,12 @@ impl Network {
 
     /// The counts of the link on which a node sends.
     pub fn uplink_stats(&self, node: Node) -> LinkStats {
-        self.stations[node.0].uplink.stats()
+        self.nodes[node.0].uplink.stats()
     }
 
     /// The counts of the link on which a node receives.
     pub fn downlink_stats(&self, node: Node) -> LinkStats {
-        self.stations[node.0].downlink.stats()
+        self.nodes[node.0].downlink.stats()
     }
 
     /// Shows every datagram that crosses the core to `tap`, which can record, change or drop it.
@@ -174,7 +174,7 @@ impl Network {
 
     /// When the next datagram reaches the core or a node.
     pub fn next_deadline(&self) -> Option<Time> {
-        let arrivals = self.stations.iter().filter_map(|station| station.downlink.next_deadline());
+        let arrivals = self.nodes.iter().filter_map(|links| links.downlink.next_deadline());
         arrivals.chain(self.crossings.first().map(|&(at, _)| at)).min()
     }
 
@@ -183,7 +183,7 @@ impl Network {
         self.now += duration;
         while let Some(&(at, node)) = self.crossings.first().filter(|(at, _)| *at <= self.now) {
             self.crossings.pop_first();
-            while let Some(arrival) = self.stations[node.0].uplink.receive_labelled(at) {
+            while let Some(arrival) = self.nodes[node.0].uplink.receive_labelled(at) {
                 let (from, to) = arrival.label;
                 let mut datagram = Datagram { from, to, bytes: arrival.bytes };
                 let copies = match self.tap.as_mut().map(|tap| tap(&mut datagram)) {
@@ -193,24 +193,24 @@ impl Network {
                 };
                 (0..copies).for_each(|_| self.forward(at, &datagram));
             }
-            self.watch(node);
+            self.schedule_crossing(node);
         }
     }
 
     /// Puts all that `endpoint` has to send on the node's uplink.
     pub fn send(&mut self, node: Node, endpoint: &mut (impl Endpoint + ?Sized)) {
         let (from, mut buffer) = (self.address(node), [0; MAX_DATAGRAM_BYTES]);
-        let uplink = &mut self.stations[node.0].uplink;
+        let uplink = &mut self.nodes[node.0].uplink;
         while let Some(transmit) = endpoint.poll_transmit(self.now, &mut buffer) {
             uplink.send_labelled(self.now, (from, transmit.to), &buffer[..transmit.len]);
         }
-        self.watch(node);
+        self.schedule_crossing(node);
         self.advance(Duration::ZERO);
     }
 
     /// Gives `endpoint` all that has arrived at the node.
     pub fn receive(&mut self, node: Node, endpoint: &mut (impl Endpoint + ?Sized)) {
-        while let Some(mut arrival) = self.stations[node.0].downlink.receive_labelled(self.now) {
+        while let Some(mut arrival) = self.nodes[node.0].downlink.receive_labelled(self.now) {
             endpoint.handle_datagram(self.now, arrival.label, &mut arrival.bytes);
         }
     }
@@ -226,13 +226,13 @@ impl Network {
         self.rng.u64(..)
     }
 
-    fn watch(&mut self, node: Node) {
-        self.crossings.extend(self.stations[node.0].uplink.next_deadline().map(|at| (at, node)));
+    fn schedule_crossing(&mut self, node: Node) {
+        self.crossings.extend(self.nodes[node.0].uplink.next_deadline().map(|at| (at, node)));
     }
 
     fn forward(&mut self, at: Time, datagram: &Datagram) {
         if let Some(node) = self.routes.get(&datagram.to) {
-            self.stations[node.0].downlink.send_labelled(at, datagram.from, &datagram.bytes);
+            self.nodes[node.0].downlink.send_labelled(at, datagram.from, &datagram.bytes);
         }
     }
 }
@@ -241,7 +241,7 @@ impl fmt::Debug for Network {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Network")
             .field("now", &self.now)
-            .field("nodes", &self.stations.len())
+            .field("nodes", &self.nodes.len())
             .finish_non_exhaustive()
     }
 }

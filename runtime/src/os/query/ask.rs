@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
-use crate::a2s::exchange::{Exchange, Step};
+use crate::a2s::exchange::{Exchange, ExchangeStep};
 use crate::a2s::wire::{self, Topic};
 use crate::a2s::{Info, Player, QueryError};
 
@@ -64,9 +64,9 @@ fn ask(server: SocketAddr, topic: Topic, timeout: Duration) -> Result<Vec<u8>, Q
         socket.set_read_timeout(Some(wait)).map_err(QueryError::Io)?;
         match socket.recv(&mut buffer) {
             Ok(len) => match exchange.handle_datagram(&buffer[..len])? {
-                Step::Wait => {}
-                Step::Ask => ask_at = Duration::ZERO,
-                Step::Done(body) => return Ok(body),
+                ExchangeStep::Wait => {}
+                ExchangeStep::Ask => ask_at = Duration::ZERO,
+                ExchangeStep::Done(body) => return Ok(body),
             },
             Err(error) => match error.kind() {
                 ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted => {}

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 
 /// Why a stream is closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fault {
+pub(super) enum StreamFault {
     /// The peer closed it, or the network did.
     Ended,
     /// The peer sent a length or a frame that is not allowed.
@@ -14,12 +14,12 @@ pub(super) enum Fault {
 
 /// The bytes between a socket and its framing.
 #[derive(Default)]
-pub(super) struct Buffers {
+pub(super) struct StreamBuffers {
     pub incoming: VecDeque<u8>,
     pub outgoing: Vec<u8>,
 }
 
-impl Read for Buffers {
+impl Read for StreamBuffers {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         if self.incoming.is_empty() {
             return Err(io::ErrorKind::WouldBlock.into());
@@ -28,7 +28,7 @@ impl Read for Buffers {
     }
 }
 
-impl Write for Buffers {
+impl Write for StreamBuffers {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.outgoing.write(bytes)
     }

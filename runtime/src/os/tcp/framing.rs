@@ -7,24 +7,24 @@
 
 use std::io::Read;
 
-use super::buffers::{Buffers, Fault};
+use super::buffers::{StreamBuffers, StreamFault};
 #[cfg(feature = "websocket")]
 use super::websocket::WebSocket;
 use crate::{CarrierKind, MAX_DATAGRAM_BYTES};
 
 pub(super) enum Framing {
-    Lengths,
-    /// Lengths or a WebSocket, as the first two bytes will tell: `GE` is no valid length.
+    LengthPrefixed,
+    /// LengthPrefixed or a WebSocket, as the first two bytes will tell: `GE` is no valid length.
     #[cfg(feature = "websocket")]
-    Either,
+    Undecided,
     #[cfg(feature = "websocket")]
-    Web(Box<WebSocket>),
+    WebSocket(Box<WebSocket>),
 }
 
 impl Framing {
     pub fn carrier(&self) -> CarrierKind {
         #[cfg(feature = "websocket")]
-        if let Self::Web(_) = self {
+        if let Self::WebSocket(_) = self {
             return CarrierKind::WebSocket;
         }
         CarrierKind::Tcp
@@ -33,37 +33,44 @@ impl Framing {
     /// Moves the next whole datagram to `out`, and returns its length.
     pub fn read(
         &mut self,
-        buffers: &mut Buffers,
+        buffers: &mut StreamBuffers,
         out: &mut [u8; MAX_DATAGRAM_BYTES],
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, StreamFault> {
         let head = buffers.incoming.front().copied().zip(buffers.incoming.get(1).copied());
         match (&mut *self, head) {
             #[cfg(feature = "websocket")]
-            (Self::Web(web), _) => web.read(buffers, out),
+            (Self::WebSocket(web), _) => web.read(buffers, out),
             (_, None) => Ok(None),
             #[cfg(feature = "websocket")]
-            (Self::Either, Some(head)) => {
+            (Self::Undecided, Some(head)) => {
                 let is_web = head == (b'G', b'E');
-                *self =
-                    if is_web { Self::Web(Box::new(WebSocket::accept())) } else { Self::Lengths };
+                *self = if is_web {
+                    Self::WebSocket(Box::new(WebSocket::accept()))
+                } else {
+                    Self::LengthPrefixed
+                };
                 self.read(buffers, out)
             }
-            (Self::Lengths, Some(head)) => {
+            (Self::LengthPrefixed, Some(head)) => {
                 let len = usize::from(u16::from_le_bytes(head.into()));
-                let out = out.get_mut(..len).filter(|_| len > 0).ok_or(Fault::Malformed)?;
+                let out = out.get_mut(..len).filter(|_| len > 0).ok_or(StreamFault::Malformed)?;
                 if buffers.incoming.len() < 2 + len {
                     return Ok(None);
                 }
                 buffers.incoming.drain(..2);
-                buffers.incoming.read_exact(out).map_err(|_| Fault::Malformed)?;
+                buffers.incoming.read_exact(out).map_err(|_| StreamFault::Malformed)?;
                 Ok(Some(len))
             }
         }
     }
 
-    pub fn write(&mut self, buffers: &mut Buffers, datagram: &[u8]) -> Result<(), Fault> {
+    pub fn write(
+        &mut self,
+        buffers: &mut StreamBuffers,
+        datagram: &[u8],
+    ) -> Result<(), StreamFault> {
         #[cfg(feature = "websocket")]
-        if let Self::Web(web) = self {
+        if let Self::WebSocket(web) = self {
             return web.write(buffers, datagram);
         }
         buffers.outgoing.extend((datagram.len() as u16).to_le_bytes());
@@ -72,9 +79,9 @@ impl Framing {
     }
 
     /// Writes what the framing says before the stream closes.
-    pub fn close(&mut self, buffers: &mut Buffers) {
+    pub fn close(&mut self, buffers: &mut StreamBuffers) {
         #[cfg(feature = "websocket")]
-        if let Self::Web(web) = self {
+        if let Self::WebSocket(web) = self {
             web.close(buffers);
         }
         let _ = buffers;
@@ -86,10 +93,10 @@ mod tests {
     use super::*;
 
     /// One end of a stream, and the datagrams that it has read.
-    struct End(Framing, Buffers, Vec<Vec<u8>>);
+    struct End(Framing, StreamBuffers, Vec<Vec<u8>>);
 
     impl End {
-        fn take(&mut self, bytes: impl IntoIterator<Item = u8>) -> Result<(), Fault> {
+        fn take(&mut self, bytes: impl IntoIterator<Item = u8>) -> Result<(), StreamFault> {
             self.1.incoming.extend(bytes);
             let mut out = [0; MAX_DATAGRAM_BYTES];
             while let Some(len) = self.0.read(&mut self.1, &mut out)? {
@@ -101,13 +108,16 @@ mod tests {
 
     fn pairs() -> Vec<[End; 2]> {
         let pairs = [
-            [Framing::Lengths, Framing::Lengths],
+            [Framing::LengthPrefixed, Framing::LengthPrefixed],
             #[cfg(feature = "websocket")]
-            [Framing::Lengths, Framing::Either],
+            [Framing::LengthPrefixed, Framing::Undecided],
             #[cfg(feature = "websocket")]
-            [Framing::Web(Box::new(WebSocket::dial("ws://a/b".parse().unwrap()))), Framing::Either],
+            [
+                Framing::WebSocket(Box::new(WebSocket::dial("ws://a/b".parse().unwrap()))),
+                Framing::Undecided,
+            ],
         ];
-        let end = |framing| End(framing, Buffers::default(), Vec::new());
+        let end = |framing| End(framing, StreamBuffers::default(), Vec::new());
         pairs.into_iter().map(|pair| pair.map(end)).collect()
     }
 
@@ -145,8 +155,8 @@ mod tests {
     #[test]
     fn a_length_out_of_range_is_refused_before_its_bytes_come() {
         for len in [0, MAX_DATAGRAM_BYTES as u16 + 1, u16::MAX] {
-            let mut end = End(Framing::Lengths, Buffers::default(), Vec::new());
-            assert_eq!(end.take(len.to_le_bytes()), Err(Fault::Malformed));
+            let mut end = End(Framing::LengthPrefixed, StreamBuffers::default(), Vec::new());
+            assert_eq!(end.take(len.to_le_bytes()), Err(StreamFault::Malformed));
         }
     }
 

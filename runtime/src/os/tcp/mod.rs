@@ -12,10 +12,10 @@ use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::time::Duration;
 use std::{fmt, io};
 
-use buffers::Fault;
+use buffers::StreamFault;
 use framing::Framing;
 use stream::Stream;
-use table::Table;
+use table::StreamTable;
 
 use super::bind;
 use crate::carrier::Carrier;
@@ -44,7 +44,7 @@ const ACCEPT_LIMIT: usize = 128;
 pub struct Tcp {
     /// Without one, this is a client's carrier and opens streams as they are needed.
     listener: Option<TcpListener>,
-    streams: Table,
+    streams: StreamTable,
     handshake_timeout: Duration,
     max_waiting: usize,
     #[cfg(feature = "websocket")]
@@ -85,7 +85,7 @@ impl Tcp {
     pub fn dialer() -> Self {
         Self {
             listener: None,
-            streams: Table::default(),
+            streams: StreamTable::default(),
             handshake_timeout: Duration::from_secs(10),
             max_waiting: 256,
             #[cfg(feature = "websocket")]
@@ -158,9 +158,11 @@ impl Tcp {
                 Ok(stream) => {
                     self.stats.opened += 1;
                     self.streams.insert(stream);
-                    if let Some(loser) = self.streams.crowding(self.max_waiting, endpoint) {
+                    if let Some(evicted) =
+                        self.streams.eviction_candidate(self.max_waiting, endpoint)
+                    {
                         self.stats.unfinished += 1;
-                        self.streams.close(loser, endpoint);
+                        self.streams.close(evicted, endpoint);
                     }
                 }
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
@@ -175,9 +177,9 @@ impl Tcp {
     fn accepted_framing(&self) -> Framing {
         #[cfg(feature = "websocket")]
         if self.accepts_websockets {
-            return Framing::Either;
+            return Framing::Undecided;
         }
-        Framing::Lengths
+        Framing::LengthPrefixed
     }
 
     fn dial(&mut self, to: Address) -> io::Result<()> {
@@ -187,9 +189,9 @@ impl Tcp {
             CarrierKind::WebSocket => {
                 let plain = || websocket::parse_url(&format!("ws://{socket}/")).map(|(url, _)| url);
                 let url = self.url.clone().map_or_else(plain, Ok)?;
-                Framing::Web(Box::new(websocket::WebSocket::dial(url)))
+                Framing::WebSocket(Box::new(websocket::WebSocket::dial(url)))
             }
-            _ => Framing::Lengths,
+            _ => Framing::LengthPrefixed,
         };
         self.streams.insert(Stream::dial(socket, to, framing)?);
         self.stats.opened += 1;
@@ -224,7 +226,7 @@ impl Carrier for Tcp {
                 stream.flush(endpoint);
                 return false;
             }
-            self.stats.malformed += u64::from(stream.fault == Some(Fault::Malformed));
+            self.stats.malformed += u64::from(stream.fault == Some(StreamFault::Malformed));
             true
         });
         if self.listener.is_some() && now >= self.next_sweep {

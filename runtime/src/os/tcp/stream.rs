@@ -5,7 +5,7 @@ use std::net::{SocketAddr, TcpStream};
 
 use socket2::{Domain, Socket, Type};
 
-use super::buffers::{Buffers, Fault};
+use super::buffers::{StreamBuffers, StreamFault};
 use super::framing::Framing;
 use crate::{Address, Endpoint, MAX_DATAGRAM_BYTES, StreamState, Time};
 
@@ -23,10 +23,10 @@ pub(super) struct Stream {
     pub address: Address,
     /// For how many sweeps in a row the endpoint has had no use for it.
     pub idle_sweeps: u32,
-    pub fault: Option<Fault>,
+    pub fault: Option<StreamFault>,
     socket: TcpStream,
     framing: Framing,
-    buffers: Buffers,
+    buffers: StreamBuffers,
     /// What the endpoint was last told.
     is_blocked: bool,
 }
@@ -38,7 +38,7 @@ impl Stream {
         // Without this option more waits in the kernel, but everything still works.
         #[cfg(any(target_os = "linux", target_os = "android"))]
         let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(BATCH_BYTES as u32);
-        let buffers = Buffers::default();
+        let buffers = StreamBuffers::default();
         Ok(Self {
             address,
             idle_sweeps: 1,
@@ -62,7 +62,7 @@ impl Stream {
     pub fn receive(&mut self, endpoint: &mut dyn Endpoint, now: Time, scratch: &mut [u8]) {
         for _ in 0..READ_LIMIT {
             let outcome = match self.socket.read(scratch) {
-                Ok(0) => Err(Fault::Ended),
+                Ok(0) => Err(StreamFault::Ended),
                 Ok(len) => self.deliver(&scratch[..len], endpoint, now).map(|()| len),
                 Err(error) => self.tolerate(&error).map(|()| 0),
             };
@@ -79,7 +79,7 @@ impl Stream {
         bytes: &[u8],
         endpoint: &mut dyn Endpoint,
         now: Time,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), StreamFault> {
         self.buffers.incoming.extend(bytes);
         let mut datagram = [0; MAX_DATAGRAM_BYTES];
         while let Some(len) = self.framing.read(&mut self.buffers, &mut datagram)? {
@@ -128,22 +128,22 @@ impl Stream {
         }
     }
 
-    fn check_backlog(&self) -> Result<(), Fault> {
+    fn check_backlog(&self) -> Result<(), StreamFault> {
         if self.buffers.outgoing.len() > MAX_OUTGOING_BYTES {
-            Err(Fault::Malformed)
+            Err(StreamFault::Malformed)
         } else {
             Ok(())
         }
     }
 
-    fn tolerate(&self, error: &io::Error) -> Result<(), Fault> {
+    fn tolerate(&self, error: &io::Error) -> Result<(), StreamFault> {
         match error.kind() {
             ErrorKind::WouldBlock | ErrorKind::Interrupted => Ok(()),
             // Some systems say this while the stream is still being opened.
             ErrorKind::NotConnected if matches!(self.socket.take_error(), Ok(None)) => Ok(()),
             _ => {
                 tracing::debug!(address = %self.address, %error, "a stream failed");
-                Err(Fault::Ended)
+                Err(StreamFault::Ended)
             }
         }
     }

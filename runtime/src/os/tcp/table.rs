@@ -7,9 +7,9 @@ use super::stream::Stream;
 use crate::{Address, CarrierKind, Endpoint, StreamState};
 
 #[derive(Default)]
-pub(super) struct Table {
+pub(super) struct StreamTable {
     streams: Vec<Stream>,
-    places: HashMap<Address, usize>,
+    indices: HashMap<Address, usize>,
 }
 
 /// An accepted stream learns its carrier from its first bytes, and its serial number is enough.
@@ -17,29 +17,29 @@ fn key(address: Address) -> Address {
     if address.serial() == 0 { address } else { address.with_carrier(CarrierKind::Tcp) }
 }
 
-impl Table {
+impl StreamTable {
     pub fn len(&self) -> usize {
         self.streams.len()
     }
 
     pub fn contains(&self, address: Address) -> bool {
-        self.places.contains_key(&key(address))
+        self.indices.contains_key(&key(address))
     }
 
     pub fn get_mut(&mut self, address: Address) -> Option<&mut Stream> {
-        self.streams.get_mut(*self.places.get(&key(address))?)
+        self.streams.get_mut(*self.indices.get(&key(address))?)
     }
 
     pub fn insert(&mut self, stream: Stream) {
-        self.places.insert(key(stream.address), self.streams.len());
+        self.indices.insert(key(stream.address), self.streams.len());
         self.streams.push(stream);
     }
 
-    pub fn close(&mut self, place: usize, endpoint: &mut dyn Endpoint) {
-        let stream = self.streams.swap_remove(place);
-        self.places.remove(&key(stream.address));
-        if let Some(moved) = self.streams.get(place) {
-            self.places.insert(key(moved.address), place);
+    pub fn close(&mut self, index: usize, endpoint: &mut dyn Endpoint) {
+        let stream = self.streams.swap_remove(index);
+        self.indices.remove(&key(stream.address));
+        if let Some(moved) = self.streams.get(index) {
+            self.indices.insert(key(moved.address), index);
         }
         endpoint.handle_stream(stream.address, StreamState::Closed);
         stream.close();
@@ -51,16 +51,16 @@ impl Table {
         endpoint: &mut dyn Endpoint,
         mut visit: impl FnMut(&mut Stream, &mut dyn Endpoint) -> bool,
     ) {
-        for place in (0..self.streams.len()).rev() {
-            if visit(&mut self.streams[place], endpoint) {
-                self.close(place, endpoint);
+        for index in (0..self.streams.len()).rev() {
+            if visit(&mut self.streams[index], endpoint) {
+                self.close(index, endpoint);
             }
         }
     }
 
-    /// If more than `limit` streams have no session, the place of the one to give up: the oldest of
+    /// If more than `limit` streams have no session, the index of the one to give up: the oldest of
     /// the host with the most.
-    pub fn crowding(&mut self, limit: usize, endpoint: &dyn Endpoint) -> Option<usize> {
+    pub fn eviction_candidate(&mut self, limit: usize, endpoint: &dyn Endpoint) -> Option<usize> {
         if self.streams.iter().filter(|stream| stream.idle_sweeps > 0).count() <= limit {
             return None;
         }
@@ -73,9 +73,9 @@ impl Table {
             }
         }
         let waiting = self.streams.iter().enumerate().filter(|(_, stream)| stream.idle_sweeps > 0);
-        let (place, _) = waiting.max_by_key(|(_, Stream { address, .. })| {
+        let (index, _) = waiting.max_by_key(|(_, Stream { address, .. })| {
             (shares[&address.origin()], Reverse(address.serial()))
         })?;
-        (shares.values().sum::<usize>() > limit).then_some(place)
+        (shares.values().sum::<usize>() > limit).then_some(index)
     }
 }

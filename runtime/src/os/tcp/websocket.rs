@@ -11,7 +11,7 @@ use tungstenite::http::{StatusCode, Uri};
 use tungstenite::protocol::{Role, WebSocketConfig, WebSocketContext};
 use tungstenite::{Error, Message};
 
-use super::buffers::{Buffers, Fault};
+use super::buffers::{StreamBuffers, StreamFault};
 use crate::MAX_DATAGRAM_BYTES;
 
 /// The longest HTTP request or response.
@@ -44,9 +44,9 @@ impl WebSocket {
 
     pub fn read(
         &mut self,
-        buffers: &mut Buffers,
+        buffers: &mut StreamBuffers,
         out: &mut [u8; MAX_DATAGRAM_BYTES],
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, StreamFault> {
         loop {
             let Self::Open(context) = self else {
                 let Some(head) = take_head(buffers)? else { return Ok(None) };
@@ -55,63 +55,69 @@ impl WebSocket {
             };
             match context.read(buffers) {
                 Ok(Message::Binary(bytes)) => {
-                    out.get_mut(..bytes.len()).ok_or(Fault::Malformed)?.copy_from_slice(&bytes);
+                    out.get_mut(..bytes.len())
+                        .ok_or(StreamFault::Malformed)?
+                        .copy_from_slice(&bytes);
                     return Ok(Some(bytes.len()));
                 }
                 Ok(Message::Ping(_) | Message::Pong(_)) => {}
-                Ok(Message::Close(_)) => return Err(Fault::Ended),
+                Ok(Message::Close(_)) => return Err(StreamFault::Ended),
                 Err(Error::Io(error)) if error.kind() == io::ErrorKind::WouldBlock => {
                     return Ok(None);
                 }
-                Ok(_) | Err(_) => return Err(Fault::Malformed),
+                Ok(_) | Err(_) => return Err(StreamFault::Malformed),
             }
         }
     }
 
-    pub fn write(&mut self, buffers: &mut Buffers, datagram: &[u8]) -> Result<(), Fault> {
+    pub fn write(
+        &mut self,
+        buffers: &mut StreamBuffers,
+        datagram: &[u8],
+    ) -> Result<(), StreamFault> {
         match self {
             Self::Accepting => {}
             Self::Dialing(url) => {
                 let request = (&*url).into_client_request().and_then(generate_request);
-                let (request, key) = request.map_err(|_| Fault::Malformed)?;
+                let (request, key) = request.map_err(|_| StreamFault::Malformed)?;
                 buffers.outgoing.extend(request);
                 *self = Self::Asking { key, hello: datagram.to_vec() };
             }
             Self::Asking { hello, .. } => datagram.clone_into(hello),
             Self::Open(context) => {
                 let message = Message::binary(datagram.to_vec());
-                context.write(buffers, message).map_err(|_| Fault::Ended)?;
+                context.write(buffers, message).map_err(|_| StreamFault::Ended)?;
             }
         }
         Ok(())
     }
 
-    pub fn close(&mut self, buffers: &mut Buffers) {
+    pub fn close(&mut self, buffers: &mut StreamBuffers) {
         if let Self::Open(context) = self {
             // The only error is that it is closed already.
             let _ = context.close(buffers, None);
         }
     }
 
-    fn upgrade(&mut self, buffers: &mut Buffers, head: Vec<u8>) -> Result<(), Fault> {
+    fn upgrade(&mut self, buffers: &mut StreamBuffers, head: Vec<u8>) -> Result<(), StreamFault> {
         if let Self::Asking { key, hello } = self {
             let (_, response) =
-                Response::try_parse(&head).ok().flatten().ok_or(Fault::Malformed)?;
+                Response::try_parse(&head).ok().flatten().ok_or(StreamFault::Malformed)?;
             let expected = derive_accept_key(key.as_bytes());
             if response.status() != StatusCode::SWITCHING_PROTOCOLS
                 || response.headers().get(SEC_WEBSOCKET_ACCEPT).is_none_or(|key| *key != *expected)
             {
                 tracing::debug!(status = %response.status(), "the WebSocket upgrade failed");
-                return Err(Fault::Malformed);
+                return Err(StreamFault::Malformed);
             }
             let hello = std::mem::take(hello);
             *self = Self::open(Role::Client);
             return self.write(buffers, &hello);
         }
-        let mut exchange = Buffers { incoming: head.into(), outgoing: Vec::new() };
+        let mut exchange = StreamBuffers { incoming: head.into(), outgoing: Vec::new() };
         if tungstenite::accept_with_config(&mut exchange, Some(config())).is_err() {
             buffers.outgoing.extend(BAD_REQUEST);
-            return Err(Fault::Malformed);
+            return Err(StreamFault::Malformed);
         }
         buffers.outgoing.append(&mut exchange.outgoing);
         *self = Self::open(Role::Server);
@@ -124,11 +130,11 @@ impl WebSocket {
 }
 
 /// The HTTP head, once it is whole. Given it in small pieces, tungstenite would suspect an attack.
-fn take_head(buffers: &mut Buffers) -> Result<Option<Vec<u8>>, Fault> {
+fn take_head(buffers: &mut StreamBuffers) -> Result<Option<Vec<u8>>, StreamFault> {
     let bytes = buffers.incoming.make_contiguous();
     match bytes.windows(4).take(MAX_HEAD_BYTES - 3).position(|window| window == b"\r\n\r\n") {
         Some(at) => Ok(Some(buffers.incoming.drain(..at + 4).collect())),
-        None if bytes.len() >= MAX_HEAD_BYTES => Err(Fault::Malformed),
+        None if bytes.len() >= MAX_HEAD_BYTES => Err(StreamFault::Malformed),
         None => Ok(None),
     }
 }

@@ -83,7 +83,7 @@ impl<S: Socket> Driver<S> {
             let count = match self.socket.receive(&mut buffers, &mut meta) {
                 Ok(count) => count,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                Err(error) if is_passing(&error) => {
+                Err(error) if is_transient(&error) => {
                     self.stats.receive_errors += 1;
                     self.stats.last_error = Some(error.kind());
                     continue;
@@ -183,7 +183,7 @@ impl<S: Socket> Driver<S> {
 }
 
 /// Errors that one peer or a passing state of the network can cause.
-fn is_passing(error: &io::Error) -> bool {
+fn is_transient(error: &io::Error) -> bool {
     quinn_udp::is_msg_size_err(error)
         || matches!(
             error.kind(),

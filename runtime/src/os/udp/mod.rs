@@ -9,7 +9,7 @@ use std::net::{Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::{fmt, io};
 
 use driver::Driver;
-use system::System;
+use system::SystemSocket;
 
 use super::bind;
 use crate::carrier::Carrier;
@@ -38,7 +38,7 @@ const KERNEL_BUFFER_BYTES: usize = 4 << 20;
 ///
 /// [`Server`](crate::Server) and [`Client`] show whole loops.
 pub struct Udp {
-    driver: Driver<System>,
+    driver: Driver<SystemSocket>,
 }
 
 /// What has happened on a [`Udp`] socket.
@@ -86,7 +86,7 @@ impl Udp {
 
     /// Takes over a bound socket that has options of the caller's, and makes it non-blocking.
     pub fn from_socket(socket: UdpSocket) -> io::Result<Self> {
-        Ok(Self { driver: Driver::new(System::new(socket)?) })
+        Ok(Self { driver: Driver::new(SystemSocket::new(socket)?) })
     }
 
     /// The address that the socket is bound to.

@@ -8,14 +8,14 @@ use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 use super::driver::Socket;
 use crate::Address;
 
-pub(super) struct System {
+pub(super) struct SystemSocket {
     pub socket: UdpSocket,
     pub local: SocketAddr,
     is_dual_stack: bool,
     state: UdpSocketState,
 }
 
-impl System {
+impl SystemSocket {
     pub fn new(socket: UdpSocket) -> io::Result<Self> {
         let local = socket.local_addr()?;
         Ok(Self {
@@ -40,7 +40,7 @@ impl System {
     }
 }
 
-impl Socket for System {
+impl Socket for SystemSocket {
     // Linux keeps one peer's errors from a socket that is not connected.
     const DRAINS_IN_ONE_BATCH: bool = cfg!(target_os = "linux");
 

@@ -16,12 +16,12 @@ use crate::{
     ServerConfig, ServerEndpoint, ServerEvent, Time,
 };
 
-type Queue = Rc<RefCell<VecDeque<io::Result<Vec<u8>>>>>;
+type DatagramQueue = Rc<RefCell<VecDeque<io::Result<Vec<u8>>>>>;
 
 #[derive(Default)]
 struct Mock {
-    incoming: Queue,
-    outgoing: Queue,
+    incoming: DatagramQueue,
+    outgoing: DatagramQueue,
     send_error: Cell<Option<ErrorKind>>,
     lacks_offload: bool,
     /// How many datagrams each successful call took.
@@ -88,7 +88,7 @@ fn endpoints() -> (ServerEndpoint, ClientEndpoint) {
 #[test]
 fn resets_between_datagrams_and_two_seconds_of_failed_sends_drop_nobody() {
     let (mut server, mut client) = endpoints();
-    let (up, down) = (Queue::default(), Queue::default());
+    let (up, down) = (DatagramQueue::default(), DatagramQueue::default());
     let mut host =
         Driver::new(Mock { incoming: up.clone(), outgoing: down.clone(), ..Mock::default() });
     let mut home = Driver::new(Mock { incoming: down, outgoing: up.clone(), ..Mock::default() });

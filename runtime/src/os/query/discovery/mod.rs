@@ -11,7 +11,7 @@ use socket2::{Domain, SockRef, Socket, Type};
 use super::Info;
 use super::ask::RECEIVE_BYTES;
 use crate::Udp;
-use crate::a2s::exchange::{Exchange, Step};
+use crate::a2s::exchange::{Exchange, ExchangeStep};
 use crate::a2s::wire::{self, Topic};
 
 /// In the range that RFC 2365 keeps for one site.
@@ -178,15 +178,15 @@ impl<L: Lan> Search<L> {
             self.exchanges.entry(address).or_insert_with(|| Some(Exchange::new(Topic::Info)));
         let mut exchange = entry.take()?;
         match exchange.handle_datagram(datagram).ok()? {
-            Step::Done(body) => {
+            ExchangeStep::Done(body) => {
                 let info = wire::read_info(&body)?;
                 let is_new =
                     info.server_id.is_none_or(|id| self.found.insert((id, address.port())));
                 return is_new.then_some(Found { address, info });
             }
             // If this is lost, the next `ask` starts over.
-            Step::Ask => drop(self.lan.send(address, None, &exchange.request())),
-            Step::Wait => {}
+            ExchangeStep::Ask => drop(self.lan.send(address, None, &exchange.request())),
+            ExchangeStep::Wait => {}
         }
         *entry = Some(exchange);
         None
