@@ -93,6 +93,9 @@ mod connection;
 mod demo;
 #[cfg(feature = "session")]
 mod endpoint;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(feature = "net")]
 mod os;
 mod protocol;

@@ -7,7 +7,7 @@ pub mod query;
 #[cfg(feature = "service")]
 mod service;
 #[cfg(feature = "tcp")]
-mod tcp;
+pub(crate) mod tcp;
 mod ticker;
 mod udp;
 

@@ -5,7 +5,6 @@ mod game;
 mod input;
 mod mutate;
 mod net;
-mod private;
 mod protocols;
 mod repository;
 mod target;
@@ -16,7 +15,5 @@ mod values;
 pub use mutate::mutate_toml;
 pub use target::Target;
 
-// `everything.toml` and the runtime's files in `private` look for these at the crate's root.
+// `everything.toml` looks for this at the crate's root.
 use codec_twin::quat_wire;
-use private::transport;
-use sendtable::{CarrierKind, MAX_DATAGRAM_BYTES};

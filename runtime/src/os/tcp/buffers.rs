@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 
 /// Why a stream is closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum StreamFault {
+pub(crate) enum StreamFault {
     /// The peer closed it, or the network did.
     Ended,
     /// The peer sent a length or a frame that is not allowed.
@@ -14,7 +14,7 @@ pub(super) enum StreamFault {
 
 /// The bytes between a socket and its framing.
 #[derive(Default)]
-pub(super) struct StreamBuffers {
+pub(crate) struct StreamBuffers {
     pub incoming: VecDeque<u8>,
     pub outgoing: Vec<u8>,
 }

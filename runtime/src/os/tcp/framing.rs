@@ -12,7 +12,7 @@ use super::buffers::{StreamBuffers, StreamFault};
 use super::websocket::WebSocket;
 use crate::{CarrierKind, MAX_DATAGRAM_BYTES};
 
-pub(super) enum Framing {
+pub(crate) enum Framing {
     LengthPrefixed,
     /// LengthPrefixed or a WebSocket, as the first two bytes will tell: `GE` is no valid length.
     #[cfg(feature = "websocket")]

@@ -1,12 +1,12 @@
 //! The TCP and WebSocket carrier.
 
-mod buffers;
+pub(crate) mod buffers;
 mod fallback;
-mod framing;
+pub(crate) mod framing;
 mod stream;
 mod table;
 #[cfg(feature = "websocket")]
-mod websocket;
+pub(crate) mod websocket;
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::time::Duration;

@@ -20,7 +20,7 @@ const MAX_HEAD_BYTES: usize = 8192;
 const BAD_REQUEST: &[u8] =
     b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
 
-pub(super) enum WebSocket {
+pub(crate) enum WebSocket {
     /// A server waits for the request.
     Accepting,
     /// A client has yet to write its request.

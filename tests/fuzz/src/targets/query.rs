@@ -1,10 +1,10 @@
 //! A2S requests into a server, and replies into the side that asks.
 
+use sendtable::fuzzing::Asker;
 use sendtable::query::{Player, Status};
 use sendtable::{Address, Encryption, Endpoint, Server, ServerConfig, Time};
 
 use crate::input::{self, Step, step};
-use crate::private::asker::Asker;
 use crate::protocols::v1::Raid;
 use crate::{Target, net};
 

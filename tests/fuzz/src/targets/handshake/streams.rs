@@ -1,10 +1,10 @@
 //! Bytes into either end of a TCP or WebSocket stream, which sends back each datagram.
 
+use sendtable::fuzzing::FramedStream;
 use tungstenite::handshake::derive_accept_key;
 
 use super::STREAMS;
 use crate::input::{self, Step, step};
-use crate::private::stream::Stream;
 
 const ACCEPTED: u8 = 0;
 const DIALLED: u8 = 1;
@@ -15,9 +15,9 @@ const ANSWER: &str = "$ANSWER";
 
 /// Returns how many datagrams came out.
 pub fn run<'a>(end: u8, steps: impl Iterator<Item = Step<'a>>) -> usize {
-    let (mut stream, mut answer) = (Stream::accepted(), None);
+    let (mut stream, mut answer) = (FramedStream::accepted(), None);
     if end % 3 != ACCEPTED {
-        stream = Stream::dialled(end % 3 == DIALLED_WEB);
+        stream = FramedStream::dialled(end % 3 == DIALLED_WEB);
         stream.send(b"hello");
         answer = answer_to(&stream.take());
     }
@@ -43,7 +43,8 @@ fn answer_to(request: &[u8]) -> Option<String> {
 pub fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for end in [DIALLED, DIALLED_WEB] {
-        let (mut client, mut server) = (Stream::dialled(end == DIALLED_WEB), Stream::accepted());
+        let (mut client, mut server) =
+            (FramedStream::dialled(end == DIALLED_WEB), FramedStream::accepted());
         let (mut up, mut down) =
             (vec![step(STREAMS, ACCEPTED, &[])], vec![step(STREAMS, end, &[])]);
         for len in [5, 200, 1] {

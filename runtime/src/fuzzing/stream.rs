@@ -1,28 +1,30 @@
 //! One end of a TCP or WebSocket stream, with no socket.
 
-use sendtable::MAX_DATAGRAM_BYTES;
+use tungstenite::http::Uri;
 
-use super::framing::{Buffers, Framing};
-use super::websocket::{WebSocket, parse_url};
+use crate::MAX_DATAGRAM_BYTES;
+use crate::os::tcp::buffers::StreamBuffers;
+use crate::os::tcp::framing::Framing;
+use crate::os::tcp::websocket::WebSocket;
 
 /// An HTTP head is the longest thing that may wait for its end.
 const MAX_WAITING_BYTES: usize = 8192;
 
-pub struct Stream {
+pub struct FramedStream {
     framing: Framing,
-    buffers: Buffers,
+    buffers: StreamBuffers,
 }
 
-impl Stream {
+impl FramedStream {
     /// A listener's end, which takes either framing.
     pub fn accepted() -> Self {
-        Self { framing: Framing::Either, buffers: Buffers::default() }
+        Self { framing: Framing::Undecided, buffers: StreamBuffers::default() }
     }
 
     pub fn dialled(is_web: bool) -> Self {
-        let web = || Box::new(WebSocket::dial(parse_url("ws://localhost/").unwrap().0));
-        let framing = if is_web { Framing::Web(web()) } else { Framing::Lengths };
-        Self { framing, buffers: Buffers::default() }
+        let web = || Box::new(WebSocket::dial(Uri::from_static("ws://localhost/")));
+        let framing = if is_web { Framing::WebSocket(web()) } else { Framing::LengthPrefixed };
+        Self { framing, buffers: StreamBuffers::default() }
     }
 
     /// The datagrams that these bytes complete, or `None` if they close the stream.

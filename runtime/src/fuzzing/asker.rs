@@ -1,7 +1,7 @@
 //! The asking side of a query, with no socket.
 
-use super::exchange::{Exchange, Step};
-use super::wire::{self, Topic};
+use crate::a2s::exchange::{Exchange, ExchangeStep};
+use crate::a2s::wire::{self, Topic};
 
 /// The bytes before a whole reply's body.
 const HEAD_BYTES: usize = 5;
@@ -23,8 +23,10 @@ impl Asker {
         self.exchange.request()
     }
 
+    /// Takes a datagram from the server. A reply that it completes must survive being written
+    /// and read again.
     pub fn hear(&mut self, datagram: &[u8]) {
-        if let Ok(Step::Done(body)) = self.exchange.handle_datagram(datagram)
+        if let Ok(ExchangeStep::Done(body)) = self.exchange.handle_datagram(datagram)
             && let Some(written) = self.rewrite(&body)
         {
             assert_eq!(self.rewrite(&written[HEAD_BYTES..]), Some(written));
