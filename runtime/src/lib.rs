@@ -122,15 +122,13 @@ pub use connection::{
     TransferProgress,
 };
 #[cfg(feature = "session")]
-pub use demo::{DemoError, DemoInfo, DemoOrigin, Playback, Recorder};
+pub use demo::{DemoError, DemoInfo, DemoOrigin, Recorder};
 #[cfg(feature = "session")]
 pub use endpoint::{
     AcceptError, Admission, Broadcast, ClientConfig, ClientEvent, ClientState, ConfigError,
     Encryption, Endpoint, EndpointStats, JoinRequest, MAX_DATAGRAM_BYTES, PeerId, RequestId,
-    SendError, ServerConfig, ServerEvent, StreamState,
+    SendError, ServerConfig, ServerEvent,
 };
-#[cfg(feature = "session")]
-use endpoint::{ClientEndpoint, ServerEndpoint};
 #[cfg(feature = "service")]
 pub use os::Service;
 #[cfg(feature = "query")]
@@ -158,18 +156,23 @@ pub use time::Time;
 pub use transport::{
     Address, CarrierKind, ConnectionId, DisconnectReason, MAX_CREDENTIAL_BYTES, MAX_REASON_BYTES,
     ParseKeyError, PublicKey, RandomnessError, Redirect, RedirectError, Refusal, SecretKey,
-    Transmit,
+    StreamState, Transmit,
 };
 #[cfg(feature = "service")]
 pub use typed::Serviceable;
 #[cfg(feature = "session")]
-pub use typed::{Client, Server};
+pub use typed::{Client, Playback, Server};
 
-/// For the `sendtable` command, which pins this crate's exact version. None of it is stable.
+/// The untyped API, for packages that pin this crate's exact version, such as the `sendtable`
+/// command. None of it is stable.
 #[cfg(feature = "session")]
 #[doc(hidden)]
 pub mod __tools {
     pub use crate::connection::PacketFormat;
+    pub use crate::demo::DemoPlayer;
     pub use crate::demo::inspect as demo;
-    pub use crate::endpoint::{ClientEndpoint, ServerEndpoint};
+    pub use crate::endpoint::{
+        ClientEndpoint, DisplayedState, EncodedState, ServerEndpoint, TableReader,
+    };
+    pub use crate::replication::{EntityKind, EntryId, FieldSet, RawChange, TableId};
 }

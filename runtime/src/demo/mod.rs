@@ -1,14 +1,14 @@
 //! Demos: a session's changes as frames, in a file of checksummed records.
 //!
-//! A world tells its changes to a *tape*, whose bytes a [`Recorder`] writes out. A *reader* turns
-//! them back into changes, which a [`Playback`] feeds to a client.
+//! A `DemoWriter` observes an endpoint and turns its changes into bytes, which a [`Recorder`] writes
+//! out. A `DemoReader` turns them back into changes, which a [`DemoPlayer`] feeds to a client.
 
 mod error;
 mod frame;
 mod header;
 mod index;
 pub mod inspect;
-mod playback;
+mod player;
 mod reader;
 mod record;
 mod recorder;
@@ -18,7 +18,6 @@ mod writer;
 pub use error::DemoError;
 pub(crate) use frame::{FrameReader, FrameWriter};
 pub use header::{DemoInfo, DemoOrigin};
-pub use playback::Playback;
+pub use player::DemoPlayer;
 pub use recorder::Recorder;
 pub(crate) use world::{RecordedWorld, Stage};
-pub(crate) use writer::DemoWriter;

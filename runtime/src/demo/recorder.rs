@@ -4,8 +4,10 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
+use super::DemoOrigin;
 use super::writer::DemoWriter;
-use crate::replication::Observer;
+use crate::endpoint::{ClientEndpoint, ServerEndpoint};
+use crate::replication::{Observer, Observers};
 use crate::sync::lock;
 
 /// A recording in progress, from [`Server::record`](crate::Server::record) or
@@ -33,17 +35,22 @@ use crate::sync::lock;
 /// Dropping it finishes the demo too, but then an error is only logged.
 #[must_use = "dropping a recorder ends its recording"]
 pub struct Recorder<W: Write> {
-    pub(crate) tape: Arc<Mutex<DemoWriter>>,
+    writer: Arc<Mutex<DemoWriter>>,
     /// `None` once `finish` has taken it.
     out: Option<W>,
-    /// Bytes from the tape, and how many of them the output has accepted.
+    /// Bytes from the writer, and how many of them the output has accepted.
     pending: Vec<u8>,
     accepted: usize,
 }
 
 impl<W: Write> Recorder<W> {
-    pub(crate) fn new(tape: DemoWriter, out: W) -> Self {
-        Self { tape: Arc::new(Mutex::new(tape)), out: Some(out), pending: Vec::new(), accepted: 0 }
+    fn new(writer: DemoWriter, out: W) -> Self {
+        Self {
+            writer: Arc::new(Mutex::new(writer)),
+            out: Some(out),
+            pending: Vec::new(),
+            accepted: 0,
+        }
     }
 
     /// Writes and flushes the records that are complete. Call it every tick, or at least every few
@@ -57,9 +64,9 @@ impl<W: Write> Recorder<W> {
     pub fn write(&mut self) -> io::Result<()> {
         self.drain()?;
         let failure = {
-            let mut tape = lock(&self.tape);
-            tape.take(&mut self.pending);
-            tape.failure
+            let mut writer = lock(&self.writer);
+            writer.take(&mut self.pending);
+            writer.failure
         };
         self.drain()?;
         failure.map_or(Ok(()), |text| Err(io::Error::new(io::ErrorKind::OutOfMemory, text)))
@@ -68,12 +75,12 @@ impl<W: Write> Recorder<W> {
     /// Ends the recording without writing. The demo is complete after the next
     /// [`write`](Self::write) that succeeds.
     pub fn stop(&mut self) {
-        lock(&self.tape).end();
+        lock(&self.writer).end();
     }
 
     /// Whether it has been stopped, or the client's session is over.
     pub fn is_stopped(&self) -> bool {
-        lock(&self.tape).is_ended
+        lock(&self.writer).is_ended
     }
 
     /// Ends the recording, writes the rest with its index, and returns the output.
@@ -120,5 +127,25 @@ impl<W: Write> Drop for Recorder<W> {
 impl<W: Write> fmt::Debug for Recorder<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Recorder").field("is_stopped", &self.is_stopped()).finish_non_exhaustive()
+    }
+}
+
+impl ServerEndpoint {
+    /// Starts recording the whole world and the broadcasts, with the present tick.
+    pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
+        let recorder =
+            Recorder::new(DemoWriter::new(DemoOrigin::Server, self.observed_version()), out);
+        self.add_observers(Observers::of(&recorder.writer));
+        recorder
+    }
+}
+
+impl ClientEndpoint {
+    /// Starts recording what this client sees in the present session, or else in the next.
+    pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
+        let recorder =
+            Recorder::new(DemoWriter::new(DemoOrigin::Client, self.observed_version()), out);
+        self.add_observers(Observers::of(&recorder.writer));
+        recorder
     }
 }

@@ -18,7 +18,7 @@ const KEYFRAME_SECONDS: u64 = 5;
 /// The most that waits to be written. It leaves every record room for one more change.
 const MAX_WAITING_BYTES: usize = MAX_BODY_BYTES / 2;
 
-pub(crate) struct DemoWriter {
+pub(super) struct DemoWriter {
     origin: DemoOrigin,
     writer: FrameWriter,
     /// `None` until the first tick is known and the header written.
@@ -37,7 +37,7 @@ pub(crate) struct DemoWriter {
     waiting: Vec<u8>,
     taken: u64,
     pub is_ended: bool,
-    /// Why the tape ended by itself.
+    /// Why the recording ended by itself.
     pub failure: Option<&'static str>,
 }
 

@@ -6,7 +6,7 @@ use super::PeerId;
 use crate::EntityId;
 use crate::connection::{CloseCause, TransferEvent};
 use crate::replication::{ClientWorldEvent, EntityError, EntityEvent, Level, TableEvent};
-use crate::transport::{Address, ConnectionId, DisconnectReason};
+use crate::transport::{Address, DisconnectReason};
 
 /// Something that happened on a server. `M` is the protocol's `FromClient`.
 ///
@@ -82,24 +82,6 @@ pub enum ServerEvent<M> {
     },
 }
 
-impl<M> ServerEvent<M> {
-    pub(crate) fn map<N>(self, convert: impl FnOnce(M) -> N) -> ServerEvent<N> {
-        match self {
-            Self::JoinRequested(request) => ServerEvent::JoinRequested(request),
-            Self::Connected { peer } => ServerEvent::Connected { peer },
-            Self::Message { peer, message } => {
-                ServerEvent::Message { peer, message: convert(message) }
-            }
-            Self::Transfer { peer, event } => ServerEvent::Transfer { peer, event },
-            Self::Moved { peer, address } => ServerEvent::Moved { peer, address },
-            Self::Ready { peer } => ServerEvent::Ready { peer },
-            Self::Synced { peer } => ServerEvent::Synced { peer },
-            Self::InvalidEntity { entity, error } => ServerEvent::InvalidEntity { entity, error },
-            Self::Disconnected { peer, reason } => ServerEvent::Disconnected { peer, reason },
-        }
-    }
-}
-
 /// Something that happened on a client. `M` is the protocol's `FromServer`.
 ///
 /// ```
@@ -141,22 +123,6 @@ pub enum ClientEvent<M> {
     },
     /// The session has ended, or could not be made. The client can connect again.
     Disconnected(DisconnectReason),
-}
-
-impl<M> ClientEvent<M> {
-    pub(crate) fn map<N>(self, convert: impl FnOnce(M) -> N) -> ClientEvent<N> {
-        match self {
-            Self::Connected => ClientEvent::Connected,
-            Self::Message(message) => ClientEvent::Message(convert(message)),
-            Self::Transfer(event) => ClientEvent::Transfer(event),
-            Self::Level(level) => ClientEvent::Level(level),
-            Self::Synced => ClientEvent::Synced,
-            Self::Entity(event) => ClientEvent::Entity(event),
-            Self::Table(event) => ClientEvent::Table(event),
-            Self::Redirected { to } => ClientEvent::Redirected { to },
-            Self::Disconnected(reason) => ClientEvent::Disconnected(reason),
-        }
-    }
 }
 
 impl<M> From<ClientWorldEvent> for ClientEvent<M> {
@@ -211,7 +177,14 @@ impl fmt::Debug for JoinRequest {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequestId {
     pub(super) serial: u64,
-    pub(super) connection: ConnectionId,
+}
+
+impl RequestId {
+    /// The reverse of `u64::from`.
+    #[doc(hidden)]
+    pub fn from_bits(serial: u64) -> Self {
+        Self { serial }
+    }
 }
 
 impl From<RequestId> for u64 {

@@ -1,11 +1,16 @@
-//! The untyped server and client: encoded messages on one side, datagrams on the other.
+//! The untyped server and client: encoded values on one side, datagrams on the other.
+//!
+//! Every rule of the API lives here, so that each language's typed layer only encodes, calls and
+//! decodes. Methods that read state take a `decode` function, which sees the bytes in place.
 
-pub(crate) mod client;
+mod client;
 mod config;
 mod error;
 mod event;
-pub(crate) mod server;
+mod server;
+mod state;
 mod stats;
+mod tables;
 mod version;
 
 pub use client::{ClientEndpoint, ClientState};
@@ -13,10 +18,12 @@ pub use config::{Admission, ClientConfig, Encryption, ServerConfig};
 pub use error::{AcceptError, ConfigError, SendError};
 pub use event::{ClientEvent, JoinRequest, RequestId, ServerEvent};
 pub use server::{Broadcast, PeerId, ServerEndpoint};
+pub use state::{DisplayedState, EncodedState};
 pub use stats::EndpointStats;
+pub use tables::TableReader;
 
 use crate::Time;
-use crate::transport::{Address, Transmit};
+use crate::transport::{Address, StreamState, Transmit};
 
 /// The longest datagram that an endpoint writes, and so the least room that
 /// [`Endpoint::poll_transmit`] needs.
@@ -72,23 +79,8 @@ pub trait Endpoint {
     }
 }
 
-/// What a stream carrier knows about one of its streams.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum StreamState {
-    /// It takes datagrams again.
-    Ready,
-    /// It is backed up. The endpoint makes no packets for it, so newer state replaces older.
-    Blocked,
-    /// It is gone, and its session with it.
-    Closed,
-}
-
 #[inline]
 #[track_caller]
 fn check_buffer(buffer: &[u8]) {
     assert!(buffer.len() >= MAX_DATAGRAM_BYTES, "poll_transmit needs MAX_DATAGRAM_BYTES of room");
 }
-
-/// While a stream is blocked, its connection's timers run this often.
-const BLOCKED_POLL: std::time::Duration = std::time::Duration::from_millis(10);

@@ -5,37 +5,43 @@ use std::sync::Arc;
 use sendtable_schema::{Schema, Served, Side, TranslateError, Versions};
 
 use super::SendError;
+use crate::ProtocolError;
 use crate::connection::{ChannelLayout, ChannelSpec, DisplayNames, DropReason, QueueError, Route};
-use crate::transport::Offer;
+use crate::replication::StateVersion;
 
-pub(crate) struct MessageVersion {
+/// The channels, layouts and translations of one served version.
+pub(super) struct WireVersion {
+    pub messages: MessageVersion,
+    pub state: Arc<StateVersion>,
+}
+
+impl WireVersion {
+    /// One for each served version, in the order of [`Versions::served`]: the current one first.
+    pub fn all(versions: &Versions, side: Side) -> Result<Vec<Self>, ProtocolError> {
+        let version = |served: &Served| {
+            let layout = Arc::new(layout(&served.schema, side));
+            let messages = MessageVersion { served: served.clone(), layout, side };
+            Ok(Self { messages, state: Arc::new(StateVersion::new(served)?) })
+        };
+        versions.served().iter().map(version).collect()
+    }
+
+    /// The place in `versions` of a fingerprint that the handshake settled on.
+    pub fn position(versions: &[Self], fingerprint: u64) -> usize {
+        let position =
+            versions.iter().position(|each| each.messages.served.fingerprint == fingerprint);
+        position.expect("a handshake settles only on what was offered")
+    }
+}
+
+/// How one version's messages travel, and the way between them and the current version's.
+pub(super) struct MessageVersion {
     pub served: Served,
     pub layout: Arc<ChannelLayout>,
     side: Side,
 }
 
 impl MessageVersion {
-    /// One for each served version, in the order of [`Versions::served`]: the current one first.
-    pub fn all(versions: &Versions, side: Side) -> Vec<Self> {
-        let version = |served: &Served| Self {
-            layout: Arc::new(layout(&served.schema, side)),
-            served: served.clone(),
-            side,
-        };
-        versions.served().iter().map(version).collect()
-    }
-
-    pub fn offer(versions: &Versions) -> Offer {
-        let served = versions.served().iter().map(|served| (served.version, served.fingerprint));
-        Offer::new(&versions.current().schema.name, served)
-    }
-
-    /// The place in `versions` of a fingerprint that the handshake settled on.
-    pub fn position(versions: &[Self], fingerprint: u64) -> usize {
-        let position = versions.iter().position(|d| d.served.fingerprint == fingerprint);
-        position.expect("a handshake settles only on what was offered")
-    }
-
     /// A message of the current version as this one has it.
     #[inline]
     pub fn outgoing<'a>(

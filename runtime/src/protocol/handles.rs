@@ -24,6 +24,13 @@ impl EntityId {
         Self { slot, generation }
     }
 
+    /// The reverse of `u64::from`. Bits that no id has give the null id.
+    #[doc(hidden)]
+    pub fn from_bits(bits: u64) -> Self {
+        u16::try_from(bits >> 32)
+            .map_or(Self::NULL, |generation| Self::new(bits as u32, generation))
+    }
+
     pub(crate) const fn slot(self) -> u32 {
         self.slot
     }

@@ -6,8 +6,9 @@ use sendtable_schema::{Delivery, Side};
 
 use super::queue::DelayedFrame;
 use crate::demo::{FrameReader, RecordedWorld, Stage};
-use crate::replication::{Level, Malformed, WorldChange};
-use crate::{PeerId, ServerEndpoint, Time};
+use crate::endpoint::{PeerId, ServerEndpoint};
+use crate::replication::{EntityKind, Level, Malformed, TableId, WorldChange};
+use crate::{Tick, Time};
 
 pub(super) struct Mirror {
     reader: FrameReader,
@@ -24,7 +25,7 @@ pub(super) struct Mirror {
 impl Mirror {
     pub fn new(server: &ServerEndpoint) -> Self {
         Self {
-            reader: FrameReader::new(server.world.current()),
+            reader: FrameReader::new(server.observed_version()),
             latest: BTreeMap::new(),
             has_changed: false,
             ended_at: None,
@@ -40,42 +41,44 @@ impl Mirror {
         server: &mut ServerEndpoint,
         now: Time,
     ) -> Result<(), Malformed> {
-        if frame.tick > server.world.tick() && self.has_changed {
+        if frame.tick > server.tick().0 && self.has_changed {
             self.end_tick(server, now);
         }
-        server.world.skip_to_tick(frame.tick);
+        server.skip_to_tick(Tick(frame.tick));
         self.has_changed = true;
         let Self { reader, latest, words, fields, .. } = self;
         reader.read(&frame.bytes, frame.tick, &mut |change, _, before| match change {
             WorldChange::Message(message) => forward(message, before, latest, server),
             WorldChange::State { id, kind, state, .. } => {
-                let (class, world) = (&before.version.classes[kind], &mut server.world);
+                let (class, kind) = (&before.version.classes[kind], EntityKind(kind as u32));
                 class.unflatten(state, words, fields);
                 // Whatever the upstream's state lacks, spectators go without; the rest still flows.
-                let _ = if world.entity_mut(id).is_ok_and(|live| live.kind == kind) {
+                let _ = if server.kind(id) == Some(kind) {
                     let last = before.body(id.slot()).map(|body| class.teleports.get(&body.state));
                     if last.is_some_and(|last| last != class.teleports.get(state)) {
-                        let _ = world.teleport(id);
+                        let _ = server.teleport(id);
                     }
-                    world.set_public(id, true).and_then(|()| world.set(id, fields).map(|_| ()))
+                    server
+                        .set_visible_by_default(id, true)
+                        .and_then(|()| server.set(id, kind, fields))
                 } else {
-                    world.spawn_as(id, kind, fields)
+                    server.spawn_as(id, kind, fields)
                 };
             }
             WorldChange::Removed { slot, is_hidden } => {
                 let Some(id) = before.body(slot).map(|body| body.id) else { return };
                 let _ = if is_hidden {
-                    server.world.set_public(id, false)
+                    server.set_visible_by_default(id, false)
                 } else {
-                    server.world.despawn(id)
+                    server.despawn(id)
                 };
             }
             // The reader has held these to the same limits.
             WorldChange::Level { number, name } => {
-                _ = server.world.start_level(Level { number, name: name.into() })
+                _ = server.start_level(Level { number, name: name.into() })
             }
             WorldChange::Entry { table, index, text, data, .. } => {
-                _ = server.world.put_entry(table, index, text, data)
+                _ = server.put_entry(TableId(table as u32), index, text, data)
             }
             WorldChange::Loaded | WorldChange::Synced => {}
         })?;

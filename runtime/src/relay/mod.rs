@@ -16,11 +16,12 @@ use mirror::Mirror;
 use queue::DelayQueue;
 use sendtable_schema::Versions;
 
+use crate::endpoint::{ClientEndpoint, ServerEndpoint};
 use crate::replication::Observers;
 use crate::sync::lock;
 use crate::{
-    AcceptError, Address, ClientEndpoint, ClientEvent, ConfigError, Endpoint, PeerId, Protocol,
-    PublicKey, RequestId, ServerEndpoint, ServerEvent, Time,
+    AcceptError, Address, ClientEvent, ConfigError, Endpoint, PeerId, Protocol, PublicKey,
+    RequestId, ServerEvent, Tick, Time,
 };
 
 /// When the upstream's clock stands still for this many ticks' time, the relay ends a tick anyway.
@@ -93,7 +94,7 @@ impl Relay {
         let mut client = ClientEndpoint::new(Arc::clone(&versions), upstream.auto_ready(true))?;
         let server = ServerEndpoint::new(versions, downstream)?;
         let queue =
-            Arc::new(Mutex::new(DelayQueue::new(server.world.current(), max_delayed_bytes)));
+            Arc::new(Mutex::new(DelayQueue::new(server.observed_version(), max_delayed_bytes)));
         client.add_observers(Observers::of(&queue));
         Ok(Self {
             mirror: Mirror::new(&server),
@@ -137,7 +138,7 @@ impl Relay {
     /// or, for the steadiest snapshots, a few times as often.
     pub fn update(&mut self, now: Time) {
         self.poll_upstream();
-        self.client.world.notify_time(now);
+        self.client.notify_time(now);
         let queue = Arc::clone(&self.queue);
         let mut queue = lock(&queue);
         queue.stamp(now);
@@ -157,7 +158,7 @@ impl Relay {
     pub fn poll_event(&mut self) -> Option<RelayEvent> {
         self.notices.pop_front().or_else(|| {
             loop {
-                match self.server.poll_decoded(|_| Some(()))? {
+                match self.server.poll_event(|_| Some(()))? {
                     ServerEvent::JoinRequested(request) => {
                         return Some(RelayEvent::JoinRequested(request));
                     }
@@ -220,7 +221,7 @@ impl Relay {
 
     /// The queue has what these events say. Only their polling is needed.
     fn poll_upstream(&mut self) {
-        while let Some(event) = self.client.poll_decoded(|_| Some(())) {
+        while let Some(event) = self.client.poll_event(|_| Some(())) {
             match event {
                 ClientEvent::Connected => self.notices.push_back(RelayEvent::UpstreamConnected),
                 ClientEvent::Disconnected(reason) => self.lose(UpstreamLoss::Disconnected(reason)),
@@ -230,7 +231,7 @@ impl Relay {
                 }
                 ClientEvent::Redirected { .. } => {
                     let queue =
-                        DelayQueue::new(self.server.world.current(), self.max_delayed_bytes);
+                        DelayQueue::new(self.server.observed_version(), self.max_delayed_bytes);
                     (self.queue, self.live) = (Arc::new(Mutex::new(queue)), None);
                     self.mirror = Mirror::new(&self.server);
                     self.client.add_observers(Observers::of(&self.queue));
@@ -246,15 +247,16 @@ impl Relay {
         // A tick may come in several packets, late and out of order. By the time that a client
         // would display it, it is whole.
         if self.loss.is_none() {
-            let frame = self.client.world.advance(now).filter(|_| self.client.world.has_clock());
-            self.live = Some((frame.map_or(queue.tick() as f64, |frame| frame.display_time), now));
+            let displayed = self.client.begin_frame(now).display_time;
+            let is_clock_running = self.client.has_clock() && self.client.tick_rate().is_some();
+            self.live = Some((if is_clock_running { displayed } else { queue.tick() as f64 }, now));
         }
         let (live, at) = *self.live.get_or_insert((queue.tick() as f64, now));
         let due = (live + ticks(now - at) - ticks(self.delay)) as u64;
         let is_stalled = self.mirror.ended_at.is_none_or(|at| ticks(now - at) >= STALL_TICKS);
         let is_overdue =
             |arrived| now - arrived >= self.delay.saturating_add(Duration::from_secs(1));
-        self.server.world.set_tick_rate(queue.tick_rate);
+        self.server.set_tick_rate(queue.tick_rate);
 
         let mut has_any = self.mirror.ended_at.is_some();
         let is_due =
@@ -268,12 +270,11 @@ impl Relay {
             has_any = true;
         }
         if has_any
-            && (due >= self.server.world.tick()
-                || (is_stalled && self.mirror.ended_at != Some(now)))
+            && (due >= self.server.tick().0 || (is_stalled && self.mirror.ended_at != Some(now)))
         {
             self.mirror.end_tick(&mut self.server, now);
-            if due >= self.server.world.tick() {
-                self.server.world.skip_to_tick(due);
+            if due >= self.server.tick().0 {
+                self.server.skip_to_tick(Tick(due));
                 self.mirror.end_tick(&mut self.server, now);
             }
         }
@@ -286,7 +287,7 @@ impl Relay {
             return false;
         }
         let lost_at = *self.lost_at.get_or_insert(now);
-        let grace = if self.client.world.has_clock() { LAST_STATE } else { Duration::ZERO };
+        let grace = if self.client.has_clock() { LAST_STATE } else { Duration::ZERO };
         self.mirror.ended_at.is_none() || now - lost_at >= self.delay.saturating_add(grace)
     }
 

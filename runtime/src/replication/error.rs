@@ -25,6 +25,10 @@ pub enum EntityError {
     /// its last valid state.
     #[error("the entity's lists have too many items")]
     TooLarge,
+    /// Only an untyped endpoint can be given such bytes.
+    #[doc(hidden)]
+    #[error("the bytes are not an encoding of this kind of entity")]
+    Malformed,
 }
 
 /// Why a table entry was not added or changed.
@@ -49,6 +53,10 @@ pub enum TableError {
     /// The data is outside its range.
     #[error(transparent)]
     Invalid(#[from] EncodeError),
+    /// Only an untyped endpoint can be given such bytes.
+    #[doc(hidden)]
+    #[error("the bytes are not an encoding of this table's data")]
+    Malformed,
 }
 
 /// Why an input was not queued.
@@ -67,6 +75,10 @@ pub enum InputError {
     /// A field is outside its range.
     #[error(transparent)]
     Invalid(#[from] EncodeError),
+    /// Only an untyped endpoint can be given such bytes.
+    #[doc(hidden)]
+    #[error("the bytes are not an encoding of the input")]
+    Malformed,
 }
 
 /// Why the level was not changed.

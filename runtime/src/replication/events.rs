@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::{EntityKind, EntryId, TableId};
 use crate::protocol::codec::decode_fields;
 use crate::{Entity, EntityId, Entry, Field, Id, Table, Tick};
 
@@ -29,14 +30,20 @@ pub struct EntityEvent {
     pub(crate) change: RawChange,
 }
 
-/// States are encoded fields.
+/// An [`EntityChange`] of any kind of entity. States are encoded fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum RawChange {
+pub enum RawChange {
+    /// With its first state.
     Spawned(Vec<u8>),
-    Changed(Changes),
-    Gained,
-    Lost,
+    /// With the fields that differ.
+    Changed(FieldSet),
+    /// This client has become its owner.
+    OwnershipGained,
+    /// This client is no longer its owner.
+    OwnershipLost,
+    /// With its last state.
     Hidden(Vec<u8>),
+    /// With its last state.
     Despawned(Vec<u8>),
 }
 
@@ -60,11 +67,21 @@ impl EntityEvent {
             RawChange::Changed(changes) => {
                 EntityChange::Changed { id, fields: ChangedFields(changes.clone(), PhantomData) }
             }
-            RawChange::Gained => EntityChange::OwnershipGained { id },
-            RawChange::Lost => EntityChange::OwnershipLost { id },
+            RawChange::OwnershipGained => EntityChange::OwnershipGained { id },
+            RawChange::OwnershipLost => EntityChange::OwnershipLost { id },
             RawChange::Hidden(last) => EntityChange::Hidden { id, last: decode(last)? },
             RawChange::Despawned(last) => EntityChange::Despawned { id, last: decode(last)? },
         })
+    }
+
+    #[doc(hidden)]
+    pub fn kind(&self) -> EntityKind {
+        EntityKind(self.kind as u32)
+    }
+
+    #[doc(hidden)]
+    pub fn raw_change(&self) -> &RawChange {
+        &self.change
     }
 
     pub(crate) fn state(&self) -> Option<&[u8]> {
@@ -72,7 +89,7 @@ impl EntityEvent {
             RawChange::Spawned(state) | RawChange::Hidden(state) | RawChange::Despawned(state) => {
                 Some(state)
             }
-            RawChange::Changed(_) | RawChange::Gained | RawChange::Lost => None,
+            RawChange::Changed(_) | RawChange::OwnershipGained | RawChange::OwnershipLost => None,
         }
     }
 }
@@ -123,25 +140,27 @@ pub enum EntityChange<E> {
 
 /// A set of an entity's own fields. The first 64 take no allocation.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Changes {
+pub struct FieldSet {
     first: u64,
     rest: Vec<u64>,
+    /// Whether the server has marked the change as a jump.
     pub teleported: bool,
 }
 
-impl Changes {
+impl FieldSet {
     #[inline]
-    pub fn insert(&mut self, field: usize) {
+    pub(crate) fn insert(&mut self, field: usize) {
         let Some(word) = (field / 64).checked_sub(1) else { return self.first |= 1 << field };
         self.rest.resize(self.rest.len().max(word + 1), 0);
         self.rest[word] |= 1 << (field % 64);
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.first == 0 && self.rest.is_empty() && !self.teleported
     }
 
-    fn contains(&self, field: usize) -> bool {
+    /// Whether it holds the field at this position of the declaration.
+    pub fn contains(&self, field: usize) -> bool {
         let word =
             (field / 64).checked_sub(1).map_or(Some(&self.first), |word| self.rest.get(word));
         word.is_some_and(|word| word >> (field % 64) & 1 == 1)
@@ -150,7 +169,7 @@ impl Changes {
 
 /// The fields of an `E` that have changed.
 #[derive(Clone)]
-pub struct ChangedFields<E>(Changes, PhantomData<fn() -> E>);
+pub struct ChangedFields<E>(FieldSet, PhantomData<fn() -> E>);
 
 impl<E> ChangedFields<E> {
     /// Whether a field, such as `Player::HEALTH`, has changed.
@@ -185,6 +204,11 @@ pub struct TableEvent {
 }
 
 impl TableEvent {
+    #[doc(hidden)]
+    pub fn entry(&self) -> EntryId {
+        EntryId { table: TableId(self.table as u32), index: self.index, stamp: self.stamp }
+    }
+
     /// The entry, if it is one of table `T`.
     pub fn of<T: Table>(&self) -> Option<Entry<T>> {
         (self.table == T::INDEX as usize).then_some(Entry::new(self.index, self.stamp))

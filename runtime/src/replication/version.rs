@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use sendtable_schema::{Audience, Field, Kind, Schema, Served, Translation, Type, Versions};
+use sendtable_schema::{Audience, Field, Kind, Schema, Served, Translation, Type};
 
 use super::class::{Blend, EntityClass, Viewer};
 use super::state::StateLayout;
@@ -76,11 +76,6 @@ impl StateVersion {
             schema,
             is_stateful,
         })
-    }
-
-    /// One for each served version, the current one first.
-    pub fn all(versions: &Versions) -> Result<Vec<Arc<Self>>, ProtocolError> {
-        versions.served().iter().map(|served| Self::new(served).map(Arc::new)).collect()
     }
 
     /// This version's number for one of the current kinds.

@@ -84,7 +84,7 @@ impl<P: Protocol> Match<P> {
         let mut peer = None;
         while self.clients[index].state() == ClientState::Connecting {
             self.tick();
-            peer = peer.or_else(|| self.server.endpoint.with_mut(|e| e.announce(&address)));
+            peer = peer.or_else(|| self.server.take_connected_event(&address));
         }
         match (self.clients[index].poll_event(), peer) {
             (Some(ClientEvent::Connected), Some(peer)) => (index, peer),

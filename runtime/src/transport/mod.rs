@@ -29,6 +29,7 @@ pub(crate) use migration::Migration;
 pub use packet::ConnectionId;
 pub(crate) use packet::{ClientNonce, PacketKind};
 pub use reason::{DisconnectReason, Refusal};
+pub use session::StreamState;
 pub(crate) use session::{Recency, Session};
 
 /// A datagram that an endpoint has written to the start of the caller's buffer.

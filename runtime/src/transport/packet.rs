@@ -16,9 +16,6 @@
 
 use std::fmt;
 
-/// The number of the packet format.
-pub(super) const FORMAT: u16 = 1;
-
 pub(super) const DATA_HEADER_BYTES: usize = 7;
 
 /// The kinds of packet, by their first byte.

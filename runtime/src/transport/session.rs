@@ -5,13 +5,30 @@ use std::time::Duration;
 
 use super::control::{ControlPacket, PacketProtection};
 use super::crypto::Space;
+use super::handshake::Choice;
 use super::packet::{DATA_HEADER_BYTES, ShortNumber, data_header};
 use super::replay::ReplayWindow;
 use super::{Address, Reject};
 use crate::Time;
 use crate::connection::{
-    ChannelLayout, Connection, ConnectionConfig, DropReason, MAX_DATAGRAM_BYTES, Path, Replicator,
+    ChannelLayout, Connection, ConnectionConfig, DropReason, MAX_DATAGRAM_BYTES, PacketFormat,
+    Path, Replicator,
 };
+
+/// While a stream is blocked, its connection's timers run this often.
+const BLOCKED_POLL: Duration = Duration::from_millis(10);
+
+/// What a stream carrier knows about one of its streams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StreamState {
+    /// It takes datagrams again.
+    Ready,
+    /// It is backed up. The endpoint makes no packets for it, so newer state replaces older.
+    Blocked,
+    /// It is gone, and its session with it.
+    Closed,
+}
 
 /// Datagrams and their bytes, in one direction.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,7 +53,7 @@ impl Tally {
 pub(crate) struct HandshakeResult {
     pub protection: PacketProtection,
     pub address: Address,
-    pub fingerprint: u64,
+    pub choice: Choice,
     pub(super) round_trip: Option<Duration>,
     pub(super) sent: Tally,
     pub(super) received: Tally,
@@ -54,6 +71,9 @@ pub(crate) struct Session {
     pub protection: PacketProtection,
     /// Where packets are sent.
     pub address: Address,
+    pub format: PacketFormat,
+    /// Always `Ready` on a datagram carrier, until the session is cut off.
+    stream: StreamState,
     replay: ReplayWindow,
 }
 
@@ -64,13 +84,67 @@ impl Session {
         config: &ConnectionConfig,
         layout: Arc<ChannelLayout>,
     ) -> Self {
-        let HandshakeResult { protection, address, round_trip, sent, received, .. } = handshake;
+        let HandshakeResult { protection, address, choice, round_trip, sent, received, .. } =
+            handshake;
         let overhead_bytes = DATA_HEADER_BYTES + protection.keys.trailer_bytes();
         let path = Path { overhead_bytes, is_stream: address.carrier().is_stream(), round_trip };
         let mut connection = Connection::new(now, config, layout, path);
         sent.sizes().for_each(|bytes| connection.count_sent(bytes));
         received.sizes().for_each(|bytes| connection.count_received(bytes));
-        Self { connection, protection, address, replay: ReplayWindow::default() }
+        Self {
+            connection,
+            protection,
+            address,
+            format: choice.format,
+            stream: StreamState::Ready,
+            replay: ReplayWindow::default(),
+        }
+    }
+
+    /// Takes a carrier's news. `Closed` ends the session at once, and for good.
+    pub fn set_stream(&mut self, state: StreamState) {
+        if self.stream != StreamState::Closed {
+            self.stream = state;
+        }
+        if state == StreamState::Closed {
+            self.connection.abort(&[]);
+        }
+    }
+
+    #[inline]
+    pub fn is_stream_closed(&self) -> bool {
+        self.stream == StreamState::Closed
+    }
+
+    /// Whether it has nothing left to send or to wait for.
+    #[inline]
+    pub fn is_finished(&self) -> bool {
+        self.is_stream_closed() || self.connection.is_finished()
+    }
+
+    /// Whether the carrier takes a datagram now. If not, this runs the timers that writing would.
+    #[inline]
+    pub fn poll_writable(&mut self, now: Time, replicator: &mut dyn Replicator) -> bool {
+        if self.stream != StreamState::Ready {
+            self.connection.handle_timers(now, replicator);
+        }
+        self.stream == StreamState::Ready
+    }
+
+    /// When to poll for packets again. `owes_control` says that a control packet is waiting.
+    #[inline]
+    pub fn next_deadline(
+        &self,
+        now: Time,
+        owes_control: bool,
+        replicator: &dyn Replicator,
+    ) -> Option<Time> {
+        match self.stream {
+            StreamState::Ready if owes_control => Some(Time::ZERO),
+            StreamState::Ready => self.connection.next_deadline(replicator),
+            StreamState::Blocked => Some(now + BLOCKED_POLL),
+            StreamState::Closed => None,
+        }
     }
 
     /// Writes the next data packet, if there is one, and returns its length.

@@ -2,8 +2,7 @@
 
 use std::io::Write;
 
-use crate::demo::{DemoOrigin, DemoWriter, Recorder};
-use crate::replication::Observers;
+use crate::demo::Recorder;
 use crate::{Client, EncodeError, Protocol, Server, ServerMessage};
 
 impl<P: Protocol> Server<P> {
@@ -13,12 +12,7 @@ impl<P: Protocol> Server<P> {
     ///
     /// Any number of recordings can run at once.
     pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
-        self.endpoint.with_mut(|endpoint| {
-            let recorder =
-                Recorder::new(DemoWriter::new(DemoOrigin::Server, endpoint.world.current()), out);
-            endpoint.world.add_observers(Observers::of(&recorder.tape));
-            recorder
-        })
+        self.endpoint.with_mut(|endpoint| endpoint.record(out))
     }
 
     /// Adds a message to the recordings that are running, and sends it to nobody. This is how a
@@ -26,7 +20,7 @@ impl<P: Protocol> Server<P> {
     pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
         self.buffer.clear();
         message.encode_message(&mut self.buffer)?;
-        self.endpoint.with_mut(|endpoint| endpoint.world.notify_message(&self.buffer));
+        self.endpoint.with_mut(|endpoint| endpoint.record_message(&self.buffer));
         Ok(())
     }
 }
@@ -38,12 +32,7 @@ impl<P: Protocol> Client<P> {
     /// A recording covers one session: the present one, or else the next. It stops by itself with
     /// the `Disconnected` or `Redirected` event.
     pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
-        self.endpoint.with_mut(|endpoint| {
-            let recorder =
-                Recorder::new(DemoWriter::new(DemoOrigin::Client, endpoint.world.current()), out);
-            endpoint.add_observers(Observers::of(&recorder.tape));
-            recorder
-        })
+        self.endpoint.with_mut(|endpoint| endpoint.record(out))
     }
 
     /// Adds a message to the recordings that are running, as if the server had sent it. This is how
@@ -51,7 +40,7 @@ impl<P: Protocol> Client<P> {
     pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
         self.buffer.clear();
         message.encode_message(&mut self.buffer)?;
-        self.endpoint.with_mut(|endpoint| endpoint.notify_message(&self.buffer));
+        self.endpoint.with_mut(|endpoint| endpoint.record_message(&self.buffer));
         Ok(())
     }
 }

@@ -7,12 +7,12 @@ use std::time::Duration;
 use super::cell::Shared;
 use super::{Client, Server};
 use crate::Time;
-use crate::endpoint::{ClientEndpoint, Endpoint, ServerEndpoint, StreamState};
+use crate::endpoint::{ClientEndpoint, Endpoint, ServerEndpoint};
 use crate::sync::lock;
-use crate::transport::{Address, Transmit};
+use crate::transport::{Address, StreamState, Transmit};
 
 /// What a [`Service`](crate::Service) can drive: a [`Server`] or a [`Client`].
-pub trait Serviceable: sealed::Front {}
+pub trait Serviceable: sealed::Share {}
 
 impl<P> Serviceable for Server<P> {}
 impl<P> Serviceable for Client<P> {}
@@ -21,19 +21,19 @@ pub(crate) mod sealed {
     /// A thread's hold on an endpoint.
     pub struct Handle(pub(crate) Box<dyn super::Driven + Send>);
 
-    pub trait Front {
+    pub trait Share {
         /// `None` if a service drives it already.
         fn share(&mut self) -> Option<Handle>;
     }
 }
 
-impl<P> sealed::Front for Server<P> {
+impl<P> sealed::Share for Server<P> {
     fn share(&mut self) -> Option<sealed::Handle> {
         Some(sealed::Handle(Box::new(Locked(self.endpoint.share()?))))
     }
 }
 
-impl<P> sealed::Front for Client<P> {
+impl<P> sealed::Share for Client<P> {
     fn share(&mut self) -> Option<sealed::Handle> {
         Some(sealed::Handle(Box::new(Locked(self.endpoint.share()?))))
     }
@@ -83,7 +83,7 @@ impl Driven for Locked<ServerEndpoint> {
     fn close_all(&mut self, reason: &str) -> Duration {
         let mut server = lock(self.endpoint());
         server.disconnect_all(reason);
-        server.config.connection.close_linger
+        server.close_linger()
     }
 
     fn is_drained(&self) -> bool {
@@ -99,7 +99,7 @@ impl Driven for Locked<ClientEndpoint> {
     fn close_all(&mut self, reason: &str) -> Duration {
         let mut client = lock(self.endpoint());
         client.disconnect(reason);
-        client.config.connection.close_linger
+        client.close_linger()
     }
 
     fn is_drained(&self) -> bool {

@@ -53,14 +53,14 @@ fn it_shows_its_credential_passes_messages_on_and_reports_the_end() {
         let now = ticker.wait();
         server_socket.receive(&mut server, now).unwrap();
         socket.receive(&mut spectator, now).unwrap();
-        if let Some(ServerEvent::JoinRequested(request)) = server.poll_event() {
+        if let Some(ServerEvent::JoinRequested(request)) = server.poll_event(|_| Some(())) {
             assert_eq!(request.credential, b"pass");
             server.accept(request.id).unwrap();
         }
         server.broadcast(PING).unwrap();
-        while let Some(event) = spectator.poll_event() {
+        while let Some(event) = spectator.poll_event(|message| Some(message == PING)) {
             match event {
-                ClientEvent::Message(PING) => server.disconnect_all("match over"),
+                ClientEvent::Message(true) => server.disconnect_all("match over"),
                 ClientEvent::Disconnected(DisconnectReason::Remote(text)) => farewell = text,
                 _ => {}
             }

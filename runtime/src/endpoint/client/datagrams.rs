@@ -1,11 +1,13 @@
 //! The client's side toward its socket.
 
-use super::{ClientEndpoint, Phase};
+use super::{ClientEndpoint, Notice, Phase};
 use crate::Time;
 use crate::connection::InternalChannel;
-use crate::endpoint::{ClientEvent, Endpoint, StreamState, check_buffer};
+use crate::endpoint::{Endpoint, check_buffer};
 use crate::replication::NoReplication;
-use crate::transport::{Address, ConnectionId, DisconnectReason, Progress, Reject, Transmit};
+use crate::transport::{
+    Address, ConnectionId, DisconnectReason, Progress, Reject, StreamState, Transmit,
+};
 
 impl Endpoint for ClientEndpoint {
     fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]) {
@@ -24,24 +26,30 @@ impl Endpoint for ClientEndpoint {
 
     fn next_deadline(&self) -> Option<Time> {
         let present = match &self.phase {
-            Phase::Idle => None,
+            Phase::Idle | Phase::Playback(_) => None,
             Phase::Dialing(dialer) => Some(dialer.next_deadline()),
-            Phase::Open(line) if self.world.owes_message() && line.session.connection.is_open() => {
+            Phase::Open(server)
+                if self.world.owes_message() && server.session.connection.is_open() =>
+            {
                 Some(self.now)
             }
-            Phase::Open(line) => line.next_deadline(self.now, &self.world),
+            Phase::Open(server) => server.next_deadline(self.now, &self.world),
         };
         let former =
-            self.former.as_ref().and_then(|line| line.next_deadline(self.now, &NoReplication));
+            self.former.as_ref().and_then(|server| server.next_deadline(self.now, &NoReplication));
         present.into_iter().chain(former).min()
     }
 
     fn handle_stream(&mut self, address: Address, state: StreamState) {
-        if let Some(line) = self.former.as_mut().filter(|line| line.session.address == address) {
-            line.set_stream(state);
+        if let Some(server) =
+            self.former.as_mut().filter(|server| server.session.address == address)
+        {
+            server.session.set_stream(state);
         }
         match &mut self.phase {
-            Phase::Open(line) if line.session.address == address => line.set_stream(state),
+            Phase::Open(server) if server.session.address == address => {
+                server.session.set_stream(state)
+            }
             Phase::Dialing(dialer) if state == StreamState::Closed => {
                 let is_any_left = dialer.abandon(&address);
                 if !is_any_left {
@@ -53,8 +61,8 @@ impl Endpoint for ClientEndpoint {
     }
 
     fn uses(&self, address: Address) -> bool {
-        let mut lines = self.line().into_iter().chain(self.former.as_deref());
-        lines.any(|line| line.session.address == address)
+        let mut servers = self.server().into_iter().chain(self.former.as_deref());
+        servers.any(|server| server.session.address == address)
             || matches!(&self.phase, Phase::Dialing(dialer) if dialer.uses(&address))
     }
 }
@@ -64,15 +72,15 @@ impl ClientEndpoint {
     fn route(&mut self, now: Time, from: Address, datagram: &mut [u8]) -> Result<(), Reject> {
         let id = ConnectionId::of_datagram(datagram);
         match (&mut self.phase, &mut self.former) {
-            (Phase::Open(line), _) if id == Some(line.session.protection.id) => {
-                let outcome = line.handle_datagram(now, datagram, &mut self.world);
-                self.world.observe_round_trip(now, line.session.connection.round_trip());
+            (Phase::Open(server), _) if id == Some(server.session.protection.id) => {
+                let outcome = server.handle_datagram(now, datagram, &mut self.world);
+                self.world.observe_round_trip(now, server.session.connection.round_trip());
                 outcome
             }
-            (_, Some(line)) if id == Some(line.session.protection.id) => {
-                let outcome = line.handle_datagram(now, datagram, &mut NoReplication);
+            (_, Some(server)) if id == Some(server.session.protection.id) => {
+                let outcome = server.handle_datagram(now, datagram, &mut NoReplication);
                 // Nobody reads these, and left in place they would hold up the server's close.
-                while line.session.connection.poll_event().is_some() {}
+                while server.session.connection.poll_event().is_some() {}
                 outcome
             }
             (Phase::Dialing(dialer), _) => {
@@ -95,9 +103,9 @@ impl ClientEndpoint {
             Progress::Continues => {}
             Progress::Failed(reason) => self.end(reason),
             Progress::Accepted | Progress::Overtaken => {
-                self.open_line();
+                self.open_session();
                 tracing::debug!(server = %from, version = self.version(), "connected");
-                self.notices.push_back(ClientEvent::Connected);
+                self.notices.push_back(Notice::Connected);
                 self.flush_early();
                 if matches!(progress, Progress::Overtaken) {
                     return self.route(now, from, datagram);
@@ -110,7 +118,7 @@ impl ClientEndpoint {
     #[inline]
     fn poll_former(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
         let transmit = self.former.as_mut()?.poll_transmit(now, buffer, &mut NoReplication);
-        self.former.take_if(|line| transmit.is_none() && line.is_finished());
+        self.former.take_if(|server| transmit.is_none() && server.session.is_finished());
         transmit
     }
 
@@ -118,12 +126,12 @@ impl ClientEndpoint {
     fn poll_present(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
         self.flush_early();
         match &mut self.phase {
-            Phase::Idle => None,
-            Phase::Open(line) => {
-                let connection = &mut line.session.connection;
+            Phase::Idle | Phase::Playback(_) => None,
+            Phase::Open(server) => {
+                let connection = &mut server.session.connection;
                 self.world
                     .flush(|bytes| _ = connection.send_internal(InternalChannel::ToServer, bytes));
-                line.poll_transmit(now, buffer, &mut self.world)
+                server.poll_transmit(now, buffer, &mut self.world)
             }
             Phase::Dialing(dialer) => dialer.poll_transmit(now, buffer).unwrap_or_else(|reason| {
                 self.end(reason);

@@ -4,56 +4,67 @@ use std::time::Duration;
 
 use super::{ClientEndpoint, Phase};
 use crate::connection::ConnectionEvent;
+use crate::endpoint::ClientEvent;
 use crate::endpoint::event::reason_for;
-use crate::endpoint::{ClientEvent, StreamState};
-use crate::transport::{CloseReason, DisconnectReason, Redirect};
+use crate::transport::{Address, CloseReason, DisconnectReason, Redirect};
 
 /// A session that lasted this long was not a link in a loop of redirects.
 const SETTLED: Duration = Duration::from_secs(10);
 
-impl ClientEndpoint {
-    /// The next event. A message's bytes are whatever the server sent under a known id.
-    pub fn poll_event(&mut self) -> Option<ClientEvent<&[u8]>> {
-        let mut lent = std::mem::take(&mut self.lent);
-        let event = self.poll_decoded(|message| {
-            message.clone_into(&mut lent);
-            Some(())
-        });
-        self.lent = lent;
-        Some(event?.map(|()| self.lent.as_slice()))
-    }
+/// An event about the session itself.
+pub(super) enum Notice {
+    Connected,
+    Redirected { to: Address },
+    Disconnected(DisconnectReason),
+}
 
+impl<M> From<Notice> for ClientEvent<M> {
+    fn from(notice: Notice) -> Self {
+        match notice {
+            Notice::Connected => Self::Connected,
+            Notice::Redirected { to } => Self::Redirected { to },
+            Notice::Disconnected(reason) => Self::Disconnected(reason),
+        }
+    }
+}
+
+impl ClientEndpoint {
     /// The next event. A message for which `decode` gives `None` is dropped and counted.
     #[inline]
-    pub(crate) fn poll_decoded<M>(
+    pub fn poll_event<M>(
         &mut self,
         mut decode: impl FnMut(&[u8]) -> Option<M>,
     ) -> Option<ClientEvent<M>> {
         loop {
             if let Some(notice) = self.notices.pop_front() {
-                return Some(notice.map(|never| match never {}));
+                return Some(notice.into());
             }
-            if let Some(events) = self.world.poll_event() {
-                return Some(events.into());
+            if let Some(event) = self.world.poll_event() {
+                return Some(event.into());
             }
-            let Phase::Open(line) = &mut self.phase else {
-                return self.poll_playback(decode).map(ClientEvent::Message);
+            let server = match &mut self.phase {
+                Phase::Open(server) => server,
+                Phase::Playback(playback) => {
+                    return playback.poll(decode).map(ClientEvent::Message);
+                }
+                Phase::Idle | Phase::Dialing(_) => return None,
             };
-            let reason = match line.session.connection.poll_event() {
+            let is_stream_closed = server.session.is_stream_closed();
+            let reason = match server.session.connection.poll_event() {
                 // The game hears nothing more from a server that it has left.
                 Some(ConnectionEvent::Message(_) | ConnectionEvent::Transfer(_))
-                    if line.is_leaving =>
+                    if server.is_leaving =>
                 {
                     continue;
                 }
                 Some(ConnectionEvent::Message(bytes)) => {
-                    let version = &self.versions[line.version];
+                    let version = &self.versions[server.version].messages;
                     let mut decode = |current: &[u8]| {
                         decode(current).inspect(|_| self.world.notify_message(self.now, current))
                     };
                     match version.incoming(bytes, &mut self.scratch, &mut decode) {
                         Ok(message) => return Some(ClientEvent::Message(message)),
-                        Err(why) => line.session.connection.count_drop(why),
+                        Err(why) => server.session.connection.count_drop(why),
                     }
                     continue;
                 }
@@ -63,16 +74,16 @@ impl ClientEndpoint {
                 Some(ConnectionEvent::Ended(ending)) => {
                     reason_for(ending, CloseReason::from_server)
                 }
-                None if line.stream == StreamState::Closed => DisconnectReason::Local,
+                None if is_stream_closed => DisconnectReason::Local,
                 None => return None,
             };
             let reason = match reason {
-                _ if line.is_leaving => DisconnectReason::Local,
+                _ if server.is_leaving => DisconnectReason::Local,
                 // Only the loss of its stream closes a connection without the game.
                 DisconnectReason::Local => DisconnectReason::CarrierClosed,
                 reason => reason,
             };
-            if self.now - line.opened_at >= SETTLED {
+            if self.now - server.opened_at >= SETTLED {
                 self.redirects = 0;
             }
             match reason {
@@ -101,6 +112,6 @@ impl ClientEndpoint {
             self.dialer_config.credential = credential.to_vec();
         }
         self.dial(vec![to]);
-        self.notices.push_back(ClientEvent::Redirected { to });
+        self.notices.push_back(Notice::Redirected { to });
     }
 }

@@ -1,25 +1,34 @@
 //! The untyped client.
 
 mod datagrams;
+mod entities;
 mod events;
+mod inputs;
+mod levels;
 mod playback;
+mod recording;
 mod send;
 mod session;
+mod stats;
+mod transfers;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
-use sendtable_schema::{Side, Versions};
+use events::Notice;
+use playback::PlaybackSource;
+use sendtable_schema::{Schema, Side, Versions};
 use session::ServerSession;
 
-use super::version::MessageVersion;
-use super::{ClientConfig, ClientEvent, ConfigError, Encryption, EndpointStats};
+use super::version::WireVersion;
+use super::{ClientConfig, ConfigError, Encryption, EndpointStats};
 use crate::Time;
-use crate::connection::Connection;
-use crate::replication::{self, ClientWorld};
+use crate::connection::{Connection, PacketFormat};
+use crate::replication::ClientWorld;
 use crate::transport::{
-    Address, CloseReason, ConnectionId, Dialer, DialerConfig, DisconnectReason, Entropy, PublicKey,
-    Session,
+    Address, CloseReason, ConnectionId, Dialer, DialerConfig, DisconnectReason, Entropy, Offer,
+    PublicKey, Session,
 };
 
 /// Where a client stands.
@@ -36,53 +45,50 @@ pub enum ClientState {
     Closing,
 }
 
-/// A client that needs no generated code: messages are their encoded bytes, in the current version.
+/// A client that needs no generated code. Messages, entities, inputs and table data are their
+/// encoded bytes, in the current version.
 ///
-/// Its methods are those of [`Client`](crate::Client), which is a typed front for it.
+/// Each method of [`Client`](crate::Client) calls the one of the same name here, and documents it.
 pub struct ClientEndpoint {
-    pub(crate) config: ClientConfig,
-    pub(crate) versions: Vec<MessageVersion>,
-    pub(crate) phase: Phase,
-    pub(crate) world: ClientWorld,
-    /// The layouts of each served version's state.
-    pub(crate) state_versions: Vec<Arc<replication::StateVersion>>,
-    /// The config's terms, with whatever redirects have changed since `connect`.
+    config: ClientConfig,
+    versions: Vec<WireVersion>,
+    phase: Phase,
+    world: ClientWorld,
+    /// The config's key and credential, with whatever redirects have changed since `connect`.
     dialer_config: DialerConfig,
     entropy: Entropy,
-    /// A session of which the game has heard the last, while it finishes its goodbyes.
+    /// A session that is over for the game, while it sends its last packets.
     former: Option<Box<ServerSession>>,
     /// Events that come before the session's own.
-    notices: VecDeque<ClientEvent<std::convert::Infallible>>,
+    notices: VecDeque<Notice>,
     early: send::EarlyMessages,
-    /// The demo that it plays, if it is a playback's.
-    playback: Option<playback::PlaybackSource>,
     redirects: u8,
     /// The latest time seen, for the calls that take none.
     now: Time,
     scratch: Vec<u8>,
-    /// The message that `poll_event` has lent out.
-    lent: Vec<u8>,
     stats: EndpointStats,
 }
 
-pub(crate) enum Phase {
+enum Phase {
     Idle,
     Dialing(Box<Dialer>),
     Open(Box<ServerSession>),
+    /// It is fed recorded changes in place of a session, for good.
+    Playback(PlaybackSource),
 }
 
 impl ClientEndpoint {
     /// A client that is not connected.
     pub fn new(versions: Arc<Versions>, config: ClientConfig) -> Result<Self, ConfigError> {
         config.validate()?;
-        let state_versions = replication::StateVersion::all(&versions)?;
+        let offer = Offer::new(&versions, config.newest_packet_format);
+        let versions = WireVersion::all(&versions, Side::Client)?;
         Ok(Self {
-            world: ClientWorld::new(Arc::clone(&state_versions[0]), config.replication),
-            state_versions,
-            versions: MessageVersion::all(&versions, Side::Client),
+            world: ClientWorld::new(Arc::clone(&versions[0].state), config.replication),
+            versions,
             phase: Phase::Idle,
             dialer_config: DialerConfig {
-                offer: MessageVersion::offer(&versions),
+                offer,
                 is_encrypted: config.encryption == Encryption::On,
                 server_key: None,
                 credential: Vec::new(),
@@ -94,13 +100,21 @@ impl ClientEndpoint {
             former: None,
             notices: VecDeque::new(),
             early: send::EarlyMessages::default(),
-            playback: None,
             redirects: 0,
             now: Time::ZERO,
             scratch: Vec::new(),
-            lent: Vec::new(),
             stats: EndpointStats::default(),
         })
+    }
+
+    /// The current version's schema.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.versions[0].state.schema
+    }
+
+    /// How long a connection that is closed may go on delivering its reliable messages.
+    pub fn close_linger(&self) -> Duration {
+        self.config.connection.close_linger
     }
 
     /// Starts connecting.
@@ -110,7 +124,7 @@ impl ClientEndpoint {
 
     /// Starts connecting to whichever address answers first, trying them in order.
     pub fn connect_any(&mut self, addresses: Vec<Address>) {
-        if self.playback.is_some() {
+        if matches!(self.phase, Phase::Playback(_)) {
             return;
         }
         if !matches!(self.phase, Phase::Idle) {
@@ -131,14 +145,14 @@ impl ClientEndpoint {
         let was_dialing = matches!(self.phase, Phase::Dialing(_));
         if was_dialing {
             self.early.clear();
-            self.open_line();
+            self.open_session();
         }
         self.flush_early();
-        if let Phase::Open(line) = &mut self.phase
-            && line.session.connection.is_open()
+        if let Phase::Open(server) = &mut self.phase
+            && server.session.connection.is_open()
         {
-            line.session.connection.close(&CloseReason::Text(reason).to_bytes());
-            line.is_leaving = true;
+            server.session.connection.close(&CloseReason::Text(reason).to_bytes());
+            server.is_leaving = true;
         }
         if was_dialing {
             self.end(DisconnectReason::Local);
@@ -148,57 +162,68 @@ impl ClientEndpoint {
     /// Where the client stands.
     pub fn state(&self) -> ClientState {
         match &self.phase {
-            Phase::Idle if self.playback.is_some() => ClientState::Connected,
+            Phase::Playback(_) => ClientState::Connected,
             Phase::Idle => ClientState::Disconnected,
             Phase::Dialing(_) => ClientState::Connecting,
-            Phase::Open(line) if line.session.connection.is_open() => ClientState::Connected,
+            Phase::Open(server) if server.session.connection.is_open() => ClientState::Connected,
             Phase::Open(_) => ClientState::Closing,
         }
     }
 
+    /// Whether the state is `Connected`.
+    pub fn is_connected(&self) -> bool {
+        self.state() == ClientState::Connected
+    }
+
     /// Whether no connection has anything left to deliver.
     pub fn is_drained(&self) -> bool {
-        self.line().into_iter().chain(self.former.as_deref()).all(ServerSession::is_finished)
+        self.server()
+            .into_iter()
+            .chain(self.former.as_deref())
+            .all(|server| server.session.is_finished())
     }
 
     /// The version that the connection speaks.
     pub fn version(&self) -> Option<u32> {
-        let recorded = self.playback.as_ref().map(|playback| playback.version.schema.version);
-        recorded.or_else(|| Some(self.versions[self.line()?.version].served.version))
+        match &self.phase {
+            Phase::Open(server) => Some(self.versions[server.version].messages.served.version),
+            Phase::Playback(playback) => Some(playback.version.schema.version),
+            Phase::Idle | Phase::Dialing(_) => None,
+        }
+    }
+
+    /// The packet format that the connection speaks.
+    pub fn packet_format(&self) -> Option<PacketFormat> {
+        Some(self.server()?.session.format)
     }
 
     /// The address that answered.
     pub fn server_address(&self) -> Option<Address> {
-        Some(self.line()?.session.address)
+        Some(self.server()?.session.address)
     }
 
     /// The key that the server proved to hold.
     pub fn server_key(&self) -> Option<PublicKey> {
-        self.line()?.server_key
+        self.server()?.server_key
     }
 
     /// The id in the session's packets.
     pub fn connection_id(&self) -> Option<ConnectionId> {
-        Some(self.line()?.session.protection.id)
+        Some(self.server()?.session.protection.id)
     }
 
-    /// The counts of all datagrams.
-    pub fn endpoint_stats(&self) -> EndpointStats {
-        self.stats
+    fn connection(&self) -> Option<&Connection> {
+        Some(&self.server()?.session.connection)
     }
 
-    pub(crate) fn connection(&self) -> Option<&Connection> {
-        Some(&self.line()?.session.connection)
+    fn connection_mut(&mut self) -> Option<&mut Connection> {
+        let Phase::Open(server) = &mut self.phase else { return None };
+        Some(&mut server.session.connection)
     }
 
-    pub(crate) fn connection_mut(&mut self) -> Option<&mut Connection> {
-        let Phase::Open(line) = &mut self.phase else { return None };
-        Some(&mut line.session.connection)
-    }
-
-    pub(crate) fn line(&self) -> Option<&ServerSession> {
-        let Phase::Open(line) = &self.phase else { return None };
-        Some(line)
+    fn server(&self) -> Option<&ServerSession> {
+        let Phase::Open(server) = &self.phase else { return None };
+        Some(server)
     }
 
     fn dial(&mut self, addresses: Vec<Address>) {
@@ -207,16 +232,16 @@ impl ClientEndpoint {
     }
 
     /// Turns the handshake into a session, if it has got as far as keys.
-    fn open_line(&mut self) {
+    fn open_session(&mut self) {
         let Phase::Dialing(dialer) = std::mem::replace(&mut self.phase, Phase::Idle) else {
             return;
         };
         let server_key = dialer.server_key;
         let Some(handshake) = dialer.finish() else { return };
-        let version = MessageVersion::position(&self.versions, handshake.fingerprint);
-        let layout = self.versions[version].layout.clone();
+        let version = WireVersion::position(&self.versions, handshake.choice.fingerprint);
+        let layout = self.versions[version].messages.layout.clone();
         let session = Session::new(self.now, handshake, &self.config.connection, layout);
-        self.world.restart(Arc::clone(&self.state_versions[version]));
+        self.world.restart(Arc::clone(&self.versions[version].state), session.format);
         self.phase =
             Phase::Open(Box::new(ServerSession::new(self.now, session, version, server_key)));
     }
@@ -225,22 +250,22 @@ impl ClientEndpoint {
     fn retire(&mut self) {
         self.world.end_observers();
         self.early.clear();
-        if let Phase::Open(line) = std::mem::replace(&mut self.phase, Phase::Idle) {
-            self.former = Some(line);
+        if let Phase::Open(server) = std::mem::replace(&mut self.phase, Phase::Idle) {
+            self.former = Some(server);
         }
     }
 
     fn end(&mut self, reason: DisconnectReason) {
         tracing::debug!(%reason, "disconnected");
         self.retire();
-        self.notices.push_back(ClientEvent::Disconnected(reason));
+        self.notices.push_back(Notice::Disconnected(reason));
     }
 }
 
 impl std::fmt::Debug for ClientEndpoint {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Client")
-            .field("protocol", &self.versions[0].served.schema.name)
+            .field("protocol", &self.versions[0].messages.served.schema.name)
             .field("state", &self.state())
             .finish_non_exhaustive()
     }

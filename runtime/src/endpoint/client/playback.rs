@@ -1,55 +1,64 @@
-//! The client's part in demos: it tells recordings its session, or is itself played from one.
+//! A client that is fed recorded changes in place of a session.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use sendtable_schema::Side;
 
-use super::{ClientEndpoint, Phase};
-use crate::endpoint::ClientEvent;
-use crate::replication::{Malformed, Observers, StateVersion, WorldChange};
+use super::{ClientEndpoint, Notice, Phase};
+use crate::replication::{Malformed, StateVersion, WorldChange};
 
 /// What a queued message takes beside its bytes.
 const MESSAGE_BYTES: usize = 32;
 
-/// A demo in place of a session.
+/// What stands in for a session.
 pub(super) struct PlaybackSource {
+    /// That of the changes which are fed.
     pub version: Arc<StateVersion>,
     /// Those that the game has yet to poll, in the current version.
     messages: VecDeque<Vec<u8>>,
     bytes: usize,
 }
 
-impl ClientEndpoint {
-    /// Has `observers` hear of this session, or else of the next.
-    pub(crate) fn add_observers(&mut self, observers: Observers) {
-        if matches!(self.phase, Phase::Open(_)) || self.playback.is_some() {
-            self.world.add_observers(self.now, observers);
-        } else {
-            self.world.add_observers_of_next_session(observers);
+impl PlaybackSource {
+    /// The next message that `decode` accepts.
+    #[cold]
+    pub fn poll<M>(&mut self, mut decode: impl FnMut(&[u8]) -> Option<M>) -> Option<M> {
+        loop {
+            let message = self.messages.pop_front()?;
+            self.bytes -= MESSAGE_BYTES + message.len();
+            if let Some(message) = decode(&message) {
+                return Some(message);
+            }
         }
     }
+}
 
-    pub(crate) fn notify_message(&mut self, message: &[u8]) {
-        self.world.notify_message(self.now, message);
-    }
-
-    /// Has a new client count as connected to a demo for good.
+impl ClientEndpoint {
+    /// Has a new client count as connected from now on, and take its state from [`Self::feed`].
     pub(crate) fn start_playback(&mut self, version: Arc<StateVersion>, tick_rate: u32) {
         self.world.start_feed(Arc::clone(&version), tick_rate);
-        self.playback = Some(PlaybackSource { version, messages: VecDeque::new(), bytes: 0 });
-        self.notices.push_back(ClientEvent::Connected);
+        self.phase =
+            Phase::Playback(PlaybackSource { version, messages: VecDeque::new(), bytes: 0 });
+        self.notices.push_back(Notice::Connected);
+    }
+
+    /// Sets the newest tick, and the time in ticks at which entities are displayed.
+    pub(crate) fn show(&mut self, tick: u64, display_time: f64) {
+        self.world.show(tick, display_time);
     }
 
     /// Whether the game must poll before more is fed.
     pub(crate) fn is_backed_up(&self) -> bool {
         let limit = self.config.replication.max_state_bytes / 8;
         self.world.is_backed_up()
-            || self.playback.as_ref().is_some_and(|playback| playback.bytes > limit)
+            || matches!(&self.phase, Phase::Playback(playback) if playback.bytes > limit)
     }
 
+    /// Applies a change of the tick last shown.
     pub(crate) fn feed(&mut self, change: WorldChange<'_>) -> Result<(), Malformed> {
-        let (WorldChange::Message(recorded), Some(playback)) = (change, &mut self.playback) else {
+        let (WorldChange::Message(recorded), Phase::Playback(playback)) = (change, &mut self.phase)
+        else {
             return self.world.feed(change);
         };
         let mut message = Vec::new();
@@ -70,24 +79,24 @@ impl ClientEndpoint {
         Ok(())
     }
 
-    pub(crate) fn forget_fed_messages(&mut self) {
-        if let Some(playback) = &mut self.playback {
+    /// Starts a seek: drops the messages that the game has not polled, and ends its recordings.
+    pub(crate) fn begin_seek(&mut self) {
+        if let Phase::Playback(playback) = &mut self.phase {
             (playback.messages, playback.bytes) = (VecDeque::new(), 0);
         }
+        self.world.end_observers();
     }
 
-    #[cold]
-    pub(super) fn poll_playback<M>(
+    /// Replaces the world with the one whose changes `describe` gives.
+    pub(crate) fn jump(
         &mut self,
-        mut decode: impl FnMut(&[u8]) -> Option<M>,
-    ) -> Option<M> {
-        let playback = self.playback.as_mut()?;
-        loop {
-            let message = playback.messages.pop_front()?;
-            playback.bytes -= MESSAGE_BYTES + message.len();
-            if let Some(message) = decode(&message) {
-                return Some(message);
-            }
-        }
+        describe: impl FnOnce(&mut dyn FnMut(WorldChange<'_>)),
+    ) -> Result<(), Malformed> {
+        self.world.jump(describe)
+    }
+
+    /// Ends a seek: of the levels that it passed through, the game hears only of the last.
+    pub(crate) fn end_seek(&mut self) {
+        self.world.forget_passed_levels();
     }
 }

@@ -39,11 +39,13 @@ impl ClientEndpoint {
     pub fn send(&mut self, message: &[u8]) -> Result<(), SendError> {
         let sent = match &self.phase {
             Phase::Open(_) if self.early.messages.is_empty() => self.queue(message),
-            Phase::Open(line) if !line.session.connection.is_open() => Err(SendError::NotConnected),
-            Phase::Idle if self.playback.is_some() => Ok(()),
+            Phase::Open(server) if !server.session.connection.is_open() => {
+                Err(SendError::NotConnected)
+            }
+            Phase::Playback(_) => Ok(()),
             Phase::Idle => Err(SendError::NotConnected),
             Phase::Open(_) | Phase::Dialing(_) => {
-                self.versions[0].check(message)?;
+                self.versions[0].messages.check(message)?;
                 self.early.push(message)
             }
         };
@@ -52,10 +54,10 @@ impl ClientEndpoint {
 
     #[inline]
     fn queue(&mut self, message: &[u8]) -> Result<(), SendError> {
-        let Phase::Open(line) = &mut self.phase else { return Err(SendError::NotConnected) };
-        let version = &self.versions[line.version];
+        let Phase::Open(server) = &mut self.phase else { return Err(SendError::NotConnected) };
+        let version = &self.versions[server.version].messages;
         let message = version.outgoing(message, &mut self.scratch)?;
-        line.session.connection.send(message, None).map_err(|error| version.explain(error))
+        server.session.connection.send(message, None).map_err(|error| version.explain(error))
     }
 
     /// Moves early messages into the connection, as far as it has room.

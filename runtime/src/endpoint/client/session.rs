@@ -1,17 +1,15 @@
-//! The client's end of one session.
+//! A client's session with its server.
 
 use crate::Time;
 use crate::connection::Replicator;
-use crate::endpoint::{BLOCKED_POLL, StreamState};
 use crate::transport::{ControlPacket, PacketKind, PublicKey, Reject, Session, Transmit};
 
-pub(crate) struct ServerSession {
+pub(super) struct ServerSession {
     pub session: Session,
     /// The place of its version in `Versions::served`.
     pub version: usize,
     pub(super) server_key: Option<PublicKey>,
     pub(super) opened_at: Time,
-    pub(super) stream: StreamState,
     /// Whether the game has called `disconnect`.
     pub(super) is_leaving: bool,
     /// The token of a path challenge that has yet to be answered.
@@ -30,22 +28,8 @@ impl ServerSession {
             version,
             server_key,
             opened_at: now,
-            stream: StreamState::Ready,
             is_leaving: false,
             owed_response: None,
-        }
-    }
-
-    pub(super) fn is_finished(&self) -> bool {
-        self.stream == StreamState::Closed || self.session.connection.is_finished()
-    }
-
-    pub(super) fn set_stream(&mut self, state: StreamState) {
-        if self.stream != StreamState::Closed {
-            self.stream = state;
-        }
-        if state == StreamState::Closed {
-            self.session.connection.abort(&[]);
         }
     }
 
@@ -79,8 +63,7 @@ impl ServerSession {
         out: &mut [u8],
         replicator: &mut dyn Replicator,
     ) -> Option<Transmit> {
-        if self.stream != StreamState::Ready {
-            self.session.connection.handle_timers(now, replicator);
+        if !self.session.poll_writable(now, replicator) {
             return None;
         }
         let len = match self.owed_response.take() {
@@ -91,11 +74,6 @@ impl ServerSession {
     }
 
     pub(super) fn next_deadline(&self, now: Time, replicator: &dyn Replicator) -> Option<Time> {
-        match self.stream {
-            StreamState::Ready if self.owed_response.is_some() => Some(Time::ZERO),
-            StreamState::Ready => self.session.connection.next_deadline(replicator),
-            StreamState::Blocked => Some(now + BLOCKED_POLL),
-            StreamState::Closed => None,
-        }
+        self.session.next_deadline(now, self.owed_response.is_some(), replicator)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::Encryption;
-use crate::connection::ConnectionConfig;
+use crate::connection::{ConnectionConfig, PacketFormat};
 use crate::endpoint::ConfigError;
 use crate::replication::ClientSettings;
 use crate::transport::{MAX_CREDENTIAL_BYTES, PublicKey};
@@ -31,6 +31,7 @@ pub struct ClientConfig {
     pub(crate) max_redirects: u8,
     pub(crate) connection: ConnectionConfig,
     pub(crate) replication: ClientSettings,
+    pub(crate) newest_packet_format: PacketFormat,
     pub(crate) seed: Option<u64>,
 }
 
@@ -54,6 +55,7 @@ impl Default for ClientConfig {
             max_redirects: 8,
             connection: ConnectionConfig::default(),
             replication: ClientSettings::default(),
+            newest_packet_format: PacketFormat::NEWEST,
             seed: None,
         }
     }
@@ -130,6 +132,12 @@ impl ClientConfig {
     /// Such a client has no security.
     pub fn insecure_seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
+    }
+
+    /// For tests: speaks no later packet format, as an earlier release would.
+    #[doc(hidden)]
+    pub fn newest_packet_format(self, newest_packet_format: PacketFormat) -> Self {
+        Self { newest_packet_format, ..self }
     }
 
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::connection::ConnectionConfig;
+use crate::connection::{ConnectionConfig, PacketFormat};
 use crate::endpoint::ConfigError;
 use crate::replication::ServerSettings;
 use crate::transport::SecretKey;
@@ -29,6 +29,7 @@ pub struct ServerConfig {
     pub(crate) key: Option<SecretKey>,
     pub(crate) connection: ConnectionConfig,
     pub(crate) replication: ServerSettings,
+    pub(crate) newest_packet_format: PacketFormat,
     pub(crate) seed: Option<u64>,
 }
 
@@ -66,6 +67,7 @@ impl Default for ServerConfig {
             key: None,
             connection: ConnectionConfig::default(),
             replication: ServerSettings::default(),
+            newest_packet_format: PacketFormat::NEWEST,
             seed: None,
         }
     }
@@ -155,6 +157,12 @@ impl ServerConfig {
     /// Such a server has no security.
     pub fn insecure_seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
+    }
+
+    /// For tests: speaks no later packet format, as an earlier release would.
+    #[doc(hidden)]
+    pub fn newest_packet_format(self, newest_packet_format: PacketFormat) -> Self {
+        Self { newest_packet_format, ..self }
     }
 
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {

@@ -2,7 +2,7 @@
 
 use super::peer::{Peer, PeerState};
 use super::{PeerId, ServerEndpoint};
-use crate::endpoint::version::MessageVersion;
+use crate::endpoint::version::{MessageVersion, WireVersion};
 use crate::endpoint::{AcceptError, Admission, JoinRequest, RequestId};
 use crate::transport::{
     CloseReason, ConnectionId, DisconnectReason, PendingConnection, Redirect, Refusal, Session,
@@ -12,13 +12,13 @@ use crate::transport::{
 impl ServerEndpoint {
     /// Gives a waiting client a place.
     pub fn accept(&mut self, request: RequestId) -> Result<PeerId, AcceptError> {
-        let id = self.open_request(request).ok_or(AcceptError::Gone)?;
+        let id = self.listener.find(request.serial).ok_or(AcceptError::Gone)?;
         self.admit(id, PeerState::Accepted)
     }
 
     /// Turns a waiting client away.
     pub fn refuse(&mut self, request: RequestId, reason: &str) {
-        if let Some(id) = self.open_request(request) {
+        if let Some(id) = self.listener.find(request.serial) {
             self.listener.refuse(id, &Refusal::Denied(reason.to_owned()));
         }
     }
@@ -70,18 +70,13 @@ impl ServerEndpoint {
     #[inline]
     pub(super) fn poll_request(&mut self) -> Option<JoinRequest> {
         let pending = self.listener.poll_pending()?;
-        let version = MessageVersion::position(&self.versions, pending.handshake.fingerprint);
+        let version = WireVersion::position(&self.versions, pending.handshake.choice.fingerprint);
         Some(JoinRequest {
-            id: RequestId { serial: pending.serial, connection: pending.handshake.protection.id },
+            id: RequestId { serial: pending.serial },
             address: pending.handshake.address,
-            version: self.versions[version].served.version,
+            version: self.versions[version].messages.served.version,
             credential: pending.take_credential()?,
         })
-    }
-
-    fn open_request(&mut self, request: RequestId) -> Option<ConnectionId> {
-        let pending = self.listener.pending(request.connection)?;
-        (pending.serial == request.serial).then_some(request.connection)
     }
 
     fn admit(&mut self, id: ConnectionId, state: PeerState) -> Result<PeerId, AcceptError> {
@@ -95,11 +90,12 @@ impl ServerEndpoint {
         if let Some(slot) = self.slots.with_address(&address) {
             self.sever(slot, DisconnectReason::Replaced);
         }
-        let version = MessageVersion::position(&self.versions, handshake.fingerprint);
-        let MessageVersion { layout, served, .. } = &self.versions[version];
+        let version = WireVersion::position(&self.versions, handshake.choice.fingerprint);
+        let MessageVersion { layout, served, .. } = &self.versions[version].messages;
         let session = Session::new(self.now, handshake, &self.config.connection, layout.clone());
+        let format = session.format;
         let peer = self.slots.insert(|peer| Peer::new(peer, session, version, nonce, state));
-        self.world.add_peer(peer.slot(), version);
+        self.world.add_peer(peer.slot(), version, format);
         tracing::debug!(%peer, %address, version = served.version, "accepted a client");
         Ok(peer)
     }

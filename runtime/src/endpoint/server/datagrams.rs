@@ -4,9 +4,11 @@ use super::ServerEndpoint;
 use super::slots::NEVER;
 use crate::Time;
 use crate::connection::{InternalChannel, Replicator};
-use crate::endpoint::{Endpoint, StreamState, check_buffer};
+use crate::endpoint::{Endpoint, check_buffer};
 use crate::replication::NoReplication;
-use crate::transport::{Address, ConnectionId, DisconnectReason, PacketKind, Reject, Transmit};
+use crate::transport::{
+    Address, ConnectionId, DisconnectReason, PacketKind, Reject, StreamState, Transmit,
+};
 
 impl Endpoint for ServerEndpoint {
     fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]) {
@@ -51,10 +53,8 @@ impl Endpoint for ServerEndpoint {
         let Some(slot) = self.slots.with_address(&address) else { return };
         if state == StreamState::Closed {
             self.sever(slot, DisconnectReason::CarrierClosed);
-        } else if let Some(peer) = self.slots.at_mut(slot)
-            && peer.stream != StreamState::Closed
-        {
-            peer.stream = state;
+        } else if let Some(peer) = self.slots.at_mut(slot) {
+            peer.session.set_stream(state);
         }
     }
 

@@ -14,20 +14,9 @@ use crate::transport::{Address, CloseReason, DisconnectReason};
 const TURN: u32 = 64;
 
 impl ServerEndpoint {
-    /// The next event. A message's bytes are whatever the client sent under a known id.
-    pub fn poll_event(&mut self) -> Option<ServerEvent<&[u8]>> {
-        let mut lent = std::mem::take(&mut self.lent);
-        let event = self.poll_decoded(|message| {
-            message.clone_into(&mut lent);
-            Some(())
-        });
-        self.lent = lent;
-        Some(event?.map(|()| self.lent.as_slice()))
-    }
-
     /// The next event. A message for which `decode` gives `None` is dropped and counted.
     #[inline]
-    pub(crate) fn poll_decoded<M>(
+    pub fn poll_event<M>(
         &mut self,
         mut decode: impl FnMut(&[u8]) -> Option<M>,
     ) -> Option<ServerEvent<M>> {
@@ -36,7 +25,7 @@ impl ServerEndpoint {
         }
         while let Some(&slot) = self.slots.ready.front() {
             let peer = self.slots.at_mut(slot).expect("a peer in line is not gone");
-            let version = &self.versions[peer.version];
+            let version = &self.versions[peer.version].messages;
             let event = peer.poll_event(version, &mut self.scratch, &mut decode);
             self.turn_left = self.turn_left.checked_sub(1).unwrap_or(TURN - 1);
             // One that was closed keeps its turn, so that it has left before its successor joins.
@@ -72,8 +61,8 @@ impl ServerEndpoint {
         })
     }
 
-    /// Takes the `Connected` event of the peer at `address` out of its turn.
-    pub(crate) fn announce(&mut self, address: &Address) -> Option<PeerId> {
+    /// Takes the `Connected` event of the peer at `address` ahead of its turn.
+    pub(crate) fn take_connected_event(&mut self, address: &Address) -> Option<PeerId> {
         let peer = self.slots.at_mut(self.slots.with_address(address)?)?;
         (peer.state == PeerState::Unknown).then(|| {
             peer.state = PeerState::Announced;

@@ -2,40 +2,51 @@
 
 mod admit;
 mod datagrams;
+mod entities;
 mod events;
+mod inputs;
+mod interest;
+mod levels;
+mod mirror;
 mod peer;
 #[cfg(feature = "query")]
 mod queries;
+mod recording;
 mod send;
 mod slots;
+mod stats;
+mod tables;
+mod transfers;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use send::Broadcast;
-use sendtable_schema::{Side, Versions};
+use sendtable_schema::{Schema, Side, Versions};
 pub use slots::PeerId;
 use slots::Slots;
 
-use super::version::MessageVersion;
+use super::version::WireVersion;
 use super::{ConfigError, Encryption, EndpointStats, ServerConfig};
 use crate::Time;
-use crate::connection::Connection;
-use crate::replication::{self, ServerWorld};
+use crate::connection::{Connection, PacketFormat};
+use crate::replication::{EntityError, ServerWorld};
 use crate::transport::{
-    Address, ConnectionId, Entropy, Listener, ListenerConfig, PublicKey, SecretKey,
+    Address, ConnectionId, Entropy, Listener, ListenerConfig, Offer, PublicKey, SecretKey,
 };
 
-/// A server that needs no generated code: messages are their encoded bytes, in the current version.
+/// A server that needs no generated code. Messages, entities, inputs and table data are their
+/// encoded bytes, in the current version.
 ///
-/// Its methods are those of [`Server`](crate::Server), which is a typed front for it.
+/// Each method of [`Server`](crate::Server) calls the one of the same name here, and documents it.
 pub struct ServerEndpoint {
-    pub(crate) config: ServerConfig,
-    pub(crate) versions: Vec<MessageVersion>,
-    pub(crate) slots: Slots,
-    pub(crate) world: ServerWorld,
-    pub(crate) listener: Listener,
+    config: ServerConfig,
+    versions: Vec<WireVersion>,
+    slots: Slots,
+    world: ServerWorld,
+    listener: Listener,
     #[cfg(feature = "query")]
-    pub(crate) responder: Option<crate::a2s::Responder>,
+    responder: Option<crate::a2s::Responder>,
     public_key: Option<PublicKey>,
     /// The slot at which the sweep for packets goes on.
     cursor: usize,
@@ -46,8 +57,6 @@ pub struct ServerEndpoint {
     /// One translation of the message being broadcast for each version.
     translations: Vec<send::Translated>,
     scratch: Vec<u8>,
-    /// The message that `poll_event` has lent out.
-    lent: Vec<u8>,
     stats: EndpointStats,
 }
 
@@ -61,43 +70,48 @@ impl ServerEndpoint {
         let public_key = key.as_ref().map(SecretKey::public_key);
         let listener = ListenerConfig {
             key,
-            offer: MessageVersion::offer(&versions),
+            offer: Offer::new(&versions, config.newest_packet_format),
             max_pending: config.max_pending,
             admission_timeout: config.admission_timeout,
         };
-        let message_versions = MessageVersion::all(&versions, Side::Server);
+        let versions = WireVersion::all(&versions, Side::Server)?;
+        let states: Vec<_> = versions.iter().map(|version| Arc::clone(&version.state)).collect();
         Ok(Self {
             slots: Slots::new(config.max_peers),
-            world: ServerWorld::new(
-                &replication::StateVersion::all(&versions)?,
-                config.replication,
-            ),
+            world: ServerWorld::new(&states, config.replication),
             listener: Listener::new(listener, entropy),
             #[cfg(feature = "query")]
             responder: None,
-            translations: message_versions.iter().map(|_| send::Translated::default()).collect(),
+            translations: versions.iter().map(|_| send::Translated::default()).collect(),
             config,
-            versions: message_versions,
+            versions,
             public_key,
             cursor: 0,
             turn_left: 0,
             now: Time::ZERO,
             scratch: Vec::new(),
-            lent: Vec::new(),
             stats: EndpointStats::default(),
         })
     }
 
-    /// Ends the game's tick.
-    pub fn end_tick(&mut self, now: Time) {
-        self.now = self.now.max(now);
-        self.world.end_tick(now);
-        self.slots.wake_all();
+    /// The current version's schema.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.versions[0].state.schema
+    }
+
+    /// How long a connection that is closed may go on delivering its reliable messages.
+    pub fn close_linger(&self) -> Duration {
+        self.config.connection.close_linger
     }
 
     /// The peers that can be sent to.
     pub fn peers(&self) -> impl Iterator<Item = PeerId> {
         self.slots.iter().filter(|peer| peer.is_open()).map(|peer| peer.id)
+    }
+
+    /// How many peers can be sent to.
+    pub fn peer_count(&self) -> usize {
+        self.peers().count()
     }
 
     /// Whether a peer can be sent to.
@@ -112,7 +126,12 @@ impl ServerEndpoint {
 
     /// The version that a peer's connection speaks.
     pub fn peer_version(&self, peer: PeerId) -> Option<u32> {
-        Some(self.versions[self.slots.get(peer)?.version].served.version)
+        Some(self.versions[self.slots.get(peer)?.version].messages.served.version)
+    }
+
+    /// The packet format that a peer's connection speaks.
+    pub fn packet_format(&self, peer: PeerId) -> Option<PacketFormat> {
+        Some(self.slots.get(peer)?.session.format)
     }
 
     /// The id in a peer's packets.
@@ -132,23 +151,21 @@ impl ServerEndpoint {
 
     /// Whether no connection has anything left to deliver.
     pub fn is_drained(&self) -> bool {
-        self.slots.iter().all(|peer| {
-            peer.stream == super::StreamState::Closed || peer.session.connection.is_finished()
-        })
+        self.slots.iter().all(|peer| peer.session.is_finished())
     }
 
-    /// The counts of all datagrams.
-    pub fn endpoint_stats(&self) -> EndpointStats {
-        let Listener { handshakes, refusals, .. } = self.listener;
-        EndpointStats { handshakes, refusals, ..self.stats }
+    /// The slot of a peer that the game knows.
+    #[inline]
+    fn slot(&self, peer: PeerId) -> Result<usize, EntityError> {
+        self.slots.get(peer).map(|_| peer.slot()).ok_or(EntityError::StalePeer)
     }
 
-    pub(crate) fn connection(&self, peer: PeerId) -> Option<&Connection> {
+    fn connection(&self, peer: PeerId) -> Option<&Connection> {
         Some(&self.slots.get(peer)?.session.connection)
     }
 
     /// Also has the peer polled for packets, and then for events.
-    pub(crate) fn connection_mut(&mut self, peer: PeerId) -> Option<&mut Connection> {
+    fn connection_mut(&mut self, peer: PeerId) -> Option<&mut Connection> {
         Some(&mut self.slots.get_mut(peer)?.session.connection)
     }
 }
@@ -156,8 +173,8 @@ impl ServerEndpoint {
 impl std::fmt::Debug for ServerEndpoint {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Server")
-            .field("protocol", &self.versions[0].served.schema.name)
-            .field("peers", &self.peers().count())
+            .field("protocol", &self.versions[0].messages.served.schema.name)
+            .field("peers", &self.peer_count())
             .finish_non_exhaustive()
     }
 }

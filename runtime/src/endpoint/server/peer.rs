@@ -4,13 +4,12 @@ use super::PeerId;
 use super::slots::NEVER;
 use crate::Time;
 use crate::connection::Replicator;
-use crate::endpoint::{BLOCKED_POLL, StreamState};
 use crate::transport::{
     Address, ClientNonce, CloseReason, ControlPacket, DisconnectReason, Entropy, Migration,
-    Recency, Reject, Session, Transmit,
+    Recency, Reject, Session, StreamState, Transmit,
 };
 
-pub(crate) struct Peer {
+pub(super) struct Peer {
     pub id: PeerId,
     pub session: Session,
     /// The place of its version in `Versions::served`.
@@ -19,7 +18,6 @@ pub(crate) struct Peer {
     pub(super) state: PeerState,
     /// Why the server ended the session, if it did.
     pub(super) close_reason: Option<DisconnectReason>,
-    pub(super) stream: StreamState,
     pub(super) has_moved: bool,
     /// Whether it is in `Slots::ready`.
     pub(super) is_queued: bool,
@@ -54,7 +52,6 @@ impl Peer {
             nonce,
             state,
             close_reason: None,
-            stream: StreamState::Ready,
             has_moved: false,
             is_queued: false,
             owes_acceptance: true,
@@ -80,8 +77,7 @@ impl Peer {
     /// Whether its slot can be freed.
     #[inline]
     pub(super) fn is_finished(&self) -> bool {
-        self.is_gone()
-            && (self.stream == StreamState::Closed || self.session.connection.is_finished())
+        self.is_gone() && self.session.is_finished()
     }
 
     #[inline]
@@ -113,8 +109,7 @@ impl Peer {
 
     /// Ends a session whose client can no longer be reached.
     pub(super) fn sever(&mut self, reason: DisconnectReason) {
-        self.session.connection.abort(&[]);
-        self.stream = StreamState::Closed;
+        self.session.set_stream(StreamState::Closed);
         self.close_reason.get_or_insert(reason);
     }
 
@@ -183,8 +178,7 @@ impl Peer {
         replicator: &mut dyn Replicator,
     ) -> Option<Transmit> {
         let to = self.session.address;
-        if self.stream != StreamState::Ready {
-            self.session.connection.handle_timers(now, replicator);
+        if !self.session.poll_writable(now, replicator) {
             return None;
         }
         if std::mem::take(&mut self.owes_acceptance) {
@@ -203,12 +197,6 @@ impl Peer {
     /// When to poll again, after a poll that gave nothing.
     #[inline]
     pub(super) fn next_deadline(&self, now: Time, replicator: &dyn Replicator) -> Time {
-        match self.stream {
-            StreamState::Ready => {
-                self.session.connection.next_deadline(replicator).unwrap_or(NEVER)
-            }
-            StreamState::Blocked => now + BLOCKED_POLL,
-            StreamState::Closed => NEVER,
-        }
+        self.session.next_deadline(now, false, replicator).unwrap_or(NEVER)
     }
 }

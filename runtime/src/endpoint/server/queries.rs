@@ -14,4 +14,9 @@ impl ServerEndpoint {
         self.responder = Some(responder);
         Ok(())
     }
+
+    /// Stops answering queries.
+    pub fn ignore_queries(&mut self) {
+        self.responder = None;
+    }
 }

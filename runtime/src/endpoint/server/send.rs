@@ -31,7 +31,7 @@ impl ServerEndpoint {
     #[inline]
     pub fn send(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
         let peer = self.slots.get_mut(peer).ok_or(SendError::StalePeer)?;
-        let version = &self.versions[peer.version];
+        let version = &self.versions[peer.version].messages;
         self.world.scan(message);
         let message = version.outgoing(message, &mut self.scratch)?;
         let connection = &mut peer.session.connection;
@@ -70,7 +70,7 @@ impl ServerEndpoint {
     }
 
     fn begin_broadcast(&mut self, message: &[u8]) -> Result<Broadcast, SendError> {
-        self.versions[0].check(message)?;
+        self.versions[0].messages.check(message)?;
         self.world.scan(message);
         self.translations.iter_mut().for_each(|translated| translated.is_possible = None);
         Ok(Broadcast::default())
@@ -78,7 +78,7 @@ impl ServerEndpoint {
 
     fn include(&mut self, id: PeerId, message: &[u8], report: &mut Broadcast) {
         let Some(peer) = self.slots.get_mut(id).filter(|peer| peer.is_open()) else { return };
-        let version = &self.versions[peer.version];
+        let version = &self.versions[peer.version].messages;
         let message = if version.served.translation.is_some() {
             let Translated { is_possible, bytes } = &mut self.translations[peer.version];
             if !*is_possible.get_or_insert_with(|| version.outgoing(message, bytes).is_ok()) {

@@ -20,9 +20,15 @@ pub struct PeerId {
 }
 
 impl PeerId {
+    /// The reverse of `u64::from`.
+    #[doc(hidden)]
+    pub fn from_bits(bits: u64) -> Self {
+        Self { slot: bits as u32, generation: (bits >> 32) as u32 }
+    }
+
     /// Small and dense: below twice `max_peers`.
     #[inline]
-    pub(crate) fn slot(self) -> usize {
+    pub(super) fn slot(self) -> usize {
         self.slot as usize
     }
 }
@@ -45,7 +51,7 @@ impl fmt::Debug for PeerId {
     }
 }
 
-pub(crate) struct Slots {
+pub(super) struct Slots {
     max_peers: usize,
     peers: Vec<Option<Box<Peer>>>,
     generations: Vec<u32>,

@@ -11,9 +11,10 @@ use quinn_udp::RecvMeta;
 use sendtable_schema::Versions;
 
 use super::driver::{Driver, Socket};
+use crate::endpoint::{ClientEndpoint, ServerEndpoint};
 use crate::{
-    Address, ClientConfig, ClientEndpoint, ClientEvent, ClientState, Endpoint, MAX_DATAGRAM_BYTES,
-    ServerConfig, ServerEndpoint, ServerEvent, Time,
+    Address, ClientConfig, ClientEvent, ClientState, Endpoint, MAX_DATAGRAM_BYTES, ServerConfig,
+    ServerEvent, Time,
 };
 
 type DatagramQueue = Rc<RefCell<VecDeque<io::Result<Vec<u8>>>>>;
@@ -107,7 +108,7 @@ fn resets_between_datagrams_and_two_seconds_of_failed_sends_drop_nobody() {
         pump(&mut home, &mut client, now + Duration::from_millis(5));
         pump(&mut host, &mut server, now + Duration::from_millis(5));
         assert!(up.borrow().is_empty(), "what followed the reset was read in the same call");
-        while let Some(event) = server.poll_event() {
+        while let Some(event) = server.poll_event(|bytes| Some(bytes.to_vec())) {
             match event {
                 ServerEvent::Message { message, .. } => heard.push(message.to_vec()),
                 event => assert!(matches!(event, ServerEvent::Connected { .. }), "{event:?}"),
@@ -115,7 +116,7 @@ fn resets_between_datagrams_and_two_seconds_of_failed_sends_drop_nobody() {
         }
     }
     assert!(heard.into_iter().eq((0..400_u16).map(u16::to_le_bytes)));
-    assert_eq!(client.poll_event(), Some(ClientEvent::Connected));
+    assert_eq!(client.poll_event(|bytes| Some(bytes.to_vec())), Some(ClientEvent::Connected));
     assert_eq!(client.state(), ClientState::Connected);
     assert_eq!(host.stats.receive_errors, 500);
     assert_eq!(home.stats.last_error, Some(ErrorKind::NetworkUnreachable));

@@ -4,6 +4,7 @@
 //! [form](forms::Form). In a release build all of it is inlined into the entry points here, where
 //! the cursor dissolves into constant shifts.
 
+pub(crate) mod blend;
 mod error;
 mod extent;
 pub mod forms;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::events::{ClientWorldEvent, EventQueue, QueuedEvent};
 use crate::replication::class::Viewer;
-use crate::replication::events::{Changes, RawChange};
+use crate::replication::events::{FieldSet, RawChange};
 use crate::replication::state::History;
 use crate::replication::version::{Scratch, StateVersion};
 use crate::replication::wire::MAX_HISTORY_TICKS;
@@ -32,7 +32,7 @@ pub(super) struct Slot {
     /// Tells one stay of an entity in this slot from the next.
     arrival: u64,
     /// What has changed since the game last heard. `Some` while an event is queued.
-    changes: Option<Changes>,
+    changes: Option<FieldSet>,
 }
 
 /// One record's state, and the section that brought it.
@@ -184,7 +184,7 @@ impl Entities {
         self.version.upgrade_entity(update.kind, update.state, &mut self.scratch, &mut state);
         self.announce(update.slot, update.tick, RawChange::Spawned(state), events);
         if self.version.classes[update.kind].viewer(update.state) == Viewer::Owner {
-            self.announce(update.slot, update.tick, RawChange::Gained, events);
+            self.announce(update.slot, update.tick, RawChange::OwnershipGained, events);
         }
     }
 
@@ -233,8 +233,12 @@ impl Entities {
             events.push(QueuedEvent::Changes { slot: update.slot, arrival: slot.arrival });
         }
         match viewers.map(|viewer| viewer == Viewer::Owner) {
-            [false, true] => self.announce(update.slot, update.tick, RawChange::Gained, events),
-            [true, false] => self.announce(update.slot, update.tick, RawChange::Lost, events),
+            [false, true] => {
+                self.announce(update.slot, update.tick, RawChange::OwnershipGained, events)
+            }
+            [true, false] => {
+                self.announce(update.slot, update.tick, RawChange::OwnershipLost, events)
+            }
             _ => {}
         }
     }

@@ -13,8 +13,13 @@ use crate::replication::{StateVersion, WorldChange};
 impl ClientWorld {
     /// From here on the changes come from [`Self::feed`], and the time from [`Self::show`].
     pub fn start_feed(&mut self, version: Arc<StateVersion>, tick_rate: u32) {
-        self.restart(version);
-        (self.is_fed, self.clock.tick_rate) = (true, tick_rate);
+        self.restart(version, self.format);
+        self.clock.tick_rate = tick_rate;
+    }
+
+    /// The display time in ticks that [`Self::show`] last set.
+    pub fn shown_time(&self) -> f64 {
+        self.view_time.map_or(0.0, |view_time| view_time.time as f64 / TICK_PARTS as f64)
     }
 
     /// Whether the game must poll before more is fed.

@@ -25,6 +25,7 @@ use super::tables::Tables;
 use super::version::{ReadBuffers, StateVersion};
 use super::wire::{AckBits, ControlMessage, ViewTime};
 use super::{ClientStateStats, Frame, InputError, Level, TableEvent};
+use crate::connection::PacketFormat;
 use crate::{EntityId, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,8 +74,7 @@ pub(crate) struct ClientWorld {
     skipped_sections: u64,
     batch: Batch,
     observers: observe::ObserverSets,
-    /// Whether a demo drives it.
-    is_fed: bool,
+    format: PacketFormat,
     words: Vec<u64>,
 }
 
@@ -101,17 +101,17 @@ impl ClientWorld {
             skipped_sections: 0,
             batch: Batch::default(),
             observers: observe::ObserverSets::default(),
-            is_fed: false,
+            format: PacketFormat::NEWEST,
             words: Vec::new(),
             current,
         }
     }
 
     /// Starts on a new stream in `version`. The entities of the last one are despawned.
-    pub fn restart(&mut self, version: Arc<StateVersion>) {
+    pub fn restart(&mut self, version: Arc<StateVersion>, format: PacketFormat) {
         self.entities.clear(self.clock.newest, &mut self.events);
         let mut old = std::mem::replace(self, Self::new(Arc::clone(&self.current), self.settings));
-        self.entities.version = version;
+        (self.entities.version, self.format) = (version, format);
         self.observers.current.append(&mut old.observers.next);
         while let Some(queued) = old.events.pop() {
             if matches!(queued, QueuedEvent::Event(_)) {
@@ -230,10 +230,6 @@ impl ClientWorld {
     }
 
     pub fn advance(&mut self, now: Time) -> Option<Frame> {
-        if self.is_fed {
-            let display_time = self.view_time?.time as f64 / super::wire::TICK_PARTS as f64;
-            return Some(Frame { display_time, ..Frame::default() });
-        }
         let frame = self.clock.advance(now)?;
         self.view_time =
             self.clock.display_time().map(|time| ViewTime { time, ack_bits: self.ack_bits });
@@ -242,12 +238,14 @@ impl ClientWorld {
 
     /// Queues an encoded input and returns its number.
     pub fn send_input(&mut self, fields: &[u8]) -> Result<u64, InputError> {
-        if self.is_fed {
-            return Ok(0);
-        }
         let Entities { version, scratch, .. } = &mut self.entities;
-        let unknown = InputError::UnknownToVersion { version: version.schema.version };
-        version.downgrade_input(fields, scratch, &mut self.words).ok_or(unknown)?;
+        if version.downgrade_input(fields, scratch, &mut self.words).is_none() {
+            let layout = self.current.input.as_ref();
+            let is_malformed =
+                layout.is_some_and(|layout| layout.flatten(fields, &mut self.words).is_err());
+            let unknown = InputError::UnknownToVersion { version: version.schema.version };
+            return Err(if is_malformed { InputError::Malformed } else { unknown });
+        }
         let view_time = self.view_time.unwrap_or(ViewTime { time: 0, ack_bits: self.ack_bits });
         Ok(self.inputs.push(view_time, &self.words))
     }

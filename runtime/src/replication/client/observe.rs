@@ -1,13 +1,10 @@
 //! Tells a client's recordings what it receives, in the current version.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::{ClientWorld, Stage};
 use crate::Time;
-use crate::replication::{
-    DEFAULT_TICK_RATE, MAX_TICK, Observers, ReadBuffers, StateVersion, WorldChange,
-};
+use crate::replication::{DEFAULT_TICK_RATE, MAX_TICK, Observers, ReadBuffers, WorldChange};
 
 /// A server names its tick in any packet that comes this much later than the last one that did.
 /// A message without a tick is therefore no further on, however long the server has stalled.
@@ -29,10 +26,6 @@ impl std::fmt::Debug for ObserverSets {
 }
 
 impl ClientWorld {
-    pub fn current(&self) -> Arc<StateVersion> {
-        Arc::clone(&self.current)
-    }
-
     /// Whether the session's version has the server send its ticks.
     pub fn has_clock(&self) -> bool {
         self.entities.version.is_stateful

@@ -7,7 +7,7 @@ use crate::EntityId;
 use crate::replication::class::default_bytes;
 use crate::replication::tables::Tables;
 use crate::replication::wire::MAX_LEVEL_NAME_BYTES;
-use crate::replication::{EntityError, Level, LevelError, TableError};
+use crate::replication::{EntityError, Level, LevelError, Malformed, ReadBuffers, TableError};
 
 /// Refusals are no longer announced while the game has this many events unread.
 const MAX_UNREAD_EVENTS: usize = 4096;
@@ -51,16 +51,28 @@ impl ServerWorld {
 
     /// Replaces an entity's state with encoded fields of its kind.
     #[inline]
-    pub fn set(&mut self, id: EntityId, fields: &[u8]) -> Result<&mut StoredEntity, EntityError> {
-        let kind = self.entity_mut(id)?.kind;
-        if self.common.current.classes[kind].layout.flatten(fields, &mut self.words).is_err() {
-            return Err(self.refuse(id, EntityError::TooLarge));
+    pub fn set(&mut self, id: EntityId, kind: usize, fields: &[u8]) -> Result<(), EntityError> {
+        self.common.store.get(id).filter(|entity| entity.kind == kind).ok_or(EntityError::Gone)?;
+        if let Err(why) = self.common.current.classes[kind].layout.flatten(fields, &mut self.words)
+        {
+            return Err(self.refuse(id, flatten_error(why)));
         }
         self.common.store.changed.insert(id.slot() as usize);
         let entity = self.common.store.get_mut(id).ok_or(EntityError::Gone)?;
         entity.state.clone_from(&self.words);
         entity.invalid = false;
-        Ok(entity)
+        Ok(())
+    }
+
+    /// An entity's kind and encoded fields, as the game last set them.
+    pub fn entity<'a>(
+        &self,
+        id: EntityId,
+        buffers: &'a mut ReadBuffers,
+    ) -> Option<(usize, &'a [u8])> {
+        let (entity, [bytes, _]) = (self.common.store.get(id)?, &mut buffers.bytes);
+        self.common.current.classes[entity.kind].layout.unflatten(&entity.state, bytes);
+        Some((entity.kind, bytes))
     }
 
     /// Tells the game that an entity's change was refused, unless its last one was too.
@@ -220,8 +232,8 @@ impl ServerWorld {
 
     fn create(&self, kind: usize, fields: &[u8]) -> Result<StoredEntity, EntityError> {
         let (class, mut state) =
-            (self.common.current.classes.get(kind).ok_or(EntityError::Gone)?, Vec::new());
-        class.layout.flatten(fields, &mut state).or(Err(EntityError::TooLarge))?;
+            (self.common.current.classes.get(kind).ok_or(EntityError::Malformed)?, Vec::new());
+        class.layout.flatten(fields, &mut state).map_err(flatten_error)?;
         Ok(StoredEntity::new(kind, state, self.common.tick))
     }
 
@@ -234,4 +246,8 @@ impl ServerWorld {
             }
         }
     }
+}
+
+fn flatten_error(why: Malformed) -> EntityError {
+    if why == Malformed::STATE_TOO_LARGE { EntityError::TooLarge } else { EntityError::Malformed }
 }

@@ -42,7 +42,7 @@ use super::tables::Tables;
 use super::version::{ReadBuffers, StateVersion};
 use super::wire::{MAX_TICK, TICK_PARTS};
 use super::{EntityError, PeerInput, PeerStateStats};
-use crate::connection::DependencyToken;
+use crate::connection::{DependencyToken, PacketFormat};
 use crate::{EntityId, Time};
 
 /// What the game is told.
@@ -193,7 +193,7 @@ impl ServerWorld {
     }
 
     /// Adds a peer that speaks the served version at `served`. It gets nothing until admitted.
-    pub fn add_peer(&mut self, slot: usize, served: usize) {
+    pub fn add_peer(&mut self, slot: usize, served: usize, format: PacketFormat) {
         self.remove_peer(slot);
         if self.peers.len() <= slot {
             self.peers.resize_with(slot + 1, || None);
@@ -201,7 +201,7 @@ impl ServerWorld {
         let snapshots = &mut self.snapshot_stores[served];
         snapshots.readers += 1;
         let entries = Entries::new(&self.common.current, &snapshots.version);
-        self.peers[slot] = Some(Box::new(Peer::new(slot, served, entries)));
+        self.peers[slot] = Some(Box::new(Peer::new(slot, served, format, entries)));
     }
 
     /// Lets a peer join the level when the tick ends.
@@ -301,7 +301,7 @@ impl ServerWorld {
     pub fn poll_input<T>(
         &mut self,
         slot: usize,
-        decode: impl Fn(&[u8]) -> Option<T>,
+        mut decode: impl FnMut(&[u8]) -> Option<T>,
     ) -> Option<PeerInput<T>> {
         let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
         let version = &self.snapshot_stores[peer.snapshots].version;

@@ -1,10 +1,8 @@
 //! Tells a server's recordings about each tick.
 
-use std::sync::Arc;
-
 use super::ServerWorld;
 use crate::EntityId;
-use crate::replication::{Observers, StateVersion, Viewer, WorldChange};
+use crate::replication::{Observers, Viewer, WorldChange};
 
 #[derive(Default)]
 pub(super) struct ObserverSets {
@@ -16,10 +14,6 @@ pub(super) struct ObserverSets {
 }
 
 impl ServerWorld {
-    pub fn current(&self) -> Arc<StateVersion> {
-        Arc::clone(&self.common.current)
-    }
-
     /// Has `observers` hear of the whole world when this tick ends, and of its changes from then on.
     pub fn add_observers(&mut self, mut observers: Observers) {
         observers.advance(self.tick(), self.tick_rate());

@@ -8,7 +8,7 @@ use super::outbox::{Outbox, Receipt};
 use super::snapshot::SnapshotStore;
 use super::views::Views;
 use super::{Common, ServerWorldEvent};
-use crate::connection::Demand;
+use crate::connection::{Demand, PacketFormat};
 use crate::replication::wire::{ControlMessage, LevelStart, Pace};
 
 /// From this many due entries of a table on, compressing them beats sending them in sections.
@@ -33,6 +33,8 @@ pub(super) enum Stage {
 pub(super) struct Peer {
     pub slot: usize,
     pub snapshots: usize,
+    #[expect(dead_code)]
+    pub format: PacketFormat,
     pub stage: Stage,
     /// Whether the client has asked for this level's entities.
     pub is_ready: bool,
@@ -63,10 +65,11 @@ pub(super) struct Peer {
 }
 
 impl Peer {
-    pub fn new(slot: usize, snapshots: usize, entries: Entries) -> Self {
+    pub fn new(slot: usize, snapshots: usize, format: PacketFormat, entries: Entries) -> Self {
         Self {
             slot,
             snapshots,
+            format,
             stage: Stage::Unadmitted,
             is_ready: false,
             views: Views::default(),

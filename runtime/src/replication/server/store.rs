@@ -15,8 +15,8 @@ pub(crate) struct StoredEntity {
     pub kind: usize,
     /// In the current layout, with every field.
     pub state: Vec<u64>,
-    /// The game's own value, which is not quantised.
-    pub value: Option<Box<dyn Any + Send + Sync>>,
+    /// Whatever the endpoint's caller keeps with it.
+    pub user_data: Option<Box<dyn Any + Send + Sync>>,
     /// The tick of its spawn.
     pub(super) born: u64,
     /// A peer's slot.
@@ -36,7 +36,7 @@ impl StoredEntity {
         Self {
             kind,
             state,
-            value: None,
+            user_data: None,
             born,
             owner: None,
             public: true,

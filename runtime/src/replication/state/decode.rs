@@ -190,5 +190,5 @@ impl Decoder<'_, '_> {
 }
 
 fn check_size(words: usize) -> Result<(), Malformed> {
-    if words > MAX_STATE_WORDS { Err(Malformed("a state is too large")) } else { Ok(()) }
+    if words > MAX_STATE_WORDS { Err(Malformed::STATE_TOO_LARGE) } else { Ok(()) }
 }

@@ -34,7 +34,7 @@ impl StateLayout {
         out.resize(start + self.words.len(), 0);
         self.flatten_steps(&self.steps, reader, out, start, &mut sequences)?;
         out.resize(out.len() + self.sequences.len() - sequences, 0);
-        if out.len() > MAX_STATE_WORDS { Err(Malformed("a state is too large")) } else { Ok(()) }
+        if out.len() > MAX_STATE_WORDS { Err(Malformed::STATE_TOO_LARGE) } else { Ok(()) }
     }
 
     /// The block begins at `start` in `out`, and holds its first `sequences` so far.

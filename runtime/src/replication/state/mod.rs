@@ -5,6 +5,7 @@
 //! (lists, strings, bytes and bits) follows as a header word and a body. A list's body is one block
 //! for each item; the others hold their bytes. Equal values give equal words.
 
+mod blend;
 mod decode;
 mod encode;
 mod flatten;
@@ -14,6 +15,7 @@ mod model;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use blend::blend_fields;
 pub(crate) use decode::Decoder;
 pub(crate) use history::History;
 pub(crate) use layout::{Cell, Selection, StateLayout};

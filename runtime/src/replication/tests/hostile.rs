@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::samples::{Drift, corrupt, version};
-use crate::connection::{InternalChannel, Replicator};
+use super::samples::{Drift, corrupt, state_version, version};
+use crate::connection::{InternalChannel, PacketFormat, Replicator};
 use crate::replication::wire::{
     BitBuffer, ControlMessage, EntryUpdate, LevelStart, RecordCoder, RecordKind,
     read_table_snapshot, write_table_snapshot,
@@ -32,7 +32,7 @@ struct Duel {
 impl Duel {
     fn new(version: &Arc<StateVersion>, seed: u64, damage: u32) -> Self {
         let mut server = ServerWorld::new(std::slice::from_ref(version), ServerSettings::default());
-        server.add_peer(0, 0);
+        server.add_peer(0, 0, PacketFormat::NEWEST);
         server.admit(0);
         let settings = ClientSettings { max_state_bytes: MAX_STATE_BYTES, ..Default::default() };
         let client = ClientWorld::new(Arc::clone(version), settings);
@@ -73,7 +73,9 @@ impl Duel {
             (40..50, Some((id, _))) => server.despawn(id).unwrap(),
             (50..60, Some((id, _))) => server.set_public(id, random.bool()).unwrap(),
             (60..70, Some((id, _))) => server.set_owner(id, random.bool().then_some(0)).unwrap(),
-            (70..185, Some((id, kind))) => _ = server.set(id, &drifts[kind].next(random)).unwrap(),
+            (70..185, Some((id, kind))) => {
+                server.set(id, kind, &drifts[kind].next(random)).unwrap()
+            }
             _ => {
                 let kind = random.usize(..drifts.len());
                 _ = server.spawn(kind, &drifts[kind].next(random));
@@ -207,8 +209,7 @@ fn a_small_schema_cannot_ask_for_huge_layouts() {
         |n| format!("[entity.E{n}]\nfields = [{{ name = 'a', type = 'bool', array = 500000 }}]\n");
     let text = format!("[protocol]\nname = 'Huge'\n{}", (10..30).map(entity).collect::<String>());
     let schema = sendtable_codegen::__private::parse(&text).unwrap();
-    let error = StateVersion::all(&sendtable_schema::Versions::new(schema, Vec::new()).unwrap())
-        .unwrap_err();
+    let error = state_version(schema).unwrap_err();
     assert!(error.to_string().contains("`E18` is too large"), "{error}");
 }
 
@@ -217,8 +218,7 @@ fn scattered_entries_and_slots_are_refused_as_soon_as_they_pass_the_limit() {
     let text = "[protocol]\nname = 'Vast'\nmax_entities = 1048576\n[entity.Dot]\n\
                 [table.Names]\nmax = 1048576\nmax_len = 1";
     let schema = sendtable_codegen::__private::parse(text).unwrap();
-    let versions = StateVersion::all(&sendtable_schema::Versions::new(schema, Vec::new()).unwrap());
-    let version = versions.unwrap().remove(0);
+    let version = state_version(schema).unwrap();
     let indices = || (1..2048).map(|page| page * 512 - 1);
 
     let entry = |index| EntryUpdate { index, text: Some(String::new()), ..Default::default() };

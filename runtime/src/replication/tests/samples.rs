@@ -81,7 +81,13 @@ fields = [{ name = "yaw", type = "angle", bits = 16 }, { name = "said", type = "
 
 pub(crate) fn version() -> Arc<StateVersion> {
     let schema = sendtable_codegen::__private::parse(SCHEMA).unwrap();
-    StateVersion::all(&Versions::new(schema, Vec::new()).unwrap()).unwrap().remove(0)
+    state_version(schema).unwrap()
+}
+
+pub(crate) fn state_version(
+    schema: sendtable_schema::Schema,
+) -> Result<Arc<StateVersion>, crate::ProtocolError> {
+    StateVersion::new(Versions::new(schema, Vec::new()).unwrap().current()).map(Arc::new)
 }
 
 /// The values of some fields, which change a little at a time.

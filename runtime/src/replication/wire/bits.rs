@@ -12,6 +12,7 @@ use sendtable_schema::bits::{ReadError, mask};
 pub(crate) struct Malformed(pub &'static str);
 
 impl Malformed {
+    pub const STATE_TOO_LARGE: Self = Self("a state is too large");
     pub const STATE_LIMIT: Self = Self("the server's world is larger than `max_state_bytes`");
     pub const MESSAGE_LIMIT: Self = Self("one tick's messages are larger than `max_state_bytes`");
     pub const WORLD_LIMIT: Self = Self("the world takes over 512 MiB");

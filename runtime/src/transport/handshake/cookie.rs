@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use ring::hmac;
 use subtle::ConstantTimeEq;
 
 use crate::Time;
 use crate::transport::Address;
-use crate::transport::crypto::Entropy;
+use crate::transport::crypto::{Entropy, MacKey};
 
 /// A cookie holds for the rest of the period in which it was made, and for the next.
 const PERIOD: Duration = Duration::from_secs(10);
@@ -16,20 +15,16 @@ const PERIOD: Duration = Duration::from_secs(10);
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cookie(pub [u8; 20]);
 
-pub(crate) struct CookieJar(hmac::Key);
+pub(crate) struct CookieJar(MacKey);
 
 impl CookieJar {
     pub fn new(entropy: &mut Entropy) -> Self {
-        Self(hmac::Key::new(hmac::HMAC_SHA256, &entropy.bytes::<32>()))
+        Self(MacKey::new(&entropy.bytes()))
     }
 
     pub fn make(&self, now: Time, address: &Address, subject: &[u8]) -> Cookie {
         let period = now.as_nanos() / PERIOD.as_nanos() as u64;
-        let mut context = hmac::Context::with_key(&self.0);
-        context.update(&period.to_le_bytes());
-        context.update(&address.to_bytes());
-        context.update(subject);
-        Cookie(*context.sign().as_ref().first_chunk().expect("SHA-256 has 32 bytes"))
+        Cookie(self.0.sign(&[&period.to_le_bytes(), &address.to_bytes(), subject]))
     }
 
     /// Checks a cookie, or its first bytes. The error holds the one that the sender should have.

@@ -5,7 +5,8 @@ use std::time::Duration;
 use sendtable_schema::Side;
 
 use super::cookie::Cookie;
-use super::packets::{self, Hello, Offer, SessionParams};
+use super::offer::Offer;
+use super::packets::{self, Hello, SessionParams};
 use crate::Time;
 use crate::transport::close_reason::CloseReason;
 use crate::transport::control::{ControlPacket, PacketProtection, piece_count, piece_range};
@@ -71,18 +72,19 @@ struct ClientHello {
     ephemeral: [u8; 32],
     noise: Option<Initiator>,
     cookie: Option<Cookie>,
-    /// How often it has been sent with a cookie, and when last.
-    answers: (u32, Time),
+    /// How often it has been sent with a cookie.
+    answers: u32,
+    sent_at: Time,
 }
 
 impl ClientHello {
     fn new(config: &DialerConfig, entropy: &mut Entropy) -> Self {
         let nonce = ClientNonce(entropy.bytes());
-        let prologue = config.offer.prologue(&nonce, config.is_encrypted);
+        let prologue = Hello::prologue(&nonce, config.is_encrypted, &config.offer);
         let (noise, ephemeral) =
             config.is_encrypted.then(|| Initiator::new(&prologue, entropy)).unzip();
         let ephemeral = ephemeral.unwrap_or_default();
-        Self { nonce, prologue, ephemeral, noise, cookie: None, answers: (0, Time::ZERO) }
+        Self { nonce, prologue, ephemeral, noise, cookie: None, answers: 0, sent_at: Time::ZERO }
     }
 }
 
@@ -184,16 +186,15 @@ impl Dialer {
             let params = SessionParams::from_bytes(body.try_into().ok()?);
             (Keys::checked(&self.hello.nonce, params.id, Side::Client), params)
         };
-        if !self.config.offer.holds(params.fingerprint) {
+        let Some(choice) = self.config.offer.recognise(params.choice) else {
             let violation = DisconnectReason::PeerViolation("a version that was not offered");
             return Some(Progress::Failed(violation));
-        }
-        let (answers, last_answer) = self.hello.answers;
+        };
         self.handshake = Some(HandshakeResult {
             protection: PacketProtection::new(params.id, keys),
             address: self.targets.first()?.address,
-            fingerprint: params.fingerprint,
-            round_trip: (answers == 1).then(|| now - last_answer),
+            choice,
+            round_trip: (self.hello.answers == 1).then(|| now - self.hello.sent_at),
             sent: Tally::default(),
             received: Tally::default(),
         });
@@ -263,8 +264,9 @@ impl Dialer {
             let (total_bytes, number) = (credential.len() as u16, number as u8);
             handshake.protection.write(ControlPacket::Join { total_bytes, number, piece }, out)
         } else {
-            let ClientHello { prologue, ephemeral, cookie, answers, .. } = &mut self.hello;
-            *answers = (answers.0 + u32::from(cookie.is_some()), now);
+            let ClientHello { prologue, ephemeral, cookie, answers, sent_at, .. } = &mut self.hello;
+            *answers += u32::from(cookie.is_some());
+            *sent_at = now;
             Hello::write(prologue, ephemeral, &cookie.unwrap_or_default(), out)
         };
         if self.next_piece == 0 {

@@ -15,8 +15,9 @@ use std::time::Duration;
 use sendtable_schema::Side;
 
 use super::cookie::CookieJar;
+use super::offer::{Choice, Offer};
 use super::packets::{
-    self, BadHello, CHALLENGE_BYTES, FORGOTTEN_BYTES, Hello, Offer, SessionParams,
+    self, BadHello, CHALLENGE_BYTES, FORGOTTEN_BYTES, HELLO_FORMAT, Hello, SessionParams,
 };
 use super::pending::PendingConnection;
 use super::replies::ReplyQueue;
@@ -25,7 +26,7 @@ use crate::transport::control::PacketProtection;
 use crate::transport::crypto::Entropy;
 use crate::transport::crypto::Keys;
 use crate::transport::crypto::noise;
-use crate::transport::packet::{ClientNonce, FORMAT};
+use crate::transport::packet::ClientNonce;
 use crate::transport::session::{HandshakeResult, Tally};
 use crate::transport::{Address, ConnectionId, Refusal, Reject, SecretKey, Transmit};
 
@@ -101,15 +102,16 @@ impl Listener {
             Ok(hello) => hello,
             Err(BadHello::Malformed) => return Err(Reject::Malformed),
             Err(BadHello::OtherFormat(nonce)) => {
-                let refusal = Refusal::OtherFormat { oldest: FORMAT.into(), newest: FORMAT.into() };
+                let format = HELLO_FORMAT.into();
+                let refusal = Refusal::OtherFormat { oldest: format, newest: format };
                 return self.refuse_hello(from, &nonce, &refusal);
             }
         };
         if sessions.has_session(&from, &hello.nonce) {
             return Err(Reject::Replayed);
         }
-        let fingerprint = match self.screen(&hello, &from, sessions) {
-            Ok(fingerprint) => fingerprint,
+        let choice = match self.screen(&hello, &from, sessions) {
+            Ok(choice) => choice,
             Err(refusal) => return self.refuse_hello(from, &hello.nonce, &refusal),
         };
         let subject = &datagram[..hello.prologue.len() + hello.ephemeral.len()];
@@ -125,9 +127,10 @@ impl Listener {
             }
             None => {
                 self.make_room(now, &from)?;
-                let params = SessionParams { id: self.unused_id(sessions), fingerprint };
-                self.welcome(now, from, &hello, params, datagram.len()).ok_or(Reject::Malformed)?;
-                params.id
+                let id = self.unused_id(sessions);
+                self.welcome(now, from, &hello, id, choice, datagram.len())
+                    .ok_or(Reject::Malformed)?;
+                id
             }
         };
         self.owe_reply(id);
@@ -171,6 +174,12 @@ impl Listener {
     /// A pending connection that waits for a decision.
     pub fn pending(&mut self, id: ConnectionId) -> Option<&mut PendingConnection> {
         self.pending_connections.get_mut(&id).map(Box::as_mut).filter(|pending| pending.is_asking())
+    }
+
+    /// The pending connection with this serial number, if it waits for a decision.
+    pub fn find(&self, serial: u64) -> Option<ConnectionId> {
+        let mut all = self.pending_connections.iter();
+        all.find(|(_, pending)| pending.serial == serial && pending.is_asking()).map(|(&id, _)| id)
     }
 
     /// Hands a pending connection over. Earlier handshakes from its address are dropped, so that one of
@@ -230,13 +239,13 @@ impl Listener {
         hello: &Hello<'_>,
         from: &Address,
         sessions: &impl Sessions,
-    ) -> Result<u64, Refusal> {
-        let fingerprint = self.config.offer.settle(hello)?;
+    ) -> Result<Choice, Refusal> {
+        let choice = self.config.offer.choose(hello)?;
         match (hello.is_encrypted, self.config.key.is_some()) {
             (false, true) => Err(Refusal::EncryptionRequired),
             (true, false) => Err(Refusal::EncryptionUnavailable),
             _ if !sessions.has_room_for(from) => Err(Refusal::Full),
-            _ => Ok(fingerprint),
+            _ => Ok(choice),
         }
     }
 
@@ -298,31 +307,32 @@ impl Listener {
         now: Time,
         address: Address,
         hello: &Hello<'_>,
-        params: SessionParams,
+        id: ConnectionId,
+        choice: Choice,
         hello_bytes: usize,
     ) -> Option<()> {
         self.handshakes += 1;
-        let (mut welcome, payload) = (Vec::new(), params.to_bytes());
+        let (mut welcome, payload) =
+            (Vec::new(), SessionParams { id, choice: choice.to_bits() }.to_bytes());
         let keys = if let Some(key) = &self.config.key {
             let Hello { prologue, ephemeral, .. } = hello;
             noise::respond(key, prologue, ephemeral, &payload, &mut self.entropy, &mut welcome)?
         } else {
             welcome.extend(payload);
-            Keys::checked(&hello.nonce, params.id, Side::Server)
+            Keys::checked(&hello.nonce, id, Side::Server)
         };
         // The cookie proves an earlier hello and its challenge, which were counted for nobody.
         let (mut sent, mut received) = (Tally::default(), Tally::default());
         sent.add(CHALLENGE_BYTES);
         received.add(hello_bytes);
         received.add(hello_bytes);
-        let (protection, fingerprint) =
-            (PacketProtection::new(params.id, keys), params.fingerprint);
+        let protection = PacketProtection::new(id, keys);
         let handshake =
-            HandshakeResult { protection, address, fingerprint, round_trip: None, sent, received };
+            HandshakeResult { protection, address, choice, round_trip: None, sent, received };
         let pending =
             PendingConnection::new(now, handshake, hello.nonce, self.next_serial, welcome);
         self.next_serial += 1;
-        self.pending_connections.insert(params.id, Box::new(pending));
+        self.pending_connections.insert(id, Box::new(pending));
         Some(())
     }
 

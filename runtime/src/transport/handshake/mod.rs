@@ -3,6 +3,7 @@
 mod cookie;
 mod dialer;
 mod listener;
+mod offer;
 mod packets;
 mod pending;
 mod replies;
@@ -11,5 +12,5 @@ mod replies;
 pub(crate) use cookie::CookieJar;
 pub(crate) use dialer::{Dialer, DialerConfig, Progress};
 pub(crate) use listener::{Listener, ListenerConfig, Sessions};
-pub(crate) use packets::Offer;
+pub(crate) use offer::{Choice, Offer};
 pub(crate) use pending::PendingConnection;

@@ -2,23 +2,26 @@
 //!
 //! ```text
 //! hello      D3 "STH", format u16, nonce [16],                        <- the same in every format
-//!            encrypted u8, protocol u64, count u8, fingerprints [u64; count],
+//!            encrypted u8, protocol u64, count u8, offered [u64; count],
 //!            ephemeral key [32], cookie [20], zeros up to 256 bytes in all, checksum u32
 //! refusal    D4 "STR", nonce [16], code u8, low u32, high u32         <- the same in every format
 //! challenge  81, nonce [16], cookie [20], checksum u32
-//! welcome    82, connection id u32, nonce [16], terms (inside Noise's reply), checksum u32
+//! welcome    82, connection id u32, nonce [16], params (inside Noise's reply), checksum u32
 //! forgotten  83, connection id u32
-//! terms      connection id u32, fingerprint u64
+//! params     connection id u32, choice u64
 //! ```
 //!
 //! The checksum is the CRC32C of all before it.
 
-use ring::digest;
-
 use super::cookie::Cookie;
+use super::offer::Offer;
 use crate::connection::{ByteReader, concat};
 use crate::transport::Refusal;
-use crate::transport::packet::{ClientNonce, ConnectionId, FORMAT, PacketKind};
+use crate::transport::packet::{ClientNonce, ConnectionId, PacketKind};
+
+/// The layout of the hello itself. It stays 1 whatever [packet format](super::offer) a client would
+/// like, so that a server of the first release can read it.
+pub(super) const HELLO_FORMAT: u16 = 1;
 
 const HELLO_MAGIC: [u8; 4] = [PacketKind::Hello as u8, b'S', b'T', b'H'];
 const REFUSAL_MAGIC: [u8; 4] = [PacketKind::Refusal as u8, b'S', b'T', b'R'];
@@ -28,61 +31,12 @@ pub(super) const MIN_HELLO_BYTES: usize = 256;
 pub(super) const CHALLENGE_BYTES: usize = 41;
 pub(super) const FORGOTTEN_BYTES: usize = 5;
 
-/// A client offers its newest versions, up to this many.
-const MAX_OFFERED: usize = 100;
-
-/// The versions that one side speaks.
-#[derive(Clone, Debug)]
-pub(crate) struct Offer {
-    /// A hash of the protocol's name. It only decides which refusal a mismatch gets.
-    protocol: u64,
-    /// Version numbers and fingerprints, newest first.
-    versions: Vec<(u32, u64)>,
-}
-
-impl Offer {
-    pub fn new(name: &str, versions: impl IntoIterator<Item = (u32, u64)>) -> Self {
-        let hash = digest::digest(&digest::SHA256, name.as_bytes());
-        let protocol = ByteReader(hash.as_ref()).u64().expect("SHA-256 has 32 bytes");
-        let mut versions: Vec<_> = versions.into_iter().collect();
-        versions.sort_unstable_by(|a, b| b.cmp(a));
-        Self { protocol, versions }
-    }
-
-    pub(super) fn holds(&self, fingerprint: u64) -> bool {
-        self.versions.iter().any(|&(_, ours)| ours == fingerprint)
-    }
-
-    /// The newest fingerprint that the client holds too.
-    pub(super) fn settle(&self, hello: &Hello<'_>) -> Result<u64, Refusal> {
-        let mut ours = self.versions.iter().map(|&(_, fingerprint)| fingerprint);
-        ours.find(|ours| hello.fingerprints.contains(&ours.to_le_bytes())).ok_or_else(|| {
-            match (self.versions.last(), self.versions.first()) {
-                (Some(&(oldest, _)), Some(&(newest, _))) if hello.protocol == self.protocol => {
-                    Refusal::NoCommonVersion { oldest, newest }
-                }
-                _ => Refusal::OtherProtocol,
-            }
-        })
-    }
-
-    /// A hello up to its ephemeral key. It is also the Noise prologue, which binds the offer.
-    pub(super) fn prologue(&self, nonce: &ClientNonce, is_encrypted: bool) -> Vec<u8> {
-        let offered = &self.versions[..self.versions.len().min(MAX_OFFERED)];
-        let mut bytes = [&HELLO_MAGIC[..], &FORMAT.to_le_bytes(), &nonce.0].concat();
-        bytes.push(is_encrypted.into());
-        bytes.extend(self.protocol.to_le_bytes());
-        bytes.push(offered.len() as u8);
-        bytes.extend(offered.iter().flat_map(|(_, fingerprint)| fingerprint.to_le_bytes()));
-        bytes
-    }
-}
-
 pub(super) struct Hello<'a> {
     pub nonce: ClientNonce,
     pub is_encrypted: bool,
-    protocol: u64,
-    fingerprints: &'a [[u8; 8]],
+    pub protocol: u64,
+    /// Fingerprints and format tags.
+    pub offered: &'a [[u8; 8]],
     pub prologue: &'a [u8],
     pub ephemeral: [u8; 32],
     pub cookie: Cookie,
@@ -94,6 +48,16 @@ pub(super) enum BadHello {
 }
 
 impl<'a> Hello<'a> {
+    /// A hello up to its ephemeral key. It is also the Noise prologue, which binds the offer.
+    pub fn prologue(nonce: &ClientNonce, is_encrypted: bool, offer: &Offer) -> Vec<u8> {
+        let mut bytes = [&HELLO_MAGIC[..], &HELLO_FORMAT.to_le_bytes(), &nonce.0].concat();
+        bytes.push(is_encrypted.into());
+        bytes.extend(offer.protocol.to_le_bytes());
+        bytes.push(offer.entries().count() as u8);
+        bytes.extend(offer.entries().flat_map(u64::to_le_bytes));
+        bytes
+    }
+
     pub fn write(prologue: &[u8], ephemeral: &[u8; 32], cookie: &Cookie, out: &mut [u8]) -> usize {
         let end = concat(out, &[prologue, ephemeral, &cookie.0]);
         let padded = end.max(MIN_HELLO_BYTES - 4);
@@ -105,7 +69,7 @@ impl<'a> Hello<'a> {
         let mut fields = ByteReader(datagram);
         match (fields.array(), fields.u16(), fields.array().map(ClientNonce)) {
             _ if datagram.len() < MIN_HELLO_BYTES => Err(BadHello::Malformed),
-            (Some(HELLO_MAGIC), Some(FORMAT), Some(nonce)) => {
+            (Some(HELLO_MAGIC), Some(HELLO_FORMAT), Some(nonce)) => {
                 Self::read_rest(datagram, nonce, fields).ok_or(BadHello::Malformed)
             }
             (Some(HELLO_MAGIC), _, Some(nonce)) => Err(BadHello::OtherFormat(nonce)),
@@ -122,10 +86,10 @@ impl<'a> Hello<'a> {
         let is_encrypted = fields.u8().filter(|&flag| flag <= 1)? == 1;
         let protocol = fields.u64()?;
         let count = usize::from(fields.u8()?);
-        let (fingerprints, _) = fields.slice(count * 8)?.as_chunks();
+        let (offered, _) = fields.slice(count * 8)?.as_chunks();
         let prologue = &datagram[..datagram.len() - fields.0.len()];
         let (ephemeral, cookie) = (fields.array()?, Cookie(fields.array()?));
-        Some(Self { nonce, is_encrypted, protocol, fingerprints, prologue, ephemeral, cookie })
+        Some(Self { nonce, is_encrypted, protocol, offered, prologue, ephemeral, cookie })
     }
 }
 
@@ -162,7 +126,7 @@ pub(super) fn write_welcome(
     append_checksum(out, end)
 }
 
-/// The welcome's body: the terms, or Noise's reply around them.
+/// The welcome's body: the session's parameters, or Noise's reply around them.
 pub(super) fn read_welcome<'a>(datagram: &'a [u8], nonce: &ClientNonce) -> Option<&'a [u8]> {
     strip_checksum(datagram)?.get(5..)?.strip_prefix(&nonce.0)
 }
@@ -171,19 +135,20 @@ pub(super) fn read_welcome<'a>(datagram: &'a [u8], nonce: &ClientNonce) -> Optio
 #[derive(Clone, Copy)]
 pub(super) struct SessionParams {
     pub id: ConnectionId,
-    pub fingerprint: u64,
+    /// The version and the packet format, as [`Choice::to_bits`](super::offer::Choice::to_bits) has them.
+    pub choice: u64,
 }
 
 impl SessionParams {
     pub fn to_bytes(self) -> [u8; 12] {
         let mut bytes = [0; 12];
-        concat(&mut bytes, &[&self.id.to_bytes(), &self.fingerprint.to_le_bytes()]);
+        concat(&mut bytes, &[&self.id.to_bytes(), &self.choice.to_le_bytes()]);
         bytes
     }
 
-    pub fn from_bytes([a, b, c, d, fingerprint @ ..]: [u8; 12]) -> Self {
+    pub fn from_bytes([a, b, c, d, choice @ ..]: [u8; 12]) -> Self {
         let id = ConnectionId::from_bytes([a, b, c, d]);
-        Self { id, fingerprint: u64::from_le_bytes(fingerprint) }
+        Self { id, choice: u64::from_le_bytes(choice) }
     }
 }
 

@@ -1,81 +1,76 @@
 //! A client's level, entities, clock and inputs.
 
-use crate::protocol::codec::{decode_fields, encode_fields};
-use crate::replication::{ClientStateStats, Frame, InputError, Level, Prediction, ReadBuffers};
-use crate::typed::{blended, decoded};
-use crate::{Client, ClientState, Entity, EntityId, Id, Input, Protocol, Tick, Time};
+use crate::protocol::codec::encode_fields;
+use crate::replication::{ClientStateStats, Frame, InputError, Level, Prediction};
+use crate::typed::convert::{decode_displayed, decode_input, decode_state, kind, with_typed_ids};
+use crate::{Client, Entity, EntityId, Id, Input, Protocol, Tick, Time};
 
 /// Levels and entities. They stay readable after a disconnect, until the next session begins.
 impl<P: Protocol> Client<P> {
     /// The server's level, once it has been announced and its tables have arrived.
     pub fn level(&self) -> Option<Level> {
-        self.endpoint.with(|endpoint| endpoint.world.level().cloned())
+        self.endpoint.with(|endpoint| endpoint.level().cloned())
     }
 
     /// Asks for the entities of the present [level](Self::level), if
     /// [`auto_ready`](crate::ClientConfig::auto_ready) is off. Without a level it does nothing.
     pub fn ready(&mut self) {
-        self.endpoint.with_mut(|endpoint| endpoint.world.ready());
+        self.endpoint.with_mut(|endpoint| endpoint.ready());
     }
 
     /// Whether every entity has arrived that the client could see when it became ready.
     pub fn is_synced(&self) -> bool {
-        self.endpoint.with(|endpoint| endpoint.world.is_synced())
+        self.endpoint.with(|endpoint| endpoint.is_synced())
     }
 
     /// An entity's newest state, unless the server sent one that does not decode.
     pub fn get<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
-        self.get_with_tick(id).map(|(state, _)| state)
+        self.endpoint.with(|endpoint| endpoint.get(id.untyped(), decode_state))
     }
 
     /// An entity's newest state, and the tick in which the server gave it that state.
     pub fn get_with_tick<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<(E, Tick)> {
-        ReadBuffers::with(|buffers| {
-            let (kind, tick, fields) =
-                self.endpoint.with(|endpoint| endpoint.world.entity(id.untyped(), buffers))?;
-            Some((decoded(kind, fields)?, Tick(tick)))
+        self.endpoint.with(|endpoint| {
+            endpoint.get(id.untyped(), |state| Some((decode_state(state)?, state.tick)))
         })
     }
 
     /// Whether the client has an entity.
     pub fn contains(&self, id: impl Into<EntityId>) -> bool {
         let id = id.into();
-        self.endpoint.with(|endpoint| endpoint.world.kind(id).is_some())
+        self.endpoint.with(|endpoint| endpoint.contains(id))
     }
 
     /// The typed id of an entity, if the client has it and it is an `E`.
     pub fn typed<E: Entity<Protocol = P>>(&self, id: EntityId) -> Option<Id<E>> {
-        let kind = self.endpoint.with(|endpoint| endpoint.world.kind(id))?;
-        (kind == E::KIND as usize).then_some(Id::new(id))
+        (self.endpoint.with(|endpoint| endpoint.kind(id)) == Some(kind::<E>()))
+            .then_some(Id::new(id))
     }
 
     /// The id of every `E`.
     pub fn ids<E: Entity<Protocol = P>>(&self) -> Vec<Id<E>> {
-        self.endpoint.with(|endpoint| {
-            let all = endpoint.world.entities();
-            all.filter(|&(_, kind)| kind == E::KIND as usize).map(|(id, _)| Id::new(id)).collect()
-        })
+        self.endpoint.with(|endpoint| endpoint.ids(kind::<E>()).map(Id::new).collect())
     }
 
     /// The newest state of every `E`.
     pub fn entities<E: Entity<Protocol = P>>(&self) -> Vec<(Id<E>, E)> {
-        self.ids().into_iter().filter_map(|id| Some((id, self.get(id)?))).collect()
+        self.endpoint.with(|endpoint| with_typed_ids(endpoint.entities(kind::<E>(), decode_state)))
     }
 
     /// Whether this client is an entity's owner.
     pub fn owns(&self, id: impl Into<EntityId>) -> bool {
         let id = id.into();
-        self.endpoint.with(|endpoint| endpoint.world.owns(id))
+        self.endpoint.with(|endpoint| endpoint.owns(id))
     }
 
     /// The id of every `E` that this client owns.
     pub fn owned<E: Entity<Protocol = P>>(&self) -> Vec<Id<E>> {
-        self.ids().into_iter().filter(|&id| self.owns(id)).collect()
+        self.endpoint.with(|endpoint| endpoint.owned(kind::<E>()).map(Id::new).collect())
     }
 
     /// What replication has done in this session.
     pub fn state_stats(&self) -> ClientStateStats {
-        self.endpoint.with(|endpoint| endpoint.world.stats())
+        self.endpoint.with(|endpoint| endpoint.state_stats())
     }
 }
 
@@ -83,18 +78,18 @@ impl<P: Protocol> Client<P> {
 impl<P: Protocol> Client<P> {
     /// The server's [`tick_rate`](crate::ServerConfig::tick_rate).
     pub fn tick_rate(&self) -> Option<u32> {
-        self.endpoint.with(|endpoint| endpoint.world.tick_rate())
+        self.endpoint.with(|endpoint| endpoint.tick_rate())
     }
 
     /// The newest tick that the client has heard from.
     pub fn newest_tick(&self) -> Option<Tick> {
-        self.endpoint.with(|endpoint| endpoint.world.newest_tick()).map(Tick)
+        self.endpoint.with(|endpoint| endpoint.newest_tick())
     }
 
     /// An estimate of the server's time in ticks at `now`. It passes a whole number at the moment
     /// when the server ends that tick.
     pub fn server_time(&self, now: Time) -> Option<f64> {
-        self.endpoint.with(|endpoint| endpoint.world.server_time(now))
+        self.endpoint.with(|endpoint| endpoint.server_time(now))
     }
 
     /// Moves the display time on. Call it once a frame, after the socket's `receive`. Until the
@@ -116,13 +111,7 @@ impl<P: Protocol> Client<P> {
     /// # }
     /// ```
     pub fn begin_frame(&mut self, now: Time) -> Frame {
-        self.endpoint.with_mut(|endpoint| {
-            let mut frame = endpoint.world.advance(now).unwrap_or_default();
-            if endpoint.state() != ClientState::Connected {
-                frame.ticks_due = 0;
-            }
-            frame
-        })
+        self.endpoint.with_mut(|endpoint| endpoint.begin_frame(now))
     }
 
     /// An entity at the display time of this [frame](Self::begin_frame).
@@ -131,15 +120,14 @@ impl<P: Protocol> Client<P> {
     /// earlier one's. It is `Some` whenever [`get`](Self::get) is, which also stands in if one of
     /// the two does not decode.
     pub fn interpolated<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
-        ReadBuffers::with(|buffers| {
-            blended(self.endpoint.with(|endpoint| endpoint.world.displayed(id.untyped(), buffers))?)
-        })
-        .or_else(|| self.get(id))
+        self.endpoint.with(|endpoint| endpoint.interpolated(id.untyped(), decode_displayed))
     }
 
     /// Every `E`, [interpolated](Self::interpolated).
     pub fn interpolated_all<E: Entity<Protocol = P>>(&self) -> Vec<(Id<E>, E)> {
-        self.ids().into_iter().filter_map(|id| Some((id, self.interpolated(id)?))).collect()
+        self.endpoint.with(|endpoint| {
+            with_typed_ids(endpoint.interpolated_all(kind::<E>(), decode_displayed))
+        })
     }
 
     /// Queues one tick's input, which is repeated until it is acked, and returns its number. It
@@ -147,10 +135,7 @@ impl<P: Protocol> Client<P> {
     pub fn send_input<I: Input<Protocol = P>>(&mut self, input: &I) -> Result<u64, InputError> {
         self.buffer.clear();
         encode_fields::<P, I>(input, &mut self.buffer)?;
-        self.endpoint.with_mut(|endpoint| match endpoint.state() {
-            ClientState::Connected => endpoint.world.send_input(&self.buffer),
-            _ => Err(InputError::NotConnected),
-        })
+        self.endpoint.with_mut(|endpoint| endpoint.send_input(&self.buffer))
     }
 
     /// An entity's newest state, with the inputs that the server had not taken by then.
@@ -159,16 +144,7 @@ impl<P: Protocol> Client<P> {
         E: Entity<Protocol = P>,
         I: Input<Protocol = P>,
     {
-        // One call, so that no packet can come between the state and its inputs.
-        ReadBuffers::with(|buffers| {
-            self.endpoint.with(|endpoint| {
-                let (kind, _, fields) = endpoint.world.entity(id.untyped(), buffers)?;
-                let (state, mut inputs) = (decoded(kind, fields)?, Vec::new());
-                let each = |fields: &[u8]| inputs.extend(decode_fields::<P, I>(fields).ok());
-                let confirmed = endpoint.world.unconfirmed_inputs(id.untyped(), buffers, each)?;
-                Some(Prediction { state, confirmed, inputs })
-            })
-        })
+        self.endpoint.with(|endpoint| endpoint.prediction(id.untyped(), decode_state, decode_input))
     }
 
     /// Replays an entity's [prediction](Self::prediction) through the game's own `step`. The result

@@ -7,12 +7,12 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::cell::EndpointCell;
-use super::server::decode;
+use super::convert::decode_message;
 use crate::endpoint::{
     ClientConfig, ClientEndpoint, ClientEvent, ClientState, ConfigError, Endpoint, EndpointStats,
-    SendError, StreamState,
+    SendError,
 };
-use crate::transport::{Address, ConnectionId, PublicKey, Transmit};
+use crate::transport::{Address, ConnectionId, PublicKey, StreamState, Transmit};
 use crate::{ClientMessage, Protocol, Time};
 
 /// A client of protocol `P`. It does no IO: a socket such as [`Udp`](crate::Udp) moves its
@@ -39,17 +39,21 @@ use crate::{ClientMessage, Protocol, Time};
 /// # }
 /// ```
 pub struct Client<P> {
-    pub(crate) endpoint: EndpointCell<ClientEndpoint>,
+    pub(super) endpoint: EndpointCell<ClientEndpoint>,
     /// Where values are encoded, outside any lock.
-    pub(crate) buffer: Vec<u8>,
+    pub(super) buffer: Vec<u8>,
     protocol: PhantomData<fn() -> P>,
 }
 
 impl<P: Protocol> Client<P> {
     /// A client that is not connected.
     pub fn new(config: ClientConfig) -> Result<Self, ConfigError> {
-        let endpoint = EndpointCell::new(ClientEndpoint::new(P::versions()?, config)?);
-        Ok(Self { endpoint, buffer: Vec::new(), protocol: PhantomData })
+        Ok(Self::on(ClientEndpoint::new(P::versions()?, config)?))
+    }
+
+    /// `endpoint` must have been made from the versions of `P`.
+    pub(super) fn on(endpoint: ClientEndpoint) -> Self {
+        Self { endpoint: EndpointCell::new(endpoint), buffer: Vec::new(), protocol: PhantomData }
     }
 
     /// Starts connecting. The outcome is a `Connected` or a `Disconnected` event.
@@ -83,7 +87,7 @@ impl<P: Protocol> Client<P> {
     /// A message that does not decode is dropped, and counted in the connection's statistics.
     #[inline]
     pub fn poll_event(&mut self) -> Option<ClientEvent<P::FromServer>> {
-        self.endpoint.with_mut(|endpoint| endpoint.poll_decoded(decode))
+        self.endpoint.with_mut(|endpoint| endpoint.poll_event(decode_message))
     }
 
     /// Queues a message, on the channel that the schema gives it.
@@ -104,7 +108,7 @@ impl<P: Protocol> Client<P> {
 
     /// Whether the [state](Self::state) is `Connected`.
     pub fn is_connected(&self) -> bool {
-        self.state() == ClientState::Connected
+        self.endpoint.with(ClientEndpoint::is_connected)
     }
 
     /// The version of the protocol that the connection speaks.

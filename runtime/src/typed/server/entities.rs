@@ -1,8 +1,8 @@
 //! A server's entities.
 
-use crate::endpoint::ServerEndpoint;
 use crate::protocol::codec::encode_fields;
-use crate::replication::{EntityError, PeerStateStats, ServerWorld};
+use crate::replication::{EntityError, PeerStateStats};
+use crate::typed::convert::{kind, with_typed_ids};
 use crate::{Entity, EntityId, Id, PeerId, Protocol, Server};
 
 /// Entities. Peers get what has changed when the tick ends, so within a tick the order of these
@@ -23,16 +23,15 @@ impl<P: Protocol> Server<P> {
         self.buffer.clear();
         encode_fields::<P, E>(&state, &mut self.buffer)?;
         self.endpoint.with_mut(|endpoint| {
-            let id = endpoint.world.spawn(E::KIND as usize, &self.buffer)?;
-            endpoint.world.entity_mut(id)?.value = Some(Box::new(state));
-            Ok(Id::new(id))
+            let id = endpoint.spawn(kind::<E>(), &self.buffer)?;
+            endpoint.set_user_data(id, state).map(|()| Id::new(id))
         })
     }
 
     /// An entity's last valid state, exactly as the game set it. Peers see it
     /// [quantised](crate::Wire::as_received).
     pub fn get<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
-        self.endpoint.with(|endpoint| value(&endpoint.world, id.untyped()).cloned())
+        self.endpoint.with(|endpoint| endpoint.user_data(id.untyped()).cloned())
     }
 
     /// Replaces an entity's state. Setting one that quantises to the same as before sends nothing.
@@ -43,13 +42,10 @@ impl<P: Protocol> Server<P> {
     pub fn set<E: Entity<Protocol = P>>(&mut self, id: Id<E>, state: E) -> Result<(), EntityError> {
         self.buffer.clear();
         let (id, encoded) = (id.untyped(), encode_fields::<P, E>(&state, &mut self.buffer));
-        self.endpoint.with_mut(|ServerEndpoint { world, .. }| {
-            value::<E>(world, id).ok_or(EntityError::Gone)?;
-            encoded.map_err(|error| world.refuse(id, error.into()))?;
-            let kept =
-                world.set(id, &self.buffer)?.value.as_mut().and_then(|kept| kept.downcast_mut());
-            *kept.ok_or(EntityError::Gone)? = state;
-            Ok(())
+        self.endpoint.with_mut(|endpoint| {
+            encoded.map_err(|error| endpoint.reject_state(id, kind::<E>(), error))?;
+            endpoint.set(id, kind::<E>(), &self.buffer)?;
+            endpoint.set_user_data(id, state)
         })
     }
 
@@ -68,39 +64,38 @@ impl<P: Protocol> Server<P> {
     /// Removes an entity. Its id resolves to nothing from now on.
     pub fn despawn(&mut self, id: impl Into<EntityId>) -> Result<(), EntityError> {
         let id = id.into();
-        self.endpoint.with_mut(|endpoint| endpoint.world.despawn(id))
+        self.endpoint.with_mut(|endpoint| endpoint.despawn(id))
     }
 
     /// Whether an entity exists.
     pub fn contains(&self, id: impl Into<EntityId>) -> bool {
         let id = id.into();
-        self.endpoint.with(|endpoint| endpoint.world.entities().get(id).is_some())
+        self.endpoint.with(|endpoint| endpoint.contains(id))
     }
 
     /// The typed id of an entity, if it exists and is an `E`.
     pub fn typed<E: Entity<Protocol = P>>(&self, id: EntityId) -> Option<Id<E>> {
-        self.endpoint.with(|endpoint| value::<E>(&endpoint.world, id).map(|_| Id::new(id)))
+        (self.endpoint.with(|endpoint| endpoint.kind(id)) == Some(kind::<E>()))
+            .then_some(Id::new(id))
     }
 
     /// The id of every `E`.
     pub fn ids<E: Entity<Protocol = P>>(&self) -> Vec<Id<E>> {
-        self.endpoint.with(|endpoint| {
-            let all = endpoint.world.entities().iter();
-            all.filter(|(_, live)| live.kind == E::KIND as usize)
-                .map(|(id, _)| Id::new(id))
-                .collect()
-        })
+        self.endpoint.with(|endpoint| endpoint.ids(kind::<E>()).map(Id::new).collect())
     }
 
     /// A copy of every `E`, so that a loop over them can change and despawn any.
     pub fn entities<E: Entity<Protocol = P>>(&self) -> Vec<(Id<E>, E)> {
-        self.ids().into_iter().filter_map(|id| Some((id, self.get(id)?))).collect()
+        self.endpoint.with(|endpoint| {
+            let ids = endpoint.ids(kind::<E>());
+            with_typed_ids(ids.filter_map(|id| Some((id, endpoint.user_data(id).cloned()?))))
+        })
     }
 
     /// Marks this tick's change of an entity as a jump, which clients do not interpolate.
     pub fn teleport(&mut self, id: impl Into<EntityId>) -> Result<(), EntityError> {
         let id = id.into();
-        self.endpoint.with_mut(|endpoint| endpoint.world.teleport(id))
+        self.endpoint.with_mut(|endpoint| endpoint.teleport(id))
     }
 
     /// Gives an entity to a peer, or with `None` to nobody. The owner alone gets its
@@ -111,16 +106,13 @@ impl<P: Protocol> Server<P> {
         owner: impl Into<Option<PeerId>>,
     ) -> Result<(), EntityError> {
         let (id, owner) = (id.into(), owner.into());
-        self.endpoint.with_mut(|endpoint| {
-            let owner = owner.map(|peer| slot(endpoint, peer)).transpose()?;
-            endpoint.world.set_owner(id, owner)
-        })
+        self.endpoint.with_mut(|endpoint| endpoint.set_owner(id, owner))
     }
 
     /// An entity's owner.
     pub fn owner(&self, id: impl Into<EntityId>) -> Option<PeerId> {
         let id = id.into();
-        self.endpoint.with(|endpoint| Some(endpoint.slots.at(endpoint.world.owner(id)?)?.id))
+        self.endpoint.with(|endpoint| endpoint.owner(id))
     }
 
     /// Sets whether an entity is seen by the peers for which [`set_visible`](Self::set_visible)
@@ -131,7 +123,7 @@ impl<P: Protocol> Server<P> {
         is_visible: bool,
     ) -> Result<(), EntityError> {
         let id = id.into();
-        self.endpoint.with_mut(|endpoint| endpoint.world.set_public(id, is_visible))
+        self.endpoint.with_mut(|endpoint| endpoint.set_visible_by_default(id, is_visible))
     }
 
     /// Shows an entity to one peer or hides it, or with `None` returns to the entity's default.
@@ -143,18 +135,13 @@ impl<P: Protocol> Server<P> {
         is_visible: impl Into<Option<bool>>,
     ) -> Result<(), EntityError> {
         let (id, is_visible) = (id.into(), is_visible.into());
-        self.endpoint.with_mut(|endpoint| {
-            let peer = slot(endpoint, peer)?;
-            endpoint.world.set_visible(id, peer, is_visible)
-        })
+        self.endpoint.with_mut(|endpoint| endpoint.set_visible(id, peer, is_visible))
     }
 
     /// Whether a peer is to see an entity.
     pub fn is_visible(&self, id: impl Into<EntityId>, peer: PeerId) -> bool {
         let id = id.into();
-        self.endpoint.with(|endpoint| {
-            slot(endpoint, peer).is_ok_and(|peer| endpoint.world.is_visible(id, peer))
-        })
+        self.endpoint.with(|endpoint| endpoint.is_visible(id, peer))
     }
 
     /// Sets how often an entity is sent, against others, when a link has no room for every change.
@@ -165,7 +152,7 @@ impl<P: Protocol> Server<P> {
         priority: f32,
     ) -> Result<(), EntityError> {
         let id = id.into();
-        self.endpoint.with_mut(|endpoint| endpoint.world.set_priority(id, None, priority))
+        self.endpoint.with_mut(|endpoint| endpoint.set_priority(id, priority))
     }
 
     /// Multiplies an entity's [priority](Self::set_priority) for one peer, by its distance perhaps.
@@ -176,34 +163,17 @@ impl<P: Protocol> Server<P> {
         factor: f32,
     ) -> Result<(), EntityError> {
         let id = id.into();
-        self.endpoint.with_mut(|endpoint| {
-            let peer = slot(endpoint, peer)?;
-            endpoint.world.set_priority(id, Some(peer), factor)
-        })
+        self.endpoint.with_mut(|endpoint| endpoint.set_priority_for(id, peer, factor))
     }
 
     /// Sends a peer entity changes only once in this many ticks. The default is 1. Its
     /// interpolation delay follows by itself, and stays smooth for up to 16.
     pub fn set_snapshot_interval(&mut self, peer: PeerId, ticks: u32) {
-        self.endpoint.with_mut(|endpoint| {
-            if let Ok(peer) = slot(endpoint, peer) {
-                endpoint.world.set_snapshot_interval(peer, ticks);
-            }
-        });
+        self.endpoint.with_mut(|endpoint| endpoint.set_snapshot_interval(peer, ticks));
     }
 
     /// What replication has done for a peer.
     pub fn state_stats(&self, peer: PeerId) -> Option<PeerStateStats> {
-        self.endpoint.with(|endpoint| endpoint.world.stats(slot(endpoint, peer).ok()?))
+        self.endpoint.with(|endpoint| endpoint.state_stats(peer))
     }
-}
-
-#[inline]
-fn value<E: Entity>(world: &ServerWorld, id: EntityId) -> Option<&E> {
-    world.entities().get(id)?.value.as_ref()?.downcast_ref()
-}
-
-#[inline]
-pub(super) fn slot(endpoint: &ServerEndpoint, peer: PeerId) -> Result<usize, EntityError> {
-    endpoint.slots.get(peer).map(|_| peer.slot()).ok_or(EntityError::StalePeer)
 }

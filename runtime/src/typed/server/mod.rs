@@ -11,12 +11,12 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::cell::EndpointCell;
+use super::convert::decode_message;
 use crate::endpoint::{
     Broadcast, ConfigError, Endpoint, PeerId, SendError, ServerConfig, ServerEndpoint, ServerEvent,
-    StreamState,
 };
-use crate::transport::{Address, Transmit};
-use crate::{Codec, Protocol, ServerMessage, Time};
+use crate::transport::{Address, StreamState, Transmit};
+use crate::{Protocol, ServerMessage, Time};
 
 /// The server of protocol `P`. It does no IO: a socket such as [`Udp`](crate::Udp) moves its
 /// datagrams.
@@ -43,9 +43,9 @@ use crate::{Codec, Protocol, ServerMessage, Time};
 /// # }
 /// ```
 pub struct Server<P> {
-    pub(crate) endpoint: EndpointCell<ServerEndpoint>,
+    pub(super) endpoint: EndpointCell<ServerEndpoint>,
     /// Where values are encoded, outside any lock.
-    pub(crate) buffer: Vec<u8>,
+    pub(super) buffer: Vec<u8>,
     protocol: PhantomData<fn() -> P>,
 }
 
@@ -62,7 +62,7 @@ impl<P: Protocol> Server<P> {
     /// A message that does not decode is dropped, and counted in its connection's statistics.
     #[inline]
     pub fn poll_event(&mut self) -> Option<ServerEvent<P::FromClient>> {
-        self.endpoint.with_mut(|endpoint| endpoint.poll_decoded(decode))
+        self.endpoint.with_mut(|endpoint| endpoint.poll_event(decode_message))
     }
 
     /// Queues a message for one peer, on the channel that the schema gives it.
@@ -114,11 +114,6 @@ impl<P: Protocol> Server<P> {
         message.encode_message(&mut self.buffer)?;
         self.endpoint.with_mut(|endpoint| send(endpoint, &self.buffer))
     }
-}
-
-#[inline]
-pub(crate) fn decode<M: Codec>(bytes: &[u8]) -> Option<M> {
-    M::decode(bytes).map_err(|error| tracing::debug!(%error, "dropped a message")).ok()
 }
 
 impl<P> Endpoint for Server<P> {

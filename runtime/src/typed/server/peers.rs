@@ -46,7 +46,7 @@ impl<P: Protocol> Server<P> {
 
     /// How many [`peers`](Self::peers) there are.
     pub fn peer_count(&self) -> usize {
-        self.endpoint.with(|endpoint| endpoint.peers().count())
+        self.endpoint.with(ServerEndpoint::peer_count)
     }
 
     /// How many clients have answered the challenge and have no place yet.
@@ -87,5 +87,10 @@ impl<P: Protocol> Server<P> {
     /// The counts of all datagrams, and of those ignored by reason.
     pub fn endpoint_stats(&self) -> EndpointStats {
         self.endpoint.with(ServerEndpoint::endpoint_stats)
+    }
+
+    /// Takes the `Connected` event of the peer at `address` ahead of its turn.
+    pub(crate) fn take_connected_event(&mut self, address: &Address) -> Option<PeerId> {
+        self.endpoint.with_mut(|endpoint| endpoint.take_connected_event(address))
     }
 }

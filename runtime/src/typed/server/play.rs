@@ -1,9 +1,7 @@
 //! A server's ticks, levels, inputs and lag compensation.
 
-use super::entities::slot;
-use crate::protocol::codec::decode_fields;
-use crate::replication::{Level, LevelError, PeerInput, ReadBuffers};
-use crate::typed::blended;
+use crate::replication::{Level, LevelError, PeerInput};
+use crate::typed::convert::{decode_displayed, decode_input, kind, with_typed_ids};
 use crate::{Entity, Id, Input, PeerId, Protocol, Server, Tick};
 
 /// Ticks, levels, inputs and lag compensation.
@@ -11,17 +9,17 @@ impl<P: Protocol> Server<P> {
     /// The tick that the game is working on, which [`end_tick`](Self::end_tick) ends. The first
     /// is 1.
     pub fn tick(&self) -> Tick {
-        Tick(self.endpoint.with(|endpoint| endpoint.world.tick()))
+        self.endpoint.with(|endpoint| endpoint.tick())
     }
 
     /// The config's [`tick_rate`](crate::ServerConfig::tick_rate).
     pub fn tick_rate(&self) -> u32 {
-        self.endpoint.with(|endpoint| endpoint.world.tick_rate())
+        self.endpoint.with(|endpoint| endpoint.tick_rate())
     }
 
     /// The present level.
     pub fn level(&self) -> Level {
-        self.endpoint.with(|endpoint| endpoint.world.tables().level().clone())
+        self.endpoint.with(|endpoint| endpoint.level().clone())
     }
 
     /// Despawns every entity and empties the tables that are not kept, at once.
@@ -29,16 +27,12 @@ impl<P: Protocol> Server<P> {
     /// When the tick ends, peers are told of the new level together with its tables as they then
     /// stand. Each gets entities again once it is ready.
     pub fn change_level(&mut self, name: &str) -> Result<(), LevelError> {
-        self.endpoint.with_mut(|endpoint| {
-            let number = endpoint.world.tables().level().number + 1;
-            endpoint.world.start_level(Level { number, name: name.to_owned() })
-        })
+        self.endpoint.with_mut(|endpoint| endpoint.change_level(name))
     }
 
     /// Whether a peer has had every entity that it could see when it became ready for this level.
     pub fn is_synced(&self, peer: PeerId) -> bool {
-        self.endpoint
-            .with(|endpoint| slot(endpoint, peer).is_ok_and(|at| endpoint.world.is_synced(at)))
+        self.endpoint.with(|endpoint| endpoint.is_synced(peer))
     }
 
     /// A peer's next input. Call it until `None` in every tick.
@@ -60,10 +54,7 @@ impl<P: Protocol> Server<P> {
     /// # }
     /// ```
     pub fn poll_input<I: Input<Protocol = P>>(&mut self, peer: PeerId) -> Option<PeerInput<I>> {
-        self.endpoint.with_mut(|endpoint| {
-            let peer = slot(endpoint, peer).ok()?;
-            endpoint.world.poll_input(peer, |fields| decode_fields::<P, I>(fields).ok())
-        })
+        self.endpoint.with_mut(|endpoint| endpoint.poll_input(peer, decode_input))
     }
 
     /// An entity as a peer was displaying it when it made the input last [polled](Self::poll_input).
@@ -71,15 +62,13 @@ impl<P: Protocol> Server<P> {
     /// It is blended from the very snapshots that the client had, so lost ones make no difference.
     /// `None` if the entity is gone, is hidden from the peer, or had not reached it.
     pub fn rewind<E: Entity<Protocol = P>>(&self, peer: PeerId, id: Id<E>) -> Option<E> {
-        ReadBuffers::with(|buffers| {
-            blended(self.endpoint.with(|endpoint| {
-                endpoint.world.rewind(slot(endpoint, peer).ok()?, id.untyped(), buffers)
-            })?)
-        })
+        self.endpoint.with(|endpoint| endpoint.rewind(peer, id.untyped(), decode_displayed))
     }
 
     /// Every `E` that a peer was displaying, [rewound](Self::rewind).
     pub fn rewind_all<E: Entity<Protocol = P>>(&self, peer: PeerId) -> Vec<(Id<E>, E)> {
-        self.ids().into_iter().filter_map(|id| Some((id, self.rewind(peer, id)?))).collect()
+        self.endpoint.with(|endpoint| {
+            with_typed_ids(endpoint.rewind_all(peer, kind::<E>(), decode_displayed))
+        })
     }
 }

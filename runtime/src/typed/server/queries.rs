@@ -15,6 +15,6 @@ impl<P: Protocol> Server<P> {
 
     /// Stops answering queries, as a new server does not.
     pub fn ignore_queries(&mut self) {
-        self.endpoint.with_mut(|endpoint| endpoint.responder = None);
+        self.endpoint.with_mut(|endpoint| endpoint.ignore_queries());
     }
 }

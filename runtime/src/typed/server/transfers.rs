@@ -4,35 +4,29 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Server;
-use crate::connection::{
-    Budget, Connection, ConnectionStats, TransferError, TransferId, TransferProgress,
-};
+use crate::connection::{Budget, ConnectionStats, TransferError, TransferId, TransferProgress};
 use crate::{PeerId, Protocol};
 
 impl<P: Protocol> Server<P> {
     /// A snapshot of the peer's connection: delay, loss, traffic, drops and its recent packets.
     pub fn stats(&self, peer: PeerId) -> Option<ConnectionStats> {
-        self.endpoint.with(|endpoint| endpoint.connection(peer).map(Connection::stats))
+        self.endpoint.with(|endpoint| endpoint.stats(peer))
     }
 
     /// How much may be sent to the peer. Unlike [`stats`](Self::stats), this allocates nothing.
     pub fn budget(&self, peer: PeerId) -> Option<Budget> {
-        self.endpoint.with(|endpoint| endpoint.connection(peer).map(Connection::budget))
+        self.endpoint.with(|endpoint| endpoint.budget(peer))
     }
 
     /// The smoothed round trip to the peer.
     pub fn round_trip(&self, peer: PeerId) -> Option<Duration> {
-        self.endpoint.with(|endpoint| endpoint.connection(peer).map(Connection::round_trip))
+        self.endpoint.with(|endpoint| endpoint.round_trip(peer))
     }
 
     /// Replaces the configured [rate cap](crate::ConnectionConfig::rate_cap) for one peer. A cap
     /// below 1,000 bytes a second counts as that.
     pub fn set_rate_cap(&mut self, peer: PeerId, bytes_per_second: Option<u32>) {
-        self.endpoint.with_mut(|endpoint| {
-            if let Some(connection) = endpoint.connection_mut(peer) {
-                connection.set_rate_cap(bytes_per_second);
-            }
-        });
+        self.endpoint.with_mut(|endpoint| endpoint.set_rate_cap(peer, bytes_per_second));
     }
 
     /// Offers the peer a stream of bytes, which yields to the game's messages and is never held
@@ -58,7 +52,7 @@ impl<P: Protocol> Server<P> {
         name: &str,
         size: Option<u64>,
     ) -> Result<TransferId, TransferError> {
-        self.on_transfers(peer, |connection| connection.open_transfer(name, size))
+        self.endpoint.with_mut(|endpoint| endpoint.open_transfer(peer, name, size))
     }
 
     /// Offers the peer bytes that are already in memory, and sends them with no further calls.
@@ -70,7 +64,7 @@ impl<P: Protocol> Server<P> {
         bytes: impl Into<Arc<[u8]>>,
     ) -> Result<TransferId, TransferError> {
         let bytes = bytes.into();
-        self.on_transfers(peer, |connection| connection.send_transfer(name, bytes))
+        self.endpoint.with_mut(|endpoint| endpoint.send_transfer(peer, name, bytes))
     }
 
     /// Takes as many of the bytes as the peer has room for, and returns how many. That is none
@@ -81,17 +75,17 @@ impl<P: Protocol> Server<P> {
         id: TransferId,
         bytes: &[u8],
     ) -> Result<usize, TransferError> {
-        self.on_transfers(peer, |connection| connection.write_transfer(id, bytes))
+        self.endpoint.with_mut(|endpoint| endpoint.write_transfer(peer, id, bytes))
     }
 
     /// Marks the end of a transfer that was opened without a size.
     pub fn finish_transfer(&mut self, peer: PeerId, id: TransferId) -> Result<(), TransferError> {
-        self.on_transfers(peer, |connection| connection.finish_transfer(id))
+        self.endpoint.with_mut(|endpoint| endpoint.finish_transfer(peer, id))
     }
 
     /// Lets the peer start sending what it [offered](crate::TransferEvent::Offered).
     pub fn accept_transfer(&mut self, peer: PeerId, id: TransferId) -> Result<(), TransferError> {
-        self.on_transfers(peer, |connection| connection.accept_transfer(id))
+        self.endpoint.with_mut(|endpoint| endpoint.accept_transfer(peer, id))
     }
 
     /// Moves the next bytes into `buffer` and returns how many. Zero means that none are waiting;
@@ -102,7 +96,7 @@ impl<P: Protocol> Server<P> {
         id: TransferId,
         buffer: &mut [u8],
     ) -> Result<usize, TransferError> {
-        self.on_transfers(peer, |connection| connection.read_transfer(id, buffer))
+        self.endpoint.with_mut(|endpoint| endpoint.read_transfer(peer, id, buffer))
     }
 
     /// Appends all the bytes that are waiting, and returns how many. The sender decides how many
@@ -113,7 +107,7 @@ impl<P: Protocol> Server<P> {
         id: TransferId,
         bytes: &mut Vec<u8>,
     ) -> Result<usize, TransferError> {
-        self.on_transfers(peer, |connection| connection.read_transfer_to_vec(id, bytes))
+        self.endpoint.with_mut(|endpoint| endpoint.read_transfer_to_vec(peer, id, bytes))
     }
 
     /// Refuses an offer, or stops a transfer in either direction. The peer gets the first 255
@@ -124,23 +118,11 @@ impl<P: Protocol> Server<P> {
         id: TransferId,
         reason: &str,
     ) -> Result<(), TransferError> {
-        self.on_transfers(peer, |connection| connection.cancel_transfer(id, reason))
+        self.endpoint.with_mut(|endpoint| endpoint.cancel_transfer(peer, id, reason))
     }
 
     /// How far a transfer has come, while it is open.
     pub fn transfer_progress(&self, peer: PeerId, id: TransferId) -> Option<TransferProgress> {
-        self.endpoint.with(|endpoint| endpoint.connection(peer)?.transfer_progress(id))
-    }
-
-    fn on_transfers<R>(
-        &mut self,
-        peer: PeerId,
-        call: impl FnOnce(&mut Connection) -> Result<R, TransferError>,
-    ) -> Result<R, TransferError> {
-        let outcome = self.endpoint.with_mut(|endpoint| endpoint.connection_mut(peer).map(call));
-        match outcome {
-            None | Some(Err(TransferError::NotConnected)) => Err(TransferError::StalePeer),
-            Some(outcome) => outcome,
-        }
+        self.endpoint.with(|endpoint| endpoint.transfer_progress(peer, id))
     }
 }

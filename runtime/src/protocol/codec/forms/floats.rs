@@ -1,11 +1,11 @@
 //! Floats, angles, rotations and directions.
 
-use core::f64::consts::{PI, TAU};
 use core::marker::PhantomData;
 
 use sendtable_schema::quantise::{self, Grid};
 
 use super::{Form, Invalid, Reader, Writer};
+use crate::protocol::codec::blend;
 
 /// `f32` or `f64`.
 pub trait Real: Copy + Into<f64> {
@@ -69,10 +69,7 @@ reals! {
 }
 
 fn blend_real<T: Real>(value: &mut T, next: T, t: f32) {
-    let (from, to, t): (f64, f64, f64) = ((*value).into(), next.into(), t.into());
-    let blended = if t == 1.0 { to } else { from + (to - from) * t };
-    // Nothing lies part of the way to NaN or an infinity.
-    if blended.is_finite() {
+    if let Some(blended) = blend::real((*value).into(), next.into(), t) {
         *value = T::nearest(blended);
     }
 }
@@ -210,20 +207,9 @@ impl Form for Angle {
     }
 
     fn blend(self, value: &mut f32, next: &f32, t: f32, all: bool) {
-        if all && value != next {
-            let from = f64::from(*value);
-            let turn = within_half_turn(f64::from(*next) - from);
-            *value = within_half_turn(from + turn * f64::from(t)) as f32;
+        if all {
+            *value = blend::angle(*value, *next, t);
         }
-    }
-}
-
-fn within_half_turn(radians: f64) -> f64 {
-    match radians % TAU {
-        // The `f32` nearest to −π lies just below it, and must stay on its side.
-        rest if (rest as f32) < -(PI as f32) => rest + TAU,
-        rest if rest >= PI => rest - TAU,
-        rest => rest,
     }
 }
 
@@ -259,10 +245,8 @@ impl Form for Quat {
     }
 
     fn blend(self, value: &mut [f32; 4], next: &[f32; 4], t: f32, all: bool) {
-        if all && value != next {
-            // `q` and `-q` are one rotation, and the nearer of the two is the short way round.
-            let sign = if dot(value, next) < 0.0 { -1.0 } else { 1.0 };
-            slerp(value, &next.map(|component| component * sign), t);
+        if all {
+            *value = blend::quat(*value, *next, t);
         }
     }
 }
@@ -296,29 +280,8 @@ impl Form for Normal {
     }
 
     fn blend(self, value: &mut [f32; 3], next: &[f32; 3], t: f32, all: bool) {
-        if all && value != next {
-            slerp(value, next, t);
+        if all {
+            *value = blend::normal(*value, *next, t);
         }
-    }
-}
-
-fn dot<const N: usize>(a: &[f32; N], b: &[f32; N]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-/// Turns a unit vector at a steady rate. Opposite ones have no way between them, and stay.
-fn slerp<const N: usize>(value: &mut [f32; N], next: &[f32; N], t: f32) {
-    let (from, to) = match dot(value, next) {
-        ..-0.9999 => return,
-        0.9995.. => (1.0 - t, t),
-        cosine => {
-            let angle = libm::acosf(cosine);
-            (libm::sinf(angle * (1.0 - t)), libm::sinf(angle * t))
-        }
-    };
-    let mixed = core::array::from_fn(|axis| value[axis] * from + next[axis] * to);
-    let length = libm::sqrtf(dot(&mixed, &mixed));
-    if length > 0.0 {
-        *value = mixed.map(|component| component / length);
     }
 }

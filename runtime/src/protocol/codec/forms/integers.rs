@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 
 use super::{Form, Invalid, Reader, Writer, width};
+use crate::protocol::codec::blend;
 
 /// `bool`.
 #[derive(Clone, Copy)]
@@ -127,7 +128,7 @@ impl<T: Integer> Form for Int<T> {
 /// Rounds to the nearest, and never leaves the two ends.
 fn blend_integer<T: Integer>(value: &mut T, next: T, t: f32) {
     let (from, to) = (value.widen(), next.widen());
-    let part = |gap: u64| ((gap as f64 * f64::from(t) + 0.5) as u64).min(gap);
+    let part = |gap: u64| blend::integer_step(gap, t);
     *value = T::narrow(if next >= *value {
         from.wrapping_add(part(to.wrapping_sub(from)))
     } else {

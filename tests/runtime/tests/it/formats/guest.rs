@@ -1,5 +1,6 @@
 //! The client's part in the match.
 
+use sendtable::__tools::PacketFormat;
 use sendtable::{
     Client, ClientConfig, ClientEvent, DisconnectReason, Encryption, Time, TransferEvent,
     TransferId,
@@ -21,7 +22,7 @@ pub struct Guest {
 impl Guest {
     pub fn new() -> Self {
         let config = ClientConfig::default().encryption(Encryption::Off).insecure_seed(2);
-        let client = Client::new(config).unwrap();
+        let client = Client::new(config.newest_packet_format(PacketFormat::V1)).unwrap();
         Self { client, witness: Witness::default(), download: None, log: Vec::new(), inputs: 0 }
     }
 

@@ -1,6 +1,7 @@
 //! Packets of format 1 that every release must accept, and a client written from docs/wire.md alone.
 
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
+use sendtable::__tools::PacketFormat;
 use sendtable::{
     Address, Admission, Client, ClientConfig, ClientEvent, Encryption, Endpoint,
     MAX_DATAGRAM_BYTES, Server, ServerConfig, ServerEvent, Time,
@@ -21,7 +22,7 @@ const KNOCK: Knock = Knock { value: 0x1234 };
 fn seeded(encryption: Encryption) -> (Server<Ping>, Client<Ping>) {
     let server = ServerConfig::default().encryption(encryption).insecure_seed(1);
     let client = ClientConfig::default().encryption(encryption).credential("hi").insecure_seed(2);
-    let mut client = Client::new(client).unwrap();
+    let mut client = Client::new(client.newest_packet_format(PacketFormat::V1)).unwrap();
     client.connect(far_end());
     (Server::new(server).unwrap(), client)
 }

@@ -1,0 +1,122 @@
+//! Spawning, changing and reading a server's entities.
+
+use std::any::Any;
+
+use super::{PeerId, ServerEndpoint};
+use crate::endpoint::EncodedState;
+use crate::replication::{EntityError, EntityKind, ReadBuffers};
+use crate::{EncodeError, EntityId};
+
+impl ServerEndpoint {
+    /// Adds an entity with these encoded fields.
+    pub fn spawn(&mut self, kind: EntityKind, fields: &[u8]) -> Result<EntityId, EntityError> {
+        self.world.spawn(kind.index(), fields)
+    }
+
+    /// Replaces the state of an entity of this kind.
+    #[inline]
+    pub fn set(
+        &mut self,
+        id: EntityId,
+        kind: EntityKind,
+        fields: &[u8],
+    ) -> Result<(), EntityError> {
+        self.world.set(id, kind.index(), fields)
+    }
+
+    /// Stands in for a [`set`](Self::set) whose state could not be encoded: raises the
+    /// `InvalidEntity` event if that is due, and returns the call's error.
+    #[cold]
+    pub fn reject_state(
+        &mut self,
+        id: EntityId,
+        kind: EntityKind,
+        error: EncodeError,
+    ) -> EntityError {
+        if self.kind(id) == Some(kind) {
+            self.world.refuse(id, error.into())
+        } else {
+            EntityError::Gone
+        }
+    }
+
+    /// An entity's last valid state, quantised, with its private fields.
+    pub fn get<T>(
+        &self,
+        id: EntityId,
+        decode: impl FnOnce(EncodedState<'_>) -> Option<T>,
+    ) -> Option<T> {
+        ReadBuffers::with(|buffers| {
+            let (kind, fields) = self.world.entity(id, buffers)?;
+            decode(EncodedState { kind: EntityKind(kind as u32), tick: self.tick(), fields })
+        })
+    }
+
+    /// Keeps a value of the caller's with an entity until that is despawned. `Server` keeps the
+    /// game's own value here, which is not quantised.
+    #[inline]
+    pub fn set_user_data<T: Any + Send + Sync>(
+        &mut self,
+        id: EntityId,
+        data: T,
+    ) -> Result<(), EntityError> {
+        let kept = &mut self.world.entity_mut(id)?.user_data;
+        match kept.as_mut().and_then(|kept| kept.downcast_mut()) {
+            Some(kept) => *kept = data,
+            None => *kept = Some(Box::new(data)),
+        }
+        Ok(())
+    }
+
+    /// What [`set_user_data`](Self::set_user_data) kept, if it is a `T`.
+    #[inline]
+    pub fn user_data<T: Any>(&self, id: EntityId) -> Option<&T> {
+        self.world.entities().get(id)?.user_data.as_ref()?.downcast_ref()
+    }
+
+    /// Removes an entity.
+    pub fn despawn(&mut self, id: EntityId) -> Result<(), EntityError> {
+        self.world.despawn(id)
+    }
+
+    /// An entity's kind, if it exists.
+    pub fn kind(&self, id: EntityId) -> Option<EntityKind> {
+        self.world.entities().get(id).map(|entity| EntityKind(entity.kind as u32))
+    }
+
+    /// Whether an entity exists.
+    pub fn contains(&self, id: EntityId) -> bool {
+        self.kind(id).is_some()
+    }
+
+    /// The id of every entity of one kind.
+    pub fn ids(&self, kind: EntityKind) -> impl Iterator<Item = EntityId> {
+        let all = self.world.entities().iter();
+        all.filter(move |(_, entity)| entity.kind == kind.index()).map(|(id, _)| id)
+    }
+
+    /// Every entity of one kind that `decode` accepts.
+    pub fn entities<T>(
+        &self,
+        kind: EntityKind,
+        mut decode: impl FnMut(EncodedState<'_>) -> Option<T>,
+    ) -> impl Iterator<Item = (EntityId, T)> {
+        self.ids(kind).filter_map(move |id| Some((id, self.get(id, &mut decode)?)))
+    }
+
+    /// Marks this tick's change of an entity as a jump.
+    pub fn teleport(&mut self, id: EntityId) -> Result<(), EntityError> {
+        self.world.teleport(id)
+    }
+
+    /// Gives an entity to a peer, or to nobody.
+    pub fn set_owner(&mut self, id: EntityId, owner: Option<PeerId>) -> Result<(), EntityError> {
+        let owner = owner.map(|peer| self.slot(peer)).transpose()?;
+        self.world.set_owner(id, owner)
+    }
+
+    /// An entity's owner.
+    pub fn owner(&self, id: EntityId) -> Option<PeerId> {
+        Some(self.slots.at(self.world.owner(id)?)?.id)
+    }
+}

@@ -1,0 +1,43 @@
+//! Following another server under its ids, entries, levels and ticks, as a relay does.
+
+use super::ServerEndpoint;
+use crate::replication::{EntityError, EntityKind, Level, LevelError, TableError, TableId};
+use crate::{EntityId, Tick};
+
+impl ServerEndpoint {
+    /// Renumbers the present tick. It never goes back.
+    pub(crate) fn skip_to_tick(&mut self, tick: Tick) {
+        self.world.skip_to_tick(tick.0);
+    }
+
+    /// Peers hear of the new rate with their next level.
+    pub(crate) fn set_tick_rate(&mut self, tick_rate: u32) {
+        self.world.set_tick_rate(tick_rate);
+    }
+
+    /// Changes to a level with a given number.
+    pub(crate) fn start_level(&mut self, level: Level) -> Result<(), LevelError> {
+        self.world.start_level(level)
+    }
+
+    /// Spawns under a given id, in place of whatever has its slot.
+    pub(crate) fn spawn_as(
+        &mut self,
+        id: EntityId,
+        kind: EntityKind,
+        fields: &[u8],
+    ) -> Result<(), EntityError> {
+        self.world.spawn_as(id, kind.index(), fields)
+    }
+
+    /// Adds an entry at a given index, or replaces the encoded data of the one that is there.
+    pub(crate) fn put_entry(
+        &mut self,
+        table: TableId,
+        index: u32,
+        text: &str,
+        data: &[u8],
+    ) -> Result<(), TableError> {
+        self.world.put_entry(table.index(), index, text, data)
+    }
+}
