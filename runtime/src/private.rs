@@ -1,11 +1,13 @@
-//! What generated code calls. None of it is a stable interface.
+//! What generated code calls. Users must not name any of it. They may commit generated code, so
+//! whatever a release's generator named has to stay.
 
 pub use alloc::string::String;
 pub use alloc::vec::Vec;
 pub use core::convert::From;
 pub use core::result::Result::{Err, Ok};
 
-pub use crate::protocol::codec::forms::*;
+// The first release's generator calls the trait `Form`.
+pub use crate::protocol::codec::fields::{FieldCodec as Form, *};
 pub use crate::protocol::codec::{
     Extent, Invalid, Message, Reader, Writer, decode_data, decode_fields, decode_message,
     encode_data, encode_fields, encode_message, message_id, unknown_message,

@@ -2,14 +2,10 @@
 
 use std::time::Duration;
 
-use sendtable_schema::{Field, Kind, Schema, Type};
+use sendtable_schema::{Field, Kind, Schema, Type, limits};
 
-use super::record::number;
+use super::record::from_le_slice;
 use crate::replication::Malformed;
-
-/// The most values in all of a schema's entities together. Each needs memory as soon as the demo
-/// is opened, and a few bytes of schema can declare millions.
-const MAX_ENTITY_VALUES: u64 = 1 << 23;
 
 /// Who made a recording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,14 +63,14 @@ impl Header {
         let (fixed, schema) = body.split_at_checked(5).ok_or("the header is too short")?;
         let origin = [DemoOrigin::Server, DemoOrigin::Client].get(usize::from(fixed[0])).copied();
         let origin = origin.ok_or("the header names an unknown origin")?;
-        let tick_rate = number(&fixed[1..]) as u32;
+        let tick_rate = from_le_slice(&fixed[1..]) as u32;
         if tick_rate == 0 {
             return Err("the tick rate is zero");
         }
         let schema = Schema::from_binary(schema)
             .or(Err("the schema is invalid, or needs a later release of sendtable"))?;
         let values = schema.entities.iter().map(|entity| count_fields(&entity.fields));
-        if values.fold(0, u64::saturating_add) > MAX_ENTITY_VALUES {
+        if values.fold(0, u64::saturating_add) > limits::DEMO_ENTITY_VALUES {
             return Err(Malformed::SCHEMA_LIMIT.0);
         }
         Ok(Self { origin, tick_rate, schema })
@@ -86,14 +82,11 @@ fn count_fields(fields: &[Field]) -> u64 {
 }
 
 fn count(ty: &Type) -> u64 {
+    let within = ty.children().map(count).fold(0, u64::saturating_add);
     let within = match &ty.kind {
-        Kind::Struct(record) => count_fields(&record.fields),
-        Kind::Enum(choice) => (choice.variants.iter())
-            .map(|variant| count_fields(&variant.record.fields).saturating_add(1))
-            .fold(0, u64::saturating_add),
-        Kind::Array { item, len } => count(item).saturating_mul((*len).into()),
-        Kind::List { item, .. } | Kind::Optional(item) => count(item),
-        _ => 0,
+        Kind::Enum(choice) => within.saturating_add(choice.variants.len() as u64),
+        Kind::Array { len, .. } => within.saturating_mul((*len).into()),
+        _ => within,
     };
     within.saturating_add(1)
 }

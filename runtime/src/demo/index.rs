@@ -3,7 +3,7 @@
 use std::io::{Read, Seek};
 
 use super::DemoError;
-use super::record::{FRAMING_BYTES, Head, RecordReader, RecordType, number, write_record};
+use super::record::{FRAMING_BYTES, Head, RecordReader, RecordType, from_le_slice, write_record};
 use crate::replication::MAX_TICK;
 
 /// The end record, whose body is the offset of the index.
@@ -68,14 +68,17 @@ impl Index {
             return Ok(None);
         }
         records.body(end, &mut body)?;
-        let head = records.head(number(&body))?;
+        let head = records.head(from_le_slice(&body))?;
         if head.kind != RecordType::INDEX || !(header.tick..=MAX_TICK).contains(&head.tick) {
             return Ok(None);
         }
         records.body(head, &mut body)?;
         let mut index = Self { last_tick: head.tick, ..Self::default() };
         for pair in body.chunks_exact(16) {
-            index.push(Keyframe { tick: number(&pair[..8]), offset: number(&pair[8..]) });
+            index.push(Keyframe {
+                tick: from_le_slice(&pair[..8]),
+                offset: from_le_slice(&pair[8..]),
+            });
         }
         let ticks = index.keyframes.iter().map(|keyframe| keyframe.tick);
         let is_sorted = [header.tick].into_iter().chain(ticks).chain([head.tick]).is_sorted();

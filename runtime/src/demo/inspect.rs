@@ -17,7 +17,7 @@ pub struct Item<'a> {
     /// The tick of its frame.
     pub tick: u64,
     /// What happened.
-    pub event: Event<'a>,
+    pub event: DemoEvent<'a>,
     /// What it takes in the file. The first entry of a compressed run pays for all of it.
     pub bits: u64,
     /// Of that, the share of each of an entity's fields.
@@ -27,7 +27,7 @@ pub struct Item<'a> {
 /// What an [`Item`] says. Kinds and tables are positions in the schema, and bytes are encoded.
 #[derive(Clone, Copy, Debug)]
 #[expect(missing_docs, reason = "the names say it all")]
-pub enum Event<'a> {
+pub enum DemoEvent<'a> {
     Level { number: u64, name: &'a str },
     Loaded,
     Synced,
@@ -46,7 +46,7 @@ pub fn id_parts(id: EntityId) -> (u32, u16) {
 
 /// One tick's items together.
 #[derive(Clone, Copy, Debug)]
-pub struct Frame {
+pub struct FrameSize {
     /// That tick.
     pub tick: u64,
     /// What they take, with the tick itself and the padding.
@@ -107,39 +107,41 @@ impl<R: Read + Seek> Inspector<R> {
         &mut self,
         until: u64,
         visit: &mut dyn FnMut(Item<'_>),
-    ) -> Result<Option<Frame>, DemoError> {
+    ) -> Result<Option<FrameSize>, DemoError> {
         let Self { reader, words, fields, changed } = self;
         let Some(tick) = reader.peek()? else { return Ok(None) };
         let frame = reader.step(until, &mut |change, cost, world| {
             let event = match change {
-                WorldChange::Level { number, name } => Event::Level { number, name },
-                WorldChange::Loaded => Event::Loaded,
-                WorldChange::Synced => Event::Synced,
+                WorldChange::Level { number, name } => DemoEvent::Level { number, name },
+                WorldChange::Loaded => DemoEvent::Loaded,
+                WorldChange::Synced => DemoEvent::Synced,
                 WorldChange::Entry { table, index, text, data, .. } => {
-                    Event::Entry { table, index, text, data }
+                    DemoEvent::Entry { table, index, text, data }
                 }
-                WorldChange::Message(bytes) => Event::Message(bytes),
+                WorldChange::Message(bytes) => DemoEvent::Message(bytes),
                 WorldChange::State { id, kind, state, .. } => {
                     let class = &world.version.classes[kind];
                     class.unflatten(state, words, fields);
-                    if let Some(body) = world.body(id.slot()) {
+                    if let Some(entity) = world.entity(id.slot()) {
                         changed.clear();
-                        class.layout.compare(&body.state, state, |field| changed.push(field));
+                        class.layout.compare(&entity.state, state, |field| changed.push(field));
                         changed.sort_unstable();
                         changed.dedup();
-                        Event::Change { id, kind, fields, changed }
+                        DemoEvent::Change { id, kind, fields, changed }
                     } else {
-                        Event::Spawn { id, kind, fields }
+                        DemoEvent::Spawn { id, kind, fields }
                     }
                 }
-                WorldChange::Removed { slot, is_hidden } => match world.body(slot) {
-                    Some(body) if is_hidden => Event::Hide { id: body.id, kind: body.kind },
-                    Some(body) => Event::Despawn { id: body.id, kind: body.kind },
+                WorldChange::Removed { slot, is_hidden } => match world.entity(slot) {
+                    Some(entity) if is_hidden => {
+                        DemoEvent::Hide { id: entity.id, kind: entity.kind }
+                    }
+                    Some(entity) => DemoEvent::Despawn { id: entity.id, kind: entity.kind },
                     None => return,
                 },
             };
             visit(Item { tick, event, bits: cost.bits, field_bits: cost.field_bits });
         })?;
-        Ok(frame.map(|(tick, bytes)| Frame { tick, bytes }))
+        Ok(frame.map(|(tick, bytes)| FrameSize { tick, bytes }))
     }
 }

@@ -60,7 +60,7 @@ fn write_checked(parts: &[&[u8]], out: &mut Vec<u8>) {
 }
 
 /// The little-endian number in at most eight bytes.
-pub(super) fn number(bytes: &[u8]) -> u64 {
+pub(super) fn from_le_slice(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
@@ -114,7 +114,7 @@ impl<R: Read + Seek> RecordReader<R> {
             (0 | 1, false) => verify(0, &mut bytes)?,
             _ => return Err(DemoError::NotADemo),
         }
-        match number(&bytes[MAGIC.len()..]) as u32 {
+        match from_le_slice(&bytes[MAGIC.len()..]) as u32 {
             _ if wrong > 0 => Err(DemoError::NotADemo),
             FORMAT => Ok(records),
             format => Err(DemoError::OtherFormat { format }),
@@ -128,7 +128,7 @@ impl<R: Read + Seek> RecordReader<R> {
         let mut bytes = std::mem::take(&mut self.head);
         self.read(offset, HEAD_BYTES, &mut bytes)?;
         verify(offset, &mut bytes)?;
-        let (len, tick) = (number(&bytes[1..5]) as usize, number(&bytes[5..]));
+        let (len, tick) = (from_le_slice(&bytes[1..5]) as usize, from_le_slice(&bytes[5..]));
         let head = Head { offset, kind: RecordType(bytes[0]), tick, len };
         self.head = bytes;
         if len > MAX_BODY_BYTES {
@@ -161,7 +161,7 @@ impl<R: Read + Seek> RecordReader<R> {
 /// Checks and removes the checksum at the end of bytes that came from `offset`.
 fn verify(offset: u64, bytes: &mut Vec<u8>) -> Result<(), DemoError> {
     let len = bytes.len() - CRC_BYTES;
-    let syndrome = crc32c::crc32c(&bytes[..len]) ^ number(&bytes[len..]) as u32;
+    let syndrome = crc32c::crc32c(&bytes[..len]) ^ from_le_slice(&bytes[len..]) as u32;
     bytes.truncate(len);
     if syndrome == 0 {
         return Ok(());

@@ -42,8 +42,8 @@ pub(crate) struct RecordedWorld {
     pub version: Arc<StateVersion>,
     pub tables: Tables,
     pub stage: Stage,
-    bodies: Sparse<Option<Box<RecordedEntity>>>,
-    body_bytes: usize,
+    entities: Sparse<Option<Box<RecordedEntity>>>,
+    entity_bytes: usize,
     table_bytes: usize,
     /// How many have gone by.
     keyframes: u64,
@@ -52,25 +52,25 @@ pub(crate) struct RecordedWorld {
 impl RecordedWorld {
     pub fn new(version: Arc<StateVersion>) -> Self {
         let tables = Tables::new(Arc::clone(&version.schema));
-        let (stage, bodies) = (Stage::NoLevel, Sparse::default());
-        Self { version, tables, stage, bodies, body_bytes: 0, table_bytes: 0, keyframes: 0 }
+        let (stage, entities) = (Stage::NoLevel, Sparse::default());
+        Self { version, tables, stage, entities, entity_bytes: 0, table_bytes: 0, keyframes: 0 }
     }
 
-    pub fn body(&self, slot: u32) -> Option<&RecordedEntity> {
-        self.bodies.get(slot as usize)?.as_deref()
+    pub fn entity(&self, slot: u32) -> Option<&RecordedEntity> {
+        self.entities.get(slot as usize)?.as_deref()
     }
 
-    /// What a body's state of a later tick is coded against.
-    pub(super) fn baseline<'a>(&self, body: &'a RecordedEntity, tick: u64) -> Baseline<'a> {
-        if body.gap_ticks == 0 || body.keyframes != self.keyframes {
-            return Baseline::still(&body.state);
+    /// What an entity's state of a later tick is coded against.
+    pub(super) fn baseline<'a>(&self, entity: &'a RecordedEntity, tick: u64) -> Baseline<'a> {
+        if entity.gap_ticks == 0 || entity.keyframes != self.keyframes {
+            return Baseline::still(&entity.state);
         }
-        let motion = Motion::new(tick - body.tick, body.gap_ticks);
-        Baseline { state: &body.state, prior: &body.prior, motion }
+        let motion = Motion::new(tick - entity.tick, entity.gap_ticks);
+        Baseline { state: &entity.state, prior: &entity.prior, motion }
     }
 
     pub fn is_too_large(&self) -> bool {
-        self.body_bytes + self.table_bytes > MAX_BYTES
+        self.entity_bytes + self.table_bytes > MAX_BYTES
     }
 
     /// A state is either its slot's first or a later one of the same entity.
@@ -78,8 +78,8 @@ impl RecordedWorld {
         match change {
             WorldChange::Level { number, name } => {
                 self.tables.start_level(Level { number, name: name.into() });
-                self.bodies = Sparse::default();
-                (self.stage, self.body_bytes) = (Stage::Announced, 0);
+                self.entities = Sparse::default();
+                (self.stage, self.entity_bytes) = (Stage::Announced, 0);
                 self.table_bytes = self.tables.bytes();
             }
             WorldChange::Loaded => self.stage = Stage::Loaded,
@@ -90,8 +90,8 @@ impl RecordedWorld {
             }
             WorldChange::State { id, kind, tick, state } => self.put(id, kind, tick, state),
             WorldChange::Removed { slot, .. } => {
-                let body = self.bodies.get_mut(slot as usize).and_then(Option::take);
-                self.body_bytes -= body.map_or(0, |body| body.bytes());
+                let entity = self.entities.get_mut(slot as usize).and_then(Option::take);
+                self.entity_bytes -= entity.map_or(0, |entity| entity.bytes());
             }
             WorldChange::Message(_) => {}
         }
@@ -111,12 +111,12 @@ impl RecordedWorld {
         if self.stage >= Stage::Loaded {
             notify(WorldChange::Loaded);
         }
-        for body in self.bodies.iter().filter_map(|(_, body)| body.as_deref()) {
+        for entity in self.entities.iter().filter_map(|(_, entity)| entity.as_deref()) {
             notify(WorldChange::State {
-                id: body.id,
-                kind: body.kind,
-                tick: body.tick,
-                state: &body.state,
+                id: entity.id,
+                kind: entity.kind,
+                tick: entity.tick,
+                state: &entity.state,
             });
         }
         if self.stage == Stage::Synced {
@@ -125,17 +125,17 @@ impl RecordedWorld {
     }
 
     fn put(&mut self, id: EntityId, kind: usize, tick: u64, state: &[u64]) {
-        let place = self.bodies.make(id.slot() as usize);
-        self.body_bytes -= place.as_deref().map_or(0, RecordedEntity::bytes);
-        let body = place.get_or_insert_with(|| {
+        let place = self.entities.make(id.slot() as usize);
+        self.entity_bytes -= place.as_deref().map_or(0, RecordedEntity::bytes);
+        let entity = place.get_or_insert_with(|| {
             let (state, prior) = Default::default();
             Box::new(RecordedEntity { id, kind, tick, state, prior, gap_ticks: 0, keyframes: 0 })
         });
-        std::mem::swap(&mut body.state, &mut body.prior);
-        state.clone_into(&mut body.state);
-        let gap_ticks = tick - std::mem::replace(&mut body.tick, tick);
-        body.gap_ticks = if gap_ticks <= MAX_GAP_TICKS { gap_ticks as u8 } else { 0 };
-        body.keyframes = self.keyframes;
-        self.body_bytes += body.bytes();
+        std::mem::swap(&mut entity.state, &mut entity.prior);
+        state.clone_into(&mut entity.state);
+        let gap_ticks = tick - std::mem::replace(&mut entity.tick, tick);
+        entity.gap_ticks = if gap_ticks <= MAX_GAP_TICKS { gap_ticks as u8 } else { 0 };
+        entity.keyframes = self.keyframes;
+        self.entity_bytes += entity.bytes();
     }
 }

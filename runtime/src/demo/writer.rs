@@ -89,7 +89,7 @@ impl DemoWriter {
         }
     }
 
-    fn seal(&mut self) {
+    fn finish_record(&mut self) {
         if !self.frames.is_empty() {
             write_record(RecordType::FRAMES, self.framed_tick, &self.frames, &mut self.waiting);
             self.frames.clear();
@@ -129,7 +129,7 @@ impl Observer for DemoWriter {
         self.close_frame();
         (self.writer.tick, self.silent_until) = (tick, tick);
         if self.frames.len() >= RECORD_BYTES || tick - self.sealed_tick > u64::from(tick_rate / 2) {
-            self.seal();
+            self.finish_record();
         }
         if self.frames.is_empty()
             && self.framed_tick >= self.next_keyframe.tick
@@ -143,7 +143,7 @@ impl Observer for DemoWriter {
         if !self.is_ended && self.tick_rate.is_some() && tick > self.writer.tick {
             self.silent_until = tick;
             self.close_frame();
-            self.seal();
+            self.finish_record();
         }
     }
 
@@ -170,7 +170,7 @@ impl Observer for DemoWriter {
             self.start(0, DEFAULT_TICK_RATE);
         }
         self.close_frame();
-        self.seal();
+        self.finish_record();
         self.index.last_tick = self.writer.tick.max(self.silent_until);
         self.index.write(self.offset(), &mut self.waiting);
         self.writer = FrameWriter::new(Arc::clone(&self.writer.world.version));

@@ -41,11 +41,11 @@ pub enum ServerEvent<M> {
         /// The message, in the current version.
         message: M,
     },
-    /// One of a client's transfers has news.
+    /// Something has happened to one of a client's transfers.
     Transfer {
         /// The client.
         peer: PeerId,
-        /// The news.
+        /// What happened.
         event: TransferEvent,
     },
     /// A client has proved a new address or port, and is sent its packets there.
@@ -104,7 +104,7 @@ pub enum ClientEvent<M> {
     Connected,
     /// The server sent a message, here in the current version.
     Message(M),
-    /// A transfer has news.
+    /// Something has happened to a transfer.
     Transfer(TransferEvent),
     /// A level has begun, and its tables have arrived. Entities follow once the client is
     /// [ready](crate::Client::ready).

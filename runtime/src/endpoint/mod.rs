@@ -66,7 +66,7 @@ pub trait Endpoint {
     /// A time in the past means at once.
     fn next_deadline(&self) -> Option<Time>;
 
-    /// Takes news of the stream behind an address. Datagram carriers need not call it.
+    /// Takes the new state of the stream behind an address. Datagram carriers need not call it.
     fn handle_stream(&mut self, address: Address, state: StreamState) {
         let _ = (address, state);
     }

@@ -106,7 +106,7 @@ impl PartialEq for Fragment {
 /// The schema of a `protocol!`, given the fragment of each type that it lists, by name.
 pub fn assemble(protocol: &'static Fragment, listed: &[(&str, &'static Fragment)]) -> Described {
     let (mut root, aliases) = parts(protocol)?;
-    let mut assembly = Assembly::default();
+    let mut assembly = SchemaAssembler::default();
     assembly.taken.insert(protocol.name.into());
     assembly.taken.extend(declarations(&mut root).map(|pair| pair.key.clone()));
     for &(name, fragment) in listed {
@@ -158,7 +158,7 @@ fn parts(fragment: &Fragment) -> Result<(Vec<Pair>, Vec<Pair>), ProtocolError> {
 type Names = BTreeMap<String, String>;
 
 #[derive(Default)]
-struct Assembly {
+struct SchemaAssembler {
     taken: BTreeSet<String>,
     /// The types that have a name in the schema, by their name in Rust.
     known: BTreeMap<&'static str, Vec<(&'static Fragment, String)>>,
@@ -166,7 +166,7 @@ struct Assembly {
     declared: Vec<Pair>,
 }
 
-impl Assembly {
+impl SchemaAssembler {
     /// The keys of a type's table, after declaring all that it holds.
     fn body(&mut self, fragment: &'static Fragment) -> Result<Vec<Pair>, ProtocolError> {
         let (mut body, aliases) = parts(fragment)?;

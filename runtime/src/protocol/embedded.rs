@@ -40,7 +40,7 @@ pub fn read_schema(bytes: &[u8]) -> Described {
     Schema::from_binary(bytes).map_err(|error| ProtocolError(error.to_string()))
 }
 
-fn versions(today: Schema, released: &[&[u8]]) -> Loaded {
+fn versions(current: Schema, released: &[&[u8]]) -> Loaded {
     let released = released.iter().map(|bytes| read_schema(bytes)).collect::<Result<_, _>>()?;
-    Versions::new(today, released).map(Arc::new).map_err(|error| ProtocolError(error.to_string()))
+    Versions::new(current, released).map(Arc::new).map_err(|error| ProtocolError(error.to_string()))
 }

@@ -39,7 +39,7 @@ macro_rules! __server_hooks {
             let _ = (server, peer, reason);
         }
 
-        /// One of a client's transfers has news.
+        /// Something has happened to one of a client's transfers.
         fn transfer_event(
             &mut self,
             server: &mut $crate::Server<$protocol>,
@@ -132,7 +132,7 @@ macro_rules! __client_hooks {
             let _ = (client, event);
         }
 
-        /// A transfer has news.
+        /// Something has happened to a transfer.
         fn transfer_event(
             &mut self,
             client: &mut $crate::Client<$protocol>,

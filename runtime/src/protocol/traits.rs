@@ -67,11 +67,11 @@ pub trait Protocol: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const RELEASED: &'static [&'static [u8]];
 
-    /// Today's schema, not yet checked against the lock.
+    /// The current schema, not yet checked against the lock.
     #[doc(hidden)]
     fn schema() -> Result<Schema, ProtocolError>;
 
-    /// Today's schema and the lock's served versions. With `session` it is worked out only once.
+    /// The current schema and the lock's served versions. With `session` it is worked out only once.
     #[doc(hidden)]
     fn versions() -> Result<Arc<Versions>, ProtocolError>;
 }

@@ -54,7 +54,8 @@ impl Mirror {
                 class.unflatten(state, words, fields);
                 // Whatever the upstream's state lacks, spectators go without; the rest still flows.
                 let _ = if server.kind(id) == Some(kind) {
-                    let last = before.body(id.slot()).map(|body| class.teleports.get(&body.state));
+                    let last =
+                        before.entity(id.slot()).map(|entity| class.teleports.get(&entity.state));
                     if last.is_some_and(|last| last != class.teleports.get(state)) {
                         let _ = server.teleport(id);
                     }
@@ -66,7 +67,7 @@ impl Mirror {
                 };
             }
             WorldChange::Removed { slot, is_hidden } => {
-                let Some(id) = before.body(slot).map(|body| body.id) else { return };
+                let Some(id) = before.entity(slot).map(|entity| entity.id) else { return };
                 let _ = if is_hidden {
                     server.set_visible_by_default(id, false)
                 } else {

@@ -101,7 +101,7 @@ impl Session {
         }
     }
 
-    /// Takes a carrier's news. `Closed` ends the session at once, and for good.
+    /// Takes the stream's new state. `Closed` ends the session at once, and for good.
     pub fn set_stream(&mut self, state: StreamState) {
         if self.stream != StreamState::Closed {
             self.stream = state;

@@ -1,4 +1,4 @@
-//! How a typed front holds its endpoint.
+//! How a `Server` or `Client` holds its endpoint.
 
 #[cfg(feature = "service")]
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 #[cfg(feature = "service")]
 use crate::sync::lock;
 
-/// An endpoint of the front's own, or one shared with a service thread. Every access is one call,
+/// An endpoint with one owner, or one shared with a service thread. Every access is one call,
 /// so that no borrow outlives the lock.
 pub(crate) enum EndpointCell<E> {
     Inline(Box<E>),

@@ -171,7 +171,7 @@ fn blend(
     value: &TokenStream,
     next: &TokenStream,
 ) -> TokenStream {
-    let call = |all| quote!(__wire::Form::blend(#codec, #value, #next, t, #all););
+    let call = |all| quote!(__wire::FieldCodec::blend(#codec, #value, #next, t, #all););
     match field.ty.innermost().kind.category() {
         _ if field.interpolate => call(quote!(true)),
         Category::Declared => call(quote!(all)),

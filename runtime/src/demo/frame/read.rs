@@ -76,12 +76,12 @@ impl FrameReader {
                 }
                 operation @ (Operation::Despawn | Operation::Hide) => {
                     let slot = frame.slot(&self.world)?;
-                    self.world.body(slot).ok_or(Malformed("an empty slot is emptied"))?;
+                    self.world.entity(slot).ok_or(Malformed("an empty slot is emptied"))?;
                     let is_hidden = matches!(operation, Operation::Hide);
                     frame.apply(WorldChange::Removed { slot, is_hidden }, &[], &mut self.world)?;
                 }
                 Operation::Entry => self.entry(&mut frame)?,
-                Operation::Copy => {
+                Operation::TableSnapshot => {
                     let table = frame.table(&self.world)?;
                     frame.counted(&mut self.bytes)?;
                     for entry in read_table_snapshot(&self.bytes)? {
@@ -101,9 +101,9 @@ impl FrameReader {
     ) -> Result<(), Malformed> {
         let (slot, tick) = (frame.slot(&self.world)?, frame.earlier_tick()?);
         let StateVersion { schema, classes, .. } = &*self.world.version;
-        let body = self.world.body(slot);
-        let (id, kind) = match (operation, body) {
-            (Operation::Delta, Some(body)) if body.tick < tick => (body.id, body.kind),
+        let entity = self.world.entity(slot);
+        let (id, kind) = match (operation, entity) {
+            (Operation::Delta, Some(entity)) if entity.tick < tick => (entity.id, entity.kind),
             (Operation::Spawn, None) => {
                 let kind = read_below(&mut frame.reader, POSITION_ORDER, classes.len())?;
                 (EntityId::new(slot, frame.reader.read(GENERATION_BITS)? as u16), kind)
@@ -117,10 +117,10 @@ impl FrameReader {
         self.field_bits.clear();
         self.field_bits.resize(schema.entities[kind].fields.len(), 0);
         let mut decoder = Decoder { reader: &mut frame.reader, field_bits: &mut self.field_bits };
-        match body {
-            Some(body) => decoder.delta(
+        match entity {
+            Some(entity) => decoder.delta(
                 &classes[kind].layout,
-                self.world.baseline(body, tick),
+                self.world.baseline(entity, tick),
                 &mut self.words,
             )?,
             None => decoder.whole(&classes[kind].layout, &mut self.words)?,

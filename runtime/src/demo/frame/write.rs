@@ -80,7 +80,7 @@ impl FrameWriter {
             WorldChange::State { id, kind, tick, state } => {
                 return self.push_state(id, kind, tick.min(self.tick), state);
             }
-            WorldChange::Removed { slot, .. } if self.world.body(slot).is_none() => return,
+            WorldChange::Removed { slot, .. } if self.world.entity(slot).is_none() => return,
             WorldChange::Removed { slot, is_hidden } => {
                 self.start(if is_hidden { Operation::Hide } else { Operation::Despawn });
                 self.write_slot(slot);
@@ -98,29 +98,30 @@ impl FrameWriter {
     }
 
     fn push_state(&mut self, id: EntityId, kind: usize, tick: u64, state: &[u64]) {
-        if self.world.body(id.slot()).is_some_and(|body| (body.id, body.kind) != (id, kind)) {
+        if self.world.entity(id.slot()).is_some_and(|entity| (entity.id, entity.kind) != (id, kind))
+        {
             self.push(WorldChange::Removed { slot: id.slot(), is_hidden: false });
         }
         self.end_run();
         state.clone_into(&mut self.state);
-        let (class, body) = (&self.world.version.classes[kind], self.world.body(id.slot()));
-        if body.is_some_and(|body| body.tick >= tick) {
+        let (class, entity) = (&self.world.version.classes[kind], self.world.entity(id.slot()));
+        if entity.is_some_and(|entity| entity.tick >= tick) {
             return;
         }
         // The server keeps no earlier state for a witness, so the comparison is made here.
-        if let Some(body) = body.filter(|_| class.viewer(state) == Viewer::Recorder) {
-            class.rested.set(&mut self.state, class.rested.get(&body.state));
-            if self.state == body.state {
+        if let Some(entity) = entity.filter(|_| class.viewer(state) == Viewer::Recorder) {
+            class.rested.set(&mut self.state, class.rested.get(&entity.state));
+            if self.state == entity.state {
                 return;
             }
-            class.rested.set(&mut self.state, (tick - body.tick > REST_TICKS).into());
+            class.rested.set(&mut self.state, (tick - entity.tick > REST_TICKS).into());
         }
-        self.start(if body.is_some() { Operation::Delta } else { Operation::Spawn });
+        self.start(if entity.is_some() { Operation::Delta } else { Operation::Spawn });
         self.write_slot(id.slot());
         self.bits.write_number(self.tick - tick, 0);
         let layout = &self.world.version.classes[kind].layout;
-        if let Some(body) = self.world.body(id.slot()) {
-            layout.write_delta(&self.state, self.world.baseline(body, tick), &mut self.bits);
+        if let Some(entity) = self.world.entity(id.slot()) {
+            layout.write_delta(&self.state, self.world.baseline(entity, tick), &mut self.bits);
         } else {
             self.bits.write_number(kind as u64, POSITION_ORDER);
             self.bits.write(id.generation().into(), GENERATION_BITS);
@@ -153,7 +154,7 @@ impl FrameWriter {
         if run.len() < TABLE_SNAPSHOT_ENTRIES {
             return run.iter().for_each(|entry| self.write_entry(table, entry));
         }
-        self.start(Operation::Copy);
+        self.start(Operation::TableSnapshot);
         self.bits.write_number(table as u64, POSITION_ORDER);
         self.write_counted(&write_table_snapshot(&run));
     }

@@ -122,7 +122,7 @@ impl ServerEndpoint {
         let mut present = self.world.replicator(slot);
         let replicator: &mut dyn Replicator = match &mut present {
             Some(replicator) => {
-                // Writing a packet can put a large entity on the lane, which then needs one too.
+                // Writing a packet can put a large entity on the internal channel, which then needs one too.
                 let mut is_new = true;
                 loop {
                     let connection = &mut peer.session.connection;

@@ -1,19 +1,19 @@
 //! What generated code calls to turn typed values into bytes and back.
 //!
 //! A generated `write_fields` or `read_fields` is one line a field, naming that field's
-//! [form](forms::Form). In a release build all of it is inlined into the entry points here, where
+//! [codec](fields::FieldCodec). In a release build all of it is inlined into the entry points here, where
 //! the cursor dissolves into constant shifts.
 
 pub(crate) mod blend;
 mod error;
 mod extent;
-pub mod forms;
+pub mod fields;
 mod reader;
 mod writer;
 
 use alloc::vec::Vec;
 
-use sendtable_schema::limits;
+use sendtable_schema::{fewest_bits, limits};
 
 pub use error::{DecodeError, EncodeError, Invalid};
 pub use extent::Extent;
@@ -25,22 +25,22 @@ use crate::{Protocol, Table, Wire};
 /// The Rust type of a `bits` field.
 pub type BitVec = bitvec::vec::BitVec<u8, bitvec::order::Lsb0>;
 
-/// Runs `$write` between a frame's id and its padding. These two are macros because a function
+/// Runs `$write` between an envelope's id and its padding. These two are macros because a function
 /// passed as a value is not always inlined, and the cursor then lives in memory.
 macro_rules! encode {
-    ($frame:expr, $write:path, $value:expr, $buffer:expr) => {{
-        let (frame, start): (Frame, _) = ($frame, $buffer.len());
-        let mut writer = Writer::new($buffer, frame.slot_bits);
-        writer.put(frame.id, frame.id_bits);
+    ($envelope:expr, $write:path, $value:expr, $buffer:expr) => {{
+        let (envelope, start): (Envelope, _) = ($envelope, $buffer.len());
+        let mut writer = Writer::new($buffer, envelope.slot_bits);
+        writer.put(envelope.id, envelope.id_bits);
         let (place, reason) = match $write($value, &mut writer) {
             Ok(()) => {
                 writer.align();
-                if ($buffer.len() - start) as u64 <= frame.max_size {
+                if ($buffer.len() - start) as u64 <= envelope.max_size {
                     return Ok(());
                 }
-                (frame.name, Invalid::TooLarge)
+                (envelope.name, Invalid::TooLarge)
             }
-            Err(reason) => (writer.place.unwrap_or(frame.name), reason),
+            Err(reason) => (writer.place.unwrap_or(envelope.name), reason),
         };
         $buffer.truncate(start);
         Err(EncodeError { place, reason })
@@ -48,11 +48,11 @@ macro_rules! encode {
 }
 
 macro_rules! decode {
-    ($frame:expr, $read:path, $bytes:expr) => {{
-        let frame: Frame = $frame;
-        frame.admit($bytes)?;
-        let mut reader = Reader::new($bytes, frame.slot_bits);
-        reader.take(frame.id_bits);
+    ($envelope:expr, $read:path, $bytes:expr) => {{
+        let envelope: Envelope = $envelope;
+        envelope.admit($bytes)?;
+        let mut reader = Reader::new($bytes, envelope.slot_bits);
+        reader.take(envelope.id_bits);
         let reason = match $read(&mut reader) {
             Ok(value) => match reader.finish() {
                 Ok(()) => return Ok(value.into()),
@@ -61,13 +61,13 @@ macro_rules! decode {
             // The zeros past the end may have looked like some other mistake.
             Err(reason) => reader.require(0).err().unwrap_or(reason),
         };
-        Err(DecodeError { place: reader.place.unwrap_or(frame.name), reason })
+        Err(DecodeError { place: reader.place.unwrap_or(envelope.name), reason })
     }};
 }
 
 /// What surrounds a value's fields.
 #[derive(Clone, Copy)]
-struct Frame {
+struct Envelope {
     name: &'static str,
     id: u64,
     id_bits: u32,
@@ -76,10 +76,10 @@ struct Frame {
     slot_bits: u32,
 }
 
-impl Frame {
+impl Envelope {
     #[inline(always)]
     fn bare(name: &'static str, max_entities: u32) -> Self {
-        let slot_bits = forms::width(u64::from(max_entities) - 1);
+        let slot_bits = fewest_bits(u64::from(max_entities) - 1).into();
         Self { name, id: 0, id_bits: 0, least_bits: 0, max_size: u64::MAX, slot_bits }
     }
 
@@ -112,9 +112,9 @@ pub trait Message<P: Protocol>: Wire {
 }
 
 #[inline(always)]
-fn frame<P: Protocol, M: Message<P>>() -> Frame {
-    let bare = Frame::of::<M>(P::MAX_ENTITIES);
-    Frame { id: M::ID.into(), id_bits: M::ID_BITS, max_size: M::MAX_SIZE, ..bare }
+fn envelope<P: Protocol, M: Message<P>>() -> Envelope {
+    let bare = Envelope::of::<M>(P::MAX_ENTITIES);
+    Envelope { id: M::ID.into(), id_bits: M::ID_BITS, max_size: M::MAX_SIZE, ..bare }
 }
 
 /// Appends a message's id and fields.
@@ -123,7 +123,7 @@ pub fn encode_message<P: Protocol, M: Message<P>>(
     message: &M,
     buffer: &mut Vec<u8>,
 ) -> Result<(), EncodeError> {
-    encode!(frame::<P, M>(), M::write_fields, message, buffer)
+    encode!(envelope::<P, M>(), M::write_fields, message, buffer)
 }
 
 /// Reads a message whose id is known to be `M`'s, and wraps it in its direction's enum.
@@ -131,7 +131,7 @@ pub fn encode_message<P: Protocol, M: Message<P>>(
 pub fn decode_message<P: Protocol, M: Message<P>, D: From<M>>(
     bytes: &[u8],
 ) -> Result<D, DecodeError> {
-    decode!(frame::<P, M>(), M::read_fields, bytes)
+    decode!(envelope::<P, M>(), M::read_fields, bytes)
 }
 
 /// The id at the start of a message, with zeros for any bits that are missing. It has at most 16.
@@ -153,28 +153,28 @@ pub fn encode_fields<P: Protocol, T: Wire>(
     value: &T,
     buffer: &mut Vec<u8>,
 ) -> Result<(), EncodeError> {
-    encode!(Frame::of::<T>(P::MAX_ENTITIES), T::write_fields, value, buffer)
+    encode!(Envelope::of::<T>(P::MAX_ENTITIES), T::write_fields, value, buffer)
 }
 
 /// The reverse of [`encode_fields`].
 pub fn decode_fields<P: Protocol, T: Wire>(bytes: &[u8]) -> Result<T, DecodeError> {
-    decode!(Frame::of::<T>(P::MAX_ENTITIES), T::read_fields, bytes)
+    decode!(Envelope::of::<T>(P::MAX_ENTITIES), T::read_fields, bytes)
 }
 
 /// Appends the data of a table's entry, padded to a byte.
 pub fn encode_data<T: Table>(data: &T::Data, buffer: &mut Vec<u8>) -> Result<(), EncodeError> {
-    encode!(Frame::bare(T::NAME, T::Protocol::MAX_ENTITIES), T::write_data, data, buffer)
+    encode!(Envelope::bare(T::NAME, T::Protocol::MAX_ENTITIES), T::write_data, data, buffer)
 }
 
 /// The reverse of [`encode_data`].
 pub fn decode_data<T: Table>(bytes: &[u8]) -> Result<T::Data, DecodeError> {
-    decode!(Frame::bare(T::NAME, T::Protocol::MAX_ENTITIES), T::read_data, bytes)
+    decode!(Envelope::bare(T::NAME, T::Protocol::MAX_ENTITIES), T::read_data, bytes)
 }
 
 pub(crate) fn as_received<T: Wire>(value: &T) -> Result<T, EncodeError> {
-    let frame = Frame::of::<T>(limits::ENTITIES);
-    let encode = |buffer: &mut Vec<u8>| encode!(frame, T::write_fields, value, buffer);
-    let decode = |bytes: &[u8]| decode!(frame, T::read_fields, bytes);
+    let envelope = Envelope::of::<T>(limits::ENTITIES);
+    let encode = |buffer: &mut Vec<u8>| encode!(envelope, T::write_fields, value, buffer);
+    let decode = |bytes: &[u8]| decode!(envelope, T::read_fields, bytes);
     let mut bytes = Vec::with_capacity(size_of::<T>() + 8);
     encode(&mut bytes)?;
     decode(&bytes).map_err(|DecodeError { place, reason }| EncodeError { place, reason })

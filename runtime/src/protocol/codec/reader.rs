@@ -9,7 +9,7 @@
 use core::hint::cold_path;
 
 use super::Invalid;
-use super::forms::Form;
+use super::fields::FieldCodec;
 
 /// What an eight-byte load holds at the worst bit offset.
 const LOAD_BITS: u32 = 57;
@@ -43,8 +43,12 @@ impl<'a> Reader<'a> {
 
     /// Reads a field, and gives its name to any failure.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn field<F: Form>(&mut self, place: &'static str, form: F) -> Result<F::Value, Invalid> {
-        match form.read(self) {
+    pub fn field<F: FieldCodec>(
+        &mut self,
+        place: &'static str,
+        codec: F,
+    ) -> Result<F::Value, Invalid> {
+        match codec.read(self) {
             Ok(value) => Ok(value),
             Err(reason) => {
                 cold_path();

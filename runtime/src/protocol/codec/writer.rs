@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::hint::cold_path;
 
 use super::Invalid;
-use super::forms::Form;
+use super::fields::FieldCodec;
 
 /// The encoder's cursor.
 pub struct Writer<'a> {
@@ -34,13 +34,13 @@ impl<'a> Writer<'a> {
 
     /// Writes a field, and gives its name to any failure.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn field<F: Form>(
+    pub fn field<F: FieldCodec>(
         &mut self,
         place: &'static str,
-        form: F,
+        codec: F,
         value: &F::Value,
     ) -> Result<(), Invalid> {
-        match form.write(value, self) {
+        match codec.write(value, self) {
             Ok(()) => Ok(()),
             Err(reason) => {
                 cold_path();

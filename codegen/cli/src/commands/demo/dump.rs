@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use sendtable::__tools::demo::{Event, Item};
+use sendtable::__tools::demo::{DemoEvent, Item};
 use sendtable::EntityId;
 use sendtable_schema::dynamic::{self, decode_fields, decode_message};
 use sendtable_schema::tree::{Data, Node, Pair};
@@ -66,15 +66,15 @@ fn check_type(schema: &Schema, name: &str) -> Result {
     Err(Failure::Usage(format!("the demo's schema has no message, entity or table {name}{hint}")))
 }
 
-fn type_name<'a>(schema: &'a Schema, event: Event<'_>) -> &'a str {
+fn type_name<'a>(schema: &'a Schema, event: DemoEvent<'_>) -> &'a str {
     match event {
-        Event::Level { .. } | Event::Loaded | Event::Synced => LEVEL,
-        Event::Entry { table, .. } => &schema.tables[table].name,
-        Event::Spawn { kind, .. }
-        | Event::Change { kind, .. }
-        | Event::Despawn { kind, .. }
-        | Event::Hide { kind, .. } => &schema.entities[kind].name,
-        Event::Message(bytes) => {
+        DemoEvent::Level { .. } | DemoEvent::Loaded | DemoEvent::Synced => LEVEL,
+        DemoEvent::Entry { table, .. } => &schema.tables[table].name,
+        DemoEvent::Spawn { kind, .. }
+        | DemoEvent::Change { kind, .. }
+        | DemoEvent::Despawn { kind, .. }
+        | DemoEvent::Hide { kind, .. } => &schema.entities[kind].name,
+        DemoEvent::Message(bytes) => {
             let message = schema.message_id(bytes).and_then(|id| schema.message(Side::Server, id));
             message.map_or("", |message| &message.record.name)
         }
@@ -89,10 +89,12 @@ fn line(schema: &Schema, name: &str, item: Item<'_>) -> Node {
         decoded("fields", tree, bytes)
     };
     let (event, details) = match item.event {
-        Event::Level { number, name } => ("level", vec![int("number", number), text("name", name)]),
-        Event::Loaded => ("loaded", Vec::new()),
-        Event::Synced => ("synced", Vec::new()),
-        Event::Entry { table, index, text: entry, data } => {
+        DemoEvent::Level { number, name } => {
+            ("level", vec![int("number", number), text("name", name)])
+        }
+        DemoEvent::Loaded => ("loaded", Vec::new()),
+        DemoEvent::Synced => ("synced", Vec::new()),
+        DemoEvent::Entry { table, index, text: entry, data } => {
             let mut details = vec![int("index", index), text("text", entry)];
             if let fields @ [field] = schema.tables[table].data_fields() {
                 let tree = decode_fields(fields, data).map(|values| values[0].to_tree(&field.ty));
@@ -100,17 +102,17 @@ fn line(schema: &Schema, name: &str, item: Item<'_>) -> Node {
             }
             ("entry", details)
         }
-        Event::Spawn { id, kind, fields } => ("spawn", vec![entity(id), state(kind, fields)]),
-        Event::Change { id, kind, fields, changed } => {
+        DemoEvent::Spawn { id, kind, fields } => ("spawn", vec![entity(id), state(kind, fields)]),
+        DemoEvent::Change { id, kind, fields, changed } => {
             let name = |&field: &usize| {
                 Data::Text(schema.entities[kind].fields[field].name.clone()).into()
             };
             let changed = Pair::new("changed", Data::List(changed.iter().map(name).collect()));
             ("change", vec![entity(id), changed, state(kind, fields)])
         }
-        Event::Despawn { id, .. } => ("despawn", vec![entity(id)]),
-        Event::Hide { id, .. } => ("hide", vec![entity(id)]),
-        Event::Message(bytes) => {
+        DemoEvent::Despawn { id, .. } => ("despawn", vec![entity(id)]),
+        DemoEvent::Hide { id, .. } => ("hide", vec![entity(id)]),
+        DemoEvent::Message(bytes) => {
             let tree = decode_message(schema, Side::Server, bytes)
                 .map(|(message, values)| Value::fields_to_tree(&values, &message.record.fields));
             ("message", vec![decoded("fields", tree, bytes)])

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use sendtable::__tools::demo::Event;
+use sendtable::__tools::demo::DemoEvent;
 use sendtable::DemoOrigin;
 use sendtable_schema::{printable, to_toml};
 
@@ -100,19 +100,22 @@ impl Summary {
         }
     }
 
-    fn count(&mut self, tick: u64, event: Event<'_>) {
+    fn count(&mut self, tick: u64, event: DemoEvent<'_>) {
         match event {
-            Event::Message(_) => self.messages += 1,
-            Event::Spawn { .. } => self.spawns += 1,
-            Event::Change { .. } => self.changes += 1,
-            Event::Entry { .. } => self.entries += 1,
-            Event::Level { name, .. } => {
+            DemoEvent::Message(_) => self.messages += 1,
+            DemoEvent::Spawn { .. } => self.spawns += 1,
+            DemoEvent::Change { .. } => self.changes += 1,
+            DemoEvent::Entry { .. } => self.entries += 1,
+            DemoEvent::Level { name, .. } => {
                 self.level_count += 1;
                 if self.levels.len() < LISTED_LEVELS {
                     self.levels.push(Level { tick, name: name.into() });
                 }
             }
-            Event::Loaded | Event::Synced | Event::Despawn { .. } | Event::Hide { .. } => {}
+            DemoEvent::Loaded
+            | DemoEvent::Synced
+            | DemoEvent::Despawn { .. }
+            | DemoEvent::Hide { .. } => {}
         }
     }
 

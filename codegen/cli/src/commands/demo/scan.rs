@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use sendtable::__tools::demo::{Frame, Inspector, Item};
+use sendtable::__tools::demo::{FrameSize, Inspector, Item};
 use sendtable::DemoError;
 
 use crate::failure::{Failure, Result};
@@ -55,7 +55,7 @@ impl Scan {
     }
 
     /// Shows `visit` the next frame's items. `None` is the end, or an error for [`Self::finish`].
-    pub fn next_frame(&mut self, mut visit: impl FnMut(Item<'_>)) -> Option<Frame> {
+    pub fn next_frame(&mut self, mut visit: impl FnMut(Item<'_>)) -> Option<FrameSize> {
         let frame = self.demo.next_frame(self.until, &mut visit);
         let frame = frame.map_err(|error| self.error = Some(error)).ok().flatten();
         let (read, len) = self.demo.progress();

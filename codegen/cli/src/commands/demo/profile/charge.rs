@@ -1,6 +1,6 @@
 //! Which part pays for which bits. The names in brackets are those that no schema can declare.
 
-use sendtable::__tools::demo::{Event, Item};
+use sendtable::__tools::demo::{DemoEvent, Item};
 use sendtable_schema::bits::BitReader;
 use sendtable_schema::dynamic::{scan_handles, skip_value};
 use sendtable_schema::{Field, Kind, Schema, Side, Type, fewest_bits};
@@ -14,18 +14,18 @@ pub fn frame(bits: u64, column: u64, payload: &mut Part) {
 
 pub fn item(schema: &Schema, item: Item<'_>, column: u64, payload: &mut Part) {
     match item.event {
-        Event::Level { .. } | Event::Loaded | Event::Synced => {
+        DemoEvent::Level { .. } | DemoEvent::Loaded | DemoEvent::Synced => {
             payload.part("framing").add_to("(levels)", column, item.bits);
         }
-        Event::Entry { table, .. } => {
+        DemoEvent::Entry { table, .. } => {
             payload.part("tables").part(&schema.tables[table].name).add(column, item.bits);
         }
-        Event::Spawn { kind, .. } => entity(schema, kind, "(spawns)", item, column, payload),
-        Event::Change { kind, .. } => entity(schema, kind, "(headers)", item, column, payload),
-        Event::Despawn { kind, .. } | Event::Hide { kind, .. } => {
+        DemoEvent::Spawn { kind, .. } => entity(schema, kind, "(spawns)", item, column, payload),
+        DemoEvent::Change { kind, .. } => entity(schema, kind, "(headers)", item, column, payload),
+        DemoEvent::Despawn { kind, .. } | DemoEvent::Hide { kind, .. } => {
             entity(schema, kind, "(removals)", item, column, payload);
         }
-        Event::Message(bytes) => {
+        DemoEvent::Message(bytes) => {
             message(schema, bytes, item.bits, column, payload.part("messages"))
         }
     }

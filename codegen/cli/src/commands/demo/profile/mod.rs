@@ -7,7 +7,7 @@ mod tree;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use sendtable::__tools::demo::Event;
+use sendtable::__tools::demo::DemoEvent;
 use sendtable::DemoOrigin;
 use sendtable_codegen::__private::write_if_changed;
 
@@ -83,7 +83,7 @@ impl Profile {
             let frame = scan.next_frame(|item| {
                 charged += item.bits;
                 charge::item(&schema, item, timeline.column(item.tick), &mut payload);
-                if let (Event::Level { name, .. }, true) =
+                if let (DemoEvent::Level { name, .. }, true) =
                     (item.event, levels.len() < MARKED_LEVELS)
                 {
                     levels.push((item.tick, name.to_owned()));

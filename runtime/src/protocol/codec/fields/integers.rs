@@ -2,14 +2,16 @@
 
 use core::marker::PhantomData;
 
-use super::{Form, Invalid, Reader, Writer, width};
+use sendtable_schema::bits::{fewest_bits, unzigzag, zigzag};
+
+use super::{FieldCodec, Invalid, Reader, Writer};
 use crate::protocol::codec::blend;
 
 /// `bool`.
 #[derive(Clone, Copy)]
 pub struct Bool;
 
-impl Form for Bool {
+impl FieldCodec for Bool {
     type Value = bool;
 
     #[inline(always)]
@@ -88,12 +90,12 @@ impl<T: Integer> Int<T> {
     }
 }
 
-impl<T: Integer> Form for Int<T> {
+impl<T: Integer> FieldCodec for Int<T> {
     type Value = T;
 
     #[inline(always)]
     fn min_bits(self) -> u64 {
-        width(self.span).into()
+        fewest_bits(self.span).into()
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -105,13 +107,13 @@ impl<T: Integer> Form for Int<T> {
             }
             distance = if *value < T::narrow(self.min) { 0 } else { self.span };
         }
-        writer.put(distance ^ self.flip(), width(self.span));
+        writer.put(distance ^ self.flip(), fewest_bits(self.span).into());
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(self, reader: &mut Reader<'_>) -> Result<T, Invalid> {
-        let distance = reader.take(width(self.span)) ^ self.flip();
+        let distance = reader.take(fewest_bits(self.span).into()) ^ self.flip();
         if distance > self.span {
             return Err(Invalid::OutOfRange);
         }
@@ -140,7 +142,7 @@ fn blend_integer<T: Integer>(value: &mut T, next: T, t: f32) {
 #[derive(Clone, Copy)]
 pub struct Varint;
 
-impl Form for Varint {
+impl FieldCodec for Varint {
     type Value = u64;
 
     #[inline(always)]
@@ -170,7 +172,7 @@ impl Form for Varint {
 #[derive(Clone, Copy)]
 pub struct Svarint;
 
-impl Form for Svarint {
+impl FieldCodec for Svarint {
     type Value = i64;
 
     #[inline(always)]
@@ -180,14 +182,13 @@ impl Form for Svarint {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(self, value: &i64, writer: &mut Writer<'_>) -> Result<(), Invalid> {
-        writer.varint((value << 1 ^ value >> 63) as u64);
+        writer.varint(zigzag(*value));
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(self, reader: &mut Reader<'_>) -> Result<i64, Invalid> {
-        let zigzag = reader.varint()?;
-        Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+        Ok(unzigzag(reader.varint()?))
     }
 
     fn blend(self, value: &mut i64, next: &i64, t: f32, all: bool) {

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use sendtable_schema::quantise::{self, Grid};
 
-use super::{Form, Invalid, Reader, Writer};
+use super::{FieldCodec, Invalid, Reader, Writer};
 use crate::protocol::codec::blend;
 
 /// `f32` or `f64`.
@@ -94,7 +94,7 @@ impl<T: Real> Raw<T> {
     }
 }
 
-impl<T: Real> Form for Raw<T> {
+impl<T: Real> FieldCodec for Raw<T> {
     type Value = T;
 
     #[inline(always)]
@@ -137,11 +137,11 @@ impl<T: Real> Stepped<T> {
 
     #[inline(always)]
     fn bits(self) -> u32 {
-        super::width(self.grid.max_code())
+        sendtable_schema::fewest_bits(self.grid.max_code()).into()
     }
 }
 
-impl<T: Real> Form for Stepped<T> {
+impl<T: Real> FieldCodec for Stepped<T> {
     type Value = T;
 
     #[inline(always)]
@@ -184,7 +184,7 @@ impl<T: Real> Form for Stepped<T> {
 #[derive(Clone, Copy)]
 pub struct Angle(pub u8);
 
-impl Form for Angle {
+impl FieldCodec for Angle {
     type Value = f32;
 
     #[inline(always)]
@@ -217,7 +217,7 @@ impl Form for Angle {
 #[derive(Clone, Copy)]
 pub struct Quat(pub u8);
 
-impl Form for Quat {
+impl FieldCodec for Quat {
     type Value = [f32; 4];
 
     #[inline(always)]
@@ -255,7 +255,7 @@ impl Form for Quat {
 #[derive(Clone, Copy)]
 pub struct Normal(pub u8);
 
-impl Form for Normal {
+impl FieldCodec for Normal {
     type Value = [f32; 3];
 
     #[inline(always)]

@@ -4,14 +4,16 @@ use core::marker::PhantomData;
 
 use sendtable_schema::GENERATION_BITS;
 
-use super::{Form, Invalid, Reader, Writer, width};
+use sendtable_schema::fewest_bits;
+
+use super::{FieldCodec, Invalid, Reader, Writer};
 use crate::{EntityId, Entry, Id, Table, Tick};
 
 /// `ref`.
 #[derive(Clone, Copy)]
 pub struct AnyRef;
 
-impl Form for AnyRef {
+impl FieldCodec for AnyRef {
     type Value = EntityId;
 
     #[inline(always)]
@@ -36,12 +38,12 @@ impl Form for AnyRef {
     }
 }
 
-marker_form! {
+marker_codec! {
     /// `ref<E>`.
     RefTo, ref_to
 }
 
-impl<E> Form for RefTo<E> {
+impl<E> FieldCodec for RefTo<E> {
     type Value = Id<E>;
 
     #[inline(always)]
@@ -60,17 +62,17 @@ impl<E> Form for RefTo<E> {
     }
 }
 
-marker_form! {
+marker_codec! {
     /// `entry<T>`.
     EntryOf, entry_of
 }
 
 impl<T: Table> EntryOf<T> {
-    const INDEX_BITS: u32 = width(T::MAX as u64 - 1);
+    const INDEX_BITS: u32 = fewest_bits(T::MAX as u64 - 1) as u32;
     const STAMP_BITS: u32 = if T::KEEP { 1 } else { 8 };
 }
 
-impl<T: Table> Form for EntryOf<T> {
+impl<T: Table> FieldCodec for EntryOf<T> {
     type Value = Entry<T>;
 
     #[inline(always)]
@@ -100,7 +102,7 @@ impl<T: Table> Form for EntryOf<T> {
 #[derive(Clone, Copy)]
 pub struct Ticks;
 
-impl Form for Ticks {
+impl FieldCodec for Ticks {
     type Value = Tick;
 
     #[inline(always)]

@@ -6,16 +6,16 @@ use alloc::vec::Vec;
 
 use bitvec::field::BitField;
 
-use super::{Form, Invalid, Limit, Reader, Writer};
+use super::{FieldCodec, Invalid, Limit, Reader, Writer};
 use crate::BitVec;
 
 macro_rules! limited {
-    ($($(#[$doc:meta])* $form:ident)*) => {$(
+    ($($(#[$doc:meta])* $codec:ident)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
-        pub struct $form(Limit);
+        pub struct $codec(Limit);
 
-        impl $form {
+        impl $codec {
             /// At most `max` bytes.
             #[inline(always)]
             pub fn new(max: u32, clamp: bool) -> Self {
@@ -41,7 +41,7 @@ fn fitted(text: &str, limit: Limit) -> Result<&[u8], Invalid> {
     Ok(&text.as_bytes()[..if limit.clamp { text.floor_char_boundary(len) } else { len }])
 }
 
-impl Form for Text {
+impl FieldCodec for Text {
     type Value = String;
 
     #[inline(always)]
@@ -64,7 +64,7 @@ impl Form for Text {
     }
 }
 
-impl Form for Bytes {
+impl FieldCodec for Bytes {
     type Value = Vec<u8>;
 
     #[inline(always)]
@@ -87,7 +87,7 @@ impl Form for Bytes {
     }
 }
 
-impl Form for CText {
+impl FieldCodec for CText {
     type Value = String;
 
     #[inline(always)]
@@ -137,7 +137,7 @@ impl Bits {
     }
 }
 
-impl Form for Bits {
+impl FieldCodec for Bits {
     type Value = BitVec;
 
     #[inline(always)]

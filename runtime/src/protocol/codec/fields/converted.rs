@@ -1,40 +1,40 @@
 //! A user's own Rust type in place of the declared one.
 
-use super::{Form, Invalid, Reader, Writer};
+use super::{FieldCodec, Invalid, Reader, Writer};
 
-/// A form whose value passes through a pair of conversions.
-pub struct Converted<T, F: Form, Back> {
-    form: F,
+/// A codec whose value passes through a pair of conversions.
+pub struct Converted<T, F: FieldCodec, Back> {
+    codec: F,
     to_wire: fn(&T) -> F::Value,
     from_wire: fn(F::Value) -> Back,
 }
 
-impl<T, F: Form, Back> Clone for Converted<T, F, Back> {
+impl<T, F: FieldCodec, Back> Clone for Converted<T, F, Back> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T, F: Form, Back> Copy for Converted<T, F, Back> {}
+impl<T, F: FieldCodec, Back> Copy for Converted<T, F, Back> {}
 
 /// Converts through a module's `to_wire` and `from_wire`.
 #[inline(always)]
-pub fn with<T, F: Form, Back: Outcome<T>>(
-    form: F,
+pub fn with<T, F: FieldCodec, Back: Outcome<T>>(
+    codec: F,
     to_wire: fn(&T) -> F::Value,
     from_wire: fn(F::Value) -> Back,
 ) -> Converted<T, F, Back> {
-    Converted { form, to_wire, from_wire }
+    Converted { codec, to_wire, from_wire }
 }
 
 /// Converts with `From` to the wire and `TryFrom` from it.
 #[inline(always)]
-pub fn converted<T, F>(form: F) -> Converted<T, F, Option<T>>
+pub fn converted<T, F>(codec: F) -> Converted<T, F, Option<T>>
 where
     T: Clone + TryFrom<F::Value>,
-    F: Form<Value: From<T>>,
+    F: FieldCodec<Value: From<T>>,
 {
-    with(form, |value: &T| value.clone().into(), |wire| T::try_from(wire).ok())
+    with(codec, |value: &T| value.clone().into(), |wire| T::try_from(wire).ok())
 }
 
 /// What `from_wire` may return.
@@ -70,22 +70,22 @@ impl<T, E> Outcome<T> for Result<T, E> {
     }
 }
 
-impl<T, F: Form, Back: Outcome<T>> Form for Converted<T, F, Back> {
+impl<T, F: FieldCodec, Back: Outcome<T>> FieldCodec for Converted<T, F, Back> {
     type Value = T;
 
     #[inline(always)]
     fn min_bits(self) -> u64 {
-        self.form.min_bits()
+        self.codec.min_bits()
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(self, value: &T, writer: &mut Writer<'_>) -> Result<(), Invalid> {
-        self.form.write(&(self.to_wire)(value), writer)
+        self.codec.write(&(self.to_wire)(value), writer)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(self, reader: &mut Reader<'_>) -> Result<T, Invalid> {
-        let wire = self.form.read(reader)?;
+        let wire = self.codec.read(reader)?;
         // The user's code never sees the zeros that stand for missing input.
         reader.require(0)?;
         (self.from_wire)(wire).accepted().ok_or(Invalid::Conversion)
@@ -93,7 +93,7 @@ impl<T, F: Form, Back: Outcome<T>> Form for Converted<T, F, Back> {
 
     fn blend(self, value: &mut T, next: &T, t: f32, all: bool) {
         let mut wire = (self.to_wire)(value);
-        self.form.blend(&mut wire, &(self.to_wire)(next), t, all);
+        self.codec.blend(&mut wire, &(self.to_wire)(next), t, all);
         if let Some(blended) = (self.from_wire)(wire).accepted() {
             *value = blended;
         }

@@ -1,16 +1,16 @@
-//! Forms made of other forms.
+//! Codecs made of other codecs.
 
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use super::{Form, Invalid, Limit, Reader, Writer};
+use super::{FieldCodec, Invalid, Limit, Reader, Writer};
 use crate::Wire;
 
 /// The data of a table that has none.
 #[derive(Clone, Copy)]
 pub struct Nothing;
 
-impl Form for Nothing {
+impl FieldCodec for Nothing {
     type Value = ();
 
     fn min_bits(self) -> u64 {
@@ -26,12 +26,12 @@ impl Form for Nothing {
     }
 }
 
-marker_form! {
+marker_codec! {
     /// A struct or an enum, in place.
     Nested, nested
 }
 
-impl<T: Wire> Form for Nested<T> {
+impl<T: Wire> FieldCodec for Nested<T> {
     type Value = T;
 
     #[inline(always)]
@@ -58,7 +58,7 @@ impl<T: Wire> Form for Nested<T> {
 #[derive(Clone, Copy)]
 pub struct Optional<F>(pub F);
 
-impl<F: Form> Form for Optional<F> {
+impl<F: FieldCodec> FieldCodec for Optional<F> {
     type Value = Option<F::Value>;
 
     #[inline(always)]
@@ -94,31 +94,37 @@ impl<F: Form> Form for Optional<F> {
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn write_items<F: Form>(
-    form: F,
+fn write_items<F: FieldCodec>(
+    codec: F,
     items: &[F::Value],
     writer: &mut Writer<'_>,
 ) -> Result<(), Invalid> {
     writer.settle();
     for item in items {
-        form.write(item, writer)?;
+        codec.write(item, writer)?;
         writer.settle();
     }
     Ok(())
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn read_item<F: Form>(form: F, reader: &mut Reader<'_>) -> Result<F::Value, Invalid> {
+fn read_item<F: FieldCodec>(codec: F, reader: &mut Reader<'_>) -> Result<F::Value, Invalid> {
     reader.settle();
-    let item = form.read(reader);
+    let item = codec.read(reader);
     reader.settle();
     item
 }
 
 /// Items are matched by position, which means nothing once the length has changed.
-fn blend_items<F: Form>(form: F, items: &mut [F::Value], next: &[F::Value], t: f32, all: bool) {
+fn blend_items<F: FieldCodec>(
+    codec: F,
+    items: &mut [F::Value],
+    next: &[F::Value],
+    t: f32,
+    all: bool,
+) {
     if items.len() == next.len() {
-        items.iter_mut().zip(next).for_each(|(item, next)| form.blend(item, next, t, all));
+        items.iter_mut().zip(next).for_each(|(item, next)| codec.blend(item, next, t, all));
     }
 }
 
@@ -137,7 +143,7 @@ impl<F> List<F> {
     }
 }
 
-impl<F: Form> Form for List<F> {
+impl<F: FieldCodec> FieldCodec for List<F> {
     type Value = Vec<F::Value>;
 
     #[inline(always)]
@@ -173,7 +179,7 @@ impl<F: Form> Form for List<F> {
 #[derive(Clone, Copy)]
 pub struct Array<F, const N: usize>(pub F);
 
-impl<F: Form, const N: usize> Form for Array<F, N> {
+impl<F: FieldCodec, const N: usize> FieldCodec for Array<F, N> {
     type Value = [F::Value; N];
 
     #[inline(always)]
@@ -204,7 +210,7 @@ impl<F: Form, const N: usize> Form for Array<F, N> {
 #[derive(Clone, Copy)]
 pub struct ScalarArray<F, const N: usize>(pub F);
 
-impl<F: Form<Value: Copy + Default>, const N: usize> Form for ScalarArray<F, N> {
+impl<F: FieldCodec<Value: Copy + Default>, const N: usize> FieldCodec for ScalarArray<F, N> {
     type Value = [F::Value; N];
 
     #[inline(always)]
@@ -255,7 +261,7 @@ impl<F: Form<Value: Copy + Default>, const N: usize> Form for ScalarArray<F, N> 
 #[derive(Clone, Copy)]
 pub struct ByteArray<const N: usize>;
 
-impl<const N: usize> Form for ByteArray<N> {
+impl<const N: usize> FieldCodec for ByteArray<N> {
     type Value = [u8; N];
 
     #[inline(always)]

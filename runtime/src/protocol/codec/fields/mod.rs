@@ -1,26 +1,26 @@
-//! The layouts of the schema language, one small value for each.
+//! The field types of the schema language, with one small codec value for each.
 //!
-//! Generated code builds a form from literals where it uses it, so its options are constants.
+//! Generated code builds a codec from literals where it uses it, so its options are constants.
 
-/// Declares a form that only names a type, and so asks nothing of it to be `Copy`.
-macro_rules! marker_form {
-    ($(#[$doc:meta])* $form:ident, $make:ident) => {
+/// Declares a codec that only names a type, and so asks nothing of it to be `Copy`.
+macro_rules! marker_codec {
+    ($(#[$doc:meta])* $codec:ident, $make:ident) => {
         $(#[$doc])*
-        pub struct $form<T>(PhantomData<fn() -> T>);
+        pub struct $codec<T>(PhantomData<fn() -> T>);
 
         $(#[$doc])*
         #[inline(always)]
-        pub fn $make<T>() -> $form<T> {
-            $form(PhantomData)
+        pub fn $make<T>() -> $codec<T> {
+            $codec(PhantomData)
         }
 
-        impl<T> Clone for $form<T> {
+        impl<T> Clone for $codec<T> {
             fn clone(&self) -> Self {
                 *self
             }
         }
 
-        impl<T> Copy for $form<T> {}
+        impl<T> Copy for $codec<T> {}
     };
 }
 
@@ -38,10 +38,12 @@ pub use handles::{AnyRef, Ticks, entry_of, ref_to};
 pub use integers::{Bool, Int, Svarint, Varint};
 pub use text::{Bits, Bytes, CText, Text};
 
+use sendtable_schema::fewest_bits;
+
 use super::{Invalid, Reader, Writer};
 
 /// How values of one Rust type lie on the wire.
-pub trait Form: Copy {
+pub trait FieldCodec: Copy {
     /// The Rust type.
     type Value;
 
@@ -58,12 +60,6 @@ pub trait Form: Copy {
     fn blend(self, _value: &mut Self::Value, _next: &Self::Value, _t: f32, _all: bool) {}
 }
 
-/// The fewest bits that hold `largest`.
-#[inline(always)]
-pub(super) const fn width(largest: u64) -> u32 {
-    u64::BITS - largest.leading_zeros()
-}
-
 /// The most items in a value, and what becomes of a longer one.
 #[derive(Clone, Copy)]
 struct Limit {
@@ -74,7 +70,7 @@ struct Limit {
 impl Limit {
     #[inline(always)]
     fn bits(self) -> u32 {
-        width(self.max.into())
+        fewest_bits(self.max.into()).into()
     }
 
     /// How many of `len` items to send.
