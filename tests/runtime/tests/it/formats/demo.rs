@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::Cursor;
 
-use sendtable::__tools::demo::{Event, Inspector};
+use sendtable::__tools::demo::{DemoEvent, Inspector};
 use sendtable::{DemoOrigin, Playback, Tick};
 
 use crate::formats::script::{START, TICK_RATE};
@@ -76,19 +76,19 @@ fn the_committed_demo_has_every_record_and_operation() {
 
     let mut inspector = Inspector::open(Cursor::new(FORMAT_1)).unwrap();
     let (mut operations, mut ticks) = (BTreeSet::new(), Vec::new());
-    let mut note = |event: Event<'_>, bits| {
+    let mut note = |event: DemoEvent<'_>, bits| {
         operations.insert(match event {
-            Event::Change { .. } => 0,
-            Event::Message(_) => 2,
-            Event::Spawn { .. } => 3,
-            Event::Despawn { .. } => 4,
-            Event::Hide { .. } => 5,
-            Event::Entry { .. } if bits > 0 => 6,
+            DemoEvent::Change { .. } => 0,
+            DemoEvent::Message(_) => 2,
+            DemoEvent::Spawn { .. } => 3,
+            DemoEvent::Despawn { .. } => 4,
+            DemoEvent::Hide { .. } => 5,
+            DemoEvent::Entry { .. } if bits > 0 => 6,
             // The first entry of a copy pays for the others.
-            Event::Entry { .. } => 7,
-            Event::Level { .. } => 8,
-            Event::Loaded => 9,
-            Event::Synced => 10,
+            DemoEvent::Entry { .. } => 7,
+            DemoEvent::Level { .. } => 8,
+            DemoEvent::Loaded => 9,
+            DemoEvent::Synced => 10,
         });
     };
     while let Some(frame) =

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sendtable::{Address, Endpoint, MAX_DATAGRAM_BYTES, Time};
+use sendtable::{Endpoint, MAX_DATAGRAM_BYTES, Time};
 
 use crate::formats::guest::Guest;
 use crate::formats::host::Host;

@@ -3,8 +3,8 @@
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
 use sendtable::__tools::PacketFormat;
 use sendtable::{
-    Address, Admission, Client, ClientConfig, ClientEvent, Encryption, Endpoint,
-    MAX_DATAGRAM_BYTES, Server, ServerConfig, ServerEvent, Time,
+    Admission, Client, ClientConfig, ClientEvent, Encryption, Endpoint, MAX_DATAGRAM_BYTES, Server,
+    ServerConfig, ServerEvent, Time,
 };
 use snow::resolvers::{DefaultResolver, FallbackResolver, RingResolver};
 

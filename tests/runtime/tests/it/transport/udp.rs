@@ -10,7 +10,6 @@ use sendtable::{
 use crate::support::client_events;
 use crate::support::protocols::probe::{Blob, FromServer, Probe};
 use crate::transport::loopback::run_until;
-use crate::transport::simulated::*;
 
 /// Connects to `name`, gets a message of many datagrams, and returns where the server saw it.
 fn download(socket: &mut Udp, name: &str) -> SocketAddr {
