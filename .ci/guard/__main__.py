@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 
+import committed
 import names
 import play
 import programs
@@ -19,6 +20,7 @@ CHECKS: dict[str, Callable[[Release], str]] = {
     "play": play.check,
     "names": names.check,
     "programs": programs.check,
+    "committed": committed.check,
 }
 
 
