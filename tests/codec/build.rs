@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let generated = sendtable_codegen::Builder::new().generate(&path)?;
     fs::write(path.with_extension("sendtable.rs"), generated)?;
-    for name in ["awkward", "cases", "everything"] {
+    for name in ["awkward", "blending", "cases", "everything"] {
         sendtable_codegen::compile(format!("schemas/{name}.toml"))?;
     }
     Ok(())

@@ -10,6 +10,11 @@ mod unused {
     sendtable::include_protocol!("awkward");
 }
 
+/// Every type that can be interpolated.
+pub mod blending {
+    sendtable::include_protocol!("blending");
+}
+
 /// One small message for each edge of the codec.
 pub mod cases {
     sendtable::include_protocol!("cases");

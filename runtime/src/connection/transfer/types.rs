@@ -5,6 +5,18 @@
 pub struct TransferId(u64);
 
 impl TransferId {
+    /// The id as a number, for bindings to other languages.
+    #[doc(hidden)]
+    pub fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The reverse of [`Self::to_bits`].
+    #[doc(hidden)]
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
     pub(super) fn outgoing(number: u64) -> Self {
         Self(number << 1)
     }

@@ -1,6 +1,7 @@
 //! Generated code against the schema-driven codec, an oracle and pinned bytes.
 
 mod agreement;
+mod blending;
 mod derives;
 mod edges;
 mod json;

@@ -8,4 +8,5 @@ mod soak;
 mod source;
 mod support;
 mod transport;
+mod untyped;
 mod versions;

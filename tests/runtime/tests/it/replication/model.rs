@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use fastrand::Rng;
+use sendtable::__tools::PacketFormat;
 use sendtable::sim::{Conditions, Match};
 use sendtable::{
     Client, ClientEvent, EntityChange, EntityId, Entry, Id, PeerId, ServerEvent, Wire,
 };
 
-use crate::replication::without_secrets;
+use crate::replication::{player, without_secrets};
 use crate::support::matches::*;
 use crate::support::protocols::game::{
     Assets, FromServer, Game, Item, Marker, Player, Point, Settings, Sound, Stance,
@@ -87,7 +88,10 @@ fn play(seed: u64) {
     let mut random = Rng::with_seed(seed);
     let config = server_config().history_ticks([2, 10, 64][random.usize(..3)]);
     let mut game = Match::new(seed, config).unwrap();
-    let peers = (0..CLIENTS).map(|_| game.join(client_config(), link(5)).1).collect();
+    // Clients of every packet format share one server.
+    let formats = PacketFormat::ALL.into_iter().cycle().skip(seed as usize).take(CLIENTS);
+    let configs = formats.map(|format| client_config().newest_packet_format(format));
+    let peers = configs.map(|config| game.join(config, link(5)).1).collect();
     for client in 0..CLIENTS {
         game.network.set_conditions(game.client_node(client), faults(&mut random));
     }

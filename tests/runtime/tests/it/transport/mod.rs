@@ -11,6 +11,7 @@ mod handshake;
 mod loopback;
 mod moving;
 mod outside;
+mod packet_formats;
 mod queries;
 mod sending;
 mod service;
