@@ -1,8 +1,8 @@
 //! The ends of a connection: by either side's choice, by silence, or by a broken rule.
 
 use super::clock::{MILLISECOND, NEVER, Nanos, SECOND};
-use super::flow::Piece;
 use super::frame::{self, Writer};
+use super::recovery::{LONGEST_DELAY, Piece};
 use super::{Connection, Violation};
 
 /// The most that a close can carry for the peer.
@@ -167,7 +167,7 @@ impl Connection {
     pub(super) fn write_farewell(&mut self, now: Nanos, out: &mut Writer<'_>) {
         match &mut self.state {
             State::Telling { payload, tries_left, next_at } if now >= *next_at => {
-                let interval = self.rtt.smoothed() + 2 * super::acks::LONGEST_DELAY;
+                let interval = self.rtt.smoothed() + 2 * LONGEST_DELAY;
                 *next_at = now + interval.min(LONGEST_CLOSE_INTERVAL);
                 *tries_left -= 1;
                 self.acks.write(now, out);

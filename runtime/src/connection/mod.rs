@@ -4,18 +4,14 @@
 //! allows, with a short cut in `light`. `receive` unpacks the peer's packets, and `recovery` acts
 //! on acks and their absence.
 
-mod acks;
+mod channels;
 mod clock;
 mod closing;
 mod config;
 mod cursor;
-mod flow;
+mod fast_path;
 mod format;
 mod frame;
-mod lanes;
-mod layout;
-mod ledger;
-mod light;
 mod queue;
 mod ranges;
 mod receive;
@@ -29,24 +25,23 @@ mod transmit;
 
 use std::sync::Arc;
 
-use self::acks::Acks;
+use self::channels::{Assemblies, Inbox, Lanes};
+pub(crate) use self::channels::{
+    ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, Route,
+};
 use self::clock::{Clock, NEVER, Nanos, span};
 use self::closing::State;
 pub(crate) use self::closing::{CloseCause, MAX_CLOSE_BYTES};
 pub use self::config::ConnectionConfig;
 pub(crate) use self::config::Path;
 pub(crate) use self::cursor::{ByteReader, concat};
-use self::flow::{Bucket, Congestion, History, LOWEST_RATE_CAP, LossRate, Mtu, Rtt};
 pub use self::format::PacketFormat;
-use self::lanes::{Assemblies, Inbox, Lanes};
-pub(crate) use self::layout::{
-    ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, Route,
-};
-use self::ledger::Ledger;
+use self::recovery::{Acks, Bucket, Congestion, History, LOWEST_RATE_CAP, LossRate, Mtu, Rtt};
 pub(crate) use self::replicator::{
     Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
     USEFUL_STATE_FRAME_BYTES,
 };
+use self::stats::Ledger;
 pub use self::stats::{
     Budget, ChannelStats, ConnectionStats, DropReason, Drops, MessageStats, PacketOutcome,
     PacketSample, Traffic,

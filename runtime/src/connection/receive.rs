@@ -1,13 +1,11 @@
 //! Unpacking the peer's packets.
 
+use super::channels::{ChannelLayout, Inbox, LaneSpec, Owner};
 use super::clock::Nanos;
 use super::closing::{CloseCause, LastWord, MAX_CLOSE_BYTES, State};
 use super::frame::{Frame, Reader};
-use super::lanes::Inbox;
-use super::layout::{ChannelLayout, LaneSpec, Owner};
-use super::ledger::{Bar, Ledger, Stamp};
 use super::replicator::{FrameRejection, Replicator};
-use super::stats::PacketOutcome;
+use super::stats::{Bar, Ledger, PacketOutcome, Stamp};
 use super::{Connection, Violation};
 use crate::Time;
 

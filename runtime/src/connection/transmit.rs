@@ -3,13 +3,13 @@
 //! A packet holds, in this order: an ack, credits, the replicator's section, messages, and redundant
 //! copies in whatever room is left.
 
+use super::channels::{Backlog, Packing};
 use super::clock::{MILLISECOND, NEVER, Nanos, SECOND};
 use super::closing::State;
-use super::flow::{Fate, SMALLEST_DATAGRAM_BYTES, Sent};
 use super::frame::{self, LONGEST_HEADER_BYTES, SECTION_HEADER_BYTES, Writer};
-use super::lanes::{Backlog, Packing};
-use super::ledger::{Bar, Stamp};
+use super::recovery::{Fate, SMALLEST_DATAGRAM_BYTES, Sent};
 use super::replicator::{Demand, Replicator};
+use super::stats::{Bar, Stamp};
 use super::{Connection, MAX_DATAGRAM_BYTES, Packet, Timers, USEFUL_STATE_FRAME_BYTES};
 use crate::Time;
 

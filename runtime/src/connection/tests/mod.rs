@@ -1,10 +1,10 @@
 //! Two connections joined by simulated links, for what the public API cannot reach.
 
+mod fast_path;
 mod golden;
 mod hostile;
-mod light;
 mod model;
-mod riding;
+mod replicator;
 
 use std::collections::HashSet;
 use std::time::Duration;

@@ -21,9 +21,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use self::types::{TransferError, TransferEvent, TransferId, TransferProgress};
+use super::channels::{ChannelLayout, Lanes};
 use super::frame::{Writer, push_varint};
-use super::lanes::Lanes;
-use super::layout::ChannelLayout;
 use super::queue::ByteQueue;
 
 const OFFER: u8 = 0;

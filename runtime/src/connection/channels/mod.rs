@@ -6,6 +6,7 @@
 mod assembly;
 mod inbox;
 mod latest;
+mod layout;
 mod receiver;
 mod scheduler;
 mod sender;
@@ -16,16 +17,19 @@ use sendtable_schema::Delivery;
 pub(super) use self::assembly::Assemblies;
 pub(super) use self::inbox::Inbox;
 use self::latest::Latest;
+pub(crate) use self::layout::{
+    ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, Route,
+};
+pub(super) use self::layout::{LaneSpec, Owner};
 pub(super) use self::receiver::Receiver;
 pub(super) use self::scheduler::{Backlog, Lanes};
 pub(super) use self::sender::Sender;
 use self::unreliable::Unreliable;
 use super::clock::Nanos;
-use super::flow::History;
 use super::frame::Writer;
-use super::layout::LaneSpec;
-use super::ledger::Ledger;
+use super::recovery::History;
 use super::replicator::{DependencyState, DependencyToken, Replicator};
+use super::stats::Ledger;
 
 /// The packet being built, and what a lane needs in order to add to it.
 pub(super) struct Packing<'a> {

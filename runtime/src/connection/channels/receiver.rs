@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use sendtable_schema::Delivery;
 
+use super::layout::LaneSpec;
 use crate::connection::Violation;
 use crate::connection::frame::{Reader, varint_len};
-use crate::connection::layout::LaneSpec;
 use crate::connection::queue::ByteQueue;
 use crate::connection::ranges::RangeSet;
 use crate::connection::replicator::FrameRejection;

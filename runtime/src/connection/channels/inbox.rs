@@ -4,10 +4,9 @@ use std::collections::VecDeque;
 
 use sendtable_schema::Delivery;
 
-use crate::connection::layout::{LaneSpec, Route};
-use crate::connection::ledger::Ledger;
+use super::layout::{LaneSpec, Route};
 use crate::connection::queue::ByteQueue;
-use crate::connection::stats::DropReason;
+use crate::connection::stats::{DropReason, Ledger};
 
 /// Reliable messages are bounded by their windows, and all the others by this.
 const UNRELIABLE_BYTES: usize = 1 << 20;

@@ -5,10 +5,9 @@ use std::collections::VecDeque;
 use super::Packing;
 use crate::connection::clock::{NEVER, Nanos};
 use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer};
-use crate::connection::ledger::Ledger;
 use crate::connection::queue::ByteQueue;
 use crate::connection::replicator::{DependencyState, DependencyToken, Replicator};
-use crate::connection::stats::DropReason;
+use crate::connection::stats::{DropReason, Ledger};
 
 const SMALLEST_FRAGMENT: usize = 64;
 

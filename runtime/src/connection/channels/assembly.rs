@@ -3,8 +3,7 @@
 use crate::connection::Violation;
 use crate::connection::clock::{Nanos, SECOND};
 use crate::connection::frame::Fragment;
-use crate::connection::ledger::Ledger;
-use crate::connection::stats::DropReason;
+use crate::connection::stats::{DropReason, Ledger};
 
 const MOST_ASSEMBLIES: usize = 16;
 const PATIENCE: Nanos = 2 * SECOND;

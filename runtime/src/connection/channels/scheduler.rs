@@ -4,15 +4,14 @@
 //! earliest goes first. So busy lanes share the link by weight, none starves, and a lane that was
 //! quiet goes ahead of one that has been sending.
 
+use super::layout::{LaneSpec, Owner, Route};
 use super::{Outgoing, Packing, Receiver, Sender};
 use crate::connection::QueueError;
 use crate::connection::clock::{NEVER, Nanos};
-use crate::connection::flow::Piece;
 use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer, varint_len};
-use crate::connection::layout::{LaneSpec, Owner, Route};
-use crate::connection::ledger::Ledger;
+use crate::connection::recovery::Piece;
 use crate::connection::replicator::{DependencyToken, Replicator};
-use crate::connection::stats::DropReason;
+use crate::connection::stats::{DropReason, Ledger};
 
 /// A lane with no more than this waiting is interactive, and may overtake the pacer.
 const URGENT_BYTES: usize = 1200;

@@ -1,6 +1,6 @@
 //! Round-trip estimates, and the timers that follow from them.
 
-use crate::connection::acks::LONGEST_DELAY;
+use super::acks::LONGEST_DELAY;
 use crate::connection::clock::{MILLISECOND, Nanos};
 
 const ASSUMED: Nanos = 100 * MILLISECOND;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sendtable_schema::Delivery;
 
-use super::replicator::InternalChannel;
+use crate::connection::replicator::InternalChannel;
 
 /// The largest message on a lane of the replicator's.
 pub(crate) const MAX_INTERNAL_BYTES: usize = 1 << 20;
@@ -37,7 +37,7 @@ pub(crate) struct DisplayNames {
 
 /// Whose messages a lane carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Owner {
+pub(in crate::connection) enum Owner {
     Game,
     Replicator(InternalChannel),
     TransferControl,
@@ -46,7 +46,7 @@ pub(super) enum Owner {
 
 /// A channel of the game's or one of the library's own.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct LaneSpec {
+pub(in crate::connection) struct LaneSpec {
     pub owner: Owner,
     pub delivery: Delivery,
     pub max_size: usize,
@@ -70,9 +70,9 @@ impl LaneSpec {
 /// What one side of a connection needs to know of the protocol.
 #[derive(Debug)]
 pub(crate) struct ChannelLayout {
-    pub(super) lanes: Vec<LaneSpec>,
-    pub(super) largest_unreliable: usize,
-    pub(super) names: DisplayNames,
+    pub(in crate::connection) lanes: Vec<LaneSpec>,
+    pub(in crate::connection) largest_unreliable: usize,
+    pub(in crate::connection) names: DisplayNames,
     id_bits: u32,
     outgoing: Vec<Route>,
     incoming: Vec<Route>,
@@ -125,29 +125,29 @@ impl ChannelLayout {
         Self { names, ..self }
     }
 
-    pub(super) fn channel_count(&self) -> usize {
+    pub(in crate::connection) fn channel_count(&self) -> usize {
         self.lanes.len() - INTERNAL_LANES
     }
 
-    pub(super) fn rider_lane(&self, lane: InternalChannel) -> usize {
+    pub(in crate::connection) fn rider_lane(&self, lane: InternalChannel) -> usize {
         self.channel_count() + lane as usize
     }
 
-    pub(super) fn transfer_control_lane(&self) -> usize {
+    pub(in crate::connection) fn transfer_control_lane(&self) -> usize {
         self.lanes.len() - 2
     }
 
-    pub(super) fn transfer_data_lane(&self) -> usize {
+    pub(in crate::connection) fn transfer_data_lane(&self) -> usize {
         self.lanes.len() - 1
     }
 
     #[inline]
-    pub(super) fn outgoing(&self, message: &[u8]) -> Option<Route> {
+    pub(in crate::connection) fn outgoing(&self, message: &[u8]) -> Option<Route> {
         find(&self.outgoing, self.id(message)?)
     }
 
     #[inline]
-    pub(super) fn incoming(&self, message: &[u8]) -> Option<Route> {
+    pub(in crate::connection) fn incoming(&self, message: &[u8]) -> Option<Route> {
         find(&self.incoming, self.id(message)?)
     }
 

@@ -77,7 +77,7 @@ pub struct Traffic {
 
 impl Traffic {
     #[inline]
-    pub(super) fn add(&mut self, bytes: usize) {
+    pub(in crate::connection) fn add(&mut self, bytes: usize) {
         self.count += 1;
         self.bytes += bytes as u64;
     }

@@ -1,14 +1,14 @@
 //! Which of the peer's packets arrived, and when to say so.
 
-use super::clock::{MILLISECOND, NEVER, Nanos};
-use super::frame::{self, Writer};
-use super::ranges::RangeSet;
+use crate::connection::clock::{MILLISECOND, NEVER, Nanos};
+use crate::connection::frame::{self, Writer};
+use crate::connection::ranges::RangeSet;
 
 /// The unit of an ack's delay.
 pub(super) const DELAY_UNIT: Nanos = MILLISECOND / 4;
 
 /// How long an ack waits for a ride: a little over a tick at 60 Hz.
-pub(super) const LONGEST_DELAY: Nanos = 20 * MILLISECOND;
+pub(in crate::connection) const LONGEST_DELAY: Nanos = 20 * MILLISECOND;
 
 /// This much unacknowledged traffic is bulk, whose sender is waiting for the ack.
 const PROMPT_BYTES: usize = 2000;
@@ -25,7 +25,7 @@ const REPEATS: u8 = 2;
 /// Nobody waits to hear of packets that hold only acks, so they are listed this many at a time.
 const UNLISTED_PACKETS: u8 = 8;
 
-pub(super) struct Acks {
+pub(in crate::connection) struct Acks {
     /// The newest run, kept apart because nearly every packet just extends it.
     newest: std::ops::Range<u64>,
     older: RangeSet,

@@ -6,12 +6,12 @@ use std::ops::Range;
 use sendtable_schema::Delivery;
 
 use super::Packing;
+use super::layout::{LaneSpec, Owner};
 use crate::connection::clock::{MILLISECOND, NEVER, Nanos};
-use crate::connection::flow::Piece;
 use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer};
-use crate::connection::layout::{LaneSpec, Owner};
 use crate::connection::queue::ByteQueue;
 use crate::connection::ranges::RangeSet;
+use crate::connection::recovery::Piece;
 use crate::connection::replicator::{DependencyState, DependencyToken, Replicator};
 
 /// Frames up to this size are cheap enough to repeat before any loss is known.

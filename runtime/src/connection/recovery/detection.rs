@@ -3,21 +3,21 @@
 use std::ops::Range;
 
 use super::acks::DELAY_UNIT;
-use super::clock::{MILLISECOND, NEVER, Nanos};
-use super::closing::CloseCause;
-use super::flow::{Fate, Piece, Sent};
-use super::frame::Ack;
-use super::layout::Owner;
-use super::replicator::Replicator;
-use super::stats::PacketOutcome;
-use super::{Connection, Violation};
+use super::{Fate, Piece, Sent};
+use crate::connection::channels::Owner;
+use crate::connection::clock::{MILLISECOND, NEVER, Nanos};
+use crate::connection::closing::CloseCause;
+use crate::connection::frame::Ack;
+use crate::connection::replicator::Replicator;
+use crate::connection::stats::PacketOutcome;
+use crate::connection::{Connection, Violation};
 
 /// Probes back off no further than this, so that the end of an outage is noticed at once.
 const LONGEST_PROBE_INTERVAL: Nanos = 100 * MILLISECOND;
 const FIRST_PROBE_INTERVAL: Nanos = 25 * MILLISECOND;
 
 impl Connection {
-    pub(super) fn on_ack(
+    pub(in crate::connection) fn on_ack(
         &mut self,
         now: Nanos,
         mut ack: Ack<'_>,
@@ -152,7 +152,11 @@ impl Connection {
     }
 
     /// Gives up on the packets that later ones overtook long enough ago.
-    pub(super) fn find_losses(&mut self, now: Nanos, replicator: &mut dyn Replicator) {
+    pub(in crate::connection) fn find_losses(
+        &mut self,
+        now: Nanos,
+        replicator: &mut dyn Replicator,
+    ) {
         self.timers.loss_at = NEVER;
         self.history.forget_settled();
         while let oldest = self.history.numbers().start
@@ -176,7 +180,11 @@ impl Connection {
         }
     }
 
-    pub(super) fn lose_oldest(&mut self, now: Nanos, replicator: &mut dyn Replicator) {
+    pub(in crate::connection) fn lose_oldest(
+        &mut self,
+        now: Nanos,
+        replicator: &mut dyn Replicator,
+    ) {
         let number = self.history.numbers().start;
         let packet = *self.history.get(number);
         self.history.settle(number, Fate::Lost);
@@ -207,7 +215,7 @@ impl Connection {
 
     /// Sets the timer that asks for an ack when none has come.
     #[inline]
-    pub(super) fn arm_probe(&mut self) {
+    pub(in crate::connection) fn arm_probe(&mut self) {
         let Self { timers, .. } = self;
         let wait = match timers.probes {
             0 => self.rtt.overdue_after(),
