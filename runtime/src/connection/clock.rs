@@ -11,27 +11,27 @@ pub(super) const SECOND: Nanos = 1_000_000_000;
 pub(super) const NEVER: Nanos = Nanos::MAX;
 
 /// Spans and moments both stay below this, so that adding a few of them cannot overflow.
-const LONGEST: Nanos = Nanos::MAX / 16;
+const MAX_NANOS: Nanos = Nanos::MAX / 16;
 
 pub(super) fn span(duration: Duration) -> Nanos {
-    Nanos::try_from(duration.as_nanos()).map_or(LONGEST, |nanos| nanos.min(LONGEST))
+    Nanos::try_from(duration.as_nanos()).map_or(MAX_NANOS, |nanos| nanos.min(MAX_NANOS))
 }
 
 /// The connection's own age, which never runs backwards whatever the caller's clock does.
-pub(super) struct Clock {
+pub(super) struct ConnectionClock {
     origin: Nanos,
     pub now: Nanos,
     /// How far it last moved.
     pub step: Nanos,
 }
 
-impl Clock {
+impl ConnectionClock {
     pub fn new(origin: crate::Time) -> Self {
         Self { origin: origin.as_nanos(), now: 0, step: 0 }
     }
 
     pub fn advance(&mut self, time: crate::Time) -> Nanos {
-        let age = time.as_nanos().saturating_sub(self.origin).min(LONGEST);
+        let age = time.as_nanos().saturating_sub(self.origin).min(MAX_NANOS);
         if age > self.now {
             (self.step, self.now) = (age - self.now, age);
         }

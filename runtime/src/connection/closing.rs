@@ -1,15 +1,15 @@
 //! The ends of a connection: by either side's choice, by silence, or by a broken rule.
 
 use super::clock::{MILLISECOND, NEVER, Nanos, SECOND};
-use super::frame::{self, Writer};
-use super::recovery::{LONGEST_DELAY, Piece};
+use super::frame::{self, FrameWriter};
+use super::recovery::{MAX_ACK_DELAY, SentFrame};
 use super::{Connection, Violation};
 
 /// The most that a close can carry for the peer.
 pub(crate) const MAX_CLOSE_BYTES: usize = 1000;
 
 const CLOSE_TRIES: u8 = 8;
-const LONGEST_CLOSE_INTERVAL: Nanos = 250 * MILLISECOND;
+const MAX_CLOSE_INTERVAL: Nanos = 250 * MILLISECOND;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum CloseCause {
@@ -24,7 +24,7 @@ pub(crate) enum CloseCause {
     ViolationReported,
 }
 
-pub(super) enum State {
+pub(super) enum ConnectionState {
     Open,
     /// Waiting for reliable messages to be acked. The deadline is set at the next poll.
     Draining {
@@ -32,38 +32,38 @@ pub(super) enum State {
         until: Option<Nanos>,
     },
     /// Repeating the close until it is acked.
-    Telling {
+    Closing {
         payload: Vec<u8>,
         tries_left: u8,
         next_at: Nanos,
     },
     Ended {
-        ending: Option<CloseCause>,
-        last_word: Option<LastWord>,
+        cause: Option<CloseCause>,
+        final_frame: Option<FinalFrame>,
     },
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum LastWord {
+pub(super) enum FinalFrame {
     Ack,
-    Accusation,
+    Violation,
 }
 
-impl State {
+impl ConnectionState {
     /// Whether packets carry messages, in either direction.
     #[inline]
-    pub fn is_flowing(&self) -> bool {
+    pub fn carries_messages(&self) -> bool {
         matches!(self, Self::Open | Self::Draining { .. })
     }
 
     #[inline]
-    pub fn has_ending(&self) -> bool {
-        matches!(self, Self::Ended { ending: Some(_), .. })
+    pub fn has_close_cause(&self) -> bool {
+        matches!(self, Self::Ended { cause: Some(_), .. })
     }
 
     #[inline]
-    pub fn take_ending(&mut self) -> Option<CloseCause> {
-        if let Self::Ended { ending, .. } = self { ending.take() } else { None }
+    pub fn take_close_cause(&mut self) -> Option<CloseCause> {
+        if let Self::Ended { cause, .. } = self { cause.take() } else { None }
     }
 }
 
@@ -71,46 +71,46 @@ impl Connection {
     /// Whether sends are accepted.
     #[inline]
     pub fn is_open(&self) -> bool {
-        matches!(self.state, State::Open)
+        matches!(self.state, ConnectionState::Open)
     }
 
     /// Whether there will never be anything more to transmit.
     #[inline]
     pub fn is_finished(&self) -> bool {
-        matches!(self.state, State::Ended { last_word: None, .. })
+        matches!(self.state, ConnectionState::Ended { final_frame: None, .. })
     }
 
     /// Delivers the queued messages and then `payload`. Unfinished transfers are abandoned.
     pub fn close(&mut self, payload: &[u8]) {
         if self.is_open() {
-            self.transfers.flush_control(&self.layout, &mut self.lanes);
-            self.state = State::Draining { payload: cut(payload), until: None };
+            self.transfers.flush_control(&self.layout, &mut self.channels);
+            self.state = ConnectionState::Draining { payload: truncated(payload), until: None };
         }
     }
 
     /// Delivers `payload` alone.
     pub fn abort(&mut self, payload: &[u8]) {
-        if self.state.is_flowing() {
-            self.tell(cut(payload));
+        if self.state.carries_messages() {
+            self.start_closing(truncated(payload));
         }
     }
 
-    fn tell(&mut self, payload: Vec<u8>) {
-        self.state = State::Telling { payload, tries_left: CLOSE_TRIES, next_at: 0 };
+    fn start_closing(&mut self, payload: Vec<u8>) {
+        self.state = ConnectionState::Closing { payload, tries_left: CLOSE_TRIES, next_at: 0 };
     }
 
-    pub(super) fn end(&mut self, ending: CloseCause, last_word: Option<LastWord>) {
-        if !matches!(self.state, State::Ended { .. }) {
-            tracing::debug!(?ending, "connection ended");
-            let ending = if self.is_open() { ending } else { CloseCause::Local };
-            self.state = State::Ended { ending: Some(ending), last_word };
+    pub(super) fn end(&mut self, cause: CloseCause, final_frame: Option<FinalFrame>) {
+        if !matches!(self.state, ConnectionState::Ended { .. }) {
+            tracing::debug!(ending = ?cause, "connection ended");
+            let cause = if self.is_open() { cause } else { CloseCause::Local };
+            self.state = ConnectionState::Ended { cause: Some(cause), final_frame };
         }
     }
 
     #[cold]
-    pub(super) fn accuse(&mut self, violation: Violation) {
+    pub(super) fn on_violation(&mut self, violation: Violation) {
         tracing::warn!(violation, "the peer broke the protocol");
-        self.end(CloseCause::Violation(violation), Some(LastWord::Accusation));
+        self.end(CloseCause::Violation(violation), Some(FinalFrame::Violation));
     }
 
     /// Checks for the peer's silence and returns unused memory, about once a second.
@@ -119,34 +119,34 @@ impl Connection {
         // After a stall of our own, the peer's packets may still be waiting in the socket.
         if now > self.timers.upkeep_at + SECOND {
             let grace = self.limits.timeout.min(SECOND);
-            let heard_at = (now + grace).saturating_sub(self.limits.timeout);
-            let was_alive = self.timers.heard_at + self.limits.timeout > self.timers.upkeep_at;
+            let received_at = (now + grace).saturating_sub(self.limits.timeout);
+            let was_alive = self.timers.received_at + self.limits.timeout > self.timers.upkeep_at;
             if was_alive {
-                self.timers.heard_at = self.timers.heard_at.max(heard_at);
+                self.timers.received_at = self.timers.received_at.max(received_at);
             }
         }
-        let silent_at = self.timers.heard_at + self.limits.timeout;
+        let silent_at = self.timers.received_at + self.limits.timeout;
         if now >= silent_at {
             return self.end(CloseCause::TimedOut, None);
         }
         self.timers.upkeep_at = silent_at.min(now + SECOND);
-        self.lanes.trim();
+        self.channels.trim();
         self.inbox.trim();
-        self.assemblies.trim(now, &mut self.ledger);
-        self.history.trim(self.ledger.sent_graph.is_quiet(now));
+        self.reassembler.trim(now, &mut self.counters);
+        self.history.trim(self.counters.sent_graph.is_quiet(now));
     }
 
     /// Moves a close on to its next stage.
     pub(super) fn advance_close(&mut self, now: Nanos) {
         match &mut self.state {
-            State::Draining { payload, until } => {
+            ConnectionState::Draining { payload, until } => {
                 let until = *until.get_or_insert(now + self.limits.close_linger);
-                if now >= until || self.lanes.is_drained() {
+                if now >= until || self.channels.is_drained() {
                     let payload = std::mem::take(payload);
-                    self.tell(payload);
+                    self.start_closing(payload);
                 }
             }
-            State::Telling { tries_left: 0, next_at, .. } if now >= *next_at => {
+            ConnectionState::Closing { tries_left: 0, next_at, .. } if now >= *next_at => {
                 self.end(CloseCause::Local, None);
             }
             _ => {}
@@ -155,29 +155,31 @@ impl Connection {
 
     pub(super) fn close_deadline(&self) -> Nanos {
         match self.state {
-            State::Open | State::Ended { last_word: None, .. } => NEVER,
-            State::Draining { until: Some(until), .. } if !self.lanes.is_drained() => until,
-            State::Telling { next_at, .. } => next_at,
-            State::Draining { .. } | State::Ended { .. } => 0,
+            ConnectionState::Open | ConnectionState::Ended { final_frame: None, .. } => NEVER,
+            ConnectionState::Draining { until: Some(until), .. } if !self.channels.is_drained() => {
+                until
+            }
+            ConnectionState::Closing { next_at, .. } => next_at,
+            ConnectionState::Draining { .. } | ConnectionState::Ended { .. } => 0,
         }
     }
 
     /// Writes what a connection that no longer carries messages has left to say, if it is time.
     #[cold]
-    pub(super) fn write_farewell(&mut self, now: Nanos, out: &mut Writer<'_>) {
+    pub(super) fn write_closing_frames(&mut self, now: Nanos, out: &mut FrameWriter<'_>) {
         match &mut self.state {
-            State::Telling { payload, tries_left, next_at } if now >= *next_at => {
-                let interval = self.rtt.smoothed() + 2 * LONGEST_DELAY;
-                *next_at = now + interval.min(LONGEST_CLOSE_INTERVAL);
+            ConnectionState::Closing { payload, tries_left, next_at } if now >= *next_at => {
+                let interval = self.rtt.smoothed() + 2 * MAX_ACK_DELAY;
+                *next_at = now + interval.min(MAX_CLOSE_INTERVAL);
                 *tries_left -= 1;
                 self.acks.write(now, out);
                 out.byte(frame::CLOSE);
                 out.counted(&payload[..payload.len().min(out.room() - 2)]);
-                self.history.add_piece(Piece::Close);
+                self.history.add_frame(SentFrame::Close);
             }
-            State::Ended { last_word, .. } => match last_word.take() {
-                Some(LastWord::Ack) => _ = self.acks.write(now, out),
-                Some(LastWord::Accusation) => out.byte(frame::ACCUSE),
+            ConnectionState::Ended { final_frame, .. } => match final_frame.take() {
+                Some(FinalFrame::Ack) => _ = self.acks.write(now, out),
+                Some(FinalFrame::Violation) => out.byte(frame::VIOLATION),
                 None => {}
             },
             _ => {}
@@ -185,6 +187,6 @@ impl Connection {
     }
 }
 
-fn cut(payload: &[u8]) -> Vec<u8> {
+fn truncated(payload: &[u8]) -> Vec<u8> {
     payload[..payload.len().min(MAX_CLOSE_BYTES)].to_vec()
 }

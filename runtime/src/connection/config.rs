@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::MAX_DATAGRAM_BYTES;
-use super::recovery::SMALLEST_DATAGRAM_BYTES;
+use super::recovery::MIN_DATAGRAM_BYTES;
 
 /// The limits and timers of each connection. The two sides need not agree on any of them.
 ///
@@ -104,10 +104,9 @@ impl ConnectionConfig {
             Err("keep_alive must be above zero and shorter than timeout")
         } else if self.send_queue_bytes == 0 {
             Err("send_queue_bytes must be above zero")
-        } else if self.rate_cap.is_some_and(|cap| cap < super::recovery::LOWEST_RATE_CAP) {
+        } else if self.rate_cap.is_some_and(|cap| cap < super::recovery::MIN_RATE_CAP) {
             Err("rate_cap must be at least 1000 bytes a second")
-        } else if !(SMALLEST_DATAGRAM_BYTES..=MAX_DATAGRAM_BYTES).contains(&self.max_datagram_bytes)
-        {
+        } else if !(MIN_DATAGRAM_BYTES..=MAX_DATAGRAM_BYTES).contains(&self.max_datagram_bytes) {
             Err("max_datagram_bytes must be from 508 to 1472")
         } else if self.max_transfers > 1024 {
             Err("max_transfers must be at most 1024")

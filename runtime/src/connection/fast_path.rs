@@ -5,46 +5,49 @@
 //! would write, and whatever does not qualify is left untouched for it.
 
 use super::clock::{NEVER, Nanos};
-use super::frame::{LONGEST_HEADER_BYTES, Writer};
-use super::transmit::Contents;
+use super::frame::{FrameWriter, MAX_HEADER_BYTES};
+use super::transmit::PacketContents;
 use super::{Connection, Packet};
 
 /// An ack of one run, a data frame's header, and enough left for the packet not to count as full.
-const SPARE_BYTES: usize = 3 * LONGEST_HEADER_BYTES;
+const SPARE_BYTES: usize = 3 * MAX_HEADER_BYTES;
 
 impl Connection {
     /// The connection must be open, with no transfer, no section wanted and no timer due.
-    pub(super) fn write_light(&mut self, now: Nanos, out: &mut [u8]) -> Option<Packet> {
-        let is_plain = self.limits.rate_cap.is_none()
+    pub(super) fn write_fast(&mut self, now: Nanos, out: &mut [u8]) -> Option<Packet> {
+        let suits_fast_path = self.limits.rate_cap.is_none()
             && self.timers.repeat_at == NEVER
             && self.acks.is_one_run()
-            && !self.history.is_crowded()
+            && !self.history.is_nearly_full()
             && !self.mtu.is_probe_due(now);
-        if !is_plain {
+        if !suits_fast_path {
             None
-        } else if self.lanes.is_quiet() {
+        } else if self.channels.is_quiet() {
             self.write_bare_ack(now, out)
         } else {
-            self.write_lone_lane(now, out)
+            self.write_sole_channel(now, out)
         }
     }
 
     #[inline]
     fn write_bare_ack(&mut self, now: Nanos, out: &mut [u8]) -> Option<Packet> {
-        if self.flight > 0 {
+        if self.in_flight > 0 {
             // Something in flight may be overdue for a copy.
             return None;
         }
         self.pacer.refresh(now);
-        let mut out = Writer::new(out);
+        let mut out = FrameWriter::new(out);
         let ack_end = self.acks.write(now, &mut out);
-        Some(self.book(now, &Contents { len: out.len(), ack_end, ..Contents::default() }))
+        Some(self.on_packet_sent(
+            now,
+            &PacketContents { len: out.len(), ack_end, ..PacketContents::default() },
+        ))
     }
 
     #[inline]
-    fn write_lone_lane(&mut self, now: Nanos, out: &mut [u8]) -> Option<Packet> {
-        let is_free = now >= self.pacer.paid_at.max(self.timers.gated_until)
-            && self.flight < self.congestion.window()
+    fn write_sole_channel(&mut self, now: Nanos, out: &mut [u8]) -> Option<Packet> {
+        let is_free = now >= self.pacer.paid_at.max(self.timers.blocked_until)
+            && self.in_flight < self.congestion.window()
             && self.loss.copies() == 0
             && !self.limits.is_stream;
         if !is_free {
@@ -52,18 +55,24 @@ impl Connection {
         }
         let room = out.len().min(self.datagram_bytes() - self.limits.overhead_bytes);
         let most = room.saturating_sub(SPARE_BYTES);
-        let place = self.lanes.lone(most, now.saturating_sub(self.rtt.overdue_after()))?;
+        let place =
+            self.channels.sole_channel(most, now.saturating_sub(self.rtt.overdue_after()))?;
 
         self.pacer.refresh(now);
-        let mut out = Writer::new(out);
+        let mut out = FrameWriter::new(out);
         let ack_end = self.acks.write(now, &mut out);
         let before = out.len();
-        let piece = self.lanes.write_lone(place, now, &mut out)?;
-        self.history.add_piece(piece);
-        (self.timers.gated_until, self.timers.bulk_sent_at) = (0, now);
+        let frame = self.channels.write_sole(place, now, &mut out)?;
+        self.history.add_frame(frame);
+        (self.timers.blocked_until, self.timers.bulk_sent_at) = (0, now);
         let (len, message_bytes) = (out.len(), out.len() - before);
-        let contents =
-            Contents { len, ack_end, message_bytes, wants_ack: true, ..Contents::default() };
-        Some(self.book(now, &contents))
+        let contents = PacketContents {
+            len,
+            ack_end,
+            message_bytes,
+            wants_ack: true,
+            ..PacketContents::default()
+        };
+        Some(self.on_packet_sent(now, &contents))
     }
 }

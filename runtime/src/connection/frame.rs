@@ -26,37 +26,37 @@ pub(super) const FRAGMENT: u8 = 2;
 pub(super) const CREDIT: u8 = 3;
 pub(super) const SKIP: u8 = 4;
 pub(super) const CLOSE: u8 = 5;
-pub(super) const ACCUSE: u8 = 6;
+pub(super) const VIOLATION: u8 = 6;
 const DATA: u8 = 0x20;
 const DATA_BOUNDARY: u8 = 0x10;
 pub(super) const ACK: u8 = 0x40;
-const SECTION: u8 = 0x60;
+const STATE: u8 = 0x60;
 const MESSAGE: u8 = 0x80;
 
-const LONG_LANE: usize = 15;
+const LONG_CHANNEL: usize = 15;
 const LONG_MESSAGE: usize = 127;
 
-pub(super) const SECTION_HEADER_BYTES: usize = 2;
+pub(super) const STATE_HEADER_BYTES: usize = 2;
 
 /// No frame's tag and numbers take more, given that lengths fit 32 bits.
-pub(super) const LONGEST_HEADER_BYTES: usize = 24;
+pub(super) const MAX_HEADER_BYTES: usize = 24;
 
 const TRUNCATED: Violation = "a truncated frame";
 
-pub(super) enum Frame<'a> {
+pub(super) enum PacketFrame<'a> {
     Ping,
-    Ack(Ack<'a>),
-    Section(&'a [u8]),
+    Ack(AckFrame<'a>),
+    State(&'a [u8]),
     Message(&'a [u8]),
-    Fragment(Fragment<'a>),
-    Data { lane: u64, offset: u64, is_boundary: bool, bytes: &'a [u8] },
-    Skip { lane: u64, range: Range<u64> },
-    Credit { lane: u64, limit: u64 },
+    Fragment(FragmentFrame<'a>),
+    Data { channel: u64, offset: u64, is_boundary: bool, bytes: &'a [u8] },
+    Skip { channel: u64, range: Range<u64> },
+    Credit { channel: u64, limit: u64 },
     Close(&'a [u8]),
-    Accuse,
+    Violation,
 }
 
-pub(super) struct Ack<'a> {
+pub(super) struct AckFrame<'a> {
     /// The low 16 bits of the newest packet number received.
     pub newest: u16,
     pub delay: u64,
@@ -64,7 +64,7 @@ pub(super) struct Ack<'a> {
     pub runs: Reader<'a>,
 }
 
-pub(super) struct Fragment<'a> {
+pub(super) struct FragmentFrame<'a> {
     pub group: u64,
     pub total: u64,
     pub offset: u64,
@@ -142,62 +142,62 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    pub fn frame(&mut self) -> Result<Option<Frame<'a>>, Violation> {
+    pub fn frame(&mut self) -> Result<Option<PacketFrame<'a>>, Violation> {
         let Ok(tag) = self.byte() else { return Ok(None) };
         Ok(Some(match tag {
             MESSAGE.. => {
                 let len = self.extended(tag, LONG_MESSAGE)?;
-                Frame::Message(self.take(len)?)
+                PacketFrame::Message(self.take(len)?)
             }
-            SECTION.. => {
-                let len = u64::from(tag - SECTION) << 8 | u64::from(self.byte()?);
-                Frame::Section(self.take(len)?)
+            STATE.. => {
+                let len = u64::from(tag - STATE) << 8 | u64::from(self.byte()?);
+                PacketFrame::State(self.take(len)?)
             }
-            ACK.. => Frame::Ack(self.ack(tag - ACK)?),
-            DATA.. => Frame::Data {
+            ACK.. => PacketFrame::Ack(self.ack(tag - ACK)?),
+            DATA.. => PacketFrame::Data {
                 is_boundary: tag & DATA_BOUNDARY != 0,
-                lane: self.extended(tag, LONG_LANE)?,
+                channel: self.extended(tag, LONG_CHANNEL)?,
                 offset: self.varint()?,
                 bytes: self.counted()?,
             },
             PADDING => return Ok(None),
-            PING => Frame::Ping,
-            FRAGMENT => Frame::Fragment(Fragment {
+            PING => PacketFrame::Ping,
+            FRAGMENT => PacketFrame::Fragment(FragmentFrame {
                 group: self.varint()?,
                 total: self.varint()?,
                 offset: self.varint()?,
                 bytes: self.counted()?,
             }),
-            CREDIT => Frame::Credit { lane: self.varint()?, limit: self.varint()? },
+            CREDIT => PacketFrame::Credit { channel: self.varint()?, limit: self.varint()? },
             SKIP => {
-                let (lane, start) = (self.varint()?, self.varint()?);
-                Frame::Skip { lane, range: start..start + self.varint()? }
+                let (channel, start) = (self.varint()?, self.varint()?);
+                PacketFrame::Skip { channel, range: start..start + self.varint()? }
             }
-            CLOSE => Frame::Close(self.counted()?),
-            ACCUSE => Frame::Accuse,
+            CLOSE => PacketFrame::Close(self.counted()?),
+            VIOLATION => PacketFrame::Violation,
             _ => return Err("an unknown frame"),
         }))
     }
 
     #[inline(always)]
-    fn ack(&mut self, gaps: u8) -> Result<Ack<'a>, Violation> {
+    fn ack(&mut self, gaps: u8) -> Result<AckFrame<'a>, Violation> {
         let newest = u16::from_le_bytes([self.byte()?, self.byte()?]);
         let delay = self.varint()?;
         let runs = self.0;
         for _ in 0..1 + 2 * gaps {
             self.varint()?;
         }
-        Ok(Ack { newest, delay, runs: Reader(&runs[..runs.len() - self.0.len()]) })
+        Ok(AckFrame { newest, delay, runs: Reader(&runs[..runs.len() - self.0.len()]) })
     }
 }
 
 /// Appends frames to a packet. Callers check `room` first.
-pub(super) struct Writer<'a> {
+pub(super) struct FrameWriter<'a> {
     out: &'a mut [u8],
     len: usize,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> FrameWriter<'a> {
     pub fn new(out: &'a mut [u8]) -> Self {
         Self { out, len: 0 }
     }
@@ -265,23 +265,23 @@ impl<'a> Writer<'a> {
 
     /// How many bytes a data frame could still carry.
     #[inline]
-    pub fn data_room(&self, lane: usize, offset: u64) -> usize {
-        let lane_bytes = if lane < LONG_LANE { 1 } else { 3 };
-        self.room().saturating_sub(lane_bytes + varint_len(offset) + 2)
+    pub fn data_room(&self, channel: usize, offset: u64) -> usize {
+        let channel_bytes = if channel < LONG_CHANNEL { 1 } else { 3 };
+        self.room().saturating_sub(channel_bytes + varint_len(offset) + 2)
     }
 
     #[inline(always)]
-    pub fn data(&mut self, lane: usize, offset: u64, is_boundary: bool, bytes: &[u8]) {
-        self.extended(if is_boundary { DATA | DATA_BOUNDARY } else { DATA }, lane, LONG_LANE);
+    pub fn data(&mut self, channel: usize, offset: u64, is_boundary: bool, bytes: &[u8]) {
+        self.extended(if is_boundary { DATA | DATA_BOUNDARY } else { DATA }, channel, LONG_CHANNEL);
         self.varint(offset);
         self.counted(bytes);
     }
 
     /// Lets `fill` write a section of up to `most` bytes in place, and returns its length.
-    pub fn section(&mut self, most: usize, fill: impl FnOnce(&mut [u8]) -> usize) -> usize {
-        let len = fill(&mut self.out[self.len + SECTION_HEADER_BYTES..][..most]).min(most);
+    pub fn state_frame(&mut self, most: usize, fill: impl FnOnce(&mut [u8]) -> usize) -> usize {
+        let len = fill(&mut self.out[self.len + STATE_HEADER_BYTES..][..most]).min(most);
         if len > 0 {
-            self.bytes(&[SECTION | (len >> 8) as u8, len as u8]);
+            self.bytes(&[STATE | (len >> 8) as u8, len as u8]);
             self.len += len;
         }
         len

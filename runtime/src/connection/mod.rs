@@ -1,6 +1,6 @@
 //! One established session, as plaintext packets. It knows no schema, keys or addresses.
 //!
-//! Messages queue in `lanes`. `transmit` packs them with acks and the `replicator`'s section as `flow`
+//! Messages queue in `channels`. `transmit` packs them with acks and the `replicator`'s section as `flow`
 //! allows, with a short cut in `light`. `receive` unpacks the peer's packets, and `recovery` acts
 //! on acks and their absence.
 
@@ -25,23 +25,25 @@ mod transmit;
 
 use std::sync::Arc;
 
-use self::channels::{Assemblies, Inbox, Lanes};
 pub(crate) use self::channels::{
     ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, Route,
 };
-use self::clock::{Clock, NEVER, Nanos, span};
-use self::closing::State;
+use self::channels::{Channels, Inbox, Reassembler};
+use self::clock::{ConnectionClock, NEVER, Nanos, span};
+use self::closing::ConnectionState;
 pub(crate) use self::closing::{CloseCause, MAX_CLOSE_BYTES};
 pub use self::config::ConnectionConfig;
 pub(crate) use self::config::Path;
 pub(crate) use self::cursor::{ByteReader, concat};
 pub use self::format::PacketFormat;
-use self::recovery::{Acks, Bucket, Congestion, History, LOWEST_RATE_CAP, LossRate, Mtu, Rtt};
+use self::recovery::{
+    Acks, Congestion, LossRate, MIN_RATE_CAP, Mtu, PacketHistory, Rtt, TokenBucket,
+};
 pub(crate) use self::replicator::{
     Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
     USEFUL_STATE_FRAME_BYTES,
 };
-use self::stats::Ledger;
+use self::stats::StatsCounters;
 pub use self::stats::{
     Budget, ChannelStats, ConnectionStats, DropReason, Drops, MessageStats, PacketOutcome,
     PacketSample, Traffic,
@@ -98,9 +100,9 @@ struct Limits {
 struct Timers {
     /// The next look at the timeout and at unused memory.
     upkeep_at: Nanos,
-    heard_at: Nanos,
+    received_at: Nanos,
     /// When a packet that wants an ack last left.
-    asked_at: Nanos,
+    ack_requested_at: Nanos,
     /// When the oldest overtaken packet becomes lost.
     loss_at: Nanos,
     /// When to ask again for acks that have not come.
@@ -109,7 +111,7 @@ struct Timers {
     /// When a redundant copy is worth a packet.
     repeat_at: Nanos,
     /// Until then, all that is queued waits behind gates.
-    gated_until: Nanos,
+    blocked_until: Nanos,
     /// When the next packet may overtake the pacer.
     urgent_at: Nanos,
     /// When the last packet left that bulk could use.
@@ -119,27 +121,27 @@ struct Timers {
 pub(crate) struct Connection {
     layout: Arc<ChannelLayout>,
     limits: Limits,
-    clock: Clock,
+    clock: ConnectionClock,
     timers: Timers,
-    state: State,
-    lanes: Lanes,
-    assemblies: Assemblies,
+    state: ConnectionState,
+    channels: Channels,
+    reassembler: Reassembler,
     inbox: Inbox,
     transfers: Transfers,
     acks: Acks,
-    history: History,
+    history: PacketHistory,
     /// One more than the newest packet that the peer has acked.
     acked_end: u64,
     /// The packet most recently given up for lost, in case it was only late.
     last_lost: Option<u64>,
-    flight: usize,
+    in_flight: usize,
     rtt: Rtt,
     loss: LossRate,
     congestion: Congestion,
-    pacer: Bucket,
-    cap: Bucket,
+    pacer: TokenBucket,
+    cap: TokenBucket,
     mtu: Mtu,
-    ledger: Ledger,
+    counters: StatsCounters,
 }
 
 impl Connection {
@@ -162,36 +164,36 @@ impl Connection {
                 overhead_bytes: path.overhead_bytes,
                 is_stream: path.is_stream,
             },
-            clock: Clock::new(now),
+            clock: ConnectionClock::new(now),
             timers: Timers {
                 upkeep_at: 0,
-                heard_at: 0,
-                asked_at: 0,
+                received_at: 0,
+                ack_requested_at: 0,
                 loss_at: NEVER,
                 probe_at: NEVER,
                 probes: 0,
                 repeat_at: NEVER,
-                gated_until: 0,
+                blocked_until: 0,
                 urgent_at: 0,
                 bulk_sent_at: 0,
             },
-            state: State::Open,
-            lanes: Lanes::new(layout.lanes.len()),
-            assemblies: Assemblies::default(),
+            state: ConnectionState::Open,
+            channels: Channels::new(layout.channels.len()),
+            reassembler: Reassembler::default(),
             inbox: Inbox::default(),
             transfers: Transfers::new(config.max_transfers),
             acks: Acks::new(),
-            history: History::default(),
+            history: PacketHistory::default(),
             acked_end: 0,
             last_lost: None,
-            flight: 0,
+            in_flight: 0,
             loss: LossRate::new(),
             congestion: Congestion::new(0, rtt.smoothed()),
             rtt,
-            pacer: Bucket::default(),
-            cap: Bucket::default(),
+            pacer: TokenBucket::default(),
+            cap: TokenBucket::default(),
             mtu: Mtu::new(config.max_datagram_bytes, path.is_stream),
-            ledger: Ledger::new(),
+            counters: StatsCounters::new(),
             layout,
         }
     }
@@ -201,36 +203,36 @@ impl Connection {
     pub fn send(
         &mut self,
         message: &[u8],
-        gate: Option<DependencyToken>,
+        dependency: Option<DependencyToken>,
     ) -> Result<(), QueueError> {
         if !self.is_open() {
             return Err(QueueError::Closed);
         }
         let route = self.layout.outgoing(message).ok_or(QueueError::UnknownMessage)?;
-        let spec = &self.layout.lanes[usize::from(route.channel)];
+        let spec = &self.layout.channels[usize::from(route.channel)];
         if message.len() > spec.max_size {
             return Err(QueueError::TooLarge { limit_bytes: spec.max_size });
         }
         let capacity = self.limits.send_queue_bytes;
-        self.lanes.push((route, spec), (message, gate), capacity, &mut self.ledger)?;
-        self.ledger.sent.count(route, message.len());
-        self.timers.gated_until = 0;
+        self.channels.push((route, spec), (message, dependency), capacity, &mut self.counters)?;
+        self.counters.sent.count(route, message.len());
+        self.timers.blocked_until = 0;
         Ok(())
     }
 
     pub fn is_reliable(&self, message: &[u8]) -> bool {
         let route = self.layout.outgoing(message);
-        route.is_some_and(|route| self.layout.lanes[usize::from(route.channel)].is_reliable())
+        route.is_some_and(|route| self.layout.channels[usize::from(route.channel)].is_reliable())
     }
 
     /// Queues a message for the peer's replicator, and returns the lane's position after it.
     pub fn send_internal(
         &mut self,
-        lane: InternalChannel,
+        channel: InternalChannel,
         message: &[u8],
     ) -> Result<u64, QueueError> {
-        let index = self.layout.rider_lane(lane);
-        let free_bytes = INTERNAL_QUEUE_BYTES.saturating_sub(self.lanes.queued_bytes(index));
+        let index = self.layout.replicator_channel(channel);
+        let free_bytes = INTERNAL_QUEUE_BYTES.saturating_sub(self.channels.queued_bytes(index));
         if !self.is_open() {
             Err(QueueError::Closed)
         } else if message.len() > MAX_INTERNAL_BYTES {
@@ -238,14 +240,14 @@ impl Connection {
         } else if message.len() >= free_bytes {
             Err(QueueError::Full { free_bytes: free_bytes.saturating_sub(1) })
         } else {
-            self.timers.gated_until = 0;
-            Ok(self.lanes.push_internal(index, &self.layout.lanes[index], &[], message))
+            self.timers.blocked_until = 0;
+            Ok(self.channels.push_internal(index, &self.layout.channels[index], &[], message))
         }
     }
 
     #[inline]
     pub fn has_event(&self) -> bool {
-        !self.inbox.is_empty() || self.transfers.has_event() || self.state.has_ending()
+        !self.inbox.is_empty() || self.transfers.has_event() || self.state.has_close_cause()
     }
 
     /// Reading a message is what lets the peer send more.
@@ -253,14 +255,14 @@ impl Connection {
     pub fn poll_event(&mut self) -> Option<ConnectionEvent<'_>> {
         if self.inbox.is_empty() {
             let transfer = self.transfers.poll_event().map(ConnectionEvent::Transfer);
-            return transfer.or_else(|| self.state.take_ending().map(ConnectionEvent::Ended));
+            return transfer.or_else(|| self.state.take_close_cause().map(ConnectionEvent::Ended));
         }
-        let (lane, message) = self.inbox.pop()?;
-        if let Some(lane) = lane {
-            let receiver = self.lanes.receiver(lane, &self.layout.lanes[lane]);
+        let (channel, message) = self.inbox.pop()?;
+        if let Some(channel) = channel {
+            let receiver = self.channels.receiver(channel, &self.layout.channels[channel]);
             receiver.consume(message.len());
             if receiver.grant() {
-                self.lanes.owe_credit(lane);
+                self.channels.owe_credit(channel);
             }
         }
         Some(ConnectionEvent::Message(message))
@@ -275,7 +277,7 @@ impl Connection {
     }
 
     pub fn set_rate_cap(&mut self, bytes_per_second: Option<u32>) {
-        self.limits.rate_cap = bytes_per_second.map(|cap| cap.max(LOWEST_RATE_CAP));
+        self.limits.rate_cap = bytes_per_second.map(|cap| cap.max(MIN_RATE_CAP));
         self.cap.paid_at = self.cap.paid_at.min(self.clock.now);
     }
 }

@@ -1,19 +1,19 @@
 //! Unpacking the peer's packets.
 
-use super::channels::{ChannelLayout, Inbox, LaneSpec, Owner};
+use super::channels::{ChannelLayout, ChannelOwner, ChannelParams, Inbox};
 use super::clock::Nanos;
-use super::closing::{CloseCause, LastWord, MAX_CLOSE_BYTES, State};
-use super::frame::{Frame, Reader};
+use super::closing::{CloseCause, ConnectionState, FinalFrame, MAX_CLOSE_BYTES};
+use super::frame::{PacketFrame, Reader};
 use super::replicator::{FrameRejection, Replicator};
-use super::stats::{Bar, Ledger, PacketOutcome, Stamp};
+use super::stats::{PacketOutcome, PacketSampleSlot, ShortTime, StatsCounters};
 use super::{Connection, Violation};
 use crate::Time;
 
 /// No connection lives to send this many packets, and below it no sum overflows.
-const LAST_NUMBER: u64 = 1 << 62;
+const MAX_PACKET_NUMBER: u64 = 1 << 62;
 
 /// What a frame does to a reliable lane.
-enum Arrival<'a> {
+enum ReliableFrame<'a> {
     Data { offset: u64, is_boundary: bool, bytes: &'a [u8] },
     Skip(std::ops::Range<u64>),
 }
@@ -29,18 +29,18 @@ impl Connection {
     ) {
         let now = self.clock.advance(time);
         let bytes = plaintext.len() + self.limits.overhead_bytes;
-        self.ledger.received_packets.add(bytes);
-        if matches!(self.state, State::Ended { .. }) || number > LAST_NUMBER {
+        self.counters.received_packets.add(bytes);
+        if matches!(self.state, ConnectionState::Ended { .. }) || number > MAX_PACKET_NUMBER {
             return;
         }
-        self.timers.heard_at = now;
-        let mut bar = Bar {
-            at: Stamp::new(now),
+        self.timers.received_at = now;
+        let mut sample = PacketSampleSlot {
+            at: ShortTime::new(now),
             bytes: bytes as u16,
             outcome: PacketOutcome::Arrived,
-            ..Bar::default()
+            ..PacketSampleSlot::default()
         };
-        match self.read_frames((time, now), number, plaintext, &mut bar, replicator) {
+        match self.read_frames((time, now), number, plaintext, &mut sample, replicator) {
             Ok(wants_ack) => {
                 self.acks.record(now, number);
                 if wants_ack {
@@ -48,9 +48,9 @@ impl Connection {
                 }
             }
             Err(FrameRejection::Skip) => tracing::trace!(number, "packet left unacknowledged"),
-            Err(FrameRejection::Violation(violation)) => self.accuse(violation),
+            Err(FrameRejection::Violation(violation)) => self.on_violation(violation),
         }
-        self.ledger.received_graph.record(number, bar);
+        self.counters.received_graph.record(number, sample);
     }
 
     /// Says whether the packet wants an ack.
@@ -60,7 +60,7 @@ impl Connection {
         (time, now): (Time, Nanos),
         number: u64,
         plaintext: &[u8],
-        bar: &mut Bar,
+        sample: &mut PacketSampleSlot,
         replicator: &mut dyn Replicator,
     ) -> Result<bool, FrameRejection> {
         let mut reader = Reader(plaintext);
@@ -68,60 +68,66 @@ impl Connection {
         let mut left = plaintext.len();
         while let Some(frame) = reader.frame()? {
             let frame_bytes = (std::mem::replace(&mut left, reader.0.len()) - left) as u16;
-            wants_ack |= !matches!(frame, Frame::Ack(_));
-            if matches!(frame, Frame::Message(_) | Frame::Fragment(_) | Frame::Data { .. }) {
-                bar.message_bytes = bar.message_bytes.saturating_add(frame_bytes);
+            wants_ack |= !matches!(frame, PacketFrame::Ack(_));
+            if matches!(
+                frame,
+                PacketFrame::Message(_) | PacketFrame::Fragment(_) | PacketFrame::Data { .. }
+            ) {
+                sample.message_bytes = sample.message_bytes.saturating_add(frame_bytes);
             }
             match frame {
                 // Each ack may cost a walk through the whole history.
-                Frame::Ack(_) if std::mem::replace(&mut has_ack, true) => {
+                PacketFrame::Ack(_) if std::mem::replace(&mut has_ack, true) => {
                     return Err(FrameRejection::Violation("two acks in one packet"));
                 }
                 // A packet that was overtaken could be so old that its 16 bits are ambiguous.
-                Frame::Ack(_) if number < self.acks.end() => {}
-                Frame::Ack(ack) => self.on_ack(now, ack, replicator)?,
-                Frame::Close(payload) if payload.len() > MAX_CLOSE_BYTES => {
+                PacketFrame::Ack(_) if number < self.acks.end() => {}
+                PacketFrame::Ack(ack) => self.on_ack(now, ack, replicator)?,
+                PacketFrame::Close(payload) if payload.len() > MAX_CLOSE_BYTES => {
                     return Err(FrameRejection::Violation("a close that is too long"));
                 }
-                Frame::Close(payload) => {
-                    self.end(CloseCause::Remote(payload.to_vec()), Some(LastWord::Ack));
+                PacketFrame::Close(payload) => {
+                    self.end(CloseCause::Remote(payload.to_vec()), Some(FinalFrame::Ack));
                 }
-                Frame::Accuse => self.end(CloseCause::ViolationReported, None),
-                Frame::Ping => {}
-                _ if matches!(self.state, State::Ended { .. }) => break,
-                Frame::Section(section) => {
-                    bar.state_bytes = section.len() as u16;
-                    self.ledger.received_section_bytes += section.len() as u64;
-                    replicator.read(time, number, section)?;
+                PacketFrame::Violation => self.end(CloseCause::ViolationReported, None),
+                PacketFrame::Ping => {}
+                _ if matches!(self.state, ConnectionState::Ended { .. }) => break,
+                PacketFrame::State(state_frame) => {
+                    sample.state_bytes = state_frame.len() as u16;
+                    self.counters.received_state_frame_bytes += state_frame.len() as u64;
+                    replicator.read(time, number, state_frame)?;
                 }
-                Frame::Message(message) => {
+                PacketFrame::Message(message) => {
                     take_unreliable(
                         &self.layout,
                         &mut self.inbox,
-                        &mut self.ledger,
+                        &mut self.counters,
                         number,
                         message,
                     )?;
                 }
-                Frame::Fragment(fragment) => {
-                    let Self { layout, assemblies, inbox, ledger, .. } = self;
+                PacketFrame::Fragment(fragment) => {
+                    let Self { layout, reassembler, inbox, counters, .. } = self;
                     let largest = layout.largest_unreliable;
-                    let whole = assemblies.add((now, number), &fragment, largest, ledger)?;
+                    let whole = reassembler.add((now, number), &fragment, largest, counters)?;
                     if let Some((first_packet, message)) = whole {
-                        take_unreliable(layout, inbox, ledger, first_packet, message)?;
+                        take_unreliable(layout, inbox, counters, first_packet, message)?;
                     }
                 }
-                Frame::Data { lane, offset, is_boundary, bytes } => {
-                    let arrival = Arrival::Data { offset, is_boundary, bytes };
-                    self.take_reliable(time, lane, arrival, replicator)?;
+                PacketFrame::Data { channel, offset, is_boundary, bytes } => {
+                    let frame = ReliableFrame::Data { offset, is_boundary, bytes };
+                    self.take_reliable(time, channel, frame, replicator)?;
                 }
-                Frame::Skip { lane, range } => {
-                    self.take_reliable(time, lane, Arrival::Skip(range), replicator)?;
+                PacketFrame::Skip { channel, range } => {
+                    self.take_reliable(time, channel, ReliableFrame::Skip(range), replicator)?;
                 }
-                Frame::Credit { lane, limit } => {
-                    let (lane, _) = reliable_lane(&self.layout, lane)?;
-                    self.lanes.sender(lane).ok_or("credit for an unused lane")?.raise_limit(limit);
-                    self.timers.gated_until = 0;
+                PacketFrame::Credit { channel, limit } => {
+                    let (channel, _) = reliable_channel(&self.layout, channel)?;
+                    self.channels
+                        .sender(channel)
+                        .ok_or("credit for an unused lane")?
+                        .raise_limit(limit);
+                    self.timers.blocked_until = 0;
                 }
             }
         }
@@ -132,36 +138,37 @@ impl Connection {
     fn take_reliable(
         &mut self,
         time: Time,
-        lane: u64,
-        arrival: Arrival<'_>,
+        channel: u64,
+        frame: ReliableFrame<'_>,
         replicator: &mut dyn Replicator,
     ) -> Result<(), FrameRejection> {
-        let Self { layout, lanes, inbox, ledger, transfers, .. } = self;
-        let (lane, spec) = reliable_lane(layout, lane)?;
-        let mut sink = |place, message: &[u8]| match spec.owner {
-            Owner::Game => {
-                let route = layout.incoming(message).filter(|it| usize::from(it.channel) == lane);
+        let Self { layout, channels, inbox, counters, transfers, .. } = self;
+        let (channel, spec) = reliable_channel(layout, channel)?;
+        let mut sink = |order, message: &[u8]| match spec.owner {
+            ChannelOwner::Game => {
+                let route =
+                    layout.incoming(message).filter(|it| usize::from(it.channel) == channel);
                 let route = route.ok_or("a message that does not belong to its channel")?;
-                Ok(inbox.push((route, spec), place, message, ledger))
+                Ok(inbox.push((route, spec), order, message, counters))
             }
-            Owner::Replicator(lane) => {
-                replicator.read_internal(time, lane, message).map(|()| false)
+            ChannelOwner::Replicator(channel) => {
+                replicator.read_internal(time, channel, message).map(|()| false)
             }
-            Owner::TransferControl => transfers.read_control(message).map(|()| false),
-            Owner::TransferData => transfers.read_data(message).map(|()| false),
+            ChannelOwner::TransferControl => transfers.read_control(message).map(|()| false),
+            ChannelOwner::TransferData => transfers.read_data(message).map(|()| false),
         };
-        let receiver = lanes.receiver(lane, spec);
-        match arrival {
-            Arrival::Data { offset, is_boundary, bytes } => {
+        let receiver = channels.receiver(channel, spec);
+        match frame {
+            ReliableFrame::Data { offset, is_boundary, bytes } => {
                 receiver.data(offset, is_boundary, bytes, &mut sink)?;
             }
-            Arrival::Skip(range) if spec.delivery == sendtable_schema::Delivery::Latest => {
+            ReliableFrame::Skip(range) if spec.delivery == sendtable_schema::Delivery::Latest => {
                 receiver.skip(range, &mut sink)?;
             }
-            Arrival::Skip(_) => return Err("a skip on a channel that loses nothing".into()),
+            ReliableFrame::Skip(_) => return Err("a skip on a channel that loses nothing".into()),
         }
         if receiver.grant() {
-            lanes.owe_credit(lane);
+            channels.owe_credit(channel);
         }
         Ok(())
     }
@@ -174,9 +181,12 @@ impl From<Violation> for FrameRejection {
 }
 
 #[inline]
-fn reliable_lane(layout: &ChannelLayout, lane: u64) -> Result<(usize, &LaneSpec), Violation> {
-    let index = usize::try_from(lane).unwrap_or(usize::MAX);
-    let spec = layout.lanes.get(index).filter(|spec| spec.is_reliable());
+fn reliable_channel(
+    layout: &ChannelLayout,
+    channel: u64,
+) -> Result<(usize, &ChannelParams), Violation> {
+    let index = usize::try_from(channel).unwrap_or(usize::MAX);
+    let spec = layout.channels.get(index).filter(|spec| spec.is_reliable());
     Ok((index, spec.ok_or("a lane that is not a reliable one")?))
 }
 
@@ -184,18 +194,18 @@ fn reliable_lane(layout: &ChannelLayout, lane: u64) -> Result<(usize, &LaneSpec)
 fn take_unreliable(
     layout: &ChannelLayout,
     inbox: &mut Inbox,
-    ledger: &mut Ledger,
-    place: u64,
+    counters: &mut StatsCounters,
+    order: u64,
     message: &[u8],
 ) -> Result<(), Violation> {
     let route = layout.incoming(message).ok_or("a message with an unknown id")?;
-    let spec = &layout.lanes[usize::from(route.channel)];
+    let spec = &layout.channels[usize::from(route.channel)];
     if spec.is_reliable() {
         return Err("a message that does not belong to its channel");
     }
     if message.len() > spec.max_size {
         return Err("a message over its channel's max_size");
     }
-    inbox.push((route, spec), place, message, ledger);
+    inbox.push((route, spec), order, message, counters);
     Ok(())
 }

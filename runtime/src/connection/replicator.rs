@@ -58,22 +58,22 @@ pub(crate) trait Replicator {
     fn lost(&mut self, number: u64);
 
     /// Takes the section of packet `number`, before that packet's messages are read.
-    fn read(&mut self, now: Time, number: u64, section: &[u8]) -> Result<(), FrameRejection>;
+    fn read(&mut self, now: Time, number: u64, state_frame: &[u8]) -> Result<(), FrameRejection>;
 
-    /// Whether a message behind `gate` may enter packet `number`, whose section is written.
-    fn dependency_state(&mut self, gate: DependencyToken, number: u64) -> DependencyState;
+    /// Whether a message behind `dependency` may enter packet `number`, whose section is written.
+    fn dependency_state(&mut self, dependency: DependencyToken, number: u64) -> DependencyState;
 
-    /// The message that was queued with `gate` will not be sent again.
-    fn release(&mut self, gate: DependencyToken);
+    /// The message that was queued with `dependency` will not be sent again.
+    fn release(&mut self, dependency: DependencyToken);
 
     /// Takes a message as it arrives, whether or not the game polls. An error ends the connection.
     fn read_internal(
         &mut self,
         now: Time,
-        lane: InternalChannel,
+        channel: InternalChannel,
         message: &[u8],
     ) -> Result<(), &'static str>;
 
     /// The peer's replicator has read the lane up to a position that `send_internal` returned.
-    fn internal_acked(&mut self, lane: InternalChannel, position: u64);
+    fn internal_acked(&mut self, channel: InternalChannel, position: u64);
 }

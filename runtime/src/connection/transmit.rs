@@ -3,13 +3,13 @@
 //! A packet holds, in this order: an ack, credits, the replicator's section, messages, and redundant
 //! copies in whatever room is left.
 
-use super::channels::{Backlog, Packing};
+use super::channels::{Backlog, PacketBuilder};
 use super::clock::{MILLISECOND, NEVER, Nanos, SECOND};
-use super::closing::State;
-use super::frame::{self, LONGEST_HEADER_BYTES, SECTION_HEADER_BYTES, Writer};
-use super::recovery::{Fate, SMALLEST_DATAGRAM_BYTES, Sent};
+use super::closing::ConnectionState;
+use super::frame::{self, FrameWriter, MAX_HEADER_BYTES, STATE_HEADER_BYTES};
+use super::recovery::{MIN_DATAGRAM_BYTES, PacketStatus, SentPacket};
 use super::replicator::{Demand, Replicator};
-use super::stats::{Bar, Stamp};
+use super::stats::{PacketSampleSlot, ShortTime};
 use super::{Connection, MAX_DATAGRAM_BYTES, Packet, Timers, USEFUL_STATE_FRAME_BYTES};
 use crate::Time;
 
@@ -21,19 +21,19 @@ const URGENT_HEADROOM: usize = 3000;
 const URGENT_BYTE_TIME: Nanos = SECOND / 40_000;
 
 /// Bulk gets a packet this often even if interactive traffic alone fills the window.
-const BULK_PATIENCE: Nanos = 100 * MILLISECOND;
+const MAX_BULK_DELAY: Nanos = 100 * MILLISECOND;
 
 /// How often a sender with a full window asks to be woken.
 const ACK_POLL: Nanos = 3 * MILLISECOND;
 
 /// How often messages behind shut gates are tried again if nothing else happens.
-const GATE_RETRY: Nanos = 20 * MILLISECOND;
+const DEPENDENCY_RETRY: Nanos = 20 * MILLISECOND;
 
 /// What congestion control lets a packet carry.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Permit {
     /// An ack, and a ping if one is due.
-    Control,
+    AckOnly,
     /// The replicator's section and the lanes with little waiting.
     Urgent,
     All,
@@ -41,10 +41,10 @@ enum Permit {
 
 /// What went into a packet.
 #[derive(Default)]
-pub(super) struct Contents {
+pub(super) struct PacketContents {
     pub len: usize,
     pub ack_end: u64,
-    pub section_bytes: usize,
+    pub state_bytes: usize,
     pub message_bytes: usize,
     pub wants_ack: bool,
     pub is_mtu_probe: bool,
@@ -66,7 +66,7 @@ impl Connection {
         if now >= self.timers.loss_at {
             self.find_losses(now, replicator);
         }
-        self.lanes.expire((now, self.limits.stale_after), &mut self.ledger, replicator);
+        self.channels.expire((now, self.limits.stale_after), &mut self.counters, replicator);
         if !self.is_open() {
             self.advance_close(now);
         }
@@ -83,13 +83,13 @@ impl Connection {
         let now = self.clock.advance(time);
         if now < self.first_timer() && self.is_open() && self.transfers.is_idle() {
             let demand = replicator.demand();
-            if self.lanes.is_quiet() && now < self.acks.due && demand != Demand::Packet {
-                self.pacer.rest();
-                self.cap.rest();
+            if self.channels.is_quiet() && now < self.acks.due && demand != Demand::Packet {
+                self.pacer.set_idle();
+                self.cap.set_idle();
                 return None;
             }
             if demand == Demand::Nothing
-                && let Some(packet) = self.write_light(now, out)
+                && let Some(packet) = self.write_fast(now, out)
             {
                 return Some(packet);
             }
@@ -106,12 +106,12 @@ impl Connection {
 
     /// The first timer, if nothing but a timer could cause a packet. That is so on most calls.
     #[inline]
-    fn rests_until(&self, replicator: &dyn Replicator) -> Option<Nanos> {
-        let is_resting = self.lanes.is_quiet()
+    fn idle_until(&self, replicator: &dyn Replicator) -> Option<Nanos> {
+        let is_idle = self.channels.is_quiet()
             && self.is_open()
             && self.transfers.is_idle()
             && replicator.demand() != Demand::Packet;
-        is_resting.then(|| self.acks.due.min(self.first_timer()))
+        is_idle.then(|| self.acks.due.min(self.first_timer()))
     }
 
     #[inline(never)]
@@ -123,25 +123,26 @@ impl Connection {
     ) -> Option<Packet> {
         self.handle_timers(time, replicator);
         let now = self.clock.now;
-        if self.transfers.can_pump(&self.layout, &self.lanes) && self.is_open() {
-            self.transfers.pump(&self.layout, &mut self.lanes);
-            self.timers.gated_until = 0;
+        if self.transfers.can_pump(&self.layout, &self.channels) && self.is_open() {
+            self.transfers.pump(&self.layout, &mut self.channels);
+            self.timers.blocked_until = 0;
         }
-        let contents = if self.state.is_flowing() {
+        let contents = if self.state.carries_messages() {
             self.write_packet((time, now), out, replicator)?
         } else {
             let len = out.len().min(MAX_DATAGRAM_BYTES - self.limits.overhead_bytes);
-            let mut out = Writer::new(&mut out[..len]);
-            self.write_farewell(now, &mut out);
-            (out.len() > 0).then(|| Contents { len: out.len(), ..Contents::default() })?
+            let mut out = FrameWriter::new(&mut out[..len]);
+            self.write_closing_frames(now, &mut out);
+            (out.len() > 0)
+                .then(|| PacketContents { len: out.len(), ..PacketContents::default() })?
         };
-        Some(self.record(now, &contents, replicator))
+        Some(self.finish_packet(now, &contents, replicator))
     }
 
     /// When `poll_transmit` next has something to do, if nothing is sent or received before.
     #[inline]
     pub fn next_deadline(&self, replicator: &dyn Replicator) -> Option<Time> {
-        match self.rests_until(replicator) {
+        match self.idle_until(replicator) {
             Some(at) if at > self.clock.now => Some(self.clock.time(at)),
             _ => self.busy_deadline(replicator),
         }
@@ -150,10 +151,10 @@ impl Connection {
     fn busy_deadline(&self, replicator: &dyn Replicator) -> Option<Time> {
         let timers = &self.timers;
         let mut at = self.close_deadline();
-        if self.state.is_flowing() {
-            let can_pump = self.is_open() && self.transfers.can_pump(&self.layout, &self.lanes);
+        if self.state.carries_messages() {
+            let can_pump = self.is_open() && self.transfers.can_pump(&self.layout, &self.channels);
             let (urgent_from, any_from) =
-                self.wanted_from(self.lanes.backlog(), replicator.demand());
+                self.wanted_from(self.channels.backlog(), replicator.demand());
             let data_at = urgent_from.max(self.urgent_at()).min(any_from.max(self.bulk_at()));
             let send_at = data_at.min(self.ping_at()).max(self.cap.paid_at).min(self.ack_at());
             at = at.min(send_at).min(timers.loss_at).min(timers.upkeep_at);
@@ -170,7 +171,7 @@ impl Connection {
     /// From when there is interactive traffic that is worth a packet, and from when any traffic.
     #[inline]
     fn wanted_from(&self, backlog: Backlog, demand: Demand) -> (Nanos, Nanos) {
-        let queued = |is_queued| if is_queued { self.timers.gated_until } else { NEVER };
+        let queued = |is_queued| if is_queued { self.timers.blocked_until } else { NEVER };
         let other = if demand == Demand::Packet { 0 } else { self.timers.repeat_at };
         (other.min(queued(backlog.has_urgent)), other.min(queued(!backlog.is_empty())))
     }
@@ -183,7 +184,7 @@ impl Connection {
 
     #[inline]
     fn has_window(&self, headroom: usize) -> bool {
-        self.flight < self.congestion.window() + headroom && !self.history.is_crowded()
+        self.in_flight < self.congestion.window() + headroom && !self.history.is_nearly_full()
     }
 
     #[inline]
@@ -202,24 +203,24 @@ impl Connection {
 
     #[inline]
     fn ping_at(&self) -> Nanos {
-        self.timers.probe_at.min(self.timers.asked_at + self.limits.keep_alive)
+        self.timers.probe_at.min(self.timers.ack_requested_at + self.limits.keep_alive)
     }
 
     /// Acks count against the rate cap too, but it cannot hold them back for long.
     #[inline]
     fn ack_at(&self) -> Nanos {
-        self.acks.due.max(self.cap.paid_at.min(self.acks.due.saturating_add(BULK_PATIENCE)))
+        self.acks.due.max(self.cap.paid_at.min(self.acks.due.saturating_add(MAX_BULK_DELAY)))
     }
 
     #[inline]
     fn permit(&self, now: Nanos) -> Permit {
         if now < self.cap.paid_at {
-            Permit::Control
+            Permit::AckOnly
         } else if now >= self.bulk_at() {
             Permit::All
         } else if now < self.urgent_at() {
-            Permit::Control
-        } else if now >= self.timers.bulk_sent_at + BULK_PATIENCE {
+            Permit::AckOnly
+        } else if now >= self.timers.bulk_sent_at + MAX_BULK_DELAY {
             Permit::All
         } else {
             Permit::Urgent
@@ -232,19 +233,19 @@ impl Connection {
         (time, now): (Time, Nanos),
         out: &mut [u8],
         replicator: &mut dyn Replicator,
-    ) -> Option<Contents> {
-        let (backlog, demand) = (self.lanes.backlog(), replicator.demand());
+    ) -> Option<PacketContents> {
+        let (backlog, demand) = (self.channels.backlog(), replicator.demand());
         let (urgent_from, any_from) = self.wanted_from(backlog, demand);
         if now < any_from.min(self.acks.due).min(self.ping_at()) {
-            self.pacer.rest();
-            self.cap.rest();
+            self.pacer.set_idle();
+            self.cap.set_idle();
             return None;
         }
         self.pacer.refresh(now);
         self.cap.refresh(now);
         let mut permit = self.permit(now);
         let is_wanted = match permit {
-            Permit::Control => false,
+            Permit::AckOnly => false,
             Permit::Urgent => now >= urgent_from,
             Permit::All => now >= any_from,
         };
@@ -264,21 +265,22 @@ impl Connection {
         let mut datagram_bytes = self.datagram_bytes();
         if is_ping_due && self.timers.probe_at <= now {
             self.timers.probes += 1;
-            if permit == Permit::Control && !self.limits.is_stream && !self.history.is_crowded() {
+            if permit == Permit::AckOnly && !self.limits.is_stream && !self.history.is_nearly_full()
+            {
                 permit = Permit::Urgent;
             }
         }
         if self.timers.probes % 2 == 1 && is_ping_due {
             // Were every probe large, a path that drops large packets would look dead.
-            datagram_bytes = SMALLEST_DATAGRAM_BYTES;
+            datagram_bytes = MIN_DATAGRAM_BYTES;
         }
         if let Some(cap) = self.limits.rate_cap {
             // A packet should not use up more than a few ticks of a low cap.
-            datagram_bytes = datagram_bytes.min((cap as usize / 20).max(SMALLEST_DATAGRAM_BYTES));
+            datagram_bytes = datagram_bytes.min((cap as usize / 20).max(MIN_DATAGRAM_BYTES));
         }
         let len = out.len().min(datagram_bytes - overhead);
         let mut contents =
-            self.pack((time, now), &mut out[..len], permit, (backlog, demand), replicator);
+            self.fill_packet((time, now), &mut out[..len], permit, (backlog, demand), replicator);
         if is_ping_due && !contents.wants_ack {
             out[contents.len] = frame::PING;
             (contents.len, contents.wants_ack) = (contents.len + 1, true);
@@ -287,77 +289,79 @@ impl Connection {
     }
 
     #[inline]
-    fn pack(
+    fn fill_packet(
         &mut self,
         (time, now): (Time, Nanos),
         out: &mut [u8],
         permit: Permit,
         (backlog, demand): (Backlog, Demand),
         replicator: &mut dyn Replicator,
-    ) -> Contents {
+    ) -> PacketContents {
         let number = self.next_packet_number();
-        if backlog.is_empty() && demand == Demand::Nothing && self.flight == 0 {
+        if backlog.is_empty() && demand == Demand::Nothing && self.in_flight == 0 {
             // Nothing is new and nothing could need a copy, which leaves the ack.
-            let mut out = Writer::new(out);
+            let mut out = FrameWriter::new(out);
             let ack_end = self.acks.write(now, &mut out);
             self.timers.repeat_at = NEVER;
-            return Contents { len: out.len(), ack_end, ..Contents::default() };
+            return PacketContents { len: out.len(), ack_end, ..PacketContents::default() };
         }
-        let mut packing = Packing {
-            out: Writer::new(out),
+        let mut builder = PacketBuilder {
+            out: FrameWriter::new(out),
             now,
             number,
             copies: (!self.limits.is_stream).then(|| self.loss.copies()),
             has_content: false,
             history: &mut self.history,
-            ledger: &mut self.ledger,
+            counters: &mut self.counters,
             replicator,
         };
-        let ack_end = self.acks.write(now, &mut packing.out);
-        let mut contents = Contents { ack_end, ..Contents::default() };
-        self.lanes.write_credits(&mut packing);
-        if permit != Permit::Control {
+        let ack_end = self.acks.write(now, &mut builder.out);
+        let mut contents = PacketContents { ack_end, ..PacketContents::default() };
+        self.channels.write_credits(&mut builder);
+        if permit != Permit::AckOnly {
             if demand != Demand::Nothing {
-                let is_gated = now < self.timers.gated_until;
-                let backlog = if is_gated { Backlog::default() } else { backlog };
-                let most = section_room(packing.out.room(), backlog, number);
-                let fill = |out: &mut [u8]| packing.replicator.write(time, number, out);
-                contents.section_bytes = if most > 0 { packing.out.section(most, fill) } else { 0 };
-                packing.has_content |= contents.section_bytes > 0;
+                let is_blocked = now < self.timers.blocked_until;
+                let backlog = if is_blocked { Backlog::default() } else { backlog };
+                let most = state_frame_room(builder.out.room(), backlog, number);
+                let fill = |out: &mut [u8]| builder.replicator.write(time, number, out);
+                contents.state_bytes =
+                    if most > 0 { builder.out.state_frame(most, fill) } else { 0 };
+                builder.has_content |= contents.state_bytes > 0;
             }
-            let before = packing.out.len();
+            let before = builder.out.len();
             if !backlog.is_empty() {
-                let lacks_room = packing.has_content && packing.out.room() < 128;
-                self.lanes.write(permit == Permit::Urgent, &mut packing);
-                let is_stuck = packing.out.len() == before
+                let lacks_room = builder.has_content && builder.out.room() < 128;
+                self.channels.write(permit == Permit::Urgent, &mut builder);
+                let is_stuck = builder.out.len() == before
                     && (permit == Permit::All || backlog.has_urgent)
-                    && !(lacks_room || packing.has_content && self.lanes.has_deferred());
-                self.timers.gated_until = if is_stuck { now + GATE_RETRY } else { 0 };
+                    && !(lacks_room || builder.has_content && self.channels.has_deferred());
+                self.timers.blocked_until = if is_stuck { now + DEPENDENCY_RETRY } else { 0 };
             }
-            if packing.copies.is_some() {
-                self.timers.repeat_at = self.lanes.repeat(self.rtt.overdue_after(), &mut packing);
+            if builder.copies.is_some() {
+                self.timers.repeat_at =
+                    self.channels.repeat(self.rtt.overdue_after(), &mut builder);
             }
-            contents.message_bytes = packing.out.len() - before;
-            if packing.out.room() < LONGEST_HEADER_BYTES {
+            contents.message_bytes = builder.out.len() - before;
+            if builder.out.room() < MAX_HEADER_BYTES {
                 self.mtu.note_full_packet();
             }
-            if packing.has_content && permit == Permit::All {
+            if builder.has_content && permit == Permit::All {
                 self.timers.bulk_sent_at = now;
             }
-            if packing.has_content
-                && (now < self.pacer.paid_at || self.flight >= self.congestion.window())
+            if builder.has_content
+                && (now < self.pacer.paid_at || self.in_flight >= self.congestion.window())
             {
-                self.timers.urgent_at = now + packing.out.len() as u64 * URGENT_BYTE_TIME;
+                self.timers.urgent_at = now + builder.out.len() as u64 * URGENT_BYTE_TIME;
             }
         }
-        Contents { len: packing.out.len(), wants_ack: packing.has_content, ..contents }
+        PacketContents { len: builder.out.len(), wants_ack: builder.has_content, ..contents }
     }
 
     #[inline]
-    fn record(
+    fn finish_packet(
         &mut self,
         now: Nanos,
-        contents: &Contents,
+        contents: &PacketContents,
         replicator: &mut dyn Replicator,
     ) -> Packet {
         if self.history.is_full() {
@@ -367,77 +371,82 @@ impl Connection {
             let bytes = contents.len + self.limits.overhead_bytes;
             self.cap.spend(now, bytes as u64 * SECOND / u64::from(cap));
         }
-        let packet = self.book(now, contents);
-        self.lanes.note_if_quiet();
+        let packet = self.on_packet_sent(now, contents);
+        self.channels.note_if_quiet();
         let is_choked = now < self.bulk_at().max(self.cap.paid_at)
-            && matches!(self.state, State::Open)
-            && (!self.lanes.backlog().is_empty() || replicator.demand() == Demand::Packet);
-        if is_choked && let Some(bar) = self.ledger.sent_graph.get_mut(packet.number) {
-            bar.is_choked = true;
+            && matches!(self.state, ConnectionState::Open)
+            && (!self.channels.backlog().is_empty() || replicator.demand() == Demand::Packet);
+        if is_choked && let Some(sample) = self.counters.sent_graph.get_mut(packet.number) {
+            sample.is_choked = true;
         }
         packet
     }
 
     /// Enters a packet in the history and the statistics. Each caller's constants fold away.
     #[inline(always)]
-    pub(super) fn book(&mut self, now: Nanos, contents: &Contents) -> Packet {
+    pub(super) fn on_packet_sent(&mut self, now: Nanos, contents: &PacketContents) -> Packet {
         let number = self.next_packet_number();
         let bytes = contents.len + self.limits.overhead_bytes;
         if contents.ack_end > 0 {
             self.acks.sent();
         }
         if contents.wants_ack {
-            self.flight += bytes;
+            self.in_flight += bytes;
             self.pacer.spend(now, self.congestion.pace(bytes));
-            self.timers.asked_at = now;
+            self.timers.ack_requested_at = now;
             // Later packets do not put a probe off, since they may all be too large to pass.
             if self.timers.probe_at == NEVER || self.timers.probe_at <= now {
                 self.arm_probe();
             }
         }
-        self.history.push(Sent {
+        self.history.push(SentPacket {
             at: now,
             ack_end: contents.ack_end,
-            first_piece: 0,
-            flight: self.flight as u32,
-            piece_count: 0,
+            first_frame: 0,
+            in_flight: self.in_flight as u32,
+            frame_count: 0,
             bytes: bytes as u16,
             wants_ack: contents.wants_ack,
-            has_section: contents.section_bytes > 0,
+            has_state_frame: contents.state_bytes > 0,
             is_mtu_probe: contents.is_mtu_probe,
-            fate: Fate::Open,
+            status: PacketStatus::Outstanding,
         });
-        let bar = Bar {
-            at: Stamp::new(now),
+        let sample = PacketSampleSlot {
+            at: ShortTime::new(now),
             bytes: bytes as u16,
             message_bytes: contents.message_bytes as u16,
-            state_bytes: contents.section_bytes as u16,
-            ..Bar::default()
+            state_bytes: contents.state_bytes as u16,
+            ..PacketSampleSlot::default()
         };
-        self.ledger.sent_graph.record(number, bar);
-        self.ledger.sent_packets.add(bytes);
-        self.ledger.sent_section_bytes += contents.section_bytes as u64;
+        self.counters.sent_graph.record(number, sample);
+        self.counters.sent_packets.add(bytes);
+        self.counters.sent_state_frame_bytes += contents.state_bytes as u64;
         Packet { number, len: contents.len }
     }
 }
 
 /// The section comes first, but leaves waiting messages up to half of the packet, and a transfer
 /// half of every fourth.
-fn section_room(room: usize, backlog: Backlog, number: u64) -> usize {
-    let room = room.saturating_sub(SECTION_HEADER_BYTES);
+fn state_frame_room(room: usize, backlog: Backlog, number: u64) -> usize {
+    let room = room.saturating_sub(STATE_HEADER_BYTES);
     let waiting = match backlog.message_bytes {
         _ if backlog.has_transfer && number % 4 == 1 => room,
         0 => 0,
-        bytes => bytes + LONGEST_HEADER_BYTES,
+        bytes => bytes + MAX_HEADER_BYTES,
     };
     let left = room - waiting.min(room / 2);
     if left < USEFUL_STATE_FRAME_BYTES && number.is_multiple_of(2) { room } else { left }
 }
 
 #[cold]
-fn write_mtu_probe(out: &mut [u8]) -> Contents {
-    let mut out = Writer::new(out);
+fn write_mtu_probe(out: &mut [u8]) -> PacketContents {
+    let mut out = FrameWriter::new(out);
     out.byte(frame::PING);
     out.pad();
-    Contents { len: out.len(), wants_ack: true, is_mtu_probe: true, ..Contents::default() }
+    PacketContents {
+        len: out.len(),
+        wants_ack: true,
+        is_mtu_probe: true,
+        ..PacketContents::default()
+    }
 }

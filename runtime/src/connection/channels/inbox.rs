@@ -4,14 +4,14 @@ use std::collections::VecDeque;
 
 use sendtable_schema::Delivery;
 
-use super::layout::{LaneSpec, Route};
+use super::layout::{ChannelParams, Route};
 use crate::connection::queue::ByteQueue;
-use crate::connection::stats::{DropReason, Ledger};
+use crate::connection::stats::{DropReason, StatsCounters};
 
 /// Reliable messages are bounded by their windows, and all the others by this.
-const UNRELIABLE_BYTES: usize = 1 << 20;
+const MAX_UNRELIABLE_BYTES: usize = 1 << 20;
 
-struct Entry {
+struct InboxEntry {
     len: u32,
     channel: u8,
     is_reliable: bool,
@@ -20,7 +20,7 @@ struct Entry {
 #[derive(Default)]
 pub(in crate::connection) struct Inbox {
     bytes: ByteQueue,
-    entries: VecDeque<Entry>,
+    entries: VecDeque<InboxEntry>,
     unreliable_bytes: usize,
     /// The place of the newest message of each sequenced or latest type. Sorted by id.
     newest: Vec<(u32, u64)>,
@@ -32,43 +32,43 @@ impl Inbox {
         self.entries.is_empty()
     }
 
-    /// Says whether the message was kept. `place` orders it among those of its type.
+    /// Says whether the message was kept. `order` orders it among those of its type.
     #[inline]
     pub fn push(
         &mut self,
-        (route, spec): (Route, &LaneSpec),
-        place: u64,
+        (route, spec): (Route, &ChannelParams),
+        order: u64,
         message: &[u8],
-        ledger: &mut Ledger,
+        counters: &mut StatsCounters,
     ) -> bool {
         let is_reliable = spec.is_reliable();
-        let refusal = if !is_reliable && self.unreliable_bytes >= UNRELIABLE_BYTES {
+        let drop_reason = if !is_reliable && self.unreliable_bytes >= MAX_UNRELIABLE_BYTES {
             Some(DropReason::Unread)
         } else if matches!(spec.delivery, Delivery::Sequenced | Delivery::Latest) {
-            (!self.advance(route.id, place)).then_some(DropReason::OutOfOrder)
+            (!self.advance(route.id, order)).then_some(DropReason::OutOfOrder)
         } else {
             None
         };
-        if let Some(reason) = refusal {
-            ledger.count_drop(Some(route.channel.into()), reason);
+        if let Some(reason) = drop_reason {
+            counters.count_drop(Some(route.channel.into()), reason);
             return false;
         }
         if !is_reliable {
-            self.unreliable_bytes += message.len() + size_of::<Entry>();
+            self.unreliable_bytes += message.len() + size_of::<InboxEntry>();
         }
-        ledger.received.count(route, message.len());
+        counters.received.count(route, message.len());
         self.bytes.push(message);
         let len = message.len() as u32;
-        self.entries.push_back(Entry { len, channel: route.channel, is_reliable });
+        self.entries.push_back(InboxEntry { len, channel: route.channel, is_reliable });
         true
     }
 
-    fn advance(&mut self, id: u32, place: u64) -> bool {
+    fn advance(&mut self, id: u32, order: u64) -> bool {
         match self.newest.binary_search_by_key(&id, |&(id, _)| id) {
             // Messages of one packet share a place, and come in the order they were sent.
-            Ok(index) if place < self.newest[index].1 => return false,
-            Ok(index) => self.newest[index].1 = place,
-            Err(index) => self.newest.insert(index, (id, place)),
+            Ok(index) if order < self.newest[index].1 => return false,
+            Ok(index) => self.newest[index].1 = order,
+            Err(index) => self.newest.insert(index, (id, order)),
         }
         true
     }
@@ -76,9 +76,9 @@ impl Inbox {
     /// The oldest message, with its lane if that is reliable.
     #[inline]
     pub fn pop(&mut self) -> Option<(Option<usize>, &[u8])> {
-        let Entry { len, channel, is_reliable } = self.entries.pop_front()?;
+        let InboxEntry { len, channel, is_reliable } = self.entries.pop_front()?;
         if !is_reliable {
-            self.unreliable_bytes -= len as usize + size_of::<Entry>();
+            self.unreliable_bytes -= len as usize + size_of::<InboxEntry>();
         }
         Some((is_reliable.then_some(channel.into()), self.bytes.pop(len as usize)))
     }

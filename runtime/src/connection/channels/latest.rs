@@ -9,25 +9,25 @@ use crate::connection::replicator::DependencyToken;
 
 /// A larger message is sent to its end even when superseded. Otherwise a value that changes
 /// faster than it can be repaired would never arrive.
-const ABANDONED_BYTES: u64 = 1024;
+const MAX_ABANDONED_BYTES: u64 = 1024;
 
-struct Slot {
+struct LatestValue {
     id: u32,
     is_waiting: bool,
-    value: Vec<u8>,
-    gate: Option<DependencyToken>,
+    message: Vec<u8>,
+    dependency: Option<DependencyToken>,
     /// Where the last value went in the stream.
     sent: Range<u64>,
 }
 
 #[derive(Default)]
-pub(super) struct Latest {
+pub(super) struct LatestValues {
     /// Sorted by id.
-    slots: Vec<Slot>,
+    values: Vec<LatestValue>,
     waiting_bytes: usize,
 }
 
-impl Latest {
+impl LatestValues {
     pub fn waiting_bytes(&self) -> usize {
         self.waiting_bytes
     }
@@ -41,22 +41,29 @@ impl Latest {
         &mut self,
         id: u32,
         message: &[u8],
-        gate: Option<DependencyToken>,
+        dependency: Option<DependencyToken>,
     ) -> Option<Option<DependencyToken>> {
-        let index = self.slots.binary_search_by_key(&id, |slot| slot.id).unwrap_or_else(|index| {
-            let slot = Slot { id, is_waiting: false, value: Vec::new(), gate: None, sent: 0..0 };
-            self.slots.insert(index, slot);
-            index
-        });
-        let slot = &mut self.slots[index];
-        let replaced = slot.is_waiting.then_some(slot.gate);
-        if slot.is_waiting {
-            self.waiting_bytes -= 1 + slot.value.len();
+        let index =
+            self.values.binary_search_by_key(&id, |latest| latest.id).unwrap_or_else(|index| {
+                let latest = LatestValue {
+                    id,
+                    is_waiting: false,
+                    message: Vec::new(),
+                    dependency: None,
+                    sent: 0..0,
+                };
+                self.values.insert(index, latest);
+                index
+            });
+        let latest = &mut self.values[index];
+        let replaced = latest.is_waiting.then_some(latest.dependency);
+        if latest.is_waiting {
+            self.waiting_bytes -= 1 + latest.message.len();
         }
         self.waiting_bytes += 1 + message.len();
-        slot.value.clear();
-        slot.value.extend_from_slice(message);
-        (slot.is_waiting, slot.gate) = (true, gate);
+        latest.message.clear();
+        latest.message.extend_from_slice(message);
+        (latest.is_waiting, latest.dependency) = (true, dependency);
         replaced
     }
 
@@ -65,15 +72,15 @@ impl Latest {
             return;
         }
         self.waiting_bytes = 0;
-        for slot in self.slots.iter_mut().filter(|slot| slot.is_waiting) {
-            if slot.sent.end - slot.sent.start <= ABANDONED_BYTES {
-                sender.abandon(slot.sent.clone());
+        for latest in self.values.iter_mut().filter(|latest| latest.is_waiting) {
+            if latest.sent.end - latest.sent.start <= MAX_ABANDONED_BYTES {
+                sender.abandon(latest.sent.clone());
             }
             let start = sender.end();
-            sender.push(&[], &slot.value, slot.gate);
-            (slot.is_waiting, slot.sent) = (false, start..sender.end());
-            if slot.value.len() as u64 > ABANDONED_BYTES {
-                slot.value = Vec::new();
+            sender.push(&[], &latest.message, latest.dependency);
+            (latest.is_waiting, latest.sent) = (false, start..sender.end());
+            if latest.message.len() as u64 > MAX_ABANDONED_BYTES {
+                latest.message = Vec::new();
             }
         }
     }

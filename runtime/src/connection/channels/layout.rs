@@ -11,7 +11,7 @@ use crate::connection::replicator::InternalChannel;
 pub(crate) const MAX_INTERNAL_BYTES: usize = 1 << 20;
 
 /// How many lanes follow the channels: the replicator's two, then the two of transfers.
-const INTERNAL_LANES: usize = 4;
+const INTERNAL_CHANNELS: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ChannelSpec {
@@ -37,7 +37,7 @@ pub(crate) struct DisplayNames {
 
 /// Whose messages a lane carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::connection) enum Owner {
+pub(in crate::connection) enum ChannelOwner {
     Game,
     Replicator(InternalChannel),
     TransferControl,
@@ -46,15 +46,15 @@ pub(in crate::connection) enum Owner {
 
 /// A channel of the game's or one of the library's own.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::connection) struct LaneSpec {
-    pub owner: Owner,
+pub(in crate::connection) struct ChannelParams {
+    pub owner: ChannelOwner,
     pub delivery: Delivery,
     pub max_size: usize,
     /// The lane's share of a full link, relative to the other busy lanes.
     pub weight: u32,
 }
 
-impl LaneSpec {
+impl ChannelParams {
     pub fn is_reliable(&self) -> bool {
         self.delivery.is_reliable()
     }
@@ -62,7 +62,7 @@ impl LaneSpec {
     /// How far the sender may run ahead of what the receiver has consumed. Both sides derive it,
     /// so it is part of the wire format.
     pub fn window(&self) -> u64 {
-        let spare = if self.owner == Owner::TransferData { 1 << 20 } else { 1 << 17 };
+        let spare = if self.owner == ChannelOwner::TransferData { 1 << 20 } else { 1 << 17 };
         self.max_size as u64 + spare
     }
 }
@@ -70,7 +70,7 @@ impl LaneSpec {
 /// What one side of a connection needs to know of the protocol.
 #[derive(Debug)]
 pub(crate) struct ChannelLayout {
-    pub(in crate::connection) lanes: Vec<LaneSpec>,
+    pub(in crate::connection) channels: Vec<ChannelParams>,
     pub(in crate::connection) largest_unreliable: usize,
     pub(in crate::connection) names: DisplayNames,
     id_bits: u32,
@@ -80,40 +80,40 @@ pub(crate) struct ChannelLayout {
 
 impl ChannelLayout {
     pub fn new(
-        channels: &[ChannelSpec],
+        specs: &[ChannelSpec],
         id_bits: u32,
         outgoing: &[Route],
         incoming: &[Route],
     ) -> Self {
-        let game = channels.iter().map(|channel| LaneSpec {
-            owner: Owner::Game,
-            delivery: channel.delivery,
-            max_size: channel.max_size.min(u32::MAX as usize),
-            weight: 2 * u32::from(channel.priority).max(1),
+        let game = specs.iter().map(|spec| ChannelParams {
+            owner: ChannelOwner::Game,
+            delivery: spec.delivery,
+            max_size: spec.max_size.min(u32::MAX as usize),
+            weight: 2 * u32::from(spec.priority).max(1),
         });
-        let internal: [_; INTERNAL_LANES] = [
-            (Owner::Replicator(InternalChannel::ToServer), MAX_INTERNAL_BYTES, 16),
-            (Owner::Replicator(InternalChannel::ToClient), MAX_INTERNAL_BYTES, 4),
-            (Owner::TransferControl, 1024, 4),
-            (Owner::TransferData, 8192, 1),
+        let internal: [_; INTERNAL_CHANNELS] = [
+            (ChannelOwner::Replicator(InternalChannel::ToServer), MAX_INTERNAL_BYTES, 16),
+            (ChannelOwner::Replicator(InternalChannel::ToClient), MAX_INTERNAL_BYTES, 4),
+            (ChannelOwner::TransferControl, 1024, 4),
+            (ChannelOwner::TransferData, 8192, 1),
         ];
-        let internal = internal.map(|(owner, max_size, weight)| LaneSpec {
+        let internal = internal.map(|(owner, max_size, weight)| ChannelParams {
             owner,
             delivery: Delivery::Ordered,
             max_size,
             weight,
         });
-        let lanes: Vec<_> = game.chain(internal).collect();
-        let unreliable = lanes.iter().filter(|lane| !lane.is_reliable());
+        let channels: Vec<_> = game.chain(internal).collect();
+        let unreliable = channels.iter().filter(|channel| !channel.is_reliable());
         let sorted = |routes: &[Route]| {
             let mut routes = routes.to_vec();
-            routes.retain(|route| usize::from(route.channel) < channels.len());
+            routes.retain(|route| usize::from(route.channel) < specs.len());
             routes.sort_by_key(|route| route.id);
             routes
         };
         Self {
-            largest_unreliable: unreliable.map(|lane| lane.max_size).max().unwrap_or(0),
-            lanes,
+            largest_unreliable: unreliable.map(|channel| channel.max_size).max().unwrap_or(0),
+            channels,
             names: DisplayNames::default(),
             id_bits: id_bits.min(32),
             outgoing: sorted(outgoing),
@@ -125,20 +125,20 @@ impl ChannelLayout {
         Self { names, ..self }
     }
 
-    pub(in crate::connection) fn channel_count(&self) -> usize {
-        self.lanes.len() - INTERNAL_LANES
+    pub(in crate::connection) fn game_channel_count(&self) -> usize {
+        self.channels.len() - INTERNAL_CHANNELS
     }
 
-    pub(in crate::connection) fn rider_lane(&self, lane: InternalChannel) -> usize {
-        self.channel_count() + lane as usize
+    pub(in crate::connection) fn replicator_channel(&self, channel: InternalChannel) -> usize {
+        self.game_channel_count() + channel as usize
     }
 
-    pub(in crate::connection) fn transfer_control_lane(&self) -> usize {
-        self.lanes.len() - 2
+    pub(in crate::connection) fn transfer_control_channel(&self) -> usize {
+        self.channels.len() - 2
     }
 
-    pub(in crate::connection) fn transfer_data_lane(&self) -> usize {
-        self.lanes.len() - 1
+    pub(in crate::connection) fn transfer_data_channel(&self) -> usize {
+        self.channels.len() - 1
     }
 
     #[inline]

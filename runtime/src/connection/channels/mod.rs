@@ -3,10 +3,10 @@
 //! A reliable lane is a byte stream of messages, each behind its length. That makes
 //! fragmentation, merging and resending in a different size one and the same thing.
 
-mod assembly;
 mod inbox;
 mod latest;
 mod layout;
+mod reassembly;
 mod receiver;
 mod scheduler;
 mod sender;
@@ -14,56 +14,58 @@ mod unreliable;
 
 use sendtable_schema::Delivery;
 
-pub(super) use self::assembly::Assemblies;
 pub(super) use self::inbox::Inbox;
-use self::latest::Latest;
+use self::latest::LatestValues;
 pub(crate) use self::layout::{
     ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, Route,
 };
-pub(super) use self::layout::{LaneSpec, Owner};
+pub(super) use self::layout::{ChannelOwner, ChannelParams};
+pub(super) use self::reassembly::Reassembler;
 pub(super) use self::receiver::Receiver;
-pub(super) use self::scheduler::{Backlog, Lanes};
+pub(super) use self::scheduler::{Backlog, Channels};
 pub(super) use self::sender::Sender;
-use self::unreliable::Unreliable;
+use self::unreliable::UnreliableQueue;
 use super::clock::Nanos;
-use super::frame::Writer;
-use super::recovery::History;
+use super::frame::FrameWriter;
+use super::recovery::PacketHistory;
 use super::replicator::{DependencyState, DependencyToken, Replicator};
-use super::stats::Ledger;
+use super::stats::StatsCounters;
 
 /// The packet being built, and what a lane needs in order to add to it.
-pub(super) struct Packing<'a> {
-    pub out: Writer<'a>,
+pub(super) struct PacketBuilder<'a> {
+    pub out: FrameWriter<'a>,
     pub now: Nanos,
     pub number: u64,
     /// How many more packets should repeat a small reliable message; `None` on a stream.
     pub copies: Option<u8>,
     /// It holds something that the peer must ack.
     pub has_content: bool,
-    pub history: &'a mut History,
-    pub ledger: &'a mut Ledger,
+    pub history: &'a mut PacketHistory,
+    pub counters: &'a mut StatsCounters,
     pub replicator: &'a mut dyn Replicator,
 }
 
-impl Packing<'_> {
-    fn passage(&mut self, gate: DependencyToken) -> DependencyState {
-        self.replicator.dependency_state(gate, self.number)
+impl PacketBuilder<'_> {
+    fn dependency_state(&mut self, dependency: DependencyToken) -> DependencyState {
+        self.replicator.dependency_state(dependency, self.number)
     }
 }
 
 /// The sending half of a lane.
 enum Outgoing {
-    Unreliable(Unreliable),
+    Unreliable(UnreliableQueue),
     Reliable(Sender),
-    Latest(Sender, Latest),
+    Latest(Sender, LatestValues),
 }
 
 impl Outgoing {
-    fn new(lane: usize, spec: &LaneSpec) -> Self {
+    fn new(channel: usize, spec: &ChannelParams) -> Self {
         match spec.delivery {
-            Delivery::Unreliable | Delivery::Sequenced => Self::Unreliable(Unreliable::default()),
-            Delivery::Unordered | Delivery::Ordered => Self::Reliable(Sender::new(lane, spec)),
-            Delivery::Latest => Self::Latest(Sender::new(lane, spec), Latest::default()),
+            Delivery::Unreliable | Delivery::Sequenced => {
+                Self::Unreliable(UnreliableQueue::default())
+            }
+            Delivery::Unordered | Delivery::Ordered => Self::Reliable(Sender::new(channel, spec)),
+            Delivery::Latest => Self::Latest(Sender::new(channel, spec), LatestValues::default()),
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use sendtable_schema::Delivery;
 
-use super::layout::LaneSpec;
+use super::layout::ChannelParams;
 use crate::connection::Violation;
 use crate::connection::frame::{Reader, varint_len};
 use crate::connection::queue::ByteQueue;
@@ -12,18 +12,18 @@ use crate::connection::ranges::RangeSet;
 use crate::connection::replicator::FrameRejection;
 
 /// How many separate runs may wait behind gaps. A packet that would add one counts as lost.
-const MOST_RUNS: usize = 1024;
+const MAX_RUNS: usize = 1024;
 
 /// The window moves in steps of this, which is well within its spare room.
 const CREDIT_STEP: u64 = 1 << 15;
 
 /// Takes a message and its place in the stream, and says whether it now waits for the game.
-pub(in crate::connection) trait Sink:
+pub(in crate::connection) trait MessageSink:
     FnMut(u64, &[u8]) -> Result<bool, Violation>
 {
 }
 
-impl<F: FnMut(u64, &[u8]) -> Result<bool, Violation>> Sink for F {}
+impl<F: FnMut(u64, &[u8]) -> Result<bool, Violation>> MessageSink for F {}
 
 pub(in crate::connection) struct Receiver {
     is_ordered: bool,
@@ -48,7 +48,7 @@ pub(in crate::connection) struct Receiver {
 }
 
 impl Receiver {
-    pub fn new(spec: &LaneSpec) -> Self {
+    pub fn new(spec: &ChannelParams) -> Self {
         Self {
             is_ordered: spec.delivery == Delivery::Ordered,
             max_size: spec.max_size as u64,
@@ -86,7 +86,7 @@ impl Receiver {
     }
 
     /// The limit to write in a credit, which holds from now on.
-    pub fn announce(&mut self) -> u64 {
+    pub fn commit_limit(&mut self) -> u64 {
         self.limit = self.granted;
         self.limit
     }
@@ -97,7 +97,7 @@ impl Receiver {
         offset: u64,
         is_boundary: bool,
         mut bytes: &[u8],
-        sink: &mut impl Sink,
+        sink: &mut impl MessageSink,
     ) -> Result<(), FrameRejection> {
         let end = offset + bytes.len() as u64;
         if end > self.limit {
@@ -119,11 +119,15 @@ impl Receiver {
             return Ok(());
         }
         let bytes = &bytes[bytes.len() - (end - range.start) as usize..];
-        self.admit(range.clone())?.copy_from_slice(bytes);
+        self.reserve(range.clone())?.copy_from_slice(bytes);
         self.deliver(range.start, is_boundary && !self.is_ordered, sink)
     }
 
-    pub fn skip(&mut self, range: Range<u64>, sink: &mut impl Sink) -> Result<(), FrameRejection> {
+    pub fn skip(
+        &mut self,
+        range: Range<u64>,
+        sink: &mut impl MessageSink,
+    ) -> Result<(), FrameRejection> {
         if range.end > self.limit {
             return Err(FrameRejection::Violation("a skip beyond the window"));
         }
@@ -131,13 +135,13 @@ impl Receiver {
         if range.is_empty() {
             return Ok(());
         }
-        self.admit(range.clone())?;
+        self.reserve(range.clone())?;
         self.done.insert(range.clone());
         self.deliver(range.start, true, sink)
     }
 
-    fn admit(&mut self, range: Range<u64>) -> Result<&mut [u8], FrameRejection> {
-        if self.present.run_count() >= MOST_RUNS
+    fn reserve(&mut self, range: Range<u64>) -> Result<&mut [u8], FrameRejection> {
+        if self.present.run_count() >= MAX_RUNS
             && range.start > self.base
             && !self.present.touches(&range)
         {
@@ -153,7 +157,7 @@ impl Receiver {
         &mut self,
         offset: u64,
         is_start: bool,
-        sink: &mut impl Sink,
+        sink: &mut impl MessageSink,
     ) -> Result<(), FrameRejection> {
         let Some(run) = self.present.containing(offset) else { return Ok(()) };
         let known = self.starts.partition_point(|&start| start < run.start)
@@ -186,7 +190,7 @@ impl Receiver {
             self.done.insert(first..start);
         }
         // Only messages that overlap each other can exceed these.
-        if self.unread > self.window || self.done.run_count() > 2 * MOST_RUNS {
+        if self.unread > self.window || self.done.run_count() > 2 * MAX_RUNS {
             return Err(FrameRejection::Violation("messages that overlap"));
         }
         Ok(())

@@ -4,14 +4,14 @@
 //! earliest goes first. So busy lanes share the link by weight, none starves, and a lane that was
 //! quiet goes ahead of one that has been sending.
 
-use super::layout::{LaneSpec, Owner, Route};
-use super::{Outgoing, Packing, Receiver, Sender};
+use super::layout::{ChannelOwner, ChannelParams, Route};
+use super::{Outgoing, PacketBuilder, Receiver, Sender};
 use crate::connection::QueueError;
 use crate::connection::clock::{NEVER, Nanos};
-use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer, varint_len};
-use crate::connection::recovery::Piece;
+use crate::connection::frame::{self, FrameWriter, MAX_HEADER_BYTES, varint_len};
+use crate::connection::recovery::SentFrame;
 use crate::connection::replicator::{DependencyToken, Replicator};
-use crate::connection::stats::{DropReason, Ledger};
+use crate::connection::stats::{DropReason, StatsCounters};
 
 /// A lane with no more than this waiting is interactive, and may overtake the pacer.
 const URGENT_BYTES: usize = 1200;
@@ -19,7 +19,7 @@ const URGENT_BYTES: usize = 1200;
 /// Virtual time for one byte at a weight of one.
 const BYTE_COST: u64 = 1 << 12;
 
-struct Lane {
+struct SendChannel {
     index: usize,
     is_transfer: bool,
     is_busy: bool,
@@ -28,7 +28,7 @@ struct Lane {
     outgoing: Outgoing,
 }
 
-impl Lane {
+impl SendChannel {
     #[inline]
     fn is_urgent(&self, ready_bytes: usize) -> bool {
         !self.is_transfer && ready_bytes <= URGENT_BYTES
@@ -50,10 +50,10 @@ impl Backlog {
 }
 
 /// Each half of a lane is made on first use, so channels that a game leaves quiet cost little.
-pub(in crate::connection) struct Lanes {
+pub(in crate::connection) struct Channels {
     /// For each lane, one more than its place in `sending` and in `receiving`, or zero.
-    places: Box<[(u16, u16)]>,
-    sending: Vec<Lane>,
+    positions: Box<[(u16, u16)]>,
+    sending: Vec<SendChannel>,
     receiving: Vec<Receiver>,
     /// The places in `sending` of the lanes that hold anything, unsent or unacknowledged.
     busy: Vec<u16>,
@@ -67,10 +67,10 @@ pub(in crate::connection) struct Lanes {
     next_group: u64,
 }
 
-impl Lanes {
+impl Channels {
     pub fn new(count: usize) -> Self {
         Self {
-            places: vec![(0, 0); count].into(),
+            positions: vec![(0, 0); count].into(),
             sending: Vec::new(),
             receiving: Vec::new(),
             busy: Vec::new(),
@@ -83,56 +83,56 @@ impl Lanes {
     }
 
     #[cold]
-    fn add_sending(&mut self, index: usize, spec: &LaneSpec) {
+    fn add_sending(&mut self, index: usize, spec: &ChannelParams) {
         self.sending.reserve_exact(1);
-        self.sending.push(Lane {
+        self.sending.push(SendChannel {
             index,
-            is_transfer: spec.owner == Owner::TransferData,
+            is_transfer: spec.owner == ChannelOwner::TransferData,
             is_busy: false,
             byte_cost: BYTE_COST / u64::from(spec.weight),
             virtual_time: 0,
             outgoing: Outgoing::new(index, spec),
         });
-        self.places[index].0 = self.sending.len() as u16;
+        self.positions[index].0 = self.sending.len() as u16;
     }
 
     /// The lane's queue, about to be added to.
     #[inline]
-    fn wake(&mut self, index: usize, spec: &LaneSpec) -> &mut Outgoing {
+    fn activate(&mut self, index: usize, spec: &ChannelParams) -> &mut Outgoing {
         self.is_quiet = false;
-        if self.places[index].0 == 0 {
+        if self.positions[index].0 == 0 {
             self.add_sending(index, spec);
         }
-        let place = self.places[index].0 - 1;
-        let lane = &mut self.sending[usize::from(place)];
-        if !lane.is_busy {
-            lane.is_busy = true;
-            self.busy.push(place);
+        let position = self.positions[index].0 - 1;
+        let channel = &mut self.sending[usize::from(position)];
+        if !channel.is_busy {
+            channel.is_busy = true;
+            self.busy.push(position);
         }
-        &mut lane.outgoing
+        &mut channel.outgoing
     }
 
     #[inline]
     pub fn push(
         &mut self,
-        (route, spec): (Route, &LaneSpec),
-        (message, gate): (&[u8], Option<DependencyToken>),
+        (route, spec): (Route, &ChannelParams),
+        (message, dependency): (&[u8], Option<DependencyToken>),
         capacity: usize,
-        ledger: &mut Ledger,
+        counters: &mut StatsCounters,
     ) -> Result<(), QueueError> {
-        match self.wake(route.channel.into(), spec) {
+        match self.activate(route.channel.into(), spec) {
             Outgoing::Reliable(sender) => {
                 let cost = message.len() + varint_len(message.len() as u64);
                 check_room((sender.queued_bytes(), cost), message.len(), capacity)?;
-                sender.push(&[], message, gate);
+                sender.push(&[], message, dependency);
             }
             Outgoing::Unreliable(queue) => {
                 check_room(queue.cost(message.len()), message.len(), capacity)?;
-                queue.push(message, gate);
+                queue.push(message, dependency);
             }
             Outgoing::Latest(_, latest) => {
-                if let Some(replaced) = latest.set(route.id, message, gate) {
-                    ledger.count_drop(Some(route.channel.into()), DropReason::Superseded);
+                if let Some(replaced) = latest.set(route.id, message, dependency) {
+                    counters.count_drop(Some(route.channel.into()), DropReason::Superseded);
                     self.released.extend(replaced);
                 }
             }
@@ -144,19 +144,19 @@ impl Lanes {
     pub fn push_internal(
         &mut self,
         index: usize,
-        spec: &LaneSpec,
+        spec: &ChannelParams,
         head: &[u8],
         body: &[u8],
     ) -> u64 {
-        self.wake(index, spec).sender_mut().map_or(0, |sender| {
+        self.activate(index, spec).sender_mut().map_or(0, |sender| {
             sender.push(head, body, None);
             sender.end()
         })
     }
 
     fn outgoing(&self, index: usize) -> Option<&Outgoing> {
-        let place = self.places.get(index)?.0.checked_sub(1)?;
-        Some(&self.sending[usize::from(place)].outgoing)
+        let position = self.positions.get(index)?.0.checked_sub(1)?;
+        Some(&self.sending[usize::from(position)].outgoing)
     }
 
     pub fn queued_bytes(&self, index: usize) -> usize {
@@ -175,8 +175,8 @@ impl Lanes {
 
     /// How much of a reliable lane's stream has been delivered without a gap.
     pub fn received_bytes(&self, index: usize) -> u64 {
-        let place = self.places[index].1.checked_sub(1);
-        place.map_or(0, |place| self.receiving[usize::from(place)].base())
+        let position = self.positions[index].1.checked_sub(1);
+        position.map_or(0, |position| self.receiving[usize::from(position)].base())
     }
 
     /// For news that may give the lane more to send.
@@ -187,18 +187,18 @@ impl Lanes {
 
     #[inline]
     pub fn sender_to_ack(&mut self, index: usize) -> Option<&mut Sender> {
-        let place = self.places.get(index)?.0.checked_sub(1)?;
-        self.sending[usize::from(place)].outgoing.sender_mut()
+        let position = self.positions.get(index)?.0.checked_sub(1)?;
+        self.sending[usize::from(position)].outgoing.sender_mut()
     }
 
     #[inline]
-    pub fn receiver(&mut self, index: usize, spec: &LaneSpec) -> &mut Receiver {
-        if self.places[index].1 == 0 {
+    pub fn receiver(&mut self, index: usize, spec: &ChannelParams) -> &mut Receiver {
+        if self.positions[index].1 == 0 {
             self.receiving.reserve_exact(1);
             self.receiving.push(Receiver::new(spec));
-            self.places[index].1 = self.receiving.len() as u16;
+            self.positions[index].1 = self.receiving.len() as u16;
         }
-        &mut self.receiving[usize::from(self.places[index].1 - 1)]
+        &mut self.receiving[usize::from(self.positions[index].1 - 1)]
     }
 
     pub fn owe_credit(&mut self, index: usize) {
@@ -209,13 +209,13 @@ impl Lanes {
     }
 
     #[inline]
-    fn busy(&self) -> impl Iterator<Item = &Lane> {
-        self.busy.iter().map(|&place| &self.sending[usize::from(place)])
+    fn busy(&self) -> impl Iterator<Item = &SendChannel> {
+        self.busy.iter().map(|&position| &self.sending[usize::from(position)])
     }
 
     /// Whether every message has been sent and, if reliable, acknowledged.
     pub fn is_drained(&self) -> bool {
-        self.busy().all(|lane| lane.is_transfer || lane.outgoing.queued_bytes() == 0)
+        self.busy().all(|channel| channel.is_transfer || channel.outgoing.queued_bytes() == 0)
     }
 
     #[inline]
@@ -237,13 +237,13 @@ impl Lanes {
     #[inline]
     fn measure_backlog(&self) -> Backlog {
         let mut backlog = Backlog { has_urgent: !self.credits.is_empty(), ..Backlog::default() };
-        for lane in self.busy() {
-            match lane.outgoing.ready_bytes() {
+        for channel in self.busy() {
+            match channel.outgoing.ready_bytes() {
                 0 => {}
-                _ if lane.is_transfer => backlog.has_transfer = true,
+                _ if channel.is_transfer => backlog.has_transfer = true,
                 bytes => {
                     backlog.message_bytes += bytes;
-                    backlog.has_urgent |= lane.is_urgent(bytes);
+                    backlog.has_urgent |= channel.is_urgent(bytes);
                 }
             }
         }
@@ -252,7 +252,8 @@ impl Lanes {
 
     /// Whether a message is waiting for the next packet because this one was too full.
     pub fn has_deferred(&self) -> bool {
-        self.busy().any(|lane| matches!(&lane.outgoing, Outgoing::Unreliable(it) if it.is_deferred))
+        self.busy()
+            .any(|channel| matches!(&channel.outgoing, Outgoing::Unreliable(it) if it.is_deferred))
     }
 
     /// Drops stale messages, and takes emptied lanes off the list.
@@ -260,101 +261,107 @@ impl Lanes {
     pub fn expire(
         &mut self,
         times: (Nanos, Nanos),
-        ledger: &mut Ledger,
+        counters: &mut StatsCounters,
         replicator: &mut dyn Replicator,
     ) {
         if self.is_quiet {
             return;
         }
-        while let Some(gate) = self.released.pop() {
-            replicator.release(gate);
+        while let Some(dependency) = self.released.pop() {
+            replicator.release(dependency);
         }
-        self.busy.retain(|&place| {
-            let lane = &mut self.sending[usize::from(place)];
-            if let Outgoing::Unreliable(queue) = &mut lane.outgoing {
-                queue.expire(lane.index, times, ledger, replicator);
+        self.busy.retain(|&position| {
+            let channel = &mut self.sending[usize::from(position)];
+            if let Outgoing::Unreliable(queue) = &mut channel.outgoing {
+                queue.expire(channel.index, times, counters, replicator);
             }
-            lane.is_busy = lane.outgoing.queued_bytes() > 0;
-            lane.is_busy
+            channel.is_busy = channel.outgoing.queued_bytes() > 0;
+            channel.is_busy
         });
     }
 
     #[inline]
-    pub fn write_credits(&mut self, packing: &mut Packing<'_>) {
-        while packing.out.room() >= LONGEST_HEADER_BYTES
-            && let Some(lane) = self.credits.pop()
+    pub fn write_credits(&mut self, builder: &mut PacketBuilder<'_>) {
+        while builder.out.room() >= MAX_HEADER_BYTES
+            && let Some(channel) = self.credits.pop()
         {
-            let receiver = &mut self.receiving[usize::from(self.places[usize::from(lane)].1 - 1)];
-            packing.out.numbers(frame::CREDIT, &[lane.into(), receiver.announce()]);
-            packing.history.add_piece(Piece::Credit { lane });
-            packing.has_content = true;
+            let receiver =
+                &mut self.receiving[usize::from(self.positions[usize::from(channel)].1 - 1)];
+            builder.out.numbers(frame::CREDIT, &[channel.into(), receiver.commit_limit()]);
+            builder.history.add_frame(SentFrame::Credit { channel });
+            builder.has_content = true;
         }
     }
 
     /// Gives each lane one turn, the earliest first.
     #[inline]
-    pub fn write(&mut self, urgent_only: bool, packing: &mut Packing<'_>) {
+    pub fn write(&mut self, urgent_only: bool, builder: &mut PacketBuilder<'_>) {
         let Self { busy, sending, virtual_time, next_group, .. } = self;
         if busy.len() > 1 {
-            busy.sort_unstable_by_key(|&place| {
-                let lane = &sending[usize::from(place)];
-                (lane.virtual_time.max(*virtual_time), lane.byte_cost, place)
+            busy.sort_unstable_by_key(|&position| {
+                let channel = &sending[usize::from(position)];
+                (channel.virtual_time.max(*virtual_time), channel.byte_cost, position)
             });
         }
         let mut earliest = None;
-        for &place in busy.iter() {
-            let lane = &mut sending[usize::from(place)];
-            let ready = lane.outgoing.ready_bytes();
-            if ready == 0 || (urgent_only && !lane.is_urgent(ready)) {
+        for &position in busy.iter() {
+            let channel = &mut sending[usize::from(position)];
+            let ready = channel.outgoing.ready_bytes();
+            if ready == 0 || (urgent_only && !channel.is_urgent(ready)) {
                 continue;
             }
-            let before = packing.out.len();
-            match &mut lane.outgoing {
-                Outgoing::Unreliable(queue) => queue.write(lane.index, next_group, packing),
-                Outgoing::Reliable(sender) => sender.write(packing),
+            let before = builder.out.len();
+            match &mut channel.outgoing {
+                Outgoing::Unreliable(queue) => queue.write(channel.index, next_group, builder),
+                Outgoing::Reliable(sender) => sender.write(builder),
                 Outgoing::Latest(sender, latest) => {
                     latest.flush(sender);
-                    sender.write(packing);
+                    sender.write(builder);
                 }
             }
-            let written = (packing.out.len() - before) as u64;
+            let written = (builder.out.len() - before) as u64;
             if written > 0 {
-                let start = lane.virtual_time.max(*virtual_time);
-                lane.virtual_time = start + written * lane.byte_cost;
+                let start = channel.virtual_time.max(*virtual_time);
+                channel.virtual_time = start + written * channel.byte_cost;
                 earliest.get_or_insert(start);
             }
         }
         *virtual_time = earliest.unwrap_or(*virtual_time);
     }
 
-    /// The place of the only lane with anything to send, if that is [`Sender::is_plain`].
+    /// The place of the only lane with anything to send, if that is [`Sender::suits_fast_path`].
     #[inline]
-    pub fn lone(&self, most_bytes: usize, overdue_at: Nanos) -> Option<usize> {
-        let &[place] = self.busy.as_slice() else { return None };
-        let place = usize::from(place);
-        let Outgoing::Reliable(sender) = &self.sending[place].outgoing else { return None };
+    pub fn sole_channel(&self, most_bytes: usize, overdue_at: Nanos) -> Option<usize> {
+        let &[position] = self.busy.as_slice() else { return None };
+        let position = usize::from(position);
+        let Outgoing::Reliable(sender) = &self.sending[position].outgoing else { return None };
         let is_alone = self.credits.is_empty() && self.released.is_empty();
-        (is_alone && sender.is_plain(most_bytes, overdue_at)).then_some(place)
+        (is_alone && sender.suits_fast_path(most_bytes, overdue_at)).then_some(position)
     }
 
-    /// Writes all that the lane which [`Self::lone`] found has to send.
+    /// Writes all that the lane which [`Self::sole_channel`] found has to send.
     #[inline]
-    pub fn write_lone(&mut self, place: usize, now: Nanos, out: &mut Writer<'_>) -> Option<Piece> {
-        let (lane, before) = (&mut self.sending[place], out.len());
-        let piece = lane.outgoing.sender_mut()?.write_plain(now, out);
-        self.virtual_time = self.virtual_time.max(lane.virtual_time);
-        lane.virtual_time = self.virtual_time + (out.len() - before) as u64 * lane.byte_cost;
+    pub fn write_sole(
+        &mut self,
+        position: usize,
+        now: Nanos,
+        out: &mut FrameWriter<'_>,
+    ) -> Option<SentFrame> {
+        let (channel, before) = (&mut self.sending[position], out.len());
+        let frame = channel.outgoing.sender_mut()?.write_unsent(now, out);
+        self.virtual_time = self.virtual_time.max(channel.virtual_time);
+        channel.virtual_time = self.virtual_time + (out.len() - before) as u64 * channel.byte_cost;
         self.is_quiet = true;
-        Some(piece)
+        Some(frame)
     }
 
     /// Adds redundant copies, and returns when the next are worth a packet.
     #[inline]
-    pub fn repeat(&mut self, overdue_after: Nanos, packing: &mut Packing<'_>) -> Nanos {
+    pub fn repeat(&mut self, overdue_after: Nanos, builder: &mut PacketBuilder<'_>) -> Nanos {
         let mut due = NEVER;
-        for &place in &self.busy {
-            if let Some(sender) = self.sending[usize::from(place)].outgoing.sender_mut() {
-                due = due.min(sender.repeat(overdue_after, packing));
+        for &position in &self.busy {
+            if let Some(sender) = self.sending[usize::from(position)].outgoing.sender_mut() {
+                due = due.min(sender.repeat(overdue_after, builder));
             }
         }
         due
@@ -362,8 +369,8 @@ impl Lanes {
 
     pub fn trim(&mut self) {
         self.receiving.iter_mut().for_each(Receiver::trim);
-        for lane in &mut self.sending {
-            match &mut lane.outgoing {
+        for channel in &mut self.sending {
+            match &mut channel.outgoing {
                 Outgoing::Unreliable(queue) => queue.trim(),
                 Outgoing::Reliable(sender) | Outgoing::Latest(sender, _) => sender.trim(),
             }

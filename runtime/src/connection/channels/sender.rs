@@ -5,34 +5,34 @@ use std::ops::Range;
 
 use sendtable_schema::Delivery;
 
-use super::Packing;
-use super::layout::{LaneSpec, Owner};
+use super::PacketBuilder;
+use super::layout::{ChannelOwner, ChannelParams};
 use crate::connection::clock::{MILLISECOND, NEVER, Nanos};
-use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer};
+use crate::connection::frame::{self, FrameWriter, MAX_HEADER_BYTES};
 use crate::connection::queue::ByteQueue;
 use crate::connection::ranges::RangeSet;
-use crate::connection::recovery::Piece;
+use crate::connection::recovery::SentFrame;
 use crate::connection::replicator::{DependencyState, DependencyToken, Replicator};
 
 /// Frames up to this size are cheap enough to repeat before any loss is known.
 const SMALL_BYTES: u64 = 256;
 
 /// The most that one lane repeats of small frames in one packet.
-const REPEATED_BYTES: usize = 512;
+const MAX_REPEATED_BYTES: usize = 512;
 
-const MOST_WATCHED: usize = 64;
+const MAX_TAIL_FRAMES: usize = 64;
 
 /// Packets that leave together tend to be lost together.
 const REPEAT_SPACING: Nanos = 4 * MILLISECOND;
 
 /// How long a copy waits for a ride before it is worth a packet.
-const REPEAT_PATIENCE: Nanos = 20 * MILLISECOND;
+const MAX_REPEAT_DELAY: Nanos = 20 * MILLISECOND;
 
 /// Less than this is not worth splitting off.
-const SMALLEST_PART: usize = 16;
+const MIN_SPLIT_BYTES: usize = 16;
 
 /// A frame whose delay matters, since nothing was queued behind it.
-struct Watched {
+struct TailFrame {
     range: Range<u64>,
     first_at: Nanos,
     last_at: Nanos,
@@ -40,7 +40,7 @@ struct Watched {
 }
 
 pub(in crate::connection) struct Sender {
-    lane: usize,
+    channel: usize,
     is_ordered: bool,
     is_bulk: bool,
     /// The stream from `base` on.
@@ -57,16 +57,16 @@ pub(in crate::connection) struct Sender {
     abandoned: RangeSet,
     /// Where messages start, if the peer may deliver them out of order.
     starts: VecDeque<u64>,
-    gates: VecDeque<(Range<u64>, DependencyToken)>,
-    watched: VecDeque<Watched>,
+    dependencies: VecDeque<(Range<u64>, DependencyToken)>,
+    tail_frames: VecDeque<TailFrame>,
 }
 
 impl Sender {
-    pub(super) fn new(lane: usize, spec: &LaneSpec) -> Self {
+    pub(super) fn new(channel: usize, spec: &ChannelParams) -> Self {
         Self {
-            lane,
+            channel,
             is_ordered: spec.delivery == Delivery::Ordered,
-            is_bulk: spec.owner == Owner::TransferData,
+            is_bulk: spec.owner == ChannelOwner::TransferData,
             bytes: ByteQueue::default(),
             base: 0,
             next: 0,
@@ -75,8 +75,8 @@ impl Sender {
             lost: RangeSet::default(),
             abandoned: RangeSet::default(),
             starts: VecDeque::new(),
-            gates: VecDeque::new(),
-            watched: VecDeque::new(),
+            dependencies: VecDeque::new(),
+            tail_frames: VecDeque::new(),
         }
     }
 
@@ -108,7 +108,7 @@ impl Sender {
 
     /// Queues one message, which is `head` and then `body`.
     #[inline]
-    pub fn push(&mut self, head: &[u8], body: &[u8], gate: Option<DependencyToken>) {
+    pub fn push(&mut self, head: &[u8], body: &[u8], dependency: Option<DependencyToken>) {
         let start = self.end();
         let tail = self.bytes.tail();
         frame::push_varint(tail, (head.len() + body.len()) as u64);
@@ -119,8 +119,8 @@ impl Sender {
         if !self.is_ordered {
             self.starts.push_back(start);
         }
-        if let Some(gate) = gate {
-            self.gates.push_back((start..self.end(), gate));
+        if let Some(dependency) = dependency {
+            self.dependencies.push_back((start..self.end(), dependency));
         }
     }
 
@@ -137,8 +137,8 @@ impl Sender {
 
     #[inline]
     pub fn on_acked(&mut self, range: Range<u64>, replicator: &mut dyn Replicator) {
-        let is_in_turn = range.start == self.base && self.acked.is_empty() && self.lost.is_empty();
-        if is_in_turn && self.is_ordered && self.gates.is_empty() {
+        let is_in_order = range.start == self.base && self.acked.is_empty() && self.lost.is_empty();
+        if is_in_order && self.is_ordered && self.dependencies.is_empty() {
             self.advance(range.end);
         } else {
             self.on_acked_anywhere(range, replicator);
@@ -149,7 +149,7 @@ impl Sender {
     fn advance(&mut self, base: u64) {
         self.bytes.pop((base - self.base) as usize);
         self.base = base;
-        while self.watched.pop_front_if(|watched| watched.range.end <= base).is_some() {}
+        while self.tail_frames.pop_front_if(|tail| tail.range.end <= base).is_some() {}
     }
 
     fn on_acked_anywhere(&mut self, range: Range<u64>, replicator: &mut dyn Replicator) {
@@ -166,8 +166,10 @@ impl Sender {
         // A skip must start where a message does, even if the message's head has been acked.
         self.abandoned.remove_below(self.abandoned.containing(base).map_or(base, |run| run.start));
         while self.starts.pop_front_if(|start| *start < base).is_some() {}
-        while let Some((_, gate)) = self.gates.pop_front_if(|(range, _)| range.end <= base) {
-            replicator.release(gate);
+        while let Some((_, dependency)) =
+            self.dependencies.pop_front_if(|(range, _)| range.end <= base)
+        {
+            replicator.release(dependency);
         }
     }
 
@@ -182,29 +184,30 @@ impl Sender {
 
     /// Writes what was lost and then what is new, until the packet is full or a gate is shut.
     #[inline]
-    pub(super) fn write(&mut self, packing: &mut Packing<'_>) {
+    pub(super) fn write(&mut self, builder: &mut PacketBuilder<'_>) {
         while let Some(run) = self.lost.first() {
-            let end = self.write_range(run.clone(), packing);
+            let end = self.write_range(run.clone(), builder);
             self.lost.remove_below(end);
-            packing.ledger.count_resent(self.lane, end - run.start);
-            let is_covered = |it: &&mut Watched| run.start <= it.range.start && it.range.end <= end;
-            self.watched.iter_mut().filter(is_covered).for_each(|it| it.last_at = packing.now);
+            builder.counters.count_resent(self.channel, end - run.start);
+            let is_covered =
+                |it: &&mut TailFrame| run.start <= it.range.start && it.range.end <= end;
+            self.tail_frames.iter_mut().filter(is_covered).for_each(|it| it.last_at = builder.now);
             if end < run.end {
                 return;
             }
         }
         let start = self.next;
-        self.next = self.write_range(start..self.end().min(self.limit), packing);
-        if let Some(copies) = packing.copies
+        self.next = self.write_range(start..self.end().min(self.limit), builder);
+        if let Some(copies) = builder.copies
             && self.next > start
             && self.next == self.end()
             && !self.is_bulk
-            && self.watched.len() < MOST_WATCHED
+            && self.tail_frames.len() < MAX_TAIL_FRAMES
         {
-            self.watched.push_back(Watched {
+            self.tail_frames.push_back(TailFrame {
                 range: start..self.next,
-                first_at: packing.now,
-                last_at: packing.now,
+                first_at: builder.now,
+                last_at: builder.now,
                 copies_left: if self.next - start <= SMALL_BYTES { copies } else { 0 },
             });
         }
@@ -213,51 +216,65 @@ impl Sender {
     /// Whether all it has to send is one frame of new bytes, at most so many. A frame that left by
     /// `overdue_at` would need a copy.
     #[inline]
-    pub(super) fn is_plain(&self, most_bytes: usize, overdue_at: Nanos) -> bool {
+    pub(super) fn suits_fast_path(&self, most_bytes: usize, overdue_at: Nanos) -> bool {
         self.is_ordered
             && !self.is_bulk
             && (1..=most_bytes).contains(&self.unsent_bytes())
             && self.end() <= self.limit
             && self.lost.is_empty()
-            && self.gates.is_empty()
-            && self.watched.len() < MOST_WATCHED
-            && self.watched.front().is_none_or(|oldest| oldest.first_at > overdue_at)
+            && self.dependencies.is_empty()
+            && self.tail_frames.len() < MAX_TAIL_FRAMES
+            && self.tail_frames.front().is_none_or(|oldest| oldest.first_at > overdue_at)
     }
 
     #[inline]
-    pub(super) fn write_plain(&mut self, now: Nanos, out: &mut Writer<'_>) -> Piece {
+    pub(super) fn write_unsent(&mut self, now: Nanos, out: &mut FrameWriter<'_>) -> SentFrame {
         let (start, end) = (self.next, self.end());
-        out.data(self.lane, start, false, &self.bytes.as_slice()[(start - self.base) as usize..]);
+        out.data(
+            self.channel,
+            start,
+            false,
+            &self.bytes.as_slice()[(start - self.base) as usize..],
+        );
         self.next = end;
         let range = start..end;
-        self.watched.push_back(Watched { range, first_at: now, last_at: now, copies_left: 0 });
-        Piece::Data { lane: self.lane as u16, start, len: (end - start) as u32 }
+        self.tail_frames.push_back(TailFrame {
+            range,
+            first_at: now,
+            last_at: now,
+            copies_left: 0,
+        });
+        SentFrame::Data { channel: self.channel as u16, start, len: (end - start) as u32 }
     }
 
     /// Repeats the frames that are owed a copy or whose ack is overdue, and returns when the next
     /// copy is worth a packet.
     #[inline]
-    pub(super) fn repeat(&mut self, overdue_after: Nanos, packing: &mut Packing<'_>) -> Nanos {
-        let (now, stop) = (packing.now, packing.out.len() + REPEATED_BYTES);
+    pub(super) fn repeat(
+        &mut self,
+        overdue_after: Nanos,
+        builder: &mut PacketBuilder<'_>,
+    ) -> Nanos {
+        let (now, stop) = (builder.now, builder.out.len() + MAX_REPEATED_BYTES);
         let mut due = NEVER;
-        for index in 0..self.watched.len() {
-            let Watched { ref range, first_at, last_at, copies_left } = self.watched[index];
+        for index in 0..self.tail_frames.len() {
+            let TailFrame { ref range, first_at, last_at, copies_left } = self.tail_frames[index];
             let is_small = range.end - range.start <= SMALL_BYTES;
             let is_overdue = now >= if is_small { first_at } else { last_at } + overdue_after;
             if (is_overdue || copies_left > 0) && now >= last_at + REPEAT_SPACING {
                 let range = range.start.max(self.base)..range.end;
                 let is_needed = !self.acked.covers(&range) && !self.abandoned.covers(&range);
-                if is_needed && packing.out.len() < stop {
-                    let end = self.write_range(range.clone(), packing);
+                if is_needed && builder.out.len() < stop {
+                    let end = self.write_range(range.clone(), builder);
                     self.lost.remove(range.start..end);
-                    packing.ledger.count_repeated(self.lane, end - range.start);
+                    builder.counters.count_repeated(self.channel, end - range.start);
                 }
-                let watched = &mut self.watched[index];
-                watched.last_at = now;
-                watched.copies_left = if is_needed { copies_left.saturating_sub(1) } else { 0 };
+                let tail = &mut self.tail_frames[index];
+                tail.last_at = now;
+                tail.copies_left = if is_needed { copies_left.saturating_sub(1) } else { 0 };
             }
-            if self.watched[index].copies_left > 0 {
-                due = due.min(self.watched[index].last_at + REPEAT_PATIENCE);
+            if self.tail_frames[index].copies_left > 0 {
+                due = due.min(self.tail_frames[index].last_at + MAX_REPEAT_DELAY);
             }
         }
         due
@@ -265,36 +282,38 @@ impl Sender {
 
     /// Writes as much of the start of `range` as it may, and returns where it stopped.
     #[inline]
-    fn write_range(&self, range: Range<u64>, packing: &mut Packing<'_>) -> u64 {
+    fn write_range(&self, range: Range<u64>, builder: &mut PacketBuilder<'_>) -> u64 {
         let mut start = range.start;
         while start < range.end {
             let end = match self.abandoned.at_or_after(start) {
-                Some(run) if run.start <= start => self.write_skip(run, packing),
-                Some(run) => self.write_data(start..range.end.min(run.start), packing),
-                None => self.write_data(start..range.end, packing),
+                Some(run) if run.start <= start => self.write_skip(run, builder),
+                Some(run) => self.write_data(start..range.end.min(run.start), builder),
+                None => self.write_data(start..range.end, builder),
             };
             let Some(end) = end else { break };
-            let (lane, len) = (self.lane as u16, (end - start) as u32);
-            packing.history.add_piece(Piece::Data { lane, start, len });
-            packing.has_content = true;
+            let (channel, len) = (self.channel as u16, (end - start) as u32);
+            builder.history.add_frame(SentFrame::Data { channel, start, len });
+            builder.has_content = true;
             start = end;
         }
         start
     }
 
-    fn write_skip(&self, run: Range<u64>, packing: &mut Packing<'_>) -> Option<u64> {
-        (packing.out.room() >= LONGEST_HEADER_BYTES).then(|| {
-            packing.out.numbers(frame::SKIP, &[self.lane as u64, run.start, run.end - run.start]);
+    fn write_skip(&self, run: Range<u64>, builder: &mut PacketBuilder<'_>) -> Option<u64> {
+        (builder.out.room() >= MAX_HEADER_BYTES).then(|| {
+            builder
+                .out
+                .numbers(frame::SKIP, &[self.channel as u64, run.start, run.end - run.start]);
             run.end
         })
     }
 
     #[inline]
-    fn write_data(&self, range: Range<u64>, packing: &mut Packing<'_>) -> Option<u64> {
+    fn write_data(&self, range: Range<u64>, builder: &mut PacketBuilder<'_>) -> Option<u64> {
         let Range { start, mut end } = range;
-        let room = packing.out.data_room(self.lane, start);
+        let room = builder.out.data_room(self.channel, start);
         if end - start > room as u64 {
-            end = (room >= SMALLEST_PART).then_some(start + room as u64)?;
+            end = (room >= MIN_SPLIT_BYTES).then_some(start + room as u64)?;
         }
         let mut is_boundary = false;
         if !self.is_ordered {
@@ -304,21 +323,23 @@ impl Sender {
                 Err(next) => end = self.starts.get(next).map_or(end, |&next| next.min(end)),
             }
         }
-        if !self.gates.is_empty() {
-            end = self.open_until(start..end, packing);
+        if !self.dependencies.is_empty() {
+            end = self.unblocked_end(start..end, builder);
         }
         (end > start).then(|| {
             let bytes = (start - self.base) as usize..(end - self.base) as usize;
-            packing.out.data(self.lane, start, is_boundary, &self.bytes.as_slice()[bytes]);
+            builder.out.data(self.channel, start, is_boundary, &self.bytes.as_slice()[bytes]);
             end
         })
     }
 
-    fn open_until(&self, range: Range<u64>, packing: &mut Packing<'_>) -> u64 {
-        let first = self.gates.partition_point(|(gated, _)| gated.end <= range.start);
-        let mut inside = self.gates.range(first..).take_while(|(gated, _)| gated.start < range.end);
-        let shut = inside.find(|(_, gate)| packing.passage(*gate) != DependencyState::Met);
-        shut.map_or(range.end, |(gated, _)| gated.start)
+    fn unblocked_end(&self, range: Range<u64>, builder: &mut PacketBuilder<'_>) -> u64 {
+        let first = self.dependencies.partition_point(|(message, _)| message.end <= range.start);
+        let mut inside =
+            self.dependencies.range(first..).take_while(|(message, _)| message.start < range.end);
+        let blocked = inside
+            .find(|(_, dependency)| builder.dependency_state(*dependency) != DependencyState::Met);
+        blocked.map_or(range.end, |(message, _)| message.start)
     }
 
     pub(super) fn trim(&mut self) {
@@ -327,8 +348,8 @@ impl Sender {
             self.lost.trim();
             self.abandoned.trim();
             self.starts.shrink_to(8);
-            self.gates.shrink_to(4);
-            self.watched.shrink_to(4);
+            self.dependencies.shrink_to(4);
+            self.tail_frames.shrink_to(4);
         }
     }
 }

@@ -2,26 +2,26 @@
 
 use std::collections::VecDeque;
 
-use super::Packing;
+use super::PacketBuilder;
 use crate::connection::clock::{NEVER, Nanos};
-use crate::connection::frame::{self, LONGEST_HEADER_BYTES, Writer};
+use crate::connection::frame::{self, FrameWriter, MAX_HEADER_BYTES};
 use crate::connection::queue::ByteQueue;
 use crate::connection::replicator::{DependencyState, DependencyToken, Replicator};
-use crate::connection::stats::{DropReason, Ledger};
+use crate::connection::stats::{DropReason, StatsCounters};
 
-const SMALLEST_FRAGMENT: usize = 64;
+const MIN_FRAGMENT_BYTES: usize = 64;
 
-struct Entry {
+struct QueuedMessage {
     len: u32,
     /// `NEVER` until the next poll: a send has no clock, and the last one may be long past.
     queued_at: Nanos,
-    gate: Option<DependencyToken>,
+    dependency: Option<DependencyToken>,
 }
 
 #[derive(Default)]
-pub(super) struct Unreliable {
+pub(super) struct UnreliableQueue {
     bytes: ByteQueue,
-    entries: VecDeque<Entry>,
+    entries: VecDeque<QueuedMessage>,
     /// How much of the first message has left as fragments, and in which group.
     sent: usize,
     group: u64,
@@ -31,7 +31,7 @@ pub(super) struct Unreliable {
     pub is_deferred: bool,
 }
 
-impl Unreliable {
+impl UnreliableQueue {
     #[inline]
     pub fn ready_bytes(&self) -> usize {
         self.bytes.len() + self.entries.len()
@@ -39,21 +39,28 @@ impl Unreliable {
 
     /// The memory in use, and what one more message of this size would add.
     pub fn cost(&self, len: usize) -> (usize, usize) {
-        (self.bytes.len() + self.entries.len() * size_of::<Entry>(), len + size_of::<Entry>())
+        (
+            self.bytes.len() + self.entries.len() * size_of::<QueuedMessage>(),
+            len + size_of::<QueuedMessage>(),
+        )
     }
 
     #[inline]
-    pub fn push(&mut self, message: &[u8], gate: Option<DependencyToken>) {
+    pub fn push(&mut self, message: &[u8], dependency: Option<DependencyToken>) {
         self.bytes.push(message);
-        self.entries.push_back(Entry { len: message.len() as u32, queued_at: NEVER, gate });
+        self.entries.push_back(QueuedMessage {
+            len: message.len() as u32,
+            queued_at: NEVER,
+            dependency,
+        });
     }
 
     /// Drops what has waited too long. A message that has begun to leave is finished.
     pub fn expire(
         &mut self,
-        lane: usize,
+        channel: usize,
         (now, stale_after): (Nanos, Nanos),
-        ledger: &mut Ledger,
+        counters: &mut StatsCounters,
         replicator: &mut dyn Replicator,
     ) {
         let unstamped = self.entries.iter_mut().rev().take_while(|it| it.queued_at == NEVER);
@@ -61,52 +68,58 @@ impl Unreliable {
         while self.sent == 0
             && self.entries.front().is_some_and(|entry| now - entry.queued_at > stale_after)
         {
-            ledger.count_drop(Some(lane), DropReason::Stale);
+            counters.count_drop(Some(channel), DropReason::Stale);
             self.pop(replicator);
         }
     }
 
-    pub fn write(&mut self, lane: usize, next_group: &mut u64, packing: &mut Packing<'_>) {
+    pub fn write(&mut self, channel: usize, next_group: &mut u64, builder: &mut PacketBuilder<'_>) {
         self.is_deferred = false;
-        while let Some(&Entry { len, gate, .. }) = self.entries.front() {
-            let (len, room) = (len as usize, packing.out.room());
-            let fits = self.sent == 0 && Writer::message_len(len) <= room;
+        while let Some(&QueuedMessage { len, dependency, .. }) = self.entries.front() {
+            let (len, room) = (len as usize, builder.out.room());
+            let fits = self.sent == 0 && FrameWriter::message_len(len) <= room;
             if !fits {
-                let could_fit = self.sent == 0 && len < room + packing.out.len();
-                let should_wait = could_fit && packing.has_content && !self.has_waited;
-                if should_wait || room < LONGEST_HEADER_BYTES + SMALLEST_FRAGMENT {
+                let could_fit = self.sent == 0 && len < room + builder.out.len();
+                let should_wait = could_fit && builder.has_content && !self.has_waited;
+                if should_wait || room < MAX_HEADER_BYTES + MIN_FRAGMENT_BYTES {
                     (self.has_waited, self.is_deferred) = (true, true);
                     return;
                 }
             }
-            let passage = gate.map_or(DependencyState::Met, |gate| packing.passage(gate));
-            if passage == DependencyState::Pending {
+            let state = dependency
+                .map_or(DependencyState::Met, |dependency| builder.dependency_state(dependency));
+            if state == DependencyState::Pending {
                 return;
             }
-            if passage == DependencyState::Blocked {
-                packing.ledger.count_drop(Some(lane), DropReason::Unresolved);
+            if state == DependencyState::Blocked {
+                builder.counters.count_drop(Some(channel), DropReason::Unresolved);
             } else if fits {
-                packing.out.message(&self.bytes.as_slice()[..len]);
-                packing.has_content = true;
+                builder.out.message(&self.bytes.as_slice()[..len]);
+                builder.has_content = true;
             } else {
-                self.write_fragment(len, next_group, packing);
+                self.write_fragment(len, next_group, builder);
                 if self.sent < len {
                     return;
                 }
             }
-            self.pop(packing.replicator);
+            self.pop(builder.replicator);
         }
     }
 
-    fn write_fragment(&mut self, len: usize, next_group: &mut u64, packing: &mut Packing<'_>) {
+    fn write_fragment(
+        &mut self,
+        len: usize,
+        next_group: &mut u64,
+        builder: &mut PacketBuilder<'_>,
+    ) {
         if self.sent == 0 {
             self.group = *next_group;
             *next_group += 1;
         }
-        packing.out.numbers(frame::FRAGMENT, &[self.group, len as u64, self.sent as u64]);
-        let end = len.min(self.sent + packing.out.room() - 2);
-        packing.out.counted(&self.bytes.as_slice()[self.sent..end]);
-        packing.has_content = true;
+        builder.out.numbers(frame::FRAGMENT, &[self.group, len as u64, self.sent as u64]);
+        let end = len.min(self.sent + builder.out.room() - 2);
+        builder.out.counted(&self.bytes.as_slice()[self.sent..end]);
+        builder.has_content = true;
         self.sent = end;
     }
 
@@ -115,8 +128,8 @@ impl Unreliable {
         if let Some(entry) = self.entries.pop_front() {
             self.bytes.pop(entry.len as usize);
             (self.sent, self.has_waited, self.is_deferred) = (0, false, false);
-            if let Some(gate) = entry.gate {
-                replicator.release(gate);
+            if let Some(dependency) = entry.dependency {
+                replicator.release(dependency);
             }
         }
     }

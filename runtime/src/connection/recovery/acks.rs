@@ -1,20 +1,20 @@
 //! Which of the peer's packets arrived, and when to say so.
 
 use crate::connection::clock::{MILLISECOND, NEVER, Nanos};
-use crate::connection::frame::{self, Writer};
+use crate::connection::frame::{self, FrameWriter};
 use crate::connection::ranges::RangeSet;
 
 /// The unit of an ack's delay.
-pub(super) const DELAY_UNIT: Nanos = MILLISECOND / 4;
+pub(super) const ACK_DELAY_UNIT: Nanos = MILLISECOND / 4;
 
 /// How long an ack waits for a ride: a little over a tick at 60 Hz.
-pub(in crate::connection) const LONGEST_DELAY: Nanos = 20 * MILLISECOND;
+pub(in crate::connection) const MAX_ACK_DELAY: Nanos = 20 * MILLISECOND;
 
 /// This much unacknowledged traffic is bulk, whose sender is waiting for the ack.
-const PROMPT_BYTES: usize = 2000;
+const IMMEDIATE_ACK_BYTES: usize = 2000;
 
 /// Older runs are forgotten, and their packets count as lost.
-const MOST_RUNS: usize = 32;
+const MAX_RUNS: usize = 32;
 
 /// The sender no longer remembers packets this far behind the newest.
 const HORIZON: u64 = 1 << 14;
@@ -30,7 +30,7 @@ pub(in crate::connection) struct Acks {
     newest: std::ops::Range<u64>,
     older: RangeSet,
     newest_at: Nanos,
-    rides_left: u8,
+    sends_left: u8,
     /// Packets received since the last ack.
     unlisted: u8,
     unacked_bytes: usize,
@@ -44,7 +44,7 @@ impl Acks {
             newest: 0..0,
             older: RangeSet::default(),
             newest_at: 0,
-            rides_left: 0,
+            sends_left: 0,
             unlisted: 0,
             unacked_bytes: 0,
             due: NEVER,
@@ -65,7 +65,7 @@ impl Acks {
     pub fn record(&mut self, now: Nanos, number: u64) {
         self.unlisted = self.unlisted.saturating_add(1);
         if self.unlisted >= UNLISTED_PACKETS {
-            self.rides_left = self.rides_left.max(1);
+            self.sends_left = self.sends_left.max(1);
         }
         if number >= self.newest.end {
             self.newest_at = now;
@@ -73,16 +73,16 @@ impl Acks {
         if number == self.newest.end {
             self.newest.end += 1;
         } else {
-            self.record_out_of_turn(number);
+            self.record_out_of_order(number);
         }
     }
 
-    fn record_out_of_turn(&mut self, number: u64) {
+    fn record_out_of_order(&mut self, number: u64) {
         self.older.insert(self.newest.clone());
         self.older.insert(number..number + 1);
         self.newest = self.older.iter().next_back().cloned().unwrap_or_default();
         self.older.remove(self.newest.clone());
-        if let Some(oldest) = self.older.first().filter(|_| self.older.run_count() >= MOST_RUNS) {
+        if let Some(oldest) = self.older.first().filter(|_| self.older.run_count() >= MAX_RUNS) {
             self.older.remove_below(oldest.end);
         }
     }
@@ -90,9 +90,9 @@ impl Acks {
     /// Notes that the peer is waiting to hear of a packet of this size.
     #[inline]
     pub fn owe(&mut self, now: Nanos, bytes: usize) {
-        self.rides_left = 1 + REPEATS;
+        self.sends_left = 1 + REPEATS;
         self.unacked_bytes += bytes;
-        let delay = if self.unacked_bytes < PROMPT_BYTES { LONGEST_DELAY } else { 0 };
+        let delay = if self.unacked_bytes < IMMEDIATE_ACK_BYTES { MAX_ACK_DELAY } else { 0 };
         self.due = self.due.min(now + delay);
     }
 
@@ -107,8 +107,8 @@ impl Acks {
 
     /// Writes an ack if there is something to say, and returns its `end`, or else zero.
     #[inline(always)]
-    pub fn write(&mut self, now: Nanos, out: &mut Writer<'_>) -> u64 {
-        if self.rides_left == 0 {
+    pub fn write(&mut self, now: Nanos, out: &mut FrameWriter<'_>) -> u64 {
+        if self.sends_left == 0 {
             return 0;
         }
         let floor = self.newest.end.saturating_sub(HORIZON);
@@ -116,7 +116,7 @@ impl Acks {
         self.newest.start = self.newest.start.max(floor);
         let [low, high] = ((self.newest.end - 1) as u16).to_le_bytes();
         out.bytes(&[frame::ACK | self.older.run_count() as u8, low, high]);
-        out.varint((now - self.newest_at) / DELAY_UNIT);
+        out.varint((now - self.newest_at) / ACK_DELAY_UNIT);
         out.varint(self.newest.end - self.newest.start - 1);
         if !self.is_one_run() {
             self.write_older(out);
@@ -124,7 +124,7 @@ impl Acks {
         self.newest.end
     }
 
-    fn write_older(&self, out: &mut Writer<'_>) {
+    fn write_older(&self, out: &mut FrameWriter<'_>) {
         let mut above = self.newest.start;
         for run in self.older.iter().rev() {
             out.varint(above - run.end - 1);
@@ -136,7 +136,7 @@ impl Acks {
     /// The packet that was last written has left.
     #[inline]
     pub fn sent(&mut self) {
-        self.rides_left = self.rides_left.saturating_sub(1);
+        self.sends_left = self.sends_left.saturating_sub(1);
         (self.unacked_bytes, self.unlisted) = (0, 0);
         self.due = NEVER;
     }

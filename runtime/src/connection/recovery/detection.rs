@@ -2,63 +2,64 @@
 
 use std::ops::Range;
 
-use super::acks::DELAY_UNIT;
-use super::{Fate, Piece, Sent};
-use crate::connection::channels::Owner;
+use super::acks::ACK_DELAY_UNIT;
+use super::{PacketStatus, SentFrame, SentPacket};
+use crate::connection::channels::ChannelOwner;
 use crate::connection::clock::{MILLISECOND, NEVER, Nanos};
 use crate::connection::closing::CloseCause;
-use crate::connection::frame::Ack;
+use crate::connection::frame::AckFrame;
 use crate::connection::replicator::Replicator;
 use crate::connection::stats::PacketOutcome;
 use crate::connection::{Connection, Violation};
 
 /// Probes back off no further than this, so that the end of an outage is noticed at once.
-const LONGEST_PROBE_INTERVAL: Nanos = 100 * MILLISECOND;
-const FIRST_PROBE_INTERVAL: Nanos = 25 * MILLISECOND;
+const MAX_PROBE_INTERVAL: Nanos = 100 * MILLISECOND;
+const MIN_PROBE_INTERVAL: Nanos = 25 * MILLISECOND;
 
 impl Connection {
     pub(in crate::connection) fn on_ack(
         &mut self,
         now: Nanos,
-        mut ack: Ack<'_>,
+        mut ack: AckFrame<'_>,
         replicator: &mut dyn Replicator,
     ) -> Result<(), Violation> {
         const UNSENT: Violation = "an ack of a packet that was never sent";
-        let open = self.history.numbers();
-        let behind = (open.end as u16).wrapping_sub(1).wrapping_sub(ack.newest);
-        let mut end = open.end.checked_sub(behind.into()).filter(|&end| end > 0).ok_or(UNSENT)?;
+        let outstanding = self.history.numbers();
+        let behind = (outstanding.end as u16).wrapping_sub(1).wrapping_sub(ack.newest);
+        let mut end =
+            outstanding.end.checked_sub(behind.into()).filter(|&end| end > 0).ok_or(UNSENT)?;
         let newest = end - 1;
-        let is_news = end > self.acked_end.max(open.start);
-        let newest_at = is_news.then(|| self.history.get(newest).at);
+        let acks_new_packet = end > self.acked_end.max(outstanding.start);
+        let newest_at = acks_new_packet.then(|| self.history.get(newest).at);
         self.acked_end = self.acked_end.max(end);
 
-        let held = ack.delay.saturating_mul(DELAY_UNIT);
-        let mut oldest_asked_at = NEVER;
+        let ack_delay = ack.delay.saturating_mul(ACK_DELAY_UNIT);
+        let mut oldest_sent_at = NEVER;
         loop {
             let start = end.checked_sub(ack.runs.varint()? + 1).ok_or(UNSENT)?;
             if self.last_lost.take_if(|lost| (start..end).contains(lost)).is_some() {
                 self.rtt.note_reordering();
             }
-            oldest_asked_at = self
-                .on_run((now, held), start.max(open.start)..end, replicator)
-                .min(oldest_asked_at);
+            oldest_sent_at = self
+                .on_run_acked((now, ack_delay), start.max(outstanding.start)..end, replicator)
+                .min(oldest_sent_at);
             let Ok(gap) = ack.runs.varint() else { break };
             end = start.checked_sub(gap + 1).ok_or(UNSENT)?;
         }
 
         if let Some(sent_at) = newest_at {
-            self.rtt.add_path((now - sent_at).saturating_sub(held));
+            self.rtt.add_path((now - sent_at).saturating_sub(ack_delay));
         }
-        if oldest_asked_at != NEVER {
-            self.rtt.add_wait(now - oldest_asked_at);
+        if oldest_sent_at != NEVER {
+            self.rtt.add_wait(now - oldest_sent_at);
             self.congestion.end_ack(now, self.clock.step, self.rtt.smoothed());
-            self.timers.gated_until = 0;
+            self.timers.blocked_until = 0;
         }
         self.timers.loss_at = NEVER;
         if self.history.numbers().start < self.acked_end {
             self.find_losses(now, replicator);
         }
-        if is_news {
+        if acks_new_packet {
             self.timers.probes = 0;
             self.arm_probe();
         }
@@ -67,55 +68,55 @@ impl Connection {
 
     /// Returns when the oldest of the newly acked packets that wanted an ack was sent.
     #[inline]
-    fn on_run(
+    fn on_run_acked(
         &mut self,
-        (now, held): (Nanos, Nanos),
+        (now, ack_delay): (Nanos, Nanos),
         run: Range<u64>,
         replicator: &mut dyn Replicator,
     ) -> Nanos {
-        let mut oldest_asked_at = NEVER;
+        let mut oldest_sent_at = NEVER;
         // Without a gap before them, packets leave the history as they are acked.
-        let is_in_turn = run.start == self.history.numbers().start;
+        let is_in_order = run.start == self.history.numbers().start;
         for number in run {
-            let taken = if is_in_turn { self.history.take_oldest() } else { None };
+            let taken = if is_in_order { self.history.take_oldest() } else { None };
             let packet = taken.unwrap_or_else(|| *self.history.get(number));
-            let is_new = packet.fate == Fate::Open;
+            let is_new = packet.status == PacketStatus::Outstanding;
             if is_new {
-                if !is_in_turn {
-                    self.history.settle(number, Fate::Acked);
+                if !is_in_order {
+                    self.history.settle(number, PacketStatus::Acked);
                 }
-                self.on_acked((now, held), number, &packet, replicator);
+                self.on_acked((now, ack_delay), number, &packet, replicator);
                 if packet.wants_ack {
-                    oldest_asked_at = oldest_asked_at.min(packet.at);
+                    oldest_sent_at = oldest_sent_at.min(packet.at);
                 }
             }
-            for index in 0..packet.piece_count {
-                let taken = if is_in_turn { self.history.take_piece() } else { None };
+            for index in 0..packet.frame_count {
+                let taken = if is_in_order { self.history.take_frame() } else { None };
                 if is_new && packet.wants_ack {
-                    let piece = taken.unwrap_or_else(|| self.history.piece(&packet, index));
-                    self.on_piece_acked(piece, replicator);
+                    let frame = taken.unwrap_or_else(|| self.history.frame(&packet, index));
+                    self.on_frame_acked(frame, replicator);
                 }
             }
         }
-        oldest_asked_at
+        oldest_sent_at
     }
 
     #[inline]
-    fn settle(&mut self, number: u64, packet: &Sent, outcome: PacketOutcome) {
+    fn settle(&mut self, number: u64, packet: &SentPacket, outcome: PacketOutcome) {
         if packet.wants_ack {
-            self.flight -= usize::from(packet.bytes);
+            self.in_flight -= usize::from(packet.bytes);
         }
-        if let Some(bar) = self.ledger.sent_graph.get_mut(number) {
-            bar.outcome = outcome;
+        if let Some(sample) = self.counters.sent_graph.get_mut(number) {
+            sample.outcome = outcome;
         }
     }
 
     #[inline]
     fn on_acked(
         &mut self,
-        (now, held): (Nanos, Nanos),
+        (now, ack_delay): (Nanos, Nanos),
         number: u64,
-        packet: &Sent,
+        packet: &SentPacket,
         replicator: &mut dyn Replicator,
     ) {
         self.settle(number, packet, PacketOutcome::Arrived);
@@ -123,8 +124,8 @@ impl Connection {
         self.loss.add_arrived();
         self.mtu.acked(number, packet.bytes.into());
         if packet.wants_ack {
-            self.congestion.acked(packet, (now - packet.at).saturating_sub(held));
-            if packet.has_section {
+            self.congestion.acked(packet, (now - packet.at).saturating_sub(ack_delay));
+            if packet.has_state_frame {
                 replicator.acked(number);
             }
             if packet.is_mtu_probe {
@@ -134,20 +135,21 @@ impl Connection {
     }
 
     #[inline]
-    fn on_piece_acked(&mut self, piece: Piece, replicator: &mut dyn Replicator) {
-        match piece {
-            Piece::Data { lane, start, len } => {
-                let Some(sender) = self.lanes.sender_to_ack(lane.into()) else { return };
+    fn on_frame_acked(&mut self, frame: SentFrame, replicator: &mut dyn Replicator) {
+        match frame {
+            SentFrame::Data { channel, start, len } => {
+                let Some(sender) = self.channels.sender_to_ack(channel.into()) else { return };
                 let before = sender.base();
                 sender.on_acked(start..start + u64::from(len), replicator);
-                if let Owner::Replicator(lane) = self.layout.lanes[usize::from(lane)].owner
+                if let ChannelOwner::Replicator(channel) =
+                    self.layout.channels[usize::from(channel)].owner
                     && sender.base() > before
                 {
-                    replicator.internal_acked(lane, sender.base());
+                    replicator.internal_acked(channel, sender.base());
                 }
             }
-            Piece::Credit { .. } => {}
-            Piece::Close => self.end(CloseCause::Local, None),
+            SentFrame::Credit { .. } => {}
+            SentFrame::Close => self.end(CloseCause::Local, None),
         }
     }
 
@@ -187,29 +189,29 @@ impl Connection {
     ) {
         let number = self.history.numbers().start;
         let packet = *self.history.get(number);
-        self.history.settle(number, Fate::Lost);
+        self.history.settle(number, PacketStatus::Lost);
         self.settle(number, &packet, PacketOutcome::Lost);
         if packet.is_mtu_probe {
             self.mtu.probe_lost(now);
         } else if number < self.acked_end || packet.wants_ack {
             tracing::trace!(number, "packet lost");
-            self.ledger.lost_packets += 1;
+            self.counters.lost_packets += 1;
         }
-        if packet.has_section {
+        if packet.has_state_frame {
             replicator.lost(number);
         }
-        for index in 0..packet.piece_count {
-            match self.history.piece(&packet, index) {
-                Piece::Data { lane, start, len } => {
-                    if let Some(sender) = self.lanes.sender(lane.into()) {
+        for index in 0..packet.frame_count {
+            match self.history.frame(&packet, index) {
+                SentFrame::Data { channel, start, len } => {
+                    if let Some(sender) = self.channels.sender(channel.into()) {
                         sender.on_lost(start..start + u64::from(len));
                     }
                 }
-                Piece::Credit { lane } => self.lanes.owe_credit(lane.into()),
-                Piece::Close => {}
+                SentFrame::Credit { channel } => self.channels.owe_credit(channel.into()),
+                SentFrame::Close => {}
             }
         }
-        self.timers.gated_until = 0;
+        self.timers.blocked_until = 0;
         self.history.forget_settled();
     }
 
@@ -221,8 +223,8 @@ impl Connection {
             0 => self.rtt.overdue_after(),
             // A stream loses nothing, so asking more often would only add to its backlog.
             _ if self.limits.is_stream => self.limits.keep_alive,
-            count => (FIRST_PROBE_INTERVAL << (count - 1).min(8)).min(LONGEST_PROBE_INTERVAL),
+            count => (MIN_PROBE_INTERVAL << (count - 1).min(8)).min(MAX_PROBE_INTERVAL),
         };
-        timers.probe_at = if self.flight == 0 { NEVER } else { timers.asked_at + wait };
+        timers.probe_at = if self.in_flight == 0 { NEVER } else { timers.ack_requested_at + wait };
     }
 }

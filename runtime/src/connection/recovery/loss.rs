@@ -6,7 +6,7 @@ const MEMORY: f32 = 128.0;
 /// The share of small reliable messages that may be left to wait for a resend.
 const RESIDUAL_LOSS: f32 = 0.003;
 
-const MOST_COPIES: u8 = 4;
+const MAX_COPIES: u8 = 4;
 
 pub(in crate::connection) struct LossRate {
     rate: f32,
@@ -47,7 +47,7 @@ impl LossRate {
     #[inline]
     pub fn copies(&self) -> u8 {
         let (mut copies, mut all_lost) = (0, self.rate);
-        while all_lost > RESIDUAL_LOSS && copies < MOST_COPIES {
+        while all_lost > RESIDUAL_LOSS && copies < MAX_COPIES {
             copies += 1;
             all_lost *= self.rate;
         }

@@ -9,10 +9,10 @@ mod mtu;
 mod pacer;
 mod rtt;
 
-pub(super) use acks::{Acks, LONGEST_DELAY};
+pub(super) use acks::{Acks, MAX_ACK_DELAY};
 pub(super) use congestion::Congestion;
-pub(super) use history::{Fate, History, Piece, Sent};
+pub(super) use history::{PacketHistory, PacketStatus, SentFrame, SentPacket};
 pub(super) use loss::LossRate;
-pub(super) use mtu::{Mtu, SMALLEST_DATAGRAM_BYTES};
-pub(super) use pacer::{Bucket, LOWEST_RATE_CAP};
+pub(super) use mtu::{MIN_DATAGRAM_BYTES, Mtu};
+pub(super) use pacer::{MIN_RATE_CAP, TokenBucket};
 pub(super) use rtt::Rtt;

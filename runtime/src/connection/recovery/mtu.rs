@@ -3,18 +3,18 @@
 use crate::connection::clock::{NEVER, Nanos, SECOND};
 
 /// Every IPv4 path carries this.
-pub(in crate::connection) const SMALLEST_DATAGRAM_BYTES: usize = 508;
+pub(in crate::connection) const MIN_DATAGRAM_BYTES: usize = 508;
 
-const FIRST_BYTES: usize = 1200;
+const INITIAL_BYTES: usize = 1200;
 
 /// The sizes tried: the floor, old tunnels, the start, VPNs, PPPoE, and Ethernet over IPv6 and 4.
-const STEPS: [usize; 7] = [SMALLEST_DATAGRAM_BYTES, 1000, FIRST_BYTES, 1372, 1432, 1452, 1472];
+const STEPS: [usize; 7] = [MIN_DATAGRAM_BYTES, 1000, INITIAL_BYTES, 1372, 1432, 1452, 1472];
 
 const PROBE_TRIES: u8 = 3;
 const SEARCH_PAUSE: Nanos = 60 * SECOND;
 
 /// How many separate losses of large packets, with none arriving, make a black hole.
-const BLACK_HOLE_STRIKES: u8 = 4;
+const BLACK_HOLE_LOSSES: u8 = 4;
 
 pub(in crate::connection) struct Mtu {
     current: usize,
@@ -24,10 +24,10 @@ pub(in crate::connection) struct Mtu {
     /// A packet has been full since the last probe. Light traffic never pays for a search.
     is_wanted: bool,
     /// Losses below this packet number are explained, or were counted with an earlier one.
-    blameless_below: u64,
-    strikes: u8,
+    ignore_losses_below: u64,
+    suspect_losses: u8,
     /// The least size among the strikes.
-    suspect: usize,
+    suspect_bytes: usize,
     /// The newest packet acked that was larger than each step.
     passed: [u64; STEPS.len()],
 }
@@ -35,14 +35,14 @@ pub(in crate::connection) struct Mtu {
 impl Mtu {
     pub fn new(ceiling: usize, is_stream: bool) -> Self {
         Self {
-            current: if is_stream { ceiling } else { FIRST_BYTES.min(ceiling) },
+            current: if is_stream { ceiling } else { INITIAL_BYTES.min(ceiling) },
             ceiling,
             probe_at: 0,
             failed_probes: 0,
             is_wanted: false,
-            blameless_below: if is_stream { u64::MAX } else { 0 },
-            strikes: 0,
-            suspect: 0,
+            ignore_losses_below: if is_stream { u64::MAX } else { 0 },
+            suspect_losses: 0,
+            suspect_bytes: 0,
             passed: [0; STEPS.len()],
         }
     }
@@ -83,34 +83,35 @@ impl Mtu {
 
     #[inline]
     pub fn acked(&mut self, number: u64, bytes: usize) {
-        if bytes > SMALLEST_DATAGRAM_BYTES {
+        if bytes > MIN_DATAGRAM_BYTES {
             for passed in &mut self.passed[..=step_below(bytes)] {
                 *passed = number.max(*passed);
             }
-            if step_below(bytes) >= step_below(self.suspect) {
-                self.strikes = 0;
+            if step_below(bytes) >= step_below(self.suspect_bytes) {
+                self.suspect_losses = 0;
             }
         }
     }
 
     /// `newest_acked` is later than the lost packet, so the path was carrying something.
     pub fn lost(&mut self, now: Nanos, number: u64, bytes: usize, newest_acked: u64) {
-        let is_suspect = (SMALLEST_DATAGRAM_BYTES + 1..=self.current).contains(&bytes)
-            && number >= self.blameless_below
+        let is_suspect = (MIN_DATAGRAM_BYTES + 1..=self.current).contains(&bytes)
+            && number >= self.ignore_losses_below
             && number >= self.passed[step_below(bytes)];
         if !is_suspect {
             return;
         }
-        self.blameless_below = newest_acked;
-        self.suspect = if self.strikes == 0 { bytes } else { self.suspect.min(bytes) };
-        self.strikes += 1;
-        if self.strikes == BLACK_HOLE_STRIKES {
-            self.current = STEPS[step_below(self.suspect)].min(FIRST_BYTES);
+        self.ignore_losses_below = newest_acked;
+        self.suspect_bytes =
+            if self.suspect_losses == 0 { bytes } else { self.suspect_bytes.min(bytes) };
+        self.suspect_losses += 1;
+        if self.suspect_losses == BLACK_HOLE_LOSSES {
+            self.current = STEPS[step_below(self.suspect_bytes)].min(INITIAL_BYTES);
             tracing::info!(bytes = self.current, "large datagrams vanish; stepping down");
             // If plain loss was to blame, the next search undoes this.
             // Until a large packet arrives, the next step down needs less proof.
-            (self.strikes, self.failed_probes) = (BLACK_HOLE_STRIKES / 2, 0);
-            self.suspect = self.current;
+            (self.suspect_losses, self.failed_probes) = (BLACK_HOLE_LOSSES / 2, 0);
+            self.suspect_bytes = self.current;
             if self.probe_at != NEVER {
                 self.probe_at = now + SECOND;
             }

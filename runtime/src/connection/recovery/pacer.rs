@@ -2,12 +2,12 @@
 
 use crate::connection::clock::{MILLISECOND, Nanos, SECOND};
 
-pub(in crate::connection) const LOWEST_RATE_CAP: u32 = 1000;
+pub(in crate::connection) const MIN_RATE_CAP: u32 = 1000;
 
 /// After a rest, the allowance of a little over a tick at 60 Hz may leave at once.
 const BURST: Nanos = 20 * MILLISECOND;
 
-const SHORTEST_BURST: Nanos = 2 * MILLISECOND;
+const MIN_BURST: Nanos = 2 * MILLISECOND;
 
 /// A game that ticks as slowly as this still gets its whole rate.
 const SLOWEST_TICK: Nanos = 100 * MILLISECOND;
@@ -15,33 +15,33 @@ const SLOWEST_TICK: Nanos = 100 * MILLISECOND;
 /// Holds time instead of tokens. A packet may leave whenever the earlier ones are paid for, so no
 /// rate is too low for a whole packet.
 #[derive(Default)]
-pub(in crate::connection) struct Bucket {
+pub(in crate::connection) struct TokenBucket {
     pub paid_at: Nanos,
     polled_at: Nanos,
-    is_resting: bool,
+    is_idle: bool,
 }
 
-impl Bucket {
+impl TokenBucket {
     /// Lets unused allowance expire.
     #[inline]
     pub fn refresh(&mut self, now: Nanos) {
         if now > self.polled_at {
             // Only a sender that was held back is owed the whole time since its last poll.
-            let kept = if self.is_resting {
+            let kept = if self.is_idle {
                 BURST
             } else {
-                (now - self.polled_at).clamp(SHORTEST_BURST, SLOWEST_TICK)
+                (now - self.polled_at).clamp(MIN_BURST, SLOWEST_TICK)
             };
             self.paid_at = self.paid_at.max(now.saturating_sub(kept));
             self.polled_at = now;
         }
-        self.is_resting = false;
+        self.is_idle = false;
     }
 
     /// Notes that nothing is waiting.
     #[inline]
-    pub fn rest(&mut self) {
-        self.is_resting = true;
+    pub fn set_idle(&mut self) {
+        self.is_idle = true;
     }
 
     #[inline]

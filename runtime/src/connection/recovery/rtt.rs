@@ -1,9 +1,9 @@
 //! Round-trip estimates, and the timers that follow from them.
 
-use super::acks::LONGEST_DELAY;
+use super::acks::MAX_ACK_DELAY;
 use crate::connection::clock::{MILLISECOND, Nanos};
 
-const ASSUMED: Nanos = 100 * MILLISECOND;
+const INITIAL_RTT: Nanos = 100 * MILLISECOND;
 
 /// A moving average and its mean deviation, as in RFC 6298.
 struct Average {
@@ -34,10 +34,10 @@ pub(in crate::connection) struct Rtt {
 
 impl Rtt {
     pub fn new(hint: Option<Nanos>) -> Self {
-        let mean = hint.unwrap_or(ASSUMED);
+        let mean = hint.unwrap_or(INITIAL_RTT);
         Self {
             path: Average { mean, deviation: 0 },
-            wait: Average { mean: mean + ASSUMED, deviation: ASSUMED / 3 },
+            wait: Average { mean: mean + INITIAL_RTT, deviation: INITIAL_RTT / 3 },
             latest: mean,
             is_measured: false,
             has_waited: false,
@@ -60,7 +60,7 @@ impl Rtt {
         }
         self.latest = sample;
         // A peer that stalled for seconds says little about the path.
-        self.path.add(sample.min(4 * self.path.mean + ASSUMED));
+        self.path.add(sample.min(4 * self.path.mean + INITIAL_RTT));
     }
 
     #[inline]
@@ -69,25 +69,25 @@ impl Rtt {
             self.wait.mean = self.wait.mean.min(sample);
         }
         // After an outage the oldest packet has waited for all of it.
-        self.wait.add(sample.min(self.overdue_after() + LONGEST_DELAY));
+        self.wait.add(sample.min(self.overdue_after() + MAX_ACK_DELAY));
         self.reordering -= self.reordering / 1024;
     }
 
     /// The age at which a packet's ack should have come.
     #[inline]
     pub fn overdue_after(&self) -> Nanos {
-        self.wait.mean + (3 * self.wait.deviation).max(2 * LONGEST_DELAY)
+        self.wait.mean + (3 * self.wait.deviation).max(2 * MAX_ACK_DELAY)
     }
 
     /// The age at which a packet is lost, once a later one has been acked.
     pub fn lost_after(&self) -> Nanos {
-        let trip = self.latest.min(2 * self.path.mean).max(self.path.mean);
-        trip + (trip / 8).max(self.reordering).max(MILLISECOND)
+        let rtt = self.latest.min(2 * self.path.mean).max(self.path.mean);
+        rtt + (rtt / 8).max(self.reordering).max(MILLISECOND)
     }
 
     /// A packet that was given up for lost has been acked.
     pub fn note_reordering(&mut self) {
-        let most = self.path.mean + LONGEST_DELAY;
+        let most = self.path.mean + MAX_ACK_DELAY;
         self.reordering = (self.reordering + most / 4).min(most);
     }
 }

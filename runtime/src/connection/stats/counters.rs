@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::graph::Graph;
+use super::graph::PacketGraph;
 use super::{DropReason, Drops, MessageStats, Traffic};
 use crate::connection::channels::Route;
 
@@ -54,28 +54,28 @@ impl MessageCounts {
 
 /// What went wrong on one lane.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Trouble {
+pub(super) struct ChannelCounters {
     pub resent_bytes: u64,
     pub repeated_bytes: u64,
     pub drops: Drops,
 }
 
-pub(in crate::connection) struct Ledger {
+pub(in crate::connection) struct StatsCounters {
     pub sent: MessageCounts,
     pub received: MessageCounts,
     pub sent_packets: Traffic,
     pub received_packets: Traffic,
     pub lost_packets: u64,
-    pub sent_section_bytes: u64,
-    pub received_section_bytes: u64,
-    pub sent_graph: Graph,
-    pub received_graph: Graph,
+    pub sent_state_frame_bytes: u64,
+    pub received_state_frame_bytes: u64,
+    pub sent_graph: PacketGraph,
+    pub received_graph: PacketGraph,
     pub(super) drops: Drops,
     /// Sorted by lane, and only for lanes that have had any.
-    pub(super) troubles: Vec<(usize, Trouble)>,
+    pub(super) by_channel: Vec<(usize, ChannelCounters)>,
 }
 
-impl Ledger {
+impl StatsCounters {
     pub fn new() -> Self {
         Self {
             sent: MessageCounts::default(),
@@ -83,37 +83,38 @@ impl Ledger {
             sent_packets: Traffic::default(),
             received_packets: Traffic::default(),
             lost_packets: 0,
-            sent_section_bytes: 0,
-            received_section_bytes: 0,
-            sent_graph: Graph::new(),
-            received_graph: Graph::new(),
+            sent_state_frame_bytes: 0,
+            received_state_frame_bytes: 0,
+            sent_graph: PacketGraph::new(),
+            received_graph: PacketGraph::new(),
             drops: Drops::default(),
-            troubles: Vec::new(),
+            by_channel: Vec::new(),
         }
     }
 
-    fn trouble(&mut self, lane: usize) -> &mut Trouble {
-        let index = self.troubles.binary_search_by_key(&lane, |it| it.0).unwrap_or_else(|index| {
-            self.troubles.reserve_exact(1);
-            self.troubles.insert(index, (lane, Trouble::default()));
-            index
-        });
-        &mut self.troubles[index].1
+    fn channel_mut(&mut self, channel: usize) -> &mut ChannelCounters {
+        let index =
+            self.by_channel.binary_search_by_key(&channel, |it| it.0).unwrap_or_else(|index| {
+                self.by_channel.reserve_exact(1);
+                self.by_channel.insert(index, (channel, ChannelCounters::default()));
+                index
+            });
+        &mut self.by_channel[index].1
     }
 
-    pub fn count_resent(&mut self, lane: usize, bytes: u64) {
-        self.trouble(lane).resent_bytes += bytes;
+    pub fn count_resent(&mut self, channel: usize, bytes: u64) {
+        self.channel_mut(channel).resent_bytes += bytes;
     }
 
-    pub fn count_repeated(&mut self, lane: usize, bytes: u64) {
-        self.trouble(lane).repeated_bytes += bytes;
+    pub fn count_repeated(&mut self, channel: usize, bytes: u64) {
+        self.channel_mut(channel).repeated_bytes += bytes;
     }
 
     pub fn count_drop(&mut self, channel: Option<usize>, reason: DropReason) {
         tracing::trace!(channel, ?reason, "dropped");
         self.drops.add(reason);
         if let Some(channel) = channel {
-            self.trouble(channel).drops.add(reason);
+            self.channel_mut(channel).drops.add(reason);
         }
     }
 }

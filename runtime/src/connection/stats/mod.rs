@@ -5,8 +5,8 @@ mod graph;
 mod report;
 mod types;
 
-pub(super) use self::counters::Ledger;
-pub(super) use self::graph::{Bar, Stamp};
+pub(super) use self::counters::StatsCounters;
+pub(super) use self::graph::{PacketSampleSlot, ShortTime};
 pub use self::types::{
     Budget, ChannelStats, ConnectionStats, DropReason, Drops, MessageStats, PacketOutcome,
     PacketSample, Traffic,

@@ -32,7 +32,7 @@ fn play(seed: u64, poll: Poll) -> (Vec<Vec<u8>>, [ConnectionStats; 2]) {
 }
 
 #[test]
-fn they_change_no_packet_and_no_statistic() {
+fn the_fast_path_changes_no_packet_and_no_statistic() {
     for seed in 0..24 {
         let (short, long) =
             (play(seed, Connection::poll_transmit), play(seed, Connection::transmit));

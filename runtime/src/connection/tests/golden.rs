@@ -11,7 +11,7 @@ fn transmit(connection: &mut Connection, at_ms: u32, replicator: &mut dyn Replic
 }
 
 fn receive(connection: &mut Connection, number: u64, frames: &str) -> Vec<Vec<u8>> {
-    connection.receive(Time::ZERO, number, &parse_hex(&bare(frames)).unwrap(), &mut NoRider);
+    connection.receive(Time::ZERO, number, &parse_hex(&bare(frames)).unwrap(), &mut MessagesOnly);
     assert!(connection.is_open());
     std::iter::from_fn(|| match connection.poll_event()? {
         ConnectionEvent::Message(message) => Some(message.to_vec()),
@@ -34,7 +34,8 @@ fn a_tick_is_one_packet() {
     connection.send(&[ORDERED, 0xbb], None).unwrap();
     connection.send(&[ORDERED, 0xcc, 0xdd], None).unwrap();
     connection.send(&[UNORDERED], None).unwrap();
-    let mut replicator = Recorder { sections_due: 1, section_bytes: 2, ..Recorder::default() };
+    let mut replicator =
+        MockReplicator { state_frames_due: 1, state_bytes: 2, ..MockReplicator::default() };
     assert_eq!(
         transmit(&mut connection, 5, &mut replicator),
         bare("41060014010102 60020000 8200aa 2300070203bb0303ccdd 3200020102"),
@@ -64,29 +65,31 @@ fn reading_earns_credit() {
     while pair.b.messages.len() < 2 {
         pair.ticks(1);
     }
-    let packet = transmit(&mut pair.b.connection, 1000, &mut NoRider);
+    let packet = transmit(&mut pair.b.connection, 1000, &mut MessagesOnly);
     assert!(packet.ends_with(&bare("0303a09c0b")), "{packet}");
 }
 
 #[test]
 fn an_offer_a_keep_alive_and_a_close() {
     let mut connection = connection(false);
-    assert_eq!(transmit(&mut connection, 1000, &mut NoRider), bare("01"));
+    assert_eq!(transmit(&mut connection, 1000, &mut MessagesOnly), bare("01"));
     connection.open_transfer("map", Some(300)).unwrap();
-    assert_eq!(transmit(&mut connection, 1010, &mut NoRider), bare("270008070000ad026d6170"));
+    assert_eq!(transmit(&mut connection, 1010, &mut MessagesOnly), bare("270008070000ad026d6170"));
     connection.abort(b"bye");
-    assert_eq!(transmit(&mut connection, 1020, &mut NoRider), bare("0503627965"));
+    assert_eq!(transmit(&mut connection, 1020, &mut MessagesOnly), bare("0503627965"));
 }
 
 #[test]
 fn a_second_ack_in_a_packet_is_a_violation() {
     const ACK_OF_FIRST: [u8; 5] = [0x40, 0, 0, 0, 0];
-    for (count, ending) in [(1, None), (2, Some(CloseCause::Violation("two acks in one packet")))] {
+    for (count, close_cause) in
+        [(1, None), (2, Some(CloseCause::Violation("two acks in one packet")))]
+    {
         let mut side = Side::new(delayed(), 0, false);
         side.connection.send(&[ORDERED], None).unwrap();
         side.transmit(Time::ZERO);
         side.connection.receive(Time::ZERO, 0, &ACK_OF_FIRST.repeat(count), &mut side.replicator);
         side.receive(Time::ZERO, &mut Link::labelled(delayed(), 0));
-        assert_eq!(side.ending, ending);
+        assert_eq!(side.close_cause, close_cause);
     }
 }

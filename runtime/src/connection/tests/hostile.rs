@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::super::frame::{self, Writer};
+use super::super::frame::{self, FrameWriter};
 use super::*;
 
 fn number(rng: &mut Rng) -> u64 {
@@ -15,16 +15,16 @@ fn number(rng: &mut Rng) -> u64 {
 }
 
 /// Bytes that often parse as messages of this lane.
-fn stream_bytes(rng: &mut Rng, lane: usize) -> Vec<u8> {
-    let byte = |_| if rng.bool() { lane as u8 % 5 } else { rng.u8(..6) };
+fn stream_bytes(rng: &mut Rng, channel: usize) -> Vec<u8> {
+    let byte = |_| if rng.bool() { channel as u8 % 5 } else { rng.u8(..6) };
     (0..12).map(byte).collect::<Vec<_>>()[..rng.usize(..12)].to_vec()
 }
 
 fn plausible_packet(rng: &mut Rng) -> Vec<u8> {
     let mut bytes = vec![0; 400];
-    let mut out = Writer::new(&mut bytes);
+    let mut out = FrameWriter::new(&mut bytes);
     for _ in 0..rng.u8(1..4) {
-        let lane = rng.choice([2, 2, 3, 4, 4, 5, 7, 8]).unwrap();
+        let channel = rng.choice([2, 2, 3, 4, 4, 5, 7, 8]).unwrap();
         match rng.u8(..12) {
             0 => out.message(&stream_bytes(rng, 0)),
             1 => {
@@ -37,7 +37,7 @@ fn plausible_packet(rng: &mut Rng) -> Vec<u8> {
                 out.bytes(&[frame::ACK | 1, rng.u8(..12), 0]);
                 [number(rng), number(rng) % 3, 0, 0].into_iter().for_each(|it| out.varint(it));
             }
-            _ => out.data(lane, number(rng), rng.bool(), &stream_bytes(rng, lane)),
+            _ => out.data(channel, number(rng), rng.bool(), &stream_bytes(rng, channel)),
         }
     }
     let len = out.len();
@@ -50,7 +50,7 @@ fn plausible_packet(rng: &mut Rng) -> Vec<u8> {
 
 #[test]
 fn no_plaintext_panics() {
-    let (mut delivered, mut accused) = (0, 0);
+    let (mut delivered, mut violations) = (0, 0);
     for seed in 0..15_000 {
         let mut rng = Rng::with_seed(seed);
         let mut side = Side::new(Conditions::default(), seed, false);
@@ -68,9 +68,9 @@ fn no_plaintext_panics() {
             }
         }
         delivered += side.messages.len();
-        accused += usize::from(matches!(side.ending, Some(CloseCause::Violation(_))));
+        violations += usize::from(matches!(side.close_cause, Some(CloseCause::Violation(_))));
     }
-    assert!(delivered > 3000 && accused > 3000, "{delivered} and {accused}");
+    assert!(delivered > 3000 && violations > 3000, "{delivered} and {accused}");
 }
 
 #[test]
@@ -103,14 +103,14 @@ fn no_transfer_message_panics() {
 }
 
 /// Feeds packets to a game that never polls, until the connection ends or stops acking.
-fn flood(mut write: impl FnMut(u64, &mut Writer<'_>)) -> (Connection, u64) {
+fn flood(mut write: impl FnMut(u64, &mut FrameWriter<'_>)) -> (Connection, u64) {
     let (mut connection, mut bytes) = (connection(false), [0; 1200]);
     let mut number = 0;
     while number < 20_000 && connection.is_open() && connection.acks.end() == number {
-        let mut out = Writer::new(&mut bytes);
+        let mut out = FrameWriter::new(&mut bytes);
         write(number, &mut out);
         let len = out.len();
-        connection.receive(Time::ZERO, number, &bytes[..len], &mut NoRider);
+        connection.receive(Time::ZERO, number, &bytes[..len], &mut MessagesOnly);
         number += 1;
     }
     (connection, number)
@@ -181,8 +181,8 @@ fn a_peer_that_never_acks_our_acks_costs_bounded_history() {
     let (mut connection, mut out) = (connection(false), [0; MAX_DATAGRAM_BYTES]);
     for number in 0..20_000 {
         let now = Time::ZERO + MS * 25 * number;
-        connection.receive(now, u64::from(number) * 2, &[frame::PING], &mut NoRider);
-        while connection.poll_transmit(now, &mut out, &mut NoRider).is_some() {}
+        connection.receive(now, u64::from(number) * 2, &[frame::PING], &mut MessagesOnly);
+        while connection.poll_transmit(now, &mut out, &mut MessagesOnly).is_some() {}
     }
     let open = connection.history.numbers();
     assert!(open.start > 0 && open.end - open.start <= 8192);
@@ -191,10 +191,10 @@ fn a_peer_that_never_acks_our_acks_costs_bounded_history() {
 #[test]
 fn the_offender_is_told() {
     let mut pair = Pair::new(delayed(), 1);
-    pair.b.connection.receive(Time::ZERO, 0, &[0x1f], &mut NoRider);
+    pair.b.connection.receive(Time::ZERO, 0, &[0x1f], &mut MessagesOnly);
     pair.ticks(5);
-    assert_eq!(pair.b.ending, Some(CloseCause::Violation("an unknown frame")));
-    assert_eq!(pair.a.ending, Some(CloseCause::ViolationReported));
+    assert_eq!(pair.b.close_cause, Some(CloseCause::Violation("an unknown frame")));
+    assert_eq!(pair.a.close_cause, Some(CloseCause::ViolationReported));
 }
 
 #[test]
@@ -213,13 +213,13 @@ fn a_short_message_takes_nothing_from_the_longer_one_assembled_before_it() {
     let messages = [[UNRELIABLE, 1, 2, 3].as_slice(), &[UNRELIABLE, 4], &[UNRELIABLE, 5, 6, 7, 8]];
     let (mut connection, mut bytes) = (connection(false), [0; 100]);
     for (number, message) in (0..).zip(messages) {
-        let mut out = Writer::new(&mut bytes);
+        let mut out = FrameWriter::new(&mut bytes);
         for (offset, byte) in (0..).zip(message) {
             out.numbers(frame::FRAGMENT, &[number, message.len() as u64, offset]);
             out.counted(&[*byte]);
         }
         let len = out.len();
-        connection.receive(Time::ZERO, number, &bytes[..len], &mut NoRider);
+        connection.receive(Time::ZERO, number, &bytes[..len], &mut MessagesOnly);
         assert!(
             matches!(connection.poll_event(), Some(ConnectionEvent::Message(it)) if it == message)
         );

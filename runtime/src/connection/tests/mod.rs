@@ -37,9 +37,9 @@ fn connection(is_stream: bool) -> Connection {
 }
 
 /// The replicator of a connection that carries messages alone.
-struct NoRider;
+struct MessagesOnly;
 
-impl Replicator for NoRider {
+impl Replicator for MessagesOnly {
     fn demand(&self) -> Demand {
         Demand::Nothing
     }
@@ -71,10 +71,10 @@ impl Replicator for NoRider {
 
 /// Sends a section whenever told to, and writes down what it is told.
 #[derive(Default)]
-struct Recorder {
-    sections_due: usize,
-    section_bytes: usize,
-    passage: Option<DependencyState>,
+struct MockReplicator {
+    state_frames_due: usize,
+    state_bytes: usize,
+    dependency_state: Option<DependencyState>,
     is_skipping: bool,
     written: Vec<u64>,
     acked: Vec<u64>,
@@ -85,16 +85,16 @@ struct Recorder {
     internal_acked: u64,
 }
 
-impl Replicator for Recorder {
+impl Replicator for MockReplicator {
     fn demand(&self) -> Demand {
-        if self.sections_due > 0 { Demand::Packet } else { Demand::Nothing }
+        if self.state_frames_due > 0 { Demand::Packet } else { Demand::Nothing }
     }
 
     fn write(&mut self, _: Time, number: u64, out: &mut [u8]) -> usize {
-        self.sections_due -= 1;
+        self.state_frames_due -= 1;
         self.written.push(number);
         out.fill(number as u8);
-        self.section_bytes.clamp(1, out.len())
+        self.state_bytes.clamp(1, out.len())
     }
 
     fn acked(&mut self, number: u64) {
@@ -114,11 +114,11 @@ impl Replicator for Recorder {
     }
 
     fn dependency_state(&mut self, _: DependencyToken, _: u64) -> DependencyState {
-        self.passage.unwrap_or(DependencyState::Met)
+        self.dependency_state.unwrap_or(DependencyState::Met)
     }
 
-    fn release(&mut self, gate: DependencyToken) {
-        self.released.push(gate);
+    fn release(&mut self, dependency: DependencyToken) {
+        self.released.push(dependency);
     }
 
     fn read_internal(
@@ -138,22 +138,22 @@ impl Replicator for Recorder {
 
 struct Side {
     connection: Connection,
-    replicator: Recorder,
+    replicator: MockReplicator,
     link: Link<u64>,
     seen: HashSet<u64>,
     messages: Vec<Vec<u8>>,
-    ending: Option<CloseCause>,
+    close_cause: Option<CloseCause>,
 }
 
 impl Side {
     fn new(conditions: Conditions, seed: u64, is_stream: bool) -> Self {
         Self {
             connection: connection(is_stream),
-            replicator: Recorder::default(),
+            replicator: MockReplicator::default(),
             link: Link::labelled(conditions, seed),
             seen: HashSet::new(),
             messages: Vec::new(),
-            ending: None,
+            close_cause: None,
         }
     }
 
@@ -181,7 +181,7 @@ impl Side {
             match event {
                 ConnectionEvent::Message(message) => self.messages.push(message.to_vec()),
                 ConnectionEvent::Transfer(_) => {}
-                ConnectionEvent::Ended(ending) => self.ending = Some(ending),
+                ConnectionEvent::Ended(close_cause) => self.close_cause = Some(close_cause),
             }
         }
     }

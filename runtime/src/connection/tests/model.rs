@@ -69,28 +69,28 @@ fn every_delivery_keeps_its_promise_and_everything_settles() {
                 pair.a.connection.send(&message, Some(DependencyToken(sent.len() as u64))).unwrap();
                 sent.push(message);
             }
-            pair.a.replicator.sections_due = rng.usize(..2);
-            pair.a.replicator.section_bytes = rng.usize(..1500);
-            pair.a.replicator.passage =
+            pair.a.replicator.state_frames_due = rng.usize(..2);
+            pair.a.replicator.state_bytes = rng.usize(..1500);
+            pair.a.replicator.dependency_state =
                 rng.choice([DependencyState::Blocked, DependencyState::Pending]);
-            pair.a.replicator.passage.take_if(|_| rng.u8(..8) > 0);
+            pair.a.replicator.dependency_state.take_if(|_| rng.u8(..8) > 0);
             if seed % 2 == 0 { pair.ticks(1) } else { pair.run_on_deadlines(TICK) }
         }
-        pair.a.replicator.passage = None;
+        pair.a.replicator.dependency_state = None;
         pair.run_on_deadlines(MS * 60_000);
         check(&sent, &pair.b.messages, seed);
 
         let replicator = &mut pair.a.replicator;
-        replicator.released.sort_by_key(|gate| gate.0);
+        replicator.released.sort_by_key(|dependency| dependency.0);
         assert!(
-            replicator.released.iter().map(|gate| gate.0).eq(0..sent.len() as u64),
+            replicator.released.iter().map(|dependency| dependency.0).eq(0..sent.len() as u64),
             "seed {seed}"
         );
         let mut settled = [&replicator.acked[..], &replicator.lost[..]].concat();
         settled.sort_unstable();
         assert_eq!(settled, replicator.written, "seed {seed}");
         assert!(replicator.acked.iter().all(|number| pair.b.replicator.read.contains(number)));
-        assert_eq!((&pair.a.ending, &pair.b.ending), (&None, &None), "seed {seed}");
+        assert_eq!((&pair.a.close_cause, &pair.b.close_cause), (&None, &None), "seed {seed}");
     }
 }
 
@@ -118,9 +118,9 @@ fn a_quiet_connection_wakes_seldom_and_notices_silence() {
     assert!((60..=125).contains(&pair.a.link.stats().sent_datagrams));
     pair.set_conditions(delayed().loss(1.0));
     pair.run_on_deadlines(MS * 18_000);
-    assert_eq!(pair.a.ending, None);
+    assert_eq!(pair.a.close_cause, None);
     pair.run_on_deadlines(MS * 2_100);
-    assert_eq!((&pair.a.ending, pair.a.deadline()), (&Some(CloseCause::TimedOut), None));
+    assert_eq!((&pair.a.close_cause, pair.a.deadline()), (&Some(CloseCause::TimedOut), None));
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn both_sides_may_close_at_once_under_loss() {
         assert_eq!(pair.a.connection.send(&[ORDERED], None), Err(QueueError::Closed));
         pair.run_on_deadlines(MS * 3000);
         for side in [pair.a, pair.b] {
-            assert_eq!(side.ending, Some(CloseCause::Local), "seed {seed}");
+            assert_eq!(side.close_cause, Some(CloseCause::Local), "seed {seed}");
             assert!(side.connection.is_finished());
         }
     }

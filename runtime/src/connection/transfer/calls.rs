@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::{
-    OFFER, READ, READ_STEP, REFUSED, TEXT_BYTES, Transfer, TransferError, TransferId,
+    MAX_TEXT_BYTES, OFFER, READ, READ_STEP, REFUSED, Transfer, TransferError, TransferId,
     TransferProgress, WITHDRAWN,
 };
 use crate::connection::Connection;
 
 /// A size is sent as one more than itself, in a varint of 63 bits.
-const LARGEST_SIZE: u64 = (1 << 63) - 2;
+const MAX_SIZE: u64 = (1 << 63) - 2;
 
 impl Connection {
     fn transfer(
@@ -35,10 +35,10 @@ impl Connection {
             return Err(TransferError::NotConnected);
         }
         let transfers = &mut self.transfers;
-        if name.len() > TEXT_BYTES {
-            return Err(TransferError::NameTooLong { limit_bytes: TEXT_BYTES });
+        if name.len() > MAX_TEXT_BYTES {
+            return Err(TransferError::NameTooLong { limit_bytes: MAX_TEXT_BYTES });
         }
-        if let Some(size) = size.filter(|&size| size > LARGEST_SIZE) {
+        if let Some(size) = size.filter(|&size| size > MAX_SIZE) {
             return Err(TransferError::WrongSize { size, written: 0 });
         }
         if transfers.count(false) >= transfers.limit {
@@ -46,7 +46,7 @@ impl Connection {
         }
         let id = TransferId::outgoing(transfers.next_outgoing);
         transfers.next_outgoing += 1;
-        transfers.say(OFFER, id, Some(size.map_or(0, |size| size + 1)), name);
+        transfers.queue_control(OFFER, id, Some(size.map_or(0, |size| size + 1)), name);
         transfers
             .open
             .push_back(Transfer { is_finished: size == Some(0), ..Transfer::new(id, size) });
@@ -86,7 +86,7 @@ impl Connection {
 
     pub fn accept_transfer(&mut self, id: TransferId) -> Result<(), TransferError> {
         if !std::mem::replace(&mut self.transfer(id, true)?.is_accepted, true) {
-            self.transfers.say(READ, id, Some(0), "");
+            self.transfers.queue_control(READ, id, Some(0), "");
         }
         Ok(())
     }
@@ -102,7 +102,7 @@ impl Connection {
         let read = transfer.total - transfer.buffer.len() as u64;
         if read >= transfer.reported + READ_STEP {
             transfer.reported = read;
-            self.transfers.say(READ, id, Some(read), "");
+            self.transfers.queue_control(READ, id, Some(read), "");
         }
         self.transfers.complete_if_read(id);
         Ok(len)
@@ -122,7 +122,12 @@ impl Connection {
         self.transfer(id, id.is_incoming())?;
         self.transfers.remove(id);
         self.transfers.events.retain(|event| event.id() != id);
-        self.transfers.say(if id.is_incoming() { REFUSED } else { WITHDRAWN }, id, None, reason);
+        self.transfers.queue_control(
+            if id.is_incoming() { REFUSED } else { WITHDRAWN },
+            id,
+            None,
+            reason,
+        );
         Ok(())
     }
 

@@ -21,8 +21,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use self::types::{TransferError, TransferEvent, TransferId, TransferProgress};
-use super::channels::{ChannelLayout, Lanes};
-use super::frame::{Writer, push_varint};
+use super::channels::{ChannelLayout, Channels};
+use super::frame::{FrameWriter, push_varint};
 use super::queue::ByteQueue;
 
 const OFFER: u8 = 0;
@@ -38,7 +38,7 @@ const END: u8 = 1;
 const WINDOW: u64 = 1 << 19;
 const READ_STEP: u64 = 1 << 15;
 const CHUNK_BYTES: usize = 4096;
-const TEXT_BYTES: usize = 255;
+const MAX_TEXT_BYTES: usize = 255;
 
 /// Unacknowledged control messages beyond this mean a peer that offers without listening.
 const CONTROL_QUEUE_BYTES: usize = 1 << 16;
@@ -147,32 +147,32 @@ impl Transfers {
     }
 
     #[inline]
-    pub fn can_pump(&self, layout: &ChannelLayout, lanes: &Lanes) -> bool {
-        (!self.control.is_empty() && has_control_room(layout, lanes))
-            || (self.open.iter().any(Transfer::has_data) && has_data_room(layout, lanes))
+    pub fn can_pump(&self, layout: &ChannelLayout, channels: &Channels) -> bool {
+        (!self.control.is_empty() && has_control_room(layout, channels))
+            || (self.open.iter().any(Transfer::has_data) && has_data_room(layout, channels))
     }
 
     /// Moves all control messages to their lane, so that a close delivers them.
-    pub fn flush_control(&mut self, layout: &ChannelLayout, lanes: &mut Lanes) {
-        let lane = layout.transfer_control_lane();
+    pub fn flush_control(&mut self, layout: &ChannelLayout, channels: &mut Channels) {
+        let channel = layout.transfer_control_channel();
         for message in self.control.drain(..) {
-            lanes.push_internal(lane, &layout.lanes[lane], &[], &message);
+            channels.push_internal(channel, &layout.channels[channel], &[], &message);
         }
         self.control_bytes = 0;
     }
 
     /// Moves messages to the lanes. The data lane gets little at a time, from each transfer in
     /// turn, so that they share it and a cancelled one stops at once.
-    pub fn pump(&mut self, layout: &ChannelLayout, lanes: &mut Lanes) {
-        let lane = layout.transfer_control_lane();
-        while has_control_room(layout, lanes)
+    pub fn pump(&mut self, layout: &ChannelLayout, channels: &mut Channels) {
+        let channel = layout.transfer_control_channel();
+        while has_control_room(layout, channels)
             && let Some(message) = self.control.pop_front()
         {
             self.control_bytes -= message.len();
-            lanes.push_internal(lane, &layout.lanes[lane], &[], &message);
+            channels.push_internal(channel, &layout.channels[channel], &[], &message);
         }
-        let lane = layout.transfer_data_lane();
-        while has_data_room(layout, lanes)
+        let channel = layout.transfer_data_channel();
+        while has_data_room(layout, channels)
             && let Some(index) = self.open.iter().position(Transfer::has_data)
         {
             let transfer = &mut self.open[index];
@@ -180,20 +180,20 @@ impl Transfers {
             let len = transfer.buffer.len().min(CHUNK_BYTES);
             transfer.is_flushed = len == 0;
             let mut head = [0; 10];
-            let mut writer = Writer::new(&mut head);
+            let mut writer = FrameWriter::new(&mut head);
             writer.numbers(if len == 0 { END } else { CHUNK }, &[transfer.id.number()]);
             let head_len = writer.len();
             let chunk = transfer.buffer.pop(len);
-            lanes.push_internal(lane, &layout.lanes[lane], &head[..head_len], chunk);
+            channels.push_internal(channel, &layout.channels[channel], &head[..head_len], chunk);
             self.open.rotate_left(index + 1);
         }
     }
 
-    fn say(&mut self, kind: u8, id: TransferId, value: Option<u64>, text: &str) {
+    fn queue_control(&mut self, kind: u8, id: TransferId, value: Option<u64>, text: &str) {
         let mut message = vec![kind];
         push_varint(&mut message, id.number());
         value.into_iter().for_each(|value| push_varint(&mut message, value));
-        message.extend_from_slice(&text.as_bytes()[..text.floor_char_boundary(TEXT_BYTES)]);
+        message.extend_from_slice(&text.as_bytes()[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
         self.control_bytes += message.len();
         self.control.push_back(message);
     }
@@ -214,18 +214,18 @@ impl Transfers {
     fn complete_if_read(&mut self, id: TransferId) {
         if self.find(id).is_some_and(|it| it.is_finished && it.buffer.is_empty()) {
             self.remove(id);
-            self.say(COMPLETED, id, None, "");
+            self.queue_control(COMPLETED, id, None, "");
             self.events.push_back(TransferEvent::Completed { id });
         }
     }
 }
 
-fn has_control_room(layout: &ChannelLayout, lanes: &Lanes) -> bool {
-    lanes.queued_bytes(layout.transfer_control_lane()) < CONTROL_QUEUE_BYTES
+fn has_control_room(layout: &ChannelLayout, channels: &Channels) -> bool {
+    channels.queued_bytes(layout.transfer_control_channel()) < CONTROL_QUEUE_BYTES
 }
 
-fn has_data_room(layout: &ChannelLayout, lanes: &Lanes) -> bool {
-    let lane = layout.transfer_data_lane();
-    lanes.unsent_bytes(lane) < CHUNK_BYTES
-        && (lanes.queued_bytes(lane) as u64) < layout.lanes[lane].window()
+fn has_data_room(layout: &ChannelLayout, channels: &Channels) -> bool {
+    let channel = layout.transfer_data_channel();
+    channels.unsent_bytes(channel) < CHUNK_BYTES
+        && (channels.queued_bytes(channel) as u64) < layout.channels[channel].window()
 }

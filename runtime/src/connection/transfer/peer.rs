@@ -1,7 +1,7 @@
 //! The peer's transfer messages. Those about a transfer that has ended here are ignored.
 
 use super::{
-    CHUNK, COMPLETED, CONTROL_QUEUE_BYTES, END, OFFER, READ, REFUSED, TEXT_BYTES, Transfer,
+    CHUNK, COMPLETED, CONTROL_QUEUE_BYTES, END, MAX_TEXT_BYTES, OFFER, READ, REFUSED, Transfer,
     TransferEvent, TransferId, Transfers, WINDOW, WITHDRAWN,
 };
 use crate::connection::Violation;
@@ -41,7 +41,7 @@ impl Transfers {
         }
         self.next_incoming += 1;
         if self.count(true) >= self.limit {
-            self.say(REFUSED, id, None, "too many transfers are open");
+            self.queue_control(REFUSED, id, None, "too many transfers are open");
         } else {
             self.open.push_back(Transfer::new(id, size));
             self.events.push_back(TransferEvent::Offered { id, name: name.into(), size });
@@ -104,6 +104,6 @@ impl Transfers {
 }
 
 fn text(reader: Reader<'_>) -> Result<&str, Violation> {
-    let text = str::from_utf8(reader.0).ok().filter(|text| text.len() <= TEXT_BYTES);
+    let text = str::from_utf8(reader.0).ok().filter(|text| text.len() <= MAX_TEXT_BYTES);
     text.ok_or("transfer text that is too long or not UTF-8")
 }
