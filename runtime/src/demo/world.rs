@@ -31,7 +31,7 @@ impl RecordedEntity {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Stage {
+pub(crate) enum LevelStage {
     NoLevel,
     Announced,
     Loaded,
@@ -41,7 +41,7 @@ pub(crate) enum Stage {
 pub(crate) struct RecordedWorld {
     pub version: Arc<StateVersion>,
     pub tables: Tables,
-    pub stage: Stage,
+    pub stage: LevelStage,
     entities: Sparse<Option<Box<RecordedEntity>>>,
     entity_bytes: usize,
     table_bytes: usize,
@@ -52,7 +52,7 @@ pub(crate) struct RecordedWorld {
 impl RecordedWorld {
     pub fn new(version: Arc<StateVersion>) -> Self {
         let tables = Tables::new(Arc::clone(&version.schema));
-        let (stage, entities) = (Stage::NoLevel, Sparse::default());
+        let (stage, entities) = (LevelStage::NoLevel, Sparse::default());
         Self { version, tables, stage, entities, entity_bytes: 0, table_bytes: 0, keyframes: 0 }
     }
 
@@ -79,11 +79,11 @@ impl RecordedWorld {
             WorldChange::Level { number, name } => {
                 self.tables.start_level(Level { number, name: name.into() });
                 self.entities = Sparse::default();
-                (self.stage, self.entity_bytes) = (Stage::Announced, 0);
+                (self.stage, self.entity_bytes) = (LevelStage::Announced, 0);
                 self.table_bytes = self.tables.bytes();
             }
-            WorldChange::Loaded => self.stage = Stage::Loaded,
-            WorldChange::Synced => self.stage = Stage::Synced,
+            WorldChange::Loaded => self.stage = LevelStage::Loaded,
+            WorldChange::Synced => self.stage = LevelStage::Synced,
             WorldChange::Entry { table, index, tick, text, data } => {
                 self.tables.put(table, index, text, data, tick);
                 self.table_bytes = self.tables.bytes();
@@ -104,11 +104,11 @@ impl RecordedWorld {
 
     /// Tells the changes that make this world out of an empty one.
     pub fn describe(&self, notify: &mut dyn FnMut(WorldChange<'_>)) {
-        if self.stage == Stage::NoLevel {
+        if self.stage == LevelStage::NoLevel {
             return;
         }
         self.tables.describe(notify);
-        if self.stage >= Stage::Loaded {
+        if self.stage >= LevelStage::Loaded {
             notify(WorldChange::Loaded);
         }
         for entity in self.entities.iter().filter_map(|(_, entity)| entity.as_deref()) {
@@ -119,7 +119,7 @@ impl RecordedWorld {
                 state: &entity.state,
             });
         }
-        if self.stage == Stage::Synced {
+        if self.stage == LevelStage::Synced {
             notify(WorldChange::Synced);
         }
     }

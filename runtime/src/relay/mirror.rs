@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use sendtable_schema::{Delivery, Side};
 
 use super::queue::DelayedFrame;
-use crate::demo::{FrameReader, RecordedWorld, Stage};
+use crate::demo::{FrameReader, LevelStage, RecordedWorld};
 use crate::endpoint::{PeerId, ServerEndpoint};
 use crate::replication::{EntityKind, Level, Malformed, TableId, WorldChange};
 use crate::{Tick, Time};
@@ -90,7 +90,7 @@ impl Mirror {
     /// that they have all of it.
     pub fn end_tick(&mut self, server: &mut ServerEndpoint, now: Time) {
         let world = &self.reader.world;
-        if world.stage == Stage::Synced || !world.version.is_stateful {
+        if world.stage == LevelStage::Synced || !world.version.is_stateful {
             server.end_tick(now);
             (self.has_changed, self.ended_at) = (false, Some(now));
         }

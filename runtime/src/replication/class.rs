@@ -2,7 +2,7 @@
 
 use sendtable_schema::{Field, dynamic};
 
-use super::state::{Cell, History, Selection, StateLayout};
+use super::state::{Cell, Selection, StateHistory, StateLayout};
 use super::wire::TICK_PARTS;
 
 /// After this many ticks without a change, an entity is at rest rather than moving slowly.
@@ -74,21 +74,21 @@ impl EntityClass {
 
     /// Gives `state` the marks of `copy`, which is the same entity in the shape of another version.
     /// Its fields already hold stand-ins, so it counts as withholding nothing.
-    pub fn copy_flags(&self, class: &Self, copy: &[u64], state: &mut [u64]) {
-        let is_owned = class.viewer(copy) == Viewer::Owner;
+    pub fn copy_flags(&self, class: &Self, source: &[u64], state: &mut [u64]) {
+        let is_owned = class.viewer(source) == Viewer::Owner;
         self.viewer.set(state, if is_owned { Viewer::Owner } else { Viewer::Recorder } as u64);
-        self.teleports.set(state, class.teleports.get(copy));
-        self.rested.set(state, class.rested.get(copy));
+        self.teleports.set(state, class.teleports.get(source));
+        self.rested.set(state, class.rested.get(source));
     }
 
     /// Replaces `out` with the encoded fields of a copy, with stand-ins for what it withholds.
-    pub fn unflatten(&self, copy: &[u64], scratch: &mut Vec<u64>, out: &mut Vec<u8>) {
+    pub fn unflatten(&self, state: &[u64], scratch: &mut Vec<u64>, out: &mut Vec<u8>) {
         match &self.private {
-            Some(private) if self.viewer(copy) == Viewer::Other => {
-                self.layout.overlay(copy, &self.defaults, private, scratch);
+            Some(private) if self.viewer(state) == Viewer::Other => {
+                self.layout.overlay(state, &self.defaults, private, scratch);
                 self.layout.unflatten(scratch, out);
             }
-            _ => self.layout.unflatten(copy, out),
+            _ => self.layout.unflatten(state, out),
         }
     }
 
@@ -97,7 +97,7 @@ impl EntityClass {
     /// The client and the server's rewind both come here, which is why they agree.
     pub fn display<'a>(
         &self,
-        history: &'a History,
+        history: &'a StateHistory,
         time: u64,
         held: impl Fn(usize) -> bool,
     ) -> Option<Blend<&'a [u64]>> {

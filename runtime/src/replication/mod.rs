@@ -32,7 +32,7 @@ pub(crate) use no_replication::NoReplication;
 pub(crate) use observer::{Observer, Observers, WorldChange};
 pub(crate) use server::{ServerWorld, ServerWorldEvent};
 pub(crate) use sparse::Sparse;
-pub(crate) use state::{Baseline, Decoder, Motion, blend_fields};
+pub(crate) use state::{Baseline, DeltaDecoder, Motion, blend_fields};
 pub(crate) use tables::{Row, Tables};
 pub use types::{ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction};
 pub(crate) use version::{ReadBuffers, StateVersion};

@@ -124,18 +124,18 @@ impl StateVersion {
     pub fn upgrade_entity(
         &self,
         wire_kind: usize,
-        copy: &[u64],
+        state: &[u64],
         scratch: &mut Scratch,
         out: &mut Vec<u8>,
     ) -> Option<()> {
         let class = &self.classes[wire_kind];
         let Some(translation) = &self.translation else {
-            class.unflatten(copy, &mut scratch.words, out);
+            class.unflatten(state, &mut scratch.words, out);
             return Some(());
         };
-        class.unflatten(copy, &mut scratch.words, &mut scratch.bytes);
+        class.unflatten(state, &mut scratch.words, &mut scratch.bytes);
         out.clear();
-        translation.up.entity(wire_kind, audience(class.viewer(copy)), &scratch.bytes, out).ok()
+        translation.up.entity(wire_kind, audience(class.viewer(state)), &scratch.bytes, out).ok()
     }
 
     /// [`Self::upgrade_entity`] for both ends of a blend.

@@ -6,10 +6,10 @@ use sendtable_schema::GENERATION_BITS;
 
 use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
 use crate::EntityId;
-use crate::demo::world::{RecordedWorld, Stage};
+use crate::demo::world::{LevelStage, RecordedWorld};
 use crate::replication::{
-    BitReader, Decoder, EntryUpdate, MAX_LEVEL_NAME_BYTES, Malformed, StateVersion, WorldChange,
-    read_below, read_bytes, read_number, read_table_snapshot,
+    BitReader, DeltaDecoder, EntryUpdate, MAX_LEVEL_NAME_BYTES, Malformed, StateVersion,
+    WorldChange, read_below, read_bytes, read_number, read_table_snapshot,
 };
 
 /// What one change took in its frame. The first entry of a compressed run pays for all of it.
@@ -59,13 +59,13 @@ impl FrameReader {
                     let name = &frame.text(MAX_LEVEL_NAME_BYTES)?;
                     frame.apply(WorldChange::Level { number, name }, &[], &mut self.world)?;
                 }
-                _ if stage == Stage::NoLevel => {
+                _ if stage == LevelStage::NoLevel => {
                     return Err(Malformed("state comes before any level"));
                 }
-                Operation::Loaded if stage == Stage::Announced => {
+                Operation::Loaded if stage == LevelStage::Announced => {
                     frame.apply(WorldChange::Loaded, &[], &mut self.world)?;
                 }
-                Operation::Synced if stage == Stage::Loaded => {
+                Operation::Synced if stage == LevelStage::Loaded => {
                     frame.apply(WorldChange::Synced, &[], &mut self.world)?;
                 }
                 Operation::Loaded | Operation::Synced => {
@@ -116,7 +116,8 @@ impl FrameReader {
         self.words.clear();
         self.field_bits.clear();
         self.field_bits.resize(schema.entities[kind].fields.len(), 0);
-        let mut decoder = Decoder { reader: &mut frame.reader, field_bits: &mut self.field_bits };
+        let mut decoder =
+            DeltaDecoder { reader: &mut frame.reader, field_bits: &mut self.field_bits };
         match entity {
             Some(entity) => decoder.delta(
                 &classes[kind].layout,

@@ -7,7 +7,7 @@ use sendtable_schema::bits::mask;
 
 use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
 use crate::EntityId;
-use crate::demo::world::{RecordedWorld, Stage};
+use crate::demo::world::{LevelStage, RecordedWorld};
 use crate::replication::{
     BitBuffer, EntryUpdate, REST_TICKS, StateVersion, TABLE_SNAPSHOT_BYTES, Viewer, WorldChange,
     write_table_snapshot,
@@ -60,11 +60,11 @@ impl FrameWriter {
                 self.start(Operation::Message);
                 self.write_counted(bytes);
             }
-            _ if self.world.stage == Stage::NoLevel => return,
-            WorldChange::Loaded if self.world.stage == Stage::Announced => {
+            _ if self.world.stage == LevelStage::NoLevel => return,
+            WorldChange::Loaded if self.world.stage == LevelStage::Announced => {
                 self.start(Operation::Loaded)
             }
-            WorldChange::Synced if self.world.stage == Stage::Loaded => {
+            WorldChange::Synced if self.world.stage == LevelStage::Loaded => {
                 self.start(Operation::Synced)
             }
             WorldChange::Loaded | WorldChange::Synced => return,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::Time;
 use crate::replication::Frame;
 use crate::replication::config::ClientSettings;
-use crate::replication::wire::{Pace, SectionHead, TICK_PARTS};
+use crate::replication::wire::{FrameHeader, Pace, TICK_PARTS};
 
 /// An error of more than this is a step in the server's time rather than jitter.
 const STEP_SECONDS: f64 = 0.2;
@@ -53,7 +53,7 @@ fn gain(elapsed: Duration, samples: u32) -> f64 {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Display {
+struct DisplayClock {
     at: Time,
     time: f64,
     /// The arrival tick up to which the game has been asked for inputs.
@@ -61,7 +61,7 @@ struct Display {
 }
 
 #[derive(Debug)]
-pub(super) struct Clock {
+pub(super) struct ClientClock {
     settings: ClientSettings,
     pub tick_rate: u32,
     arrivals: Option<Arrivals>,
@@ -72,12 +72,12 @@ pub(super) struct Clock {
     /// How far the arrival tick had run past the newest snapshot when the next one came.
     gaps: Vec<f32>,
     next_gap: usize,
-    display: Option<Display>,
+    display: Option<DisplayClock>,
     pub frames: u64,
     pub starved_frames: u64,
 }
 
-impl Clock {
+impl ClientClock {
     pub fn new(settings: ClientSettings) -> Self {
         Self {
             settings,
@@ -104,22 +104,22 @@ impl Clock {
         (self.newest, self.pace) = (self.newest.max(tick), Pace::Idle);
     }
 
-    pub fn observe(&mut self, now: Time, head: SectionHead) {
-        let Some(expected) = self.arrival_tick(now).filter(|_| head.tick > self.newest) else {
+    pub fn observe(&mut self, now: Time, header: FrameHeader) {
+        let Some(expected) = self.arrival_tick(now).filter(|_| header.tick > self.newest) else {
             return;
         };
-        if head.pace == Pace::Flowing && self.pace != Pace::Idle {
+        if header.pace == Pace::Flowing && self.pace != Pace::Idle {
             self.gaps.resize(self.gaps.len().max(self.next_gap + 1), 0.0);
             self.gaps[self.next_gap] = (expected - self.newest as f64) as f32;
             self.next_gap = (self.next_gap + 1) % GAPS;
         }
-        (self.newest, self.pace) = (head.tick, head.pace);
-        if head.phase == SectionHead::LATE {
+        (self.newest, self.pace) = (header.tick, header.pace);
+        if header.phase == FrameHeader::LATE {
             return;
         }
         let step = (STEP_SECONDS * f64::from(self.tick_rate)).max(2.0);
         let Some(arrivals) = &mut self.arrivals else { return };
-        let error = head.tick as f64 + f64::from(head.phase) / 8.0 - expected;
+        let error = header.tick as f64 + f64::from(header.phase) / 8.0 - expected;
         if error < -step && now - *arrivals.late_since.get_or_insert(now) < STALL {
             return;
         }
@@ -171,7 +171,7 @@ impl Clock {
     pub fn advance(&mut self, now: Time) -> Option<Frame> {
         let arrival = self.arrival_tick(now)?;
         let target = (arrival - self.ticks(self.delay())).max(1.0);
-        let first = Display { at: now, time: target, ticks_issued: arrival - 1.0 };
+        let first = DisplayClock { at: now, time: target, ticks_issued: arrival - 1.0 };
         let last = self.display.unwrap_or(first);
         let elapsed = self.ticks(now - last.at);
         let error = target - (last.time + elapsed);
@@ -189,7 +189,7 @@ impl Clock {
         let (owed, usual) = (arrival - last.ticks_issued, elapsed.round());
         let due = if (owed - usual).abs() < 0.75 { usual } else { owed.round().max(0.0) };
         let ticks_issued = if owed < -step { arrival } else { last.ticks_issued + due };
-        self.display = Some(Display { at: now.max(last.at), time, ticks_issued });
+        self.display = Some(DisplayClock { at: now.max(last.at), time, ticks_issued });
 
         let is_starved = self.pace != Pace::Idle && time > self.newest as f64;
         self.frames += 1;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::events::{ClientWorldEvent, EventQueue, QueuedEvent};
 use crate::replication::class::Viewer;
 use crate::replication::events::{FieldSet, RawChange};
-use crate::replication::state::History;
+use crate::replication::state::StateHistory;
 use crate::replication::version::{Scratch, StateVersion};
 use crate::replication::wire::MAX_HISTORY_TICKS;
 use crate::replication::{EntityEvent, Sparse};
@@ -18,12 +18,12 @@ pub(super) const REORDER_TICKS: u64 = 16;
 const REMAINS_BYTES: usize = 8 << 10;
 
 #[derive(Debug, Default)]
-pub(super) struct Slot {
+pub(super) struct ClientEntity {
     pub generation: u16,
     /// In the connection's version.
     pub kind: usize,
     pub is_present: bool,
-    pub history: History,
+    pub history: StateHistory,
     /// The tick of the newest section that had a record for this slot, and of the newest removal.
     pub as_of: u64,
     pub removed_at: u64,
@@ -36,23 +36,23 @@ pub(super) struct Slot {
 }
 
 /// One record's state, and the section that brought it.
-pub(super) struct Update<'a> {
+pub(super) struct StateUpdate<'a> {
     pub slot: usize,
     pub generation: u16,
     pub kind: usize,
     pub tick: u64,
     pub state: &'a [u64],
-    pub section_tick: u64,
+    pub frame_tick: u64,
     pub input: u64,
     /// The server will not refer to earlier states again.
     pub needed_from: u64,
 }
 
 #[derive(Debug)]
-pub(super) struct Entities {
+pub(super) struct ClientEntities {
     current: Arc<StateVersion>,
     pub version: Arc<StateVersion>,
-    slots: Sparse<Slot>,
+    slots: Sparse<ClientEntity>,
     history_bytes: usize,
     arrivals: u64,
     pub scratch: Scratch,
@@ -60,7 +60,7 @@ pub(super) struct Entities {
     words: [Vec<u64>; 2],
 }
 
-impl Entities {
+impl ClientEntities {
     pub fn new(current: Arc<StateVersion>) -> Self {
         Self {
             version: Arc::clone(&current),
@@ -78,12 +78,12 @@ impl Entities {
         self.history_bytes + self.slots.bytes()
     }
 
-    pub fn slot(&self, index: usize) -> Option<&Slot> {
+    pub fn slot(&self, index: usize) -> Option<&ClientEntity> {
         self.slots.get(index)
     }
 
     /// An entity that the game can see, with the current kind.
-    pub fn get(&self, id: EntityId) -> Option<(usize, &Slot)> {
+    pub fn get(&self, id: EntityId) -> Option<(usize, &ClientEntity)> {
         let (found, kind) = self.identity(id.slot() as usize)?;
         (found == id).then(|| (kind, &self.slots[id.slot() as usize]))
     }
@@ -92,7 +92,7 @@ impl Entities {
         self.slots.iter().filter_map(|(index, _)| self.identity(index))
     }
 
-    pub fn is_owned(&self, slot: &Slot) -> bool {
+    pub fn is_owned(&self, slot: &ClientEntity) -> bool {
         let viewer = |(_, state)| self.version.classes[slot.kind].viewer(state);
         slot.history.newest().map(viewer) == Some(Viewer::Owner)
     }
@@ -112,17 +112,17 @@ impl Entities {
         &mut self,
         index: usize,
         hidden: Option<u16>,
-        section_tick: u64,
+        frame_tick: u64,
         events: &mut EventQueue,
     ) {
         let slot = self.slots.make(index);
-        if section_tick < slot.as_of {
+        if frame_tick < slot.as_of {
             return;
         }
-        (slot.as_of, slot.removed_at) = (section_tick, section_tick);
+        (slot.as_of, slot.removed_at) = (frame_tick, frame_tick);
         let change =
             if hidden == Some(slot.generation) { RawChange::Hidden } else { RawChange::Despawned };
-        self.leave(index, change, section_tick, events);
+        self.leave(index, change, frame_tick, events);
         if self.slots[index].history.bytes() > REMAINS_BYTES {
             self.history_bytes -= std::mem::take(&mut self.slots[index].history).bytes();
         }
@@ -134,12 +134,12 @@ impl Entities {
     }
 
     /// `display_tick` is the earliest tick that may still be displayed.
-    pub fn update(&mut self, update: &Update<'_>, display_tick: u64, events: &mut EventQueue) {
+    pub fn update(&mut self, update: &StateUpdate<'_>, display_tick: u64, events: &mut EventQueue) {
         let slot = self.slots.make(update.slot);
         let is_same =
             slot.is_present && (slot.generation, slot.kind) == (update.generation, update.kind);
-        let is_late = update.section_tick < slot.as_of;
-        if update.section_tick <= slot.removed_at || (is_late && !is_same) {
+        let is_late = update.frame_tick < slot.as_of;
+        if update.frame_tick <= slot.removed_at || (is_late && !is_same) {
             return;
         }
         if !is_same {
@@ -152,7 +152,7 @@ impl Entities {
         self.history_bytes -= slot.history.bytes();
         slot.history.insert(update.tick, update.state);
         if !is_late {
-            (slot.as_of, slot.input) = (update.section_tick, update.input);
+            (slot.as_of, slot.input) = (update.frame_tick, update.input);
         }
         let newest = slot.history.newest().map_or(0, |(tick, _)| tick);
         while let (Some(oldest), Some(next)) = (slot.history.tick(0), slot.history.tick(1)) {
@@ -173,8 +173,8 @@ impl Entities {
         self.event(index, tick, RawChange::Changed(changes))
     }
 
-    fn arrive(&mut self, update: &Update<'_>, events: &mut EventQueue) {
-        self.leave(update.slot, RawChange::Despawned, update.section_tick, events);
+    fn arrive(&mut self, update: &StateUpdate<'_>, events: &mut EventQueue) {
+        self.leave(update.slot, RawChange::Despawned, update.frame_tick, events);
         self.arrivals += 1;
         let slot = &mut self.slots[update.slot];
         self.history_bytes -= std::mem::take(&mut slot.history).bytes();
@@ -182,9 +182,9 @@ impl Entities {
         (slot.is_present, slot.arrival) = (true, self.arrivals);
         let mut state = Vec::new();
         self.version.upgrade_entity(update.kind, update.state, &mut self.scratch, &mut state);
-        self.announce(update.slot, update.tick, RawChange::Spawned(state), events);
+        self.push_event(update.slot, update.tick, RawChange::Spawned(state), events);
         if self.version.classes[update.kind].viewer(update.state) == Viewer::Owner {
-            self.announce(update.slot, update.tick, RawChange::OwnershipGained, events);
+            self.push_event(update.slot, update.tick, RawChange::OwnershipGained, events);
         }
     }
 
@@ -199,12 +199,12 @@ impl Entities {
         if let Some((_, last)) = slot.history.newest().filter(|_| slot.is_present) {
             let mut state = Vec::new();
             self.version.upgrade_entity(slot.kind, last, &mut self.scratch, &mut state);
-            self.announce(index, tick, how(state), events);
+            self.push_event(index, tick, how(state), events);
         }
         (self.slots[index].is_present, self.slots[index].changes) = (false, None);
     }
 
-    fn note_changes(&mut self, update: &Update<'_>, events: &mut EventQueue) {
+    fn note_changes(&mut self, update: &StateUpdate<'_>, events: &mut EventQueue) {
         let Some((_, kind)) = self.identity(update.slot) else { return };
         let (slot, class) = (&mut self.slots[update.slot], &self.version.classes[update.kind]);
         let Some((_, last)) = slot.history.newest() else { return };
@@ -234,16 +234,16 @@ impl Entities {
         }
         match viewers.map(|viewer| viewer == Viewer::Owner) {
             [false, true] => {
-                self.announce(update.slot, update.tick, RawChange::OwnershipGained, events)
+                self.push_event(update.slot, update.tick, RawChange::OwnershipGained, events)
             }
             [true, false] => {
-                self.announce(update.slot, update.tick, RawChange::OwnershipLost, events)
+                self.push_event(update.slot, update.tick, RawChange::OwnershipLost, events)
             }
             _ => {}
         }
     }
 
-    fn announce(&self, index: usize, tick: u64, change: RawChange, events: &mut EventQueue) {
+    fn push_event(&self, index: usize, tick: u64, change: RawChange, events: &mut EventQueue) {
         if let Some(event) = self.event(index, tick, change) {
             events.push(QueuedEvent::Event(ClientWorldEvent::Entity(event)));
         }

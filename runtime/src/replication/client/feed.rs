@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::entities::Update;
+use super::entities::StateUpdate;
 use super::events::{ClientWorldEvent, QueuedEvent};
-use super::{ClientWorld, Stage};
+use super::{ClientWorld, LevelStage};
 use crate::Time;
 use crate::replication::tables::Tables;
 use crate::replication::wire::{EntryUpdate, LevelStart, Malformed, TICK_PARTS, ViewTime};
@@ -37,13 +37,13 @@ impl ClientWorld {
 
     /// Applies a change of the tick last shown.
     pub fn feed(&mut self, change: WorldChange<'_>) -> Result<(), Malformed> {
-        let section_tick = self.clock.newest;
+        let frame_tick = self.clock.newest;
         match change {
             WorldChange::Level { number, name } => {
                 let tick_rate = self.clock.tick_rate;
                 self.start_level(
                     Time::ZERO,
-                    LevelStart { number, tick: section_tick, tick_rate, name },
+                    LevelStart { number, tick: frame_tick, tick_rate, name },
                 );
             }
             WorldChange::Loaded => self.finish_loading(),
@@ -54,13 +54,13 @@ impl ClientWorld {
             }
             WorldChange::State { id, kind, tick, state } => {
                 let (slot, generation, needed_from) = (id.slot() as usize, id.generation(), tick);
-                let update = Update {
+                let update = StateUpdate {
                     slot,
                     generation,
                     kind,
                     tick,
                     state,
-                    section_tick,
+                    frame_tick,
                     input: 0,
                     needed_from,
                 };
@@ -72,7 +72,7 @@ impl ClientWorld {
                 let slot = slot as usize;
                 let hidden =
                     self.entities.slot(slot).filter(|_| is_hidden).map(|slot| slot.generation);
-                self.entities.remove(slot, hidden, section_tick, &mut self.events);
+                self.entities.remove(slot, hidden, frame_tick, &mut self.events);
                 self.entities.reopen(slot);
                 self.notify_slot(slot, hidden);
             }
@@ -88,7 +88,8 @@ impl ClientWorld {
         describe: impl FnOnce(&mut dyn FnMut(WorldChange<'_>)),
     ) -> Result<(), Malformed> {
         self.entities.clear(self.clock.newest, &mut self.events);
-        let was_loaded = std::mem::replace(&mut self.stage, Stage::Outside) >= Stage::Loaded;
+        let was_loaded =
+            std::mem::replace(&mut self.stage, LevelStage::NoLevel) >= LevelStage::Loaded;
         let old =
             std::mem::replace(&mut self.tables, Tables::new(Arc::clone(&self.current.schema)));
         let unreported = self.unreported.clone();
@@ -98,7 +99,7 @@ impl ClientWorld {
         describe(&mut |change| match change {
             _ if result.is_err() => {}
             WorldChange::Loaded if was_loaded && old.level() == self.tables.level() => {
-                (self.stage, is_same_level) = (Stage::Loaded, true);
+                (self.stage, is_same_level) = (LevelStage::Loaded, true);
                 self.report_entries();
             }
             change => result = self.feed(change),
@@ -126,14 +127,14 @@ impl ClientWorld {
     }
 
     pub(super) fn finish_loading(&mut self) {
-        self.stage = Stage::Loaded;
+        self.stage = LevelStage::Loaded;
         self.events.push(QueuedEvent::Event(ClientWorldEvent::Level(self.tables.level().clone())));
         self.report_entries();
         self.observers.current.change(WorldChange::Loaded);
     }
 
     pub(super) fn finish_syncing(&mut self) {
-        self.stage = Stage::Synced;
+        self.stage = LevelStage::Synced;
         self.events.push(QueuedEvent::Event(ClientWorldEvent::Synced));
         self.observers.current.change(WorldChange::Synced);
     }

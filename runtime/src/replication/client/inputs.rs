@@ -2,19 +2,19 @@
 
 use std::collections::VecDeque;
 
-use crate::replication::state::{Baseline, History, StateLayout};
+use crate::replication::state::{Baseline, StateHistory, StateLayout};
 use crate::replication::wire::{BitBuffer, INPUT_WINDOW, ViewTime};
 
 /// How many inputs prediction can replay.
 const KEPT_INPUTS: usize = 256;
 
 /// The oldest unacked inputs are given up when all of them together take more than this.
-const MOST_SECTION_BYTES: usize = 440;
+const MOST_FRAME_BYTES: usize = 440;
 
 #[derive(Debug, Default)]
 pub(super) struct InputLog {
     /// By number from one, each a sight and a state.
-    log: History,
+    log: StateHistory,
     pub newest: u64,
     /// The last that is acked or given up, and which of the two.
     settled: u64,
@@ -53,7 +53,7 @@ impl InputLog {
             return 0;
         }
         self.encode(layout);
-        while self.writer.as_bytes().len() > MOST_SECTION_BYTES.max(out.len()) {
+        while self.writer.as_bytes().len() > MOST_FRAME_BYTES.max(out.len()) {
             if self.settled + 1 == self.newest && !self.is_acked {
                 break;
             }
@@ -80,8 +80,8 @@ impl InputLog {
     }
 
     pub fn lost(&mut self, packet: u64) {
-        let was_last_copy = self.land(packet).is_some() && self.in_flight.is_empty();
-        self.is_due |= was_last_copy && self.settled < self.newest;
+        let was_last_packet = self.land(packet).is_some() && self.in_flight.is_empty();
+        self.is_due |= was_last_packet && self.settled < self.newest;
     }
 
     fn land(&mut self, packet: u64) -> Option<u64> {

@@ -12,12 +12,12 @@ mod records;
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::clock::Clock;
-use self::entities::Entities;
+use self::clock::ClientClock;
+use self::entities::ClientEntities;
 pub(crate) use self::events::ClientWorldEvent;
 use self::events::{EventQueue, QueuedEvent};
 use self::inputs::InputLog;
-use self::records::Batch;
+use self::records::RecordBatch;
 use super::bitset::WorkSet;
 use super::class::Blend;
 use super::config::ClientSettings;
@@ -29,9 +29,9 @@ use crate::connection::PacketFormat;
 use crate::{EntityId, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
+enum LevelStage {
     /// No level has been announced.
-    Outside,
+    NoLevel,
     /// The level's tables are on their way.
     Announced,
     Loaded,
@@ -40,7 +40,7 @@ enum Stage {
 
 /// Where the received bits went.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Costs {
+pub(crate) struct ReceivedBits {
     /// All records, with the mark that ends them.
     pub entity_bits: u64,
     pub table_bits: u64,
@@ -50,30 +50,30 @@ pub(crate) struct Costs {
 pub(crate) struct ClientWorld {
     current: Arc<StateVersion>,
     settings: ClientSettings,
-    stage: Stage,
+    stage: LevelStage,
     /// Sections from before this tick belong to earlier levels.
     level_tick: u64,
     /// Counts the levels that have begun. Several can begin in one tick.
     epoch: u64,
     is_ready: bool,
     owes_ready: bool,
-    entities: Entities,
+    entities: ClientEntities,
     tables: Tables,
     /// For each table, the entries whose last change the game has not heard of.
     unreported: Vec<WorkSet>,
     are_entries_queued: bool,
     events: EventQueue,
-    clock: Clock,
+    clock: ClientClock,
     ack_bits: AckBits,
     /// That of the last frame.
     view_time: Option<ViewTime>,
     inputs: InputLog,
     /// The newest states of all owned entities follow at least this input.
     owned_input: u64,
-    pub costs: Costs,
-    skipped_sections: u64,
-    batch: Batch,
-    observers: observe::ObserverSets,
+    pub received: ReceivedBits,
+    skipped_frames: u64,
+    batch: RecordBatch,
+    observers: observe::ClientObservers,
     format: PacketFormat,
     words: Vec<u64>,
 }
@@ -82,25 +82,25 @@ impl ClientWorld {
     pub fn new(current: Arc<StateVersion>, settings: ClientSettings) -> Self {
         Self {
             settings,
-            stage: Stage::Outside,
+            stage: LevelStage::NoLevel,
             level_tick: 0,
             epoch: 0,
             is_ready: false,
             owes_ready: false,
-            entities: Entities::new(Arc::clone(&current)),
+            entities: ClientEntities::new(Arc::clone(&current)),
             tables: Tables::new(Arc::clone(&current.schema)),
             unreported: vec![WorkSet::default(); current.schema.tables.len()],
             are_entries_queued: false,
             events: EventQueue::default(),
-            clock: Clock::new(settings),
+            clock: ClientClock::new(settings),
             ack_bits: AckBits::default(),
             view_time: None,
             inputs: InputLog::default(),
             owned_input: 0,
-            costs: Costs::default(),
-            skipped_sections: 0,
-            batch: Batch::default(),
-            observers: observe::ObserverSets::default(),
+            received: ReceivedBits::default(),
+            skipped_frames: 0,
+            batch: RecordBatch::default(),
+            observers: observe::ClientObservers::default(),
             format: PacketFormat::NEWEST,
             words: Vec::new(),
             current,
@@ -153,18 +153,18 @@ impl ClientWorld {
 
     /// The level, once it has been announced with all its tables.
     pub fn level(&self) -> Option<&Level> {
-        (self.stage >= Stage::Loaded).then(|| self.tables.level())
+        (self.stage >= LevelStage::Loaded).then(|| self.tables.level())
     }
 
     /// Asks for the level's entities.
     pub fn ready(&mut self) {
-        if self.stage >= Stage::Loaded && !std::mem::replace(&mut self.is_ready, true) {
+        if self.stage >= LevelStage::Loaded && !std::mem::replace(&mut self.is_ready, true) {
             self.owes_ready = true;
         }
     }
 
     pub fn is_synced(&self) -> bool {
-        self.stage == Stage::Synced
+        self.stage == LevelStage::Synced
     }
 
     pub fn tables(&self) -> &Tables {
@@ -210,17 +210,17 @@ impl ClientWorld {
 
     /// The tick of the newest section.
     pub fn newest_tick(&self) -> Option<u64> {
-        (self.stage > Stage::Outside).then_some(self.clock.newest)
+        (self.stage > LevelStage::NoLevel).then_some(self.clock.newest)
     }
 
     pub fn tick_rate(&self) -> Option<u32> {
-        (self.stage > Stage::Outside).then_some(self.clock.tick_rate)
+        (self.stage > LevelStage::NoLevel).then_some(self.clock.tick_rate)
     }
 
     /// Takes the connection's latest estimate.
     #[inline]
     pub fn observe_round_trip(&mut self, now: Time, round_trip: Duration) {
-        if self.stage > Stage::Outside {
+        if self.stage > LevelStage::NoLevel {
             self.clock.observe_round_trip(now, round_trip);
         }
     }
@@ -238,7 +238,7 @@ impl ClientWorld {
 
     /// Queues an encoded input and returns its number.
     pub fn send_input(&mut self, fields: &[u8]) -> Result<u64, InputError> {
-        let Entities { version, scratch, .. } = &mut self.entities;
+        let ClientEntities { version, scratch, .. } = &mut self.entities;
         if version.downgrade_input(fields, scratch, &mut self.words).is_none() {
             let layout = self.current.input.as_ref();
             let is_malformed =
@@ -271,9 +271,9 @@ impl ClientWorld {
 
     pub fn stats(&self) -> ClientStateStats {
         ClientStateStats {
-            entity_bits: self.costs.entity_bits,
-            table_bytes: self.costs.table_bits / 8,
-            skipped_sections: self.skipped_sections,
+            entity_bits: self.received.entity_bits,
+            table_bytes: self.received.table_bits / 8,
+            skipped_sections: self.skipped_frames,
             interpolation_delay: self.clock.delay(),
             frames: self.clock.frames,
             starved_frames: self.clock.starved_frames,

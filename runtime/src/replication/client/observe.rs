@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{ClientWorld, Stage};
+use super::{ClientWorld, LevelStage};
 use crate::Time;
 use crate::replication::{DEFAULT_TICK_RATE, MAX_TICK, Observers, ReadBuffers, WorldChange};
 
@@ -11,7 +11,7 @@ use crate::replication::{DEFAULT_TICK_RATE, MAX_TICK, Observers, ReadBuffers, Wo
 const UNTIMED: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
-pub(super) struct ObserverSets {
+pub(super) struct ClientObservers {
     pub current: Observers,
     /// Those that wait for the next session.
     pub next: Observers,
@@ -19,9 +19,9 @@ pub(super) struct ObserverSets {
     heard: Option<(u64, Time)>,
 }
 
-impl std::fmt::Debug for ObserverSets {
+impl std::fmt::Debug for ClientObservers {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Witnesses").finish_non_exhaustive()
+        f.debug_struct("ClientObservers").finish_non_exhaustive()
     }
 }
 
@@ -39,12 +39,12 @@ impl ClientWorld {
             self.notify_time(now);
             self.tables.describe(&mut |change| self.observers.current.change(change));
         }
-        if self.stage >= Stage::Loaded {
+        if self.stage >= LevelStage::Loaded {
             self.observers.current.change(WorldChange::Loaded);
             let ids: Vec<_> = self.entities().collect();
             ids.into_iter().for_each(|(id, _)| self.notify_slot(id.slot() as usize, None));
         }
-        if self.stage == Stage::Synced {
+        if self.stage == LevelStage::Synced {
             self.observers.current.change(WorldChange::Synced);
         }
         self.observers.current.append(&mut observers);

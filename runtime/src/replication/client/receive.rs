@@ -1,16 +1,16 @@
 //! Applies what a server sends, which may be hostile.
 
-use super::entities::Update;
+use super::entities::StateUpdate;
 use super::events::QueuedEvent;
-use super::records::Record;
-use super::{ClientWorld, Stage};
+use super::records::DecodedRecord;
+use super::{ClientWorld, LevelStage};
 use crate::Time;
 use crate::connection::{
     Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
 };
 
 use crate::replication::wire::{
-    BitReader, ControlMessage, EntryUpdate, LevelStart, Malformed, SectionHead,
+    BitReader, ControlMessage, EntryUpdate, FrameHeader, LevelStart, Malformed,
     read_table_snapshot, widen,
 };
 use crate::replication::{Level, WorldChange};
@@ -39,16 +39,16 @@ impl Replicator for ClientWorld {
         self.inputs.lost(number);
     }
 
-    fn read(&mut self, now: Time, number: u64, section: &[u8]) -> Result<(), FrameRejection> {
+    fn read(&mut self, now: Time, number: u64, frame: &[u8]) -> Result<(), FrameRejection> {
         // A game that has stopped polling holds the server back, and loses nothing.
         let result = if self.is_backed_up() {
             Err(FrameRejection::Skip)
         } else {
-            self.read_section(now, section)
+            self.read_snapshot_frame(now, frame)
         };
         match result {
             Ok(()) => self.ack_bits.add(number),
-            Err(_) => self.skipped_sections += 1,
+            Err(_) => self.skipped_frames += 1,
         }
         result
     }
@@ -81,24 +81,24 @@ impl ClientWorld {
             (ControlMessage::Level(start), _) => self.start_level(now, start),
             (
                 ControlMessage::Entries { table, deflated },
-                Stage::Announced | Stage::Loaded | Stage::Synced,
+                LevelStage::Announced | LevelStage::Loaded | LevelStage::Synced,
             ) => {
                 let table = usize::try_from(table).unwrap_or(usize::MAX);
                 read_table_snapshot(deflated)?
                     .into_iter()
                     .try_for_each(|entry| self.put_entry(table, entry))?;
-                self.costs.table_bits += 8 * message.len() as u64;
+                self.received.table_bits += 8 * message.len() as u64;
             }
-            (ControlMessage::Loaded, Stage::Announced) => {
+            (ControlMessage::Loaded, LevelStage::Announced) => {
                 self.finish_loading();
                 if self.settings.auto_ready {
                     self.ready();
                 }
             }
-            (ControlMessage::Parcel(section), Stage::Loaded | Stage::Synced) => {
-                self.read_section(now, section)?
+            (ControlMessage::ReliableUpdate(frame), LevelStage::Loaded | LevelStage::Synced) => {
+                self.read_snapshot_frame(now, frame)?
             }
-            (ControlMessage::Synced, Stage::Loaded) => self.finish_syncing(),
+            (ControlMessage::Synced, LevelStage::Loaded) => self.finish_syncing(),
             _ => return Err(Malformed("a replication message is out of turn").into()),
         }
         Ok(self.check_memory()?)
@@ -114,7 +114,7 @@ impl ClientWorld {
         }
         self.epoch += 1;
         self.clock.start_level(now, start.tick, start.tick_rate);
-        (self.stage, self.level_tick) = (Stage::Announced, start.tick);
+        (self.stage, self.level_tick) = (LevelStage::Announced, start.tick);
         (self.is_ready, self.owes_ready, self.are_entries_queued) = (false, false, false);
         self.notify_tick(now, start.tick);
         self.observers
@@ -122,64 +122,64 @@ impl ClientWorld {
             .change(WorldChange::Level { number: start.number, name: start.name });
     }
 
-    fn read_section(&mut self, now: Time, section: &[u8]) -> Result<(), FrameRejection> {
-        if self.stage == Stage::Outside {
+    fn read_snapshot_frame(&mut self, now: Time, frame: &[u8]) -> Result<(), FrameRejection> {
+        if self.stage == LevelStage::NoLevel {
             return Err(Malformed("state came before any level").into());
         }
         let version = self.entities.version.clone();
         let schema = &version.schema;
-        let reader = &mut BitReader::new(section);
-        let head = SectionHead::read(reader, self.clock.newest, version.input.is_some())?;
-        let is_of_this_level = head.tick >= self.level_tick;
-        self.notify_tick(now, head.tick);
+        let reader = &mut BitReader::new(frame);
+        let header = FrameHeader::read(reader, self.clock.newest, version.input.is_some())?;
+        let is_of_this_level = header.tick >= self.level_tick;
+        self.notify_tick(now, header.tick);
 
         let start = reader.position();
         while !schema.tables.is_empty() && reader.read_bit().map_err(Malformed::from)? {
-            let (table, entry) = EntryUpdate::read(schema, head.tick, reader)?;
+            let (table, entry) = EntryUpdate::read(schema, header.tick, reader)?;
             // The packet's messages may name entries that outlive the level.
             if is_of_this_level || schema.tables[table].keep {
                 self.put_entry(table, entry)?;
             }
         }
-        self.costs.table_bits += (reader.position() - start) as u64;
+        self.received.table_bits += (reader.position() - start) as u64;
         if !is_of_this_level {
             return Ok(self.check_memory()?);
         }
 
         let most_bytes = self.settings.max_state_bytes;
-        self.batch.read(reader, head.tick, &self.entities, &mut self.costs, most_bytes)?;
+        self.batch.read(reader, header.tick, &self.entities, &mut self.received, most_bytes)?;
         let owned_are_current =
-            head.input.is_some() && reader.read_bit().map_err(Malformed::from)?;
+            header.input.is_some() && reader.read_bit().map_err(Malformed::from)?;
         reader.finish().map_err(Malformed::from)?;
 
-        let input = head.input.map_or(0, |low| widen(low.into(), self.inputs.newest));
+        let input = header.input.map_or(0, |low| widen(low.into(), self.inputs.newest));
         for position in 0..self.batch.records.len() {
-            self.apply(position, head.tick, input);
+            self.apply(position, header.tick, input);
             self.check_memory()?;
         }
         if owned_are_current {
             self.owned_input = self.owned_input.max(input);
         }
-        self.clock.observe(now, head);
+        self.clock.observe(now, header);
         Ok(self.check_memory()?)
     }
 
     /// Applies one record of the batch.
-    fn apply(&mut self, position: usize, section_tick: u64, input: u64) {
+    fn apply(&mut self, position: usize, frame_tick: u64, input: u64) {
         match self.batch.records[position].clone() {
-            (slot, Record::Removal { hidden }) => {
-                self.entities.remove(slot, hidden, section_tick, &mut self.events);
+            (slot, DecodedRecord::Removal { hidden }) => {
+                self.entities.remove(slot, hidden, frame_tick, &mut self.events);
                 self.notify_slot(slot, hidden);
             }
-            (slot, Record::State { kind, generation, tick, needed_from, words }) => {
+            (slot, DecodedRecord::State { kind, generation, tick, needed_from, words }) => {
                 let state = &self.batch.words[words];
-                let update = Update {
+                let update = StateUpdate {
                     slot,
                     generation,
                     kind,
                     tick,
                     state,
-                    section_tick,
+                    frame_tick,
                     input,
                     needed_from,
                 };
@@ -231,7 +231,9 @@ impl ClientWorld {
 
     /// The entries of a level's first copy are reported after the level itself.
     pub(super) fn report_entries(&mut self) {
-        if self.stage >= Stage::Loaded && !std::mem::replace(&mut self.are_entries_queued, true) {
+        if self.stage >= LevelStage::Loaded
+            && !std::mem::replace(&mut self.are_entries_queued, true)
+        {
             self.events.push(QueuedEvent::Entries { epoch: self.epoch });
         }
     }

@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use sendtable_schema::{GENERATION_BITS, fewest_bits};
 
-use super::Costs;
-use super::entities::Entities;
+use super::ReceivedBits;
+use super::entities::ClientEntities;
 use crate::connection::FrameRejection;
-use crate::replication::state::{Baseline, Decoder, Motion};
+use crate::replication::state::{Baseline, DeltaDecoder, Motion};
 use crate::replication::wire::{BitReader, Malformed, RecordCoder, RecordKind};
 
 #[derive(Clone, Debug)]
-pub(super) enum Record {
+pub(super) enum DecodedRecord {
     /// With the generation that lives on, if any does.
     Removal { hidden: Option<u16> },
     /// The server will not refer to states before `needed_from` again.
@@ -21,19 +21,19 @@ pub(super) enum Record {
 
 /// One section's records with their slots, and the states that they point into.
 #[derive(Debug, Default)]
-pub(super) struct Batch {
-    pub records: Vec<(usize, Record)>,
+pub(super) struct RecordBatch {
+    pub records: Vec<(usize, DecodedRecord)>,
     pub words: Vec<u64>,
     state: Vec<u64>,
 }
 
-impl Batch {
+impl RecordBatch {
     pub fn read(
         &mut self,
         reader: &mut BitReader<'_>,
-        section_tick: u64,
-        entities: &Entities,
-        costs: &mut Costs,
+        frame_tick: u64,
+        entities: &ClientEntities,
+        received: &mut ReceivedBits,
         most_bytes: usize,
     ) -> Result<(), FrameRejection> {
         self.records.clear();
@@ -44,13 +44,13 @@ impl Batch {
             if slot >= schema.max_entities {
                 return Err(Malformed("an entity's slot is out of range").into());
             }
-            let record = self.body((form, slot as usize), reader, section_tick, entities)?;
+            let record = self.body((form, slot as usize), reader, frame_tick, entities)?;
             self.records.push((slot as usize, record));
             if size_of_val(&self.words[..]) + size_of_val(&self.records[..]) > most_bytes {
                 return Err(Malformed::STATE_LIMIT.into());
             }
         }
-        costs.entity_bits += (reader.position() - start) as u64;
+        received.entity_bits += (reader.position() - start) as u64;
         Ok(())
     }
 
@@ -58,27 +58,27 @@ impl Batch {
         &mut self,
         (form, slot): (RecordKind, usize),
         reader: &mut BitReader<'_>,
-        section_tick: u64,
-        entities: &Entities,
-    ) -> Result<Record, FrameRejection> {
+        frame_tick: u64,
+        entities: &ClientEntities,
+    ) -> Result<DecodedRecord, FrameRejection> {
         let classes = &entities.version.classes;
         let earlier = |tick: u64, by| tick.checked_sub(by).ok_or(Malformed("a tick is below zero"));
         let mut read = |bits| reader.read(bits).map_err(Malformed::from);
         let (tick, (kind, generation), baseline, needed_from) = match form {
             RecordKind::Hidden => {
-                return Ok(Record::Removal { hidden: Some(read(GENERATION_BITS)? as u16) });
+                return Ok(DecodedRecord::Removal { hidden: Some(read(GENERATION_BITS)? as u16) });
             }
-            RecordKind::Despawned => return Ok(Record::Removal { hidden: None }),
+            RecordKind::Despawned => return Ok(DecodedRecord::Removal { hidden: None }),
             RecordKind::Whole { age } => {
                 let kind = read(fewest_bits(classes.len().saturating_sub(1) as u64))? as usize;
                 let generation = read(GENERATION_BITS)? as u16;
                 if kind >= classes.len() || generation == 0 {
                     return Err(Malformed("an entity's kind or generation is out of range").into());
                 }
-                (earlier(section_tick, age)?, (kind, generation), None, 0)
+                (earlier(frame_tick, age)?, (kind, generation), None, 0)
             }
             RecordKind::Delta { age, back, gap } => {
-                let tick = earlier(section_tick, age)?;
+                let tick = earlier(frame_tick, age)?;
                 let base_tick = earlier(tick, back)?;
                 let prior_tick = earlier(base_tick, gap.into())?;
                 let known = entities.slot(slot).ok_or(FrameRejection::Skip)?;
@@ -93,7 +93,7 @@ impl Batch {
         };
 
         let (mut decoder, layout) =
-            (Decoder { reader, field_bits: &mut [] }, &classes[kind].layout);
+            (DeltaDecoder { reader, field_bits: &mut [] }, &classes[kind].layout);
         self.state.clear();
         match baseline {
             Some(baseline) => decoder.delta(layout, baseline, &mut self.state)?,
@@ -101,6 +101,6 @@ impl Batch {
         }
         let words = self.words.len()..self.words.len() + self.state.len();
         self.words.extend_from_slice(&self.state);
-        Ok(Record::State { kind, generation, tick, needed_from, words })
+        Ok(DecodedRecord::State { kind, generation, tick, needed_from, words })
     }
 }

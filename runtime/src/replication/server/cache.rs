@@ -43,22 +43,22 @@ impl DeltaCache {
     #[inline(always)]
     pub fn body(
         &mut self,
-        track: &mut EntityHistory,
+        history: &mut EntityHistory,
         classes: &[EntityClass],
         back: u64,
         gap: u8,
     ) -> EncodedDelta {
-        if track.shelf.tick != self.tick {
-            track.shelf = CacheSlot { tick: self.tick, start: self.bodies.len() };
+        if history.shelf.tick != self.tick {
+            history.shelf = CacheSlot { tick: self.tick, start: self.bodies.len() };
             self.bodies.extend_from_slice(&[EncodedDelta::default(); SHELF_BODIES]);
         }
         let key = if back == 0 { u64::MAX } else { back << 8 | u64::from(gap) };
         let home = back as usize + 5 * usize::from(gap);
-        let place = track.shelf.start + home % SHELF_BODIES;
+        let place = history.shelf.start + home % SHELF_BODIES;
         if self.bodies[place].key == key {
             return self.bodies[place];
         }
-        self.probe(track, &classes[track.kind], home, key)
+        self.probe(history, &classes[history.kind], home, key)
     }
 
     #[inline(always)]
@@ -69,17 +69,17 @@ impl DeltaCache {
     #[inline(never)]
     fn probe(
         &mut self,
-        track: &EntityHistory,
+        history: &EntityHistory,
         class: &EntityClass,
         home: usize,
         key: u64,
     ) -> EncodedDelta {
-        let places = (home..home + 4).map(|place| track.shelf.start + place % SHELF_BODIES);
+        let places = (home..home + 4).map(|place| history.shelf.start + place % SHELF_BODIES);
         let mut places = places.filter(|&place| [key, 0].contains(&self.bodies[place].key));
-        let place = places.next().unwrap_or(track.shelf.start + home % SHELF_BODIES);
+        let place = places.next().unwrap_or(history.shelf.start + home % SHELF_BODIES);
         if self.bodies[place].key != key {
             let start = self.bits.align();
-            encode(track, class, key, &mut self.bits);
+            encode(history, class, key, &mut self.bits);
             let bits = (self.bits.position() - 8 * start) as u32;
             self.bodies[place] = EncodedDelta { key, start: start as u32, bits };
         }
@@ -87,16 +87,16 @@ impl DeltaCache {
     }
 }
 
-fn encode(track: &EntityHistory, class: &EntityClass, key: u64, writer: &mut BitBuffer) {
-    let at = |tick| track.history.at(tick).expect("a record refers only to states in the history");
+fn encode(history: &EntityHistory, class: &EntityClass, key: u64, writer: &mut BitBuffer) {
+    let at = |tick| history.states.at(tick).expect("a record refers only to states in the history");
     if key == u64::MAX {
-        return class.layout.write_whole(at(track.newest), writer);
+        return class.layout.write_whole(at(history.newest), writer);
     }
     let (back, gap) = (key >> 8, key as u8);
-    let mut baseline = Baseline::still(at(track.newest - back));
+    let mut baseline = Baseline::still(at(history.newest - back));
     if gap > 0 {
-        baseline.prior = at(track.newest - back - u64::from(gap));
+        baseline.prior = at(history.newest - back - u64::from(gap));
         baseline.motion = Motion::new(back, gap);
     }
-    class.layout.write_delta(at(track.newest), baseline, writer);
+    class.layout.write_delta(at(history.newest), baseline, writer);
 }

@@ -10,14 +10,14 @@ use crate::replication::wire::{ControlMessage, TABLE_SNAPSHOT_BYTES, write_table
 
 /// One message of a copy.
 #[derive(Clone, Debug)]
-pub(super) struct Part {
+pub(super) struct TableSnapshotPart {
     pub message: Arc<[u8]>,
     pub indices: Arc<[u32]>,
 }
 
 /// The copies made since the tick ended, and for each table at most one from before.
 #[derive(Debug, Default)]
-pub(super) struct TableSnapshots(Vec<(usize, Vec<u32>, Vec<Part>)>);
+pub(super) struct TableSnapshots(Vec<(usize, Vec<u32>, Vec<TableSnapshotPart>)>);
 
 impl TableSnapshots {
     /// Keeps the largest copy of each table that has not changed, which the next joiner will need.
@@ -34,8 +34,8 @@ impl TableSnapshots {
         tables: &Tables,
         table: usize,
         indices: Vec<u32>,
-    ) -> &[Part] {
-        let found = self.0.iter().position(|copy| copy.0 == table && copy.1 == indices);
+    ) -> &[TableSnapshotPart] {
+        let found = self.0.iter().position(|state| state.0 == table && state.1 == indices);
         let position = found.unwrap_or_else(|| {
             let parts = compress(version, tables, table, &indices);
             self.0.push((table, indices, parts));
@@ -50,7 +50,7 @@ fn compress(
     tables: &Tables,
     table: usize,
     mut indices: &[u32],
-) -> Vec<Part> {
+) -> Vec<TableSnapshotPart> {
     let mut parts = Vec::new();
     let Some(wire_table) = version.wire_table(table) else { return parts };
     while !indices.is_empty() {
@@ -67,7 +67,10 @@ fn compress(
         }
         let deflated = write_table_snapshot(&entries);
         let message = ControlMessage::Entries { table: wire_table as u64, deflated: &deflated };
-        parts.push(Part { message: message.to_bytes().into(), indices: indices[..count].into() });
+        parts.push(TableSnapshotPart {
+            message: message.to_bytes().into(),
+            indices: indices[..count].into(),
+        });
         indices = &indices[count..];
     }
     parts
@@ -79,9 +82,9 @@ mod tests {
 
     #[test]
     fn only_the_largest_copy_of_an_unchanged_table_outlives_the_tick() {
-        let copy = |table, count| (table, Vec::from_iter(0..count), Vec::new());
+        let state = |table, count| (table, Vec::from_iter(0..count), Vec::new());
         let mut table_snapshots =
-            TableSnapshots(vec![copy(0, 1), copy(1, 5), copy(0, 9), copy(2, 5), copy(0, 2)]);
+            TableSnapshots(vec![state(0, 1), state(1, 5), state(0, 9), state(2, 5), state(0, 2)]);
         let mut changes: [TableChanges; 3] = Default::default();
         changes[1].added.insert(5);
         changes[2].written.insert(0);

@@ -28,41 +28,41 @@ pub(super) enum Readiness {
 /// The connection's send queues bound the gates.
 #[derive(Debug, Default)]
 pub(super) struct Dependencies {
-    needs: Vec<Vec<Dependency>>,
+    unmet: Vec<Vec<Dependency>>,
     free: Vec<usize>,
     /// The gates that had unmet needs when last looked at.
     pub waiting: WorkSet,
 }
 
 impl Dependencies {
-    pub fn add(&mut self, needs: &[Dependency]) -> DependencyToken {
+    pub fn add(&mut self, dependencies: &[Dependency]) -> DependencyToken {
         let index = self.free.pop().unwrap_or_else(|| {
-            self.needs.push(Vec::new());
-            self.needs.len() - 1
+            self.unmet.push(Vec::new());
+            self.unmet.len() - 1
         });
-        needs.clone_into(&mut self.needs[index]);
+        dependencies.clone_into(&mut self.unmet[index]);
         self.waiting.insert(index);
         DependencyToken(index as u64)
     }
 
-    pub fn needs(&self, index: usize) -> &[Dependency] {
-        &self.needs[index]
+    pub fn dependencies(&self, index: usize) -> &[Dependency] {
+        &self.unmet[index]
     }
 
     /// Drops the needs of one gate that `unmet` refuses.
     pub fn retain(&mut self, index: usize, unmet: impl FnMut(&Dependency) -> bool) {
-        self.needs[index].retain(unmet);
-        if self.needs[index].is_empty() {
+        self.unmet[index].retain(unmet);
+        if self.unmet[index].is_empty() {
             self.waiting.remove(index);
         }
     }
 
     pub fn retain_all(&mut self, mut unmet: impl FnMut(&Dependency) -> bool) {
-        (0..self.needs.len()).for_each(|index| self.retain(index, &mut unmet));
+        (0..self.unmet.len()).for_each(|index| self.retain(index, &mut unmet));
     }
 
-    pub fn release(&mut self, gate: DependencyToken) {
-        self.retain(gate.0 as usize, |_| false);
-        self.free.push(gate.0 as usize);
+    pub fn release(&mut self, token: DependencyToken) {
+        self.retain(token.0 as usize, |_| false);
+        self.free.push(token.0 as usize);
     }
 }

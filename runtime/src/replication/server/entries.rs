@@ -5,7 +5,7 @@ use crate::replication::tables::Tables;
 use crate::replication::version::StateVersion;
 
 #[derive(Debug, Default)]
-struct Owed {
+struct TableAcks {
     /// How many of the current entries the peer's version can hold.
     capacity: u32,
     /// Entries from here on have not been looked at, because their tick has not ended.
@@ -18,19 +18,19 @@ struct Owed {
 
 /// By the current tables.
 #[derive(Debug)]
-pub(super) struct Entries(Vec<Owed>);
+pub(super) struct EntryAcks(Vec<TableAcks>);
 
-impl Entries {
+impl EntryAcks {
     pub fn new(current: &StateVersion, version: &StateVersion) -> Self {
         let capacity =
             |table| version.wire_table(table).map_or(0, |own| version.schema.tables[own].max);
-        let owed = |table| Owed { capacity: capacity(table), ..Owed::default() };
+        let owed = |table| TableAcks { capacity: capacity(table), ..TableAcks::default() };
         Self((0..current.schema.tables.len()).map(owed).collect())
     }
 
     /// Forgets a table that has been emptied.
     pub fn reset(&mut self, table: usize) {
-        self.0[table] = Owed { capacity: self.0[table].capacity, ..Owed::default() };
+        self.0[table] = TableAcks { capacity: self.0[table].capacity, ..TableAcks::default() };
     }
 
     /// Takes in the entries that are new to the peer, and the tick's `changed` ones.

@@ -2,7 +2,7 @@
 //! faster than the server ticks. A few are left waiting on an uneven link, to keep the pace even.
 
 use crate::replication::ServerSettings;
-use crate::replication::state::{Baseline, Decoder, History, StateLayout};
+use crate::replication::state::{Baseline, DeltaDecoder, StateHistory, StateLayout};
 use crate::replication::wire::{
     BitReader, INPUT_WINDOW, MAX_TICK, Malformed, ViewTime, read_below, read_number, widen,
 };
@@ -25,7 +25,7 @@ const MAX_INPUT_WORDS: usize = 4096;
 #[derive(Debug, Default)]
 pub(super) struct InputQueue {
     /// The last [`INPUT_WINDOW`] and their baseline, by number, each a sight and a state.
-    received: History,
+    received: StateHistory,
     /// The last that was handed over or dropped.
     passed: u64,
     /// The last that the game has been given.
@@ -53,11 +53,11 @@ impl InputQueue {
     pub fn read(
         &mut self,
         layout: &StateLayout,
-        section: &[u8],
+        frame: &[u8],
         buffers: &mut [Vec<u64>; 2],
     ) -> Result<(), Malformed> {
         let newest = self.newest();
-        let mut reader = BitReader::new(section);
+        let mut reader = BitReader::new(frame);
         let has_baseline = reader.read_bit()?;
         let before = if has_baseline {
             widen(reader.read(16)?, newest)
@@ -83,7 +83,7 @@ impl InputQueue {
                 if last.is_empty() { Default::default() } else { ViewTime::split(last) };
             next.clear();
             next.extend(ViewTime::read(view_time, &mut reader)?.to_words());
-            let mut decoder = Decoder { reader: &mut reader, field_bits: &mut [] };
+            let mut decoder = DeltaDecoder { reader: &mut reader, field_bits: &mut [] };
             if last.is_empty() {
                 decoder.whole(layout, next)?;
             } else {

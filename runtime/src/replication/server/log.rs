@@ -5,9 +5,9 @@ use std::ops::Range;
 
 /// A record: its slot in the low bits, and above them its state's tick or zero for a removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Carried(u64);
+pub(super) struct SentRecord(u64);
 
-impl Carried {
+impl SentRecord {
     const SLOT_BITS: u32 = 20;
 
     #[inline]
@@ -34,7 +34,7 @@ pub(super) enum PacketStatus {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Sent {
+pub(super) struct SentSnapshot {
     pub number: u64,
     pub tick: u64,
     pub status: PacketStatus,
@@ -46,27 +46,27 @@ pub(super) struct Sent {
 
 /// The connection bounds the packets in flight, and the history those that are settled.
 #[derive(Debug, Default)]
-pub(super) struct Log {
-    packets: VecDeque<Sent>,
-    records: VecDeque<Carried>,
+pub(super) struct SentLog {
+    packets: VecDeque<SentSnapshot>,
+    records: VecDeque<SentRecord>,
     /// The position of the first of `records`.
     first_record: u64,
     /// Every packet of this tick or later is still here.
     pub complete_from: u64,
 }
 
-impl Log {
+impl SentLog {
     pub fn push(
         &mut self,
         number: u64,
         tick: u64,
-        records: &[Carried],
+        records: &[SentRecord],
         entries: Vec<(usize, u32)>,
     ) {
         let start = self.first_record + self.records.len() as u64;
         self.records.extend(records);
         let records = start..start + records.len() as u64;
-        self.packets.push_back(Sent {
+        self.packets.push_back(SentSnapshot {
             number,
             tick,
             status: PacketStatus::InFlight,
@@ -80,7 +80,7 @@ impl Log {
         &mut self,
         number: u64,
         status: PacketStatus,
-    ) -> Option<(&Sent, impl Iterator<Item = Carried>)> {
+    ) -> Option<(&SentSnapshot, impl Iterator<Item = SentRecord>)> {
         let position = self.packets.binary_search_by_key(&number, |sent| sent.number).ok()?;
         self.packets[position].status = status;
         let sent = &self.packets[position];
@@ -91,19 +91,20 @@ impl Log {
         self.packets.back().is_some_and(|sent| sent.number == number)
     }
 
-    pub fn records(&self, sent: &Sent) -> impl Iterator<Item = Carried> {
+    pub fn records(&self, sent: &SentSnapshot) -> impl Iterator<Item = SentRecord> {
         let position = |record: u64| (record - self.first_record) as usize;
         self.records.range(position(sent.records.start)..position(sent.records.end)).copied()
     }
 
     /// The packets of `tick` and later.
-    pub fn since(&self, tick: u64) -> impl Iterator<Item = &Sent> {
+    pub fn since(&self, tick: u64) -> impl Iterator<Item = &SentSnapshot> {
         self.packets.range(self.packets.partition_point(|sent| sent.tick < tick)..)
     }
 
     /// Forgets settled packets from before `tick`.
     pub fn forget_before(&mut self, tick: u64) {
-        let over = |sent: &mut Sent| sent.status != PacketStatus::InFlight && sent.tick < tick;
+        let over =
+            |sent: &mut SentSnapshot| sent.status != PacketStatus::InFlight && sent.tick < tick;
         while let Some(sent) = self.packets.pop_front_if(over) {
             self.records.drain(..(sent.records.end - self.first_record) as usize);
             (self.first_record, self.complete_from) = (sent.records.end, sent.tick + 1);

@@ -30,11 +30,11 @@ use sendtable_schema::bits::BitReader;
 use sendtable_schema::dynamic::{self, Handle};
 
 use self::dependencies::{Dependency, Readiness};
-use self::entries::{Entries, TableChanges};
-use self::peer::{Peer, Stage};
+use self::entries::{EntryAcks, TableChanges};
+use self::peer::{PeerStage, WorldPeer};
 pub(crate) use self::replicator::PeerReplicator;
 use self::section::Draft;
-use self::snapshot::{SnapshotStore, Source, named_entry};
+use self::snapshot::{PublishInput, SnapshotStore, named_entry};
 use self::store::Store;
 use super::class::Blend;
 use super::config::ServerSettings;
@@ -73,14 +73,14 @@ pub(crate) struct ServerWorld {
     common: Common,
     /// One for each served version.
     snapshot_stores: Vec<SnapshotStore>,
-    peers: Vec<Option<Box<Peer>>>,
+    peers: Vec<Option<Box<WorldPeer>>>,
     /// Whether each of the current kinds, and each of its messages, can hold a handle.
     kind_has_handles: Vec<bool>,
     message_has_handles: Vec<bool>,
     /// What the message last scanned names, and of that what one peer lacks.
-    needs: Vec<Dependency>,
+    dependencies: Vec<Dependency>,
     unmet: Vec<Dependency>,
-    observers: observe::ObserverSets,
+    observers: observe::ServerObservers,
     draft: Draft,
     words: Vec<u64>,
     buffers: ReadBuffers,
@@ -104,9 +104,9 @@ impl ServerWorld {
                 .iter()
                 .map(|each| dynamic::has_handles(&each.record.fields))
                 .collect(),
-            needs: Vec::new(),
+            dependencies: Vec::new(),
             unmet: Vec::new(),
-            observers: observe::ObserverSets::default(),
+            observers: observe::ServerObservers::default(),
             draft: Draft::default(),
             words: Vec::new(),
             buffers: ReadBuffers::default(),
@@ -157,7 +157,7 @@ impl ServerWorld {
         self.notify_tick();
         let Self { common, snapshot_stores, peers, .. } = self;
         (common.ended, common.ended_at) = (tick, now);
-        let source = Source {
+        let source = PublishInput {
             current: &common.current,
             has_handles: &self.kind_has_handles,
             store: &common.store,
@@ -200,14 +200,14 @@ impl ServerWorld {
         }
         let snapshots = &mut self.snapshot_stores[served];
         snapshots.readers += 1;
-        let entries = Entries::new(&self.common.current, &snapshots.version);
-        self.peers[slot] = Some(Box::new(Peer::new(slot, served, format, entries)));
+        let entries = EntryAcks::new(&self.common.current, &snapshots.version);
+        self.peers[slot] = Some(Box::new(WorldPeer::new(slot, served, format, entries)));
     }
 
     /// Lets a peer join the level when the tick ends.
     pub fn admit(&mut self, slot: usize) {
         if let Some(peer) = self.peer_mut(slot) {
-            peer.stage = peer.stage.max(Stage::Arrived);
+            peer.stage = peer.stage.max(PeerStage::Arrived);
         }
     }
 
@@ -229,7 +229,7 @@ impl ServerWorld {
     /// Finds what one of the current encoded server messages names, for [`Self::gated`].
     #[inline]
     pub fn scan(&mut self, message: &[u8]) {
-        self.needs.clear();
+        self.dependencies.clear();
         let Common { current, tables, .. } = &self.common;
         let schema = &current.schema;
         let position = schema
@@ -243,15 +243,15 @@ impl ServerWorld {
         // Bytes that do not scan will not decode either, so nothing waits for them.
         _ = reader.skip(schema.id_bits.into());
         _ = dynamic::scan_handles(&mut reader, fields, &mut |handle| {
-            self.needs.extend(match handle {
+            self.dependencies.extend(match handle {
                 Handle::Ref { slot, generation } => {
                     Some(Dependency::Entity(EntityId::new(slot, generation)))
                 }
                 entry => named_entry(entry, current, tables).map(Dependency::Entry),
             });
         });
-        self.needs.sort_unstable();
-        self.needs.dedup();
+        self.dependencies.sort_unstable();
+        self.dependencies.dedup();
     }
 
     /// Has `send` queue the message last scanned, behind a gate if the peer lacks what it names.
@@ -261,34 +261,34 @@ impl ServerWorld {
         slot: usize,
         send: impl FnOnce(Option<DependencyToken>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let gate = if self.needs.is_empty() { None } else { self.gate(slot) };
-        send(gate).inspect_err(|_| {
-            if let Some((peer, gate)) = self.peer_mut(slot).zip(gate) {
-                peer.gates.release(gate);
+        let token = if self.dependencies.is_empty() { None } else { self.dependency_token(slot) };
+        send(token).inspect_err(|_| {
+            if let Some((peer, token)) = self.peer_mut(slot).zip(token) {
+                peer.dependencies.release(token);
             }
         })
     }
 
-    fn gate(&mut self, slot: usize) -> Option<DependencyToken> {
+    fn dependency_token(&mut self, slot: usize) -> Option<DependencyToken> {
         let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
         let (common, snapshots) = (&self.common, &self.snapshot_stores[peer.snapshots]);
         // A hidden entity stays on the list, because it may yet be shown before the message leaves.
-        let is_hidden = |need: Dependency| match need {
+        let is_hidden = |dependency: Dependency| match dependency {
             Dependency::Entity(id) => {
                 common.store.get(id).is_some() && !peer.views.visible.contains(id.slot() as usize)
             }
             Dependency::Entry(_) => false,
         };
-        let unmet = |&&need: &&Dependency| {
-            is_hidden(need) || peer.readiness(need, common, snapshots) != Readiness::Met
+        let unmet = |&&dependency: &&Dependency| {
+            is_hidden(dependency) || peer.readiness(dependency, common, snapshots) != Readiness::Met
         };
         self.unmet.clear();
-        self.unmet.extend(self.needs.iter().filter(unmet));
-        (!self.unmet.is_empty()).then(|| peer.gates.add(&self.unmet))
+        self.unmet.extend(self.dependencies.iter().filter(unmet));
+        (!self.unmet.is_empty()).then(|| peer.dependencies.add(&self.unmet))
     }
 
     pub fn is_synced(&self, slot: usize) -> bool {
-        self.peer(slot).is_some_and(|peer| peer.stage == Stage::Synced)
+        self.peer(slot).is_some_and(|peer| peer.stage == PeerStage::Synced)
     }
 
     pub fn set_snapshot_interval(&mut self, slot: usize, ticks: u32) {
@@ -346,11 +346,11 @@ impl ServerWorld {
         })
     }
 
-    fn peer(&self, slot: usize) -> Option<&Peer> {
+    fn peer(&self, slot: usize) -> Option<&WorldPeer> {
         self.peers.get(slot)?.as_deref()
     }
 
-    fn peer_mut(&mut self, slot: usize) -> Option<&mut Peer> {
+    fn peer_mut(&mut self, slot: usize) -> Option<&mut WorldPeer> {
         self.peers.get_mut(slot)?.as_deref_mut()
     }
 }

@@ -5,7 +5,7 @@ use crate::EntityId;
 use crate::replication::{Observers, Viewer, WorldChange};
 
 #[derive(Default)]
-pub(super) struct ObserverSets {
+pub(super) struct ServerObservers {
     /// Those that know the world as of the last ended tick, when it had this level.
     current: Observers,
     level: u64,
@@ -36,7 +36,7 @@ impl ServerWorld {
         if self.observers.current.is_empty() && self.observers.new.is_empty() {
             return;
         }
-        let ObserverSets { mut current, level, mut new } = std::mem::take(&mut self.observers);
+        let ServerObservers { mut current, level, mut new } = std::mem::take(&mut self.observers);
         let (mut state, common) = (std::mem::take(&mut self.words), &self.common);
         if level != common.tables.level().number {
             new.append(&mut current);
@@ -62,7 +62,7 @@ impl ServerWorld {
             new.change(WorldChange::Synced);
             current.append(&mut new);
         }
-        self.observers = ObserverSets { current, level: common.tables.level().number, new };
+        self.observers = ServerObservers { current, level: common.tables.level().number, new };
         self.words = state;
     }
 

@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::log::Carried;
+use super::log::SentRecord;
 use crate::replication::wire::ControlMessage;
 
 /// While this much is unacked, large entities and entries wait rather than go stale in a queue.
 const BUSY_BYTES: usize = 128 << 10;
 
 #[derive(Debug)]
-pub(super) enum Receipt {
+pub(super) enum OnAck {
     Nothing,
     /// The peer has the level and its tables.
     Loaded,
@@ -18,28 +18,28 @@ pub(super) enum Receipt {
         table: usize,
         indices: Arc<[u32]>,
     },
-    Parcel {
-        record: Carried,
+    ReliableUpdate {
+        record: SentRecord,
         tick: u64,
     },
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Outbox {
-    waiting: VecDeque<(Arc<[u8]>, Receipt)>,
+pub(super) struct ControlOutbox {
+    waiting: VecDeque<(Arc<[u8]>, OnAck)>,
     /// With the lane's position after each, and its length.
-    in_flight: VecDeque<(u64, usize, Receipt)>,
+    in_flight: VecDeque<(u64, usize, OnAck)>,
     bytes: usize,
 }
 
-impl Outbox {
-    pub fn push(&mut self, control: ControlMessage<'_>, receipt: Receipt) {
-        self.push_bytes(control.to_bytes().into(), receipt);
+impl ControlOutbox {
+    pub fn push(&mut self, control: ControlMessage<'_>, on_ack: OnAck) {
+        self.push_bytes(control.to_bytes().into(), on_ack);
     }
 
-    pub fn push_bytes(&mut self, message: Arc<[u8]>, receipt: Receipt) {
+    pub fn push_bytes(&mut self, message: Arc<[u8]>, on_ack: OnAck) {
         self.bytes += message.len();
-        self.waiting.push_back((message, receipt));
+        self.waiting.push_back((message, on_ack));
     }
 
     pub fn is_busy(&self) -> bool {
@@ -51,21 +51,20 @@ impl Outbox {
         let before = self.waiting.len();
         while let Some(position) = self.waiting.front().and_then(|(message, _)| send(message)) {
             let sent = self.waiting.pop_front();
-            self.in_flight
-                .extend(sent.map(|(message, receipt)| (position, message.len(), receipt)));
+            self.in_flight.extend(sent.map(|(message, on_ack)| (position, message.len(), on_ack)));
         }
         self.waiting.len() < before
     }
 
     /// The next receipt up to a position that the peer has read.
-    pub fn pop_acked(&mut self, position: u64) -> Option<Receipt> {
-        let (_, len, receipt) = self.in_flight.pop_front_if(|(end, ..)| *end <= position)?;
+    pub fn pop_acked(&mut self, position: u64) -> Option<OnAck> {
+        let (_, len, on_ack) = self.in_flight.pop_front_if(|(end, ..)| *end <= position)?;
         self.bytes -= len;
-        Some(receipt)
+        Some(on_ack)
     }
 
-    pub fn into_receipts(self) -> impl Iterator<Item = Receipt> {
-        let waiting = self.waiting.into_iter().map(|(_, receipt)| receipt);
-        waiting.chain(self.in_flight.into_iter().map(|(.., receipt)| receipt))
+    pub fn into_unacked(self) -> impl Iterator<Item = OnAck> {
+        let waiting = self.waiting.into_iter().map(|(_, on_ack)| on_ack);
+        waiting.chain(self.in_flight.into_iter().map(|(.., on_ack)| on_ack))
     }
 }

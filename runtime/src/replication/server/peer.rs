@@ -1,10 +1,10 @@
 //! One peer's way through a level: announced, loaded, ready, streaming, synced.
 
 use super::dependencies::{Dependencies, Dependency, Readiness};
-use super::entries::Entries;
+use super::entries::EntryAcks;
 use super::inputs::InputQueue;
-use super::log::{Log, PacketStatus};
-use super::outbox::{Outbox, Receipt};
+use super::log::{PacketStatus, SentLog};
+use super::outbox::{ControlOutbox, OnAck};
 use super::snapshot::SnapshotStore;
 use super::views::Views;
 use super::{Common, ServerWorldEvent};
@@ -18,7 +18,7 @@ const TABLE_SNAPSHOT_ENTRIES: usize = 64;
 const CROWDED_TICKS: u64 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stage {
+pub(super) enum PeerStage {
     /// The game has not heard of the peer, and so has had no chance to hide anything from it.
     Unadmitted,
     /// The level will be announced when the tick ends.
@@ -30,29 +30,29 @@ pub(super) enum Stage {
     Synced,
 }
 
-pub(super) struct Peer {
+pub(super) struct WorldPeer {
     pub slot: usize,
     pub snapshots: usize,
     #[expect(dead_code)]
     pub format: PacketFormat,
-    pub stage: Stage,
+    pub stage: PeerStage,
     /// Whether the client has asked for this level's entities.
     pub is_ready: bool,
     pub views: Views,
-    pub entries: Entries,
-    pub gates: Dependencies,
-    pub log: Log,
-    pub outbox: Outbox,
+    pub entries: EntryAcks,
+    pub dependencies: Dependencies,
+    pub log: SentLog,
+    pub outbox: ControlOutbox,
     pub inputs: InputQueue,
     /// Ticks from one snapshot to the next.
     pub interval: u64,
     last_snapshot: Option<u64>,
     pub pace: Pace,
     /// Whether a section is to be sent even if it has no records.
-    pub owes_section: bool,
+    pub owes_frame: bool,
     /// `inputs.applied` at the last snapshot.
     reported_input: u64,
-    pub last_section_tick: u64,
+    pub last_frame_tick: u64,
     /// The newest tick of an acked section.
     pub known_tick: u64,
     /// Whether something that was due has not found room yet.
@@ -64,26 +64,26 @@ pub(super) struct Peer {
     pub table_bytes: u64,
 }
 
-impl Peer {
-    pub fn new(slot: usize, snapshots: usize, format: PacketFormat, entries: Entries) -> Self {
+impl WorldPeer {
+    pub fn new(slot: usize, snapshots: usize, format: PacketFormat, entries: EntryAcks) -> Self {
         Self {
             slot,
             snapshots,
             format,
-            stage: Stage::Unadmitted,
+            stage: PeerStage::Unadmitted,
             is_ready: false,
             views: Views::default(),
             entries,
-            gates: Dependencies::default(),
-            log: Log::default(),
-            outbox: Outbox::default(),
+            dependencies: Dependencies::default(),
+            log: SentLog::default(),
+            outbox: ControlOutbox::default(),
             inputs: InputQueue::default(),
             interval: 1,
             last_snapshot: None,
             pace: Pace::Idle,
-            owes_section: false,
+            owes_frame: false,
             reported_input: 0,
-            last_section_tick: 0,
+            last_frame_tick: 0,
             known_tick: 0,
             is_behind: false,
             crowded_until: 0,
@@ -98,23 +98,24 @@ impl Peer {
         let log = std::mem::take(&mut self.log);
         let unacked = log.since(0).filter(|sent| sent.status == PacketStatus::InFlight);
         unacked.flat_map(|sent| &sent.entries).for_each(|&entry| self.entries.lost(entry));
-        for receipt in std::mem::take(&mut self.outbox).into_receipts() {
-            if let Receipt::Entries { table, indices } = receipt {
+        for on_ack in std::mem::take(&mut self.outbox).into_unacked() {
+            if let OnAck::Entries { table, indices } = on_ack {
                 indices.iter().for_each(|&index| self.entries.lost((table, index)));
             }
         }
         let tables = &common.current.schema.tables;
         (0..tables.len()).filter(|&at| !tables[at].keep).for_each(|at| self.entries.reset(at));
-        self.gates
-            .retain_all(|need| matches!(*need, Dependency::Entry((at, _)) if tables[at].keep));
+        self.dependencies.retain_all(
+            |dependency| matches!(*dependency, Dependency::Entry((at, _)) if tables[at].keep),
+        );
         self.views = Views::default();
         self.carried.1.clear();
-        (self.stage, self.is_ready) = (self.stage.min(Stage::Arrived), false);
+        (self.stage, self.is_ready) = (self.stage.min(PeerStage::Arrived), false);
     }
 
     /// Takes in the tick that has just been published.
     pub fn end_tick(&mut self, common: &mut Common, snapshots: &mut SnapshotStore) {
-        if self.stage == Stage::Unadmitted
+        if self.stage == PeerStage::Unadmitted
             || !(snapshots.version.is_stateful || common.has_changed_level)
         {
             return;
@@ -125,24 +126,24 @@ impl Peer {
         for table in 0..common.table_changes.len() {
             let many =
                 self.entries.due_len(table) >= TABLE_SNAPSHOT_ENTRIES && !self.outbox.is_busy();
-            if many && self.stage > Stage::Arrived {
+            if many && self.stage > PeerStage::Arrived {
                 self.send_table_snapshot(table, common, snapshots);
             }
         }
         match self.stage {
-            Stage::Arrived => self.announce(common, snapshots),
-            Stage::Loading if self.is_ready => {
+            PeerStage::Arrived => self.announce(common, snapshots),
+            PeerStage::Loading if self.is_ready => {
                 self.views.start(self.slot, &common.store, snapshots, tick);
-                self.stage = Stage::Streaming;
+                self.stage = PeerStage::Streaming;
             }
-            Stage::Streaming | Stage::Synced => {
+            PeerStage::Streaming | PeerStage::Synced => {
                 self.views.end_tick(self.slot, &common.store, snapshots, tick);
             }
             _ => {}
         }
-        if self.stage == Stage::Streaming && self.views.unsynced.is_empty() {
-            self.stage = Stage::Synced;
-            self.outbox.push(ControlMessage::Synced, Receipt::Nothing);
+        if self.stage == PeerStage::Streaming && self.views.unsynced.is_empty() {
+            self.stage = PeerStage::Synced;
+            self.outbox.push(ControlMessage::Synced, OnAck::Nothing);
             common.events.push_back(ServerWorldEvent::Synced { peer: self.slot });
         }
         // Only lag compensation looks at settled packets.
@@ -154,7 +155,7 @@ impl Peer {
     /// Makes the changes since the last snapshot due, if it is time for the next.
     pub fn take_snapshot(&mut self, tick: u64) {
         let is_early = self.last_snapshot.is_some_and(|last| tick < last + self.interval);
-        if self.stage < Stage::Loading || is_early {
+        if self.stage < PeerStage::Loading || is_early {
             return;
         }
         self.last_snapshot = Some(tick);
@@ -166,7 +167,7 @@ impl Peer {
         let has_news = self.is_behind || self.reported_input != self.inputs.applied;
         self.reported_input = self.inputs.applied;
         // One more section after the last news tells the client that silence is no fault.
-        self.owes_section |= has_news || self.pace != Pace::Idle;
+        self.owes_frame |= has_news || self.pace != Pace::Idle;
         self.pace = match (has_news, self.pace) {
             (false, _) => Pace::Idle,
             (true, Pace::Idle) => Pace::Resumed,
@@ -180,11 +181,11 @@ impl Peer {
     }
 
     pub fn demand(&self, common: &Common, snapshots: &SnapshotStore) -> Demand {
-        if self.stage < Stage::Loading || !snapshots.version.is_stateful {
+        if self.stage < PeerStage::Loading || !snapshots.version.is_stateful {
             Demand::Nothing
-        } else if self.owes_section || !self.views.due.is_empty() || self.next_entry().is_some() {
+        } else if self.owes_frame || !self.views.due.is_empty() || self.next_entry().is_some() {
             Demand::Packet
-        } else if !self.gates.waiting.is_empty() || self.needs_clock(common) {
+        } else if !self.dependencies.waiting.is_empty() || self.needs_clock(common) {
             Demand::Piggyback
         } else {
             Demand::Nothing
@@ -198,23 +199,28 @@ impl Peer {
 
     /// Whether the client's clock could use a sample.
     pub fn needs_clock(&self, common: &Common) -> bool {
-        common.ended - self.last_section_tick > u64::from(common.settings.tick_rate / 4)
+        common.ended - self.last_frame_tick > u64::from(common.settings.tick_rate / 4)
     }
 
     pub fn readiness(
         &self,
-        need: Dependency,
+        dependency: Dependency,
         common: &Common,
         snapshots: &SnapshotStore,
     ) -> Readiness {
-        readiness(need, self.stage, &self.views, &self.entries, common, snapshots)
+        readiness(dependency, self.stage, &self.views, &self.entries, common, snapshots)
     }
 
     /// Drops the needs of one gate that are met.
-    pub fn update_gate(&mut self, gate: usize, common: &Common, snapshots: &SnapshotStore) {
-        let Self { gates, stage, views, entries, .. } = self;
-        gates.retain(gate, |&need| {
-            readiness(need, *stage, views, entries, common, snapshots) != Readiness::Met
+    pub fn update_dependencies(
+        &mut self,
+        token: usize,
+        common: &Common,
+        snapshots: &SnapshotStore,
+    ) {
+        let Self { dependencies, stage, views, entries, .. } = self;
+        dependencies.retain(token, |&dependency| {
+            readiness(dependency, *stage, views, entries, common, snapshots) != Readiness::Met
         });
     }
 
@@ -229,22 +235,22 @@ impl Peer {
     }
 
     pub fn lost(&mut self, number: u64, snapshots: &SnapshotStore) {
-        self.owes_section |= self.pace == Pace::Idle && self.log.is_newest(number);
+        self.owes_frame |= self.pace == Pace::Idle && self.log.is_newest(number);
         let Some((sent, records)) = self.log.settle(number, PacketStatus::Lost) else { return };
-        records.for_each(|record| self.views.lost(record, sent.tick, &snapshots.tracks));
+        records.for_each(|record| self.views.lost(record, sent.tick, &snapshots.histories));
         sent.entries.iter().for_each(|&entry| self.entries.lost(entry));
     }
 
-    pub fn lane_acked(&mut self, position: u64) {
-        while let Some(receipt) = self.outbox.pop_acked(position) {
-            match receipt {
-                Receipt::Nothing => {}
-                Receipt::Loaded => (self.stage, self.owes_section) = (Stage::Loading, true),
-                Receipt::Entries { table, indices } => {
+    pub fn control_acked(&mut self, position: u64) {
+        while let Some(on_ack) = self.outbox.pop_acked(position) {
+            match on_ack {
+                OnAck::Nothing => {}
+                OnAck::Loaded => (self.stage, self.owes_frame) = (PeerStage::Loading, true),
+                OnAck::Entries { table, indices } => {
                     indices.iter().for_each(|&index| self.entries.acked((table, index)));
                 }
-                Receipt::Parcel { record, tick } => {
-                    self.views.in_parcel.remove(record.slot());
+                OnAck::ReliableUpdate { record, tick } => {
+                    self.views.in_reliable_update.remove(record.slot());
                     self.views.acked(record, tick);
                 }
             }
@@ -263,8 +269,8 @@ impl Peer {
         for part in snapshots.table_snapshots.of(&snapshots.version, &common.tables, table, indices)
         {
             self.table_bytes += part.message.len() as u64;
-            let receipt = Receipt::Entries { table, indices: part.indices.clone() };
-            self.outbox.push_bytes(part.message.clone(), receipt);
+            let on_ack = OnAck::Entries { table, indices: part.indices.clone() };
+            self.outbox.push_bytes(part.message.clone(), on_ack);
         }
     }
 
@@ -282,27 +288,27 @@ impl Peer {
         let level = common.tables.level();
         let (tick, tick_rate) = (common.ended, common.settings.tick_rate);
         let start = LevelStart { number: level.number, tick, tick_rate, name: &level.name };
-        self.outbox.push(ControlMessage::Level(start), Receipt::Nothing);
+        self.outbox.push(ControlMessage::Level(start), OnAck::Nothing);
         (0..common.table_changes.len())
             .for_each(|table| self.send_table_snapshot(table, common, snapshots));
-        self.outbox.push(ControlMessage::Loaded, Receipt::Loaded);
-        self.stage = Stage::Announced;
+        self.outbox.push(ControlMessage::Loaded, OnAck::Loaded);
+        self.stage = PeerStage::Announced;
     }
 }
 
 fn readiness(
-    need: Dependency,
-    stage: Stage,
+    dependency: Dependency,
+    stage: PeerStage,
     views: &Views,
-    entries: &Entries,
+    entries: &EntryAcks,
     common: &Common,
     snapshots: &SnapshotStore,
 ) -> Readiness {
-    let (needed_stage, is_published, in_parcel) = match need {
+    let (needed_stage, is_published, in_reliable_update) = match dependency {
         Dependency::Entry(entry) if entries.is_settled(entry) => return Readiness::Met,
         Dependency::Entry((table, index)) => {
             let row = common.tables.get(table, index);
-            (Stage::Loading, row.is_some_and(|row| row.tick <= common.ended), false)
+            (PeerStage::Loading, row.is_some_and(|row| row.tick <= common.ended), false)
         }
         Dependency::Entity(id) => {
             let (slot, version) = (id.slot() as usize, &snapshots.version);
@@ -317,10 +323,10 @@ fn readiness(
             if view.is_some_and(|view| view.acked != 0) {
                 return Readiness::Met;
             }
-            (Stage::Streaming, view.is_some(), views.in_parcel.contains(slot))
+            (PeerStage::Streaming, view.is_some(), views.in_reliable_update.contains(slot))
         }
     };
-    if stage < needed_stage || in_parcel {
+    if stage < needed_stage || in_reliable_update {
         Readiness::Held
     } else if is_published {
         Readiness::Sendable

@@ -1,7 +1,7 @@
 //! One peer's replication, as its connection drives it.
 
 use super::dependencies::Readiness;
-use super::peer::{Peer, Stage};
+use super::peer::{PeerStage, WorldPeer};
 use super::section::{Draft, Section};
 use super::{Common, ServerWorldEvent, SnapshotStore};
 use crate::Time;
@@ -11,7 +11,7 @@ use crate::connection::{
 use crate::replication::wire::ControlMessage;
 
 pub(crate) struct PeerReplicator<'a> {
-    pub(super) peer: &'a mut Peer,
+    pub(super) peer: &'a mut WorldPeer,
     pub(super) common: &'a mut Common,
     pub(super) snapshots: &'a mut SnapshotStore,
     pub(super) draft: &'a mut Draft,
@@ -46,32 +46,34 @@ impl Replicator for PeerReplicator<'_> {
         self.peer.lost(number, self.snapshots);
     }
 
-    fn read(&mut self, _: Time, _: u64, section: &[u8]) -> Result<(), FrameRejection> {
+    fn read(&mut self, _: Time, _: u64, frame: &[u8]) -> Result<(), FrameRejection> {
         let layout = self.snapshots.version.input.as_ref();
         let layout =
             layout.ok_or(FrameRejection::Violation("an input in a protocol that has none"))?;
-        let read = self.peer.inputs.read(layout, section, &mut self.common.input_buffers);
+        let read = self.peer.inputs.read(layout, frame, &mut self.common.input_buffers);
         read.map_err(|malformed| FrameRejection::Violation(malformed.0))
     }
 
-    fn dependency_state(&mut self, gate: DependencyToken, number: u64) -> DependencyState {
-        let gate = gate.0 as usize;
-        self.peer.update_gate(gate, self.common, self.snapshots);
+    fn dependency_state(&mut self, token: DependencyToken, number: u64) -> DependencyState {
+        let token = token.0 as usize;
+        self.peer.update_dependencies(token, self.common, self.snapshots);
         let (carried_in, carried) = &self.peer.carried;
-        let mut passage = DependencyState::Met;
-        for need in self.peer.gates.needs(gate) {
-            if *carried_in == number && carried.contains(need) {
+        let mut state = DependencyState::Met;
+        for dependency in self.peer.dependencies.dependencies(token) {
+            if *carried_in == number && carried.contains(dependency) {
                 continue;
-            } else if self.peer.readiness(*need, self.common, self.snapshots) == Readiness::Held {
+            } else if self.peer.readiness(*dependency, self.common, self.snapshots)
+                == Readiness::Held
+            {
                 return DependencyState::Blocked;
             }
-            passage = DependencyState::Pending;
+            state = DependencyState::Pending;
         }
-        passage
+        state
     }
 
-    fn release(&mut self, gate: DependencyToken) {
-        self.peer.gates.release(gate);
+    fn release(&mut self, token: DependencyToken) {
+        self.peer.dependencies.release(token);
     }
 
     fn read_internal(
@@ -85,7 +87,7 @@ impl Replicator for PeerReplicator<'_> {
         else {
             return Err("a client sent a server's replication message");
         };
-        let is_news = self.peer.stage >= Stage::Announced && !self.peer.is_ready;
+        let is_news = self.peer.stage >= PeerStage::Announced && !self.peer.is_ready;
         if is_news && level == self.common.tables.level().number {
             self.peer.is_ready = true;
             self.common.events.push_back(ServerWorldEvent::Ready { peer: self.peer.slot });
@@ -94,6 +96,6 @@ impl Replicator for PeerReplicator<'_> {
     }
 
     fn internal_acked(&mut self, _: InternalChannel, position: u64) {
-        self.peer.lane_acked(position);
+        self.peer.control_acked(position);
     }
 }

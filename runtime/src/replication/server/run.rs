@@ -3,7 +3,7 @@
 //! A server spends most of its time here, once for each changed entity and peer. Anything unusual
 //! is left to [`Section`](super::section::Section), which gives the same bits.
 
-use super::log::Carried;
+use super::log::SentRecord;
 use super::snapshot::SnapshotStore;
 use super::views::Views;
 use crate::replication::wire::{BitBuffer, RecordCoder, RecordKind};
@@ -13,7 +13,7 @@ pub(super) struct Run<'a> {
     pub snapshots: &'a mut SnapshotStore,
     pub records: &'a mut RecordCoder,
     pub writer: &'a mut BitBuffer,
-    pub carried: &'a mut Vec<Carried>,
+    pub carried: &'a mut Vec<SentRecord>,
     pub tick: u64,
     pub limit_bits: usize,
     /// Whether the peer has every table entry, so that no entity waits for one.
@@ -29,7 +29,8 @@ impl Run<'_> {
             let Some(first) = self.views.due.next(from) else { break None };
             let (index, due) =
                 (first / 64, self.views.due.word(first / 64) >> (first % 64) << (first % 64));
-            let unusual = !self.views.visible.word(index) | self.views.in_parcel.word(index);
+            let unusual =
+                !self.views.visible.word(index) | self.views.in_reliable_update.word(index);
             let mut left = due;
             while left != 0 {
                 let bit = left.trailing_zeros() as usize;
@@ -58,22 +59,22 @@ impl Run<'_> {
         writer: &mut BitBuffer,
     ) -> Option<()> {
         let view = self.views.views.get_mut(slot).filter(|view| !view.owned)?;
-        let track = self.snapshots.tracks.get_mut(slot, false)?;
-        let (back, gap) = view.references(track);
-        if back == 0 || !(self.has_all_entries || track.entries.is_empty()) {
+        let history = self.snapshots.histories.get_mut(slot, false)?;
+        let (back, gap) = view.references(history);
+        if back == 0 || !(self.has_all_entries || history.entries.is_empty()) {
             return None;
         }
-        let body = self.snapshots.cache.body(track, &self.snapshots.version.classes, back, gap);
+        let body = self.snapshots.cache.body(history, &self.snapshots.version.classes, back, gap);
         if writer.position() + RecordCoder::MOST_BITS + body.bits as usize > self.limit_bits {
             return None;
         }
         records.write(
-            RecordKind::Delta { age: self.tick - track.newest, back, gap },
+            RecordKind::Delta { age: self.tick - history.newest, back, gap },
             slot as u32,
             writer,
         );
         self.snapshots.cache.append(body, writer);
-        self.carried.push(Carried::new(slot, Some(track.newest)));
+        self.carried.push(SentRecord::new(slot, Some(history.newest)));
         view.waiting_from = self.tick as u32;
         Some(())
     }

@@ -5,13 +5,13 @@ use sendtable_schema::{GENERATION_BITS, fewest_bits};
 
 use super::Common;
 use super::dependencies::{Dependency, Readiness};
-use super::log::Carried;
-use super::outbox::Receipt;
-use super::peer::Peer;
+use super::log::SentRecord;
+use super::outbox::OnAck;
+use super::peer::WorldPeer;
 use super::run::Run;
 use super::snapshot::SnapshotStore;
 use crate::Time;
-use crate::replication::wire::{BitBuffer, ControlMessage, RecordCoder, RecordKind, SectionHead};
+use crate::replication::wire::{BitBuffer, ControlMessage, FrameHeader, RecordCoder, RecordKind};
 
 /// The section that is being written, kept for its memory.
 #[derive(Debug, Default)]
@@ -19,7 +19,7 @@ pub(super) struct Draft {
     /// The head and the entries, and in the end everything.
     front: BitBuffer,
     records: BitBuffer,
-    carried: Vec<Carried>,
+    carried: Vec<SentRecord>,
     entries: Vec<(usize, u32)>,
 }
 
@@ -33,11 +33,11 @@ const TAIL_BITS: usize = 1 + RecordCoder::END_BITS as usize + 1;
 const USEFUL_SECTION_BYTES: usize = 448;
 
 pub(super) struct Section<'a> {
-    peer: &'a mut Peer,
+    peer: &'a mut WorldPeer,
     common: &'a Common,
     snapshots: &'a mut SnapshotStore,
     draft: &'a mut Draft,
-    head: SectionHead,
+    head: FrameHeader,
     records: RecordCoder,
     /// The room for `front` and `records` together.
     limit_bits: usize,
@@ -45,7 +45,7 @@ pub(super) struct Section<'a> {
 
 impl<'a> Section<'a> {
     pub fn new(
-        peer: &'a mut Peer,
+        peer: &'a mut WorldPeer,
         common: &'a Common,
         snapshots: &'a mut SnapshotStore,
         draft: &'a mut Draft,
@@ -53,9 +53,9 @@ impl<'a> Section<'a> {
     ) -> Self {
         let eighths =
             (now - common.ended_at).as_nanos() * u128::from(8 * common.settings.tick_rate);
-        let head = SectionHead {
+        let head = FrameHeader {
             tick: common.ended,
-            phase: (eighths / 1_000_000_000).min(SectionHead::LATE.into()) as u8,
+            phase: (eighths / 1_000_000_000).min(FrameHeader::LATE.into()) as u8,
             pace: peer.pace,
             input: snapshots.version.input.as_ref().map(|_| peer.inputs.applied as u16),
         };
@@ -82,7 +82,7 @@ impl<'a> Section<'a> {
         if self.write_due().is_ok() {
             self.peer.is_behind = false;
         }
-        let owed = std::mem::take(&mut self.peer.owes_section);
+        let owed = std::mem::take(&mut self.peer.owes_frame);
         if self.is_empty() && !owed && !self.peer.needs_clock(self.common) {
             return 0;
         }
@@ -97,7 +97,7 @@ impl<'a> Section<'a> {
             front.write_bit(owned_are_current);
         }
         self.peer.entity_bits += records.position() as u64;
-        self.peer.last_section_tick = self.head.tick;
+        self.peer.last_frame_tick = self.head.tick;
         self.peer.log.push(number, self.head.tick, carried, std::mem::take(entries));
         let bytes = front.as_bytes();
         out[..bytes.len()].copy_from_slice(bytes);
@@ -106,25 +106,26 @@ impl<'a> Section<'a> {
 
     fn write_needs(&mut self) -> Result<(), Full> {
         let mut next = 0;
-        while let Some(gate) = self.peer.gates.waiting.next(next) {
-            next = gate + 1;
-            self.peer.update_gate(gate, self.common, self.snapshots);
-            for position in 0..self.peer.gates.needs(gate).len() {
+        while let Some(token) = self.peer.dependencies.waiting.next(next) {
+            next = token + 1;
+            self.peer.update_dependencies(token, self.common, self.snapshots);
+            for position in 0..self.peer.dependencies.dependencies(token).len() {
                 // The messages themselves need room as well.
                 if 2 * self.bits() > self.limit_bits {
                     return Err(Full);
                 }
-                let need = self.peer.gates.needs(gate)[position];
-                if self.peer.carried.1.contains(&need)
-                    || self.peer.readiness(need, self.common, self.snapshots) != Readiness::Sendable
+                let dependency = self.peer.dependencies.dependencies(token)[position];
+                if self.peer.carried.1.contains(&dependency)
+                    || self.peer.readiness(dependency, self.common, self.snapshots)
+                        != Readiness::Sendable
                 {
                     continue;
                 }
-                let is_written = match need {
+                let is_written = match dependency {
                     Dependency::Entry(entry) => self.entry(entry)?,
                     Dependency::Entity(id) => self.entity(id.slot() as usize)?,
                 };
-                self.peer.carried.1.extend(is_written.then_some(need));
+                self.peer.carried.1.extend(is_written.then_some(dependency));
             }
         }
         Ok(())
@@ -136,14 +137,15 @@ impl<'a> Section<'a> {
         while let Some(slot) = self.peer.views.owned.next(next) {
             next = slot + 1;
             // What a peer owns jumps the queue, but must not starve the rest.
-            are_current &=
-                if self.peer.views.due.contains(slot) && 2 * self.bits() <= self.limit_bits {
-                    self.entity(slot).unwrap_or(false)
-                } else {
-                    let newest = self.snapshots.tracks.get(slot, true).map(|track| track.newest);
-                    newest == Some(self.peer.views.views[slot].acked)
-                        || self.draft.carried[..early].iter().any(|record| record.slot() == slot)
-                };
+            are_current &= if self.peer.views.due.contains(slot)
+                && 2 * self.bits() <= self.limit_bits
+            {
+                self.entity(slot).unwrap_or(false)
+            } else {
+                let newest = self.snapshots.histories.get(slot, true).map(|history| history.newest);
+                newest == Some(self.peer.views.views[slot].acked)
+                    || self.draft.carried[..early].iter().any(|record| record.slot() == slot)
+            };
         }
         are_current
     }
@@ -222,25 +224,28 @@ impl<'a> Section<'a> {
     /// section is full, the slot is no longer due afterwards.
     fn entity(&mut self, slot: usize) -> Result<bool, Full> {
         let view = self.peer.views.views[slot];
-        let track = self.snapshots.tracks.get_mut(slot, view.owned);
-        let Some(track) = track.filter(|_| self.peer.views.visible.contains(slot)) else {
+        let history = self.snapshots.histories.get_mut(slot, view.owned);
+        let Some(history) = history.filter(|_| self.peer.views.visible.contains(slot)) else {
             return self.removal(slot);
         };
-        if view.acked == track.newest {
+        if view.acked == history.newest {
             self.peer.views.due.remove(slot);
             return Ok(true);
         }
-        let (back, gap) = view.references(track);
-        let body = self.snapshots.cache.body(track, &self.snapshots.version.classes, back, gap);
-        let (record, age) = (Carried::new(slot, Some(track.newest)), self.head.tick - track.newest);
+        let (back, gap) = view.references(history);
+        let body = self.snapshots.cache.body(history, &self.snapshots.version.classes, back, gap);
+        let (record, age) =
+            (SentRecord::new(slot, Some(history.newest)), self.head.tick - history.newest);
         let form = if back == 0 {
             RecordKind::Whole { age }
         } else {
             RecordKind::Delta { age, back, gap }
         };
-        let identity = (track.kind, track.generation);
-        let names_entries = !track.entries.is_empty();
-        if self.peer.views.in_parcel.contains(slot) || (names_entries && !self.entries_of(slot)?) {
+        let identity = (history.kind, history.generation);
+        let names_entries = !history.entries.is_empty();
+        if self.peer.views.in_reliable_update.contains(slot)
+            || (names_entries && !self.entries_of(slot)?)
+        {
             return self.block(slot);
         }
 
@@ -266,7 +271,7 @@ impl<'a> Section<'a> {
         *records = context;
         let parcel = is_too_large(bits, draft, self.limit_bits).then(|| {
             let (schema, mut writer) = (&snapshots.version.schema, BitBuffer::default());
-            SectionHead { phase: SectionHead::LATE, ..self.head }.write(0, &mut writer);
+            FrameHeader { phase: FrameHeader::LATE, ..self.head }.write(0, &mut writer);
             writer.write(0, u8::from(!schema.tables.is_empty()));
             write(&mut RecordCoder::new(schema.slot_bits()), &mut writer);
             writer.write(0, RecordCoder::END_BITS + u8::from(self.head.input.is_some()));
@@ -278,8 +283,10 @@ impl<'a> Section<'a> {
     /// Adds the entries that an entity names and the peer lacks. Returns whether that is all.
     fn entries_of(&mut self, slot: usize) -> Result<bool, Full> {
         for position in 0.. {
-            let track = self.snapshots.tracks.get(slot, self.peer.views.views[slot].owned);
-            let Some(&entry) = track.and_then(|track| track.entries.get(position)) else { break };
+            let history = self.snapshots.histories.get(slot, self.peer.views.views[slot].owned);
+            let Some(&entry) = history.and_then(|history| history.entries.get(position)) else {
+                break;
+            };
             if self.peer.entries.is_settled(entry) || self.draft.entries.contains(&entry) {
                 continue;
             }
@@ -299,8 +306,8 @@ impl<'a> Section<'a> {
             self.peer.views.due.remove(slot);
             return Ok(false);
         }
-        let track = self.snapshots.tracks.get(slot, false);
-        let lives = track.is_some_and(|track| track.generation == view.generation);
+        let history = self.snapshots.histories.get(slot, false);
+        let lives = history.is_some_and(|history| history.generation == view.generation);
         let (mark, context) = (self.draft.records.position(), self.records);
         let form = if lives { RecordKind::Hidden } else { RecordKind::Despawned };
         self.records.write(form, slot as u32, &mut self.draft.records);
@@ -313,16 +320,16 @@ impl<'a> Section<'a> {
             return Err(Full);
         }
         self.sent(slot);
-        self.draft.carried.push(Carried::new(slot, None));
+        self.draft.carried.push(SentRecord::new(slot, None));
         Ok(false)
     }
 
     /// Sends a record on the reliable lane, which may outrun this packet's entries.
     #[cold]
-    fn parcel(&mut self, record: Carried, section: &BitBuffer, bits: usize) -> Result<bool, Full> {
+    fn parcel(&mut self, record: SentRecord, frame: &BitBuffer, bits: usize) -> Result<bool, Full> {
         let (slot, peer) = (record.slot(), &mut *self.peer);
-        let track = self.snapshots.tracks.get(slot, peer.views.views[slot].owned);
-        let mut entries = track.iter().flat_map(|track| &track.entries);
+        let history = self.snapshots.histories.get(slot, peer.views.views[slot].owned);
+        let mut entries = history.iter().flat_map(|history| &history.entries);
         if peer.outbox.is_busy() {
             // In the order of their slots, the same few would take the lane every time.
             peer.crowd(self.head.tick);
@@ -330,10 +337,10 @@ impl<'a> Section<'a> {
         } else if !entries.all(|&entry| peer.entries.is_settled(entry)) {
             return self.block(slot);
         }
-        let receipt = Receipt::Parcel { record, tick: self.head.tick };
-        peer.outbox.push(ControlMessage::Parcel(section.as_bytes()), receipt);
-        peer.views.in_parcel.insert(slot);
-        peer.views.ever_in_parcel.insert(slot);
+        let on_ack = OnAck::ReliableUpdate { record, tick: self.head.tick };
+        peer.outbox.push(ControlMessage::ReliableUpdate(frame.as_bytes()), on_ack);
+        peer.views.in_reliable_update.insert(slot);
+        peer.views.ever_in_reliable_update.insert(slot);
         peer.entity_bits += bits as u64;
         self.sent(slot);
         Ok(false)

@@ -11,7 +11,7 @@ use super::entries::TableChanges;
 use super::store::{Store, StoredEntity};
 use crate::replication::bitset::WorkSet;
 use crate::replication::class::{EntityClass, REST_TICKS, Viewer};
-use crate::replication::state::History;
+use crate::replication::state::StateHistory;
 use crate::replication::tables::Tables;
 use crate::replication::version::{Scratch, StateVersion};
 
@@ -24,7 +24,7 @@ pub(super) struct EntityHistory {
     pub shelf: CacheSlot,
     /// The table entries that the last state names.
     pub entries: Vec<(usize, u32)>,
-    pub history: History,
+    pub states: StateHistory,
     /// Among the edition's kinds.
     pub kind: usize,
     pub generation: u16,
@@ -33,7 +33,7 @@ pub(super) struct EntityHistory {
 }
 
 /// What publishing reads.
-pub(super) struct Source<'a> {
+pub(super) struct PublishInput<'a> {
     pub current: &'a StateVersion,
     /// For each of the current kinds, whether it can hold a handle.
     pub has_handles: &'a [bool],
@@ -54,19 +54,19 @@ pub(super) struct EntityHistories {
 impl EntityHistories {
     #[inline]
     pub fn get(&self, slot: usize, owned: bool) -> Option<&EntityHistory> {
-        let track =
+        let history =
             if owned { self.owned.get(slot)?.as_deref()? } else { self.shared.get(slot)? };
-        (track.newest != 0).then_some(track)
+        (history.newest != 0).then_some(history)
     }
 
     #[inline]
     pub fn get_mut(&mut self, slot: usize, owned: bool) -> Option<&mut EntityHistory> {
-        let track = if owned {
+        let history = if owned {
             self.owned.get_mut(slot)?.as_deref_mut()?
         } else {
             self.shared.get_mut(slot)?
         };
-        (track.newest != 0).then_some(track)
+        (history.newest != 0).then_some(history)
     }
 }
 
@@ -76,7 +76,7 @@ pub(super) struct SnapshotStore {
     /// An edition that nobody reads is not kept up.
     pub readers: usize,
     is_current: bool,
-    pub tracks: EntityHistories,
+    pub histories: EntityHistories,
     /// The slots whose shared track grew in the last ended tick.
     pub changed: WorkSet,
     /// The same for the owners' tracks, as peers and slots.
@@ -94,7 +94,7 @@ impl SnapshotStore {
             version,
             readers: 0,
             is_current: false,
-            tracks: EntityHistories::default(),
+            histories: EntityHistories::default(),
             changed: WorkSet::default(),
             changed_for_owner: Vec::new(),
             cache: DeltaCache::default(),
@@ -106,13 +106,13 @@ impl SnapshotStore {
     }
 
     /// Takes in the tick's changes. `reads` says whether a peer gets this edition.
-    pub fn publish(&mut self, source: &Source<'_>, reads: impl Fn(usize) -> bool) {
+    pub fn publish(&mut self, source: &PublishInput<'_>, reads: impl Fn(usize) -> bool) {
         self.changed.clear();
         self.changed_for_owner.clear();
         self.cache.start_tick(source.tick);
         self.table_snapshots.start_tick(source.table_changes);
         if self.readers == 0 {
-            self.tracks = EntityHistories::default();
+            self.histories = EntityHistories::default();
         } else if self.is_current {
             source.store.changed.iter().for_each(|slot| self.publish_slot(slot, source, &reads));
         } else {
@@ -121,11 +121,16 @@ impl SnapshotStore {
         self.is_current = self.readers > 0;
     }
 
-    fn publish_slot(&mut self, slot: usize, source: &Source<'_>, reads: impl Fn(usize) -> bool) {
+    fn publish_slot(
+        &mut self,
+        slot: usize,
+        source: &PublishInput<'_>,
+        reads: impl Fn(usize) -> bool,
+    ) {
         if slot >= self.version.schema.max_entities as usize {
             return;
         }
-        let EntityHistories { shared, owned } = &mut self.tracks;
+        let EntityHistories { shared, owned } = &mut self.histories;
         if shared.len() <= slot {
             shared.resize_with(slot + 1, EntityHistory::default);
             owned.resize_with(slot + 1, || None);
@@ -152,22 +157,22 @@ impl SnapshotStore {
         }
 
         let class = (entity.kind, &source.current.classes[entity.kind]);
-        for (track, viewer) in
+        for (history, viewer) in
             [(Some(shared), Viewer::Other), (owned.as_deref_mut(), Viewer::Owner)]
         {
-            let Some(track) = track else { continue };
-            let (scratch, copy) = (&mut self.scratch, &mut self.words);
-            if self.version.downgrade_entity(class, &entity.state, viewer, scratch, copy).is_none()
+            let Some(history) = history else { continue };
+            let (scratch, state) = (&mut self.scratch, &mut self.words);
+            if self.version.downgrade_entity(class, &entity.state, viewer, scratch, state).is_none()
             {
                 tracing::warn!(slot, "an entity does not fit an older version");
                 continue;
             }
-            if !track.advance(&self.version.classes[kind], copy, entity, reowned, source) {
+            if !history.advance(&self.version.classes[kind], state, entity, reowned, source) {
                 continue;
             }
             if source.has_handles[entity.kind] {
                 class.1.layout.unflatten(&entity.state, &mut self.bytes);
-                track.list_entries(entity.kind, &self.bytes, source);
+                history.list_entries(entity.kind, &self.bytes, source);
             }
             match owner.filter(|_| viewer == Viewer::Owner) {
                 Some(peer) => self.changed_for_owner.push((peer, slot)),
@@ -182,28 +187,28 @@ impl EntityHistory {
     fn advance(
         &mut self,
         class: &EntityClass,
-        copy: &mut [u64],
+        state: &mut [u64],
         entity: &StoredEntity,
         forced: bool,
-        source: &Source<'_>,
+        source: &PublishInput<'_>,
     ) -> bool {
-        class.teleports.set(copy, entity.teleports.into());
-        if let Some((tick, last)) = self.history.newest() {
-            class.rested.set(copy, class.rested.get(last));
-            if copy == last && !forced {
+        class.teleports.set(state, entity.teleports.into());
+        if let Some((tick, last)) = self.states.newest() {
+            class.rested.set(state, class.rested.get(last));
+            if state == last && !forced {
                 return false;
             }
-            class.rested.set(copy, (source.tick - tick > REST_TICKS).into());
+            class.rested.set(state, (source.tick - tick > REST_TICKS).into());
         }
-        self.history.insert(source.tick, copy);
-        while self.history.tick(1).is_some_and(|next| next + source.history_ticks <= source.tick) {
-            self.history.forget_oldest();
+        self.states.insert(source.tick, state);
+        while self.states.tick(1).is_some_and(|next| next + source.history_ticks <= source.tick) {
+            self.states.forget_oldest();
         }
-        (self.newest, self.oldest) = (source.tick, self.history.tick(0).unwrap_or(source.tick));
+        (self.newest, self.oldest) = (source.tick, self.states.tick(0).unwrap_or(source.tick));
         true
     }
 
-    fn list_entries(&mut self, kind: usize, bytes: &[u8], source: &Source<'_>) {
+    fn list_entries(&mut self, kind: usize, bytes: &[u8], source: &PublishInput<'_>) {
         self.entries.clear();
         let schema = &source.current.schema;
         // The bytes came from a state, so they have the right lengths.

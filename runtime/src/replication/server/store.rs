@@ -49,7 +49,7 @@ impl StoredEntity {
 }
 
 #[derive(Default)]
-struct Slot {
+struct StoreSlot {
     generation: u16,
     entity: Option<StoredEntity>,
     is_listed_free: bool,
@@ -64,7 +64,7 @@ struct Band {
 }
 
 pub(crate) struct Store {
-    slots: Vec<Slot>,
+    slots: Vec<StoreSlot>,
     bands: Vec<Band>,
     /// The slots whose state or owner has changed in this tick, spawns and despawns included.
     pub(super) changed: WorkSet,
@@ -132,7 +132,7 @@ impl Store {
     pub(super) fn insert(&mut self, id: EntityId, entity: StoredEntity) {
         let index = id.slot() as usize;
         if self.slots.len() <= index {
-            self.slots.resize_with(index + 1, Slot::default);
+            self.slots.resize_with(index + 1, StoreSlot::default);
         }
         let slot = &mut self.slots[index];
         (slot.generation, slot.entity) = (id.generation(), Some(entity));

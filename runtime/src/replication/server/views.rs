@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::log::Carried;
+use super::log::SentRecord;
 use super::snapshot::{EntityHistories, EntityHistory, SnapshotStore};
 use super::store::{Store, StoredEntity};
 use crate::replication::bitset::{BitSet, WorkSet};
@@ -15,7 +15,7 @@ const MAX_MOTION_TICKS: u64 = 128;
 
 /// One peer's hold on one slot.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct View {
+pub(super) struct EntityAck {
     /// The tick of the newest acked state, or zero.
     pub acked: u64,
     /// When the entity last entered or left the peer's sight or possession. Whatever was sent
@@ -32,7 +32,7 @@ pub(super) struct View {
     pub held: bool,
 }
 
-impl View {
+impl EntityAck {
     const EMPTY: Self = Self {
         acked: 0,
         since: 0,
@@ -46,9 +46,9 @@ impl View {
 
     /// The distances to the baseline and from it to its prior; zero for each that is missing.
     #[inline]
-    pub fn references(&self, track: &EntityHistory) -> (u64, u8) {
-        let Some(room) = self.acked.checked_sub(track.oldest) else { return (0, 0) };
-        let (back, gap) = (track.newest - self.acked, self.earlier.trailing_zeros() + 1);
+    pub fn references(&self, history: &EntityHistory) -> (u64, u8) {
+        let Some(room) = self.acked.checked_sub(history.oldest) else { return (0, 0) };
+        let (back, gap) = (history.newest - self.acked, self.earlier.trailing_zeros() + 1);
         let has_prior = self.earlier != 0 && u64::from(gap) <= room && back <= MAX_MOTION_TICKS;
         (back, if has_prior { gap as u8 } else { 0 })
     }
@@ -78,7 +78,7 @@ impl View {
 
 #[derive(Debug, Default)]
 pub(super) struct Views {
-    pub views: Vec<View>,
+    pub views: Vec<EntityAck>,
     /// The game's own settings for this peer, and the slots where they changed in this tick.
     shown: BitSet,
     hidden: BitSet,
@@ -95,16 +95,16 @@ pub(super) struct Views {
     /// Due, but waiting for the ack of an entry.
     pub blocked: WorkSet,
     /// On the reliable lane now, and ever.
-    pub in_parcel: BitSet,
-    pub ever_in_parcel: BitSet,
+    pub in_reliable_update: BitSet,
+    pub ever_in_reliable_update: BitSet,
     /// Visible when the peer became ready, and not yet acked.
     pub unsynced: WorkSet,
 }
 
 impl Views {
-    pub fn view_mut(&mut self, slot: usize) -> &mut View {
+    pub fn view_mut(&mut self, slot: usize) -> &mut EntityAck {
         if self.views.len() <= slot {
-            self.views.resize(slot + 1, View::EMPTY);
+            self.views.resize(slot + 1, EntityAck::EMPTY);
         }
         &mut self.views[slot]
     }
@@ -177,9 +177,9 @@ impl Views {
     }
 
     #[inline]
-    pub fn acked(&mut self, record: Carried, section_tick: u64) {
+    pub fn acked(&mut self, record: SentRecord, frame_tick: u64) {
         let view = &mut self.views[record.slot()];
-        if section_tick < view.since {
+        if frame_tick < view.since {
             // It has arrived all the same, even if its owner changes faster than acks return.
             self.unsynced.remove(record.slot());
             return;
@@ -194,16 +194,16 @@ impl Views {
         view.ack(tick);
     }
 
-    pub fn lost(&mut self, record: Carried, section_tick: u64, tracks: &EntityHistories) {
+    pub fn lost(&mut self, record: SentRecord, frame_tick: u64, histories: &EntityHistories) {
         let (slot, view) = (record.slot(), &mut self.views[record.slot()]);
-        if section_tick < view.since {
+        if frame_tick < view.since {
             return;
         }
         if view.acked == 0 {
             view.wait_from_the_start();
         }
         // A state that has been replaced is made up for by its successor.
-        if record.state() == tracks.get(slot, view.owned).map(|track| track.newest)
+        if record.state() == histories.get(slot, view.owned).map(|history| history.newest)
             || record.state().is_none()
         {
             self.due.insert(slot);
@@ -221,13 +221,13 @@ impl Views {
         let entity =
             store.at(slot).map(|(_, entity)| entity).filter(|entity| self.wants(slot, entity));
         let owned = entity.is_some_and(|entity| entity.owner == Some(peer));
-        if let Some(track) = entity.and_then(|_| snapshots.tracks.get(slot, owned)) {
+        if let Some(history) = entity.and_then(|_| snapshots.histories.get(slot, owned)) {
             let entering = self.visible.insert(slot);
             let view = self.view_mut(slot);
-            if !entering && view.owned == owned && view.since >= track.born {
+            if !entering && view.owned == owned && view.since >= history.born {
                 return;
             }
-            (view.owned, view.generation) = (owned, track.generation);
+            (view.owned, view.generation) = (owned, history.generation);
         } else if self.visible.remove(slot) {
             self.views[slot].owned = false;
             self.unsynced.remove(slot);

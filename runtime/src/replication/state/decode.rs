@@ -3,19 +3,21 @@
 use sendtable_schema::bits::unzigzag;
 use sendtable_schema::fewest_bits;
 
-use super::layout::{Cell, Content, Sequence, Style};
+use super::layout::{Cell, CellStyle, Sequence, SequenceContent};
 use super::model::gap_order;
-use super::{Baseline, MAX_STATE_WORDS, Motion, Run, RunBuilder, StateLayout, push_run};
+use super::{
+    Baseline, MAX_STATE_WORDS, Motion, SequenceBuilder, SequenceValue, StateLayout, push_sequence,
+};
 use crate::replication::wire::{BitReader, Malformed, read_below, read_number};
 
 /// Reads blocks onto the end of a vector.
-pub(crate) struct Decoder<'a, 'b> {
+pub(crate) struct DeltaDecoder<'a, 'b> {
     pub reader: &'a mut BitReader<'b>,
     /// Gains the bits spent on each of the record's fields. Empty if nobody asks.
     pub field_bits: &'a mut [u64],
 }
 
-impl Decoder<'_, '_> {
+impl DeltaDecoder<'_, '_> {
     /// Reads what [`StateLayout::write_whole`] wrote.
     pub fn whole(&mut self, layout: &StateLayout, out: &mut Vec<u64>) -> Result<(), Malformed> {
         if self.reader.read_bit()? {
@@ -29,7 +31,13 @@ impl Decoder<'_, '_> {
         }
         for sequence in &layout.sequences {
             let start = self.reader.position();
-            self.sequence(sequence, Run::default(), Run::default(), Motion::STEADY, out)?;
+            self.sequence(
+                sequence,
+                SequenceValue::default(),
+                SequenceValue::default(),
+                Motion::STEADY,
+                out,
+            )?;
             self.charge(sequence.field, self.reader.position() - start);
         }
         check_size(out.len())
@@ -67,10 +75,13 @@ impl Decoder<'_, '_> {
             start = self.reader.position();
             changed = self.position(position + 1, parts, order)?;
         }
-        let runs = layout.runs(baseline.state).zip(layout.runs(baseline.prior));
-        for ((position, sequence), (old, prior)) in (cells..).zip(&layout.sequences).zip(runs) {
+        let sequence_values =
+            layout.sequence_values(baseline.state).zip(layout.sequence_values(baseline.prior));
+        for ((position, sequence), (old, prior)) in
+            (cells..).zip(&layout.sequences).zip(sequence_values)
+        {
             if changed != Some(position) {
-                push_run(out, old);
+                push_sequence(out, old);
                 continue;
             }
             self.sequence(sequence, old, prior, baseline.motion, out)?;
@@ -104,7 +115,7 @@ impl Decoder<'_, '_> {
         prior: u64,
         motion: Motion,
     ) -> Result<u64, Malformed> {
-        if cell.style == Style::Label {
+        if cell.style == CellStyle::Label {
             return if self.reader.read_bit()? { self.change(cell, last) } else { Ok(last) };
         }
         let (expected, order) = motion.expect(cell, last, prior);
@@ -113,8 +124,8 @@ impl Decoder<'_, '_> {
 
     fn change(&mut self, cell: Cell, last: u64) -> Result<u64, Malformed> {
         Ok(match cell.style {
-            Style::Label if cell.bits == 1 => last ^ 1,
-            Style::Number | Style::Linear if self.reader.read_bit()? => {
+            CellStyle::Label if cell.bits == 1 => last ^ 1,
+            CellStyle::Number | CellStyle::Linear if self.reader.read_bit()? => {
                 let digits = self.reader.read(cell.length_bits())? as u8;
                 last.wrapping_add_signed(unzigzag(1 << digits | self.reader.read(digits)?))
             }
@@ -125,8 +136,8 @@ impl Decoder<'_, '_> {
     fn sequence(
         &mut self,
         sequence: &Sequence,
-        old: Run<'_>,
-        prior: Run<'_>,
+        old: SequenceValue<'_>,
+        prior: SequenceValue<'_>,
         motion: Motion,
         out: &mut Vec<u64>,
     ) -> Result<(), Malformed> {
@@ -134,10 +145,10 @@ impl Decoder<'_, '_> {
         if self.reader.read_bit()? {
             count = sequence.checked_count(self.reader.read(sequence.count_bits())?)?;
         }
-        let mut run = RunBuilder::new(out);
-        if let Content::List(item) = &sequence.content {
+        let mut run = SequenceBuilder::new(out);
+        if let SequenceContent::List(item) = &sequence.content {
             // Items are charged as a whole, to the list's field.
-            let mut items = Decoder { reader: self.reader, field_bits: &mut [] };
+            let mut items = DeltaDecoder { reader: self.reader, field_bits: &mut [] };
             let (shared, mut priors) = (count.min(old.count), item.items(prior));
             let order = gap_order(shared);
             let mut changed = if shared > 0 { items.position(0, shared, order)? } else { None };
@@ -160,10 +171,10 @@ impl Decoder<'_, '_> {
 
     fn bytes(
         &mut self,
-        old: Run<'_>,
+        old: SequenceValue<'_>,
         old_len: usize,
         new_len: usize,
-        run: &mut RunBuilder<'_>,
+        run: &mut SequenceBuilder<'_>,
     ) -> Result<(), Malformed> {
         let shared = new_len.min(old_len);
         let head = self.at_most(shared)?;

@@ -3,9 +3,9 @@
 use sendtable_schema::bits::{mask, zigzag};
 use sendtable_schema::fewest_bits;
 
-use super::layout::{Cell, Content, Sequence, Style};
+use super::layout::{Cell, CellStyle, Sequence, SequenceContent};
 use super::model::gap_order;
-use super::{Baseline, Motion, Run, StateLayout};
+use super::{Baseline, Motion, SequenceValue, StateLayout};
 use crate::replication::wire::{BitBuffer, bit_length};
 
 /// Writes ascending positions, each as `1 1` if it follows the last directly and otherwise as
@@ -41,8 +41,14 @@ impl StateLayout {
         for (word, &value) in self.words.iter().zip(state) {
             writer.write(value, word.used);
         }
-        for (sequence, run) in self.sequences.iter().zip(self.runs(state)) {
-            sequence.write(run, Run::default(), Run::default(), Motion::STEADY, writer);
+        for (sequence, run) in self.sequences.iter().zip(self.sequence_values(state)) {
+            sequence.write(
+                run,
+                SequenceValue::default(),
+                SequenceValue::default(),
+                Motion::STEADY,
+                writer,
+            );
         }
     }
 
@@ -69,7 +75,7 @@ impl StateLayout {
             for position in word.cells(word.differing(old, prior)) {
                 let cell = self.cells[position];
                 let (value, last) = (cell.of(new), cell.of(old));
-                if cell.style == Style::Label {
+                if cell.style == CellStyle::Label {
                     writer.write_bit(value != last);
                     if value != last {
                         write_change(cell, value, last, writer);
@@ -91,10 +97,12 @@ impl StateLayout {
             }
         }
         if !self.sequences.is_empty() {
-            let runs =
-                self.runs(state).zip(self.runs(baseline.state)).zip(self.runs(baseline.prior));
+            let sequence_values = self
+                .sequence_values(state)
+                .zip(self.sequence_values(baseline.state))
+                .zip(self.sequence_values(baseline.prior));
             for (index, (sequence, ((new, old), prior))) in
-                self.sequences.iter().zip(runs).enumerate()
+                self.sequences.iter().zip(sequence_values).enumerate()
             {
                 if new != old {
                     positions.write(self.cells.len() + index, writer);
@@ -110,9 +118,9 @@ impl StateLayout {
 #[inline]
 fn write_change(cell: Cell, value: u64, last: u64, writer: &mut BitBuffer) {
     match cell.style {
-        Style::Label if cell.bits == 1 => {}
-        Style::Label => writer.write(value, cell.bits),
-        Style::Number | Style::Linear => {
+        CellStyle::Label if cell.bits == 1 => {}
+        CellStyle::Label => writer.write(value, cell.bits),
+        CellStyle::Number | CellStyle::Linear => {
             let change = zigzag(cell.wrap(value.wrapping_sub(last)));
             let digits = bit_length(change) - 1;
             if digits >> cell.length_bits() == 0 {
@@ -129,9 +137,9 @@ fn write_change(cell: Cell, value: u64, last: u64, writer: &mut BitBuffer) {
 impl Sequence {
     fn write(
         &self,
-        new: Run<'_>,
-        old: Run<'_>,
-        prior: Run<'_>,
+        new: SequenceValue<'_>,
+        old: SequenceValue<'_>,
+        prior: SequenceValue<'_>,
         motion: Motion,
         writer: &mut BitBuffer,
     ) {
@@ -139,7 +147,7 @@ impl Sequence {
         if new.count != old.count {
             writer.write(new.count as u64, self.count_bits());
         }
-        let Content::List(item) = &self.content else {
+        let SequenceContent::List(item) = &self.content else {
             return self.write_bytes(new, old, writer);
         };
         let shared = new.count.min(old.count);
@@ -159,7 +167,7 @@ impl Sequence {
     }
 
     /// Writes the bytes between the start and the end that both have in common.
-    fn write_bytes(&self, new: Run<'_>, old: Run<'_>, writer: &mut BitBuffer) {
+    fn write_bytes(&self, new: SequenceValue<'_>, old: SequenceValue<'_>, writer: &mut BitBuffer) {
         let (new_len, old_len) = (self.byte_len(new.count), self.byte_len(old.count));
         let shared = new_len.min(old_len);
         let head = (0..shared).take_while(|&at| new.byte(at) == old.byte(at)).count();

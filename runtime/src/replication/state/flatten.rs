@@ -4,8 +4,8 @@
 
 use sendtable_schema::bits::{BitReader, BitWriter, mask, unzigzag, zigzag};
 
-use super::layout::{Content, Sequence, Step};
-use super::{MAX_STATE_WORDS, Run, RunBuilder, Runs, StateLayout};
+use super::layout::{FlattenStep, Sequence, SequenceContent};
+use super::{MAX_STATE_WORDS, SequenceBuilder, SequenceValue, SequenceValues, StateLayout};
 use crate::replication::wire::Malformed;
 
 impl StateLayout {
@@ -40,7 +40,7 @@ impl StateLayout {
     /// The block begins at `start` in `out`, and holds its first `sequences` so far.
     fn flatten_steps(
         &self,
-        steps: &[Step],
+        steps: &[FlattenStep],
         reader: &mut BitReader<'_>,
         out: &mut Vec<u64>,
         start: usize,
@@ -48,14 +48,14 @@ impl StateLayout {
     ) -> Result<(), Malformed> {
         for step in steps {
             match step {
-                Step::Copy(cell) => {
+                FlattenStep::Copy(cell) => {
                     out[start + cell.word as usize] |= reader.read(cell.bits)? << cell.shift;
                 }
-                Step::Varint { cell, zigzag } => {
+                FlattenStep::Varint { cell, zigzag } => {
                     let code = reader.read_varint()?;
                     cell.set(&mut out[start..], if *zigzag { unzigzag(code) as u64 } else { code });
                 }
-                Step::Choice { tag, arms } => {
+                FlattenStep::Choice { tag, arms } => {
                     let index = reader.read(tag.bits)?;
                     let arm = arms.get(index as usize).ok_or(Malformed("an unknown variant"))?;
                     tag.set(&mut out[start..], index);
@@ -63,11 +63,11 @@ impl StateLayout {
                         self.flatten_steps(arm, reader, out, start, sequences)?;
                     }
                 }
-                &Step::Sequence(index) => {
+                &FlattenStep::Sequence(index) => {
                     // The sequences of absent variants stay empty.
                     out.resize(out.len() + index - *sequences, 0);
                     *sequences = index + 1;
-                    self.sequences[index].flatten(reader, RunBuilder::new(out))?;
+                    self.sequences[index].flatten(reader, SequenceBuilder::new(out))?;
                 }
             }
         }
@@ -75,29 +75,37 @@ impl StateLayout {
     }
 
     fn unflatten_block(&self, block: &[u64], writer: &mut BitWriter<'_>) {
-        self.unflatten_steps(&self.steps, block, &mut self.runs(block).enumerate(), writer);
+        self.unflatten_steps(
+            &self.steps,
+            block,
+            &mut self.sequence_values(block).enumerate(),
+            writer,
+        );
     }
 
     fn unflatten_steps(
         &self,
-        steps: &[Step],
+        steps: &[FlattenStep],
         block: &[u64],
-        runs: &mut std::iter::Enumerate<Runs<'_>>,
+        sequence_values: &mut std::iter::Enumerate<SequenceValues<'_>>,
         writer: &mut BitWriter<'_>,
     ) {
         for step in steps {
             match step {
-                Step::Copy(cell) => writer.write(cell.get(block), cell.bits),
-                Step::Varint { cell, zigzag: false } => writer.write_varint(cell.get(block)),
-                Step::Varint { cell, .. } => writer.write_varint(zigzag(cell.get(block) as i64)),
-                Step::Choice { tag, arms } => {
+                FlattenStep::Copy(cell) => writer.write(cell.get(block), cell.bits),
+                FlattenStep::Varint { cell, zigzag: false } => writer.write_varint(cell.get(block)),
+                FlattenStep::Varint { cell, .. } => {
+                    writer.write_varint(zigzag(cell.get(block) as i64))
+                }
+                FlattenStep::Choice { tag, arms } => {
                     writer.write(tag.get(block), tag.bits);
                     if let Some(arm) = arms.get(tag.get(block) as usize) {
-                        self.unflatten_steps(arm, block, runs, writer);
+                        self.unflatten_steps(arm, block, sequence_values, writer);
                     }
                 }
-                &Step::Sequence(index) => {
-                    if let Some((_, run)) = runs.find(|(position, _)| *position == index) {
+                &FlattenStep::Sequence(index) => {
+                    if let Some((_, run)) = sequence_values.find(|(position, _)| *position == index)
+                    {
                         self.sequences[index].unflatten(run, writer);
                     }
                 }
@@ -110,11 +118,11 @@ impl Sequence {
     fn flatten(
         &self,
         reader: &mut BitReader<'_>,
-        mut run: RunBuilder<'_>,
+        mut run: SequenceBuilder<'_>,
     ) -> Result<(), Malformed> {
         let count = self.checked_count(match self.content {
-            Content::Bits { varint_prefix: true } => reader.read_varint()?,
-            Content::CString => {
+            SequenceContent::Bits { varint_prefix: true } => reader.read_varint()?,
+            SequenceContent::CString => {
                 while let byte @ 1.. = reader.read(8)? as u8 {
                     run.push_byte(byte);
                 }
@@ -123,14 +131,16 @@ impl Sequence {
             _ => reader.read(self.count_bits())?,
         })?;
         match &self.content {
-            Content::CString => {}
-            Content::Bytes => reader.read_aligned(count)?.iter().for_each(|&b| run.push_byte(b)),
-            Content::Bits { .. } => {
+            SequenceContent::CString => {}
+            SequenceContent::Bytes => {
+                reader.read_aligned(count)?.iter().for_each(|&b| run.push_byte(b))
+            }
+            SequenceContent::Bits { .. } => {
                 for done in (0..count).step_by(8) {
                     run.push_byte(reader.read((count - done).min(8) as u8)? as u8);
                 }
             }
-            Content::List(item) => {
+            SequenceContent::List(item) => {
                 (0..count).try_for_each(|_| item.flatten_block(reader, run.out))?
             }
         }
@@ -138,23 +148,23 @@ impl Sequence {
         Ok(())
     }
 
-    fn unflatten(&self, run: Run<'_>, writer: &mut BitWriter<'_>) {
+    fn unflatten(&self, run: SequenceValue<'_>, writer: &mut BitWriter<'_>) {
         match self.content {
-            Content::CString => {}
-            Content::Bits { varint_prefix: true } => writer.write_varint(run.count as u64),
+            SequenceContent::CString => {}
+            SequenceContent::Bits { varint_prefix: true } => writer.write_varint(run.count as u64),
             _ => writer.write(run.count as u64, self.count_bits()),
         }
         match &self.content {
-            Content::Bytes => {
+            SequenceContent::Bytes => {
                 writer.write_aligned(&[]);
                 write_body(run.body, run.count * 8, writer);
             }
-            Content::CString => {
+            SequenceContent::CString => {
                 write_body(run.body, run.count * 8, writer);
                 writer.write(0, 8);
             }
-            Content::Bits { .. } => write_body(run.body, run.count, writer),
-            Content::List(item) => {
+            SequenceContent::Bits { .. } => write_body(run.body, run.count, writer),
+            SequenceContent::List(item) => {
                 item.items(run).for_each(|each| item.unflatten_block(each, writer))
             }
         }

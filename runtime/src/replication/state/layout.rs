@@ -3,7 +3,7 @@
 use sendtable_schema::bits::mask;
 use sendtable_schema::{Field, GENERATION_BITS, Kind, Type, fewest_bits};
 
-use super::{Run, Runs, push_run};
+use super::{SequenceValue, SequenceValues, push_sequence};
 use crate::replication::wire::Malformed;
 
 /// The most types that are visited for one record. Arrays and nested enums multiply, so a small
@@ -15,7 +15,7 @@ const NO_FIELD: u32 = u32::MAX;
 
 /// How a cell's next value relates to its last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Style {
+pub(super) enum CellStyle {
     /// Not at all, or the cell is too narrow for that to matter.
     Label,
     /// It is nearby.
@@ -32,7 +32,7 @@ pub(crate) struct Cell {
     pub(super) field: u32,
     pub(super) shift: u8,
     pub(super) bits: u8,
-    pub(super) style: Style,
+    pub(super) style: CellStyle,
 }
 
 impl Cell {
@@ -73,7 +73,7 @@ impl Cell {
 
 /// The cells of one word.
 #[derive(Clone, Debug)]
-pub(super) struct Word {
+pub(super) struct WordLayout {
     /// How many low bits are in use.
     pub used: u8,
     /// The top bit of each cell.
@@ -83,7 +83,7 @@ pub(super) struct Word {
     cell_at: [u8; 64],
 }
 
-impl Word {
+impl WordLayout {
     /// The top bits of the cells that differ.
     #[inline]
     pub fn differing(&self, a: u64, b: u64) -> u64 {
@@ -104,7 +104,7 @@ impl Word {
 }
 
 #[derive(Debug)]
-pub(super) enum Content {
+pub(super) enum SequenceContent {
     /// A `string` or `bytes`.
     Bytes,
     CString,
@@ -118,7 +118,7 @@ pub(super) enum Content {
 pub(super) struct Sequence {
     pub field: u32,
     pub max: u32,
-    pub content: Content,
+    pub content: SequenceContent,
 }
 
 impl Sequence {
@@ -133,13 +133,13 @@ impl Sequence {
 
     /// How many bytes a body holds that is not a list's.
     pub fn byte_len(&self, count: usize) -> usize {
-        if matches!(self.content, Content::Bits { .. }) { count.div_ceil(8) } else { count }
+        if matches!(self.content, SequenceContent::Bits { .. }) { count.div_ceil(8) } else { count }
     }
 }
 
 /// One move between a block and the message codec's bits.
 #[derive(Debug)]
-pub(super) enum Step {
+pub(super) enum FlattenStep {
     /// Neighbouring cells, as if they were one.
     Copy(Cell),
     Varint {
@@ -149,7 +149,7 @@ pub(super) enum Step {
     /// An enum or an optional. An enum of one variant has no tag.
     Choice {
         tag: Cell,
-        arms: Vec<Vec<Step>>,
+        arms: Vec<Vec<FlattenStep>>,
     },
     Sequence(usize),
 }
@@ -158,9 +158,9 @@ pub(super) enum Step {
 #[derive(Debug, Default)]
 pub(crate) struct StateLayout {
     pub(super) cells: Vec<Cell>,
-    pub(super) words: Vec<Word>,
+    pub(super) words: Vec<WordLayout>,
     pub(super) sequences: Vec<Sequence>,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<FlattenStep>,
     /// The block whose cells are zero and whose sequences are empty.
     zero: Vec<u64>,
     parts: usize,
@@ -168,7 +168,7 @@ pub(crate) struct StateLayout {
 
 /// What a type inherits from the fields around it.
 #[derive(Clone, Copy)]
-struct Place {
+struct FieldContext {
     field: u32,
     linear: bool,
 }
@@ -183,7 +183,7 @@ impl StateLayout {
     pub fn with_fields(self, fields: &[Field]) -> Option<Self> {
         let (mut layout, mut steps, mut budget) = (self, Vec::new(), MAX_PARTS);
         for (field, declared) in (0..).zip(fields) {
-            let place = Place { field, linear: declared.predict_linear };
+            let place = FieldContext { field, linear: declared.predict_linear };
             layout.add(&declared.ty, place, &mut steps, &mut budget)?;
         }
         (layout.steps, layout.parts) = (steps, MAX_PARTS - budget);
@@ -192,7 +192,7 @@ impl StateLayout {
 
     /// Adds a cell that travels in deltas but is no part of the record.
     pub fn add_flag_cell(&mut self, bits: u8) -> Cell {
-        self.add_cell(bits, Style::Label, NO_FIELD)
+        self.add_cell(bits, CellStyle::Label, NO_FIELD)
     }
 
     /// How many types and variants it was made from, which its memory is in proportion to.
@@ -210,7 +210,9 @@ impl StateLayout {
             let fields = word.cells(word.differing(a, b)).map(|cell| self.cells[cell].field);
             fields.filter(|&field| field != NO_FIELD).for_each(|field| changed(field as usize));
         }
-        for ((sequence, a), b) in self.sequences.iter().zip(self.runs(a)).zip(self.runs(b)) {
+        for ((sequence, a), b) in
+            self.sequences.iter().zip(self.sequence_values(a)).zip(self.sequence_values(b))
+        {
             if a != b {
                 changed(sequence.field as usize);
             }
@@ -234,24 +236,25 @@ impl StateLayout {
         out.clear();
         let pairs = block.iter().zip(over).zip(&selected.words);
         out.extend(pairs.map(|((word, over), bits)| word & !bits | over & bits));
-        for ((run, over), &taken) in self.runs(block).zip(self.runs(over)).zip(&selected.sequences)
+        for ((run, over), &taken) in
+            self.sequence_values(block).zip(self.sequence_values(over)).zip(&selected.sequences)
         {
-            push_run(out, if taken { over } else { run });
+            push_sequence(out, if taken { over } else { run });
         }
     }
 
-    pub(super) fn runs<'a>(&self, block: &'a [u64]) -> Runs<'a> {
-        Runs(&block[self.words.len()..])
+    pub(super) fn sequence_values<'a>(&self, block: &'a [u64]) -> SequenceValues<'a> {
+        SequenceValues(&block[self.words.len()..])
     }
 
     /// The items of a list whose items have this layout.
-    pub(super) fn items<'a>(&self, list: Run<'a>) -> impl Iterator<Item = &'a [u64]> {
+    pub(super) fn items<'a>(&self, list: SequenceValue<'a>) -> impl Iterator<Item = &'a [u64]> {
         let mut rest = list.body;
         (0..list.count).map(move |_| {
-            let mut runs = self.runs(rest);
-            self.sequences.iter().for_each(|_| _ = runs.next());
-            let item = &rest[..rest.len() - runs.0.len()];
-            rest = runs.0;
+            let mut sequence_values = self.sequence_values(rest);
+            self.sequences.iter().for_each(|_| _ = sequence_values.next());
+            let item = &rest[..rest.len() - sequence_values.0.len()];
+            rest = sequence_values.0;
             item
         })
     }
@@ -259,23 +262,23 @@ impl StateLayout {
     fn add(
         &mut self,
         ty: &Type,
-        place: Place,
-        steps: &mut Vec<Step>,
+        place: FieldContext,
+        steps: &mut Vec<FlattenStep>,
         budget: &mut usize,
     ) -> Option<()> {
         *budget = budget.checked_sub(1)?;
-        let number = if place.linear { Style::Linear } else { Style::Number };
-        let mut copy = |cells: &[(u8, Style)]| {
+        let number = if place.linear { CellStyle::Linear } else { CellStyle::Number };
+        let mut copy = |cells: &[(u8, CellStyle)]| {
             for &(bits, style) in cells.iter().filter(|(bits, _)| *bits > 0) {
                 let cell = self.add_cell(bits, style, place.field);
                 match steps.last_mut() {
-                    Some(Step::Copy(run)) if run.word == cell.word => run.bits += bits,
-                    _ => steps.push(Step::Copy(cell)),
+                    Some(FlattenStep::Copy(run)) if run.word == cell.word => run.bits += bits,
+                    _ => steps.push(FlattenStep::Copy(cell)),
                 }
             }
         };
         match &ty.kind {
-            Kind::Bool => copy(&[(1, Style::Label)]),
+            Kind::Bool => copy(&[(1, CellStyle::Label)]),
             Kind::Int(int) => copy(&[(int.bits(), number)]),
             Kind::Float(float) => copy(&[(float.bits(), number)]),
             &Kind::Angle { bits } => copy(&[(bits, number)]),
@@ -283,16 +286,18 @@ impl StateLayout {
                 (0..*len).for_each(|_| copy(&[(component.bits(), number)]));
             }
             &Kind::Quat { bits } => {
-                copy(&[(2, Style::Label), (bits, number), (bits, number), (bits, number)]);
+                copy(&[(2, CellStyle::Label), (bits, number), (bits, number), (bits, number)]);
             }
             &Kind::Normal { bits } => copy(&[(bits, number); 2]),
-            &Kind::Ref { slot_bits, .. } => copy(&[(slot_bits + GENERATION_BITS, Style::Label)]),
+            &Kind::Ref { slot_bits, .. } => {
+                copy(&[(slot_bits + GENERATION_BITS, CellStyle::Label)])
+            }
             &Kind::Entry { index_bits, stamp_bits, .. } => {
-                copy(&[(index_bits, Style::Label), (stamp_bits, Style::Label)]);
+                copy(&[(index_bits, CellStyle::Label), (stamp_bits, CellStyle::Label)]);
             }
             Kind::Varint | Kind::Svarint | Kind::Tick => {
                 let cell = self.add_cell(64, number, place.field);
-                steps.push(Step::Varint { cell, zigzag: matches!(ty.kind, Kind::Svarint) });
+                steps.push(FlattenStep::Varint { cell, zigzag: matches!(ty.kind, Kind::Svarint) });
             }
             Kind::Struct(record) => self.add_fields(&record.fields, place, steps, budget)?,
             Kind::Array { item, len } => {
@@ -303,30 +308,33 @@ impl StateLayout {
             }
             Kind::Enum(choice) => {
                 *budget = budget.checked_sub(choice.variants.len())?;
-                let tag = self.add_cell(choice.bits, Style::Label, place.field);
+                let tag = self.add_cell(choice.bits, CellStyle::Label, place.field);
                 let mut arms: Vec<_> = choice.variants.iter().map(|_| Vec::new()).collect();
                 for (variant, arm) in choice.variants.iter().zip(&mut arms) {
                     self.add_fields(&variant.record.fields, place, arm, budget)?;
                 }
-                steps.push(Step::Choice { tag, arms });
+                steps.push(FlattenStep::Choice { tag, arms });
             }
             Kind::Optional(item) => {
-                let (tag, mut present) = (self.add_cell(1, Style::Label, place.field), Vec::new());
+                let (tag, mut present) =
+                    (self.add_cell(1, CellStyle::Label, place.field), Vec::new());
                 self.add(item, place, &mut present, budget)?;
-                steps.push(Step::Choice { tag, arms: vec![Vec::new(), present] });
+                steps.push(FlattenStep::Choice { tag, arms: vec![Vec::new(), present] });
             }
             Kind::String { max } | Kind::Bytes { max } => {
-                steps.push(self.add_sequence(*max, Content::Bytes, place));
+                steps.push(self.add_sequence(*max, SequenceContent::Bytes, place));
             }
-            Kind::CString { max } => steps.push(self.add_sequence(*max, Content::CString, place)),
+            Kind::CString { max } => {
+                steps.push(self.add_sequence(*max, SequenceContent::CString, place))
+            }
             &Kind::Bits { max, varint_prefix } => {
-                steps.push(self.add_sequence(max, Content::Bits { varint_prefix }, place));
+                steps.push(self.add_sequence(max, SequenceContent::Bits { varint_prefix }, place));
             }
             Kind::List { item, max } => {
                 let (mut layout, mut item_steps) = (Self::default(), Vec::new());
                 layout.add(item, place, &mut item_steps, budget)?;
                 layout.steps = item_steps;
-                steps.push(self.add_sequence(*max, Content::List(layout), place));
+                steps.push(self.add_sequence(*max, SequenceContent::List(layout), place));
             }
         }
         Some(())
@@ -335,31 +343,36 @@ impl StateLayout {
     fn add_fields(
         &mut self,
         fields: &[Field],
-        place: Place,
-        steps: &mut Vec<Step>,
+        place: FieldContext,
+        steps: &mut Vec<FlattenStep>,
         budget: &mut usize,
     ) -> Option<()> {
         fields.iter().try_for_each(|field| {
-            let place = Place { linear: place.linear || field.predict_linear, ..place };
+            let place = FieldContext { linear: place.linear || field.predict_linear, ..place };
             self.add(&field.ty, place, steps, budget)
         })
     }
 
-    fn add_sequence(&mut self, max: u32, content: Content, place: Place) -> Step {
+    fn add_sequence(
+        &mut self,
+        max: u32,
+        content: SequenceContent,
+        place: FieldContext,
+    ) -> FlattenStep {
         self.sequences.push(Sequence { field: place.field, max, content });
         self.zero.push(0);
-        Step::Sequence(self.sequences.len() - 1)
+        FlattenStep::Sequence(self.sequences.len() - 1)
     }
 
-    fn add_cell(&mut self, bits: u8, style: Style, field: u32) -> Cell {
+    fn add_cell(&mut self, bits: u8, style: CellStyle, field: u32) -> Cell {
         if self.words.last().is_none_or(|word| word.used + bits > 64) {
             let first_cell = self.cells.len();
-            self.words.push(Word { used: 0, tops: 0, first_cell, cell_at: [0; 64] });
+            self.words.push(WordLayout { used: 0, tops: 0, first_cell, cell_at: [0; 64] });
             self.zero.push(0);
         }
         let index = self.words.len() - 1;
         let word = &mut self.words[index];
-        let style = if bits <= 3 { Style::Label } else { style };
+        let style = if bits <= 3 { CellStyle::Label } else { style };
         let cell = Cell { word: index as u32, field, shift: word.used, bits, style };
         word.used += bits;
         word.tops |= mask(word.used) ^ mask(word.used - 1);

@@ -16,8 +16,8 @@ mod model;
 mod tests;
 
 pub(crate) use blend::blend_fields;
-pub(crate) use decode::Decoder;
-pub(crate) use history::History;
+pub(crate) use decode::DeltaDecoder;
+pub(crate) use history::StateHistory;
 pub(crate) use layout::{Cell, Selection, StateLayout};
 pub(crate) use model::{Baseline, Motion};
 
@@ -26,13 +26,13 @@ pub(crate) const MAX_STATE_WORDS: usize = 1 << 19;
 
 /// A sequence within a block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Run<'a> {
+struct SequenceValue<'a> {
     /// In items, bytes or bits.
     count: usize,
     body: &'a [u64],
 }
 
-impl Run<'_> {
+impl SequenceValue<'_> {
     fn header(count: usize, body_words: usize) -> u64 {
         (count as u64) << 32 | body_words as u64
     }
@@ -43,27 +43,27 @@ impl Run<'_> {
 }
 
 /// The sequences in the words that follow a block's cells.
-struct Runs<'a>(&'a [u64]);
+struct SequenceValues<'a>(&'a [u64]);
 
-impl<'a> Iterator for Runs<'a> {
-    type Item = Run<'a>;
+impl<'a> Iterator for SequenceValues<'a> {
+    type Item = SequenceValue<'a>;
 
-    fn next(&mut self) -> Option<Run<'a>> {
+    fn next(&mut self) -> Option<SequenceValue<'a>> {
         let (&header, rest) = self.0.split_first()?;
         let (body, rest) = rest.split_at(header as u32 as usize);
         self.0 = rest;
-        Some(Run { count: (header >> 32) as usize, body })
+        Some(SequenceValue { count: (header >> 32) as usize, body })
     }
 }
 
 /// Builds a sequence at the end of a block.
-struct RunBuilder<'a> {
+struct SequenceBuilder<'a> {
     out: &'a mut Vec<u64>,
     header: usize,
     bytes: usize,
 }
 
-impl<'a> RunBuilder<'a> {
+impl<'a> SequenceBuilder<'a> {
     fn new(out: &'a mut Vec<u64>) -> Self {
         let header = out.len();
         out.push(0);
@@ -79,11 +79,11 @@ impl<'a> RunBuilder<'a> {
     }
 
     fn finish(self, count: usize) {
-        self.out[self.header] = Run::header(count, self.out.len() - self.header - 1);
+        self.out[self.header] = SequenceValue::header(count, self.out.len() - self.header - 1);
     }
 }
 
-fn push_run(out: &mut Vec<u64>, run: Run<'_>) {
-    out.push(Run::header(run.count, run.body.len()));
+fn push_sequence(out: &mut Vec<u64>, run: SequenceValue<'_>) {
+    out.push(SequenceValue::header(run.count, run.body.len()));
     out.extend_from_slice(run.body);
 }

@@ -2,7 +2,7 @@
 
 use sendtable_schema::fewest_bits;
 
-use super::layout::{Cell, StateLayout, Style};
+use super::layout::{Cell, CellStyle, StateLayout};
 use crate::replication::wire::bit_length;
 
 /// The states that a delta refers to.
@@ -42,7 +42,7 @@ impl Motion {
         let last_change = cell.wrap(baseline.wrapping_sub(prior));
         let step = last_change.wrapping_mul(self.0).wrapping_add(1 << 15) >> 16;
         // A change of speed is usually smaller than the speed.
-        let linear = cell.style == Style::Linear;
+        let linear = cell.style == CellStyle::Linear;
         let order = bit_length(step.unsigned_abs() >> u8::from(linear)).min(cell.bits - 1);
         (baseline.wrapping_add(if linear { step as u64 } else { 0 }), order)
     }

@@ -1,6 +1,6 @@
 use fastrand::Rng;
 
-use super::{Baseline, Decoder, History, Motion, StateLayout};
+use super::{Baseline, DeltaDecoder, Motion, StateHistory, StateLayout};
 use crate::replication::tests::samples::{Drift, corrupt, version};
 use crate::replication::wire::{BitBuffer, BitReader, Malformed};
 
@@ -25,7 +25,7 @@ fn decode(
     baseline: Option<Baseline<'_>>,
 ) -> Result<Vec<u64>, Malformed> {
     let (mut reader, mut state) = (BitReader::new(bytes), Vec::new());
-    let mut decoder = Decoder { reader: &mut reader, field_bits: &mut [0; 30] };
+    let mut decoder = DeltaDecoder { reader: &mut reader, field_bits: &mut [0; 30] };
     match baseline {
         Some(baseline) => decoder.delta(layout, baseline, &mut state)?,
         None => decoder.whole(layout, &mut state)?,
@@ -118,7 +118,7 @@ fn hostile_deltas_give_an_error_or_a_state_that_is_safe_to_use() {
 #[test]
 fn a_history_agrees_with_a_tree() {
     let mut random = Rng::with_seed(4);
-    let (mut history, mut oracle) = (History::default(), std::collections::BTreeMap::new());
+    let (mut history, mut oracle) = (StateHistory::default(), std::collections::BTreeMap::new());
     for now in 10..3000 {
         let (tick, block) = (now - random.u64(..10), vec![now; random.usize(..4)]);
         history.insert(tick, &block);

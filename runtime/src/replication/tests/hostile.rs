@@ -173,7 +173,7 @@ fn damaged_bytes_panic_neither_side() {
 }
 
 #[test]
-fn a_copy_cannot_inflate_or_share_prefixes_beyond_its_limit() {
+fn a_table_snapshot_cannot_inflate_or_share_prefixes_beyond_its_limit() {
     let entry =
         |index| EntryUpdate { index, tick: 1, text: Some("x".repeat(60_000)), data: Vec::new() };
     let [few, many] = [5, 50].map(|count| (0..count).map(entry).collect::<Vec<_>>());
@@ -189,12 +189,12 @@ fn a_copy_cannot_inflate_or_share_prefixes_beyond_its_limit() {
 }
 
 #[test]
-fn a_copy_that_inflates_to_damaged_entries_is_refused_or_read() {
+fn a_table_snapshot_that_inflates_to_damaged_entries_is_refused_or_read() {
     let mut random = Rng::with_seed(1);
     let entry =
         |index| EntryUpdate { index, tick: 9, text: Some(format!("é{index}")), data: vec![1] };
-    let copy = write_table_snapshot(&(0..6).map(entry).collect::<Vec<_>>());
-    let plain = miniz_oxide::inflate::decompress_to_vec(&copy).unwrap();
+    let snapshot = write_table_snapshot(&(0..6).map(entry).collect::<Vec<_>>());
+    let plain = miniz_oxide::inflate::decompress_to_vec(&snapshot).unwrap();
     let refused = (0..2000).filter(|_| {
         let mut plain = plain.clone();
         corrupt(&mut plain, &mut random);
@@ -224,14 +224,15 @@ fn scattered_entries_and_slots_are_refused_as_soon_as_they_pass_the_limit() {
     let entry = |index| EntryUpdate { index, text: Some(String::new()), ..Default::default() };
     let deflated = &write_table_snapshot(&indices().map(entry).collect::<Vec<_>>());
     // A section of tick 1 with no entries, whose records all despawn.
-    let (mut section, mut records) = (BitBuffer::default(), RecordCoder::new(20));
-    section.write(0b11, 17 + 4 + 2 + 1);
-    indices().for_each(|slot| records.write(RecordKind::Despawned, slot, &mut section));
-    section.write(0, 2);
+    let (mut frame, mut records) = (BitBuffer::default(), RecordCoder::new(20));
+    frame.write(0b11, 17 + 4 + 2 + 1);
+    indices().for_each(|slot| records.write(RecordKind::Despawned, slot, &mut frame));
+    frame.write(0, 2);
 
-    for message in
-        [ControlMessage::Entries { table: 0, deflated }, ControlMessage::Parcel(section.as_bytes())]
-    {
+    for message in [
+        ControlMessage::Entries { table: 0, deflated },
+        ControlMessage::ReliableUpdate(frame.as_bytes()),
+    ] {
         let mut client = Duel::new(&version, 1, 0).client;
         let level =
             ControlMessage::Level(LevelStart { number: 0, tick: 1, tick_rate: 60, name: "" });

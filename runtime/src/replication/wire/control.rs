@@ -28,7 +28,7 @@ pub(crate) enum ControlMessage<'a> {
     /// The level's first copy of the tables is complete.
     Loaded,
     /// A section with one record that no packet could hold.
-    Parcel(&'a [u8]),
+    ReliableUpdate(&'a [u8]),
     /// The client has acked every entity that it could see when it became ready.
     Synced,
     /// From the client: it wants the entities of this level.
@@ -45,7 +45,7 @@ impl<'a> ControlMessage<'a> {
             }
             Self::Entries { table, deflated } => (1, &[table], deflated),
             Self::Loaded => (2, &[], &[]),
-            Self::Parcel(section) => (3, &[], section),
+            Self::ReliableUpdate(frame) => (3, &[], frame),
             Self::Synced => (4, &[], &[]),
             Self::Ready { level } => (5, &[level], &[]),
         };
@@ -73,7 +73,7 @@ impl<'a> ControlMessage<'a> {
             }
             1 => Self::Entries { table: reader.read_varint()?, deflated: rest(&mut reader)? },
             2 => Self::Loaded,
-            3 => Self::Parcel(rest(&mut reader)?),
+            3 => Self::ReliableUpdate(rest(&mut reader)?),
             4 => Self::Synced,
             5 => Self::Ready { level: reader.read_varint()? },
             _ => return Err(Malformed("an unknown replication message")),

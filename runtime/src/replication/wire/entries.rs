@@ -32,10 +32,10 @@ impl EntryUpdate {
         self.text.as_ref().map_or(0, String::len) + self.data.len() + 24
     }
 
-    pub fn write(&self, schema: &Schema, table: usize, section_tick: u64, writer: &mut BitBuffer) {
+    pub fn write(&self, schema: &Schema, table: usize, frame_tick: u64, writer: &mut BitBuffer) {
         writer.write(table as u64, table_bits(schema));
         writer.write(self.index.into(), schema.tables[table].index_bits());
-        writer.write_number(section_tick - self.tick, 0);
+        writer.write_number(frame_tick - self.tick, 0);
         writer.write_bit(self.text.is_some());
         let data = schema.tables[table].data.as_ref().map(|_| (&self.data[..], 2));
         for (bytes, order) in self.text.iter().map(|text| (text.as_bytes(), 5)).chain(data) {
@@ -47,13 +47,13 @@ impl EntryUpdate {
     /// Returns the table's position as well.
     pub fn read(
         schema: &Schema,
-        section_tick: u64,
+        frame_tick: u64,
         reader: &mut BitReader<'_>,
     ) -> Result<(usize, Self), Malformed> {
         let position = reader.read(table_bits(schema))? as usize;
         let table = schema.tables.get(position).ok_or(Malformed("an unknown table"))?;
         let index = reader.read(table.index_bits())? as u32;
-        let tick = section_tick.checked_sub(read_number(reader, 0)?);
+        let tick = frame_tick.checked_sub(read_number(reader, 0)?);
         let tick = tick.ok_or(Malformed("an entry is older than the first tick"))?;
         let has_text = reader.read_bit()?;
         let mut counted = |order| {

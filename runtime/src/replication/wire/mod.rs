@@ -13,7 +13,7 @@ pub(crate) use control::{ControlMessage, LevelStart, MAX_LEVEL_NAME_BYTES};
 pub(crate) use entries::{
     EntryUpdate, TABLE_SNAPSHOT_BYTES, read_table_snapshot, write_table_snapshot,
 };
-pub(crate) use record::{Pace, RecordCoder, RecordKind, SectionHead};
+pub(crate) use record::{FrameHeader, Pace, RecordCoder, RecordKind};
 pub(crate) use view_time::{AckBits, TICK_PARTS, ViewTime};
 
 /// The greatest tick, which a thousand ticks a second reach in 278 years.

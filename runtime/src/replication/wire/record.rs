@@ -25,7 +25,7 @@ pub(crate) enum Pace {
 
 /// What a section says before its entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct SectionHead {
+pub(crate) struct FrameHeader {
     /// The last tick that the server had ended.
     pub tick: u64,
     /// How long ago that was, in eighths of a tick. [`Self::LATE`] says nothing.
@@ -36,7 +36,7 @@ pub(crate) struct SectionHead {
     pub input: Option<u16>,
 }
 
-impl SectionHead {
+impl FrameHeader {
     pub const LATE: u8 = 15;
 
     /// `known_tick` is one that the client is known to have heard of.

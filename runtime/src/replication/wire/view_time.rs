@@ -104,7 +104,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn receipts_list_reordered_packets_and_survive_the_wire() {
+    fn ack_bits_list_reordered_packets_and_survive_the_wire() {
         let mut random = fastrand::Rng::with_seed(1);
         let (mut view_time, mut arrived, mut newest) = (ViewTime::default(), Vec::new(), 10);
         for _ in 0..500 {
