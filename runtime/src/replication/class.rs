@@ -2,8 +2,8 @@
 
 use sendtable_schema::{Field, dynamic};
 
+use super::format::TICK_PARTS;
 use super::state::{Cell, Selection, StateHistory, StateLayout};
-use super::wire::TICK_PARTS;
 
 /// After this many ticks without a change, an entity is at rest rather than moving slowly.
 pub(crate) const REST_TICKS: u64 = 8;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::wire::{INPUT_WINDOW, MAX_HISTORY_TICKS};
+use super::format::{INPUT_WINDOW, MAX_HISTORY_TICKS};
 
 pub(crate) const DEFAULT_TICK_RATE: u32 = 60;
 const MAX_INPUT_BUFFER: u32 = 32;

@@ -9,6 +9,7 @@ mod client;
 mod config;
 mod error;
 mod events;
+mod format;
 mod ids;
 mod no_replication;
 mod observer;
@@ -20,24 +21,25 @@ mod tables;
 mod tests;
 mod types;
 mod version;
-mod wire;
+mod view_time;
 
 pub(crate) use class::{Blend, REST_TICKS, Viewer};
 pub(crate) use client::{ClientWorld, ClientWorldEvent};
 pub(crate) use config::{ClientSettings, DEFAULT_TICK_RATE, ServerSettings};
 pub use error::{EntityError, InputError, LevelError, TableError};
 pub use events::{ChangedFields, EntityChange, EntityEvent, FieldSet, RawChange, TableEvent};
+pub(crate) use format::{Baseline, DeltaDecoder, Motion};
+pub(crate) use format::{
+    BitBuffer, BitReader, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, Malformed,
+    TABLE_SNAPSHOT_BYTES, read_below, read_bytes, read_number, read_table_snapshot,
+    write_table_snapshot,
+};
 pub use ids::{EntityKind, EntryId, TableId};
 pub(crate) use no_replication::NoReplication;
 pub(crate) use observer::{Observer, Observers, WorldChange};
 pub(crate) use server::{ServerWorld, ServerWorldEvent};
 pub(crate) use sparse::Sparse;
-pub(crate) use state::{Baseline, DeltaDecoder, Motion, blend_fields};
+pub(crate) use state::blend_fields;
 pub(crate) use tables::{Row, Tables};
 pub use types::{ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction};
 pub(crate) use version::{ReadBuffers, StateVersion};
-pub(crate) use wire::{
-    BitBuffer, BitReader, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, Malformed,
-    TABLE_SNAPSHOT_BYTES, read_below, read_bytes, read_number, read_table_snapshot,
-    write_table_snapshot,
-};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sendtable_schema::Schema;
 
-use super::wire::EntryUpdate;
+use super::format::EntryUpdate;
 use super::{Level, Sparse};
 
 #[derive(Clone, Debug)]

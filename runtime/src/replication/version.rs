@@ -6,8 +6,8 @@ use std::sync::Arc;
 use sendtable_schema::{Audience, Field, Kind, Schema, Served, Translation, Type};
 
 use super::class::{Blend, EntityClass, Viewer};
+use super::format::EntryUpdate;
 use super::state::StateLayout;
-use super::wire::EntryUpdate;
 use crate::ProtocolError;
 
 /// The most parts in all kinds of entity together, since a demo brings its own schema.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::Time;
 use crate::replication::Frame;
 use crate::replication::config::ClientSettings;
-use crate::replication::wire::{FrameHeader, Pace, TICK_PARTS};
+use crate::replication::format::{FrameHeader, Pace, TICK_PARTS};
 
 /// An error of more than this is a step in the server's time rather than jitter.
 const STEP_SECONDS: f64 = 0.2;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::events::{ClientWorldEvent, EventQueue, QueuedEvent};
 use crate::replication::class::Viewer;
 use crate::replication::events::{FieldSet, RawChange};
+use crate::replication::format::MAX_HISTORY_TICKS;
 use crate::replication::state::StateHistory;
 use crate::replication::version::{Scratch, StateVersion};
-use crate::replication::wire::MAX_HISTORY_TICKS;
 use crate::replication::{EntityEvent, Sparse};
 use crate::{EntityId, Tick};
 

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use crate::replication::state::{Baseline, StateHistory, StateLayout};
-use crate::replication::wire::{BitBuffer, INPUT_WINDOW, ViewTime};
+use crate::replication::format::Baseline;
+use crate::replication::format::{BitBuffer, INPUT_WINDOW, ViewTime};
+use crate::replication::state::{StateHistory, StateLayout};
 
 /// How many inputs prediction can replay.
 const KEPT_INPUTS: usize = 256;

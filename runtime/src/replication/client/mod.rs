@@ -3,9 +3,10 @@
 mod clock;
 mod entities;
 mod events;
-mod feed;
+
 mod inputs;
 mod observe;
+mod playback;
 mod receive;
 mod records;
 
@@ -21,9 +22,9 @@ use self::records::RecordBatch;
 use super::bitset::WorkSet;
 use super::class::Blend;
 use super::config::ClientSettings;
+use super::format::{AckBits, ControlMessage, ViewTime};
 use super::tables::Tables;
 use super::version::{ReadBuffers, StateVersion};
-use super::wire::{AckBits, ControlMessage, ViewTime};
 use super::{ClientStateStats, Frame, InputError, Level, TableEvent};
 use crate::connection::PacketFormat;
 use crate::{EntityId, Time};

@@ -9,7 +9,7 @@ use crate::connection::{
     Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
 };
 
-use crate::replication::wire::{
+use crate::replication::format::{
     BitReader, ControlMessage, EntryUpdate, FrameHeader, LevelStart, Malformed,
     read_table_snapshot, widen,
 };

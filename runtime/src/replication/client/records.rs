@@ -8,8 +8,9 @@ use sendtable_schema::{GENERATION_BITS, fewest_bits};
 use super::ReceivedBits;
 use super::entities::ClientEntities;
 use crate::connection::FrameRejection;
-use crate::replication::state::{Baseline, DeltaDecoder, Motion};
-use crate::replication::wire::{BitReader, Malformed, RecordCoder, RecordKind};
+use crate::replication::format::{Baseline, DeltaDecoder, Motion};
+
+use crate::replication::format::{BitReader, Malformed, RecordCoder, RecordKind};
 
 #[derive(Clone, Debug)]
 pub(super) enum DecodedRecord {

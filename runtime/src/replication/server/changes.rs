@@ -1,12 +1,12 @@
 //! What the game does to entities, tables and the level.
 
-use super::entries::TableChanges;
 use super::store::{Store, StoredEntity};
 use super::{ServerWorld, ServerWorldEvent};
 use crate::EntityId;
 use crate::replication::class::default_bytes;
+use crate::replication::format::MAX_LEVEL_NAME_BYTES;
+use crate::replication::server::peer::entries::TableChanges;
 use crate::replication::tables::Tables;
-use crate::replication::wire::MAX_LEVEL_NAME_BYTES;
 use crate::replication::{EntityError, Level, LevelError, Malformed, ReadBuffers, TableError};
 
 /// Refusals are no longer announced while the game has this many events unread.

@@ -4,23 +4,14 @@
 //! The game writes to the *store*. When the tick ends, its changes are published into one *edition*
 //! for each version in use, and each peer's *views* note what that peer is owed.
 
-mod cache;
 mod changes;
-mod copies;
 mod dependencies;
-mod entries;
-mod inputs;
-mod log;
 mod observe;
-mod outbox;
 mod peer;
 mod replicator;
-mod rewind;
-mod run;
-mod section;
 mod snapshot;
 mod store;
-mod views;
+mod writer;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -30,19 +21,19 @@ use sendtable_schema::bits::BitReader;
 use sendtable_schema::dynamic::{self, Handle};
 
 use self::dependencies::{Dependency, Readiness};
-use self::entries::{EntryAcks, TableChanges};
 use self::peer::{PeerStage, WorldPeer};
 pub(crate) use self::replicator::PeerReplicator;
-use self::section::Draft;
 use self::snapshot::{PublishInput, SnapshotStore, named_entry};
 use self::store::Store;
 use super::class::Blend;
 use super::config::ServerSettings;
+use super::format::{MAX_TICK, TICK_PARTS};
 use super::tables::Tables;
 use super::version::{ReadBuffers, StateVersion};
-use super::wire::{MAX_TICK, TICK_PARTS};
 use super::{EntityError, PeerInput, PeerStateStats};
 use crate::connection::{DependencyToken, PacketFormat};
+use crate::replication::server::peer::entries::{EntryAcks, TableChanges};
+use crate::replication::server::writer::frame::Draft;
 use crate::{EntityId, Time};
 
 /// What the game is told.

@@ -2,13 +2,13 @@
 
 use super::dependencies::Readiness;
 use super::peer::{PeerStage, WorldPeer};
-use super::section::{Draft, Section};
 use super::{Common, ServerWorldEvent, SnapshotStore};
 use crate::Time;
 use crate::connection::{
     Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
 };
-use crate::replication::wire::ControlMessage;
+use crate::replication::format::ControlMessage;
+use crate::replication::server::writer::frame::{Draft, Section};
 
 pub(crate) struct PeerReplicator<'a> {
     pub(super) peer: &'a mut WorldPeer,

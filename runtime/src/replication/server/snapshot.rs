@@ -5,12 +5,12 @@ use std::sync::Arc;
 use sendtable_schema::bits::BitReader;
 use sendtable_schema::dynamic::{self, Handle};
 
-use super::cache::{CacheSlot, DeltaCache};
-use super::copies::TableSnapshots;
-use super::entries::TableChanges;
 use super::store::{Store, StoredEntity};
 use crate::replication::bitset::WorkSet;
 use crate::replication::class::{EntityClass, REST_TICKS, Viewer};
+use crate::replication::server::peer::entries::TableChanges;
+use crate::replication::server::writer::delta_cache::{CacheSlot, DeltaCache};
+use crate::replication::server::writer::table_cache::TableSnapshots;
 use crate::replication::state::StateHistory;
 use crate::replication::tables::Tables;
 use crate::replication::version::{Scratch, StateVersion};

@@ -6,7 +6,7 @@ use sendtable_schema::bits::{BitReader, BitWriter, mask, unzigzag, zigzag};
 
 use super::layout::{FlattenStep, Sequence, SequenceContent};
 use super::{MAX_STATE_WORDS, SequenceBuilder, SequenceValue, SequenceValues, StateLayout};
-use crate::replication::wire::Malformed;
+use crate::replication::format::Malformed;
 
 impl StateLayout {
     /// Replaces `out` with the block for a record's encoded fields.

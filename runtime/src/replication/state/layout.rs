@@ -4,7 +4,7 @@ use sendtable_schema::bits::mask;
 use sendtable_schema::{Field, GENERATION_BITS, Kind, Type, fewest_bits};
 
 use super::{SequenceValue, SequenceValues, push_sequence};
-use crate::replication::wire::Malformed;
+use crate::replication::format::Malformed;
 
 /// The most types that are visited for one record. Arrays and nested enums multiply, so a small
 /// schema can describe more than memory holds.
@@ -15,7 +15,7 @@ const NO_FIELD: u32 = u32::MAX;
 
 /// How a cell's next value relates to its last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum CellStyle {
+pub(in crate::replication) enum CellStyle {
     /// Not at all, or the cell is too narrow for that to matter.
     Label,
     /// It is nearby.
@@ -27,12 +27,12 @@ pub(super) enum CellStyle {
 /// One integer in a block. It never straddles two words.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cell {
-    pub(super) word: u32,
+    pub(in crate::replication) word: u32,
     /// The position of the record's own field that holds it.
-    pub(super) field: u32,
-    pub(super) shift: u8,
-    pub(super) bits: u8,
-    pub(super) style: CellStyle,
+    pub(in crate::replication) field: u32,
+    pub(in crate::replication) shift: u8,
+    pub(in crate::replication) bits: u8,
+    pub(in crate::replication) style: CellStyle,
 }
 
 impl Cell {
@@ -49,31 +49,31 @@ impl Cell {
     }
 
     #[inline]
-    pub(super) fn of(self, word: u64) -> u64 {
+    pub(in crate::replication) fn of(self, word: u64) -> u64 {
         word >> self.shift & self.mask()
     }
 
     #[inline]
-    pub(super) fn mask(self) -> u64 {
+    pub(in crate::replication) fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits)
     }
 
     /// The width of a small change's length, which reaches half the cell or a little more.
     #[inline]
-    pub(super) fn length_bits(self) -> u8 {
+    pub(in crate::replication) fn length_bits(self) -> u8 {
         fewest_bits(u64::from(self.bits - 1)) - 1
     }
 
     /// `value` modulo the cell's range, as the signed number nearest zero.
     #[inline]
-    pub(super) fn wrap(self, value: u64) -> i64 {
+    pub(in crate::replication) fn wrap(self, value: u64) -> i64 {
         (value << (64 - self.bits)) as i64 >> (64 - self.bits)
     }
 }
 
 /// The cells of one word.
 #[derive(Clone, Debug)]
-pub(super) struct WordLayout {
+pub(in crate::replication) struct WordLayout {
     /// How many low bits are in use.
     pub used: u8,
     /// The top bit of each cell.
@@ -104,7 +104,7 @@ impl WordLayout {
 }
 
 #[derive(Debug)]
-pub(super) enum SequenceContent {
+pub(in crate::replication) enum SequenceContent {
     /// A `string` or `bytes`.
     Bytes,
     CString,
@@ -115,7 +115,7 @@ pub(super) enum SequenceContent {
 }
 
 #[derive(Debug)]
-pub(super) struct Sequence {
+pub(in crate::replication) struct Sequence {
     pub field: u32,
     pub max: u32,
     pub content: SequenceContent,
@@ -139,7 +139,7 @@ impl Sequence {
 
 /// One move between a block and the message codec's bits.
 #[derive(Debug)]
-pub(super) enum FlattenStep {
+pub(in crate::replication) enum FlattenStep {
     /// Neighbouring cells, as if they were one.
     Copy(Cell),
     Varint {
@@ -157,10 +157,10 @@ pub(super) enum FlattenStep {
 /// The shape of a record's blocks.
 #[derive(Debug, Default)]
 pub(crate) struct StateLayout {
-    pub(super) cells: Vec<Cell>,
-    pub(super) words: Vec<WordLayout>,
-    pub(super) sequences: Vec<Sequence>,
-    pub(super) steps: Vec<FlattenStep>,
+    pub(in crate::replication) cells: Vec<Cell>,
+    pub(in crate::replication) words: Vec<WordLayout>,
+    pub(in crate::replication) sequences: Vec<Sequence>,
+    pub(in crate::replication) steps: Vec<FlattenStep>,
     /// The block whose cells are zero and whose sequences are empty.
     zero: Vec<u64>,
     parts: usize,
@@ -243,12 +243,18 @@ impl StateLayout {
         }
     }
 
-    pub(super) fn sequence_values<'a>(&self, block: &'a [u64]) -> SequenceValues<'a> {
+    pub(in crate::replication) fn sequence_values<'a>(
+        &self,
+        block: &'a [u64],
+    ) -> SequenceValues<'a> {
         SequenceValues(&block[self.words.len()..])
     }
 
     /// The items of a list whose items have this layout.
-    pub(super) fn items<'a>(&self, list: SequenceValue<'a>) -> impl Iterator<Item = &'a [u64]> {
+    pub(in crate::replication) fn items<'a>(
+        &self,
+        list: SequenceValue<'a>,
+    ) -> impl Iterator<Item = &'a [u64]> {
         let mut rest = list.body;
         (0..list.count).map(move |_| {
             let mut sequence_values = self.sequence_values(rest);

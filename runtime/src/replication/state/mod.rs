@@ -6,30 +6,25 @@
 //! for each item; the others hold their bytes. Equal values give equal words.
 
 mod blend;
-mod decode;
-mod encode;
 mod flatten;
 mod history;
-mod layout;
-mod model;
+pub(super) mod layout;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use blend::blend_fields;
-pub(crate) use decode::DeltaDecoder;
 pub(crate) use history::StateHistory;
 pub(crate) use layout::{Cell, Selection, StateLayout};
-pub(crate) use model::{Baseline, Motion};
 
 /// The most words in one state.
 pub(crate) const MAX_STATE_WORDS: usize = 1 << 19;
 
 /// A sequence within a block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct SequenceValue<'a> {
+pub(super) struct SequenceValue<'a> {
     /// In items, bytes or bits.
-    count: usize,
-    body: &'a [u64],
+    pub count: usize,
+    pub body: &'a [u64],
 }
 
 impl SequenceValue<'_> {
@@ -37,13 +32,13 @@ impl SequenceValue<'_> {
         (count as u64) << 32 | body_words as u64
     }
 
-    fn byte(self, index: usize) -> u8 {
+    pub fn byte(self, index: usize) -> u8 {
         (self.body[index / 8] >> (index % 8 * 8)) as u8
     }
 }
 
 /// The sequences in the words that follow a block's cells.
-struct SequenceValues<'a>(&'a [u64]);
+pub(super) struct SequenceValues<'a>(&'a [u64]);
 
 impl<'a> Iterator for SequenceValues<'a> {
     type Item = SequenceValue<'a>;
@@ -57,20 +52,20 @@ impl<'a> Iterator for SequenceValues<'a> {
 }
 
 /// Builds a sequence at the end of a block.
-struct SequenceBuilder<'a> {
-    out: &'a mut Vec<u64>,
+pub(super) struct SequenceBuilder<'a> {
+    pub out: &'a mut Vec<u64>,
     header: usize,
     bytes: usize,
 }
 
 impl<'a> SequenceBuilder<'a> {
-    fn new(out: &'a mut Vec<u64>) -> Self {
+    pub fn new(out: &'a mut Vec<u64>) -> Self {
         let header = out.len();
         out.push(0);
         Self { out, header, bytes: 0 }
     }
 
-    fn push_byte(&mut self, byte: u8) {
+    pub fn push_byte(&mut self, byte: u8) {
         if self.bytes.is_multiple_of(8) {
             self.out.push(0);
         }
@@ -78,12 +73,12 @@ impl<'a> SequenceBuilder<'a> {
         self.bytes += 1;
     }
 
-    fn finish(self, count: usize) {
+    pub fn finish(self, count: usize) {
         self.out[self.header] = SequenceValue::header(count, self.out.len() - self.header - 1);
     }
 }
 
-fn push_sequence(out: &mut Vec<u64>, run: SequenceValue<'_>) {
+pub(super) fn push_sequence(out: &mut Vec<u64>, run: SequenceValue<'_>) {
     out.push(SequenceValue::header(run.count, run.body.len()));
     out.extend_from_slice(run.body);
 }

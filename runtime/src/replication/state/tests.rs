@@ -1,8 +1,9 @@
 use fastrand::Rng;
 
-use super::{Baseline, DeltaDecoder, Motion, StateHistory, StateLayout};
+use super::{StateHistory, StateLayout};
+use crate::replication::format::{Baseline, DeltaDecoder, Motion};
+use crate::replication::format::{BitBuffer, BitReader, Malformed};
 use crate::replication::tests::samples::{Drift, corrupt, version};
-use crate::replication::wire::{BitBuffer, BitReader, Malformed};
 
 fn flatten(layout: &StateLayout, bytes: &[u8]) -> Vec<u64> {
     let mut state = Vec::new();

@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::samples::{Drift, corrupt, state_version, version};
 use crate::connection::{InternalChannel, PacketFormat, Replicator};
-use crate::replication::wire::{
+use crate::replication::format::{
     BitBuffer, ControlMessage, EntryUpdate, LevelStart, RecordCoder, RecordKind,
     read_table_snapshot, write_table_snapshot,
 };

@@ -3,12 +3,12 @@
 //! A server spends most of its time here, once for each changed entity and peer. Anything unusual
 //! is left to [`Section`](super::section::Section), which gives the same bits.
 
-use super::log::SentRecord;
-use super::snapshot::SnapshotStore;
-use super::views::Views;
-use crate::replication::wire::{BitBuffer, RecordCoder, RecordKind};
+use crate::replication::format::{BitBuffer, RecordCoder, RecordKind};
+use crate::replication::server::peer::acks::Views;
+use crate::replication::server::peer::log::SentRecord;
+use crate::replication::server::snapshot::SnapshotStore;
 
-pub(super) struct Run<'a> {
+pub(in crate::replication) struct Run<'a> {
     pub views: &'a mut Views,
     pub snapshots: &'a mut SnapshotStore,
     pub records: &'a mut RecordCoder,

@@ -1,23 +1,24 @@
 //! Encodes each record's body once a tick, however many peers share its baseline.
 
-use super::snapshot::EntityHistory;
 use crate::replication::class::EntityClass;
-use crate::replication::state::{Baseline, Motion};
-use crate::replication::wire::BitBuffer;
+use crate::replication::format::{Baseline, Motion};
+use crate::replication::server::snapshot::EntityHistory;
+
+use crate::replication::format::BitBuffer;
 
 /// How many bodies are kept for one track. Peers differ by round trip and by what they lost.
 const SHELF_BODIES: usize = 16;
 
 /// Where a track's bodies are listed, during one tick.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct CacheSlot {
+pub(in crate::replication) struct CacheSlot {
     tick: u64,
     start: usize,
 }
 
 /// Bits in [`DeltaCache::bits`].
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct EncodedDelta {
+pub(in crate::replication) struct EncodedDelta {
     /// The baseline's distance and its prior's, or all ones for a whole state. Zero is vacant.
     key: u64,
     start: u32,
@@ -25,7 +26,7 @@ pub(super) struct EncodedDelta {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct DeltaCache {
+pub(in crate::replication) struct DeltaCache {
     tick: u64,
     bodies: Vec<EncodedDelta>,
     bits: BitBuffer,

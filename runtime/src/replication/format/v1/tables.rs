@@ -4,7 +4,9 @@ use miniz_oxide::{deflate, inflate};
 use sendtable_schema::bits::{BitWriter, unzigzag, zigzag};
 use sendtable_schema::{Schema, fewest_bits};
 
-use super::{BitBuffer, BitReader, Malformed, read_below, read_bytes, read_number};
+use crate::replication::format::{
+    BitBuffer, BitReader, Malformed, read_below, read_bytes, read_number,
+};
 
 /// A copy ends with the entry that takes its texts and data to this many bytes.
 pub(crate) const TABLE_SNAPSHOT_BYTES: usize = 256 << 10;

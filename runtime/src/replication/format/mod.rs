@@ -1,20 +1,18 @@
 //! The formats of replication, which docs/wire/state.md specifies.
 
 mod bits;
-mod control;
-mod entries;
-mod record;
-mod view_time;
+mod v1;
 
+pub(crate) use super::view_time::{AckBits, TICK_PARTS, ViewTime};
 pub(crate) use bits::{
     BitBuffer, BitReader, Malformed, bit_length, read_below, read_bytes, read_number,
 };
-pub(crate) use control::{ControlMessage, LevelStart, MAX_LEVEL_NAME_BYTES};
-pub(crate) use entries::{
+pub(crate) use v1::control::{ControlMessage, LevelStart, MAX_LEVEL_NAME_BYTES};
+pub(crate) use v1::snapshot::{FrameHeader, Pace, RecordCoder, RecordKind};
+pub(crate) use v1::state::{Baseline, DeltaDecoder, Motion};
+pub(crate) use v1::tables::{
     EntryUpdate, TABLE_SNAPSHOT_BYTES, read_table_snapshot, write_table_snapshot,
 };
-pub(crate) use record::{FrameHeader, Pace, RecordCoder, RecordKind};
-pub(crate) use view_time::{AckBits, TICK_PARTS, ViewTime};
 
 /// The greatest tick, which a thousand ticks a second reach in 278 years.
 pub(crate) const MAX_TICK: u64 = (1 << 43) - 1;

@@ -2,7 +2,7 @@
 
 use sendtable_schema::bits::BitWriter;
 
-use super::{BitReader, MAX_TICK, Malformed};
+use crate::replication::format::{BitReader, MAX_TICK, Malformed};
 
 /// The most bytes in a level's name.
 pub(crate) const MAX_LEVEL_NAME_BYTES: usize = 255;

@@ -1,12 +1,12 @@
 //! Lag compensation: what a client was displaying when it made the input last handed over.
 
-use super::log::{PacketStatus, SentRecord};
-use super::peer::WorldPeer;
-use super::snapshot::EntityHistory;
-use super::{Common, SnapshotStore};
 use crate::EntityId;
 use crate::replication::class::Blend;
-use crate::replication::wire::TICK_PARTS;
+use crate::replication::format::TICK_PARTS;
+use crate::replication::server::peer::WorldPeer;
+use crate::replication::server::peer::log::{PacketStatus, SentRecord};
+use crate::replication::server::snapshot::EntityHistory;
+use crate::replication::server::{Common, SnapshotStore};
 
 impl WorldPeer {
     /// The display time that the client claims, kept within the history. A client that does not

@@ -3,12 +3,13 @@
 use sendtable_schema::bits::unzigzag;
 use sendtable_schema::fewest_bits;
 
-use super::layout::{Cell, CellStyle, Sequence, SequenceContent};
 use super::model::gap_order;
-use super::{
-    Baseline, MAX_STATE_WORDS, Motion, SequenceBuilder, SequenceValue, StateLayout, push_sequence,
+use super::{Baseline, Motion};
+use crate::replication::format::{BitReader, Malformed, read_below, read_number};
+use crate::replication::state::layout::{Cell, CellStyle, Sequence, SequenceContent};
+use crate::replication::state::{
+    MAX_STATE_WORDS, SequenceBuilder, SequenceValue, StateLayout, push_sequence,
 };
-use crate::replication::wire::{BitReader, Malformed, read_below, read_number};
 
 /// Reads blocks onto the end of a vector.
 pub(crate) struct DeltaDecoder<'a, 'b> {

@@ -1,15 +1,22 @@
 //! One peer's way through a level: announced, loaded, ready, streaming, synced.
 
-use super::dependencies::{Dependencies, Dependency, Readiness};
-use super::entries::EntryAcks;
-use super::inputs::InputQueue;
-use super::log::{PacketStatus, SentLog};
-use super::outbox::{ControlOutbox, OnAck};
-use super::snapshot::SnapshotStore;
-use super::views::Views;
-use super::{Common, ServerWorldEvent};
+pub(super) mod acks;
+pub(super) mod entries;
+pub(super) mod inputs;
+pub(super) mod log;
+pub(super) mod outbox;
+mod rewind;
+
 use crate::connection::{Demand, PacketFormat};
-use crate::replication::wire::{ControlMessage, LevelStart, Pace};
+use crate::replication::format::{ControlMessage, LevelStart, Pace};
+use crate::replication::server::dependencies::{Dependencies, Dependency, Readiness};
+use crate::replication::server::peer::acks::Views;
+use crate::replication::server::peer::entries::EntryAcks;
+use crate::replication::server::peer::inputs::InputQueue;
+use crate::replication::server::peer::log::{PacketStatus, SentLog};
+use crate::replication::server::peer::outbox::{ControlOutbox, OnAck};
+use crate::replication::server::snapshot::SnapshotStore;
+use crate::replication::server::{Common, ServerWorldEvent};
 
 /// From this many due entries of a table on, compressing them beats sending them in sections.
 const TABLE_SNAPSHOT_ENTRIES: usize = 64;
@@ -18,7 +25,7 @@ const TABLE_SNAPSHOT_ENTRIES: usize = 64;
 const CROWDED_TICKS: u64 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum PeerStage {
+pub(in crate::replication) enum PeerStage {
     /// The game has not heard of the peer, and so has had no chance to hide anything from it.
     Unadmitted,
     /// The level will be announced when the tick ends.
@@ -30,7 +37,7 @@ pub(super) enum PeerStage {
     Synced,
 }
 
-pub(super) struct WorldPeer {
+pub(in crate::replication) struct WorldPeer {
     pub slot: usize,
     pub snapshots: usize,
     #[expect(dead_code)]

@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::log::SentRecord;
-use crate::replication::wire::ControlMessage;
+use crate::replication::format::ControlMessage;
+use crate::replication::server::peer::log::SentRecord;
 
 /// While this much is unacked, large entities and entries wait rather than go stale in a queue.
 const BUSY_BYTES: usize = 128 << 10;
 
 #[derive(Debug)]
-pub(super) enum OnAck {
+pub(in crate::replication) enum OnAck {
     Nothing,
     /// The peer has the level and its tables.
     Loaded,
@@ -25,7 +25,7 @@ pub(super) enum OnAck {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct ControlOutbox {
+pub(in crate::replication) struct ControlOutbox {
     waiting: VecDeque<(Arc<[u8]>, OnAck)>,
     /// With the lane's position after each, and its length.
     in_flight: VecDeque<(u64, usize, OnAck)>,

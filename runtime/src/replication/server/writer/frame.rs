@@ -3,19 +3,19 @@
 
 use sendtable_schema::{GENERATION_BITS, fewest_bits};
 
-use super::Common;
-use super::dependencies::{Dependency, Readiness};
-use super::log::SentRecord;
-use super::outbox::OnAck;
-use super::peer::WorldPeer;
-use super::run::Run;
-use super::snapshot::SnapshotStore;
 use crate::Time;
-use crate::replication::wire::{BitBuffer, ControlMessage, FrameHeader, RecordCoder, RecordKind};
+use crate::replication::format::{BitBuffer, ControlMessage, FrameHeader, RecordCoder, RecordKind};
+use crate::replication::server::Common;
+use crate::replication::server::dependencies::{Dependency, Readiness};
+use crate::replication::server::peer::WorldPeer;
+use crate::replication::server::peer::log::SentRecord;
+use crate::replication::server::peer::outbox::OnAck;
+use crate::replication::server::snapshot::SnapshotStore;
+use crate::replication::server::writer::fast_path::Run;
 
 /// The section that is being written, kept for its memory.
 #[derive(Debug, Default)]
-pub(super) struct Draft {
+pub(in crate::replication) struct Draft {
     /// The head and the entries, and in the end everything.
     front: BitBuffer,
     records: BitBuffer,
@@ -32,7 +32,7 @@ const TAIL_BITS: usize = 1 + RecordCoder::END_BITS as usize + 1;
 /// The connection offers a section less than this in every second packet at most.
 const USEFUL_SECTION_BYTES: usize = 448;
 
-pub(super) struct Section<'a> {
+pub(in crate::replication) struct Section<'a> {
     peer: &'a mut WorldPeer,
     common: &'a Common,
     snapshots: &'a mut SnapshotStore,

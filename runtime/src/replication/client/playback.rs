@@ -6,8 +6,8 @@ use super::entities::StateUpdate;
 use super::events::{ClientWorldEvent, QueuedEvent};
 use super::{ClientWorld, LevelStage};
 use crate::Time;
+use crate::replication::format::{EntryUpdate, LevelStart, Malformed, TICK_PARTS, ViewTime};
 use crate::replication::tables::Tables;
-use crate::replication::wire::{EntryUpdate, LevelStart, Malformed, TICK_PARTS, ViewTime};
 use crate::replication::{StateVersion, WorldChange};
 
 impl ClientWorld {

@@ -2,8 +2,8 @@
 
 use sendtable_schema::fewest_bits;
 
-use super::layout::{Cell, CellStyle, StateLayout};
-use crate::replication::wire::bit_length;
+use crate::replication::format::bit_length;
+use crate::replication::state::layout::{Cell, CellStyle, StateLayout};
 
 /// The states that a delta refers to.
 #[derive(Clone, Copy, Debug)]

@@ -18,7 +18,7 @@ struct TableAcks {
 
 /// By the current tables.
 #[derive(Debug)]
-pub(super) struct EntryAcks(Vec<TableAcks>);
+pub(in crate::replication) struct EntryAcks(Vec<TableAcks>);
 
 impl EntryAcks {
     pub fn new(current: &StateVersion, version: &StateVersion) -> Self {
@@ -95,7 +95,7 @@ impl EntryAcks {
 
 /// What has happened to one table in this tick.
 #[derive(Debug, Default)]
-pub(super) struct TableChanges {
+pub(in crate::replication) struct TableChanges {
     /// Only a mirror adds entries anywhere but at the end.
     pub added: WorkSet,
     pub written: WorkSet,

@@ -3,21 +3,21 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::entries::TableChanges;
+use crate::replication::format::{ControlMessage, TABLE_SNAPSHOT_BYTES, write_table_snapshot};
+use crate::replication::server::peer::entries::TableChanges;
 use crate::replication::tables::Tables;
 use crate::replication::version::StateVersion;
-use crate::replication::wire::{ControlMessage, TABLE_SNAPSHOT_BYTES, write_table_snapshot};
 
 /// One message of a copy.
 #[derive(Clone, Debug)]
-pub(super) struct TableSnapshotPart {
+pub(in crate::replication) struct TableSnapshotPart {
     pub message: Arc<[u8]>,
     pub indices: Arc<[u32]>,
 }
 
 /// The copies made since the tick ended, and for each table at most one from before.
 #[derive(Debug, Default)]
-pub(super) struct TableSnapshots(Vec<(usize, Vec<u32>, Vec<TableSnapshotPart>)>);
+pub(in crate::replication) struct TableSnapshots(Vec<(usize, Vec<u32>, Vec<TableSnapshotPart>)>);
 
 impl TableSnapshots {
     /// Keeps the largest copy of each table that has not changed, which the next joiner will need.

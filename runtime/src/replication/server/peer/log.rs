@@ -5,7 +5,7 @@ use std::ops::Range;
 
 /// A record: its slot in the low bits, and above them its state's tick or zero for a removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct SentRecord(u64);
+pub(in crate::replication) struct SentRecord(u64);
 
 impl SentRecord {
     const SLOT_BITS: u32 = 20;
@@ -27,14 +27,14 @@ impl SentRecord {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum PacketStatus {
+pub(in crate::replication) enum PacketStatus {
     InFlight,
     Acked,
     Lost,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct SentSnapshot {
+pub(in crate::replication) struct SentSnapshot {
     pub number: u64,
     pub tick: u64,
     pub status: PacketStatus,
@@ -46,7 +46,7 @@ pub(super) struct SentSnapshot {
 
 /// The connection bounds the packets in flight, and the history those that are settled.
 #[derive(Debug, Default)]
-pub(super) struct SentLog {
+pub(in crate::replication) struct SentLog {
     packets: VecDeque<SentSnapshot>,
     records: VecDeque<SentRecord>,
     /// The position of the first of `records`.

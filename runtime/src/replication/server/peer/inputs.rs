@@ -2,10 +2,11 @@
 //! faster than the server ticks. A few are left waiting on an uneven link, to keep the pace even.
 
 use crate::replication::ServerSettings;
-use crate::replication::state::{Baseline, DeltaDecoder, StateHistory, StateLayout};
-use crate::replication::wire::{
+use crate::replication::format::{Baseline, DeltaDecoder};
+use crate::replication::format::{
     BitReader, INPUT_WINDOW, MAX_TICK, Malformed, ViewTime, read_below, read_number, widen,
 };
+use crate::replication::state::{StateHistory, StateLayout};
 
 /// What a client may have saved up when its first input arrives: enough for a few lost packets.
 const FIRST_CREDIT: u32 = 4;
@@ -23,7 +24,7 @@ const BUFFER_REVIEW_SECONDS: u32 = 5;
 const MAX_INPUT_WORDS: usize = 4096;
 
 #[derive(Debug, Default)]
-pub(super) struct InputQueue {
+pub(in crate::replication) struct InputQueue {
     /// The last [`INPUT_WINDOW`] and their baseline, by number, each a sight and a state.
     received: StateHistory,
     /// The last that was handed over or dropped.

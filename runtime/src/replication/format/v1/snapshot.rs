@@ -8,7 +8,7 @@
 
 use sendtable_schema::bits::mask;
 
-use super::{
+use crate::replication::format::{
     BitBuffer, BitReader, MAX_TICK, Malformed, bit_length, read_below, read_number, widen,
 };
 

@@ -2,7 +2,7 @@
 
 use sendtable_schema::bits::{unzigzag, zigzag};
 
-use super::{BitBuffer, BitReader, Malformed, read_below, read_number};
+use crate::replication::format::{BitBuffer, BitReader, Malformed, read_below, read_number};
 
 /// Display times are whole numbers of these parts of a tick, so both ends blend alike.
 pub(crate) const TICK_PARTS: u64 = 64;

@@ -2,10 +2,10 @@
 
 use std::collections::BinaryHeap;
 
-use super::log::SentRecord;
-use super::snapshot::{EntityHistories, EntityHistory, SnapshotStore};
-use super::store::{Store, StoredEntity};
 use crate::replication::bitset::{BitSet, WorkSet};
+use crate::replication::server::peer::log::SentRecord;
+use crate::replication::server::snapshot::{EntityHistories, EntityHistory, SnapshotStore};
+use crate::replication::server::store::{Store, StoredEntity};
 
 /// The head start, in ticks of waiting, of an entity that is entering or leaving a peer's sight.
 const ARRIVAL_TICKS: u32 = 32;
@@ -15,7 +15,7 @@ const MAX_MOTION_TICKS: u64 = 128;
 
 /// One peer's hold on one slot.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct EntityAck {
+pub(in crate::replication) struct EntityAck {
     /// The tick of the newest acked state, or zero.
     pub acked: u64,
     /// When the entity last entered or left the peer's sight or possession. Whatever was sent
@@ -77,7 +77,7 @@ impl EntityAck {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Views {
+pub(in crate::replication) struct Views {
     pub views: Vec<EntityAck>,
     /// The game's own settings for this peer, and the slots where they changed in this tick.
     shown: BitSet,

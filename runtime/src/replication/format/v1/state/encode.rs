@@ -3,10 +3,11 @@
 use sendtable_schema::bits::{mask, zigzag};
 use sendtable_schema::fewest_bits;
 
-use super::layout::{Cell, CellStyle, Sequence, SequenceContent};
 use super::model::gap_order;
-use super::{Baseline, Motion, SequenceValue, StateLayout};
-use crate::replication::wire::{BitBuffer, bit_length};
+use super::{Baseline, Motion};
+use crate::replication::format::{BitBuffer, bit_length};
+use crate::replication::state::layout::{Cell, CellStyle, Sequence, SequenceContent};
+use crate::replication::state::{SequenceValue, StateLayout};
 
 /// Writes ascending positions, each as `1 1` if it follows the last directly and otherwise as
 /// `1 0` and its gap. A zero bit ends them.
