@@ -3,7 +3,7 @@
 use crate::Time;
 
 /// The replicator's token for what a message must wait for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct DependencyToken(pub u64);
 
 /// The replicator's reliable ordered lanes.

@@ -9,7 +9,7 @@ use super::reader::DemoReader;
 pub use super::reader::Totals;
 use super::{DemoError, DemoInfo};
 use crate::EntityId;
-use crate::replication::WorldChange;
+use crate::replication::{EntitySlot, WorldChange};
 
 /// One recorded change, in the demo's own version.
 #[derive(Clone, Copy, Debug)]
@@ -116,13 +116,13 @@ impl<R: Read + Seek> Inspector<R> {
                 WorldChange::Loaded => DemoEvent::Loaded,
                 WorldChange::Synced => DemoEvent::Synced,
                 WorldChange::Entry { table, index, text, data, .. } => {
-                    DemoEvent::Entry { table, index, text, data }
+                    DemoEvent::Entry { table: table.index(), index, text, data }
                 }
                 WorldChange::Message(bytes) => DemoEvent::Message(bytes),
                 WorldChange::State { id, kind, state, .. } => {
-                    let class = &world.version.classes[kind];
+                    let (class, kind) = (world.version.class(kind), kind.index());
                     class.unflatten(state, words, fields);
-                    if let Some(entity) = world.entity(id.slot()) {
+                    if let Some(entity) = world.entity(EntitySlot::of(id)) {
                         changed.clear();
                         class.layout.compare(&entity.state, state, |field| changed.push(field));
                         changed.sort_unstable();
@@ -134,9 +134,9 @@ impl<R: Read + Seek> Inspector<R> {
                 }
                 WorldChange::Removed { slot, is_hidden } => match world.entity(slot) {
                     Some(entity) if is_hidden => {
-                        DemoEvent::Hide { id: entity.id, kind: entity.kind }
+                        DemoEvent::Hide { id: entity.id, kind: entity.kind.index() }
                     }
-                    Some(entity) => DemoEvent::Despawn { id: entity.id, kind: entity.kind },
+                    Some(entity) => DemoEvent::Despawn { id: entity.id, kind: entity.kind.index() },
                     None => return,
                 },
             };

@@ -20,4 +20,4 @@ pub(crate) use frame::{FrameReader, FrameWriter};
 pub use header::{DemoInfo, DemoOrigin};
 pub use player::DemoPlayer;
 pub use recorder::Recorder;
-pub(crate) use world::{LevelStage, RecordedWorld};
+pub(crate) use world::RecordedWorld;

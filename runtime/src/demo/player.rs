@@ -134,7 +134,7 @@ impl<R: Read + Seek> DemoPlayer<R> {
         let mut fed = Ok(());
         let mut visit = |change: WorldChange<'_>, _: Cost<'_>, _: &RecordedWorld| {
             if lead == tick && fed.is_ok() && matches!(change, WorldChange::Message(_)) {
-                fed = client.feed(change);
+                fed = client.apply_change(change);
             }
         };
         // `play` meets any error again.
@@ -158,7 +158,7 @@ impl<R: Read + Seek> DemoPlayer<R> {
         messages_from: u64,
     ) -> Result<(), DemoError> {
         let last = self.info().last_tick.0;
-        let played = self.feed(client, until, messages_from);
+        let played = self.apply_change(client, until, messages_from);
         self.is_finished = played.is_err();
         if matches!(played, Ok(true)) {
             // The display goes on to the last tick, and no further.
@@ -171,7 +171,7 @@ impl<R: Read + Seek> DemoPlayer<R> {
     }
 
     /// Returns whether it got as far as `until`.
-    fn feed(
+    fn apply_change(
         &mut self,
         client: &mut ClientEndpoint,
         until: u64,
@@ -187,7 +187,7 @@ impl<R: Read + Seek> DemoPlayer<R> {
             self.reader.step(tick, &mut |change, _, _| {
                 let is_wanted = tick >= messages_from || !matches!(change, WorldChange::Message(_));
                 if is_wanted && fed.is_ok() {
-                    fed = client.feed(change);
+                    fed = client.apply_change(change);
                 }
             })?;
             self.check(fed)?;

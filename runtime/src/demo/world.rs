@@ -4,7 +4,10 @@
 use std::sync::Arc;
 
 use crate::EntityId;
-use crate::replication::{Baseline, Level, Motion, Sparse, StateVersion, Tables, WorldChange};
+use crate::replication::{
+    Baseline, EntitySlot, Level, LevelStage, Motion, Row, Sparse, StateVersion, TableId, Tables,
+    WireKind, WireTable, WorldChange,
+};
 
 /// The most memory that a world may take.
 const MAX_BYTES: usize = 512 << 20;
@@ -14,7 +17,7 @@ const MAX_GAP_TICKS: u64 = 32;
 
 pub(crate) struct RecordedEntity {
     pub id: EntityId,
-    pub kind: usize,
+    pub kind: WireKind,
     pub tick: u64,
     pub state: Vec<u64>,
     /// The state from `gap_ticks` before, unless that is zero.
@@ -30,17 +33,10 @@ impl RecordedEntity {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum LevelStage {
-    NoLevel,
-    Announced,
-    Loaded,
-    Synced,
-}
-
 pub(crate) struct RecordedWorld {
     pub version: Arc<StateVersion>,
-    pub tables: Tables,
+    /// Those of `version`, which need not be the current one.
+    tables: Tables,
     pub stage: LevelStage,
     entities: Sparse<Option<Box<RecordedEntity>>>,
     entity_bytes: usize,
@@ -56,8 +52,12 @@ impl RecordedWorld {
         Self { version, tables, stage, entities, entity_bytes: 0, table_bytes: 0, keyframes: 0 }
     }
 
-    pub fn entity(&self, slot: u32) -> Option<&RecordedEntity> {
-        self.entities.get(slot as usize)?.as_deref()
+    pub fn entity(&self, slot: EntitySlot) -> Option<&RecordedEntity> {
+        self.entities.get(slot.index())?.as_deref()
+    }
+
+    pub fn entry(&self, table: WireTable, index: u32) -> Option<&Row> {
+        self.tables.get(TableId(table.0).key(index))
     }
 
     /// What an entity's state of a later tick is coded against.
@@ -85,12 +85,12 @@ impl RecordedWorld {
             WorldChange::Loaded => self.stage = LevelStage::Loaded,
             WorldChange::Synced => self.stage = LevelStage::Synced,
             WorldChange::Entry { table, index, tick, text, data } => {
-                self.tables.put(table, index, text, data, tick);
+                self.tables.put(TableId(table.0).key(index), text, data, tick);
                 self.table_bytes = self.tables.bytes();
             }
             WorldChange::State { id, kind, tick, state } => self.put(id, kind, tick, state),
             WorldChange::Removed { slot, .. } => {
-                let entity = self.entities.get_mut(slot as usize).and_then(Option::take);
+                let entity = self.entities.get_mut(slot.index()).and_then(Option::take);
                 self.entity_bytes -= entity.map_or(0, |entity| entity.bytes());
             }
             WorldChange::Message(_) => {}
@@ -124,7 +124,7 @@ impl RecordedWorld {
         }
     }
 
-    fn put(&mut self, id: EntityId, kind: usize, tick: u64, state: &[u64]) {
+    fn put(&mut self, id: EntityId, kind: WireKind, tick: u64, state: &[u64]) {
         let place = self.entities.make(id.slot() as usize);
         self.entity_bytes -= place.as_deref().map_or(0, RecordedEntity::bytes);
         let entity = place.get_or_insert_with(|| {

@@ -37,14 +37,9 @@ pub struct DisplayedState<'a> {
 }
 
 impl<'a> DisplayedState<'a> {
-    pub(super) fn new(kind: usize, blend: Blend<&'a [u8]>) -> Self {
+    pub(super) fn new(kind: EntityKind, blend: Blend<&'a [u8]>) -> Self {
         let (to, fraction) = blend.toward.unzip();
-        Self {
-            kind: EntityKind(kind as u32),
-            from: blend.from,
-            to,
-            fraction: fraction.unwrap_or(0.0),
-        }
+        Self { kind, from: blend.from, to, fraction: fraction.unwrap_or(0.0) }
     }
 
     /// Decodes and blends it by its endpoint's `schema`, to the values that a generated type gets.

@@ -27,7 +27,7 @@ impl<'a> TableReader<'a> {
 
     /// The entry with this index.
     pub fn entry_at(self, table: TableId, index: u32) -> Option<EntryId> {
-        self.0.get(self.known(table)?, index).map(|_| self.entry(table, index))
+        self.0.get(self.known(table)?.key(index)).map(|_| self.entry(table, index))
     }
 
     /// Every entry of a table, by index.
@@ -43,18 +43,18 @@ impl<'a> TableReader<'a> {
 
     /// The handle that resolves to this index now.
     pub(super) fn entry(self, table: TableId, index: u32) -> EntryId {
-        EntryId { table, index, stamp: self.0.stamp(table.index()) }
+        EntryId { table, index, stamp: self.0.stamp(table) }
     }
 
     fn row(self, entry: EntryId) -> Option<&'a Row> {
-        self.0.resolve(self.known(entry.table)?, entry.index, entry.stamp)
+        self.known(entry.table).and_then(|_| self.0.resolve(entry))
     }
 
     fn rows(self, table: TableId) -> impl Iterator<Item = (u32, &'a Row)> {
         self.known(table).into_iter().flat_map(move |table| self.0.rows(table))
     }
 
-    fn known(self, table: TableId) -> Option<usize> {
-        Some(table.index()).filter(|&table| table < self.0.count())
+    fn known(self, table: TableId) -> Option<TableId> {
+        self.0.has(table).then_some(table)
     }
 }

@@ -7,7 +7,7 @@ use sendtable_schema::{Schema, Served, Side, TranslateError, Versions};
 use super::SendError;
 use crate::ProtocolError;
 use crate::connection::{ChannelLayout, ChannelSpec, DisplayNames, DropReason, QueueError, Route};
-use crate::replication::StateVersion;
+use crate::replication::{StateVersion, VersionIndex};
 
 /// The channels, layouts and translations of one served version.
 pub(super) struct WireVersion {
@@ -27,10 +27,10 @@ impl WireVersion {
     }
 
     /// The place in `versions` of a fingerprint that the handshake settled on.
-    pub fn position(versions: &[Self], fingerprint: u64) -> usize {
+    pub fn position(versions: &[Self], fingerprint: u64) -> VersionIndex {
         let position =
             versions.iter().position(|each| each.messages.served.fingerprint == fingerprint);
-        position.expect("a handshake settles only on what was offered")
+        VersionIndex::at(position.expect("a handshake settles only on what was offered"))
     }
 }
 

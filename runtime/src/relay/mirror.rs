@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use sendtable_schema::{Delivery, Side};
 
 use super::queue::DelayedFrame;
-use crate::demo::{FrameReader, LevelStage, RecordedWorld};
+use crate::demo::{FrameReader, RecordedWorld};
 use crate::endpoint::{PeerId, ServerEndpoint};
-use crate::replication::{EntityKind, Level, Malformed, TableId, WorldChange};
+use crate::replication::{
+    EntityKind, EntitySlot, Level, LevelStage, Malformed, TableId, WorldChange,
+};
 use crate::{Tick, Time};
 
+/// Its frames are in the current version, so their kinds and tables need no translation.
 pub(super) struct Mirror {
     reader: FrameReader,
     /// The last message of each type on a `latest` channel, by id.
@@ -50,12 +53,13 @@ impl Mirror {
         reader.read(&frame.bytes, frame.tick, &mut |change, _, before| match change {
             WorldChange::Message(message) => forward(message, before, latest, server),
             WorldChange::State { id, kind, state, .. } => {
-                let (class, kind) = (&before.version.classes[kind], EntityKind(kind as u32));
+                let (class, kind) = (before.version.class(kind), EntityKind(kind.0));
                 class.unflatten(state, words, fields);
                 // Whatever the upstream's state lacks, spectators go without; the rest still flows.
                 let _ = if server.kind(id) == Some(kind) {
-                    let last =
-                        before.entity(id.slot()).map(|entity| class.teleports.get(&entity.state));
+                    let last = before
+                        .entity(EntitySlot::of(id))
+                        .map(|entity| class.teleports.get(&entity.state));
                     if last.is_some_and(|last| last != class.teleports.get(state)) {
                         let _ = server.teleport(id);
                     }
@@ -79,7 +83,7 @@ impl Mirror {
                 _ = server.start_level(Level { number, name: name.into() })
             }
             WorldChange::Entry { table, index, text, data, .. } => {
-                _ = server.put_entry(TableId(table as u32), index, text, data)
+                _ = server.put_entry(TableId(table.0), index, text, data)
             }
             WorldChange::Loaded | WorldChange::Synced => {}
         })?;

@@ -1,38 +1,72 @@
 //! Sets of small numbers.
 
-/// A set that grows to hold its largest member.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct BitSet {
-    words: Vec<u64>,
+use std::marker::PhantomData;
+
+/// A number that a set can hold.
+pub(crate) trait SetMember: Copy + Default {
+    fn to_bit(self) -> usize;
+    fn from_bit(bit: usize) -> Self;
 }
 
-impl BitSet {
+impl SetMember for usize {
     #[inline]
-    pub fn contains(&self, index: usize) -> bool {
-        self.word(index / 64) >> (index % 64) & 1 == 1
+    fn to_bit(self) -> usize {
+        self
     }
 
-    /// Returns whether `index` is new.
     #[inline]
-    pub fn insert(&mut self, index: usize) -> bool {
-        let (word, bit) = (self.word_mut(index / 64), 1 << (index % 64));
+    fn from_bit(bit: usize) -> Self {
+        bit
+    }
+}
+
+/// An entry's index in its table.
+impl SetMember for u32 {
+    #[inline]
+    fn to_bit(self) -> usize {
+        self as usize
+    }
+
+    #[inline]
+    fn from_bit(bit: usize) -> Self {
+        bit as u32
+    }
+}
+
+/// A set that grows to hold its largest member.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BitSet<T> {
+    words: Vec<u64>,
+    member: PhantomData<T>,
+}
+
+impl<T: SetMember> BitSet<T> {
+    #[inline]
+    pub fn contains(&self, member: T) -> bool {
+        self.word(member.to_bit() / 64) >> (member.to_bit() % 64) & 1 == 1
+    }
+
+    /// Returns whether `member` is new.
+    #[inline]
+    pub fn insert(&mut self, member: T) -> bool {
+        let (word, bit) = (self.word_mut(member.to_bit() / 64), 1 << (member.to_bit() % 64));
         let new = *word & bit == 0;
         *word |= bit;
         new
     }
 
-    /// Returns whether `index` was there.
+    /// Returns whether `member` was there.
     #[inline]
-    pub fn remove(&mut self, index: usize) -> bool {
-        let Some(word) = self.words.get_mut(index / 64) else { return false };
-        let bit = 1 << (index % 64);
+    pub fn remove(&mut self, member: T) -> bool {
+        let Some(word) = self.words.get_mut(member.to_bit() / 64) else { return false };
+        let bit = 1 << (member.to_bit() % 64);
         let present = *word & bit != 0;
         *word &= !bit;
         present
     }
 
-    pub fn set(&mut self, index: usize, member: bool) {
-        _ = if member { self.insert(index) } else { self.remove(index) };
+    pub fn set(&mut self, member: T, is_present: bool) {
+        _ = if is_present { self.insert(member) } else { self.remove(member) };
     }
 
     pub fn clear(&mut self) {
@@ -52,10 +86,12 @@ impl BitSet {
         }
         &mut self.words[index]
     }
+}
 
+impl BitSet<usize> {
     /// The least member that is at least `from`.
     #[inline]
-    pub fn next(&self, from: usize) -> Option<usize> {
+    fn next(&self, from: usize) -> Option<usize> {
         let rest = self.words.get(from / 64)? >> (from % 64);
         if rest != 0 {
             return Some(from + rest.trailing_zeros() as usize);
@@ -64,21 +100,21 @@ impl BitSet {
         Some(index * 64 + self.words[index].trailing_zeros() as usize)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = usize> {
+    fn iter(&self) -> impl Iterator<Item = usize> {
         std::iter::successors(self.next(0), |&last| self.next(last + 1))
     }
 }
 
 /// A [`BitSet`] that knows its size, and whose work depends on its members and not on their range.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct WorkSet {
-    members: BitSet,
+pub(crate) struct WorkSet<T> {
+    members: BitSet<T>,
     /// Which words of `members` are not zero.
-    occupied: BitSet,
+    occupied: BitSet<usize>,
     len: usize,
 }
 
-impl WorkSet {
+impl<T: SetMember> WorkSet<T> {
     #[inline]
     pub fn len(&self) -> usize {
         self.len
@@ -90,22 +126,22 @@ impl WorkSet {
     }
 
     #[inline]
-    pub fn contains(&self, index: usize) -> bool {
-        self.members.contains(index)
+    pub fn contains(&self, member: T) -> bool {
+        self.members.contains(member)
     }
 
     #[inline]
-    pub fn insert(&mut self, index: usize) {
-        self.len += usize::from(self.members.insert(index));
-        self.occupied.insert(index / 64);
+    pub fn insert(&mut self, member: T) {
+        self.len += usize::from(self.members.insert(member));
+        self.occupied.insert(member.to_bit() / 64);
     }
 
     #[inline]
-    pub fn remove(&mut self, index: usize) {
-        if self.members.remove(index) {
+    pub fn remove(&mut self, member: T) {
+        if self.members.remove(member) {
             self.len -= 1;
-            if self.members.word(index / 64) == 0 {
-                self.occupied.remove(index / 64);
+            if self.members.word(member.to_bit() / 64) == 0 {
+                self.occupied.remove(member.to_bit() / 64);
             }
         }
     }
@@ -145,19 +181,25 @@ impl WorkSet {
         }
     }
 
-    /// The least member that is at least `from`.
     #[inline]
-    pub fn next(&self, from: usize) -> Option<usize> {
-        let rest = self.members.word(from / 64) >> (from % 64);
-        if rest != 0 {
-            return Some(from + rest.trailing_zeros() as usize);
-        }
-        let index = self.occupied.next(from / 64 + 1)?;
-        Some(index * 64 + self.members.word(index).trailing_zeros() as usize)
+    pub fn first(&self) -> Option<T> {
+        self.next(T::from_bit(0))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.next(0), |&last| self.next(last + 1))
+    /// The least member that is at least `from`.
+    #[inline]
+    pub fn next(&self, from: T) -> Option<T> {
+        let from = from.to_bit();
+        let rest = self.members.word(from / 64) >> (from % 64);
+        if rest != 0 {
+            return Some(T::from_bit(from + rest.trailing_zeros() as usize));
+        }
+        let index = self.occupied.next(from / 64 + 1)?;
+        Some(T::from_bit(index * 64 + self.members.word(index).trailing_zeros() as usize))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = T> {
+        std::iter::successors(self.first(), |&last| self.next(T::from_bit(last.to_bit() + 1)))
     }
 }
 

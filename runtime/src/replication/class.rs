@@ -2,8 +2,8 @@
 
 use sendtable_schema::{Field, dynamic};
 
-use super::format::TICK_PARTS;
 use super::state::{Cell, Selection, StateHistory, StateLayout};
+use super::view_time::TICK_PARTS;
 
 /// After this many ticks without a change, an entity is at rest rather than moving slowly.
 pub(crate) const REST_TICKS: u64 = 8;
@@ -11,7 +11,7 @@ pub(crate) const REST_TICKS: u64 = 8;
 /// The most ticks over which two states are blended.
 const MAX_BLEND_TICKS: u64 = 16;
 
-/// Whose copy of an entity a state is.
+/// Who a state is meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Viewer {
     /// Its private fields are zero.
@@ -38,7 +38,7 @@ pub(crate) struct EntityClass {
 impl EntityClass {
     /// `None` if the entity is too large.
     pub fn new(fields: &[Field]) -> Option<Self> {
-        // The mark that changes most goes first, where its position costs least.
+        // The flag that changes most goes first, where its position costs least.
         let mut layout = StateLayout::default();
         let rested = layout.add_flag_cell(1);
         let mut layout = layout.with_fields(fields)?;
@@ -59,7 +59,7 @@ impl EntityClass {
         }
     }
 
-    /// Replaces `out` with the copy of `state` for `viewer`.
+    /// Replaces `out` with `state` as `viewer` gets it.
     ///
     /// Withheld fields travel as zeros, because defaults are outside the fingerprint.
     pub fn viewer_state(&self, viewer: Viewer, state: &[u64], out: &mut Vec<u64>) {
@@ -72,8 +72,8 @@ impl EntityClass {
         self.viewer.set(out, viewer as u64);
     }
 
-    /// Gives `state` the marks of `copy`, which is the same entity in the shape of another version.
-    /// Its fields already hold stand-ins, so it counts as withholding nothing.
+    /// Gives `state` the flags of `source`, which is the same entity in another version's `class`.
+    /// Its fields already hold defaults, so it counts as withholding nothing.
     pub fn copy_flags(&self, class: &Self, source: &[u64], state: &mut [u64]) {
         let is_owned = class.viewer(source) == Viewer::Owner;
         self.viewer.set(state, if is_owned { Viewer::Owner } else { Viewer::Recorder } as u64);
@@ -81,7 +81,7 @@ impl EntityClass {
         self.rested.set(state, class.rested.get(source));
     }
 
-    /// Replaces `out` with the encoded fields of a copy, with stand-ins for what it withholds.
+    /// Replaces `out` with the encoded fields of a viewer's state, with defaults for what it withholds.
     pub fn unflatten(&self, state: &[u64], scratch: &mut Vec<u64>, out: &mut Vec<u8>) {
         match &self.private {
             Some(private) if self.viewer(state) == Viewer::Other => {

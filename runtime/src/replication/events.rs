@@ -25,7 +25,7 @@ use crate::{Entity, EntityId, Entry, Field, Id, Table, Tick};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EntityEvent {
     pub(crate) id: EntityId,
-    pub(crate) kind: usize,
+    pub(crate) kind: EntityKind,
     pub(crate) tick: Tick,
     pub(crate) change: RawChange,
 }
@@ -60,7 +60,7 @@ impl EntityEvent {
 
     /// What happened, if the entity is an `E`.
     pub fn of<E: Entity>(&self) -> Option<EntityChange<E>> {
-        let id = (self.kind == E::KIND as usize).then_some(Id::new(self.id))?;
+        let id = (self.kind.index() == E::KIND as usize).then_some(Id::new(self.id))?;
         let decode = |state| decode_fields::<E::Protocol, E>(state).ok();
         Some(match &self.change {
             RawChange::Spawned(state) => EntityChange::Spawned { id, state: decode(state)? },
@@ -76,7 +76,7 @@ impl EntityEvent {
 
     #[doc(hidden)]
     pub fn kind(&self) -> EntityKind {
-        EntityKind(self.kind as u32)
+        self.kind
     }
 
     #[doc(hidden)]
@@ -198,7 +198,7 @@ impl<E> fmt::Debug for ChangedFields<E> {
 /// An entry of some table is new, or has new data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TableEvent {
-    pub(crate) table: usize,
+    pub(crate) table: TableId,
     pub(crate) index: u32,
     pub(crate) stamp: u8,
 }
@@ -206,11 +206,11 @@ pub struct TableEvent {
 impl TableEvent {
     #[doc(hidden)]
     pub fn entry(&self) -> EntryId {
-        EntryId { table: TableId(self.table as u32), index: self.index, stamp: self.stamp }
+        EntryId { table: self.table, index: self.index, stamp: self.stamp }
     }
 
     /// The entry, if it is one of table `T`.
     pub fn of<T: Table>(&self) -> Option<Entry<T>> {
-        (self.table == T::INDEX as usize).then_some(Entry::new(self.index, self.stamp))
+        (self.table.index() == T::INDEX as usize).then_some(Entry::new(self.index, self.stamp))
     }
 }

@@ -1,27 +1,118 @@
-//! The numbers that name kinds, tables and entries, each with a type of its own.
+//! The numbers that name kinds, tables, entries, slots and versions, each with a type of its own.
 
-/// A kind of entity: its position among the entities of the current version's schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct EntityKind(pub u32);
+use super::bitset::SetMember;
+use crate::EntityId;
+
+/// Declares a position in a list.
+macro_rules! position {
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident;) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        $visibility struct $name(pub u32);
+
+        impl $name {
+            /// The position, for indexing.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+
+            #[inline]
+            pub(crate) fn at(index: usize) -> Self {
+                Self(index as u32)
+            }
+        }
+    };
+}
+
+position! {
+    /// A kind of entity: its position among the entities of the current version's schema.
+    pub struct EntityKind;
+}
+
+position! {
+    /// A string table: its position among the tables of the current version's schema.
+    pub struct TableId;
+}
+
+position! {
+    /// A kind of entity in the version that a connection or a demo speaks.
+    pub(crate) struct WireKind;
+}
+
+position! {
+    /// A string table in the version that a connection or a demo speaks.
+    pub(crate) struct WireTable;
+}
+
+position! {
+    /// An entity's place in a world: its id without the generation.
+    pub(crate) struct EntitySlot;
+}
+
+position! {
+    /// A peer's place in a server: its id without the generation.
+    pub(crate) struct PeerSlot;
+}
+
+position! {
+    /// A served version: its position in `Versions::served`, where the current one is first.
+    pub(crate) struct VersionIndex;
+}
 
 impl EntityKind {
-    /// The position, for indexing.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
+    /// Its number on the wire in the current version, which translates nothing.
+    pub(crate) fn untranslated(self) -> WireKind {
+        WireKind(self.0)
     }
 }
 
-/// A string table: its position among the tables of the current version's schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TableId(pub u32);
-
 impl TableId {
-    /// The position, for indexing.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
+    /// Its number on the wire in the current version, which translates nothing.
+    pub(crate) fn untranslated(self) -> WireTable {
+        WireTable(self.0)
     }
+
+    #[inline]
+    pub(crate) fn key(self, index: u32) -> EntryKey {
+        EntryKey { table: self, index }
+    }
+}
+
+impl EntitySlot {
+    #[inline]
+    pub fn of(id: EntityId) -> Self {
+        Self(id.slot())
+    }
+
+    #[inline]
+    pub fn id(self, generation: u16) -> EntityId {
+        EntityId::new(self.0, generation)
+    }
+
+    #[inline]
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+impl SetMember for EntitySlot {
+    #[inline]
+    fn to_bit(self) -> usize {
+        self.index()
+    }
+
+    #[inline]
+    fn from_bit(bit: usize) -> Self {
+        Self::at(bit)
+    }
+}
+
+/// The place of an entry in the current version's tables, in whichever level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct EntryKey {
+    pub table: TableId,
+    pub index: u32,
 }
 
 /// An [`Entry`](crate::Entry) whose table is a value rather than a type.

@@ -1,7 +1,7 @@
 //! Replicated state: string tables, entities, levels, the client's clock and inputs.
 //!
-//! [`ServerWorld`] and [`ClientWorld`] are driven by a schema and ride in a connection's packets.
-//! docs/wire/state.md has the formats.
+//! [`ServerWorld`] and [`ClientWorld`] are driven by a schema and share a connection's packets.
+//! docs/architecture.md says how the parts fit, and docs/wire/state.md has the formats.
 
 mod bitset;
 mod class;
@@ -11,6 +11,7 @@ mod error;
 mod events;
 mod format;
 mod ids;
+mod malformed;
 mod no_replication;
 mod observer;
 mod server;
@@ -24,17 +25,17 @@ mod version;
 mod view_time;
 
 pub(crate) use class::{Blend, REST_TICKS, Viewer};
-pub(crate) use client::{ClientWorld, ClientWorldEvent};
+pub(crate) use client::{ClientWorld, ClientWorldEvent, LevelStage};
 pub(crate) use config::{ClientSettings, DEFAULT_TICK_RATE, ServerSettings};
 pub use error::{EntityError, InputError, LevelError, TableError};
 pub use events::{ChangedFields, EntityChange, EntityEvent, FieldSet, RawChange, TableEvent};
-pub(crate) use format::{Baseline, DeltaDecoder, Motion};
 pub(crate) use format::{
-    BitBuffer, BitReader, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, Malformed,
-    TABLE_SNAPSHOT_BYTES, read_below, read_bytes, read_number, read_table_snapshot,
-    write_table_snapshot,
+    Baseline, BitBuffer, BitReader, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, Motion,
+    TABLE_SNAPSHOT_BYTES, read_below, read_bytes, read_number, v1,
 };
 pub use ids::{EntityKind, EntryId, TableId};
+pub(crate) use ids::{EntitySlot, EntryKey, PeerSlot, VersionIndex, WireKind, WireTable};
+pub(crate) use malformed::Malformed;
 pub(crate) use no_replication::NoReplication;
 pub(crate) use observer::{Observer, Observers, WorldChange};
 pub(crate) use server::{ServerWorld, ServerWorldEvent};

@@ -1,4 +1,4 @@
-//! The replicator of a connection that the game is done with, while it finishes its goodbyes.
+//! The replicator of a connection that the game is done with, while it closes.
 
 use crate::Time;
 use crate::connection::{

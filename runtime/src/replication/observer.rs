@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use super::Tables;
+use super::{EntitySlot, EntryKey, Tables, WireKind, WireTable};
 use crate::EntityId;
 
 /// One step from a world to the next. Kinds, tables and bytes are all of one version.
@@ -13,27 +13,27 @@ pub(crate) enum WorldChange<'a> {
         number: u64,
         name: &'a str,
     },
-    /// The level's first copy of the tables is complete.
+    /// The level's first snapshot of every table is complete.
     Loaded,
-    /// So is its first copy of the entities.
+    /// So is its first snapshot of the entities.
     Synced,
     Entry {
-        table: usize,
+        table: WireTable,
         index: u32,
         tick: u64,
         text: &'a str,
         data: &'a [u8],
     },
-    /// An entity as of `tick`, in its shape's layout.
+    /// An entity as of `tick`, in its class's layout.
     State {
         id: EntityId,
-        kind: usize,
+        kind: WireKind,
         tick: u64,
         state: &'a [u64],
     },
     /// A slot is empty now. A hidden entity lives on out of sight.
     Removed {
-        slot: u32,
+        slot: EntitySlot,
         is_hidden: bool,
     },
     /// An encoded message from the server.
@@ -42,17 +42,17 @@ pub(crate) enum WorldChange<'a> {
 
 impl Tables {
     /// The change that makes an entry what it is.
-    pub fn change(&self, table: usize, index: u32) -> Option<WorldChange<'_>> {
-        let row = self.get(table, index)?;
+    pub fn change(&self, key: EntryKey) -> Option<WorldChange<'_>> {
+        let (row, table, index) = (self.get(key)?, key.table.untranslated(), key.index);
         Some(WorldChange::Entry { table, index, tick: row.tick, text: &row.text, data: &row.data })
     }
 
     /// Tells the level and every entry.
     pub fn describe(&self, notify: &mut dyn FnMut(WorldChange<'_>)) {
         notify(WorldChange::Level { number: self.level().number, name: &self.level().name });
-        for table in 0..self.count() {
+        for table in self.ids() {
             self.rows(table)
-                .filter_map(|(index, _)| self.change(table, index))
+                .filter_map(|(index, _)| self.change(table.key(index)))
                 .for_each(&mut *notify);
         }
     }
@@ -70,7 +70,7 @@ pub(crate) trait Observer: Send {
     fn end(&mut self);
 }
 
-/// The sinks of one world. A sink that its owner has dropped is skipped.
+/// The observers of one world. One that its owner has dropped is skipped.
 #[derive(Default)]
 pub(crate) struct Observers(Vec<Weak<Mutex<dyn Observer>>>);
 
@@ -85,7 +85,7 @@ impl Observers {
         self.0.is_empty()
     }
 
-    /// Takes over all of `other`'s sinks.
+    /// Takes over all of `other`'s observers.
     pub fn append(&mut self, other: &mut Self) {
         self.0.append(&mut other.0);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sendtable_schema::Schema;
 
 use super::format::EntryUpdate;
-use super::{Level, Sparse};
+use super::{EntryId, EntryKey, Level, Sparse, TableId};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
@@ -43,7 +43,7 @@ impl Rows {
     }
 }
 
-/// All of the current tables, and the level that their handles belong to.
+/// All of the current version's tables, and the level that their handles belong to.
 #[derive(Debug)]
 pub(crate) struct Tables {
     schema: Arc<Schema>,
@@ -59,8 +59,17 @@ impl Tables {
         Self { schema, tables, level: Level { number: 0, name: String::new() }, bytes: 0 }
     }
 
-    pub fn count(&self) -> usize {
-        self.tables.len()
+    pub fn ids(&self) -> impl Iterator<Item = TableId> + use<> {
+        (0..self.tables.len()).map(TableId::at)
+    }
+
+    pub fn has(&self, table: TableId) -> bool {
+        table.index() < self.tables.len()
+    }
+
+    /// Whether a table outlives its level.
+    pub fn is_kept(&self, table: TableId) -> bool {
+        self.schema.tables[table.index()].keep
     }
 
     pub fn level(&self) -> &Level {
@@ -76,31 +85,38 @@ impl Tables {
     }
 
     /// The stamp of the handles that resolve in `table` now.
-    pub fn stamp(&self, table: usize) -> u8 {
-        if self.schema.tables[table].keep { 1 } else { 1 + (self.level.number % 255) as u8 }
+    pub fn stamp(&self, table: TableId) -> u8 {
+        if self.is_kept(table) { 1 } else { 1 + (self.level.number % 255) as u8 }
     }
 
-    pub fn get(&self, table: usize, index: u32) -> Option<&Row> {
-        self.tables[table].by_index.get(index as usize)?.as_ref()
+    pub fn get(&self, key: EntryKey) -> Option<&Row> {
+        self.tables[key.table.index()].by_index.get(key.index as usize)?.as_ref()
     }
 
     /// The row that a handle names.
-    pub fn resolve(&self, table: usize, index: u32, stamp: u8) -> Option<&Row> {
-        self.get(table, index).filter(|_| stamp == self.stamp(table))
+    pub fn resolve(&self, entry: EntryId) -> Option<&Row> {
+        self.get(entry.table.key(entry.index)).filter(|_| entry.stamp == self.stamp(entry.table))
     }
 
-    pub fn find(&self, table: usize, text: &str) -> Option<u32> {
-        self.tables[table].by_text.get(text).copied()
+    /// The entry that a handle in encoded fields names.
+    pub fn resolve_by_name(&self, table: &str, index: u32, stamp: u8) -> Option<EntryKey> {
+        let position = self.schema.tables.binary_search_by(|each| each.name.as_str().cmp(table));
+        let table = TableId::at(position.ok()?);
+        self.resolve(EntryId { table, index, stamp }).map(|_| table.key(index))
     }
 
-    pub fn rows(&self, table: usize) -> impl Iterator<Item = (u32, &Row)> {
-        let places = self.tables[table].by_index.iter();
+    pub fn find(&self, table: TableId, text: &str) -> Option<u32> {
+        self.tables[table.index()].by_text.get(text).copied()
+    }
+
+    pub fn rows(&self, table: TableId) -> impl Iterator<Item = (u32, &Row)> {
+        let places = self.tables[table.index()].by_index.iter();
         places.filter_map(|(index, row)| Some((index as u32, row.as_ref()?)))
     }
 
     /// The index after the last entry.
-    pub fn end(&self, table: usize) -> u32 {
-        self.tables[table].by_index.end() as u32
+    pub fn end(&self, table: TableId) -> u32 {
+        self.tables[table.index()].by_index.end() as u32
     }
 
     pub fn bytes(&self) -> usize {
@@ -108,8 +124,9 @@ impl Tables {
     }
 
     /// Adds an entry or replaces its data. An entry's text never changes.
-    pub fn put(&mut self, table: usize, index: u32, text: &str, data: &[u8], tick: u64) {
-        let rows = &mut self.tables[table];
+    pub fn put(&mut self, key: EntryKey, text: &str, data: &[u8], tick: u64) {
+        let EntryKey { table, index } = key;
+        let rows = &mut self.tables[table.index()];
         self.bytes -= rows.bytes();
         let place = rows.by_index.make(index as usize);
         rows.row_bytes -= place.as_ref().map_or(0, Row::bytes);

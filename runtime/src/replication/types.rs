@@ -27,7 +27,7 @@ pub struct PeerInput<I> {
     pub display_time: f64,
 }
 
-/// The clock's verdict on one frame of a client.
+/// What a client displays in one frame, and how many inputs it sends.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Frame {

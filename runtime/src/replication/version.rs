@@ -1,17 +1,17 @@
-//! One version's layouts, and the way between its states and the current encoded fields.
+//! One version's layouts, and the translation between its states and the current version's
+//! encoded fields.
 
 use std::cell::Cell;
 use std::sync::Arc;
 
-use sendtable_schema::{Audience, Field, Kind, Schema, Served, Translation, Type};
+use sendtable_schema::limits::TOTAL_LAYOUT_PARTS;
+use sendtable_schema::{Audience, Field, Kind, Schema, Served, Translation};
 
 use super::class::{Blend, EntityClass, Viewer};
 use super::format::EntryUpdate;
 use super::state::StateLayout;
+use super::{EntityKind, TableId, WireKind, WireTable};
 use crate::ProtocolError;
-
-/// The most parts in all kinds of entity together, since a demo brings its own schema.
-const MAX_PARTS: usize = 1 << 22;
 
 /// Buffers for conversions, kept so that they do not allocate.
 #[derive(Debug, Default)]
@@ -45,7 +45,7 @@ pub(crate) struct StateVersion {
     pub schema: Arc<Schema>,
     /// `None` in the current version.
     pub translation: Option<Arc<Translation>>,
-    /// By this version's kinds.
+    /// By [`WireKind`].
     pub classes: Vec<EntityClass>,
     pub input: Option<StateLayout>,
     /// Whether this version has any use for state or a clock. If not, it sends nothing unasked.
@@ -59,7 +59,7 @@ impl StateVersion {
         let classes = schema.entities.iter().map(|entity| {
             let class =
                 EntityClass::new(&entity.fields).inspect(|class| parts += class.layout.parts());
-            class.filter(|_| parts <= MAX_PARTS).ok_or_else(|| too_large(&entity.name))
+            class.filter(|_| parts <= TOTAL_LAYOUT_PARTS).ok_or_else(|| too_large(&entity.name))
         });
         let input = schema
             .input
@@ -78,70 +78,87 @@ impl StateVersion {
         })
     }
 
-    /// This version's number for one of the current kinds.
-    pub fn wire_kind(&self, kind: usize) -> Option<usize> {
-        self.translation.as_ref().map_or(Some(kind), |both| both.down.entity_kind(kind))
+    #[inline]
+    pub fn class(&self, kind: WireKind) -> &EntityClass {
+        &self.classes[kind.index()]
     }
 
-    pub fn current_kind(&self, wire_kind: usize) -> Option<usize> {
-        self.translation.as_ref().map_or(Some(wire_kind), |both| both.up.entity_kind(wire_kind))
+    /// `None` if this version lacks the kind.
+    #[inline]
+    pub fn wire_kind(&self, kind: EntityKind) -> Option<WireKind> {
+        let Some(translation) = &self.translation else { return Some(kind.untranslated()) };
+        translation.down.entity_kind(kind.index()).map(WireKind::at)
     }
 
-    pub fn wire_table(&self, table: usize) -> Option<usize> {
-        self.translation.as_ref().map_or(Some(table), |both| both.down.table(table))
+    /// `None` if the current version lacks the kind.
+    #[inline]
+    pub fn current_kind(&self, kind: WireKind) -> Option<EntityKind> {
+        let Some(translation) = &self.translation else { return Some(EntityKind(kind.0)) };
+        translation.up.entity_kind(kind.index()).map(EntityKind::at)
     }
 
-    pub fn current_table(&self, wire_table: usize) -> Option<usize> {
-        self.translation.as_ref().map_or(Some(wire_table), |both| both.up.table(wire_table))
+    pub fn wire_table(&self, table: TableId) -> Option<WireTable> {
+        let Some(translation) = &self.translation else { return Some(table.untranslated()) };
+        translation.down.table(table.index()).map(WireTable::at)
     }
 
-    /// Replaces `out` with this version's copy for `viewer` of a state of the current `kind`.
+    pub fn current_table(&self, table: WireTable) -> Option<TableId> {
+        let Some(translation) = &self.translation else { return Some(TableId(table.0)) };
+        translation.up.table(table.index()).map(TableId::at)
+    }
+
+    /// Replaces `out` with what `viewer` gets in this version for a state of the `current` one.
     pub fn downgrade_entity(
         &self,
-        (kind, class): (usize, &EntityClass),
+        current: &Self,
+        kind: EntityKind,
         state: &[u64],
         viewer: Viewer,
         scratch: &mut Scratch,
         out: &mut Vec<u64>,
     ) -> Option<()> {
+        let class = current.class(kind.untranslated());
         let Some(translation) = &self.translation else {
             class.viewer_state(viewer, state, out);
             return Some(());
         };
-        let own = &self.classes[self.wire_kind(kind)?];
+        let own = self.class(self.wire_kind(kind)?);
         class.layout.unflatten(state, &mut scratch.bytes);
         scratch.translated.clear();
         translation
             .down
-            .entity(kind, audience(viewer), &scratch.bytes, &mut scratch.translated)
+            .entity(kind.index(), audience(viewer), &scratch.bytes, &mut scratch.translated)
             .ok()?;
         own.layout.flatten(&scratch.translated, &mut scratch.words).ok()?;
         own.viewer_state(viewer, &scratch.words, out);
         Some(())
     }
 
-    /// Replaces `out` with the current encoded fields for a copy in this version.
+    /// Replaces `out` with the current encoded fields for a state in this version.
     pub fn upgrade_entity(
         &self,
-        wire_kind: usize,
+        wire_kind: WireKind,
         state: &[u64],
         scratch: &mut Scratch,
         out: &mut Vec<u8>,
     ) -> Option<()> {
-        let class = &self.classes[wire_kind];
+        let class = self.class(wire_kind);
         let Some(translation) = &self.translation else {
             class.unflatten(state, &mut scratch.words, out);
             return Some(());
         };
         class.unflatten(state, &mut scratch.words, &mut scratch.bytes);
         out.clear();
-        translation.up.entity(wire_kind, audience(class.viewer(state)), &scratch.bytes, out).ok()
+        translation
+            .up
+            .entity(wire_kind.index(), audience(class.viewer(state)), &scratch.bytes, out)
+            .ok()
     }
 
     /// [`Self::upgrade_entity`] for both ends of a blend.
     pub fn upgrade_blend<'a>(
         &self,
-        wire_kind: usize,
+        wire_kind: WireKind,
         blend: Blend<&[u64]>,
         ReadBuffers { scratch, bytes: [from, to] }: &'a mut ReadBuffers,
     ) -> Option<Blend<&'a [u8]>> {
@@ -182,18 +199,18 @@ impl StateVersion {
         translation.up.input(&scratch.bytes, out).ok()
     }
 
-    /// An entry of the current `table` in this version.
-    pub fn downgrade_entry(&self, table: usize, entry: EntryUpdate) -> Option<EntryUpdate> {
+    /// Translates an entry from the current version to this one.
+    pub fn downgrade_entry(&self, table: TableId, entry: EntryUpdate) -> Option<EntryUpdate> {
         match &self.translation {
-            Some(translation) => translate_entry(&translation.down, table, entry),
+            Some(translation) => translate_entry(&translation.down, table.index(), entry),
             None => Some(entry),
         }
     }
 
-    /// An entry of this version's table in the current.
-    pub fn upgrade_entry(&self, wire_table: usize, entry: EntryUpdate) -> Option<EntryUpdate> {
+    /// Translates an entry from this version to the current one.
+    pub fn upgrade_entry(&self, wire_table: WireTable, entry: EntryUpdate) -> Option<EntryUpdate> {
         match &self.translation {
-            Some(translation) => translate_entry(&translation.up, wire_table, entry),
+            Some(translation) => translate_entry(&translation.up, wire_table.index(), entry),
             None => Some(entry),
         }
     }
@@ -221,16 +238,5 @@ fn audience(viewer: Viewer) -> Audience {
 }
 
 fn has_tick(fields: &[Field]) -> bool {
-    fn within(ty: &Type) -> bool {
-        match &ty.kind {
-            Kind::Tick => true,
-            Kind::Struct(record) => has_tick(&record.fields),
-            Kind::Enum(choice) => choice.variants.iter().any(|each| has_tick(&each.record.fields)),
-            Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) => {
-                within(item)
-            }
-            _ => false,
-        }
-    }
-    fields.iter().any(|field| within(&field.ty))
+    fields.iter().any(|field| field.ty.any(|ty| matches!(ty.kind, Kind::Tick)))
 }

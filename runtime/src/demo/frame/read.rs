@@ -5,11 +5,11 @@ use std::sync::Arc;
 use sendtable_schema::GENERATION_BITS;
 
 use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
-use crate::EntityId;
-use crate::demo::world::{LevelStage, RecordedWorld};
+use crate::demo::world::RecordedWorld;
+use crate::replication::v1::{StateReader, read_table_snapshot};
 use crate::replication::{
-    BitReader, DeltaDecoder, EntryUpdate, MAX_LEVEL_NAME_BYTES, Malformed, StateVersion,
-    WorldChange, read_below, read_bytes, read_number, read_table_snapshot,
+    BitReader, EntitySlot, EntryUpdate, LevelStage, MAX_LEVEL_NAME_BYTES, Malformed, StateVersion,
+    WireKind, WireTable, WorldChange, read_below, read_bytes, read_number,
 };
 
 /// What one change took in its frame. The first entry of a compressed run pays for all of it.
@@ -106,7 +106,7 @@ impl FrameReader {
             (Operation::Delta, Some(entity)) if entity.tick < tick => (entity.id, entity.kind),
             (Operation::Spawn, None) => {
                 let kind = read_below(&mut frame.reader, POSITION_ORDER, classes.len())?;
-                (EntityId::new(slot, frame.reader.read(GENERATION_BITS)? as u16), kind)
+                (slot.id(frame.reader.read(GENERATION_BITS)? as u16), WireKind::at(kind))
             }
             _ => return Err(Malformed("a state does not follow from what its slot holds")),
         };
@@ -115,17 +115,11 @@ impl FrameReader {
         }
         self.words.clear();
         self.field_bits.clear();
-        self.field_bits.resize(schema.entities[kind].fields.len(), 0);
-        let mut decoder =
-            DeltaDecoder { reader: &mut frame.reader, field_bits: &mut self.field_bits };
-        match entity {
-            Some(entity) => decoder.delta(
-                &classes[kind].layout,
-                self.world.baseline(entity, tick),
-                &mut self.words,
-            )?,
-            None => decoder.whole(&classes[kind].layout, &mut self.words)?,
-        }
+        self.field_bits.resize(schema.entities[kind.index()].fields.len(), 0);
+        let baseline = entity.map(|entity| self.world.baseline(entity, tick));
+        let mut reader =
+            StateReader { reader: &mut frame.reader, field_bits: &mut self.field_bits };
+        reader.read(&classes[kind.index()].layout, baseline, &mut self.words)?;
         let change = WorldChange::State { id, kind, tick, state: &self.words };
         frame.apply(change, &self.field_bits, &mut self.world)
     }
@@ -135,7 +129,7 @@ impl FrameReader {
         let index = read_below(&mut frame.reader, INDEX_ORDER, u32::MAX as usize)? as u32;
         let mut entry =
             EntryUpdate { index, tick: frame.earlier_tick()?, ..EntryUpdate::default() };
-        entry.text = Some(match self.world.tables.get(table, index) {
+        entry.text = Some(match self.world.entry(table, index) {
             Some(row) => row.text.to_string(),
             None => frame.text(usize::MAX)?,
         });
@@ -169,12 +163,12 @@ impl FrameCursor<'_, '_> {
 
     fn apply_entry(
         &mut self,
-        table: usize,
+        table: WireTable,
         entry: &EntryUpdate,
         world: &mut RecordedWorld,
     ) -> Result<(), Malformed> {
         let (limits, text) =
-            (&world.version.schema.tables[table], entry.text.as_deref().unwrap_or(""));
+            (&world.version.schema.tables[table.index()], entry.text.as_deref().unwrap_or(""));
         let &EntryUpdate { index, tick, ref data, .. } = entry;
         let is_too_long = text.len() > limits.max_len as usize
             || data.len() > sendtable_schema::limits::ENTRY_BYTES as usize;
@@ -184,17 +178,22 @@ impl FrameCursor<'_, '_> {
         self.apply(WorldChange::Entry { table, index, tick, text, data }, &[], world)
     }
 
-    fn slot(&mut self, world: &RecordedWorld) -> Result<u32, Malformed> {
+    fn slot(&mut self, world: &RecordedWorld) -> Result<EntitySlot, Malformed> {
         let schema = &world.version.schema;
         let count = 1 << schema.slot_bits();
         let gap = read_below(&mut self.reader, SLOT_ORDER, count as usize)? as u32;
         let slot = (self.next_slot + gap) % count;
         self.next_slot = slot + 1;
-        if slot < schema.max_entities { Ok(slot) } else { Err(Malformed("a slot is out of range")) }
+        if slot < schema.max_entities {
+            Ok(EntitySlot(slot))
+        } else {
+            Err(Malformed("a slot is out of range"))
+        }
     }
 
-    fn table(&mut self, world: &RecordedWorld) -> Result<usize, Malformed> {
+    fn table(&mut self, world: &RecordedWorld) -> Result<WireTable, Malformed> {
         read_below(&mut self.reader, POSITION_ORDER, world.version.schema.tables.len())
+            .map(WireTable::at)
     }
 
     fn earlier_tick(&mut self) -> Result<u64, Malformed> {

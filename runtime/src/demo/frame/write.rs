@@ -7,10 +7,11 @@ use sendtable_schema::bits::mask;
 
 use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
 use crate::EntityId;
-use crate::demo::world::{LevelStage, RecordedWorld};
+use crate::demo::world::RecordedWorld;
+use crate::replication::v1::{write_state, write_table_snapshot};
 use crate::replication::{
-    BitBuffer, EntryUpdate, REST_TICKS, StateVersion, TABLE_SNAPSHOT_BYTES, Viewer, WorldChange,
-    write_table_snapshot,
+    BitBuffer, EntitySlot, EntryUpdate, LevelStage, REST_TICKS, StateVersion, TABLE_SNAPSHOT_BYTES,
+    Viewer, WireKind, WireTable, WorldChange,
 };
 
 /// From this many entries in a row, they are compressed together.
@@ -25,7 +26,7 @@ pub(crate) struct FrameWriter {
     next_slot: u32,
     /// A run of one table's new entries that ascend, with its size.
     run: Vec<EntryUpdate>,
-    run_table: usize,
+    run_table: WireTable,
     run_bytes: usize,
     state: Vec<u64>,
 }
@@ -38,7 +39,7 @@ impl FrameWriter {
             bits: BitBuffer::default(),
             next_slot: 0,
             run: Vec::new(),
-            run_table: 0,
+            run_table: WireTable(0),
             run_bytes: 0,
             state: Vec::new(),
         }
@@ -69,7 +70,7 @@ impl FrameWriter {
             }
             WorldChange::Loaded | WorldChange::Synced => return,
             WorldChange::Entry { table, index, tick, text, data } => {
-                let held = self.world.tables.get(table, index);
+                let held = self.world.entry(table, index);
                 if held.is_some_and(|row| row.data == data && row.tick >= tick) {
                     return;
                 }
@@ -97,18 +98,18 @@ impl FrameWriter {
         self.next_slot = 0;
     }
 
-    fn push_state(&mut self, id: EntityId, kind: usize, tick: u64, state: &[u64]) {
-        if self.world.entity(id.slot()).is_some_and(|entity| (entity.id, entity.kind) != (id, kind))
-        {
-            self.push(WorldChange::Removed { slot: id.slot(), is_hidden: false });
+    fn push_state(&mut self, id: EntityId, kind: WireKind, tick: u64, state: &[u64]) {
+        let slot = EntitySlot::of(id);
+        if self.world.entity(slot).is_some_and(|entity| (entity.id, entity.kind) != (id, kind)) {
+            self.push(WorldChange::Removed { slot, is_hidden: false });
         }
         self.end_run();
         state.clone_into(&mut self.state);
-        let (class, entity) = (&self.world.version.classes[kind], self.world.entity(id.slot()));
+        let (class, entity) = (self.world.version.class(kind), self.world.entity(slot));
         if entity.is_some_and(|entity| entity.tick >= tick) {
             return;
         }
-        // The server keeps no earlier state for a witness, so the comparison is made here.
+        // The server keeps no earlier state for a recording, so the comparison is made here.
         if let Some(entity) = entity.filter(|_| class.viewer(state) == Viewer::Recorder) {
             class.rested.set(&mut self.state, class.rested.get(&entity.state));
             if self.state == entity.state {
@@ -117,20 +118,25 @@ impl FrameWriter {
             class.rested.set(&mut self.state, (tick - entity.tick > REST_TICKS).into());
         }
         self.start(if entity.is_some() { Operation::Delta } else { Operation::Spawn });
-        self.write_slot(id.slot());
+        self.write_slot(slot);
         self.bits.write_number(self.tick - tick, 0);
-        let layout = &self.world.version.classes[kind].layout;
-        if let Some(entity) = self.world.entity(id.slot()) {
-            layout.write_delta(&self.state, self.world.baseline(entity, tick), &mut self.bits);
+        let layout = &self.world.version.class(kind).layout;
+        if let Some(entity) = self.world.entity(slot) {
+            write_state(
+                layout,
+                &self.state,
+                Some(self.world.baseline(entity, tick)),
+                &mut self.bits,
+            );
         } else {
-            self.bits.write_number(kind as u64, POSITION_ORDER);
+            self.bits.write_number(kind.0.into(), POSITION_ORDER);
             self.bits.write(id.generation().into(), GENERATION_BITS);
-            layout.write_whole(&self.state, &mut self.bits);
+            write_state(layout, &self.state, None, &mut self.bits);
         }
         self.world.apply(WorldChange::State { id, kind, tick, state: &self.state });
     }
 
-    fn push_entry(&mut self, table: usize, mut entry: EntryUpdate, is_new: bool) {
+    fn push_entry(&mut self, table: WireTable, mut entry: EntryUpdate, is_new: bool) {
         if !is_new {
             self.end_run();
             entry.text = None;
@@ -155,13 +161,13 @@ impl FrameWriter {
             return run.iter().for_each(|entry| self.write_entry(table, entry));
         }
         self.start(Operation::TableSnapshot);
-        self.bits.write_number(table as u64, POSITION_ORDER);
+        self.bits.write_number(table.0.into(), POSITION_ORDER);
         self.write_counted(&write_table_snapshot(&run));
     }
 
-    fn write_entry(&mut self, table: usize, entry: &EntryUpdate) {
+    fn write_entry(&mut self, table: WireTable, entry: &EntryUpdate) {
         self.start(Operation::Entry);
-        self.bits.write_number(table as u64, POSITION_ORDER);
+        self.bits.write_number(table.0.into(), POSITION_ORDER);
         self.bits.write_number(entry.index.into(), INDEX_ORDER);
         self.bits.write_number(self.tick - entry.tick, 0);
         entry.text.iter().for_each(|text| self.write_counted(text.as_bytes()));
@@ -173,7 +179,7 @@ impl FrameWriter {
         self.bits.write_number(operation as u64, 0);
     }
 
-    fn write_slot(&mut self, slot: u32) {
+    fn write_slot(&mut self, EntitySlot(slot): EntitySlot) {
         let gap = slot.wrapping_sub(self.next_slot);
         let gap = u64::from(gap) & mask(self.world.version.schema.slot_bits());
         self.bits.write_number(gap, SLOT_ORDER);

@@ -8,7 +8,7 @@ use crate::{EntityId, Tick};
 impl ClientEndpoint {
     /// An entity's kind, if the client has it.
     pub fn kind(&self, id: EntityId) -> Option<EntityKind> {
-        self.world.kind(id).map(|kind| EntityKind(kind as u32))
+        self.world.kind(id)
     }
 
     /// Whether the client has an entity.
@@ -18,7 +18,7 @@ impl ClientEndpoint {
 
     /// The id of every entity of one kind.
     pub fn ids(&self, kind: EntityKind) -> impl Iterator<Item = EntityId> {
-        self.world.entities().filter(move |&(_, each)| each == kind.index()).map(|(id, _)| id)
+        self.world.entities().filter(move |&(_, each)| each == kind).map(|(id, _)| id)
     }
 
     /// Whether this client is an entity's owner.
@@ -39,7 +39,7 @@ impl ClientEndpoint {
     ) -> Option<T> {
         ReadBuffers::with(|buffers| {
             let (kind, tick, fields) = self.world.entity(id, buffers)?;
-            decode(EncodedState { kind: EntityKind(kind as u32), tick: Tick(tick), fields })
+            decode(EncodedState { kind, tick: Tick(tick), fields })
         })
     }
 

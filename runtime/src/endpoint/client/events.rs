@@ -58,7 +58,7 @@ impl ClientEndpoint {
                     continue;
                 }
                 Some(ConnectionEvent::Message(bytes)) => {
-                    let version = &self.versions[server.version].messages;
+                    let version = &self.versions[server.version.index()].messages;
                     let mut decode = |current: &[u8]| {
                         decode(current).inspect(|_| self.world.notify_message(self.now, current))
                     };

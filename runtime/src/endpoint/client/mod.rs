@@ -186,7 +186,9 @@ impl ClientEndpoint {
     /// The version that the connection speaks.
     pub fn version(&self) -> Option<u32> {
         match &self.phase {
-            Phase::Open(server) => Some(self.versions[server.version].messages.served.version),
+            Phase::Open(server) => {
+                Some(self.versions[server.version.index()].messages.served.version)
+            }
             Phase::Playback(playback) => Some(playback.version.schema.version),
             Phase::Idle | Phase::Dialing(_) => None,
         }
@@ -239,9 +241,9 @@ impl ClientEndpoint {
         let server_key = dialer.server_key;
         let Some(handshake) = dialer.finish() else { return };
         let version = WireVersion::position(&self.versions, handshake.choice.fingerprint);
-        let layout = self.versions[version].messages.layout.clone();
+        let layout = self.versions[version.index()].messages.layout.clone();
         let session = Session::new(self.now, handshake, &self.config.connection, layout);
-        self.world.restart(Arc::clone(&self.versions[version].state), session.format);
+        self.world.restart(Arc::clone(&self.versions[version.index()].state), session.format);
         self.phase =
             Phase::Open(Box::new(ServerSession::new(self.now, session, version, server_key)));
     }

@@ -1,4 +1,4 @@
-//! A client that is fed recorded changes in place of a session.
+//! A client that is given recorded changes in place of a session.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ const MESSAGE_BYTES: usize = 32;
 
 /// What stands in for a session.
 pub(super) struct PlaybackSource {
-    /// That of the changes which are fed.
+    /// That of the recorded changes.
     pub version: Arc<StateVersion>,
     /// Those that the game has yet to poll, in the current version.
     messages: VecDeque<Vec<u8>>,
@@ -35,9 +35,9 @@ impl PlaybackSource {
 }
 
 impl ClientEndpoint {
-    /// Has a new client count as connected from now on, and take its state from [`Self::feed`].
+    /// Has a new client count as connected from now on, and take its state from [`Self::apply_change`].
     pub(crate) fn start_playback(&mut self, version: Arc<StateVersion>, tick_rate: u32) {
-        self.world.start_feed(Arc::clone(&version), tick_rate);
+        self.world.start_playback(Arc::clone(&version), tick_rate);
         self.phase =
             Phase::Playback(PlaybackSource { version, messages: VecDeque::new(), bytes: 0 });
         self.notices.push_back(Notice::Connected);
@@ -48,7 +48,7 @@ impl ClientEndpoint {
         self.world.show(tick, display_time);
     }
 
-    /// Whether the game must poll before more is fed.
+    /// Whether the game must poll before it is given more.
     pub(crate) fn is_backed_up(&self) -> bool {
         let limit = self.config.replication.max_state_bytes / 8;
         self.world.is_backed_up()
@@ -56,10 +56,10 @@ impl ClientEndpoint {
     }
 
     /// Applies a change of the tick last shown.
-    pub(crate) fn feed(&mut self, change: WorldChange<'_>) -> Result<(), Malformed> {
+    pub(crate) fn apply_change(&mut self, change: WorldChange<'_>) -> Result<(), Malformed> {
         let (WorldChange::Message(recorded), Phase::Playback(playback)) = (change, &mut self.phase)
         else {
-            return self.world.feed(change);
+            return self.world.apply_change(change);
         };
         let mut message = Vec::new();
         match &playback.version.translation {

@@ -55,7 +55,7 @@ impl ClientEndpoint {
     #[inline]
     fn queue(&mut self, message: &[u8]) -> Result<(), SendError> {
         let Phase::Open(server) = &mut self.phase else { return Err(SendError::NotConnected) };
-        let version = &self.versions[server.version].messages;
+        let version = &self.versions[server.version.index()].messages;
         let message = version.outgoing(message, &mut self.scratch)?;
         server.session.connection.send(message, None).map_err(|error| version.explain(error))
     }

@@ -2,12 +2,13 @@
 
 use crate::Time;
 use crate::connection::Replicator;
+use crate::replication::VersionIndex;
 use crate::transport::{ControlPacket, PacketKind, PublicKey, Reject, Session, Transmit};
 
 pub(super) struct ServerSession {
     pub session: Session,
     /// The place of its version in `Versions::served`.
-    pub version: usize,
+    pub version: VersionIndex,
     pub(super) server_key: Option<PublicKey>,
     pub(super) opened_at: Time,
     /// Whether the game has called `disconnect`.
@@ -20,7 +21,7 @@ impl ServerSession {
     pub(super) fn new(
         now: Time,
         session: Session,
-        version: usize,
+        version: VersionIndex,
         server_key: Option<PublicKey>,
     ) -> Self {
         Self {

@@ -4,6 +4,7 @@ use super::peer::{Peer, PeerState};
 use super::{PeerId, ServerEndpoint};
 use crate::endpoint::version::{MessageVersion, WireVersion};
 use crate::endpoint::{AcceptError, Admission, JoinRequest, RequestId};
+use crate::replication::PeerSlot;
 use crate::transport::{
     CloseReason, ConnectionId, DisconnectReason, PendingConnection, Redirect, Refusal, Session,
     Sessions,
@@ -30,7 +31,7 @@ impl ServerEndpoint {
 
     /// Closes every connection, those that the game has yet to hear of included.
     pub fn disconnect_all(&mut self, reason: &str) {
-        for slot in 0..self.slots.len() {
+        for slot in self.slots.all() {
             if let Some(peer) = self.slots.at_mut(slot) {
                 peer.close(&CloseReason::Text(reason), DisconnectReason::Local);
                 self.slots.notice(slot);
@@ -74,7 +75,7 @@ impl ServerEndpoint {
         Some(JoinRequest {
             id: RequestId { serial: pending.serial },
             address: pending.handshake.address,
-            version: self.versions[version].messages.served.version,
+            version: self.versions[version.index()].messages.served.version,
             credential: pending.take_credential()?,
         })
     }
@@ -91,7 +92,7 @@ impl ServerEndpoint {
             self.sever(slot, DisconnectReason::Replaced);
         }
         let version = WireVersion::position(&self.versions, handshake.choice.fingerprint);
-        let MessageVersion { layout, served, .. } = &self.versions[version].messages;
+        let MessageVersion { layout, served, .. } = &self.versions[version.index()].messages;
         let session = Session::new(self.now, handshake, &self.config.connection, layout.clone());
         let format = session.format;
         let peer = self.slots.insert(|peer| Peer::new(peer, session, version, nonce, state));
@@ -100,7 +101,7 @@ impl ServerEndpoint {
         Ok(peer)
     }
 
-    pub(super) fn sever(&mut self, slot: usize, reason: DisconnectReason) {
+    pub(super) fn sever(&mut self, slot: PeerSlot, reason: DisconnectReason) {
         if let Some(peer) = self.slots.at_mut(slot) {
             peer.sever(reason);
             self.slots.notice(slot);

@@ -5,7 +5,7 @@ use super::slots::NEVER;
 use crate::Time;
 use crate::connection::{InternalChannel, Replicator};
 use crate::endpoint::{Endpoint, check_buffer};
-use crate::replication::NoReplication;
+use crate::replication::{NoReplication, PeerSlot};
 use crate::transport::{
     Address, ConnectionId, DisconnectReason, PacketKind, Reject, StreamState, Transmit,
 };
@@ -103,26 +103,27 @@ impl ServerEndpoint {
     #[inline]
     fn poll_peers(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
         for _ in 0..self.slots.len() {
-            if self.slots.wake[self.cursor] <= now
+            if self.slots.wake[self.cursor.index()] <= now
                 && let Some(transmit) = self.poll_peer(self.cursor, now, buffer)
             {
                 return Some(transmit);
             }
-            self.cursor = if self.cursor + 1 < self.slots.len() { self.cursor + 1 } else { 0 };
+            let next = self.cursor.index() + 1;
+            self.cursor = PeerSlot::at(if next < self.slots.len() { next } else { 0 });
         }
         None
     }
 
     #[inline]
-    fn poll_peer(&mut self, slot: usize, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
+    fn poll_peer(&mut self, slot: PeerSlot, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
         let Some(peer) = self.slots.at_mut(slot) else {
-            self.slots.wake[slot] = NEVER;
+            self.slots.wake[slot.index()] = NEVER;
             return None;
         };
         let mut present = self.world.replicator(slot);
         let replicator: &mut dyn Replicator = match &mut present {
             Some(replicator) => {
-                // Writing a packet can put a large entity on the internal channel, which then needs one too.
+                // Writing a packet can queue a reliable update, which then needs a packet too.
                 let mut is_new = true;
                 loop {
                     let connection = &mut peer.session.connection;
@@ -144,7 +145,7 @@ impl ServerEndpoint {
         if peer.is_finished() {
             self.slots.remove(slot);
         } else {
-            self.slots.wake[slot] = peer.next_deadline(now, replicator);
+            self.slots.wake[slot.index()] = peer.next_deadline(now, replicator);
             self.slots.notice(slot);
         }
         None

@@ -10,7 +10,7 @@ use crate::{EncodeError, EntityId};
 impl ServerEndpoint {
     /// Adds an entity with these encoded fields.
     pub fn spawn(&mut self, kind: EntityKind, fields: &[u8]) -> Result<EntityId, EntityError> {
-        self.world.spawn(kind.index(), fields)
+        self.world.spawn(kind, fields)
     }
 
     /// Replaces the state of an entity of this kind.
@@ -21,7 +21,7 @@ impl ServerEndpoint {
         kind: EntityKind,
         fields: &[u8],
     ) -> Result<(), EntityError> {
-        self.world.set(id, kind.index(), fields)
+        self.world.set(id, kind, fields)
     }
 
     /// Stands in for a [`set`](Self::set) whose state could not be encoded: raises the
@@ -48,7 +48,7 @@ impl ServerEndpoint {
     ) -> Option<T> {
         ReadBuffers::with(|buffers| {
             let (kind, fields) = self.world.entity(id, buffers)?;
-            decode(EncodedState { kind: EntityKind(kind as u32), tick: self.tick(), fields })
+            decode(EncodedState { kind, tick: self.tick(), fields })
         })
     }
 
@@ -81,7 +81,7 @@ impl ServerEndpoint {
 
     /// An entity's kind, if it exists.
     pub fn kind(&self, id: EntityId) -> Option<EntityKind> {
-        self.world.entities().get(id).map(|entity| EntityKind(entity.kind as u32))
+        self.world.entities().get(id).map(|entity| entity.kind)
     }
 
     /// Whether an entity exists.
@@ -92,7 +92,7 @@ impl ServerEndpoint {
     /// The id of every entity of one kind.
     pub fn ids(&self, kind: EntityKind) -> impl Iterator<Item = EntityId> {
         let all = self.world.entities().iter();
-        all.filter(move |(_, entity)| entity.kind == kind.index()).map(|(id, _)| id)
+        all.filter(move |(_, entity)| entity.kind == kind).map(|(id, _)| id)
     }
 
     /// Every entity of one kind that `decode` accepts.

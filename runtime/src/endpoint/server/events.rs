@@ -25,7 +25,7 @@ impl ServerEndpoint {
         }
         while let Some(&slot) = self.slots.ready.front() {
             let peer = self.slots.at_mut(slot).expect("a peer in line is not gone");
-            let version = &self.versions[peer.version].messages;
+            let version = &self.versions[peer.version.index()].messages;
             let event = peer.poll_event(version, &mut self.scratch, &mut decode);
             self.turn_left = self.turn_left.checked_sub(1).unwrap_or(TURN - 1);
             // One that was closed keeps its turn, so that it has left before its successor joins.
@@ -51,7 +51,7 @@ impl ServerEndpoint {
 
     #[inline]
     fn poll_world<M>(&mut self) -> Option<ServerEvent<M>> {
-        let id = |slot| self.slots.at(slot).expect("a peer's milestones leave with it").id;
+        let id = |slot| self.slots.at(slot).expect("a peer's events leave with it").id;
         Some(match self.world.poll_event()? {
             ServerWorldEvent::Ready { peer } => ServerEvent::Ready { peer: id(peer) },
             ServerWorldEvent::Synced { peer } => ServerEvent::Synced { peer: id(peer) },

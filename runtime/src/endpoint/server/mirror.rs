@@ -27,7 +27,7 @@ impl ServerEndpoint {
         kind: EntityKind,
         fields: &[u8],
     ) -> Result<(), EntityError> {
-        self.world.spawn_as(id, kind.index(), fields)
+        self.world.spawn_as(id, kind, fields)
     }
 
     /// Adds an entry at a given index, or replaces the encoded data of the one that is there.
@@ -38,6 +38,6 @@ impl ServerEndpoint {
         text: &str,
         data: &[u8],
     ) -> Result<(), TableError> {
-        self.world.put_entry(table.index(), index, text, data)
+        self.world.put_entry(table.key(index), text, data)
     }
 }

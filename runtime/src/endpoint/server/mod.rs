@@ -30,7 +30,7 @@ use super::version::WireVersion;
 use super::{ConfigError, Encryption, EndpointStats, ServerConfig};
 use crate::Time;
 use crate::connection::{Connection, PacketFormat};
-use crate::replication::{EntityError, ServerWorld};
+use crate::replication::{EntityError, PeerSlot, ServerWorld};
 use crate::transport::{
     Address, ConnectionId, Entropy, Listener, ListenerConfig, Offer, PublicKey, SecretKey,
 };
@@ -49,7 +49,7 @@ pub struct ServerEndpoint {
     responder: Option<crate::a2s::Responder>,
     public_key: Option<PublicKey>,
     /// The slot at which the sweep for packets goes on.
-    cursor: usize,
+    cursor: PeerSlot,
     /// How many more events the peer at the head of the line may have before the next one's turn.
     turn_left: u32,
     /// The latest time seen, for the calls that take none.
@@ -86,7 +86,7 @@ impl ServerEndpoint {
             config,
             versions,
             public_key,
-            cursor: 0,
+            cursor: PeerSlot(0),
             turn_left: 0,
             now: Time::ZERO,
             scratch: Vec::new(),
@@ -126,7 +126,7 @@ impl ServerEndpoint {
 
     /// The version that a peer's connection speaks.
     pub fn peer_version(&self, peer: PeerId) -> Option<u32> {
-        Some(self.versions[self.slots.get(peer)?.version].messages.served.version)
+        Some(self.versions[self.slots.get(peer)?.version.index()].messages.served.version)
     }
 
     /// The packet format that a peer's connection speaks.
@@ -156,7 +156,7 @@ impl ServerEndpoint {
 
     /// The slot of a peer that the game knows.
     #[inline]
-    fn slot(&self, peer: PeerId) -> Result<usize, EntityError> {
+    fn slot(&self, peer: PeerId) -> Result<PeerSlot, EntityError> {
         self.slots.get(peer).map(|_| peer.slot()).ok_or(EntityError::StalePeer)
     }
 

@@ -4,6 +4,7 @@ use super::PeerId;
 use super::slots::NEVER;
 use crate::Time;
 use crate::connection::Replicator;
+use crate::replication::VersionIndex;
 use crate::transport::{
     Address, ClientNonce, CloseReason, ControlPacket, DisconnectReason, Entropy, Migration,
     Recency, Reject, Session, StreamState, Transmit,
@@ -12,8 +13,7 @@ use crate::transport::{
 pub(super) struct Peer {
     pub id: PeerId,
     pub session: Session,
-    /// The place of its version in `Versions::served`.
-    pub version: usize,
+    pub version: VersionIndex,
     pub(super) nonce: ClientNonce,
     pub(super) state: PeerState,
     /// Why the server ended the session, if it did.
@@ -41,7 +41,7 @@ impl Peer {
     pub(super) fn new(
         id: PeerId,
         session: Session,
-        version: usize,
+        version: VersionIndex,
         nonce: ClientNonce,
         state: PeerState,
     ) -> Self {

@@ -31,11 +31,12 @@ impl ServerEndpoint {
     #[inline]
     pub fn send(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
         let peer = self.slots.get_mut(peer).ok_or(SendError::StalePeer)?;
-        let version = &self.versions[peer.version].messages;
+        let version = &self.versions[peer.version.index()].messages;
         self.world.scan(message);
         let message = version.outgoing(message, &mut self.scratch)?;
         let connection = &mut peer.session.connection;
-        let sent = self.world.gated(peer.id.slot(), |gate| connection.send(message, gate));
+        let sent =
+            self.world.with_dependencies(peer.id.slot(), |token| connection.send(message, token));
         sent.map_err(|error| self.stats.count_failure(version.explain(error)))
     }
 
@@ -52,7 +53,7 @@ impl ServerEndpoint {
     ) -> Result<Broadcast, SendError> {
         let mut report = self.begin_broadcast(message)?;
         self.world.notify_message(message);
-        for slot in 0..self.slots.len() {
+        for slot in self.slots.all() {
             if let Some(peer) = self.slots.at(slot).filter(|peer| Some(peer.id) != except) {
                 self.include(peer.id, message, &mut report);
             }
@@ -78,9 +79,9 @@ impl ServerEndpoint {
 
     fn include(&mut self, id: PeerId, message: &[u8], report: &mut Broadcast) {
         let Some(peer) = self.slots.get_mut(id).filter(|peer| peer.is_open()) else { return };
-        let version = &self.versions[peer.version].messages;
+        let version = &self.versions[peer.version.index()].messages;
         let message = if version.served.translation.is_some() {
-            let Translated { is_possible, bytes } = &mut self.translations[peer.version];
+            let Translated { is_possible, bytes } = &mut self.translations[peer.version.index()];
             if !*is_possible.get_or_insert_with(|| version.outgoing(message, bytes).is_ok()) {
                 return report.lacking.push(id);
             }
@@ -89,7 +90,7 @@ impl ServerEndpoint {
             message
         };
         let connection = &mut peer.session.connection;
-        match self.world.gated(id.slot(), |gate| connection.send(message, gate)) {
+        match self.world.with_dependencies(id.slot(), |token| connection.send(message, token)) {
             Ok(()) => report.queued += 1,
             Err(QueueError::Full { .. }) if connection.is_reliable(message) => {
                 self.stats.full_queues += 1;

@@ -6,6 +6,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 use super::peer::Peer;
 use crate::Time;
+use crate::replication::PeerSlot;
 use crate::transport::{Address, ClientNonce, ConnectionId, Sessions};
 
 /// The wake time of a slot that needs nothing.
@@ -28,8 +29,8 @@ impl PeerId {
 
     /// Small and dense: below twice `max_peers`.
     #[inline]
-    pub(super) fn slot(self) -> usize {
-        self.slot as usize
+    pub(super) fn slot(self) -> PeerSlot {
+        PeerSlot(self.slot)
     }
 }
 
@@ -57,13 +58,13 @@ pub(super) struct Slots {
     generations: Vec<u32>,
     /// When each slot next needs a transmit poll. Kept apart, so that a sweep reads little memory.
     pub(super) wake: Vec<Time>,
-    free: Vec<usize>,
-    by_id: HashMap<ConnectionId, usize, BuildHasherDefault<IdHasher>>,
-    by_address: HashMap<Address, usize>,
+    free: Vec<PeerSlot>,
+    by_id: HashMap<ConnectionId, PeerSlot, BuildHasherDefault<IdHasher>>,
+    by_address: HashMap<Address, PeerSlot>,
     /// The peers whose `Disconnected` the game has yet to see.
     present: usize,
     /// The slots that may have events, each at most once.
-    pub(super) ready: VecDeque<usize>,
+    pub(super) ready: VecDeque<PeerSlot>,
 }
 
 impl Slots {
@@ -87,20 +88,24 @@ impl Slots {
         self.peers.len()
     }
 
+    pub fn all(&self) -> impl Iterator<Item = PeerSlot> + use<> {
+        (0..self.len()).map(PeerSlot::at)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Peer> {
         self.peers.iter().flatten().map(Box::as_ref)
     }
 
     #[inline]
-    pub fn at(&self, slot: usize) -> Option<&Peer> {
-        self.peers.get(slot)?.as_deref()
+    pub fn at(&self, slot: PeerSlot) -> Option<&Peer> {
+        self.peers.get(slot.index())?.as_deref()
     }
 
     /// Also has the slot polled for packets, since the caller may give it something to send.
     #[inline]
-    pub fn at_mut(&mut self, slot: usize) -> Option<&mut Peer> {
-        let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
-        self.wake[slot] = Time::ZERO;
+    pub fn at_mut(&mut self, slot: PeerSlot) -> Option<&mut Peer> {
+        let peer = self.peers.get_mut(slot.index())?.as_deref_mut()?;
+        self.wake[slot.index()] = Time::ZERO;
         Some(peer)
     }
 
@@ -121,18 +126,18 @@ impl Slots {
     }
 
     #[inline]
-    pub(super) fn with_id(&self, id: ConnectionId) -> Option<usize> {
+    pub(super) fn with_id(&self, id: ConnectionId) -> Option<PeerSlot> {
         self.by_id.get(&id).copied()
     }
 
-    pub(super) fn with_address(&self, address: &Address) -> Option<usize> {
+    pub(super) fn with_address(&self, address: &Address) -> Option<PeerSlot> {
         self.by_address.get(address).copied()
     }
 
     /// Puts the slot in line for `poll_event` if it has anything to report.
     #[inline]
-    pub fn notice(&mut self, slot: usize) {
-        if let Some(Some(peer)) = self.peers.get_mut(slot)
+    pub fn notice(&mut self, slot: PeerSlot) {
+        if let Some(Some(peer)) = self.peers.get_mut(slot.index())
             && !peer.is_queued
             && peer.has_event()
         {
@@ -151,15 +156,15 @@ impl Slots {
             self.peers.push(None);
             self.generations.push(0);
             self.wake.push(NEVER);
-            self.len() - 1
+            PeerSlot::at(self.len() - 1)
         });
-        self.generations[slot] = self.generations[slot].wrapping_add(1);
-        let id = PeerId { slot: slot as u32, generation: self.generations[slot] };
+        self.generations[slot.index()] = self.generations[slot.index()].wrapping_add(1);
+        let id = PeerId { slot: slot.0, generation: self.generations[slot.index()] };
         let peer = make(id);
         self.by_id.insert(peer.session.protection.id, slot);
         self.by_address.insert(peer.session.address, slot);
-        self.peers[slot] = Some(Box::new(peer));
-        self.wake[slot] = Time::ZERO;
+        self.peers[slot.index()] = Some(Box::new(peer));
+        self.wake[slot.index()] = Time::ZERO;
         self.present += 1;
         self.notice(slot);
         id
@@ -171,20 +176,20 @@ impl Slots {
     }
 
     /// Frees the slot of a peer that is gone.
-    pub(super) fn remove(&mut self, slot: usize) {
-        let Some(peer) = self.peers[slot].take() else { return };
+    pub(super) fn remove(&mut self, slot: PeerSlot) {
+        let Some(peer) = self.peers[slot.index()].take() else { return };
         self.by_id.remove(&peer.session.protection.id);
         self.forget_address(&peer.session.address, slot);
-        self.wake[slot] = NEVER;
+        self.wake[slot.index()] = NEVER;
         self.free.push(slot);
     }
 
-    pub(super) fn record_move(&mut self, slot: usize, from: &Address, to: Address) {
+    pub(super) fn record_move(&mut self, slot: PeerSlot, from: &Address, to: Address) {
         self.forget_address(from, slot);
         self.by_address.insert(to, slot);
     }
 
-    fn forget_address(&mut self, address: &Address, slot: usize) {
+    fn forget_address(&mut self, address: &Address, slot: PeerSlot) {
         if self.with_address(address) == Some(slot) {
             self.by_address.remove(address);
         }

@@ -16,7 +16,7 @@ impl ServerEndpoint {
     /// The entry for `text`, which is added with the default data if it is new.
     pub fn intern(&mut self, table: TableId, text: &str) -> Result<EntryId, TableError> {
         self.data_fields(table)?;
-        let index = self.world.intern(table.index(), text, None)?;
+        let index = self.world.intern(table, text, None)?;
         Ok(self.tables().entry(table, index))
     }
 
@@ -33,7 +33,7 @@ impl ServerEndpoint {
         if !is_whole || reader.finish().is_err() {
             return Err(TableError::Malformed);
         }
-        let index = self.world.intern(table.index(), text, Some(data))?;
+        let index = self.world.intern(table, text, Some(data))?;
         Ok(self.tables().entry(table, index))
     }
 

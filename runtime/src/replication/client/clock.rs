@@ -5,12 +5,13 @@ use std::time::Duration;
 use crate::Time;
 use crate::replication::Frame;
 use crate::replication::config::ClientSettings;
-use crate::replication::format::{FrameHeader, Pace, TICK_PARTS};
+use crate::replication::format::{FrameHeader, Pace};
+use crate::replication::view_time::TICK_PARTS;
 
 /// An error of more than this is a step in the server's time rather than jitter.
 const STEP_SECONDS: f64 = 0.2;
 
-/// How long sections must stay that late before the server counts as having stalled, rather than
+/// How long snapshots must stay that late before the server counts as having stalled, rather than
 /// the link or this process.
 const STALL: Duration = Duration::from_millis(500);
 
@@ -66,7 +67,7 @@ pub(super) struct ClientClock {
     pub tick_rate: u32,
     arrivals: Option<Arrivals>,
     round_trip: RoundTrip,
-    /// The newest section's tick and pace.
+    /// The newest snapshot frame's tick and pace.
     pub newest: u64,
     pace: Pace,
     /// How far the arrival tick had run past the newest snapshot when the next one came.
@@ -94,7 +95,7 @@ impl ClientClock {
         }
     }
 
-    /// A level's announcement may have been resent, so it only starts a clock that has no better.
+    /// A level's start may have been resent, so it only starts a clock that has no better.
     pub fn start_level(&mut self, now: Time, tick: u64, tick_rate: u32) {
         if std::mem::replace(&mut self.tick_rate, tick_rate) != tick_rate || self.arrivals.is_none()
         {

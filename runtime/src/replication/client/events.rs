@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::replication::{EntityEvent, Level, TableEvent};
+use crate::replication::{EntityEvent, EntitySlot, Level, TableEvent};
 
 /// An event of the client's world.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub(crate) enum ClientWorldEvent {
 pub(super) enum QueuedEvent {
     Event(ClientWorldEvent),
     Changes {
-        slot: usize,
+        slot: EntitySlot,
         arrival: u64,
     },
     /// Void once another level has begun, whose entries must come after its own event.

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use crate::replication::format::Baseline;
-use crate::replication::format::{BitBuffer, INPUT_WINDOW, ViewTime};
+use crate::replication::format::{BitBuffer, INPUT_WINDOW, Input, InputHeader, InputSyntax};
 use crate::replication::state::{StateHistory, StateLayout};
+use crate::replication::view_time::ViewTime;
 
 /// How many inputs prediction can replay.
 const KEPT_INPUTS: usize = 256;
@@ -14,7 +14,7 @@ const MOST_FRAME_BYTES: usize = 440;
 
 #[derive(Debug, Default)]
 pub(super) struct InputLog {
-    /// By number from one, each a sight and a state.
+    /// By number from one, as blocks.
     log: StateHistory,
     pub newest: u64,
     /// The last that is acked or given up, and which of the two.
@@ -32,7 +32,7 @@ impl InputLog {
     /// Returns the input's number.
     pub fn push(&mut self, view_time: ViewTime, state: &[u64]) -> u64 {
         self.block.clear();
-        self.block.extend(view_time.to_words().iter().chain(state));
+        self.block.extend(Input::block_prefix(view_time).iter().chain(state));
         self.newest += 1;
         self.log.insert(self.newest, &self.block);
         if self.log.len() > KEPT_INPUTS {
@@ -46,14 +46,20 @@ impl InputLog {
     /// The states after input `number`.
     pub fn after(&self, number: u64) -> impl Iterator<Item = &[u64]> {
         let blocks = (self.log.count_until(number)..).map_while(|index| self.log.get(index));
-        blocks.map(|(_, block)| ViewTime::split(block).1)
+        blocks.map(|(_, block)| Input::from_block(block).state)
     }
 
-    pub fn write(&mut self, layout: &StateLayout, packet: u64, out: &mut [u8]) -> usize {
+    pub fn write(
+        &mut self,
+        syntax: &dyn InputSyntax,
+        layout: &StateLayout,
+        packet: u64,
+        out: &mut [u8],
+    ) -> usize {
         if !self.is_due {
             return 0;
         }
-        self.encode(layout);
+        self.encode(syntax, layout);
         while self.writer.as_bytes().len() > MOST_FRAME_BYTES.max(out.len()) {
             if self.settled + 1 == self.newest && !self.is_acked {
                 break;
@@ -63,7 +69,7 @@ impl InputLog {
                 (self.settled + 1 + (self.newest - self.settled) / 4).min(self.newest - 1),
             );
             self.is_acked = false;
-            self.encode(layout);
+            self.encode(syntax, layout);
         }
         let bytes = self.writer.as_bytes();
         let Some(room) = out.get_mut(..bytes.len()) else { return 0 };
@@ -74,18 +80,19 @@ impl InputLog {
     }
 
     pub fn acked(&mut self, packet: u64) {
-        if let Some(last) = self.land(packet).filter(|&last| last > self.settled) {
+        if let Some(last) = self.settle_packet(packet).filter(|&last| last > self.settled) {
             (self.settled, self.is_acked) = (last, true);
             self.is_due &= self.settled < self.newest;
         }
     }
 
     pub fn lost(&mut self, packet: u64) {
-        let was_last_packet = self.land(packet).is_some() && self.in_flight.is_empty();
+        let was_last_packet = self.settle_packet(packet).is_some() && self.in_flight.is_empty();
         self.is_due |= was_last_packet && self.settled < self.newest;
     }
 
-    fn land(&mut self, packet: u64) -> Option<u64> {
+    /// Returns the last input that the packet carried.
+    fn settle_packet(&mut self, packet: u64) -> Option<u64> {
         let position = self.in_flight.binary_search_by_key(&packet, |sent| sent.0).ok()?;
         self.in_flight.remove(position).map(|(_, last)| last)
     }
@@ -96,24 +103,16 @@ impl InputLog {
         }
     }
 
-    fn encode(&mut self, layout: &StateLayout) {
-        let writer = &mut self.writer;
-        let mut last = self.log.at(self.settled).filter(|_| self.is_acked).map(ViewTime::split);
-        writer.clear();
-        writer.write_bit(last.is_some());
-        match last {
-            Some(_) => writer.write(self.settled & 0xffff, 16),
-            None => writer.write_number(self.settled, 8),
-        }
-        writer.write_number(self.newest - self.settled - 1, 3);
-        for block in (self.settled + 1..=self.newest).filter_map(|number| self.log.at(number)) {
-            let (view_time, state) = ViewTime::split(block);
-            view_time.write(last.map(|(view_time, _)| view_time).unwrap_or_default(), writer);
-            match last {
-                Some((_, last)) => layout.write_delta(state, Baseline::still(last), writer),
-                None => layout.write_whole(state, writer),
-            }
-            last = Some((view_time, state));
+    fn encode(&mut self, syntax: &dyn InputSyntax, layout: &StateLayout) {
+        let input = |number| self.log.at(number).map(Input::from_block);
+        let mut baseline = input(self.settled).filter(|_| self.is_acked);
+        let (before, count) = (self.settled, self.newest - self.settled);
+        let header = InputHeader { before, count, has_baseline: baseline.is_some() };
+        self.writer.clear();
+        syntax.write_header(header, &mut self.writer);
+        for input in (before + 1..=self.newest).filter_map(input) {
+            syntax.write_input(layout, input, baseline, &mut self.writer);
+            baseline = Some(input);
         }
     }
 }

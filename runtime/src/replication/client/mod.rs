@@ -1,9 +1,8 @@
-//! The client's half, for any schema. Kinds, tables and encoded fields are the current throughout.
+//! The client's half, for any schema. Its callers speak the current version throughout.
 
 mod clock;
 mod entities;
 mod events;
-
 mod inputs;
 mod observe;
 mod playback;
@@ -22,16 +21,19 @@ use self::records::RecordBatch;
 use super::bitset::WorkSet;
 use super::class::Blend;
 use super::config::ClientSettings;
-use super::format::{AckBits, ControlMessage, ViewTime};
+use super::format::ControlMessage;
 use super::tables::Tables;
 use super::version::{ReadBuffers, StateVersion};
-use super::{ClientStateStats, Frame, InputError, Level, TableEvent};
+use super::view_time::{AckBits, ViewTime};
+use super::{ClientStateStats, EntityKind, Frame, InputError, Level, TableEvent};
 use crate::connection::PacketFormat;
 use crate::{EntityId, Time};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum LevelStage {
+/// How much of a level has arrived.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LevelStage {
     /// No level has been announced.
+    #[default]
     NoLevel,
     /// The level's tables are on their way.
     Announced,
@@ -39,20 +41,12 @@ enum LevelStage {
     Synced,
 }
 
-/// Where the received bits went.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct ReceivedBits {
-    /// All records, with the mark that ends them.
-    pub entity_bits: u64,
-    pub table_bits: u64,
-}
-
 #[derive(Debug)]
 pub(crate) struct ClientWorld {
     current: Arc<StateVersion>,
     settings: ClientSettings,
     stage: LevelStage,
-    /// Sections from before this tick belong to earlier levels.
+    /// Frames from before this tick belong to earlier levels.
     level_tick: u64,
     /// Counts the levels that have begun. Several can begin in one tick.
     epoch: u64,
@@ -61,17 +55,19 @@ pub(crate) struct ClientWorld {
     entities: ClientEntities,
     tables: Tables,
     /// For each table, the entries whose last change the game has not heard of.
-    unreported: Vec<WorkSet>,
+    unreported: Vec<WorkSet<u32>>,
     are_entries_queued: bool,
     events: EventQueue,
     clock: ClientClock,
     ack_bits: AckBits,
-    /// That of the last frame.
+    /// That of the frame that the game last displayed.
     view_time: Option<ViewTime>,
     inputs: InputLog,
     /// The newest states of all owned entities follow at least this input.
     owned_input: u64,
-    pub received: ReceivedBits,
+    /// The bits received in records, and in table entries and table snapshots.
+    entity_bits: u64,
+    table_bits: u64,
     skipped_frames: u64,
     batch: RecordBatch,
     observers: observe::ClientObservers,
@@ -98,7 +94,8 @@ impl ClientWorld {
             view_time: None,
             inputs: InputLog::default(),
             owned_input: 0,
-            received: ReceivedBits::default(),
+            entity_bits: 0,
+            table_bits: 0,
             skipped_frames: 0,
             batch: RecordBatch::default(),
             observers: observe::ClientObservers::default(),
@@ -121,10 +118,11 @@ impl ClientWorld {
         }
     }
 
-    /// Hands the message that the server is owed, if any, to the reliable lane.
+    /// Hands the message that the server is owed, if any, to the internal channel.
     pub fn flush(&mut self, send: impl FnOnce(&[u8])) {
         if std::mem::take(&mut self.owes_ready) {
-            send(&ControlMessage::Ready { level: self.tables.level().number }.to_bytes());
+            let ready = ControlMessage::Ready { level: self.tables.level().number };
+            send(&self.format.control().write(ready));
         }
     }
 
@@ -173,16 +171,16 @@ impl ClientWorld {
     }
 
     /// Every entity's id and kind.
-    pub fn entities(&self) -> impl Iterator<Item = (EntityId, usize)> {
+    pub fn entities(&self) -> impl Iterator<Item = (EntityId, EntityKind)> {
         self.entities.iter()
     }
 
-    pub fn kind(&self, id: EntityId) -> Option<usize> {
+    pub fn kind(&self, id: EntityId) -> Option<EntityKind> {
         self.entities.get(id).map(|(kind, _)| kind)
     }
 
     pub fn owns(&self, id: EntityId) -> bool {
-        self.entities.get(id).is_some_and(|(_, slot)| self.entities.is_owned(slot))
+        self.entities.get(id).is_some_and(|(_, entity)| self.entities.is_owned(entity))
     }
 
     /// An entity's kind, and the tick and encoded fields of its newest state.
@@ -190,10 +188,10 @@ impl ClientWorld {
         &self,
         id: EntityId,
         buffers: &'a mut ReadBuffers,
-    ) -> Option<(usize, u64, &'a [u8])> {
-        let ((kind, slot), version) = (self.entities.get(id)?, &self.entities.version);
-        let (tick, state) = slot.history.newest()?;
-        version.upgrade_entity(slot.kind, state, &mut buffers.scratch, &mut buffers.bytes[0])?;
+    ) -> Option<(EntityKind, u64, &'a [u8])> {
+        let ((kind, entity), version) = (self.entities.get(id)?, &self.entities.version);
+        let (tick, state) = entity.history.newest()?;
+        version.upgrade_entity(entity.kind, state, &mut buffers.scratch, &mut buffers.bytes[0])?;
         Some((kind, tick, &buffers.bytes[0]))
     }
 
@@ -202,14 +200,14 @@ impl ClientWorld {
         &self,
         id: EntityId,
         buffers: &'a mut ReadBuffers,
-    ) -> Option<(usize, Blend<&'a [u8]>)> {
-        let ((kind, slot), version) = (self.entities.get(id)?, &self.entities.version);
+    ) -> Option<(EntityKind, Blend<&'a [u8]>)> {
+        let ((kind, entity), version) = (self.entities.get(id)?, &self.entities.version);
         let time = self.view_time.map_or(u64::MAX, |view_time| view_time.time);
-        let blend = version.classes[slot.kind].display(&slot.history, time, |_| true)?;
-        Some((kind, version.upgrade_blend(slot.kind, blend, buffers)?))
+        let blend = version.class(entity.kind).display(&entity.history, time, |_| true)?;
+        Some((kind, version.upgrade_blend(entity.kind, blend, buffers)?))
     }
 
-    /// The tick of the newest section.
+    /// The tick of the newest snapshot frame.
     pub fn newest_tick(&self) -> Option<u64> {
         (self.stage > LevelStage::NoLevel).then_some(self.clock.newest)
     }
@@ -259,9 +257,9 @@ impl ClientWorld {
         buffers: &mut ReadBuffers,
         mut each: impl FnMut(&[u8]),
     ) -> Option<u64> {
-        let (_, slot) = self.entities.get(id)?;
+        let (_, entity) = self.entities.get(id)?;
         let confirmed =
-            slot.input.max(if self.entities.is_owned(slot) { self.owned_input } else { 0 });
+            entity.input.max(if self.entities.is_owned(entity) { self.owned_input } else { 0 });
         let ReadBuffers { scratch, bytes: [bytes, _] } = buffers;
         for state in self.inputs.after(confirmed) {
             self.entities.version.upgrade_input(state, scratch, bytes)?;
@@ -272,8 +270,8 @@ impl ClientWorld {
 
     pub fn stats(&self) -> ClientStateStats {
         ClientStateStats {
-            entity_bits: self.received.entity_bits,
-            table_bytes: self.received.table_bits / 8,
+            entity_bits: self.entity_bits,
+            table_bytes: self.table_bits / 8,
             skipped_sections: self.skipped_frames,
             interpolation_delay: self.clock.delay(),
             frames: self.clock.frames,
@@ -283,10 +281,10 @@ impl ClientWorld {
     }
 
     fn take_table_event(&mut self) -> Option<TableEvent> {
-        let mut tables = self.unreported.iter_mut().enumerate();
+        let mut tables = self.tables.ids().zip(&mut self.unreported);
         let (table, unreported) = tables.find(|(_, unreported)| !unreported.is_empty())?;
-        let index = unreported.next(0)?;
+        let index = unreported.first()?;
         unreported.remove(index);
-        Some(TableEvent { table, index: index as u32, stamp: self.tables.stamp(table) })
+        Some(TableEvent { table, index, stamp: self.tables.stamp(table) })
     }
 }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::{ClientWorld, LevelStage};
 use crate::Time;
-use crate::replication::{DEFAULT_TICK_RATE, MAX_TICK, Observers, ReadBuffers, WorldChange};
+use crate::replication::{
+    DEFAULT_TICK_RATE, EntitySlot, EntryKey, MAX_TICK, Observers, ReadBuffers, WorldChange,
+};
 
 /// A server names its tick in any packet that comes this much later than the last one that did.
 /// A message without a tick is therefore no further on, however long the server has stalled.
@@ -42,7 +44,7 @@ impl ClientWorld {
         if self.stage >= LevelStage::Loaded {
             self.observers.current.change(WorldChange::Loaded);
             let ids: Vec<_> = self.entities().collect();
-            ids.into_iter().for_each(|(id, _)| self.notify_slot(id.slot() as usize, None));
+            ids.into_iter().for_each(|(id, _)| self.notify_slot(EntitySlot::of(id), None));
         }
         if self.stage == LevelStage::Synced {
             self.observers.current.change(WorldChange::Synced);
@@ -95,30 +97,31 @@ impl ClientWorld {
         }
     }
 
-    pub(super) fn notify_entry(&mut self, table: usize, index: u32) {
-        if let Some(change) = self.tables.change(table, index) {
+    pub(super) fn notify_entry(&mut self, key: EntryKey) {
+        if let Some(change) = self.tables.change(key) {
             self.observers.current.change(change);
         }
     }
 
     /// Tells what a slot holds now. `hidden` is the generation that has gone out of sight, if any.
     #[inline]
-    pub(super) fn notify_slot(&mut self, index: usize, hidden: Option<u16>) {
+    pub(super) fn notify_slot(&mut self, slot: EntitySlot, hidden: Option<u16>) {
         let observers = &mut self.observers.current;
-        let Some(slot) = self.entities.slot(index).filter(|_| !observers.is_empty()) else {
+        let Some(entity) = self.entities.at(slot).filter(|_| !observers.is_empty()) else {
             return;
         };
         let (Some((id, kind)), Some((tick, mut state))) =
-            (self.entities.identity(index), slot.history.newest())
+            (self.entities.identity(slot), entity.history.newest())
         else {
-            let is_hidden = hidden == Some(slot.generation);
-            return observers.change(WorldChange::Removed { slot: index as u32, is_hidden });
+            let is_hidden = hidden == Some(entity.generation);
+            return observers.change(WorldChange::Removed { slot, is_hidden });
         };
+        let kind = kind.untranslated();
         let (version, mut upgraded) = (&self.entities.version, Vec::new());
         if version.translation.is_some() {
-            let (own, current) = (&version.classes[slot.kind], &self.current.classes[kind]);
+            let (own, current) = (version.class(entity.kind), self.current.class(kind));
             let flattened = ReadBuffers::with(|ReadBuffers { scratch, bytes: [bytes, _] }| {
-                version.upgrade_entity(slot.kind, state, scratch, bytes)?;
+                version.upgrade_entity(entity.kind, state, scratch, bytes)?;
                 current.layout.flatten(bytes, &mut upgraded).ok()
             });
             if flattened.is_none() {

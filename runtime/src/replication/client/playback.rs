@@ -6,13 +6,14 @@ use super::entities::StateUpdate;
 use super::events::{ClientWorldEvent, QueuedEvent};
 use super::{ClientWorld, LevelStage};
 use crate::Time;
-use crate::replication::format::{EntryUpdate, LevelStart, Malformed, TICK_PARTS, ViewTime};
+use crate::replication::format::{EntryUpdate, LevelStart};
 use crate::replication::tables::Tables;
-use crate::replication::{StateVersion, WorldChange};
+use crate::replication::view_time::{TICK_PARTS, ViewTime};
+use crate::replication::{EntitySlot, Malformed, StateVersion, WorldChange};
 
 impl ClientWorld {
-    /// From here on the changes come from [`Self::feed`], and the time from [`Self::show`].
-    pub fn start_feed(&mut self, version: Arc<StateVersion>, tick_rate: u32) {
+    /// From here on the changes come from [`Self::apply_change`], and the time from [`Self::show`].
+    pub fn start_playback(&mut self, version: Arc<StateVersion>, tick_rate: u32) {
         self.restart(version, self.format);
         self.clock.tick_rate = tick_rate;
     }
@@ -22,7 +23,7 @@ impl ClientWorld {
         self.view_time.map_or(0.0, |view_time| view_time.time as f64 / TICK_PARTS as f64)
     }
 
-    /// Whether the game must poll before more is fed.
+    /// Whether the game must poll before it is given more.
     pub fn is_backed_up(&self) -> bool {
         self.events.bytes > self.settings.max_state_bytes / 8
     }
@@ -36,7 +37,7 @@ impl ClientWorld {
     }
 
     /// Applies a change of the tick last shown.
-    pub fn feed(&mut self, change: WorldChange<'_>) -> Result<(), Malformed> {
+    pub fn apply_change(&mut self, change: WorldChange<'_>) -> Result<(), Malformed> {
         let frame_tick = self.clock.newest;
         match change {
             WorldChange::Level { number, name } => {
@@ -53,7 +54,7 @@ impl ClientWorld {
                 self.put_entry(table, entry)?;
             }
             WorldChange::State { id, kind, tick, state } => {
-                let (slot, generation, needed_from) = (id.slot() as usize, id.generation(), tick);
+                let (slot, generation, needed_from) = (EntitySlot::of(id), id.generation(), tick);
                 let update = StateUpdate {
                     slot,
                     generation,
@@ -69,9 +70,8 @@ impl ClientWorld {
                 self.notify_slot(slot, None);
             }
             WorldChange::Removed { slot, is_hidden } => {
-                let slot = slot as usize;
                 let hidden =
-                    self.entities.slot(slot).filter(|_| is_hidden).map(|slot| slot.generation);
+                    self.entities.at(slot).filter(|_| is_hidden).map(|entity| entity.generation);
                 self.entities.remove(slot, hidden, frame_tick, &mut self.events);
                 self.entities.reopen(slot);
                 self.notify_slot(slot, hidden);
@@ -102,13 +102,13 @@ impl ClientWorld {
                 (self.stage, is_same_level) = (LevelStage::Loaded, true);
                 self.report_entries();
             }
-            change => result = self.feed(change),
+            change => result = self.apply_change(change),
         });
-        for (table, unreported) in unreported.iter().enumerate().filter(|_| is_same_level) {
+        for (table, unreported) in old.ids().zip(&unreported).filter(|_| is_same_level) {
             for (index, row) in self.tables.rows(table) {
-                let is_known = old.get(table, index).is_some_and(|old| old.data == row.data);
-                if is_known && !unreported.contains(index as usize) {
-                    self.unreported[table].remove(index as usize);
+                let is_known = old.get(table.key(index)).is_some_and(|old| old.data == row.data);
+                if is_known && !unreported.contains(index) {
+                    self.unreported[table.index()].remove(index);
                 }
             }
         }

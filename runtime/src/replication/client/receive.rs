@@ -6,20 +6,13 @@ use super::records::DecodedRecord;
 use super::{ClientWorld, LevelStage};
 use crate::Time;
 use crate::connection::{
-    Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
+    Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, PacketFormat,
+    Replicator,
 };
-
 use crate::replication::format::{
-    BitReader, ControlMessage, EntryUpdate, FrameHeader, LevelStart, Malformed,
-    read_table_snapshot, widen,
+    BitReader, ControlMessage, EntryUpdate, LevelStart, SnapshotSyntax, V1, V2, widen,
 };
-use crate::replication::{Level, WorldChange};
-
-impl From<Malformed> for FrameRejection {
-    fn from(malformed: Malformed) -> Self {
-        Self::Violation(malformed.0)
-    }
-}
+use crate::replication::{Level, Malformed, WireTable, WorldChange};
 
 impl Replicator for ClientWorld {
     fn demand(&self) -> Demand {
@@ -28,7 +21,7 @@ impl Replicator for ClientWorld {
 
     fn write(&mut self, _: Time, number: u64, out: &mut [u8]) -> usize {
         let layout = self.entities.version.input.as_ref();
-        layout.map_or(0, |layout| self.inputs.write(layout, number, out))
+        layout.map_or(0, |layout| self.inputs.write(self.format.inputs(), layout, number, out))
     }
 
     fn acked(&mut self, number: u64) {
@@ -66,7 +59,7 @@ impl Replicator for ClientWorld {
         message: &[u8],
     ) -> Result<(), &'static str> {
         match self.read_control(now, message) {
-            // A parcel lacks its baseline only when its entity has gone since.
+            // A reliable update lacks its baseline only when its entity has gone since.
             Ok(()) | Err(FrameRejection::Skip) => Ok(()),
             Err(FrameRejection::Violation(reason)) => Err(reason),
         }
@@ -77,17 +70,18 @@ impl Replicator for ClientWorld {
 
 impl ClientWorld {
     fn read_control(&mut self, now: Time, message: &[u8]) -> Result<(), FrameRejection> {
-        match (ControlMessage::parse(message)?, self.stage) {
+        let syntax = self.format.control();
+        match (syntax.read(message)?, self.stage) {
             (ControlMessage::Level(start), _) => self.start_level(now, start),
             (
-                ControlMessage::Entries { table, deflated },
+                ControlMessage::TableSnapshot { table, compressed },
                 LevelStage::Announced | LevelStage::Loaded | LevelStage::Synced,
             ) => {
-                let table = usize::try_from(table).unwrap_or(usize::MAX);
-                read_table_snapshot(deflated)?
+                syntax
+                    .read_table_snapshot(compressed)?
                     .into_iter()
                     .try_for_each(|entry| self.put_entry(table, entry))?;
-                self.received.table_bits += 8 * message.len() as u64;
+                self.table_bits += 8 * message.len() as u64;
             }
             (ControlMessage::Loaded, LevelStage::Announced) => {
                 self.finish_loading();
@@ -123,34 +117,43 @@ impl ClientWorld {
     }
 
     fn read_snapshot_frame(&mut self, now: Time, frame: &[u8]) -> Result<(), FrameRejection> {
+        match self.format {
+            PacketFormat::V1 => self.read_snapshot_frame_in::<V1>(now, frame),
+            PacketFormat::V2 => self.read_snapshot_frame_in::<V2>(now, frame),
+        }
+    }
+
+    fn read_snapshot_frame_in<S: SnapshotSyntax>(
+        &mut self,
+        now: Time,
+        frame: &[u8],
+    ) -> Result<(), FrameRejection> {
         if self.stage == LevelStage::NoLevel {
             return Err(Malformed("state came before any level").into());
         }
         let version = self.entities.version.clone();
         let schema = &version.schema;
         let reader = &mut BitReader::new(frame);
-        let header = FrameHeader::read(reader, self.clock.newest, version.input.is_some())?;
+        let header = S::read_header(schema, self.clock.newest, reader)?;
         let is_of_this_level = header.tick >= self.level_tick;
         self.notify_tick(now, header.tick);
 
         let start = reader.position();
-        while !schema.tables.is_empty() && reader.read_bit().map_err(Malformed::from)? {
-            let (table, entry) = EntryUpdate::read(schema, header.tick, reader)?;
+        while let Some((table, entry)) = S::read_entry(schema, header.tick, reader)? {
             // The packet's messages may name entries that outlive the level.
-            if is_of_this_level || schema.tables[table].keep {
+            if is_of_this_level || schema.tables[table.index()].keep {
                 self.put_entry(table, entry)?;
             }
         }
-        self.received.table_bits += (reader.position() - start) as u64;
+        self.table_bits += (reader.position() - start) as u64;
         if !is_of_this_level {
             return Ok(self.check_memory()?);
         }
 
-        let most_bytes = self.settings.max_state_bytes;
-        self.batch.read(reader, header.tick, &self.entities, &mut self.received, most_bytes)?;
-        let owned_are_current =
-            header.input.is_some() && reader.read_bit().map_err(Malformed::from)?;
-        reader.finish().map_err(Malformed::from)?;
+        let (start, most_bytes) = (reader.position(), self.settings.max_state_bytes);
+        self.batch.read::<S>(reader, header.tick, &self.entities, most_bytes)?;
+        self.entity_bits += (reader.position() - start) as u64;
+        let owned_are_current = S::read_trailer(schema, *reader)?;
 
         let input = header.input.map_or(0, |low| widen(low.into(), self.inputs.newest));
         for position in 0..self.batch.records.len() {
@@ -193,43 +196,39 @@ impl ClientWorld {
     /// Takes an entry of one of the connection's tables, unless a later change has overtaken it.
     pub(super) fn put_entry(
         &mut self,
-        wire_table: usize,
+        wire_table: WireTable,
         entry: EntryUpdate,
     ) -> Result<(), Malformed> {
         let version = &self.entities.version;
-        let limits = version.schema.tables.get(wire_table).ok_or(Malformed("an unknown table"))?;
+        let limits =
+            version.schema.tables.get(wire_table.index()).ok_or(Malformed("an unknown table"))?;
         let text_len = entry.text.as_ref().map_or(0, String::len);
         if entry.index >= limits.max || text_len > limits.max_len as usize {
             return Err(Malformed("an entry is outside its table's limits"));
         }
         let table = version.current_table(wire_table);
         let Some(table) =
-            table.filter(|&table| entry.index < self.current.schema.tables[table].max)
+            table.filter(|&table| entry.index < self.current.schema.tables[table.index()].max)
         else {
             return Ok(());
         };
         let entry = version
             .upgrade_entry(wire_table, entry)
             .ok_or(Malformed("an entry's data is invalid"))?;
-        match (self.tables.get(table, entry.index), &entry.text) {
+        let key = table.key(entry.index);
+        match (self.tables.get(key), &entry.text) {
             (Some(row), _) if row.tick >= entry.tick => return Ok(()),
             (None, None) => return Err(Malformed("a new entry has no text")),
             _ => {}
         }
-        self.tables.put(
-            table,
-            entry.index,
-            entry.text.as_deref().unwrap_or(""),
-            &entry.data,
-            entry.tick,
-        );
-        self.unreported[table].insert(entry.index as usize);
-        self.notify_entry(table, entry.index);
+        self.tables.put(key, entry.text.as_deref().unwrap_or(""), &entry.data, entry.tick);
+        self.unreported[table.index()].insert(entry.index);
+        self.notify_entry(key);
         self.report_entries();
         self.check_memory()
     }
 
-    /// The entries of a level's first copy are reported after the level itself.
+    /// The entries of a level's first table snapshots are reported after the level itself.
     pub(super) fn report_entries(&mut self) {
         if self.stage >= LevelStage::Loaded
             && !std::mem::replace(&mut self.are_entries_queued, true)

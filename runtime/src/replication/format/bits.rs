@@ -4,42 +4,9 @@
 //! n - k zero bits, a one bit, and then its low n - 1 bits.
 
 pub(crate) use sendtable_schema::bits::BitReader;
-use sendtable_schema::bits::{ReadError, mask};
+use sendtable_schema::bits::{fewest_bits, mask};
 
-/// State that breaks the format, or a limit on memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct Malformed(pub &'static str);
-
-impl Malformed {
-    pub const STATE_TOO_LARGE: Self = Self("a state is too large");
-    pub const STATE_LIMIT: Self = Self("the server's world is larger than `max_state_bytes`");
-    pub const MESSAGE_LIMIT: Self = Self("one tick's messages are larger than `max_state_bytes`");
-    pub const WORLD_LIMIT: Self = Self("the world takes over 512 MiB");
-    pub const SCHEMA_LIMIT: Self = Self("the schema's entities have too many values between them");
-
-    /// Whether the bytes may be sound, and only ask for too much memory.
-    pub fn is_limit(self) -> bool {
-        [Self::STATE_LIMIT, Self::MESSAGE_LIMIT, Self::WORLD_LIMIT, Self::SCHEMA_LIMIT]
-            .contains(&self)
-    }
-}
-
-impl From<ReadError> for Malformed {
-    fn from(error: ReadError) -> Self {
-        Self(match error {
-            ReadError::Truncated => "replicated state ends too early",
-            ReadError::Varint => "replicated state has an overlong varint",
-            ReadError::Padding | ReadError::Trailing(_) => "bits follow the replicated state",
-        })
-    }
-}
-
-/// The position of the highest set bit, counted from one.
-#[inline]
-pub(crate) fn bit_length(value: u64) -> u8 {
-    (64 - value.leading_zeros()) as u8
-}
+use crate::replication::Malformed;
 
 /// The most bits that one store can add to a partly filled byte.
 const STORE_BITS: u8 = 56;
@@ -94,7 +61,7 @@ impl BitBuffer {
 
     #[inline(always)]
     pub fn write_number(&mut self, value: u64, order: u8) {
-        let zeros = bit_length(value).saturating_sub(order);
+        let zeros = fewest_bits(value).saturating_sub(order);
         let digits = order + zeros.saturating_sub(1);
         let low = value & ((1 << digits) - 1);
         if zeros + digits < STORE_BITS {

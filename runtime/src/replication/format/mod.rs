@@ -1,18 +1,28 @@
-//! The formats of replication, which docs/wire/state.md specifies.
+//! The syntax of replicated state on the wire, which docs/wire/state.md specifies.
+//!
+//! The server and the client decide what to say, in the values of [`types`]. A packet format turns
+//! those into bits and back, by implementing the traits below in a folder of its own. `v1` is
+//! released and never changes.
 
 mod bits;
-mod v1;
+#[cfg(test)]
+mod tests;
+mod types;
+pub(crate) mod v1;
+mod v2;
 
-pub(crate) use super::view_time::{AckBits, TICK_PARTS, ViewTime};
-pub(crate) use bits::{
-    BitBuffer, BitReader, Malformed, bit_length, read_below, read_bytes, read_number,
+use sendtable_schema::Schema;
+
+pub(crate) use self::bits::{BitBuffer, BitReader, read_below, read_bytes, read_number};
+pub(crate) use self::types::{
+    Baseline, ControlMessage, EntryUpdate, FrameHeader, Input, InputHeader, LevelStart, Motion,
+    Pace, RecordHead,
 };
-pub(crate) use v1::control::{ControlMessage, LevelStart, MAX_LEVEL_NAME_BYTES};
-pub(crate) use v1::snapshot::{FrameHeader, Pace, RecordCoder, RecordKind};
-pub(crate) use v1::state::{Baseline, DeltaDecoder, Motion};
-pub(crate) use v1::tables::{
-    EntryUpdate, TABLE_SNAPSHOT_BYTES, read_table_snapshot, write_table_snapshot,
-};
+pub(crate) use self::v1::V1;
+pub(crate) use self::v2::V2;
+use super::state::StateLayout;
+use super::{EntitySlot, Malformed, WireTable};
+use crate::connection::PacketFormat;
 
 /// The greatest tick, which a thousand ticks a second reach in 278 years.
 pub(crate) const MAX_TICK: u64 = (1 << 43) - 1;
@@ -22,6 +32,153 @@ pub(crate) const MAX_HISTORY_TICKS: u32 = 240;
 
 /// How many inputs a client repeats at most, and so how far back a baseline can lie.
 pub(crate) const INPUT_WINDOW: u64 = 64;
+
+/// The most bytes in a level's name.
+pub(crate) const MAX_LEVEL_NAME_BYTES: usize = 255;
+
+/// A table snapshot ends with the entry that takes its texts and data to this many bytes.
+pub(crate) const TABLE_SNAPSHOT_BYTES: usize = 256 << 10;
+
+/// Snapshot frames, from server to client: a header, table entries, entity records and a trailer.
+///
+/// A server spends most of its time here, so it is compiled once for each format. It writes entries
+/// and records in any order, to two buffers that [`Self::finish_frame`] joins.
+pub(crate) trait SnapshotSyntax {
+    /// What a record's head is coded against: the records before it in its frame.
+    type RecordContext: Copy;
+
+    /// No head of a delta takes more.
+    const MAX_DELTA_HEAD_BITS: usize;
+
+    /// [`Self::finish_frame`] adds no more than this to the two buffers.
+    const MAX_TRAILER_BITS: usize;
+
+    /// `known_tick` is one that the client is known to have heard of.
+    fn write_header(header: FrameHeader, known_tick: u64, front: &mut BitBuffer);
+
+    fn read_header(
+        schema: &Schema,
+        newest_tick: u64,
+        reader: &mut BitReader<'_>,
+    ) -> Result<FrameHeader, Malformed>;
+
+    fn write_entry(
+        schema: &Schema,
+        table: WireTable,
+        entry: &EntryUpdate,
+        frame_tick: u64,
+        front: &mut BitBuffer,
+    );
+
+    /// `None` after the last entry.
+    fn read_entry(
+        schema: &Schema,
+        frame_tick: u64,
+        reader: &mut BitReader<'_>,
+    ) -> Result<Option<(WireTable, EntryUpdate)>, Malformed>;
+
+    /// The context of a frame's first record.
+    fn record_context(schema: &Schema) -> Self::RecordContext;
+
+    fn write_record_head(
+        context: &mut Self::RecordContext,
+        slot: EntitySlot,
+        head: RecordHead,
+        records: &mut BitBuffer,
+    );
+
+    /// `None` after the last record.
+    fn read_record_head(
+        context: &mut Self::RecordContext,
+        reader: &mut BitReader<'_>,
+    ) -> Result<Option<(EntitySlot, RecordHead)>, Malformed>;
+
+    /// Writes a record's body, whole if there is no baseline. The bits depend on nothing else, so
+    /// the server encodes them once and appends them for every peer that has that baseline.
+    fn write_state(
+        layout: &StateLayout,
+        state: &[u64],
+        baseline: Option<Baseline<'_>>,
+        writer: &mut BitBuffer,
+    );
+
+    /// Appends the state to `out`.
+    fn read_state(
+        layout: &StateLayout,
+        baseline: Option<Baseline<'_>>,
+        reader: &mut BitReader<'_>,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Malformed>;
+
+    /// Ends `records`, and makes `front` the whole frame. `owned_are_current` says that the client
+    /// now has the newest state of all that it owns.
+    fn finish_frame(
+        schema: &Schema,
+        owned_are_current: bool,
+        records: &mut BitBuffer,
+        front: &mut BitBuffer,
+    );
+
+    /// Reads what follows the last record, and returns `owned_are_current`.
+    fn read_trailer(schema: &Schema, reader: BitReader<'_>) -> Result<bool, Malformed>;
+}
+
+/// Input frames, from client to server: a header, then each input against the one before.
+pub(crate) trait InputSyntax {
+    fn write_header(&self, header: InputHeader, writer: &mut BitBuffer);
+
+    /// `newest` is the number of the last input that has arrived.
+    fn read_header(
+        &self,
+        newest: u64,
+        reader: &mut BitReader<'_>,
+    ) -> Result<InputHeader, Malformed>;
+
+    fn write_input(
+        &self,
+        layout: &StateLayout,
+        input: Input<'_>,
+        baseline: Option<Input<'_>>,
+        writer: &mut BitBuffer,
+    );
+
+    /// Appends the input to `out`, as [`Input::from_block`] reads it.
+    fn read_input(
+        &self,
+        layout: &StateLayout,
+        baseline: Option<Input<'_>>,
+        reader: &mut BitReader<'_>,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Malformed>;
+}
+
+/// The messages on replication's internal channels.
+pub(crate) trait ControlSyntax {
+    fn write(&self, message: ControlMessage<'_>) -> Vec<u8>;
+
+    fn read<'a>(&self, bytes: &'a [u8]) -> Result<ControlMessage<'a>, Malformed>;
+
+    /// Compresses entries, which have their texts and ascend by index.
+    fn write_table_snapshot(&self, entries: &[EntryUpdate]) -> Vec<u8>;
+
+    fn read_table_snapshot(&self, compressed: &[u8]) -> Result<Vec<EntryUpdate>, Malformed>;
+}
+
+impl PacketFormat {
+    pub(super) fn inputs(self) -> &'static dyn InputSyntax {
+        match self {
+            Self::V1 => &V1,
+            Self::V2 => &V2,
+        }
+    }
+
+    pub(super) fn control(self) -> &'static dyn ControlSyntax {
+        match self {
+            Self::V1 => &V1,
+            Self::V2 => &V2,
+        }
+    }
+}
 
 /// The number nearest to `near` that has these low 16 bits.
 pub(crate) fn widen(low: u64, near: u64) -> u64 {

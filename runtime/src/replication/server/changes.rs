@@ -1,15 +1,17 @@
 //! What the game does to entities, tables and the level.
 
-use super::store::{Store, StoredEntity};
+use super::store::{Store, StoredEntity, TableChanges};
 use super::{ServerWorld, ServerWorldEvent};
 use crate::EntityId;
 use crate::replication::class::default_bytes;
 use crate::replication::format::MAX_LEVEL_NAME_BYTES;
-use crate::replication::server::peer::entries::TableChanges;
-use crate::replication::tables::Tables;
-use crate::replication::{EntityError, Level, LevelError, Malformed, ReadBuffers, TableError};
+use crate::replication::state::StateLayout;
+use crate::replication::{
+    EntityError, EntityKind, EntitySlot, EntryKey, Level, LevelError, Malformed, PeerSlot,
+    ReadBuffers, StateVersion, TableError, TableId, Tables,
+};
 
-/// Refusals are no longer announced while the game has this many events unread.
+/// Refusals are no longer reported while the game has this many events unread.
 const MAX_UNREAD_EVENTS: usize = 4096;
 
 /// Priorities stay within these, so that every entity's turn comes.
@@ -24,7 +26,7 @@ impl ServerWorld {
         self.common.store.get_mut(id).ok_or(EntityError::Gone)
     }
 
-    pub fn spawn(&mut self, kind: usize, fields: &[u8]) -> Result<EntityId, EntityError> {
+    pub fn spawn(&mut self, kind: EntityKind, fields: &[u8]) -> Result<EntityId, EntityError> {
         let entity = self.create(kind, fields)?;
         let max_entities = self.common.current.schema.max_entities;
         let id = self.common.store.allocate(self.common.tick);
@@ -37,27 +39,31 @@ impl ServerWorld {
     pub fn spawn_as(
         &mut self,
         id: EntityId,
-        kind: usize,
+        kind: EntityKind,
         fields: &[u8],
     ) -> Result<(), EntityError> {
         if id.is_null() || id.slot() >= self.common.current.schema.max_entities {
             return Err(EntityError::Gone);
         }
         let entity = self.create(kind, fields)?;
-        self.vacate(id.slot() as usize);
+        self.vacate(EntitySlot::of(id));
         self.common.store.insert(id, entity);
         Ok(())
     }
 
     /// Replaces an entity's state with encoded fields of its kind.
     #[inline]
-    pub fn set(&mut self, id: EntityId, kind: usize, fields: &[u8]) -> Result<(), EntityError> {
+    pub fn set(
+        &mut self,
+        id: EntityId,
+        kind: EntityKind,
+        fields: &[u8],
+    ) -> Result<(), EntityError> {
         self.common.store.get(id).filter(|entity| entity.kind == kind).ok_or(EntityError::Gone)?;
-        if let Err(why) = self.common.current.classes[kind].layout.flatten(fields, &mut self.words)
-        {
+        if let Err(why) = layout(&self.common.current, kind).flatten(fields, &mut self.words) {
             return Err(self.refuse(id, flatten_error(why)));
         }
-        self.common.store.changed.insert(id.slot() as usize);
+        self.common.store.changed.insert(EntitySlot::of(id));
         let entity = self.common.store.get_mut(id).ok_or(EntityError::Gone)?;
         entity.state.clone_from(&self.words);
         entity.invalid = false;
@@ -69,9 +75,9 @@ impl ServerWorld {
         &self,
         id: EntityId,
         buffers: &'a mut ReadBuffers,
-    ) -> Option<(usize, &'a [u8])> {
+    ) -> Option<(EntityKind, &'a [u8])> {
         let (entity, [bytes, _]) = (self.common.store.get(id)?, &mut buffers.bytes);
-        self.common.current.classes[entity.kind].layout.unflatten(&entity.state, bytes);
+        layout(&self.common.current, entity.kind).unflatten(&entity.state, bytes);
         Some((entity.kind, bytes))
     }
 
@@ -88,27 +94,27 @@ impl ServerWorld {
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), EntityError> {
         self.entity_mut(id)?;
-        self.vacate(id.slot() as usize);
+        self.vacate(EntitySlot::of(id));
         Ok(())
     }
 
     pub fn teleport(&mut self, id: EntityId) -> Result<(), EntityError> {
         let entity = self.entity_mut(id)?;
         entity.teleports = entity.teleports.wrapping_add(1);
-        self.common.store.changed.insert(id.slot() as usize);
+        self.common.store.changed.insert(EntitySlot::of(id));
         Ok(())
     }
 
-    pub fn owner(&self, id: EntityId) -> Option<usize> {
+    pub fn owner(&self, id: EntityId) -> Option<PeerSlot> {
         self.common.store.get(id)?.owner
     }
 
-    pub fn set_owner(&mut self, id: EntityId, owner: Option<usize>) -> Result<(), EntityError> {
+    pub fn set_owner(&mut self, id: EntityId, owner: Option<PeerSlot>) -> Result<(), EntityError> {
         if owner.is_some_and(|slot| self.peer(slot).is_none()) {
             return Err(EntityError::StalePeer);
         }
         if std::mem::replace(&mut self.entity_mut(id)?.owner, owner) != owner {
-            self.common.store.touch(id.slot() as usize);
+            self.common.store.touch(EntitySlot::of(id));
         }
         Ok(())
     }
@@ -116,7 +122,7 @@ impl ServerWorld {
     /// Sets whether peers without a setting of their own see an entity.
     pub fn set_public(&mut self, id: EntityId, public: bool) -> Result<(), EntityError> {
         if std::mem::replace(&mut self.entity_mut(id)?.public, public) != public {
-            self.common.store.touched.insert(id.slot() as usize);
+            self.common.store.touched.insert(EntitySlot::of(id));
         }
         Ok(())
     }
@@ -124,28 +130,28 @@ impl ServerWorld {
     pub fn set_visible(
         &mut self,
         id: EntityId,
-        peer: usize,
+        peer: PeerSlot,
         visible: Option<bool>,
     ) -> Result<(), EntityError> {
         self.entity_mut(id)?.overridden = true;
         let peer = self.peer_mut(peer).ok_or(EntityError::StalePeer)?;
-        peer.views.set_visible(id.slot() as usize, visible);
+        peer.interest.set_visible(EntitySlot::of(id), visible);
         Ok(())
     }
 
-    pub fn is_visible(&self, id: EntityId, peer: usize) -> bool {
+    pub fn is_visible(&self, id: EntityId, peer: PeerSlot) -> bool {
         self.common
             .store
             .get(id)
             .zip(self.peer(peer))
-            .is_some_and(|(entity, peer)| peer.views.wants(id.slot() as usize, entity))
+            .is_some_and(|(entity, peer)| peer.interest.wants(EntitySlot::of(id), entity))
     }
 
     /// Sets an entity's priority, or with a peer the factor for that peer.
     pub fn set_priority(
         &mut self,
         id: EntityId,
-        peer: Option<usize>,
+        peer: Option<PeerSlot>,
         priority: f32,
     ) -> Result<(), EntityError> {
         let priority =
@@ -157,7 +163,7 @@ impl ServerWorld {
         };
         entity.overridden = true;
         let peer = self.peer_mut(peer).ok_or(EntityError::StalePeer)?;
-        peer.views.view_mut(id.slot() as usize).priority = priority;
+        peer.acks.get_or_insert(EntitySlot::of(id)).priority = priority;
         Ok(())
     }
 
@@ -168,45 +174,39 @@ impl ServerWorld {
     /// The index of `text`, which is added if it is new. Encoded `data` replaces the entry's.
     pub fn intern(
         &mut self,
-        table: usize,
+        table: TableId,
         text: &str,
         data: Option<&[u8]>,
     ) -> Result<u32, TableError> {
         let found = self.common.tables.find(table, text);
         let index = found.unwrap_or(self.common.tables.end(table));
         match data {
-            Some(data) => self.put_entry(table, index, text, data)?,
+            Some(data) => self.put_entry(table.key(index), text, data)?,
             None if found.is_some() => {}
             None => {
-                let fields = self.common.current.schema.tables[table].data_fields();
-                self.put_entry(table, index, text, &default_bytes(fields).unwrap_or_default())?;
+                let fields = self.common.current.schema.tables[table.index()].data_fields();
+                self.put_entry(table.key(index), text, &default_bytes(fields).unwrap_or_default())?;
             }
         }
         Ok(index)
     }
 
-    /// Adds an entry at `index`, or replaces the encoded data of the one that is there.
-    pub fn put_entry(
-        &mut self,
-        table: usize,
-        index: u32,
-        text: &str,
-        data: &[u8],
-    ) -> Result<(), TableError> {
+    /// Adds an entry at `key`, or replaces the encoded data of the one that is there.
+    pub fn put_entry(&mut self, key: EntryKey, text: &str, data: &[u8]) -> Result<(), TableError> {
         let common = &mut self.common;
-        let limits = &common.current.schema.tables[table];
+        let limits = &common.current.schema.tables[key.table.index()];
         if text.len() > limits.max_len as usize {
             return Err(TableError::TooLong { limit_bytes: limits.max_len as usize });
-        } else if index >= limits.max {
+        } else if key.index >= limits.max {
             return Err(TableError::Full { max: limits.max });
         }
-        let changes = &mut common.table_changes[table];
-        match common.tables.get(table, index) {
+        let changes = &mut common.table_changes[key.table.index()];
+        match common.tables.get(key) {
             Some(row) if row.data == data => return Ok(()),
-            Some(_) => changes.written.insert(index as usize),
-            None => changes.added.insert(index as usize),
+            Some(_) => changes.written.insert(key.index),
+            None => changes.added.insert(key.index),
         }
-        common.tables.put(table, index, text, data, common.tick);
+        common.tables.put(key, text, data, common.tick);
         Ok(())
     }
 
@@ -217,7 +217,7 @@ impl ServerWorld {
             return Err(LevelError::NameTooLong { limit_bytes: MAX_LEVEL_NAME_BYTES });
         }
         let common = &mut self.common;
-        (0..common.store.end()).for_each(|slot| _ = common.store.remove(slot, common.tick));
+        common.store.slots().for_each(|slot| _ = common.store.remove(slot, common.tick));
         common.tables.start_level(level);
         for (changes, table) in common.table_changes.iter_mut().zip(&common.current.schema.tables) {
             if !table.keep {
@@ -230,22 +230,29 @@ impl ServerWorld {
         Ok(())
     }
 
-    fn create(&self, kind: usize, fields: &[u8]) -> Result<StoredEntity, EntityError> {
-        let (class, mut state) =
-            (self.common.current.classes.get(kind).ok_or(EntityError::Malformed)?, Vec::new());
+    fn create(&self, kind: EntityKind, fields: &[u8]) -> Result<StoredEntity, EntityError> {
+        let (class, mut state) = (
+            self.common.current.classes.get(kind.index()).ok_or(EntityError::Malformed)?,
+            Vec::new(),
+        );
         class.layout.flatten(fields, &mut state).map_err(flatten_error)?;
         Ok(StoredEntity::new(kind, state, self.common.tick))
     }
 
-    fn vacate(&mut self, slot: usize) {
+    fn vacate(&mut self, slot: EntitySlot) {
         if self.common.store.remove(slot, self.common.tick).is_some_and(|entity| entity.overridden)
         {
             for peer in self.peers.iter_mut().flatten() {
-                peer.views.set_visible(slot, None);
-                peer.views.views.get_mut(slot).into_iter().for_each(|view| view.priority = 1.0);
+                peer.interest.set_visible(slot, None);
+                peer.acks.get_mut(slot).into_iter().for_each(|ack| ack.priority = 1.0);
             }
         }
     }
+}
+
+#[inline]
+fn layout(current: &StateVersion, kind: EntityKind) -> &StateLayout {
+    &current.class(kind.untranslated()).layout
 }
 
 fn flatten_error(why: Malformed) -> EntityError {

@@ -1,68 +1,95 @@
-//! What queued messages are waiting for.
+//! What queued messages are waiting for. The server holds a message back until the client has the
+//! entities and entries that it names.
 
 use crate::EntityId;
 use crate::connection::DependencyToken;
-use crate::replication::bitset::WorkSet;
+use crate::replication::bitset::{SetMember, WorkSet};
+use crate::replication::{EntryKey, Tables};
 
 /// Something that a message names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Dependency {
-    /// One of the current tables, and an index.
-    Entry((usize, u32)),
+pub(crate) enum Dependency {
+    Entry(EntryKey),
     Entity(EntityId),
 }
 
-/// How far a need is from being met for one peer.
+/// How far a dependency is from being met for one peer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Readiness {
+pub(crate) enum Readiness {
     /// The peer has it, or is not going to get it.
     Met,
-    /// It can ride in the message's own packet.
+    /// It can travel in the message's own packet.
     Sendable,
     /// Its tick has not ended.
     Unpublished,
-    /// The peer is loading, or it is on the reliable lane.
+    /// The peer is loading, or it is in a reliable update.
     Held,
 }
 
-/// The connection's send queues bound the gates.
+impl SetMember for DependencyToken {
+    fn to_bit(self) -> usize {
+        self.0 as usize
+    }
+
+    fn from_bit(bit: usize) -> Self {
+        Self(bit as u64)
+    }
+}
+
+/// One peer's. Each token is that of a queued message, so the connection's send queues bound them.
 #[derive(Debug, Default)]
-pub(super) struct Dependencies {
+pub(crate) struct Dependencies {
+    /// By token.
     unmet: Vec<Vec<Dependency>>,
-    free: Vec<usize>,
-    /// The gates that had unmet needs when last looked at.
-    pub waiting: WorkSet,
+    free: Vec<DependencyToken>,
+    /// The tokens that had unmet dependencies when last looked at.
+    pub waiting: WorkSet<DependencyToken>,
+    /// The packet last written, and the dependencies that travel in it.
+    pub last_packet: u64,
+    pub in_last_packet: Vec<Dependency>,
 }
 
 impl Dependencies {
     pub fn add(&mut self, dependencies: &[Dependency]) -> DependencyToken {
-        let index = self.free.pop().unwrap_or_else(|| {
+        let token = self.free.pop().unwrap_or_else(|| {
             self.unmet.push(Vec::new());
-            self.unmet.len() - 1
+            DependencyToken::from_bit(self.unmet.len() - 1)
         });
-        dependencies.clone_into(&mut self.unmet[index]);
-        self.waiting.insert(index);
-        DependencyToken(index as u64)
+        dependencies.clone_into(&mut self.unmet[token.to_bit()]);
+        self.waiting.insert(token);
+        token
     }
 
-    pub fn dependencies(&self, index: usize) -> &[Dependency] {
-        &self.unmet[index]
+    pub fn unmet(&self, token: DependencyToken) -> &[Dependency] {
+        &self.unmet[token.to_bit()]
     }
 
-    /// Drops the needs of one gate that `unmet` refuses.
-    pub fn retain(&mut self, index: usize, unmet: impl FnMut(&Dependency) -> bool) {
-        self.unmet[index].retain(unmet);
-        if self.unmet[index].is_empty() {
-            self.waiting.remove(index);
+    /// Lends a message's list, until [`Self::put_back`] returns what is left of it.
+    pub fn take(&mut self, token: DependencyToken) -> Vec<Dependency> {
+        std::mem::take(&mut self.unmet[token.to_bit()])
+    }
+
+    pub fn put_back(&mut self, token: DependencyToken, unmet: Vec<Dependency>) {
+        if unmet.is_empty() {
+            self.waiting.remove(token);
         }
+        self.unmet[token.to_bit()] = unmet;
     }
 
-    pub fn retain_all(&mut self, mut unmet: impl FnMut(&Dependency) -> bool) {
-        (0..self.unmet.len()).for_each(|index| self.retain(index, &mut unmet));
+    /// Stops waiting for all but the entries that outlive a level.
+    pub fn leave_level(&mut self, tables: &Tables) {
+        for token in (0..self.unmet.len()).map(DependencyToken::from_bit) {
+            let mut unmet = self.take(token);
+            unmet
+                .retain(|each| matches!(each, Dependency::Entry(key) if tables.is_kept(key.table)));
+            self.put_back(token, unmet);
+        }
+        self.in_last_packet.clear();
     }
 
     pub fn release(&mut self, token: DependencyToken) {
-        self.retain(token.0 as usize, |_| false);
-        self.free.push(token.0 as usize);
+        self.unmet[token.to_bit()].clear();
+        self.waiting.remove(token);
+        self.free.push(token);
     }
 }

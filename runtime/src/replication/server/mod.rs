@@ -1,11 +1,12 @@
-//! The server's half, for any schema. Kinds, tables and encoded fields are the current throughout, and
-//! peers are the endpoint's slots.
+//! The server's half, for any schema. Its callers speak the current version throughout.
 //!
-//! The game writes to the *store*. When the tick ends, its changes are published into one *edition*
-//! for each version in use, and each peer's *views* note what that peer is owed.
+//! The game writes to the [`Store`]. When the tick ends, its changes are published into one
+//! [`SnapshotStore`] for each version in use, and each [`WorldPeer`] notes what it sees and is
+//! owed. The [`SnapshotWriter`] turns that into frames whenever a peer's connection has room.
 
 mod changes;
 mod dependencies;
+mod interest;
 mod observe;
 mod peer;
 mod replicator;
@@ -23,34 +24,35 @@ use sendtable_schema::dynamic::{self, Handle};
 use self::dependencies::{Dependency, Readiness};
 use self::peer::{PeerStage, WorldPeer};
 pub(crate) use self::replicator::PeerReplicator;
-use self::snapshot::{PublishInput, SnapshotStore, named_entry};
-use self::store::Store;
-use super::class::Blend;
-use super::config::ServerSettings;
-use super::format::{MAX_TICK, TICK_PARTS};
-use super::tables::Tables;
-use super::version::{ReadBuffers, StateVersion};
-use super::{EntityError, PeerInput, PeerStateStats};
+use self::snapshot::SnapshotStore;
+use self::store::{Store, TableChanges};
+use self::writer::SnapshotWriter;
+use super::format::MAX_TICK;
+use super::view_time::TICK_PARTS;
+use super::{
+    Blend, EntityError, EntityKind, EntitySlot, PeerInput, PeerSlot, PeerStateStats, ReadBuffers,
+    ServerSettings, StateVersion, Tables, VersionIndex,
+};
 use crate::connection::{DependencyToken, PacketFormat};
-use crate::replication::server::peer::entries::{EntryAcks, TableChanges};
-use crate::replication::server::writer::frame::Draft;
 use crate::{EntityId, Time};
 
 /// What the game is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ServerWorldEvent {
-    Ready { peer: usize },
-    Synced { peer: usize },
+    Ready { peer: PeerSlot },
+    Synced { peer: PeerSlot },
     Invalid { entity: EntityId, error: EntityError },
 }
 
 /// What all peers draw on.
-struct Common {
+pub(crate) struct Common {
     current: Arc<StateVersion>,
     settings: ServerSettings,
     store: Store,
     tables: Tables,
     table_changes: Vec<TableChanges>,
+    /// By kind, whether it can hold a handle.
+    kind_has_handles: Vec<bool>,
     /// The tick that the game is working on, and the last one that it ended.
     tick: u64,
     ended: u64,
@@ -65,14 +67,13 @@ pub(crate) struct ServerWorld {
     /// One for each served version.
     snapshot_stores: Vec<SnapshotStore>,
     peers: Vec<Option<Box<WorldPeer>>>,
-    /// Whether each of the current kinds, and each of its messages, can hold a handle.
-    kind_has_handles: Vec<bool>,
+    /// By position in the schema, whether a message can hold a handle.
     message_has_handles: Vec<bool>,
     /// What the message last scanned names, and of that what one peer lacks.
     dependencies: Vec<Dependency>,
     unmet: Vec<Dependency>,
     observers: observe::ServerObservers,
-    draft: Draft,
+    writer: SnapshotWriter,
     words: Vec<u64>,
     buffers: ReadBuffers,
 }
@@ -83,13 +84,12 @@ impl ServerWorld {
         let current = Arc::clone(&versions[0]);
         let schema = &current.schema;
         Self {
-            snapshot_stores: versions.iter().cloned().map(SnapshotStore::new).collect(),
-            peers: Vec::new(),
-            kind_has_handles: schema
-                .entities
-                .iter()
-                .map(|each| dynamic::has_handles(&each.fields))
+            snapshot_stores: (0..)
+                .map(VersionIndex)
+                .zip(versions)
+                .map(|(index, version)| SnapshotStore::new(index, Arc::clone(version)))
                 .collect(),
+            peers: Vec::new(),
             message_has_handles: schema
                 .messages
                 .iter()
@@ -98,7 +98,7 @@ impl ServerWorld {
             dependencies: Vec::new(),
             unmet: Vec::new(),
             observers: observe::ServerObservers::default(),
-            draft: Draft::default(),
+            writer: SnapshotWriter::new(versions),
             words: Vec::new(),
             buffers: ReadBuffers::default(),
             common: Common {
@@ -109,6 +109,11 @@ impl ServerWorld {
                 ),
                 tables: Tables::new(Arc::clone(schema)),
                 table_changes: schema.tables.iter().map(|_| TableChanges::default()).collect(),
+                kind_has_handles: schema
+                    .entities
+                    .iter()
+                    .map(|each| dynamic::has_handles(&each.fields))
+                    .collect(),
                 tick: 1,
                 ended: 0,
                 ended_at: Time::ZERO,
@@ -146,28 +151,25 @@ impl ServerWorld {
             return;
         }
         self.notify_tick();
-        let Self { common, snapshot_stores, peers, .. } = self;
+        let Self { common, snapshot_stores, peers, writer, .. } = self;
         (common.ended, common.ended_at) = (tick, now);
-        let source = PublishInput {
-            current: &common.current,
-            has_handles: &self.kind_has_handles,
-            store: &common.store,
-            tables: &common.tables,
-            table_changes: &common.table_changes,
-            tick,
-            history_ticks: common.settings.history_ticks.into(),
-        };
-        for (index, snapshots) in snapshot_stores.iter_mut().enumerate() {
-            snapshots.publish(&source, |slot| {
-                peers[slot].as_ref().is_some_and(|peer| peer.snapshots == index)
+        for snapshots in &mut *snapshot_stores {
+            let version = snapshots.index;
+            snapshots.publish(common, |slot| {
+                peers[slot.index()].as_ref().is_some_and(|peer| peer.version == version)
             });
             for &(owner, slot) in &snapshots.changed_for_owner {
-                let owner = peers[owner].as_mut().filter(|peer| peer.views.visible.contains(slot));
-                owner.into_iter().for_each(|peer| peer.views.changed.insert(slot));
+                if let Some(owner) = &mut peers[owner.index()]
+                    && owner.interest.visible().contains(slot)
+                {
+                    owner.acks.changed.insert(slot);
+                }
             }
         }
+        writer.end_tick(&common.table_changes);
         for peer in peers.iter_mut().flatten() {
-            peer.end_tick(common, &mut snapshot_stores[peer.snapshots]);
+            let table_cache = writer.table_cache(peer);
+            peer.end_tick(common, &snapshot_stores[peer.version.index()], table_cache);
             peer.take_snapshot(tick);
         }
         common.store.changed.clear();
@@ -183,41 +185,41 @@ impl ServerWorld {
         self.common.events.pop_front()
     }
 
-    /// Adds a peer that speaks the served version at `served`. It gets nothing until admitted.
-    pub fn add_peer(&mut self, slot: usize, served: usize, format: PacketFormat) {
+    /// Adds a peer, which gets nothing until it is admitted.
+    pub fn add_peer(&mut self, slot: PeerSlot, version: VersionIndex, format: PacketFormat) {
         self.remove_peer(slot);
-        if self.peers.len() <= slot {
-            self.peers.resize_with(slot + 1, || None);
+        if self.peers.len() <= slot.index() {
+            self.peers.resize_with(slot.index() + 1, || None);
         }
-        let snapshots = &mut self.snapshot_stores[served];
+        let snapshots = &mut self.snapshot_stores[version.index()];
         snapshots.readers += 1;
-        let entries = EntryAcks::new(&self.common.current, &snapshots.version);
-        self.peers[slot] = Some(Box::new(WorldPeer::new(slot, served, format, entries)));
+        let peer = WorldPeer::new(slot, format, &self.common, snapshots);
+        self.peers[slot.index()] = Some(Box::new(peer));
     }
 
     /// Lets a peer join the level when the tick ends.
-    pub fn admit(&mut self, slot: usize) {
+    pub fn admit(&mut self, slot: PeerSlot) {
         if let Some(peer) = self.peer_mut(slot) {
             peer.stage = peer.stage.max(PeerStage::Arrived);
         }
     }
 
-    pub fn remove_peer(&mut self, slot: usize) {
-        let Some(peer) = self.peers.get_mut(slot).and_then(Option::take) else { return };
-        self.snapshot_stores[peer.snapshots].readers -= 1;
+    pub fn remove_peer(&mut self, slot: PeerSlot) {
+        let Some(peer) = self.peers.get_mut(slot.index()).and_then(Option::take) else { return };
+        self.snapshot_stores[peer.version.index()].readers -= 1;
         self.common.store.disown(slot);
         let others =
             [ServerWorldEvent::Ready { peer: slot }, ServerWorldEvent::Synced { peer: slot }];
         self.common.events.retain(|event| !others.contains(event));
     }
 
-    pub fn replicator(&mut self, slot: usize) -> Option<PeerReplicator<'_>> {
-        let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
-        let snapshots = &mut self.snapshot_stores[peer.snapshots];
-        Some(PeerReplicator { peer, common: &mut self.common, snapshots, draft: &mut self.draft })
+    pub fn replicator(&mut self, slot: PeerSlot) -> Option<PeerReplicator<'_>> {
+        let peer = self.peers.get_mut(slot.index())?.as_deref_mut()?;
+        let snapshots = &self.snapshot_stores[peer.version.index()];
+        Some(PeerReplicator { peer, common: &mut self.common, snapshots, writer: &mut self.writer })
     }
 
-    /// Finds what one of the current encoded server messages names, for [`Self::gated`].
+    /// Finds what an encoded server message names, for [`Self::with_dependencies`].
     #[inline]
     pub fn scan(&mut self, message: &[u8]) {
         self.dependencies.clear();
@@ -238,18 +240,20 @@ impl ServerWorld {
                 Handle::Ref { slot, generation } => {
                     Some(Dependency::Entity(EntityId::new(slot, generation)))
                 }
-                entry => named_entry(entry, current, tables).map(Dependency::Entry),
+                Handle::Entry { table, index, stamp } => {
+                    tables.resolve_by_name(table, index, stamp).map(Dependency::Entry)
+                }
             });
         });
         self.dependencies.sort_unstable();
         self.dependencies.dedup();
     }
 
-    /// Has `send` queue the message last scanned, behind a gate if the peer lacks what it names.
+    /// Has `send` queue the message last scanned, with a token if the peer lacks what it names.
     #[inline]
-    pub fn gated<E>(
+    pub fn with_dependencies<E>(
         &mut self,
-        slot: usize,
+        slot: PeerSlot,
         send: impl FnOnce(Option<DependencyToken>) -> Result<(), E>,
     ) -> Result<(), E> {
         let token = if self.dependencies.is_empty() { None } else { self.dependency_token(slot) };
@@ -260,13 +264,14 @@ impl ServerWorld {
         })
     }
 
-    fn dependency_token(&mut self, slot: usize) -> Option<DependencyToken> {
-        let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
-        let (common, snapshots) = (&self.common, &self.snapshot_stores[peer.snapshots]);
+    fn dependency_token(&mut self, slot: PeerSlot) -> Option<DependencyToken> {
+        let peer = self.peers.get_mut(slot.index())?.as_deref_mut()?;
+        let (common, snapshots) = (&self.common, &self.snapshot_stores[peer.version.index()]);
         // A hidden entity stays on the list, because it may yet be shown before the message leaves.
         let is_hidden = |dependency: Dependency| match dependency {
             Dependency::Entity(id) => {
-                common.store.get(id).is_some() && !peer.views.visible.contains(id.slot() as usize)
+                common.store.get(id).is_some()
+                    && !peer.interest.visible().contains(EntitySlot::of(id))
             }
             Dependency::Entry(_) => false,
         };
@@ -278,11 +283,11 @@ impl ServerWorld {
         (!self.unmet.is_empty()).then(|| peer.dependencies.add(&self.unmet))
     }
 
-    pub fn is_synced(&self, slot: usize) -> bool {
+    pub fn is_synced(&self, slot: PeerSlot) -> bool {
         self.peer(slot).is_some_and(|peer| peer.stage == PeerStage::Synced)
     }
 
-    pub fn set_snapshot_interval(&mut self, slot: usize, ticks: u32) {
+    pub fn set_snapshot_interval(&mut self, slot: PeerSlot, ticks: u32) {
         if let Some(peer) = self.peer_mut(slot) {
             peer.interval = ticks.max(1).into();
         }
@@ -291,11 +296,11 @@ impl ServerWorld {
     /// A peer's next input that `decode` accepts. Those it refuses count as missed.
     pub fn poll_input<T>(
         &mut self,
-        slot: usize,
+        slot: PeerSlot,
         mut decode: impl FnMut(&[u8]) -> Option<T>,
     ) -> Option<PeerInput<T>> {
-        let peer = self.peers.get_mut(slot)?.as_deref_mut()?;
-        let version = &self.snapshot_stores[peer.snapshots].version;
+        let peer = self.peers.get_mut(slot.index())?.as_deref_mut()?;
+        let version = &self.snapshot_stores[peer.version.index()].version;
         let ReadBuffers { scratch, bytes: [bytes, _] } = &mut self.buffers;
         loop {
             let (number, state) = peer.inputs.take()?;
@@ -316,32 +321,32 @@ impl ServerWorld {
     /// An entity's kind and encoded fields as a peer displayed them.
     pub fn rewind<'a>(
         &self,
-        slot: usize,
+        slot: PeerSlot,
         id: EntityId,
         buffers: &'a mut ReadBuffers,
-    ) -> Option<(usize, Blend<&'a [u8]>)> {
+    ) -> Option<(EntityKind, Blend<&'a [u8]>)> {
         let kind = self.common.store.get(id)?.kind;
-        let peer = self.peers.get(slot)?.as_deref()?;
-        let snapshots = &self.snapshot_stores[peer.snapshots];
+        let peer = self.peers.get(slot.index())?.as_deref()?;
+        let snapshots = &self.snapshot_stores[peer.version.index()];
         let (wire_kind, blend) = peer.rewind(id, &self.common, snapshots)?;
         Some((kind, snapshots.version.upgrade_blend(wire_kind, blend, buffers)?))
     }
 
-    pub fn stats(&self, slot: usize) -> Option<PeerStateStats> {
+    pub fn stats(&self, slot: PeerSlot) -> Option<PeerStateStats> {
         self.peer(slot).map(|peer| PeerStateStats {
             entity_bits: peer.entity_bits,
             table_bytes: peer.table_bytes,
-            waiting_entities: peer.views.due.len() + peer.views.blocked.len(),
+            waiting_entities: peer.acks.due.len() + peer.acks.blocked.len(),
             waiting_inputs: peer.inputs.backlog(),
             missed_inputs: peer.inputs.missed,
         })
     }
 
-    fn peer(&self, slot: usize) -> Option<&WorldPeer> {
-        self.peers.get(slot)?.as_deref()
+    fn peer(&self, slot: PeerSlot) -> Option<&WorldPeer> {
+        self.peers.get(slot.index())?.as_deref()
     }
 
-    fn peer_mut(&mut self, slot: usize) -> Option<&mut WorldPeer> {
-        self.peers.get_mut(slot)?.as_deref_mut()
+    fn peer_mut(&mut self, slot: PeerSlot) -> Option<&mut WorldPeer> {
+        self.peers.get_mut(slot.index())?.as_deref_mut()
     }
 }

@@ -1,8 +1,7 @@
 //! Tells a server's recordings about each tick.
 
 use super::ServerWorld;
-use crate::EntityId;
-use crate::replication::{Observers, Viewer, WorldChange};
+use crate::replication::{EntitySlot, Observers, Viewer, WorldChange};
 
 #[derive(Default)]
 pub(super) struct ServerObservers {
@@ -43,22 +42,22 @@ impl ServerWorld {
         }
         if !current.is_empty() {
             current.advance(self.tick(), self.tick_rate());
-            for (table, changes) in common.table_changes.iter().enumerate() {
+            for (table, changes) in common.tables.ids().zip(&common.table_changes) {
                 let indices = changes.added.iter().chain(changes.written.iter());
-                let entries = indices.filter_map(|index| common.tables.change(table, index as u32));
+                let entries = indices.filter_map(|index| common.tables.change(table.key(index)));
                 entries.for_each(|entry| current.change(entry));
             }
             common
                 .store
                 .changed
                 .iter()
-                .for_each(|slot| current.change(self.slot(slot, &mut state)));
+                .for_each(|slot| current.change(self.describe_slot(slot, &mut state)));
         }
         if !new.is_empty() {
             new.advance(self.tick(), self.tick_rate());
             common.tables.describe(&mut |change| new.change(change));
             new.change(WorldChange::Loaded);
-            (0..common.store.end()).for_each(|slot| new.change(self.slot(slot, &mut state)));
+            common.store.slots().for_each(|slot| new.change(self.describe_slot(slot, &mut state)));
             new.change(WorldChange::Synced);
             current.append(&mut new);
         }
@@ -66,14 +65,14 @@ impl ServerWorld {
         self.words = state;
     }
 
-    fn slot<'a>(&self, slot: usize, state: &'a mut Vec<u64>) -> WorldChange<'a> {
+    fn describe_slot<'a>(&self, slot: EntitySlot, state: &'a mut Vec<u64>) -> WorldChange<'a> {
         let Some((generation, entity)) = self.common.store.at(slot) else {
-            return WorldChange::Removed { slot: slot as u32, is_hidden: false };
+            return WorldChange::Removed { slot, is_hidden: false };
         };
-        let class = &self.common.current.classes[entity.kind];
+        let kind = entity.kind.untranslated();
+        let class = self.common.current.class(kind);
         class.viewer_state(Viewer::Recorder, &entity.state, state);
         class.teleports.set(state, entity.teleports.into());
-        let id = EntityId::new(slot as u32, generation);
-        WorldChange::State { id, kind: entity.kind, tick: self.tick(), state }
+        WorldChange::State { id: slot.id(generation), kind, tick: self.tick(), state }
     }
 }

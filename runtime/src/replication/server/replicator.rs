@@ -2,24 +2,26 @@
 
 use super::dependencies::Readiness;
 use super::peer::{PeerStage, WorldPeer};
-use super::{Common, ServerWorldEvent, SnapshotStore};
+use super::snapshot::SnapshotStore;
+use super::writer::SnapshotWriter;
+use super::{Common, ServerWorldEvent};
 use crate::Time;
 use crate::connection::{
     Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
 };
 use crate::replication::format::ControlMessage;
-use crate::replication::server::writer::frame::{Draft, Section};
 
 pub(crate) struct PeerReplicator<'a> {
     pub(super) peer: &'a mut WorldPeer,
+    /// Only receiving changes it.
     pub(super) common: &'a mut Common,
-    pub(super) snapshots: &'a mut SnapshotStore,
-    pub(super) draft: &'a mut Draft,
+    pub(super) snapshots: &'a SnapshotStore,
+    pub(super) writer: &'a mut SnapshotWriter,
 }
 
 impl PeerReplicator<'_> {
-    /// Offers waiting messages to the reliable lane, and returns whether it took any. `send` gives
-    /// the lane's position after a message, or `None` if the lane is full.
+    /// Offers waiting control messages to the internal channel, and returns whether it took any.
+    /// `send` gives the channel's position after a message, or `None` if the channel is full.
     #[inline]
     pub fn flush(&mut self, send: impl FnMut(&[u8]) -> Option<u64>) -> bool {
         self.peer.outbox.flush(send)
@@ -35,7 +37,7 @@ impl Replicator for PeerReplicator<'_> {
         if self.demand() == Demand::Nothing {
             return 0;
         }
-        Section::new(self.peer, self.common, self.snapshots, self.draft, now).write(number, out)
+        self.writer.write(self.peer, self.common, self.snapshots, now, number, out)
     }
 
     fn acked(&mut self, number: u64) {
@@ -50,21 +52,21 @@ impl Replicator for PeerReplicator<'_> {
         let layout = self.snapshots.version.input.as_ref();
         let layout =
             layout.ok_or(FrameRejection::Violation("an input in a protocol that has none"))?;
-        let read = self.peer.inputs.read(layout, frame, &mut self.common.input_buffers);
-        read.map_err(|malformed| FrameRejection::Violation(malformed.0))
+        let syntax = self.peer.format.inputs();
+        Ok(self.peer.inputs.read(syntax, layout, frame, &mut self.common.input_buffers)?)
     }
 
     fn dependency_state(&mut self, token: DependencyToken, number: u64) -> DependencyState {
-        let token = token.0 as usize;
-        self.peer.update_dependencies(token, self.common, self.snapshots);
-        let (carried_in, carried) = &self.peer.carried;
+        let Self { peer, common, snapshots, .. } = self;
+        peer.update_dependencies(token, common, snapshots);
+        let dependencies = &peer.dependencies;
         let mut state = DependencyState::Met;
-        for dependency in self.peer.dependencies.dependencies(token) {
-            if *carried_in == number && carried.contains(dependency) {
-                continue;
-            } else if self.peer.readiness(*dependency, self.common, self.snapshots)
-                == Readiness::Held
+        for dependency in dependencies.unmet(token) {
+            if dependencies.last_packet == number
+                && dependencies.in_last_packet.contains(dependency)
             {
+                continue;
+            } else if peer.readiness(*dependency, common, snapshots) == Readiness::Held {
                 return DependencyState::Blocked;
             }
             state = DependencyState::Pending;
@@ -82,13 +84,12 @@ impl Replicator for PeerReplicator<'_> {
         _: InternalChannel,
         message: &[u8],
     ) -> Result<(), &'static str> {
-        let ControlMessage::Ready { level } =
-            ControlMessage::parse(message).map_err(|malformed| malformed.0)?
-        else {
+        let message = self.peer.format.control().read(message).map_err(|malformed| malformed.0)?;
+        let ControlMessage::Ready { level } = message else {
             return Err("a client sent a server's replication message");
         };
-        let is_news = self.peer.stage >= PeerStage::Announced && !self.peer.is_ready;
-        if is_news && level == self.common.tables.level().number {
+        let is_awaited = self.peer.stage >= PeerStage::Announced && !self.peer.is_ready;
+        if is_awaited && level == self.common.tables.level().number {
             self.peer.is_ready = true;
             self.common.events.push_back(ServerWorldEvent::Ready { peer: self.peer.slot });
         }

@@ -1,26 +1,26 @@
-//! The entities as the game last left them. Peers see none of it before the tick ends.
+//! The entities as the game last left them, and what it has changed in this tick. Peers see none of
+//! it before the tick ends.
 
 use std::any::Any;
 use std::collections::{BTreeSet, VecDeque};
 
 use crate::EntityId;
 use crate::replication::bitset::WorkSet;
+use crate::replication::{EntityKind, EntitySlot, PeerSlot};
 
 /// How long a slot stays free while unused ones are left, so that late packets about its last
 /// entity still parse.
 const QUARANTINE_TICKS: u64 = 128;
 
 pub(crate) struct StoredEntity {
-    /// Among the current kinds.
-    pub kind: usize,
+    pub kind: EntityKind,
     /// In the current layout, with every field.
     pub state: Vec<u64>,
     /// Whatever the endpoint's caller keeps with it.
     pub user_data: Option<Box<dyn Any + Send + Sync>>,
     /// The tick of its spawn.
     pub(super) born: u64,
-    /// A peer's slot.
-    pub(super) owner: Option<usize>,
+    pub(super) owner: Option<PeerSlot>,
     /// Whether peers without a setting of their own see it.
     pub(super) public: bool,
     pub(super) priority: f32,
@@ -32,7 +32,7 @@ pub(crate) struct StoredEntity {
 }
 
 impl StoredEntity {
-    pub(super) fn new(kind: usize, state: Vec<u64>, born: u64) -> Self {
+    pub(super) fn new(kind: EntityKind, state: Vec<u64>, born: u64) -> Self {
         Self {
             kind,
             state,
@@ -67,9 +67,9 @@ pub(crate) struct Store {
     slots: Vec<StoreSlot>,
     bands: Vec<Band>,
     /// The slots whose state or owner has changed in this tick, spawns and despawns included.
-    pub(super) changed: WorkSet,
+    pub(super) changed: WorkSet<EntitySlot>,
     /// The slots that may have entered or left someone's sight or possession in this tick.
-    pub(super) touched: WorkSet,
+    pub(super) touched: WorkSet<EntitySlot>,
 }
 
 impl Store {
@@ -80,20 +80,21 @@ impl Store {
         Self { slots: Vec::new(), bands, changed: WorkSet::default(), touched: WorkSet::default() }
     }
 
-    /// One more than the highest slot ever used.
-    pub(super) fn end(&self) -> usize {
-        self.slots.len()
+    /// Every slot up to the highest ever used.
+    pub(super) fn slots(&self) -> impl Iterator<Item = EntitySlot> + use<> {
+        (0..self.slots.len()).map(EntitySlot::at)
     }
 
+    /// A slot's generation and entity.
     #[inline]
-    pub(super) fn at(&self, slot: usize) -> Option<(u16, &StoredEntity)> {
-        let slot = self.slots.get(slot)?;
+    pub(super) fn at(&self, slot: EntitySlot) -> Option<(u16, &StoredEntity)> {
+        let slot = self.slots.get(slot.index())?;
         Some((slot.generation, slot.entity.as_ref()?))
     }
 
     #[inline]
     pub fn get(&self, id: EntityId) -> Option<&StoredEntity> {
-        let (generation, entity) = self.at(id.slot() as usize)?;
+        let (generation, entity) = self.at(EntitySlot::of(id))?;
         (generation == id.generation()).then_some(entity)
     }
 
@@ -136,33 +137,47 @@ impl Store {
         }
         let slot = &mut self.slots[index];
         (slot.generation, slot.entity) = (id.generation(), Some(entity));
-        self.touch(index);
+        self.touch(EntitySlot::of(id));
     }
 
-    pub(super) fn remove(&mut self, index: usize, tick: u64) -> Option<StoredEntity> {
-        let slot = self.slots.get_mut(index)?;
-        let entity = slot.entity.take()?;
-        if !std::mem::replace(&mut slot.is_listed_free, true) {
-            let band = self.bands.partition_point(|band| band.end as usize <= index);
-            self.bands[band].free.push_back((index as u32, tick));
+    pub(super) fn remove(&mut self, slot: EntitySlot, tick: u64) -> Option<StoredEntity> {
+        let stored = self.slots.get_mut(slot.index())?;
+        let entity = stored.entity.take()?;
+        if !std::mem::replace(&mut stored.is_listed_free, true) {
+            let band = self.bands.partition_point(|band| band.end <= slot.0);
+            self.bands[band].free.push_back((slot.0, tick));
         }
-        self.touch(index);
+        self.touch(slot);
         Some(entity)
     }
 
     /// Frees whatever a peer owns.
-    pub(super) fn disown(&mut self, peer: usize) {
-        for index in 0..self.slots.len() {
-            let entity = self.slots[index].entity.as_mut();
+    pub(super) fn disown(&mut self, peer: PeerSlot) {
+        for slot in self.slots() {
+            let entity = self.slots[slot.index()].entity.as_mut();
             if entity.and_then(|entity| entity.owner.take_if(|owner| *owner == peer)).is_some() {
-                self.touch(index);
+                self.touch(slot);
             }
         }
     }
 
-    pub(super) fn touch(&mut self, slot: usize) {
+    pub(super) fn touch(&mut self, slot: EntitySlot) {
         self.changed.insert(slot);
         self.touched.insert(slot);
+    }
+}
+
+/// The indices of one table that this tick has changed.
+#[derive(Debug, Default)]
+pub(crate) struct TableChanges {
+    /// Only a mirror adds entries anywhere but at the end.
+    pub added: WorkSet<u32>,
+    pub written: WorkSet<u32>,
+}
+
+impl TableChanges {
+    pub fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.written.is_empty()
     }
 }
 
@@ -175,11 +190,11 @@ mod tests {
         let mut store = Store::new(8, [8, 3, 20].into_iter());
         let spawn = |store: &mut Store| {
             let id = store.allocate(1)?;
-            store.insert(id, StoredEntity::new(0, Vec::new(), 1));
+            store.insert(id, StoredEntity::new(EntityKind(0), Vec::new(), 1));
             Some(id.slot())
         };
         assert!(std::iter::from_fn(|| spawn(&mut store)).eq(0..8));
-        [7, 1, 5, 2].into_iter().for_each(|slot| _ = store.remove(slot, 1));
+        [7, 1, 5, 2].into_iter().for_each(|slot| _ = store.remove(EntitySlot(slot), 1));
         assert!(std::iter::from_fn(|| spawn(&mut store)).eq([1, 2, 7, 5]));
     }
 }

@@ -6,7 +6,7 @@ use sendtable_schema::bits::{BitReader, BitWriter, mask, unzigzag, zigzag};
 
 use super::layout::{FlattenStep, Sequence, SequenceContent};
 use super::{MAX_STATE_WORDS, SequenceBuilder, SequenceValue, SequenceValues, StateLayout};
-use crate::replication::format::Malformed;
+use crate::replication::Malformed;
 
 impl StateLayout {
     /// Replaces `out` with the block for a record's encoded fields.
@@ -104,9 +104,10 @@ impl StateLayout {
                     }
                 }
                 &FlattenStep::Sequence(index) => {
-                    if let Some((_, run)) = sequence_values.find(|(position, _)| *position == index)
+                    if let Some((_, value)) =
+                        sequence_values.find(|(position, _)| *position == index)
                     {
-                        self.sequences[index].unflatten(run, writer);
+                        self.sequences[index].unflatten(value, writer);
                     }
                 }
             }
@@ -118,54 +119,56 @@ impl Sequence {
     fn flatten(
         &self,
         reader: &mut BitReader<'_>,
-        mut run: SequenceBuilder<'_>,
+        mut builder: SequenceBuilder<'_>,
     ) -> Result<(), Malformed> {
         let count = self.checked_count(match self.content {
             SequenceContent::Bits { varint_prefix: true } => reader.read_varint()?,
             SequenceContent::CString => {
                 while let byte @ 1.. = reader.read(8)? as u8 {
-                    run.push_byte(byte);
+                    builder.push_byte(byte);
                 }
-                run.bytes as u64
+                builder.bytes as u64
             }
             _ => reader.read(self.count_bits())?,
         })?;
         match &self.content {
             SequenceContent::CString => {}
             SequenceContent::Bytes => {
-                reader.read_aligned(count)?.iter().for_each(|&b| run.push_byte(b))
+                reader.read_aligned(count)?.iter().for_each(|&b| builder.push_byte(b))
             }
             SequenceContent::Bits { .. } => {
                 for done in (0..count).step_by(8) {
-                    run.push_byte(reader.read((count - done).min(8) as u8)? as u8);
+                    builder.push_byte(reader.read((count - done).min(8) as u8)? as u8);
                 }
             }
             SequenceContent::List(item) => {
-                (0..count).try_for_each(|_| item.flatten_block(reader, run.out))?
+                (0..count).try_for_each(|_| item.flatten_block(reader, builder.out))?
             }
         }
-        run.finish(count);
+        builder.finish(count);
         Ok(())
     }
 
-    fn unflatten(&self, run: SequenceValue<'_>, writer: &mut BitWriter<'_>) {
+    fn unflatten(&self, value: SequenceValue<'_>, writer: &mut BitWriter<'_>) {
         match self.content {
             SequenceContent::CString => {}
-            SequenceContent::Bits { varint_prefix: true } => writer.write_varint(run.count as u64),
-            _ => writer.write(run.count as u64, self.count_bits()),
+            SequenceContent::Bits { varint_prefix: true } => {
+                writer.write_varint(value.count as u64)
+            }
+            _ => writer.write(value.count as u64, self.count_bits()),
         }
         match &self.content {
             SequenceContent::Bytes => {
                 writer.write_aligned(&[]);
-                write_body(run.body, run.count * 8, writer);
+                write_body(value.body, value.count * 8, writer);
             }
             SequenceContent::CString => {
-                write_body(run.body, run.count * 8, writer);
+                write_body(value.body, value.count * 8, writer);
                 writer.write(0, 8);
             }
-            SequenceContent::Bits { .. } => write_body(run.body, run.count, writer),
+            SequenceContent::Bits { .. } => write_body(value.body, value.count, writer),
             SequenceContent::List(item) => {
-                item.items(run).for_each(|each| item.unflatten_block(each, writer))
+                item.items(value).for_each(|each| item.unflatten_block(each, writer))
             }
         }
     }

@@ -1,21 +1,17 @@
 //! Where each field of a record lives in its block.
 
 use sendtable_schema::bits::mask;
-use sendtable_schema::{Field, GENERATION_BITS, Kind, Type, fewest_bits};
+use sendtable_schema::{Field, GENERATION_BITS, Kind, Type, fewest_bits, limits};
 
 use super::{SequenceValue, SequenceValues, push_sequence};
-use crate::replication::format::Malformed;
-
-/// The most types that are visited for one record. Arrays and nested enums multiply, so a small
-/// schema can describe more than memory holds.
-const MAX_PARTS: usize = 1 << 20;
+use crate::replication::Malformed;
 
 /// The field of a cell that belongs to none.
 const NO_FIELD: u32 = u32::MAX;
 
 /// How a cell's next value relates to its last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::replication) enum CellStyle {
+pub(crate) enum CellStyle {
     /// Not at all, or the cell is too narrow for that to matter.
     Label,
     /// It is nearby.
@@ -27,12 +23,12 @@ pub(in crate::replication) enum CellStyle {
 /// One integer in a block. It never straddles two words.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cell {
-    pub(in crate::replication) word: u32,
+    pub word: u32,
     /// The position of the record's own field that holds it.
-    pub(in crate::replication) field: u32,
-    pub(in crate::replication) shift: u8,
-    pub(in crate::replication) bits: u8,
-    pub(in crate::replication) style: CellStyle,
+    pub field: u32,
+    pub shift: u8,
+    pub bits: u8,
+    pub style: CellStyle,
 }
 
 impl Cell {
@@ -49,31 +45,25 @@ impl Cell {
     }
 
     #[inline]
-    pub(in crate::replication) fn of(self, word: u64) -> u64 {
+    pub fn of(self, word: u64) -> u64 {
         word >> self.shift & self.mask()
     }
 
     #[inline]
-    pub(in crate::replication) fn mask(self) -> u64 {
+    pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits)
-    }
-
-    /// The width of a small change's length, which reaches half the cell or a little more.
-    #[inline]
-    pub(in crate::replication) fn length_bits(self) -> u8 {
-        fewest_bits(u64::from(self.bits - 1)) - 1
     }
 
     /// `value` modulo the cell's range, as the signed number nearest zero.
     #[inline]
-    pub(in crate::replication) fn wrap(self, value: u64) -> i64 {
+    pub fn wrap(self, value: u64) -> i64 {
         (value << (64 - self.bits)) as i64 >> (64 - self.bits)
     }
 }
 
 /// The cells of one word.
 #[derive(Clone, Debug)]
-pub(in crate::replication) struct WordLayout {
+pub(crate) struct WordLayout {
     /// How many low bits are in use.
     pub used: u8,
     /// The top bit of each cell.
@@ -104,7 +94,7 @@ impl WordLayout {
 }
 
 #[derive(Debug)]
-pub(in crate::replication) enum SequenceContent {
+pub(crate) enum SequenceContent {
     /// A `string` or `bytes`.
     Bytes,
     CString,
@@ -115,7 +105,7 @@ pub(in crate::replication) enum SequenceContent {
 }
 
 #[derive(Debug)]
-pub(in crate::replication) struct Sequence {
+pub(crate) struct Sequence {
     pub field: u32,
     pub max: u32,
     pub content: SequenceContent,
@@ -139,7 +129,7 @@ impl Sequence {
 
 /// One move between a block and the message codec's bits.
 #[derive(Debug)]
-pub(in crate::replication) enum FlattenStep {
+pub(super) enum FlattenStep {
     /// Neighbouring cells, as if they were one.
     Copy(Cell),
     Varint {
@@ -157,10 +147,10 @@ pub(in crate::replication) enum FlattenStep {
 /// The shape of a record's blocks.
 #[derive(Debug, Default)]
 pub(crate) struct StateLayout {
-    pub(in crate::replication) cells: Vec<Cell>,
-    pub(in crate::replication) words: Vec<WordLayout>,
-    pub(in crate::replication) sequences: Vec<Sequence>,
-    pub(in crate::replication) steps: Vec<FlattenStep>,
+    pub cells: Vec<Cell>,
+    pub words: Vec<WordLayout>,
+    pub sequences: Vec<Sequence>,
+    pub(super) steps: Vec<FlattenStep>,
     /// The block whose cells are zero and whose sequences are empty.
     zero: Vec<u64>,
     parts: usize,
@@ -179,14 +169,14 @@ impl StateLayout {
         Self::default().with_fields(fields)
     }
 
-    /// Adds a record's fields after any marks.
+    /// Adds a record's fields after any flag cells.
     pub fn with_fields(self, fields: &[Field]) -> Option<Self> {
-        let (mut layout, mut steps, mut budget) = (self, Vec::new(), MAX_PARTS);
+        let (mut layout, mut steps, mut budget) = (self, Vec::new(), limits::LAYOUT_PARTS);
         for (field, declared) in (0..).zip(fields) {
-            let place = FieldContext { field, linear: declared.predict_linear };
-            layout.add(&declared.ty, place, &mut steps, &mut budget)?;
+            let context = FieldContext { field, linear: declared.predict_linear };
+            layout.add(&declared.ty, context, &mut steps, &mut budget)?;
         }
-        (layout.steps, layout.parts) = (steps, MAX_PARTS - budget);
+        (layout.steps, layout.parts) = (steps, limits::LAYOUT_PARTS - budget);
         Some(layout)
     }
 
@@ -236,25 +226,19 @@ impl StateLayout {
         out.clear();
         let pairs = block.iter().zip(over).zip(&selected.words);
         out.extend(pairs.map(|((word, over), bits)| word & !bits | over & bits));
-        for ((run, over), &taken) in
+        for ((value, over), &taken) in
             self.sequence_values(block).zip(self.sequence_values(over)).zip(&selected.sequences)
         {
-            push_sequence(out, if taken { over } else { run });
+            push_sequence(out, if taken { over } else { value });
         }
     }
 
-    pub(in crate::replication) fn sequence_values<'a>(
-        &self,
-        block: &'a [u64],
-    ) -> SequenceValues<'a> {
+    pub fn sequence_values<'a>(&self, block: &'a [u64]) -> SequenceValues<'a> {
         SequenceValues(&block[self.words.len()..])
     }
 
     /// The items of a list whose items have this layout.
-    pub(in crate::replication) fn items<'a>(
-        &self,
-        list: SequenceValue<'a>,
-    ) -> impl Iterator<Item = &'a [u64]> {
+    pub fn items<'a>(&self, list: SequenceValue<'a>) -> impl Iterator<Item = &'a [u64]> {
         let mut rest = list.body;
         (0..list.count).map(move |_| {
             let mut sequence_values = self.sequence_values(rest);
@@ -268,15 +252,15 @@ impl StateLayout {
     fn add(
         &mut self,
         ty: &Type,
-        place: FieldContext,
+        context: FieldContext,
         steps: &mut Vec<FlattenStep>,
         budget: &mut usize,
     ) -> Option<()> {
         *budget = budget.checked_sub(1)?;
-        let number = if place.linear { CellStyle::Linear } else { CellStyle::Number };
+        let number = if context.linear { CellStyle::Linear } else { CellStyle::Number };
         let mut copy = |cells: &[(u8, CellStyle)]| {
             for &(bits, style) in cells.iter().filter(|(bits, _)| *bits > 0) {
-                let cell = self.add_cell(bits, style, place.field);
+                let cell = self.add_cell(bits, style, context.field);
                 match steps.last_mut() {
                     Some(FlattenStep::Copy(run)) if run.word == cell.word => run.bits += bits,
                     _ => steps.push(FlattenStep::Copy(cell)),
@@ -302,45 +286,49 @@ impl StateLayout {
                 copy(&[(index_bits, CellStyle::Label), (stamp_bits, CellStyle::Label)]);
             }
             Kind::Varint | Kind::Svarint | Kind::Tick => {
-                let cell = self.add_cell(64, number, place.field);
+                let cell = self.add_cell(64, number, context.field);
                 steps.push(FlattenStep::Varint { cell, zigzag: matches!(ty.kind, Kind::Svarint) });
             }
-            Kind::Struct(record) => self.add_fields(&record.fields, place, steps, budget)?,
+            Kind::Struct(record) => self.add_fields(&record.fields, context, steps, budget)?,
             Kind::Array { item, len } => {
-                (0..*len).try_for_each(|_| self.add(item, place, steps, budget))?;
+                (0..*len).try_for_each(|_| self.add(item, context, steps, budget))?;
             }
             Kind::Enum(choice) if choice.bits == 0 => {
-                self.add_fields(&choice.variants[0].record.fields, place, steps, budget)?;
+                self.add_fields(&choice.variants[0].record.fields, context, steps, budget)?;
             }
             Kind::Enum(choice) => {
                 *budget = budget.checked_sub(choice.variants.len())?;
-                let tag = self.add_cell(choice.bits, CellStyle::Label, place.field);
+                let tag = self.add_cell(choice.bits, CellStyle::Label, context.field);
                 let mut arms: Vec<_> = choice.variants.iter().map(|_| Vec::new()).collect();
                 for (variant, arm) in choice.variants.iter().zip(&mut arms) {
-                    self.add_fields(&variant.record.fields, place, arm, budget)?;
+                    self.add_fields(&variant.record.fields, context, arm, budget)?;
                 }
                 steps.push(FlattenStep::Choice { tag, arms });
             }
             Kind::Optional(item) => {
                 let (tag, mut present) =
-                    (self.add_cell(1, CellStyle::Label, place.field), Vec::new());
-                self.add(item, place, &mut present, budget)?;
+                    (self.add_cell(1, CellStyle::Label, context.field), Vec::new());
+                self.add(item, context, &mut present, budget)?;
                 steps.push(FlattenStep::Choice { tag, arms: vec![Vec::new(), present] });
             }
             Kind::String { max } | Kind::Bytes { max } => {
-                steps.push(self.add_sequence(*max, SequenceContent::Bytes, place));
+                steps.push(self.add_sequence(*max, SequenceContent::Bytes, context));
             }
             Kind::CString { max } => {
-                steps.push(self.add_sequence(*max, SequenceContent::CString, place))
+                steps.push(self.add_sequence(*max, SequenceContent::CString, context))
             }
             &Kind::Bits { max, varint_prefix } => {
-                steps.push(self.add_sequence(max, SequenceContent::Bits { varint_prefix }, place));
+                steps.push(self.add_sequence(
+                    max,
+                    SequenceContent::Bits { varint_prefix },
+                    context,
+                ));
             }
             Kind::List { item, max } => {
                 let (mut layout, mut item_steps) = (Self::default(), Vec::new());
-                layout.add(item, place, &mut item_steps, budget)?;
+                layout.add(item, context, &mut item_steps, budget)?;
                 layout.steps = item_steps;
-                steps.push(self.add_sequence(*max, SequenceContent::List(layout), place));
+                steps.push(self.add_sequence(*max, SequenceContent::List(layout), context));
             }
         }
         Some(())
@@ -349,13 +337,14 @@ impl StateLayout {
     fn add_fields(
         &mut self,
         fields: &[Field],
-        place: FieldContext,
+        context: FieldContext,
         steps: &mut Vec<FlattenStep>,
         budget: &mut usize,
     ) -> Option<()> {
         fields.iter().try_for_each(|field| {
-            let place = FieldContext { linear: place.linear || field.predict_linear, ..place };
-            self.add(&field.ty, place, steps, budget)
+            let context =
+                FieldContext { linear: context.linear || field.predict_linear, ..context };
+            self.add(&field.ty, context, steps, budget)
         })
     }
 
@@ -363,9 +352,9 @@ impl StateLayout {
         &mut self,
         max: u32,
         content: SequenceContent,
-        place: FieldContext,
+        context: FieldContext,
     ) -> FlattenStep {
-        self.sequences.push(Sequence { field: place.field, max, content });
+        self.sequences.push(Sequence { field: context.field, max, content });
         self.zero.push(0);
         FlattenStep::Sequence(self.sequences.len() - 1)
     }

@@ -1,4 +1,4 @@
-//! States as packed integers, and the deltas between them.
+//! States as packed integers, which is how both sides keep and compare them.
 //!
 //! A state is a *block* of words. The block starts with its *cells*: every integer of fixed width,
 //! the fields of all variants and optionals included (zero while absent). Each of its *sequences*
@@ -8,20 +8,20 @@
 mod blend;
 mod flatten;
 mod history;
-pub(super) mod layout;
+mod layout;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use blend::blend_fields;
 pub(crate) use history::StateHistory;
-pub(crate) use layout::{Cell, Selection, StateLayout};
+pub(crate) use layout::{Cell, CellStyle, Selection, Sequence, SequenceContent, StateLayout};
 
 /// The most words in one state.
 pub(crate) const MAX_STATE_WORDS: usize = 1 << 19;
 
 /// A sequence within a block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct SequenceValue<'a> {
+pub(crate) struct SequenceValue<'a> {
     /// In items, bytes or bits.
     pub count: usize,
     pub body: &'a [u64],
@@ -38,7 +38,7 @@ impl SequenceValue<'_> {
 }
 
 /// The sequences in the words that follow a block's cells.
-pub(super) struct SequenceValues<'a>(&'a [u64]);
+pub(crate) struct SequenceValues<'a>(&'a [u64]);
 
 impl<'a> Iterator for SequenceValues<'a> {
     type Item = SequenceValue<'a>;
@@ -52,7 +52,7 @@ impl<'a> Iterator for SequenceValues<'a> {
 }
 
 /// Builds a sequence at the end of a block.
-pub(super) struct SequenceBuilder<'a> {
+pub(crate) struct SequenceBuilder<'a> {
     pub out: &'a mut Vec<u64>,
     header: usize,
     bytes: usize,
@@ -78,7 +78,7 @@ impl<'a> SequenceBuilder<'a> {
     }
 }
 
-pub(super) fn push_sequence(out: &mut Vec<u64>, run: SequenceValue<'_>) {
-    out.push(SequenceValue::header(run.count, run.body.len()));
-    out.extend_from_slice(run.body);
+pub(crate) fn push_sequence(out: &mut Vec<u64>, value: SequenceValue<'_>) {
+    out.push(SequenceValue::header(value.count, value.body.len()));
+    out.extend_from_slice(value.body);
 }

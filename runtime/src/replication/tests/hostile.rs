@@ -8,34 +8,38 @@ use fastrand::Rng;
 use super::samples::{Drift, corrupt, state_version, version};
 use crate::connection::{InternalChannel, PacketFormat, Replicator};
 use crate::replication::format::{
-    BitBuffer, ControlMessage, EntryUpdate, LevelStart, RecordCoder, RecordKind,
-    read_table_snapshot, write_table_snapshot,
+    BitBuffer, ControlMessage, EntryUpdate, FrameHeader, LevelStart, Pace, RecordHead,
+    SnapshotSyntax, V1,
 };
+use crate::replication::v1::{read_table_snapshot, write_table_snapshot};
 use crate::replication::{
-    ClientSettings, ClientWorld, Level, ReadBuffers, ServerSettings, ServerWorld, StateVersion,
+    ClientSettings, ClientWorld, EntityKind, EntitySlot, Level, PeerSlot, ReadBuffers,
+    ServerSettings, ServerWorld, StateVersion, TableId, VersionIndex, WireTable,
 };
 use crate::{EntityId, Time};
 
 const MAX_STATE_BYTES: usize = 1 << 20;
+const PEER: PeerSlot = PeerSlot(0);
 
-struct Duel {
+struct Session {
     server: ServerWorld,
     client: ClientWorld,
     random: Rng,
-    /// One in this many of the messages and sections is damaged.
+    /// One in this many of the messages and frames is damaged.
     damage: u32,
     now: Time,
     packets: u64,
     refusals: u32,
 }
 
-impl Duel {
-    fn new(version: &Arc<StateVersion>, seed: u64, damage: u32) -> Self {
+impl Session {
+    fn new(version: &Arc<StateVersion>, format: PacketFormat, seed: u64, damage: u32) -> Self {
         let mut server = ServerWorld::new(std::slice::from_ref(version), ServerSettings::default());
-        server.add_peer(0, 0, PacketFormat::NEWEST);
-        server.admit(0);
+        server.add_peer(PEER, VersionIndex(0), format);
+        server.admit(PEER);
         let settings = ClientSettings { max_state_bytes: MAX_STATE_BYTES, ..Default::default() };
-        let client = ClientWorld::new(Arc::clone(version), settings);
+        let mut client = ClientWorld::new(Arc::clone(version), settings);
+        client.restart(Arc::clone(version), format);
         Self {
             server,
             client,
@@ -66,19 +70,19 @@ impl Duel {
             (0, _) => {
                 server.start_level(Level { number: random.u64(..), name: "next".into() }).unwrap()
             }
-            (1..20, _) => _ = server.intern(0, &"k".repeat(random.usize(..600)), None),
+            (1..20, _) => _ = server.intern(TableId(0), &"k".repeat(random.usize(..600)), None),
             (20..40, _) => {
-                _ = server.intern(1, &random.u8(..).to_string(), Some(&[random.u8(..32)]))
+                _ = server.intern(TableId(1), &random.u8(..).to_string(), Some(&[random.u8(..32)]))
             }
             (40..50, Some((id, _))) => server.despawn(id).unwrap(),
             (50..60, Some((id, _))) => server.set_public(id, random.bool()).unwrap(),
-            (60..70, Some((id, _))) => server.set_owner(id, random.bool().then_some(0)).unwrap(),
+            (60..70, Some((id, _))) => server.set_owner(id, random.bool().then_some(PEER)).unwrap(),
             (70..185, Some((id, kind))) => {
-                server.set(id, kind, &drifts[kind].next(random)).unwrap()
+                server.set(id, kind, &drifts[kind.index()].next(random)).unwrap()
             }
             _ => {
                 let kind = random.usize(..drifts.len());
-                _ = server.spawn(kind, &drifts[kind].next(random));
+                _ = server.spawn(EntityKind::at(kind), &drifts[kind].next(random));
             }
         }
     }
@@ -86,7 +90,7 @@ impl Duel {
     /// Everything is acked and nothing ends the session, so damage gets as deep as it can.
     fn exchange(&mut self) {
         let Self { client, random, damage, now, packets, refusals, .. } = self;
-        let mut maul = |bytes: &[u8]| {
+        let mut damaged = |bytes: &[u8]| {
             let mut bytes = bytes.to_vec();
             if *damage > 0 && random.u32(..*damage) == 0 {
                 corrupt(&mut bytes, random);
@@ -95,27 +99,29 @@ impl Duel {
         };
         *now += Duration::from_millis(16);
         self.server.end_tick(*now);
-        let (mut server, mut buffer) = (self.server.replicator(0).unwrap(), [0; 500]);
+        let (mut server, mut buffer) = (self.server.replicator(PEER).unwrap(), [0; 500]);
         loop {
             server.flush(|message| {
                 *refusals += u32::from(
-                    client.read_internal(*now, InternalChannel::ToClient, &maul(message)).is_err(),
+                    client
+                        .read_internal(*now, InternalChannel::ToClient, &damaged(message))
+                        .is_err(),
                 );
                 Some(0)
             });
             server.internal_acked(InternalChannel::ToClient, 0);
             *packets += 1;
             let len @ 1.. = server.write(*now, *packets, &mut buffer) else { break };
-            *refusals += u32::from(client.read(*now, *packets, &maul(&buffer[..len])).is_err());
+            *refusals += u32::from(client.read(*now, *packets, &damaged(&buffer[..len])).is_err());
             server.acked(*packets);
         }
         client.flush(|message| {
             *refusals += u32::from(
-                server.read_internal(*now, InternalChannel::ToServer, &maul(message)).is_err(),
+                server.read_internal(*now, InternalChannel::ToServer, &damaged(message)).is_err(),
             );
         });
         if let len @ 1.. = client.write(*now, *packets, &mut buffer) {
-            let is_read = server.read(*now, *packets, &maul(&buffer[..len])).is_ok();
+            let is_read = server.read(*now, *packets, &damaged(&buffer[..len])).is_ok();
             if is_read {
                 client.acked(*packets)
             } else {
@@ -134,29 +140,37 @@ impl Duel {
             self.client.displayed(id, buffers);
             self.client.unconfirmed_inputs(id, buffers, |_| {});
         }
-        while self.server.poll_input(0, |_| Some(())).is_some() {}
-        self.server.entities().iter().for_each(|(id, _)| _ = self.server.rewind(0, id, buffers));
+        while self.server.poll_input(PEER, |_| Some(())).is_some() {}
+        self.server.entities().iter().for_each(|(id, _)| _ = self.server.rewind(PEER, id, buffers));
         assert!(self.client.stats().memory_bytes < 2 * MAX_STATE_BYTES);
     }
+}
+
+fn format_for(seed: u64) -> PacketFormat {
+    PacketFormat::ALL[seed as usize % PacketFormat::ALL.len()]
 }
 
 #[test]
 fn undamaged_bytes_are_never_refused_and_carry_every_type() {
     let version = version();
-    for seed in 0..10 {
-        let mut duel = Duel::new(&version, seed, 0);
-        duel.play(&version, 200);
-        let ids: Vec<EntityId> = duel.server.entities().iter().map(|(id, _)| id).collect();
+    for seed in 0..20 {
+        let mut session = Session::new(&version, format_for(seed), seed, 0);
+        session.play(&version, 200);
+        let ids: Vec<EntityId> = session.server.entities().iter().map(|(id, _)| id).collect();
         for &id in &ids {
-            duel.server.set_public(id, true).unwrap();
-            duel.server.set_owner(id, Some(0)).unwrap();
+            session.server.set_public(id, true).unwrap();
+            session.server.set_owner(id, Some(PEER)).unwrap();
         }
-        (0..5).for_each(|_| duel.exchange());
-        assert_eq!((duel.refusals, duel.client.entities().count()), (0, ids.len()), "seed {seed}");
-        for (id, entity) in duel.server.entities().iter() {
+        (0..5).for_each(|_| session.exchange());
+        assert_eq!(
+            (session.refusals, session.client.entities().count()),
+            (0, ids.len()),
+            "seed {seed}"
+        );
+        for (id, entity) in session.server.entities().iter() {
             let mut expected = Vec::new();
-            version.classes[entity.kind].layout.unflatten(&entity.state, &mut expected);
-            assert_eq!(duel.client.entity(id, &mut ReadBuffers::default()).unwrap().2, expected);
+            version.classes[entity.kind.index()].layout.unflatten(&entity.state, &mut expected);
+            assert_eq!(session.client.entity(id, &mut ReadBuffers::default()).unwrap().2, expected);
         }
     }
 }
@@ -165,9 +179,10 @@ fn undamaged_bytes_are_never_refused_and_carry_every_type() {
 fn damaged_bytes_panic_neither_side() {
     let (version, mut refusals) = (version(), 0);
     for seed in 0..400 {
-        let mut duel = Duel::new(&version, seed, [2, 6, 20][seed as usize % 3]);
-        duel.play(&version, 50);
-        refusals += duel.refusals;
+        let mut session =
+            Session::new(&version, format_for(seed), seed, [2, 6, 20][seed as usize % 3]);
+        session.play(&version, 50);
+        refusals += session.refusals;
     }
     assert!(refusals > 1000, "{refusals}");
 }
@@ -222,22 +237,34 @@ fn scattered_entries_and_slots_are_refused_as_soon_as_they_pass_the_limit() {
     let indices = || (1..2048).map(|page| page * 512 - 1);
 
     let entry = |index| EntryUpdate { index, text: Some(String::new()), ..Default::default() };
-    let deflated = &write_table_snapshot(&indices().map(entry).collect::<Vec<_>>());
-    // A section of tick 1 with no entries, whose records all despawn.
-    let (mut frame, mut records) = (BitBuffer::default(), RecordCoder::new(20));
-    frame.write(0b11, 17 + 4 + 2 + 1);
-    indices().for_each(|slot| records.write(RecordKind::Despawned, slot, &mut frame));
-    frame.write(0, 2);
+    let compressed = &write_table_snapshot(&indices().map(entry).collect::<Vec<_>>());
+    let (schema, mut frame, mut records) =
+        (&version.schema, BitBuffer::default(), BitBuffer::default());
+    V1::write_header(
+        FrameHeader { tick: 1, phase: 0, pace: Pace::Idle, input: None },
+        0,
+        &mut frame,
+    );
+    let mut context = V1::record_context(schema);
+    for slot in indices().map(EntitySlot) {
+        V1::write_record_head(&mut context, slot, RecordHead::Despawned, &mut records);
+    }
+    V1::finish_frame(schema, false, &mut records, &mut frame);
 
     for message in [
-        ControlMessage::Entries { table: 0, deflated },
+        ControlMessage::TableSnapshot { table: WireTable(0), compressed },
         ControlMessage::ReliableUpdate(frame.as_bytes()),
     ] {
-        let mut client = Duel::new(&version, 1, 0).client;
+        let mut client = Session::new(&version, PacketFormat::V1, 1, 0).client;
         let level =
             ControlMessage::Level(LevelStart { number: 0, tick: 1, tick_rate: 60, name: "" });
-        let outcomes = [level, ControlMessage::Loaded, message]
-            .map(|it| client.read_internal(Time::ZERO, InternalChannel::ToClient, &it.to_bytes()));
+        let outcomes = [level, ControlMessage::Loaded, message].map(|it| {
+            client.read_internal(
+                Time::ZERO,
+                InternalChannel::ToClient,
+                &PacketFormat::V1.control().write(it),
+            )
+        });
         assert_eq!(outcomes[..2], [Ok(()); 2]);
         assert!(outcomes[2].unwrap_err().contains("max_state_bytes"), "{outcomes:?}");
         assert!(client.stats().memory_bytes < 2 * MAX_STATE_BYTES);

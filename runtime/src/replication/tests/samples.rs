@@ -7,6 +7,7 @@ use sendtable_schema::bits::mask;
 use sendtable_schema::{Field, Kind, Type, Value, Versions, dynamic};
 
 use crate::replication::StateVersion;
+use crate::replication::state::StateLayout;
 
 const SCHEMA: &str = r#"
 [protocol]
@@ -183,4 +184,10 @@ pub(crate) fn corrupt(bytes: &mut Vec<u8>, random: &mut Rng) {
         4 => bytes.iter_mut().skip(at % 12).take(1).for_each(|byte| *byte ^= 1 << random.u8(..8)),
         _ => bytes.iter_mut().skip(at).take(1).for_each(|byte| *byte ^= 1 << random.u8(..8)),
     }
+}
+
+pub fn flatten(layout: &StateLayout, bytes: &[u8]) -> Vec<u64> {
+    let mut state = Vec::new();
+    layout.flatten(bytes, &mut state).unwrap();
+    state
 }

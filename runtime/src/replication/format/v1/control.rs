@@ -1,53 +1,27 @@
-//! The messages on replication's reliable lane: a type byte, then varints and bytes.
+//! Control messages: a type byte, then varints and bytes.
 
 use sendtable_schema::bits::BitWriter;
 
-use crate::replication::format::{BitReader, MAX_TICK, Malformed};
+use super::{V1, read_table_snapshot, write_table_snapshot};
+use crate::replication::format::{
+    BitReader, ControlMessage, ControlSyntax, EntryUpdate, LevelStart, MAX_LEVEL_NAME_BYTES,
+    MAX_TICK,
+};
+use crate::replication::{Malformed, WireTable};
 
-/// The most bytes in a level's name.
-pub(crate) const MAX_LEVEL_NAME_BYTES: usize = 255;
-
-/// Begins an epoch of entities and tables.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct LevelStart<'a> {
-    pub number: u64,
-    /// The tick at which this client was told. Sections from before it belong to older levels.
-    pub tick: u64,
-    pub tick_rate: u32,
-    pub name: &'a str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ControlMessage<'a> {
-    Level(LevelStart<'a>),
-    /// Compressed entries of one table.
-    Entries {
-        table: u64,
-        deflated: &'a [u8],
-    },
-    /// The level's first copy of the tables is complete.
-    Loaded,
-    /// A section with one record that no packet could hold.
-    ReliableUpdate(&'a [u8]),
-    /// The client has acked every entity that it could see when it became ready.
-    Synced,
-    /// From the client: it wants the entities of this level.
-    Ready {
-        level: u64,
-    },
-}
-
-impl<'a> ControlMessage<'a> {
-    pub fn to_bytes(self) -> Vec<u8> {
-        let (kind, numbers, rest): (u8, &[u64], &[u8]) = match self {
-            Self::Level(LevelStart { number, tick, tick_rate, name }) => {
+impl ControlSyntax for V1 {
+    fn write(&self, message: ControlMessage<'_>) -> Vec<u8> {
+        let (kind, numbers, rest): (u8, &[u64], &[u8]) = match message {
+            ControlMessage::Level(LevelStart { number, tick, tick_rate, name }) => {
                 (0, &[number, tick, tick_rate.into()], name.as_bytes())
             }
-            Self::Entries { table, deflated } => (1, &[table], deflated),
-            Self::Loaded => (2, &[], &[]),
-            Self::ReliableUpdate(frame) => (3, &[], frame),
-            Self::Synced => (4, &[], &[]),
-            Self::Ready { level } => (5, &[level], &[]),
+            ControlMessage::TableSnapshot { table, compressed } => {
+                (1, &[table.0.into()], compressed)
+            }
+            ControlMessage::Loaded => (2, &[], &[]),
+            ControlMessage::ReliableUpdate(frame) => (3, &[], frame),
+            ControlMessage::Synced => (4, &[], &[]),
+            ControlMessage::Ready { level } => (5, &[level], &[]),
         };
         let mut bytes = vec![kind];
         let mut writer = BitWriter::new(&mut bytes);
@@ -56,10 +30,10 @@ impl<'a> ControlMessage<'a> {
         bytes
     }
 
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
+    fn read<'a>(&self, bytes: &'a [u8]) -> Result<ControlMessage<'a>, Malformed> {
         let mut reader = BitReader::new(bytes);
         let rest = |reader: &mut BitReader<'a>| reader.read_aligned(reader.remaining() / 8);
-        let control = match reader.read(8)? {
+        let message = match reader.read(8)? {
             0 => {
                 let (number, tick) = (reader.read_varint()?, reader.read_varint()?);
                 let tick_rate = u32::try_from(reader.read_varint()?).unwrap_or(0);
@@ -69,16 +43,27 @@ impl<'a> ControlMessage<'a> {
                 if tick > MAX_TICK || tick_rate == 0 {
                     return Err(Malformed("a level's tick or tick rate is out of range"));
                 }
-                Self::Level(LevelStart { number, tick, tick_rate, name })
+                ControlMessage::Level(LevelStart { number, tick, tick_rate, name })
             }
-            1 => Self::Entries { table: reader.read_varint()?, deflated: rest(&mut reader)? },
-            2 => Self::Loaded,
-            3 => Self::ReliableUpdate(rest(&mut reader)?),
-            4 => Self::Synced,
-            5 => Self::Ready { level: reader.read_varint()? },
+            1 => {
+                let table = WireTable(u32::try_from(reader.read_varint()?).unwrap_or(u32::MAX));
+                ControlMessage::TableSnapshot { table, compressed: rest(&mut reader)? }
+            }
+            2 => ControlMessage::Loaded,
+            3 => ControlMessage::ReliableUpdate(rest(&mut reader)?),
+            4 => ControlMessage::Synced,
+            5 => ControlMessage::Ready { level: reader.read_varint()? },
             _ => return Err(Malformed("an unknown replication message")),
         };
         reader.finish()?;
-        Ok(control)
+        Ok(message)
+    }
+
+    fn write_table_snapshot(&self, entries: &[EntryUpdate]) -> Vec<u8> {
+        write_table_snapshot(entries)
+    }
+
+    fn read_table_snapshot(&self, compressed: &[u8]) -> Result<Vec<EntryUpdate>, Malformed> {
+        read_table_snapshot(compressed)
     }
 }

@@ -1,97 +1,257 @@
-//! The frame of a server's section.
+//! Snapshot frames.
 //!
 //! ```text
-//! section = head, entries (if there are tables), record*, 0 0, current (if there is an input)
+//! frame   = header, entries (if there are tables), record*, 0 0, current (if there is an input)
 //! entries = (1, entry)*, 0
-//! record  = (1 | 0 1, form), slot, body
+//! record  = (1 | 0 1, record kind), slot, body
 //! ```
 
 use sendtable_schema::bits::mask;
+use sendtable_schema::{GENERATION_BITS, Schema, fewest_bits};
 
+use super::{StateReader, V1, write_state};
 use crate::replication::format::{
-    BitBuffer, BitReader, MAX_TICK, Malformed, bit_length, read_below, read_number, widen,
+    Baseline, BitBuffer, BitReader, EntryUpdate, FrameHeader, MAX_TICK, Pace, RecordHead,
+    SnapshotSyntax, read_below, read_bytes, read_number, widen,
 };
+use crate::replication::state::StateLayout;
+use crate::replication::{EntitySlot, Malformed, WireKind, WireTable};
 
-/// Whether sections come at their regular rate, so that a late one means trouble on the link.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Pace {
-    /// Nothing has changed since the snapshot before, and no more are promised.
-    #[default]
-    Idle,
-    /// The first snapshot after a pause.
-    Resumed,
-    Flowing,
-}
+/// An entry's text, and its data, are shorter than this.
+const ENTRY_BYTES_LIMIT: usize = 1 << 20;
 
-/// What a section says before its entries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct FrameHeader {
-    /// The last tick that the server had ended.
-    pub tick: u64,
-    /// How long ago that was, in eighths of a tick. [`Self::LATE`] says nothing.
-    pub phase: u8,
-    pub pace: Pace,
-    /// The low 16 bits of the last input that the game had taken by then. Present exactly if the
-    /// protocol has an input.
-    pub input: Option<u16>,
-}
+impl SnapshotSyntax for V1 {
+    type RecordContext = RecordContext;
 
-impl FrameHeader {
-    pub const LATE: u8 = 15;
+    /// Two numbers of ticks, a gap and a slot.
+    const MAX_DELTA_HEAD_BITS: usize = 3 + 2 * 86 + 10 + 40;
 
-    /// `known_tick` is one that the client is known to have heard of.
-    pub fn write(self, known_tick: u64, writer: &mut BitBuffer) {
-        let short = self.tick - known_tick < 1 << 14;
-        let bits = if short { 16 } else { bit_length(MAX_TICK) };
-        writer.write_bit(short);
-        writer.write(self.tick & mask(bits), bits);
-        writer.write(self.phase.into(), 4);
-        writer.write(self.pace as u64, 2);
-        if let Some(input) = self.input {
-            writer.write(input.into(), 16);
+    /// The end of the entries, the end of the records, and the last flag.
+    const MAX_TRAILER_BITS: usize = 1 + 2 + 1;
+
+    fn write_header(header: FrameHeader, known_tick: u64, front: &mut BitBuffer) {
+        let is_short = header.tick - known_tick < 1 << 14;
+        let bits = if is_short { 16 } else { fewest_bits(MAX_TICK) };
+        front.write_bit(is_short);
+        front.write(header.tick & mask(bits), bits);
+        front.write(header.phase.into(), 4);
+        front.write(header.pace as u64, 2);
+        if let Some(input) = header.input {
+            front.write(input.into(), 16);
         }
     }
 
-    pub fn read(
-        reader: &mut BitReader<'_>,
+    fn read_header(
+        schema: &Schema,
         newest_tick: u64,
-        has_input: bool,
-    ) -> Result<Self, Malformed> {
+        reader: &mut BitReader<'_>,
+    ) -> Result<FrameHeader, Malformed> {
         let tick = if reader.read_bit()? {
             widen(reader.read(16)?, newest_tick).min(MAX_TICK)
         } else {
-            reader.read(bit_length(MAX_TICK))?
+            reader.read(fewest_bits(MAX_TICK))?
         };
         let phase = reader.read(4)? as u8;
         let pace = [Pace::Idle, Pace::Resumed, Pace::Flowing].get(reader.read(2)? as usize);
         let pace = *pace.ok_or(Malformed("an unknown pace"))?;
-        let input = if has_input { Some(reader.read(16)? as u16) } else { None };
-        Ok(Self { tick, phase, pace, input })
+        let input = if schema.input.is_some() { Some(reader.read(16)? as u16) } else { None };
+        Ok(FrameHeader { tick, phase, pace, input })
+    }
+
+    fn write_entry(
+        schema: &Schema,
+        table: WireTable,
+        entry: &EntryUpdate,
+        frame_tick: u64,
+        front: &mut BitBuffer,
+    ) {
+        let declared = &schema.tables[table.index()];
+        front.write_bit(true);
+        front.write(table.0.into(), position_bits(schema.tables.len()));
+        front.write(entry.index.into(), declared.index_bits());
+        front.write_number(frame_tick - entry.tick, 0);
+        front.write_bit(entry.text.is_some());
+        let data = declared.data.as_ref().map(|_| (&entry.data[..], 2));
+        for (bytes, order) in entry.text.iter().map(|text| (text.as_bytes(), 5)).chain(data) {
+            front.write_number(bytes.len() as u64, order);
+            front.write_bytes(bytes);
+        }
+    }
+
+    fn read_entry(
+        schema: &Schema,
+        frame_tick: u64,
+        reader: &mut BitReader<'_>,
+    ) -> Result<Option<(WireTable, EntryUpdate)>, Malformed> {
+        if schema.tables.is_empty() || !reader.read_bit()? {
+            return Ok(None);
+        }
+        let table = WireTable(reader.read(position_bits(schema.tables.len()))? as u32);
+        let declared = schema.tables.get(table.index()).ok_or(Malformed("an unknown table"))?;
+        let index = reader.read(declared.index_bits())? as u32;
+        let tick = frame_tick.checked_sub(read_number(reader, 0)?);
+        let tick = tick.ok_or(Malformed("an entry is older than the first tick"))?;
+        let has_text = reader.read_bit()?;
+        let mut counted = |order| {
+            let (mut bytes, len) = (Vec::new(), read_below(reader, order, ENTRY_BYTES_LIMIT)?);
+            read_bytes(reader, len, &mut bytes).map(|()| bytes)
+        };
+        let text = has_text.then(|| counted(5)).transpose()?;
+        let text = text.map(String::from_utf8).transpose().or(Err(Malformed::ENTRY_NOT_UTF8))?;
+        let data = if declared.data.is_some() { counted(2)? } else { Vec::new() };
+        Ok(Some((table, EntryUpdate { index, tick, text, data })))
+    }
+
+    fn record_context(schema: &Schema) -> RecordContext {
+        RecordContext {
+            last: RecordKind::Delta { age: 0, back: 1, gap: 1 },
+            next_slot: 0,
+            order: 1,
+            slot_mask: mask(schema.slot_bits()) as u32,
+            kind_bits: position_bits(schema.entities.len()),
+        }
+    }
+
+    #[inline(always)]
+    fn write_record_head(
+        context: &mut RecordContext,
+        slot: EntitySlot,
+        head: RecordHead,
+        records: &mut BitBuffer,
+    ) {
+        let record_kind = RecordKind::of(head);
+        if record_kind == context.last {
+            records.write_bit(true);
+        } else {
+            records.write(0b10, 2);
+            record_kind.write(records);
+            context.last = record_kind;
+        }
+        let distance = slot.0.wrapping_sub(context.next_slot) & context.slot_mask;
+        records.write_number(distance.into(), context.order);
+        context.pass(slot, distance);
+        if let RecordHead::Whole { kind, .. } = head {
+            records.write(kind.0.into(), context.kind_bits);
+        }
+        if let RecordHead::Whole { generation, .. } | RecordHead::Hidden { generation } = head {
+            records.write(generation.into(), GENERATION_BITS);
+        }
+    }
+
+    #[inline]
+    fn read_record_head(
+        context: &mut RecordContext,
+        reader: &mut BitReader<'_>,
+    ) -> Result<Option<(EntitySlot, RecordHead)>, Malformed> {
+        if !reader.read_bit()? {
+            if !reader.read_bit()? {
+                return Ok(None);
+            }
+            context.last = RecordKind::read(reader)?;
+        }
+        let distance = read_below(reader, context.order, context.slot_mask as usize + 1)? as u32;
+        let slot = EntitySlot((context.next_slot + distance) & context.slot_mask);
+        context.pass(slot, distance);
+        let head = match context.last {
+            RecordKind::Delta { age, back, gap } => RecordHead::Delta { age, back, gap },
+            RecordKind::Whole { age } => {
+                let kind = WireKind(reader.read(context.kind_bits)? as u32);
+                RecordHead::Whole { age, kind, generation: reader.read(GENERATION_BITS)? as u16 }
+            }
+            RecordKind::Hidden => {
+                RecordHead::Hidden { generation: reader.read(GENERATION_BITS)? as u16 }
+            }
+            RecordKind::Despawned => RecordHead::Despawned,
+        };
+        Ok(Some((slot, head)))
+    }
+
+    #[inline]
+    fn write_state(
+        layout: &StateLayout,
+        state: &[u64],
+        baseline: Option<Baseline<'_>>,
+        writer: &mut BitBuffer,
+    ) {
+        write_state(layout, state, baseline, writer);
+    }
+
+    #[inline]
+    fn read_state(
+        layout: &StateLayout,
+        baseline: Option<Baseline<'_>>,
+        reader: &mut BitReader<'_>,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Malformed> {
+        StateReader::new(reader).read(layout, baseline, out)
+    }
+
+    fn finish_frame(
+        schema: &Schema,
+        owned_are_current: bool,
+        records: &mut BitBuffer,
+        front: &mut BitBuffer,
+    ) {
+        if !schema.tables.is_empty() {
+            front.write_bit(false);
+        }
+        records.write(0, 2);
+        front.append(records, 0, records.position());
+        if schema.input.is_some() {
+            front.write_bit(owned_are_current);
+        }
+    }
+
+    fn read_trailer(schema: &Schema, mut reader: BitReader<'_>) -> Result<bool, Malformed> {
+        let owned_are_current = schema.input.is_some() && reader.read_bit()?;
+        reader.finish()?;
+        Ok(owned_are_current)
     }
 }
 
-/// What a record is, and the ticks that it involves.
+/// The width of a position in a list of `count`.
+fn position_bits(count: usize) -> u8 {
+    fewest_bits(count.saturating_sub(1) as u64)
+}
+
+/// What the records so far have said, and the widths that the schema gives them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RecordContext {
+    last: RecordKind,
+    next_slot: u32,
+    /// The order of the number that gives the next slot's distance.
+    order: u8,
+    slot_mask: u32,
+    kind_bits: u8,
+}
+
+impl RecordContext {
+    #[inline]
+    fn pass(&mut self, slot: EntitySlot, distance: u32) {
+        self.next_slot = slot.0 + 1;
+        self.order = (self.order + fewest_bits(distance.into())) / 2;
+    }
+}
+
+/// The part of a [`RecordHead`] that the next record can repeat in one bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RecordKind {
-    /// The state from `age` ticks before the section, against the one `back` ticks before that.
-    /// The prior lies `gap` ticks before the baseline, or there is none if `gap` is zero.
-    Delta {
-        age: u64,
-        back: u64,
-        gap: u8,
-    },
-    /// A kind, a generation and a whole state.
-    Whole {
-        age: u64,
-    },
-    /// The generation of an entity that lives on out of sight.
+enum RecordKind {
+    Delta { age: u64, back: u64, gap: u8 },
+    Whole { age: u64 },
     Hidden,
     Despawned,
 }
 
 impl RecordKind {
-    /// The furthest that a prior lies before its baseline.
-    pub const MAX_GAP: u8 = 32;
+    #[inline(always)]
+    fn of(head: RecordHead) -> Self {
+        match head {
+            RecordHead::Delta { age, back, gap } => Self::Delta { age, back, gap },
+            RecordHead::Whole { age, .. } => Self::Whole { age },
+            RecordHead::Hidden { .. } => Self::Hidden,
+            RecordHead::Despawned => Self::Despawned,
+        }
+    }
 
     #[inline(always)]
     fn write(self, writer: &mut BitBuffer) {
@@ -116,7 +276,7 @@ impl RecordKind {
             Self::Delta {
                 age: read_number(reader, 0)?,
                 back: read_number(reader, 2)?.saturating_add(1),
-                gap: read_below(reader, 2, usize::from(Self::MAX_GAP) + 1)? as u8,
+                gap: read_below(reader, 2, usize::from(RecordHead::MAX_GAP) + 1)? as u8,
             }
         } else if reader.read_bit()? {
             Self::Whole { age: read_number(reader, 0)? }
@@ -125,64 +285,5 @@ impl RecordKind {
         } else {
             Self::Despawned
         })
-    }
-}
-
-/// Codes each record's form and slot against those of the record before.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct RecordCoder {
-    form: RecordKind,
-    next_slot: u32,
-    order: u8,
-    slot_mask: u32,
-}
-
-impl RecordCoder {
-    /// The width of the mark after the last record.
-    pub const END_BITS: u8 = 2;
-
-    /// No form and slot take more: two numbers of ticks, a gap and a slot.
-    pub const MOST_BITS: usize = 3 + 2 * 86 + 10 + 40;
-
-    pub fn new(slot_bits: u8) -> Self {
-        let form = RecordKind::Delta { age: 0, back: 1, gap: 1 };
-        Self { form, next_slot: 0, order: 1, slot_mask: mask(slot_bits) as u32 }
-    }
-
-    #[inline(always)]
-    pub fn write(&mut self, form: RecordKind, slot: u32, writer: &mut BitBuffer) {
-        if form == self.form {
-            writer.write_bit(true);
-        } else {
-            writer.write(0b10, 2);
-            form.write(writer);
-            self.form = form;
-        }
-        let gap = slot.wrapping_sub(self.next_slot) & self.slot_mask;
-        writer.write_number(gap.into(), self.order);
-        self.passed(slot, gap);
-    }
-
-    /// `None` after the last record.
-    pub fn read(
-        &mut self,
-        reader: &mut BitReader<'_>,
-    ) -> Result<Option<(RecordKind, u32)>, Malformed> {
-        if !reader.read_bit()? {
-            if !reader.read_bit()? {
-                return Ok(None);
-            }
-            self.form = RecordKind::read(reader)?;
-        }
-        let gap = read_below(reader, self.order, self.slot_mask as usize + 1)? as u32;
-        let slot = (self.next_slot + gap) & self.slot_mask;
-        self.passed(slot, gap);
-        Ok(Some((self.form, slot)))
-    }
-
-    #[inline]
-    fn passed(&mut self, slot: u32, gap: u32) {
-        self.next_slot = slot + 1;
-        self.order = (self.order + bit_length(gap.into())) / 2;
     }
 }

@@ -1,11 +1,15 @@
-//! What one peer holds of each entity, and which entities it is owed.
+//! What one peer has acked of each entity, and which entities it is owed.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::{Index, IndexMut};
 
+use super::log::SentRecord;
+use crate::replication::EntitySlot;
 use crate::replication::bitset::{BitSet, WorkSet};
-use crate::replication::server::peer::log::SentRecord;
-use crate::replication::server::snapshot::{EntityHistories, EntityHistory, SnapshotStore};
-use crate::replication::server::store::{Store, StoredEntity};
+use crate::replication::server::interest::{Interest, Visibility};
+use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::server::store::Store;
 
 /// The head start, in ticks of waiting, of an entity that is entering or leaving a peer's sight.
 const ARRIVAL_TICKS: u32 = 32;
@@ -13,9 +17,18 @@ const ARRIVAL_TICKS: u32 = 32;
 /// Beyond this distance a baseline's motion says nothing about the present.
 const MAX_MOTION_TICKS: u64 = 128;
 
-/// One peer's hold on one slot.
+/// Where in an entity's history the states lie that a delta refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BaselineRef {
+    /// The ticks from the newest state back to the baseline. Zero if there is none.
+    pub back: u64,
+    /// The ticks from the baseline back to its prior. Zero if there is none.
+    pub gap: u8,
+}
+
+/// One peer's acks of one slot.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::replication) struct EntityAck {
+pub(crate) struct EntityAck {
     /// The tick of the newest acked state, or zero.
     pub acked: u64,
     /// When the entity last entered or left the peer's sight or possession. Whatever was sent
@@ -27,9 +40,9 @@ pub(in crate::replication) struct EntityAck {
     pub waiting_from: u32,
     pub priority: f32,
     pub generation: u16,
-    pub owned: bool,
+    pub is_owned: bool,
     /// Whether the client may have an entity in this slot.
-    pub held: bool,
+    pub is_held: bool,
 }
 
 impl EntityAck {
@@ -40,17 +53,19 @@ impl EntityAck {
         waiting_from: 0,
         priority: 1.0,
         generation: 0,
-        owned: false,
-        held: false,
+        is_owned: false,
+        is_held: false,
     };
 
-    /// The distances to the baseline and from it to its prior; zero for each that is missing.
+    /// The newest acked states that the server still has.
     #[inline]
-    pub fn references(&self, history: &EntityHistory) -> (u64, u8) {
-        let Some(room) = self.acked.checked_sub(history.oldest) else { return (0, 0) };
+    pub fn baseline(&self, history: &EntityHistory) -> BaselineRef {
+        let Some(room) = self.acked.checked_sub(history.oldest) else {
+            return BaselineRef { back: 0, gap: 0 };
+        };
         let (back, gap) = (history.newest - self.acked, self.earlier.trailing_zeros() + 1);
         let has_prior = self.earlier != 0 && u64::from(gap) <= room && back <= MAX_MOTION_TICKS;
-        (back, if has_prior { gap as u8 } else { 0 })
+        BaselineRef { back, gap: if has_prior { gap as u8 } else { 0 } }
     }
 
     #[inline]
@@ -68,81 +83,74 @@ impl EntityAck {
 
     fn restart(&mut self, tick: u64) {
         (self.acked, self.earlier, self.since) = (0, 0, tick);
-        self.wait_from_the_start();
+        self.give_head_start();
     }
 
-    fn wait_from_the_start(&mut self) {
+    fn give_head_start(&mut self) {
         self.waiting_from = (self.since as u32).wrapping_sub(ARRIVAL_TICKS);
     }
 }
 
+/// Indexing takes a slot that the peer sees or has seen.
 #[derive(Debug, Default)]
-pub(in crate::replication) struct Views {
-    pub views: Vec<EntityAck>,
-    /// The game's own settings for this peer, and the slots where they changed in this tick.
-    shown: BitSet,
-    hidden: BitSet,
-    touched: WorkSet,
-    /// As of the last ended tick.
-    pub visible: BitSet,
-    pub owned: WorkSet,
+pub(crate) struct AckState {
+    entities: Vec<EntityAck>,
+    pub owned: WorkSet<EntitySlot>,
     /// Changed since the peer's last snapshot.
-    pub changed: WorkSet,
+    pub changed: WorkSet<EntitySlot>,
     /// To be sent as soon as there is room.
-    pub due: WorkSet,
+    pub due: WorkSet<EntitySlot>,
     /// `due` by urgency, while the link is crowded. It may list slots that have since been sent.
-    queue: BinaryHeap<(u32, std::cmp::Reverse<u32>)>,
-    /// Due, but waiting for the ack of an entry.
-    pub blocked: WorkSet,
-    /// On the reliable lane now, and ever.
-    pub in_reliable_update: BitSet,
-    pub ever_in_reliable_update: BitSet,
+    queue: BinaryHeap<(u32, Reverse<EntitySlot>)>,
+    /// Due, but waiting for the ack of an entry or of a reliable update.
+    pub blocked: WorkSet<EntitySlot>,
+    /// In a reliable update that is not acked yet, and ever in one.
+    pub in_reliable_update: BitSet<EntitySlot>,
+    pub ever_in_reliable_update: BitSet<EntitySlot>,
     /// Visible when the peer became ready, and not yet acked.
-    pub unsynced: WorkSet,
+    pub unsynced: WorkSet<EntitySlot>,
 }
 
-impl Views {
-    pub fn view_mut(&mut self, slot: usize) -> &mut EntityAck {
-        if self.views.len() <= slot {
-            self.views.resize(slot + 1, EntityAck::EMPTY);
+impl AckState {
+    pub fn get(&self, slot: EntitySlot) -> Option<&EntityAck> {
+        self.entities.get(slot.index())
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, slot: EntitySlot) -> Option<&mut EntityAck> {
+        self.entities.get_mut(slot.index())
+    }
+
+    pub fn get_or_insert(&mut self, slot: EntitySlot) -> &mut EntityAck {
+        if self.entities.len() <= slot.index() {
+            self.entities.resize(slot.index() + 1, EntityAck::EMPTY);
         }
-        &mut self.views[slot]
+        &mut self[slot]
     }
 
-    /// `None` returns to the entity's own setting.
-    pub fn set_visible(&mut self, slot: usize, visible: Option<bool>) {
-        if visible != self.setting(slot) {
-            self.shown.set(slot, visible == Some(true));
-            self.hidden.set(slot, visible == Some(false));
-            self.touched.insert(slot);
+    /// Starts a slot afresh if its entity has entered or left the peer's sight or possession.
+    pub fn update_visibility(&mut self, slot: EntitySlot, visibility: Visibility<'_>, tick: u64) {
+        match visibility {
+            Visibility::InSight { history, is_owned, has_entered } => {
+                let ack = self.get_or_insert(slot);
+                if !has_entered && ack.is_owned == is_owned && ack.since >= history.born {
+                    return;
+                }
+                (ack.is_owned, ack.generation) = (is_owned, history.generation);
+            }
+            Visibility::Left => {
+                self[slot].is_owned = false;
+                self.unsynced.remove(slot);
+            }
         }
+        self[slot].restart(tick);
+        self.changed.insert(slot);
+        if self[slot].is_owned { self.owned.insert(slot) } else { self.owned.remove(slot) }
     }
 
-    fn setting(&self, slot: usize) -> Option<bool> {
-        let shown = self.shown.contains(slot);
-        (shown || self.hidden.contains(slot)).then_some(shown)
-    }
-
-    /// Whether the peer is to see an entity once the tick ends.
-    pub fn wants(&self, slot: usize, entity: &StoredEntity) -> bool {
-        self.setting(slot).unwrap_or(entity.public)
-    }
-
-    /// Starts streaming every entity in sight.
-    pub fn start(&mut self, peer: usize, store: &Store, snapshots: &SnapshotStore, tick: u64) {
-        (0..store.end()).for_each(|slot| self.review(slot, peer, store, snapshots, tick));
-        self.unsynced = self.changed.clone();
-    }
-
-    /// Takes in the tick that has just been published.
-    pub fn end_tick(&mut self, peer: usize, store: &Store, snapshots: &SnapshotStore, tick: u64) {
-        let mut touched = std::mem::take(&mut self.touched);
-        for slot in store.touched.iter().chain(touched.iter()) {
-            self.review(slot, peer, store, snapshots, tick);
-        }
-        touched.clear();
-        self.touched = touched;
-        self.changed.add_filtered(&snapshots.changed, |word| self.visible.word(word));
+    /// Notes the visible entities that the tick just published has changed.
+    pub fn end_tick(&mut self, interest: &Interest, snapshots: &SnapshotStore) {
+        self.changed.add_filtered(&snapshots.changed, |word| interest.visible().word(word));
         self.queue.clear();
     }
 
@@ -153,89 +161,87 @@ impl Views {
         self.unblock();
     }
 
+    pub fn block(&mut self, slot: EntitySlot) {
+        self.due.remove(slot);
+        self.blocked.insert(slot);
+    }
+
     pub fn unblock(&mut self) {
         self.due.add_filtered(&self.blocked, |_| u64::MAX);
         self.blocked.clear();
     }
 
     /// The due slot with the greatest product of priority and waiting time.
-    pub fn most_urgent(&mut self, store: &Store, tick: u64) -> Option<usize> {
-        while self.queue.peek().is_some_and(|(_, slot)| !self.due.contains(slot.0 as usize)) {
+    pub fn most_urgent(&mut self, store: &Store, tick: u64) -> Option<EntitySlot> {
+        while self.queue.peek().is_some_and(|(_, slot)| !self.due.contains(slot.0)) {
             self.queue.pop();
         }
         if self.queue.is_empty() {
             self.queue.extend(self.due.iter().map(|slot| {
-                let view = &self.views[slot];
+                let ack = &self.entities[slot.index()];
                 let priority =
-                    view.priority * store.at(slot).map_or(1.0, |(_, entity)| entity.priority);
-                let waited = ((tick as u32).wrapping_sub(view.waiting_from) as f32).max(0.5);
+                    ack.priority * store.at(slot).map_or(1.0, |(_, entity)| entity.priority);
+                let waited = ((tick as u32).wrapping_sub(ack.waiting_from) as f32).max(0.5);
                 // Positive floats sort as their bits do.
-                ((priority * waited).to_bits(), std::cmp::Reverse(slot as u32))
+                ((priority * waited).to_bits(), Reverse(slot))
             }));
         }
-        self.queue.peek().map(|(_, slot)| slot.0 as usize)
+        self.queue.peek().map(|(_, slot)| slot.0)
+    }
+
+    #[inline]
+    pub fn sent(&mut self, slot: EntitySlot, frame_tick: u64) {
+        let ack = &mut self[slot];
+        (ack.is_held, ack.waiting_from) = (true, frame_tick as u32);
+        self.due.remove(slot);
     }
 
     #[inline]
     pub fn acked(&mut self, record: SentRecord, frame_tick: u64) {
-        let view = &mut self.views[record.slot()];
-        if frame_tick < view.since {
+        let ack = &mut self.entities[record.slot().index()];
+        if frame_tick < ack.since {
             // It has arrived all the same, even if its owner changes faster than acks return.
             self.unsynced.remove(record.slot());
             return;
         }
         let Some(tick) = record.state() else {
-            view.held = false;
+            ack.is_held = false;
             return;
         };
-        if view.acked == 0 {
+        if ack.acked == 0 {
             self.unsynced.remove(record.slot());
         }
-        view.ack(tick);
+        ack.ack(tick);
     }
 
-    pub fn lost(&mut self, record: SentRecord, frame_tick: u64, histories: &EntityHistories) {
-        let (slot, view) = (record.slot(), &mut self.views[record.slot()]);
-        if frame_tick < view.since {
+    pub fn lost(&mut self, record: SentRecord, frame_tick: u64, snapshots: &SnapshotStore) {
+        let (slot, ack) = (record.slot(), &mut self[record.slot()]);
+        if frame_tick < ack.since {
             return;
         }
-        if view.acked == 0 {
-            view.wait_from_the_start();
+        if ack.acked == 0 {
+            ack.give_head_start();
         }
         // A state that has been replaced is made up for by its successor.
-        if record.state() == histories.get(slot, view.owned).map(|history| history.newest)
-            || record.state().is_none()
-        {
+        let newest = snapshots.history(slot, ack.is_owned).map(|history| history.newest);
+        if record.state() == newest || record.state().is_none() {
             self.due.insert(slot);
         }
     }
+}
 
-    fn review(
-        &mut self,
-        slot: usize,
-        peer: usize,
-        store: &Store,
-        snapshots: &SnapshotStore,
-        tick: u64,
-    ) {
-        let entity =
-            store.at(slot).map(|(_, entity)| entity).filter(|entity| self.wants(slot, entity));
-        let owned = entity.is_some_and(|entity| entity.owner == Some(peer));
-        if let Some(history) = entity.and_then(|_| snapshots.histories.get(slot, owned)) {
-            let entering = self.visible.insert(slot);
-            let view = self.view_mut(slot);
-            if !entering && view.owned == owned && view.since >= history.born {
-                return;
-            }
-            (view.owned, view.generation) = (owned, history.generation);
-        } else if self.visible.remove(slot) {
-            self.views[slot].owned = false;
-            self.unsynced.remove(slot);
-        } else {
-            return;
-        }
-        self.views[slot].restart(tick);
-        self.changed.insert(slot);
-        if self.views[slot].owned { self.owned.insert(slot) } else { self.owned.remove(slot) }
+impl Index<EntitySlot> for AckState {
+    type Output = EntityAck;
+
+    #[inline]
+    fn index(&self, slot: EntitySlot) -> &EntityAck {
+        &self.entities[slot.index()]
+    }
+}
+
+impl IndexMut<EntitySlot> for AckState {
+    #[inline]
+    fn index_mut(&mut self, slot: EntitySlot) -> &mut EntityAck {
+        &mut self.entities[slot.index()]
     }
 }

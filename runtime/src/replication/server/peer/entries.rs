@@ -1,108 +1,98 @@
 //! Which table entries one peer has yet to get.
 
 use crate::replication::bitset::WorkSet;
-use crate::replication::tables::Tables;
-use crate::replication::version::StateVersion;
+use crate::replication::server::store::TableChanges;
+use crate::replication::{EntryKey, StateVersion, TableId, Tables};
 
 #[derive(Debug, Default)]
 struct TableAcks {
-    /// How many of the current entries the peer's version can hold.
+    /// How many of the table's entries the peer's version can hold.
     capacity: u32,
     /// Entries from here on have not been looked at, because their tick has not ended.
     end: u32,
     /// Those whose text is not acked.
-    unknown: WorkSet,
+    unknown: WorkSet<u32>,
     /// Those to send.
-    due: WorkSet,
+    due: WorkSet<u32>,
 }
 
-/// By the current tables.
+/// By [`TableId`].
 #[derive(Debug)]
-pub(in crate::replication) struct EntryAcks(Vec<TableAcks>);
+pub(crate) struct EntryAcks(Vec<TableAcks>);
 
 impl EntryAcks {
-    pub fn new(current: &StateVersion, version: &StateVersion) -> Self {
-        let capacity =
-            |table| version.wire_table(table).map_or(0, |own| version.schema.tables[own].max);
-        let owed = |table| TableAcks { capacity: capacity(table), ..TableAcks::default() };
-        Self((0..current.schema.tables.len()).map(owed).collect())
+    pub fn new(tables: &Tables, version: &StateVersion) -> Self {
+        let acks = tables.ids().map(|table| {
+            let declared = version.wire_table(table).map(|own| &version.schema.tables[own.index()]);
+            TableAcks { capacity: declared.map_or(0, |table| table.max), ..TableAcks::default() }
+        });
+        Self(acks.collect())
     }
 
     /// Forgets a table that has been emptied.
-    pub fn reset(&mut self, table: usize) {
-        self.0[table] = TableAcks { capacity: self.0[table].capacity, ..TableAcks::default() };
+    pub fn reset(&mut self, table: TableId) {
+        let acks = &mut self.0[table.index()];
+        *acks = TableAcks { capacity: acks.capacity, ..TableAcks::default() };
     }
 
-    /// Takes in the entries that are new to the peer, and the tick's `changed` ones.
-    pub fn end_tick(&mut self, tables: &Tables, changed: &[TableChanges]) {
-        for (table, (owed, changed)) in self.0.iter_mut().zip(changed).enumerate() {
-            let end = tables.end(table).min(owed.capacity);
-            let new = (owed.end..end).filter(|&index| tables.get(table, index).is_some());
-            let added = changed.added.iter().take_while(|&index| index < owed.end as usize);
-            for index in added.chain(new.map(|index| index as usize)) {
-                owed.unknown.insert(index);
-                owed.due.insert(index);
+    /// Takes in the entries that are new to the peer, and those that the tick has changed.
+    pub fn end_tick(&mut self, tables: &Tables, changes: &[TableChanges]) {
+        for (table, (acks, changes)) in tables.ids().zip(self.0.iter_mut().zip(changes)) {
+            let end = tables.end(table).min(acks.capacity);
+            let new = (acks.end..end).filter(|&index| tables.get(table.key(index)).is_some());
+            let added = changes.added.iter().take_while(|&index| index < acks.end);
+            for index in added.chain(new) {
+                acks.unknown.insert(index);
+                acks.due.insert(index);
             }
-            let written = changed.written.iter().take_while(|&index| index < end as usize);
-            written.for_each(|index| owed.due.insert(index));
-            owed.end = end;
+            let written = changes.written.iter().take_while(|&index| index < end);
+            written.for_each(|index| acks.due.insert(index));
+            acks.end = end;
         }
     }
 
     /// Whether a handle can go to the peer: it has the entry, or never will.
     #[inline]
-    pub fn is_settled(&self, (table, index): (usize, u32)) -> bool {
-        let owed = &self.0[table];
-        index >= owed.capacity || (index < owed.end && !owed.unknown.contains(index as usize))
+    pub fn is_settled(&self, EntryKey { table, index }: EntryKey) -> bool {
+        let acks = &self.0[table.index()];
+        index >= acks.capacity || (index < acks.end && !acks.unknown.contains(index))
     }
 
     pub fn are_all_known(&self) -> bool {
-        self.0.iter().all(|owed| owed.unknown.is_empty())
+        self.0.iter().all(|acks| acks.unknown.is_empty())
     }
 
-    pub fn due_len(&self, table: usize) -> usize {
-        self.0[table].due.len()
+    pub fn due_len(&self, table: TableId) -> usize {
+        self.0[table.index()].due.len()
     }
 
-    pub fn next_due(&self) -> Option<(usize, u32)> {
-        self.0.iter().enumerate().find_map(|(table, owed)| Some((table, owed.due.next(0)? as u32)))
+    pub fn next_due(&self) -> Option<EntryKey> {
+        let mut tables = self.0.iter().enumerate();
+        tables.find_map(|(table, acks)| Some(TableId::at(table).key(acks.due.first()?)))
     }
 
-    pub fn take_due(&mut self, table: usize) -> Vec<u32> {
-        let indices = self.0[table].due.iter().map(|index| index as u32).collect();
-        self.0[table].due.clear();
+    pub fn take_due(&mut self, table: TableId) -> Vec<u32> {
+        let due = &mut self.0[table.index()].due;
+        let indices = due.iter().collect();
+        due.clear();
         indices
     }
 
-    pub fn take_if_due(&mut self, (table, index): (usize, u32)) -> bool {
-        let is_due = self.0[table].due.contains(index as usize);
-        self.sent((table, index));
+    pub fn take_if_due(&mut self, key: EntryKey) -> bool {
+        let is_due = self.0[key.table.index()].due.contains(key.index);
+        self.sent(key);
         is_due
     }
 
-    pub fn sent(&mut self, (table, index): (usize, u32)) {
-        self.0[table].due.remove(index as usize);
+    pub fn sent(&mut self, key: EntryKey) {
+        self.0[key.table.index()].due.remove(key.index);
     }
 
-    pub fn acked(&mut self, (table, index): (usize, u32)) {
-        self.0[table].unknown.remove(index as usize);
+    pub fn acked(&mut self, key: EntryKey) {
+        self.0[key.table.index()].unknown.remove(key.index);
     }
 
-    pub fn lost(&mut self, (table, index): (usize, u32)) {
-        self.0[table].due.insert(index as usize);
-    }
-}
-
-/// What has happened to one table in this tick.
-#[derive(Debug, Default)]
-pub(in crate::replication) struct TableChanges {
-    /// Only a mirror adds entries anywhere but at the end.
-    pub added: WorkSet,
-    pub written: WorkSet,
-}
-
-impl TableChanges {
-    pub fn is_empty(&self) -> bool {
-        self.added.is_empty() && self.written.is_empty()
+    pub fn lost(&mut self, key: EntryKey) {
+        self.0[key.table.index()].due.insert(key.index);
     }
 }

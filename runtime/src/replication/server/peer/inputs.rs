@@ -1,12 +1,12 @@
 //! One client's inputs: received in any number of copies, and handed over once, in order and no
 //! faster than the server ticks. A few are left waiting on an uneven link, to keep the pace even.
 
-use crate::replication::ServerSettings;
-use crate::replication::format::{Baseline, DeltaDecoder};
 use crate::replication::format::{
-    BitReader, INPUT_WINDOW, MAX_TICK, Malformed, ViewTime, read_below, read_number, widen,
+    BitReader, INPUT_WINDOW, Input, InputHeader, InputSyntax, MAX_TICK,
 };
 use crate::replication::state::{StateHistory, StateLayout};
+use crate::replication::view_time::ViewTime;
+use crate::replication::{Malformed, ServerSettings};
 
 /// What a client may have saved up when its first input arrives: enough for a few lost packets.
 const FIRST_CREDIT: u32 = 4;
@@ -24,8 +24,8 @@ const BUFFER_REVIEW_SECONDS: u32 = 5;
 const MAX_INPUT_WORDS: usize = 4096;
 
 #[derive(Debug, Default)]
-pub(in crate::replication) struct InputQueue {
-    /// The last [`INPUT_WINDOW`] and their baseline, by number, each a sight and a state.
+pub(crate) struct InputQueue {
+    /// The last [`INPUT_WINDOW`] and their baseline, by number, as blocks.
     received: StateHistory,
     /// The last that was handed over or dropped.
     passed: u64,
@@ -47,25 +47,18 @@ pub(in crate::replication) struct InputQueue {
 }
 
 impl InputQueue {
-    /// ```text
-    /// 1, low 16 bits of the baseline's number | 0, the number before the first
-    /// count - 1, then for each: its sight, and a delta from the one before or else a whole state
-    /// ```
+    /// Takes an input frame.
     pub fn read(
         &mut self,
+        syntax: &dyn InputSyntax,
         layout: &StateLayout,
         frame: &[u8],
         buffers: &mut [Vec<u64>; 2],
     ) -> Result<(), Malformed> {
         let newest = self.newest();
         let mut reader = BitReader::new(frame);
-        let has_baseline = reader.read_bit()?;
-        let before = if has_baseline {
-            widen(reader.read(16)?, newest)
-        } else {
-            read_number(&mut reader, 8)?
-        };
-        let count = read_below(&mut reader, 3, INPUT_WINDOW as usize)? as u64 + 1;
+        let InputHeader { before, count, has_baseline } =
+            syntax.read_header(newest, &mut reader)?;
         if before > MAX_TICK {
             return Err(Malformed("an input's number is out of range"));
         } else if before + count <= newest {
@@ -80,16 +73,9 @@ impl InputQueue {
             last.extend(self.received.at(before).ok_or(Malformed("an input has no baseline"))?);
         }
         for number in before + 1..=before + count {
-            let (view_time, state) =
-                if last.is_empty() { Default::default() } else { ViewTime::split(last) };
+            let baseline = (!last.is_empty()).then(|| Input::from_block(last));
             next.clear();
-            next.extend(ViewTime::read(view_time, &mut reader)?.to_words());
-            let mut decoder = DeltaDecoder { reader: &mut reader, field_bits: &mut [] };
-            if last.is_empty() {
-                decoder.whole(layout, next)?;
-            } else {
-                decoder.delta(layout, Baseline::still(state), next)?;
-            }
+            syntax.read_input(layout, baseline, &mut reader, next)?;
             if next.len() > MAX_INPUT_WORDS + layout.zero().len() {
                 return Err(Malformed("an input is too large"));
             }
@@ -111,7 +97,7 @@ impl InputQueue {
         }
         let (number, block) = self.received.get(self.received.count_until(self.passed))?;
         self.credit = self.credit.checked_sub(1)?;
-        let (view_time, state) = ViewTime::split(block);
+        let Input { view_time, state } = Input::from_block(block);
         (self.passed, self.view_time) = (number, view_time);
         Some((number, state))
     }

@@ -3,21 +3,23 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use crate::replication::{EntitySlot, EntryKey};
+
 /// A record: its slot in the low bits, and above them its state's tick or zero for a removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::replication) struct SentRecord(u64);
+pub(crate) struct SentRecord(u64);
 
 impl SentRecord {
     const SLOT_BITS: u32 = 20;
 
     #[inline]
-    pub fn new(slot: usize, state: Option<u64>) -> Self {
-        Self(state.unwrap_or(0) << Self::SLOT_BITS | slot as u64)
+    pub fn new(slot: EntitySlot, state: Option<u64>) -> Self {
+        Self(state.unwrap_or(0) << Self::SLOT_BITS | u64::from(slot.0))
     }
 
     #[inline]
-    pub fn slot(self) -> usize {
-        self.0 as usize & ((1 << Self::SLOT_BITS) - 1)
+    pub fn slot(self) -> EntitySlot {
+        EntitySlot(self.0 as u32 & ((1 << Self::SLOT_BITS) - 1))
     }
 
     #[inline]
@@ -27,26 +29,25 @@ impl SentRecord {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::replication) enum PacketStatus {
+pub(crate) enum PacketStatus {
     InFlight,
     Acked,
     Lost,
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::replication) struct SentSnapshot {
+pub(crate) struct SentSnapshot {
     pub number: u64,
     pub tick: u64,
     pub status: PacketStatus,
     /// Positions among all the records ever logged.
     records: Range<u64>,
-    /// As tables and indices.
-    pub entries: Vec<(usize, u32)>,
+    pub entries: Vec<EntryKey>,
 }
 
 /// The connection bounds the packets in flight, and the history those that are settled.
 #[derive(Debug, Default)]
-pub(in crate::replication) struct SentLog {
+pub(crate) struct SentLog {
     packets: VecDeque<SentSnapshot>,
     records: VecDeque<SentRecord>,
     /// The position of the first of `records`.
@@ -56,13 +57,7 @@ pub(in crate::replication) struct SentLog {
 }
 
 impl SentLog {
-    pub fn push(
-        &mut self,
-        number: u64,
-        tick: u64,
-        records: &[SentRecord],
-        entries: Vec<(usize, u32)>,
-    ) {
+    pub fn push(&mut self, number: u64, tick: u64, records: &[SentRecord], entries: Vec<EntryKey>) {
         let start = self.first_record + self.records.len() as u64;
         self.records.extend(records);
         let records = start..start + records.len() as u64;
@@ -75,7 +70,7 @@ impl SentLog {
         });
     }
 
-    /// Notes a packet's fate, and returns it with its records. Those of earlier levels are gone.
+    /// Notes what became of a packet, and returns it with its records. Those of earlier levels are gone.
     pub fn settle(
         &mut self,
         number: u64,

@@ -1,21 +1,21 @@
-//! One peer's messages for the reliable lane, and what their acks will mean.
+//! One peer's control messages, and what their acks will mean.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::replication::format::ControlMessage;
-use crate::replication::server::peer::log::SentRecord;
+use super::log::SentRecord;
+use crate::replication::TableId;
 
 /// While this much is unacked, large entities and entries wait rather than go stale in a queue.
 const BUSY_BYTES: usize = 128 << 10;
 
 #[derive(Debug)]
-pub(in crate::replication) enum OnAck {
+pub(crate) enum OnAck {
     Nothing,
     /// The peer has the level and its tables.
     Loaded,
     Entries {
-        table: usize,
+        table: TableId,
         indices: Arc<[u32]>,
     },
     ReliableUpdate {
@@ -24,20 +24,23 @@ pub(in crate::replication) enum OnAck {
     },
 }
 
+#[derive(Debug)]
+struct UnackedControl {
+    /// The internal channel's position after the message.
+    end: u64,
+    len: usize,
+    on_ack: OnAck,
+}
+
 #[derive(Debug, Default)]
-pub(in crate::replication) struct ControlOutbox {
+pub(crate) struct ControlOutbox {
     waiting: VecDeque<(Arc<[u8]>, OnAck)>,
-    /// With the lane's position after each, and its length.
-    in_flight: VecDeque<(u64, usize, OnAck)>,
+    in_flight: VecDeque<UnackedControl>,
     bytes: usize,
 }
 
 impl ControlOutbox {
-    pub fn push(&mut self, control: ControlMessage<'_>, on_ack: OnAck) {
-        self.push_bytes(control.to_bytes().into(), on_ack);
-    }
-
-    pub fn push_bytes(&mut self, message: Arc<[u8]>, on_ack: OnAck) {
+    pub fn push(&mut self, message: Arc<[u8]>, on_ack: OnAck) {
         self.bytes += message.len();
         self.waiting.push_back((message, on_ack));
     }
@@ -46,25 +49,26 @@ impl ControlOutbox {
         self.bytes >= BUSY_BYTES
     }
 
-    /// Offers messages to the lane until it is full, and returns whether it took any.
+    /// Offers messages to the internal channel until it is full, and returns whether it took any.
     pub fn flush(&mut self, mut send: impl FnMut(&[u8]) -> Option<u64>) -> bool {
         let before = self.waiting.len();
-        while let Some(position) = self.waiting.front().and_then(|(message, _)| send(message)) {
-            let sent = self.waiting.pop_front();
-            self.in_flight.extend(sent.map(|(message, on_ack)| (position, message.len(), on_ack)));
+        while let Some(end) = self.waiting.front().and_then(|(message, _)| send(message))
+            && let Some((message, on_ack)) = self.waiting.pop_front()
+        {
+            self.in_flight.push_back(UnackedControl { end, len: message.len(), on_ack });
         }
         self.waiting.len() < before
     }
 
-    /// The next receipt up to a position that the peer has read.
+    /// The next message up to a position that the peer has read.
     pub fn pop_acked(&mut self, position: u64) -> Option<OnAck> {
-        let (_, len, on_ack) = self.in_flight.pop_front_if(|(end, ..)| *end <= position)?;
-        self.bytes -= len;
-        Some(on_ack)
+        let acked = self.in_flight.pop_front_if(|unacked| unacked.end <= position)?;
+        self.bytes -= acked.len;
+        Some(acked.on_ack)
     }
 
     pub fn into_unacked(self) -> impl Iterator<Item = OnAck> {
         let waiting = self.waiting.into_iter().map(|(_, on_ack)| on_ack);
-        waiting.chain(self.in_flight.into_iter().map(|(.., on_ack)| on_ack))
+        waiting.chain(self.in_flight.into_iter().map(|unacked| unacked.on_ack))
     }
 }

@@ -1,24 +1,25 @@
 //! Encodes each record's body once a tick, however many peers share its baseline.
 
-use crate::replication::class::EntityClass;
-use crate::replication::format::{Baseline, Motion};
-use crate::replication::server::snapshot::EntityHistory;
+use crate::replication::EntitySlot;
+use crate::replication::format::{Baseline, BitBuffer, Motion, SnapshotSyntax};
+use crate::replication::server::peer::acks::BaselineRef;
+use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::state::StateLayout;
 
-use crate::replication::format::BitBuffer;
+/// How many bodies are kept for one history. Peers differ by round trip and by what they lost.
+const DELTAS_PER_HISTORY: usize = 16;
 
-/// How many bodies are kept for one track. Peers differ by round trip and by what they lost.
-const SHELF_BODIES: usize = 16;
-
-/// Where a track's bodies are listed, during one tick.
+/// Where one history's bodies are listed.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::replication) struct CacheSlot {
-    tick: u64,
+struct CacheSlot {
+    /// The slot is vacant unless this is [`DeltaCache::epoch`].
+    epoch: u64,
     start: usize,
 }
 
-/// Bits in [`DeltaCache::bits`].
+/// A record's body, as bits in [`DeltaCache::bits`].
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::replication) struct EncodedDelta {
+pub(super) struct EncodedDelta {
     /// The baseline's distance and its prior's, or all ones for a whole state. Zero is vacant.
     key: u64,
     start: u32,
@@ -26,78 +27,105 @@ pub(in crate::replication) struct EncodedDelta {
 }
 
 #[derive(Debug, Default)]
-pub(in crate::replication) struct DeltaCache {
-    tick: u64,
-    bodies: Vec<EncodedDelta>,
+pub(super) struct DeltaCache {
+    /// Counts the calls of [`Self::clear`], of which there is one before the first use.
+    epoch: u64,
+    /// By entity slot: for the histories that all peers share, and for the owners'.
+    slots: [Vec<CacheSlot>; 2],
+    deltas: Vec<EncodedDelta>,
     bits: BitBuffer,
 }
 
 impl DeltaCache {
-    pub fn start_tick(&mut self, tick: u64) {
-        self.tick = tick;
-        self.bodies.clear();
+    pub fn clear(&mut self) {
+        self.epoch += 1;
+        self.deltas.clear();
         self.bits.clear();
     }
 
-    /// The track's newest state against the one `back` ticks earlier and the one `gap` before
-    /// that, or whole if `back` is zero.
+    pub fn make_room(&mut self, snapshots: &SnapshotStore) {
+        for slots in self.slots.iter_mut().filter(|slots| slots.len() < snapshots.slot_count()) {
+            slots.resize(snapshots.slot_count(), CacheSlot::default());
+        }
+    }
+
+    /// The newest state of `history`, which is the one in `snapshots` for `slot` and `is_owned`.
     #[inline(always)]
-    pub fn body(
+    pub fn encoded<S: SnapshotSyntax>(
         &mut self,
-        history: &mut EntityHistory,
-        classes: &[EntityClass],
-        back: u64,
-        gap: u8,
+        snapshots: &SnapshotStore,
+        slot: EntitySlot,
+        is_owned: bool,
+        history: &EntityHistory,
+        baseline: BaselineRef,
     ) -> EncodedDelta {
-        if history.shelf.tick != self.tick {
-            history.shelf = CacheSlot { tick: self.tick, start: self.bodies.len() };
-            self.bodies.extend_from_slice(&[EncodedDelta::default(); SHELF_BODIES]);
+        let cache_slot = &mut self.slots[usize::from(is_owned)][slot.index()];
+        if cache_slot.epoch != self.epoch {
+            *cache_slot = CacheSlot { epoch: self.epoch, start: self.deltas.len() };
+            self.deltas.extend_from_slice(&[EncodedDelta::default(); DELTAS_PER_HISTORY]);
         }
-        let key = if back == 0 { u64::MAX } else { back << 8 | u64::from(gap) };
-        let home = back as usize + 5 * usize::from(gap);
-        let place = history.shelf.start + home % SHELF_BODIES;
-        if self.bodies[place].key == key {
-            return self.bodies[place];
+        let start = cache_slot.start;
+        let found = self.deltas[start + home(baseline) % DELTAS_PER_HISTORY];
+        if found.key == key(baseline) {
+            return found;
         }
-        self.probe(history, &classes[history.kind], home, key)
+        self.probe::<S>(start, &snapshots.version.class(history.kind).layout, history, baseline)
     }
 
     #[inline(always)]
-    pub fn append(&self, body: EncodedDelta, writer: &mut BitBuffer) {
-        writer.append(&self.bits, body.start as usize, body.bits as usize);
+    pub fn append(&self, delta: EncodedDelta, writer: &mut BitBuffer) {
+        writer.append(&self.bits, delta.start as usize, delta.bits as usize);
     }
 
     #[inline(never)]
-    fn probe(
+    fn probe<S: SnapshotSyntax>(
         &mut self,
+        start: usize,
+        layout: &StateLayout,
         history: &EntityHistory,
-        class: &EntityClass,
-        home: usize,
-        key: u64,
+        baseline: BaselineRef,
     ) -> EncodedDelta {
-        let places = (home..home + 4).map(|place| history.shelf.start + place % SHELF_BODIES);
-        let mut places = places.filter(|&place| [key, 0].contains(&self.bodies[place].key));
-        let place = places.next().unwrap_or(history.shelf.start + home % SHELF_BODIES);
-        if self.bodies[place].key != key {
+        let (home, key) = (home(baseline), key(baseline));
+        let places = (home..home + 4).map(|place| start + place % DELTAS_PER_HISTORY);
+        let mut places = places.filter(|&place| [key, 0].contains(&self.deltas[place].key));
+        let place = places.next().unwrap_or(start + home % DELTAS_PER_HISTORY);
+        if self.deltas[place].key != key {
             let start = self.bits.align();
-            encode(history, class, key, &mut self.bits);
+            encode::<S>(layout, history, baseline, &mut self.bits);
             let bits = (self.bits.position() - 8 * start) as u32;
-            self.bodies[place] = EncodedDelta { key, start: start as u32, bits };
+            self.deltas[place] = EncodedDelta { key, start: start as u32, bits };
         }
-        self.bodies[place]
+        self.deltas[place]
     }
 }
 
-fn encode(history: &EntityHistory, class: &EntityClass, key: u64, writer: &mut BitBuffer) {
-    let at = |tick| history.states.at(tick).expect("a record refers only to states in the history");
-    if key == u64::MAX {
-        return class.layout.write_whole(at(history.newest), writer);
-    }
-    let (back, gap) = (key >> 8, key as u8);
-    let mut baseline = Baseline::still(at(history.newest - back));
-    if gap > 0 {
-        baseline.prior = at(history.newest - back - u64::from(gap));
-        baseline.motion = Motion::new(back, gap);
-    }
-    class.layout.write_delta(at(history.newest), baseline, writer);
+#[inline(always)]
+fn key(BaselineRef { back, gap }: BaselineRef) -> u64 {
+    if back == 0 { u64::MAX } else { back << 8 | u64::from(gap) }
+}
+
+/// Where the search among one history's bodies begins.
+#[inline(always)]
+fn home(BaselineRef { back, gap }: BaselineRef) -> usize {
+    back as usize + 5 * usize::from(gap)
+}
+
+fn encode<S: SnapshotSyntax>(
+    layout: &StateLayout,
+    history: &EntityHistory,
+    BaselineRef { back, gap }: BaselineRef,
+    writer: &mut BitBuffer,
+) {
+    let ago = |ticks| {
+        let state = history.states.at(history.newest - ticks);
+        state.expect("a record refers only to states in the history")
+    };
+    let baseline = (back > 0).then(|| match gap {
+        0 => Baseline::still(ago(back)),
+        _ => {
+            let prior = ago(back + u64::from(gap));
+            Baseline { state: ago(back), prior, motion: Motion::new(back, gap) }
+        }
+    });
+    S::write_state(layout, ago(0), baseline, writer);
 }

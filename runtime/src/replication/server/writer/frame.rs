@@ -1,59 +1,70 @@
-//! Fills one packet's section: first what queued messages name, then what the peer owns, then table
-//! entries, then the other entities.
+//! Chooses what goes into one snapshot frame: first what queued messages name, then what the peer
+//! owns, then table entries, then the other entities.
 
-use sendtable_schema::{GENERATION_BITS, fewest_bits};
-
+use super::EncodingCaches;
+use super::delta_cache::EncodedDelta;
+use super::fast_path::FastPath;
 use crate::Time;
-use crate::replication::format::{BitBuffer, ControlMessage, FrameHeader, RecordCoder, RecordKind};
+use crate::connection::{DependencyToken, USEFUL_STATE_FRAME_BYTES};
+use crate::replication::format::{
+    BitBuffer, ControlMessage, FrameHeader, RecordHead, SnapshotSyntax,
+};
 use crate::replication::server::Common;
 use crate::replication::server::dependencies::{Dependency, Readiness};
 use crate::replication::server::peer::WorldPeer;
+use crate::replication::server::peer::acks::BaselineRef;
 use crate::replication::server::peer::log::SentRecord;
 use crate::replication::server::peer::outbox::OnAck;
-use crate::replication::server::snapshot::SnapshotStore;
-use crate::replication::server::writer::fast_path::Run;
+use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::{EntitySlot, EntryKey};
 
-/// The section that is being written, kept for its memory.
+/// The room that the connection promises in every second packet, less a margin.
+const USEFUL_FRAME_BITS: usize = 8 * (USEFUL_STATE_FRAME_BYTES - 64);
+
+/// The frame that is being written, kept for its memory.
 #[derive(Debug, Default)]
-pub(in crate::replication) struct Draft {
-    /// The head and the entries, and in the end everything.
+pub(super) struct Draft {
+    /// The header and the entries, and in the end everything.
     front: BitBuffer,
     records: BitBuffer,
-    carried: Vec<SentRecord>,
-    entries: Vec<(usize, u32)>,
+    sent_records: Vec<SentRecord>,
+    sent_entries: Vec<EntryKey>,
 }
 
 /// There is no room for more.
-struct Full;
+struct PacketFull;
 
-/// The end of the entries, the end of the records, and the last flag.
-const TAIL_BITS: usize = 1 + RecordCoder::END_BITS as usize + 1;
+/// Whether a client that gets this frame has the newest form of an entry or an entity.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    UpToDate,
+    NotYet,
+}
 
-/// The connection offers a section less than this in every second packet at most.
-const USEFUL_SECTION_BYTES: usize = 448;
-
-pub(in crate::replication) struct Section<'a> {
+pub(super) struct FrameBuilder<'a, S: SnapshotSyntax> {
     peer: &'a mut WorldPeer,
     common: &'a Common,
-    snapshots: &'a mut SnapshotStore,
+    snapshots: &'a SnapshotStore,
+    caches: &'a mut EncodingCaches,
     draft: &'a mut Draft,
-    head: FrameHeader,
-    records: RecordCoder,
+    header: FrameHeader,
+    context: S::RecordContext,
     /// The room for `front` and `records` together.
     limit_bits: usize,
 }
 
-impl<'a> Section<'a> {
+impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
     pub fn new(
         peer: &'a mut WorldPeer,
         common: &'a Common,
-        snapshots: &'a mut SnapshotStore,
+        snapshots: &'a SnapshotStore,
+        caches: &'a mut EncodingCaches,
         draft: &'a mut Draft,
         now: Time,
     ) -> Self {
         let eighths =
             (now - common.ended_at).as_nanos() * u128::from(8 * common.settings.tick_rate);
-        let head = FrameHeader {
+        let header = FrameHeader {
             tick: common.ended,
             phase: (eighths / 1_000_000_000).min(FrameHeader::LATE.into()) as u8,
             pace: peer.pace,
@@ -61,24 +72,24 @@ impl<'a> Section<'a> {
         };
         draft.front.clear();
         draft.records.clear();
-        draft.carried.clear();
-        draft.entries.clear();
-        head.write(peer.known_tick, &mut draft.front);
-        let records = RecordCoder::new(snapshots.version.schema.slot_bits());
-        Self { peer, common, snapshots, draft, head, records, limit_bits: 0 }
+        draft.sent_records.clear();
+        draft.sent_entries.clear();
+        S::write_header(header, peer.known_tick, &mut draft.front);
+        let context = S::record_context(&snapshots.version.schema);
+        Self { peer, common, snapshots, caches, draft, header, context, limit_bits: 0 }
     }
 
-    /// Returns the section's length, or zero if there turns out to be nothing to say.
+    /// Returns the frame's length, or zero if there turns out to be nothing to say.
     pub fn write(mut self, number: u64, out: &mut [u8]) -> usize {
-        self.peer.carried.0 = number;
-        self.peer.carried.1.clear();
-        self.limit_bits = (8 * out.len()).saturating_sub(TAIL_BITS);
+        self.peer.dependencies.last_packet = number;
+        self.peer.dependencies.in_last_packet.clear();
+        self.limit_bits = (8 * out.len()).saturating_sub(S::MAX_TRAILER_BITS);
         if self.bits() > self.limit_bits {
             return 0;
         }
         // Whatever does not fit here is sent in its turn, and its message waits for the ack.
-        _ = self.write_needs();
-        let owned_are_current = self.head.input.is_some() && self.write_owned();
+        _ = self.write_dependencies();
+        let owned_are_current = self.header.input.is_some() && self.write_owned();
         if self.write_due().is_ok() {
             self.peer.is_behind = false;
         }
@@ -87,295 +98,276 @@ impl<'a> Section<'a> {
             return 0;
         }
 
-        let Draft { front, records, carried, entries } = self.draft;
-        if !self.snapshots.version.schema.tables.is_empty() {
-            front.write_bit(false);
-        }
-        records.write(0, RecordCoder::END_BITS);
-        front.append(records, 0, records.position());
-        if self.head.input.is_some() {
-            front.write_bit(owned_are_current);
-        }
+        let Draft { front, records, sent_records, sent_entries } = self.draft;
+        S::finish_frame(&self.snapshots.version.schema, owned_are_current, records, front);
         self.peer.entity_bits += records.position() as u64;
-        self.peer.last_frame_tick = self.head.tick;
-        self.peer.log.push(number, self.head.tick, carried, std::mem::take(entries));
+        self.peer.last_frame_tick = self.header.tick;
+        self.peer.log.push(number, self.header.tick, sent_records, std::mem::take(sent_entries));
         let bytes = front.as_bytes();
         out[..bytes.len()].copy_from_slice(bytes);
         bytes.len()
     }
 
-    fn write_needs(&mut self) -> Result<(), Full> {
-        let mut next = 0;
+    fn write_dependencies(&mut self) -> Result<(), PacketFull> {
+        let mut next = DependencyToken(0);
         while let Some(token) = self.peer.dependencies.waiting.next(next) {
-            next = token + 1;
+            next = DependencyToken(token.0 + 1);
             self.peer.update_dependencies(token, self.common, self.snapshots);
-            for position in 0..self.peer.dependencies.dependencies(token).len() {
+            for position in 0..self.peer.dependencies.unmet(token).len() {
                 // The messages themselves need room as well.
-                if 2 * self.bits() > self.limit_bits {
-                    return Err(Full);
+                if self.is_half_full() {
+                    return Err(PacketFull);
                 }
-                let dependency = self.peer.dependencies.dependencies(token)[position];
-                if self.peer.carried.1.contains(&dependency)
+                let dependency = self.peer.dependencies.unmet(token)[position];
+                if self.peer.dependencies.in_last_packet.contains(&dependency)
                     || self.peer.readiness(dependency, self.common, self.snapshots)
                         != Readiness::Sendable
                 {
                     continue;
                 }
-                let is_written = match dependency {
-                    Dependency::Entry(entry) => self.entry(entry)?,
-                    Dependency::Entity(id) => self.entity(id.slot() as usize)?,
+                let outcome = match dependency {
+                    Dependency::Entry(key) => self.write_entry(key)?,
+                    Dependency::Entity(id) => self.write_entity(EntitySlot::of(id))?,
                 };
-                self.peer.carried.1.extend(is_written.then_some(dependency));
+                if outcome == Outcome::UpToDate {
+                    self.peer.dependencies.in_last_packet.push(dependency);
+                }
             }
         }
         Ok(())
     }
 
-    /// Returns whether the client has the newest state of all that it owns, given this section.
+    /// Returns whether the client has the newest state of all that it owns, given this frame.
     fn write_owned(&mut self) -> bool {
-        let (mut next, mut are_current, early) = (0, true, self.draft.carried.len());
-        while let Some(slot) = self.peer.views.owned.next(next) {
-            next = slot + 1;
+        let (mut next, mut are_current) = (EntitySlot(0), true);
+        let early = self.draft.sent_records.len();
+        while let Some(slot) = self.peer.acks.owned.next(next) {
+            next = slot.next();
             // What a peer owns jumps the queue, but must not starve the rest.
-            are_current &= if self.peer.views.due.contains(slot)
-                && 2 * self.bits() <= self.limit_bits
-            {
-                self.entity(slot).unwrap_or(false)
+            are_current &= if self.peer.acks.due.contains(slot) && !self.is_half_full() {
+                matches!(self.write_entity(slot), Ok(Outcome::UpToDate))
             } else {
-                let newest = self.snapshots.histories.get(slot, true).map(|history| history.newest);
-                newest == Some(self.peer.views.views[slot].acked)
-                    || self.draft.carried[..early].iter().any(|record| record.slot() == slot)
+                let newest = self.snapshots.history(slot, true).map(|history| history.newest);
+                newest == Some(self.peer.acks[slot].acked)
+                    || self.draft.sent_records[..early].iter().any(|record| record.slot() == slot)
             };
         }
         are_current
     }
 
-    fn write_due(&mut self) -> Result<(), Full> {
-        while let Some(entry) = self.peer.next_entry() {
-            if 2 * self.bits() > self.limit_bits && !self.peer.views.due.is_empty() {
+    fn write_due(&mut self) -> Result<(), PacketFull> {
+        while let Some(key) = self.peer.next_entry() {
+            if self.is_half_full() && !self.peer.acks.due.is_empty() {
                 break;
             }
-            match self.entry(entry) {
-                // If it is not ready, the end of its tick makes it due again.
-                Ok(_) => self.peer.entries.sent(entry),
-                Err(Full) => break,
+            match self.write_entry(key) {
+                // If it is not published yet, the end of its tick makes it due again.
+                Ok(_) => self.peer.entries.sent(key),
+                Err(PacketFull) => break,
             }
         }
-        if self.head.tick < self.peer.crowded_until {
-            while let Some(slot) = self.peer.views.most_urgent(&self.common.store, self.head.tick) {
-                self.entity(slot)?;
+        let tick = self.header.tick;
+        if tick < self.peer.crowded_until {
+            while let Some(slot) = self.peer.acks.most_urgent(&self.common.store, tick) {
+                self.write_entity(slot)?;
             }
         } else {
-            let mut next = 0;
-            while let Some(slot) = self.run().write(next) {
-                self.entity(slot)?;
-                next = slot + 1;
+            let mut next = EntitySlot(0);
+            while let Some(slot) = self.fast_path().write(next) {
+                self.write_entity(slot)?;
+                next = slot.next();
             }
         }
         Ok(())
     }
 
-    fn run(&mut self) -> Run<'_> {
-        Run {
+    fn fast_path(&mut self) -> FastPath<'_, S> {
+        FastPath {
             has_all_entries: self.peer.entries.are_all_known(),
-            views: &mut self.peer.views,
+            interest: &self.peer.interest,
+            acks: &mut self.peer.acks,
             snapshots: self.snapshots,
-            records: &mut self.records,
+            deltas: &mut self.caches.deltas,
+            context: &mut self.context,
             limit_bits: self.limit_bits - self.draft.front.position(),
-            writer: &mut self.draft.records,
-            carried: &mut self.draft.carried,
-            tick: self.head.tick,
+            records: &mut self.draft.records,
+            sent_records: &mut self.draft.sent_records,
+            tick: self.header.tick,
         }
     }
 
-    /// Returns whether the entry is in this section now.
-    fn entry(&mut self, (table, index): (usize, u32)) -> Result<bool, Full> {
-        if self.draft.entries.contains(&(table, index)) {
-            return Ok(true);
+    fn write_entry(&mut self, key: EntryKey) -> Result<Outcome, PacketFull> {
+        if self.draft.sent_entries.contains(&key) {
+            return Ok(Outcome::UpToDate);
         }
-        let version = &self.snapshots.version;
-        let row = self.common.tables.get(table, index).filter(|row| row.tick <= self.head.tick);
-        let entry = row.and_then(|row| version.downgrade_entry(table, row.update(index)));
-        let (Some(mut entry), Some(wire_table)) = (entry, version.wire_table(table)) else {
-            return Ok(false);
+        let (version, tick) = (&self.snapshots.version, self.header.tick);
+        let row = self.common.tables.get(key).filter(|row| row.tick <= tick);
+        let entry = row.and_then(|row| version.downgrade_entry(key.table, row.update(key.index)));
+        let (Some(mut entry), Some(wire_table)) = (entry, version.wire_table(key.table)) else {
+            return Ok(Outcome::NotYet);
         };
-        entry.text.take_if(|_| self.peer.entries.is_settled((table, index)));
-        let mark = self.draft.front.position();
-        self.draft.front.write_bit(true);
-        entry.write(&version.schema, wire_table, self.head.tick, &mut self.draft.front);
-        let bits = self.draft.front.position() - mark;
+        entry.text.take_if(|_| self.peer.entries.is_settled(key));
+        let start = self.draft.front.position();
+        S::write_entry(&version.schema, wire_table, &entry, tick, &mut self.draft.front);
+        let bits = self.draft.front.position() - start;
         if self.bits() <= self.limit_bits {
             self.peer.table_bytes += bits.div_ceil(8) as u64;
-            self.peer.entries.sent((table, index));
-            self.draft.entries.push((table, index));
-            return Ok(true);
+            self.peer.entries.sent(key);
+            self.draft.sent_entries.push(key);
+            return Ok(Outcome::UpToDate);
         }
-        self.draft.front.rewind(mark);
+        self.draft.front.rewind(start);
         if !self.is_too_large(bits) {
-            return Err(Full);
+            return Err(PacketFull);
         }
-        if !self.peer.outbox.is_busy() && self.peer.entries.take_if_due((table, index)) {
-            self.peer.send_entries(table, vec![index], self.common, self.snapshots);
+        if !self.peer.outbox.is_busy() && self.peer.entries.take_if_due(key) {
+            let cache = &mut self.caches.tables;
+            self.peer.send_table_snapshot(key.table, vec![key.index], self.common, cache);
         }
-        Ok(false)
+        Ok(Outcome::NotYet)
     }
 
-    /// Returns whether the client has the slot's newest state, given this section. Unless the
-    /// section is full, the slot is no longer due afterwards.
-    fn entity(&mut self, slot: usize) -> Result<bool, Full> {
-        let view = self.peer.views.views[slot];
-        let history = self.snapshots.histories.get_mut(slot, view.owned);
-        let Some(history) = history.filter(|_| self.peer.views.visible.contains(slot)) else {
-            return self.removal(slot);
+    /// Unless the frame is full, the slot is no longer due afterwards.
+    fn write_entity(&mut self, slot: EntitySlot) -> Result<Outcome, PacketFull> {
+        let ack = self.peer.acks[slot];
+        let history = self.snapshots.history(slot, ack.is_owned);
+        let Some(history) = history.filter(|_| self.peer.interest.visible().contains(slot)) else {
+            return self.write_removal(slot).map(|()| Outcome::NotYet);
         };
-        if view.acked == history.newest {
-            self.peer.views.due.remove(slot);
-            return Ok(true);
+        if ack.acked == history.newest {
+            self.peer.acks.due.remove(slot);
+            return Ok(Outcome::UpToDate);
         }
-        let (back, gap) = view.references(history);
-        let body = self.snapshots.cache.body(history, &self.snapshots.version.classes, back, gap);
-        let (record, age) =
-            (SentRecord::new(slot, Some(history.newest)), self.head.tick - history.newest);
-        let form = if back == 0 {
-            RecordKind::Whole { age }
-        } else {
-            RecordKind::Delta { age, back, gap }
-        };
-        let identity = (history.kind, history.generation);
-        let names_entries = !history.entries.is_empty();
-        if self.peer.views.in_reliable_update.contains(slot)
-            || (names_entries && !self.entries_of(slot)?)
+        if self.peer.acks.in_reliable_update.contains(slot)
+            || self.write_entries_of(history)? == Outcome::NotYet
         {
-            return self.block(slot);
+            self.peer.acks.block(slot);
+            return Ok(Outcome::NotYet);
         }
 
-        let Self { snapshots, records, draft, .. } = self;
-        let write = |records: &mut RecordCoder, writer: &mut BitBuffer| {
-            records.write(form, slot as u32, writer);
-            if back == 0 {
-                let kinds = snapshots.version.classes.len() as u64;
-                writer.write(identity.0 as u64, fewest_bits(kinds - 1));
-                writer.write(identity.1.into(), GENERATION_BITS);
-            }
-            snapshots.cache.append(body, writer);
+        let baseline @ BaselineRef { back, gap } = ack.baseline(history);
+        let deltas = &mut self.caches.deltas;
+        let delta = deltas.encoded::<S>(self.snapshots, slot, ack.is_owned, history, baseline);
+        let age = self.header.tick - history.newest;
+        let head = if back == 0 {
+            RecordHead::Whole { age, kind: history.kind, generation: history.generation }
+        } else {
+            RecordHead::Delta { age, back, gap }
         };
-        let (mark, context) = (draft.records.position(), *records);
-        write(records, &mut draft.records);
-        if draft.front.position() + draft.records.position() <= self.limit_bits {
-            self.sent(slot);
-            self.draft.carried.push(record);
-            return Ok(true);
+        let (start, mut context) = (self.draft.records.position(), self.context);
+        S::write_record_head(&mut context, slot, head, &mut self.draft.records);
+        deltas.append(delta, &mut self.draft.records);
+        if self.bits() <= self.limit_bits {
+            self.context = context;
+            self.peer.acks.sent(slot, self.header.tick);
+            self.draft.sent_records.push(SentRecord::new(slot, Some(history.newest)));
+            return Ok(Outcome::UpToDate);
         }
-        let bits = draft.records.position() - mark;
-        draft.records.rewind(mark);
-        *records = context;
-        let parcel = is_too_large(bits, draft, self.limit_bits).then(|| {
-            let (schema, mut writer) = (&snapshots.version.schema, BitBuffer::default());
-            FrameHeader { phase: FrameHeader::LATE, ..self.head }.write(0, &mut writer);
-            writer.write(0, u8::from(!schema.tables.is_empty()));
-            write(&mut RecordCoder::new(schema.slot_bits()), &mut writer);
-            writer.write(0, RecordCoder::END_BITS + u8::from(self.head.input.is_some()));
-            writer
-        });
-        self.parcel(record, &parcel.ok_or(Full)?, bits)
+        let bits = self.draft.records.position() - start;
+        self.draft.records.rewind(start);
+        if !self.is_too_large(bits) {
+            return Err(PacketFull);
+        }
+        if self.send_reliable_update(slot, history, head, delta) {
+            self.peer.entity_bits += bits as u64;
+            self.peer.acks.sent(slot, self.header.tick);
+        } else {
+            self.peer.acks.block(slot);
+        }
+        Ok(Outcome::NotYet)
     }
 
-    /// Adds the entries that an entity names and the peer lacks. Returns whether that is all.
-    fn entries_of(&mut self, slot: usize) -> Result<bool, Full> {
-        for position in 0.. {
-            let history = self.snapshots.histories.get(slot, self.peer.views.views[slot].owned);
-            let Some(&entry) = history.and_then(|history| history.entries.get(position)) else {
-                break;
-            };
-            if self.peer.entries.is_settled(entry) || self.draft.entries.contains(&entry) {
+    /// Adds the entries that an entity names and the peer lacks.
+    fn write_entries_of(&mut self, history: &EntityHistory) -> Result<Outcome, PacketFull> {
+        for &key in &history.entries {
+            if self.peer.entries.is_settled(key) || self.draft.sent_entries.contains(&key) {
                 continue;
             }
             // The entity must fit too. If even a packet of its own is too small, it awaits acks.
-            if 2 * self.bits() > self.limit_bits {
-                return if self.draft.carried.is_empty() { Ok(false) } else { Err(Full) };
-            } else if !self.entry(entry)? {
-                return Ok(false);
+            if self.is_half_full() {
+                let is_first = self.draft.sent_records.is_empty();
+                return if is_first { Ok(Outcome::NotYet) } else { Err(PacketFull) };
+            } else if self.write_entry(key)? == Outcome::NotYet {
+                return Ok(Outcome::NotYet);
             }
         }
-        Ok(true)
+        Ok(Outcome::UpToDate)
     }
 
-    fn removal(&mut self, slot: usize) -> Result<bool, Full> {
-        let view = self.peer.views.views[slot];
-        if !view.held || self.peer.views.visible.contains(slot) {
-            self.peer.views.due.remove(slot);
-            return Ok(false);
+    fn write_removal(&mut self, slot: EntitySlot) -> Result<(), PacketFull> {
+        let ack = self.peer.acks[slot];
+        if !ack.is_held || self.peer.interest.visible().contains(slot) {
+            self.peer.acks.due.remove(slot);
+            return Ok(());
         }
-        let history = self.snapshots.histories.get(slot, false);
-        let lives = history.is_some_and(|history| history.generation == view.generation);
-        let (mark, context) = (self.draft.records.position(), self.records);
-        let form = if lives { RecordKind::Hidden } else { RecordKind::Despawned };
-        self.records.write(form, slot as u32, &mut self.draft.records);
-        if lives {
-            self.draft.records.write(view.generation.into(), GENERATION_BITS);
-        }
+        let head = match self.snapshots.history(slot, false) {
+            Some(history) if history.generation == ack.generation => {
+                RecordHead::Hidden { generation: ack.generation }
+            }
+            _ => RecordHead::Despawned,
+        };
+        let (start, mut context) = (self.draft.records.position(), self.context);
+        S::write_record_head(&mut context, slot, head, &mut self.draft.records);
         if self.bits() > self.limit_bits {
-            self.draft.records.rewind(mark);
-            self.records = context;
-            return Err(Full);
+            self.draft.records.rewind(start);
+            return Err(PacketFull);
         }
-        self.sent(slot);
-        self.draft.carried.push(SentRecord::new(slot, None));
-        Ok(false)
+        self.context = context;
+        self.peer.acks.sent(slot, self.header.tick);
+        self.draft.sent_records.push(SentRecord::new(slot, None));
+        Ok(())
     }
 
-    /// Sends a record on the reliable lane, which may outrun this packet's entries.
+    /// Sends a record as a control message, and returns whether it could.
     #[cold]
-    fn parcel(&mut self, record: SentRecord, frame: &BitBuffer, bits: usize) -> Result<bool, Full> {
-        let (slot, peer) = (record.slot(), &mut *self.peer);
-        let history = self.snapshots.histories.get(slot, peer.views.views[slot].owned);
-        let mut entries = history.iter().flat_map(|history| &history.entries);
+    fn send_reliable_update(
+        &mut self,
+        slot: EntitySlot,
+        history: &EntityHistory,
+        head: RecordHead,
+        delta: EncodedDelta,
+    ) -> bool {
+        let (peer, tick) = (&mut *self.peer, self.header.tick);
         if peer.outbox.is_busy() {
-            // In the order of their slots, the same few would take the lane every time.
-            peer.crowd(self.head.tick);
-            return self.block(slot);
-        } else if !entries.all(|&entry| peer.entries.is_settled(entry)) {
-            return self.block(slot);
+            // In the order of their slots, the same few would fill the outbox every time.
+            peer.mark_crowded(tick);
+            return false;
         }
-        let on_ack = OnAck::ReliableUpdate { record, tick: self.head.tick };
-        peer.outbox.push(ControlMessage::ReliableUpdate(frame.as_bytes()), on_ack);
-        peer.views.in_reliable_update.insert(slot);
-        peer.views.ever_in_reliable_update.insert(slot);
-        peer.entity_bits += bits as u64;
-        self.sent(slot);
-        Ok(false)
-    }
+        // The message may outrun this packet's entries.
+        if !history.entries.iter().all(|&key| peer.entries.is_settled(key)) {
+            return false;
+        }
+        let schema = &self.snapshots.version.schema;
+        let (mut front, mut records) = (BitBuffer::default(), BitBuffer::default());
+        S::write_header(FrameHeader { phase: FrameHeader::LATE, ..self.header }, 0, &mut front);
+        S::write_record_head(&mut S::record_context(schema), slot, head, &mut records);
+        self.caches.deltas.append(delta, &mut records);
+        S::finish_frame(schema, false, &mut records, &mut front);
 
-    #[inline]
-    fn sent(&mut self, slot: usize) {
-        let view = &mut self.peer.views.views[slot];
-        (view.held, view.waiting_from) = (true, self.head.tick as u32);
-        self.peer.views.due.remove(slot);
-    }
-
-    fn block(&mut self, slot: usize) -> Result<bool, Full> {
-        self.peer.views.due.remove(slot);
-        self.peer.views.blocked.insert(slot);
-        Ok(false)
+        let record = SentRecord::new(slot, Some(history.newest));
+        let on_ack = OnAck::ReliableUpdate { record, tick };
+        peer.send_control(ControlMessage::ReliableUpdate(front.as_bytes()), on_ack);
+        peer.acks.in_reliable_update.insert(slot);
+        peer.acks.ever_in_reliable_update.insert(slot);
+        true
     }
 
     fn bits(&self) -> usize {
         self.draft.front.position() + self.draft.records.position()
     }
 
+    fn is_half_full(&self) -> bool {
+        2 * self.bits() > self.limit_bits
+    }
+
     fn is_empty(&self) -> bool {
-        self.draft.carried.is_empty() && self.draft.entries.is_empty()
+        self.draft.sent_records.is_empty() && self.draft.sent_entries.is_empty()
     }
 
+    /// Whether something that did not fit should be sent reliably rather than wait for the next
+    /// packet, where what goes first may again take half of the room.
     fn is_too_large(&self, bits: usize) -> bool {
-        is_too_large(bits, self.draft, self.limit_bits)
+        (self.is_empty() && self.limit_bits >= USEFUL_FRAME_BITS)
+            || 2 * bits > self.limit_bits.max(USEFUL_FRAME_BITS)
     }
-}
-
-/// Whether something that did not fit should go on the reliable lane rather than wait for the next
-/// packet, where what goes first may again take half of the room.
-fn is_too_large(bits: usize, draft: &Draft, limit_bits: usize) -> bool {
-    let is_first = draft.carried.is_empty() && draft.entries.is_empty();
-    let useful_bits = 8 * USEFUL_SECTION_BYTES;
-    (is_first && limit_bits >= useful_bits) || 2 * bits > limit_bits.max(useful_bits)
 }

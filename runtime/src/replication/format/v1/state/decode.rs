@@ -3,24 +3,41 @@
 use sendtable_schema::bits::unzigzag;
 use sendtable_schema::fewest_bits;
 
-use super::model::gap_order;
-use super::{Baseline, Motion};
-use crate::replication::format::{BitReader, Malformed, read_below, read_number};
-use crate::replication::state::layout::{Cell, CellStyle, Sequence, SequenceContent};
+use super::model::{expect, gap_order, layout_gap_order, length_bits};
+use crate::replication::Malformed;
+use crate::replication::format::{Baseline, BitReader, Motion, read_below, read_number};
 use crate::replication::state::{
-    MAX_STATE_WORDS, SequenceBuilder, SequenceValue, StateLayout, push_sequence,
+    Cell, CellStyle, MAX_STATE_WORDS, Sequence, SequenceBuilder, SequenceContent, SequenceValue,
+    StateLayout, push_sequence,
 };
 
 /// Reads blocks onto the end of a vector.
-pub(crate) struct DeltaDecoder<'a, 'b> {
+pub(crate) struct StateReader<'a, 'b> {
     pub reader: &'a mut BitReader<'b>,
     /// Gains the bits spent on each of the record's fields. Empty if nobody asks.
     pub field_bits: &'a mut [u64],
 }
 
-impl DeltaDecoder<'_, '_> {
-    /// Reads what [`StateLayout::write_whole`] wrote.
-    pub fn whole(&mut self, layout: &StateLayout, out: &mut Vec<u64>) -> Result<(), Malformed> {
+impl<'a, 'b> StateReader<'a, 'b> {
+    pub fn new(reader: &'a mut BitReader<'b>) -> Self {
+        Self { reader, field_bits: &mut [] }
+    }
+
+    /// Reads what [`write_state`](super::write_state) wrote.
+    #[inline]
+    pub fn read(
+        &mut self,
+        layout: &StateLayout,
+        baseline: Option<Baseline<'_>>,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Malformed> {
+        match baseline {
+            Some(baseline) => self.delta(layout, baseline, out),
+            None => self.whole(layout, out),
+        }
+    }
+
+    fn whole(&mut self, layout: &StateLayout, out: &mut Vec<u64>) -> Result<(), Malformed> {
         if self.reader.read_bit()? {
             return self.delta(layout, Baseline::still(layout.zero()), out);
         }
@@ -44,8 +61,7 @@ impl DeltaDecoder<'_, '_> {
         check_size(out.len())
     }
 
-    /// Reads what [`StateLayout::write_delta`] wrote.
-    pub fn delta(
+    fn delta(
         &mut self,
         layout: &StateLayout,
         baseline: Baseline<'_>,
@@ -65,7 +81,7 @@ impl DeltaDecoder<'_, '_> {
             }
         }
 
-        let (cells, order) = (layout.cells.len(), layout.gap_order());
+        let (cells, order) = (layout.cells.len(), layout_gap_order(layout));
         let parts = cells + layout.sequences.len();
         let mut start = self.reader.position();
         let mut changed = self.position(0, parts, order)?;
@@ -119,7 +135,7 @@ impl DeltaDecoder<'_, '_> {
         if cell.style == CellStyle::Label {
             return if self.reader.read_bit()? { self.change(cell, last) } else { Ok(last) };
         }
-        let (expected, order) = motion.expect(cell, last, prior);
+        let (expected, order) = expect(cell, last, prior, motion);
         Ok(expected.wrapping_add_signed(unzigzag(read_number(self.reader, order)?)))
     }
 
@@ -127,7 +143,7 @@ impl DeltaDecoder<'_, '_> {
         Ok(match cell.style {
             CellStyle::Label if cell.bits == 1 => last ^ 1,
             CellStyle::Number | CellStyle::Linear if self.reader.read_bit()? => {
-                let digits = self.reader.read(cell.length_bits())? as u8;
+                let digits = self.reader.read(length_bits(cell))? as u8;
                 last.wrapping_add_signed(unzigzag(1 << digits | self.reader.read(digits)?))
             }
             _ => self.reader.read(cell.bits)?,
@@ -146,27 +162,27 @@ impl DeltaDecoder<'_, '_> {
         if self.reader.read_bit()? {
             count = sequence.checked_count(self.reader.read(sequence.count_bits())?)?;
         }
-        let mut run = SequenceBuilder::new(out);
+        let mut builder = SequenceBuilder::new(out);
         if let SequenceContent::List(item) = &sequence.content {
             // Items are charged as a whole, to the list's field.
-            let mut items = DeltaDecoder { reader: self.reader, field_bits: &mut [] };
+            let mut items = StateReader::new(self.reader);
             let (shared, mut priors) = (count.min(old.count), item.items(prior));
             let order = gap_order(shared);
             let mut changed = if shared > 0 { items.position(0, shared, order)? } else { None };
             for (index, old) in item.items(old).take(shared).enumerate() {
                 let prior = priors.next().unwrap_or(old);
                 if changed == Some(index) {
-                    items.delta(item, Baseline { state: old, prior, motion }, run.out)?;
+                    items.delta(item, Baseline { state: old, prior, motion }, builder.out)?;
                     changed = items.position(index + 1, shared, order)?;
                 } else {
-                    run.out.extend_from_slice(old);
+                    builder.out.extend_from_slice(old);
                 }
             }
-            (shared..count).try_for_each(|_| items.whole(item, run.out))?;
+            (shared..count).try_for_each(|_| items.whole(item, builder.out))?;
         } else {
-            self.bytes(old, sequence.byte_len(old.count), sequence.byte_len(count), &mut run)?;
+            self.bytes(old, sequence.byte_len(old.count), sequence.byte_len(count), &mut builder)?;
         }
-        run.finish(count);
+        builder.finish(count);
         check_size(out.len())
     }
 
@@ -175,16 +191,16 @@ impl DeltaDecoder<'_, '_> {
         old: SequenceValue<'_>,
         old_len: usize,
         new_len: usize,
-        run: &mut SequenceBuilder<'_>,
+        builder: &mut SequenceBuilder<'_>,
     ) -> Result<(), Malformed> {
         let shared = new_len.min(old_len);
         let head = self.at_most(shared)?;
         let tail = self.at_most(shared - head)?;
-        (0..head).for_each(|at| run.push_byte(old.byte(at)));
+        (0..head).for_each(|at| builder.push_byte(old.byte(at)));
         for _ in head..new_len - tail {
-            run.push_byte(self.reader.read(8)? as u8);
+            builder.push_byte(self.reader.read(8)? as u8);
         }
-        (old_len - tail..old_len).for_each(|at| run.push_byte(old.byte(at)));
+        (old_len - tail..old_len).for_each(|at| builder.push_byte(old.byte(at)));
         Ok(())
     }
 

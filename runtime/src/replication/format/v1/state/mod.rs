@@ -1,8 +1,8 @@
-//! States and deltas.
+//! States, whole or as deltas.
 
 mod decode;
 mod encode;
 mod model;
 
-pub(crate) use decode::DeltaDecoder;
-pub(crate) use model::{Baseline, Motion};
+pub(crate) use decode::StateReader;
+pub(crate) use encode::write_state;

@@ -1,0 +1,172 @@
+//! What replication says on the wire, in whichever format.
+
+use crate::replication::view_time::{AckBits, ViewTime};
+use crate::replication::{WireKind, WireTable};
+
+/// Whether snapshots come at their regular rate, so that a late one means trouble on the link.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Pace {
+    /// Nothing has changed since the snapshot before, and no more are promised.
+    #[default]
+    Idle,
+    /// The first snapshot after a pause.
+    Resumed,
+    Flowing,
+}
+
+/// What a snapshot frame says before its entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FrameHeader {
+    /// The last tick that the server had ended.
+    pub tick: u64,
+    /// How long ago that was, in eighths of a tick. [`Self::LATE`] says nothing.
+    pub phase: u8,
+    pub pace: Pace,
+    /// The low 16 bits of the last input that the game had taken by then. Present exactly if the
+    /// protocol has an input.
+    pub input: Option<u16>,
+}
+
+impl FrameHeader {
+    pub const LATE: u8 = 15;
+}
+
+/// One table entry as of one tick.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct EntryUpdate {
+    pub index: u32,
+    /// When it was interned or its data last changed.
+    pub tick: u64,
+    /// Left out once the client has acked it.
+    pub text: Option<String>,
+    pub data: Vec<u8>,
+}
+
+impl EntryUpdate {
+    /// An upper bound on its share of a table snapshot before compression.
+    pub fn snapshot_bytes(&self) -> usize {
+        self.text.as_ref().map_or(0, String::len) + self.data.len() + 24
+    }
+}
+
+/// What an entity's record says before its state, if it has one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RecordHead {
+    /// The state from `age` ticks before the frame, against the one `back` ticks before that.
+    /// The prior lies `gap` ticks before the baseline, or there is none if `gap` is zero.
+    Delta {
+        age: u64,
+        back: u64,
+        gap: u8,
+    },
+    /// The state from `age` ticks before the frame, with no baseline.
+    Whole {
+        age: u64,
+        kind: WireKind,
+        generation: u16,
+    },
+    /// The entity lives on out of sight.
+    Hidden {
+        generation: u16,
+    },
+    Despawned,
+}
+
+impl RecordHead {
+    /// The furthest that a prior lies before its baseline.
+    pub const MAX_GAP: u8 = 32;
+}
+
+/// The states that a delta refers to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Baseline<'a> {
+    pub state: &'a [u64],
+    /// An earlier state, which shows what was moving. Without one, this is `state`.
+    pub prior: &'a [u64],
+    pub motion: Motion,
+}
+
+impl<'a> Baseline<'a> {
+    /// A baseline with no earlier state.
+    pub fn still(state: &'a [u64]) -> Self {
+        Self { state, prior: state, motion: Motion::STEADY }
+    }
+}
+
+/// The time from the baseline to the new state over that from the prior to the baseline, in
+/// 65,536ths.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Motion(pub(super) i64);
+
+impl Motion {
+    /// Equal intervals.
+    pub const STEADY: Self = Self(1 << 16);
+
+    /// `gap_ticks` is at least one.
+    #[inline]
+    pub fn new(ahead_ticks: u64, gap_ticks: u8) -> Self {
+        Self((((ahead_ticks.min(0xffff) as u32) << 16) / u32::from(gap_ticks)).into())
+    }
+}
+
+/// Which inputs a frame holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct InputHeader {
+    /// The number before the first.
+    pub before: u64,
+    /// From 1 to [`INPUT_WINDOW`](super::INPUT_WINDOW).
+    pub count: u64,
+    /// Whether the first is coded against input `before`, which the server has acked.
+    pub has_baseline: bool,
+}
+
+/// One input, and what the client was displaying when it made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Input<'a> {
+    pub view_time: ViewTime,
+    pub state: &'a [u64],
+}
+
+impl<'a> Input<'a> {
+    /// Both sides store an input as one block: the words of its view time, then its state.
+    pub fn from_block(block: &'a [u64]) -> Self {
+        let ack_bits = AckBits { end: block[1], holes: block[2] };
+        Self { view_time: ViewTime { time: block[0], ack_bits }, state: &block[3..] }
+    }
+
+    /// The words that start a block.
+    pub fn block_prefix(view_time: ViewTime) -> [u64; 3] {
+        [view_time.time, view_time.ack_bits.end, view_time.ack_bits.holes]
+    }
+}
+
+/// Begins an epoch of entities and tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LevelStart<'a> {
+    pub number: u64,
+    /// The tick at which this client was told. Frames from before it belong to older levels.
+    pub tick: u64,
+    pub tick_rate: u32,
+    pub name: &'a str,
+}
+
+/// A message on one of replication's internal channels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ControlMessage<'a> {
+    Level(LevelStart<'a>),
+    /// Many entries of one table.
+    TableSnapshot {
+        table: WireTable,
+        compressed: &'a [u8],
+    },
+    /// The level's first snapshot of every table is complete.
+    Loaded,
+    /// A snapshot frame with one record that no packet could hold.
+    ReliableUpdate(&'a [u8]),
+    /// The client has acked every entity that it could see when it became ready.
+    Synced,
+    /// From the client: it wants the entities of this level.
+    Ready {
+        level: u64,
+    },
+}
