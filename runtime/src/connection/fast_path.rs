@@ -1,5 +1,5 @@
 //! A straight path for the two commonest packets of a connection that has bandwidth to spare: a
-//! bare ack, and new messages of a single ordered lane.
+//! bare ack, and new messages of a single ordered channel.
 //!
 //! Neither leaves anything to schedule, expire or repeat. The bytes are those that `transmit`
 //! would write, and whatever does not qualify is left untouched for it.
@@ -13,7 +13,7 @@ use super::{Connection, Packet};
 const SPARE_BYTES: usize = 3 * MAX_HEADER_BYTES;
 
 impl Connection {
-    /// The connection must be open, with no transfer, no section wanted and no timer due.
+    /// The connection must be open, with no transfer, no state frame wanted and no timer due.
     pub(super) fn write_fast(&mut self, now: Nanos, out: &mut [u8]) -> Option<Packet> {
         let suits_fast_path = self.limits.rate_cap.is_none()
             && self.timers.repeat_at == NEVER
@@ -55,14 +55,14 @@ impl Connection {
         }
         let room = out.len().min(self.datagram_bytes() - self.limits.overhead_bytes);
         let most = room.saturating_sub(SPARE_BYTES);
-        let place =
+        let position =
             self.channels.sole_channel(most, now.saturating_sub(self.rtt.overdue_after()))?;
 
         self.pacer.refresh(now);
         let mut out = FrameWriter::new(out);
         let ack_end = self.acks.write(now, &mut out);
         let before = out.len();
-        let frame = self.channels.write_sole(place, now, &mut out)?;
+        let frame = self.channels.write_sole(position, now, &mut out)?;
         self.history.add_frame(frame);
         (self.timers.blocked_until, self.timers.bulk_sent_at) = (0, now);
         let (len, message_bytes) = (out.len(), out.len() - before);

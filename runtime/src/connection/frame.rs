@@ -2,23 +2,26 @@
 //!
 //! ```text
 //! 1LLLLLLL  message   [length - 127, if L is 127] bytes
-//! 011HHHHH  section   low byte of the length, bytes
+//! 011HHHHH  state     low byte of the length, bytes
 //! 010NNNNN  ack       newest u16, delay, run - 1, then N of (gap - 1, run - 1)
-//! 001BLLLL  data      [lane - 15, if L is 15] offset, length, bytes; B: a message starts here
+//! 001BLLLL  data      [channel - 15, if L is 15] offset, length, bytes; B: a message starts here
 //! 00000000  padding   to the end of the packet
 //! 00000001  ping
 //! 00000010  fragment  group, total, offset, length, bytes
-//! 00000011  credit    lane, limit
-//! 00000100  skip      lane, offset, length
+//! 00000011  credit    channel, limit
+//! 00000100  skip      channel, offset, length
 //! 00000101  close     length, bytes
-//! 00000110  accuse
+//! 00000110  violation
 //! ```
 //!
 //! Numbers are varints unless a width is given.
 
 use std::ops::Range;
 
+use sendtable_schema::bits::{put_varint, varint_len};
+
 use super::Violation;
+use super::cursor::ByteReader;
 
 pub(super) const PADDING: u8 = 0;
 pub(super) const PING: u8 = 1;
@@ -61,7 +64,7 @@ pub(super) struct AckFrame<'a> {
     pub newest: u16,
     pub delay: u64,
     /// The first run's length less one, then gaps and runs in turn.
-    pub runs: Reader<'a>,
+    pub runs: ByteReader<'a>,
 }
 
 pub(super) struct FragmentFrame<'a> {
@@ -71,34 +74,16 @@ pub(super) struct FragmentFrame<'a> {
     pub bytes: &'a [u8],
 }
 
-#[inline]
-pub(super) fn varint_len(value: u64) -> usize {
-    if value < 0x80 { 1 } else { value.ilog2() as usize / 7 + 1 }
-}
-
-#[inline]
-pub(super) fn push_varint(out: &mut Vec<u8>, mut value: u64) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Reader<'a>(pub &'a [u8]);
-
-impl<'a> Reader<'a> {
+/// Running out of bytes within a frame is a violation.
+impl<'a> ByteReader<'a> {
     #[inline]
-    pub fn byte(&mut self) -> Result<u8, Violation> {
-        let (&byte, rest) = self.0.split_first().ok_or(TRUNCATED)?;
-        self.0 = rest;
-        Ok(byte)
+    pub(super) fn byte(&mut self) -> Result<u8, Violation> {
+        self.u8().ok_or(TRUNCATED)
     }
 
     /// At most nine bytes, so values stay below 2^63 and any two can be added.
     #[inline(always)]
-    pub fn varint(&mut self) -> Result<u64, Violation> {
+    pub(super) fn varint(&mut self) -> Result<u64, Violation> {
         match self.byte()? {
             low @ ..0x80 => Ok(low.into()),
             low => self.long_varint(low),
@@ -121,11 +106,8 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub fn take(&mut self, len: u64) -> Result<&'a [u8], Violation> {
-        let split = usize::try_from(len).ok().and_then(|len| self.0.split_at_checked(len));
-        let (bytes, rest) = split.ok_or(TRUNCATED)?;
-        self.0 = rest;
-        Ok(bytes)
+    pub(super) fn take(&mut self, len: u64) -> Result<&'a [u8], Violation> {
+        usize::try_from(len).ok().and_then(|len| self.slice(len)).ok_or(TRUNCATED)
     }
 
     #[inline]
@@ -142,7 +124,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    pub fn frame(&mut self) -> Result<Option<PacketFrame<'a>>, Violation> {
+    pub(super) fn frame(&mut self) -> Result<Option<PacketFrame<'a>>, Violation> {
         let Ok(tag) = self.byte() else { return Ok(None) };
         Ok(Some(match tag {
             MESSAGE.. => {
@@ -187,7 +169,7 @@ impl<'a> Reader<'a> {
         for _ in 0..1 + 2 * gaps {
             self.varint()?;
         }
-        Ok(AckFrame { newest, delay, runs: Reader(&runs[..runs.len() - self.0.len()]) })
+        Ok(AckFrame { newest, delay, runs: ByteReader(&runs[..runs.len() - self.0.len()]) })
     }
 }
 
@@ -219,12 +201,8 @@ impl<'a> FrameWriter<'a> {
     }
 
     #[inline(always)]
-    pub fn varint(&mut self, mut value: u64) {
-        while value >= 0x80 {
-            self.byte(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.byte(value as u8);
+    pub fn varint(&mut self, value: u64) {
+        put_varint(value, |byte| self.byte(byte));
     }
 
     #[inline]
@@ -277,7 +255,7 @@ impl<'a> FrameWriter<'a> {
         self.counted(bytes);
     }
 
-    /// Lets `fill` write a section of up to `most` bytes in place, and returns its length.
+    /// Lets `fill` write a state frame of up to `most` bytes in place, and returns its length.
     pub fn state_frame(&mut self, most: usize, fill: impl FnOnce(&mut [u8]) -> usize) -> usize {
         let len = fill(&mut self.out[self.len + STATE_HEADER_BYTES..][..most]).min(most);
         if len > 0 {

@@ -1,8 +1,8 @@
 //! One established session, as plaintext packets. It knows no schema, keys or addresses.
 //!
-//! Messages queue in `channels`. `transmit` packs them with acks and the `replicator`'s section as `flow`
-//! allows, with a short cut in `light`. `receive` unpacks the peer's packets, and `recovery` acts
-//! on acks and their absence.
+//! Messages queue in `channels`. `transmit` packs them with acks and the `replicator`'s state frame
+//! as congestion control allows, and `fast_path` is its short cut. `receive` unpacks the peer's
+//! packets, and `recovery` acts on acks and their absence.
 
 mod channels;
 mod clock;
@@ -110,7 +110,7 @@ struct Timers {
     probes: u32,
     /// When a redundant copy is worth a packet.
     repeat_at: Nanos,
-    /// Until then, all that is queued waits behind gates.
+    /// Until then, all that is queued waits for dependencies.
     blocked_until: Nanos,
     /// When the next packet may overtake the pacer.
     urgent_at: Nanos,
@@ -214,7 +214,7 @@ impl Connection {
             return Err(QueueError::TooLarge { limit_bytes: spec.max_size });
         }
         let capacity = self.limits.send_queue_bytes;
-        self.channels.push((route, spec), (message, dependency), capacity, &mut self.counters)?;
+        self.channels.push(route, spec, message, dependency, capacity, &mut self.counters)?;
         self.counters.sent.count(route, message.len());
         self.timers.blocked_until = 0;
         Ok(())
@@ -225,7 +225,7 @@ impl Connection {
         route.is_some_and(|route| self.layout.channels[usize::from(route.channel)].is_reliable())
     }
 
-    /// Queues a message for the peer's replicator, and returns the lane's position after it.
+    /// Queues a message for the peer's replicator, and returns the channel's position after it.
     pub fn send_internal(
         &mut self,
         channel: InternalChannel,

@@ -1,9 +1,9 @@
 //! Unpacking the peer's packets.
 
 use super::channels::{ChannelLayout, ChannelOwner, ChannelParams, Inbox};
-use super::clock::Nanos;
 use super::closing::{CloseCause, ConnectionState, FinalFrame, MAX_CLOSE_BYTES};
-use super::frame::{PacketFrame, Reader};
+use super::cursor::ByteReader;
+use super::frame::PacketFrame;
 use super::replicator::{FrameRejection, Replicator};
 use super::stats::{PacketOutcome, PacketSampleSlot, ShortTime, StatsCounters};
 use super::{Connection, Violation};
@@ -12,7 +12,7 @@ use crate::Time;
 /// No connection lives to send this many packets, and below it no sum overflows.
 const MAX_PACKET_NUMBER: u64 = 1 << 62;
 
-/// What a frame does to a reliable lane.
+/// What a frame does to a reliable channel.
 enum ReliableFrame<'a> {
     Data { offset: u64, is_boundary: bool, bytes: &'a [u8] },
     Skip(std::ops::Range<u64>),
@@ -40,7 +40,7 @@ impl Connection {
             outcome: PacketOutcome::Arrived,
             ..PacketSampleSlot::default()
         };
-        match self.read_frames((time, now), number, plaintext, &mut sample, replicator) {
+        match self.read_frames(time, number, plaintext, &mut sample, replicator) {
             Ok(wants_ack) => {
                 self.acks.record(now, number);
                 if wants_ack {
@@ -57,13 +57,13 @@ impl Connection {
     #[inline]
     fn read_frames(
         &mut self,
-        (time, now): (Time, Nanos),
+        time: Time,
         number: u64,
         plaintext: &[u8],
         sample: &mut PacketSampleSlot,
         replicator: &mut dyn Replicator,
     ) -> Result<bool, FrameRejection> {
-        let mut reader = Reader(plaintext);
+        let (now, mut reader) = (self.clock.now, ByteReader(plaintext));
         let (mut wants_ack, mut has_ack) = (false, false);
         let mut left = plaintext.len();
         while let Some(frame) = reader.frame()? {
@@ -109,7 +109,7 @@ impl Connection {
                 PacketFrame::Fragment(fragment) => {
                     let Self { layout, reassembler, inbox, counters, .. } = self;
                     let largest = layout.largest_unreliable;
-                    let whole = reassembler.add((now, number), &fragment, largest, counters)?;
+                    let whole = reassembler.add(now, number, &fragment, largest, counters)?;
                     if let Some((first_packet, message)) = whole {
                         take_unreliable(layout, inbox, counters, first_packet, message)?;
                     }
@@ -125,7 +125,7 @@ impl Connection {
                     let (channel, _) = reliable_channel(&self.layout, channel)?;
                     self.channels
                         .sender(channel)
-                        .ok_or("credit for an unused lane")?
+                        .ok_or("credit for an unused channel")?
                         .raise_limit(limit);
                     self.timers.blocked_until = 0;
                 }
@@ -149,7 +149,7 @@ impl Connection {
                 let route =
                     layout.incoming(message).filter(|it| usize::from(it.channel) == channel);
                 let route = route.ok_or("a message that does not belong to its channel")?;
-                Ok(inbox.push((route, spec), order, message, counters))
+                Ok(inbox.push(route, spec, order, message, counters))
             }
             ChannelOwner::Replicator(channel) => {
                 replicator.read_internal(time, channel, message).map(|()| false)
@@ -187,7 +187,7 @@ fn reliable_channel(
 ) -> Result<(usize, &ChannelParams), Violation> {
     let index = usize::try_from(channel).unwrap_or(usize::MAX);
     let spec = layout.channels.get(index).filter(|spec| spec.is_reliable());
-    Ok((index, spec.ok_or("a lane that is not a reliable one")?))
+    Ok((index, spec.ok_or("a channel that is not a reliable one")?))
 }
 
 #[inline]
@@ -206,6 +206,6 @@ fn take_unreliable(
     if message.len() > spec.max_size {
         return Err("a message over its channel's max_size");
     }
-    inbox.push((route, spec), order, message, counters);
+    inbox.push(route, spec, order, message, counters);
     Ok(())
 }

@@ -6,7 +6,7 @@ use crate::Time;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct DependencyToken(pub u64);
 
-/// The replicator's reliable ordered lanes.
+/// The replicator's reliable ordered channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum InternalChannel {
     ToServer,
@@ -22,7 +22,7 @@ pub(crate) enum Demand {
     Packet,
 }
 
-/// Whether a gated message may leave.
+/// Whether a message with dependencies may leave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DependencyState {
     Met,
@@ -32,7 +32,7 @@ pub(crate) enum DependencyState {
     Pending,
 }
 
-/// Why the replicator did not take a section.
+/// Why the replicator did not take a state frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FrameRejection {
     /// The packet counts as lost: it is not acked, and its messages are not read.
@@ -48,7 +48,7 @@ pub(crate) const USEFUL_STATE_FRAME_BYTES: usize = 512;
 pub(crate) trait Replicator {
     fn demand(&self) -> Demand;
 
-    /// Fills the section of packet `number` and returns its length. Unless that is zero, the
+    /// Fills the state frame of packet `number` and returns its length. Unless that is zero, the
     /// packet is sent, and exactly one of `acked` and `lost` follows.
     fn write(&mut self, now: Time, number: u64, out: &mut [u8]) -> usize;
 
@@ -57,10 +57,10 @@ pub(crate) trait Replicator {
     /// The packet may have arrived all the same.
     fn lost(&mut self, number: u64);
 
-    /// Takes the section of packet `number`, before that packet's messages are read.
+    /// Takes the state frame of packet `number`, before that packet's messages are read.
     fn read(&mut self, now: Time, number: u64, state_frame: &[u8]) -> Result<(), FrameRejection>;
 
-    /// Whether a message behind `dependency` may enter packet `number`, whose section is written.
+    /// Whether the message with this token may enter packet `number`, whose state frame is written.
     fn dependency_state(&mut self, dependency: DependencyToken, number: u64) -> DependencyState;
 
     /// The message that was queued with `dependency` will not be sent again.
@@ -74,6 +74,6 @@ pub(crate) trait Replicator {
         message: &[u8],
     ) -> Result<(), &'static str>;
 
-    /// The peer's replicator has read the lane up to a position that `send_internal` returned.
+    /// The peer's replicator has read the channel up to a position that `send_internal` returned.
     fn internal_acked(&mut self, channel: InternalChannel, position: u64);
 }

@@ -1,6 +1,6 @@
 //! When a packet leaves, and what goes into it.
 //!
-//! A packet holds, in this order: an ack, credits, the replicator's section, messages, and redundant
+//! A packet holds, in this order: an ack, credits, the state frame, messages, and redundant
 //! copies in whatever room is left.
 
 use super::channels::{Backlog, PacketBuilder};
@@ -26,7 +26,7 @@ const MAX_BULK_DELAY: Nanos = 100 * MILLISECOND;
 /// How often a sender with a full window asks to be woken.
 const ACK_POLL: Nanos = 3 * MILLISECOND;
 
-/// How often messages behind shut gates are tried again if nothing else happens.
+/// How often messages with unmet dependencies are tried again if nothing else happens.
 const DEPENDENCY_RETRY: Nanos = 20 * MILLISECOND;
 
 /// What congestion control lets a packet carry.
@@ -34,7 +34,7 @@ const DEPENDENCY_RETRY: Nanos = 20 * MILLISECOND;
 enum Permit {
     /// An ack, and a ping if one is due.
     AckOnly,
-    /// The replicator's section and the lanes with little waiting.
+    /// The state frame and the channels with little waiting.
     Urgent,
     All,
 }
@@ -66,7 +66,7 @@ impl Connection {
         if now >= self.timers.loss_at {
             self.find_losses(now, replicator);
         }
-        self.channels.expire((now, self.limits.stale_after), &mut self.counters, replicator);
+        self.channels.expire(now, self.limits.stale_after, &mut self.counters, replicator);
         if !self.is_open() {
             self.advance_close(now);
         }
@@ -128,7 +128,7 @@ impl Connection {
             self.timers.blocked_until = 0;
         }
         let contents = if self.state.carries_messages() {
-            self.write_packet((time, now), out, replicator)?
+            self.write_packet(time, out, replicator)?
         } else {
             let len = out.len().min(MAX_DATAGRAM_BYTES - self.limits.overhead_bytes);
             let mut out = FrameWriter::new(&mut out[..len]);
@@ -230,10 +230,11 @@ impl Connection {
     #[inline]
     fn write_packet(
         &mut self,
-        (time, now): (Time, Nanos),
+        time: Time,
         out: &mut [u8],
         replicator: &mut dyn Replicator,
     ) -> Option<PacketContents> {
+        let now = self.clock.now;
         let (backlog, demand) = (self.channels.backlog(), replicator.demand());
         let (urgent_from, any_from) = self.wanted_from(backlog, demand);
         if now < any_from.min(self.acks.due).min(self.ping_at()) {
@@ -280,7 +281,7 @@ impl Connection {
         }
         let len = out.len().min(datagram_bytes - overhead);
         let mut contents =
-            self.fill_packet((time, now), &mut out[..len], permit, (backlog, demand), replicator);
+            self.fill_packet(time, &mut out[..len], permit, backlog, demand, replicator);
         if is_ping_due && !contents.wants_ack {
             out[contents.len] = frame::PING;
             (contents.len, contents.wants_ack) = (contents.len + 1, true);
@@ -291,13 +292,14 @@ impl Connection {
     #[inline]
     fn fill_packet(
         &mut self,
-        (time, now): (Time, Nanos),
+        time: Time,
         out: &mut [u8],
         permit: Permit,
-        (backlog, demand): (Backlog, Demand),
+        backlog: Backlog,
+        demand: Demand,
         replicator: &mut dyn Replicator,
     ) -> PacketContents {
-        let number = self.next_packet_number();
+        let (now, number) = (self.clock.now, self.next_packet_number());
         if backlog.is_empty() && demand == Demand::Nothing && self.in_flight == 0 {
             // Nothing is new and nothing could need a copy, which leaves the ack.
             let mut out = FrameWriter::new(out);
@@ -425,7 +427,7 @@ impl Connection {
     }
 }
 
-/// The section comes first, but leaves waiting messages up to half of the packet, and a transfer
+/// The state frame comes first, but leaves waiting messages up to half of the packet, and a transfer
 /// half of every fourth.
 fn state_frame_room(room: usize, backlog: Backlog, number: u64) -> usize {
     let room = room.saturating_sub(STATE_HEADER_BYTES);

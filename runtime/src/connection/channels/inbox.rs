@@ -22,7 +22,7 @@ pub(in crate::connection) struct Inbox {
     bytes: ByteQueue,
     entries: VecDeque<InboxEntry>,
     unreliable_bytes: usize,
-    /// The place of the newest message of each sequenced or latest type. Sorted by id.
+    /// The order of the newest message of each sequenced or latest type. Sorted by id.
     newest: Vec<(u32, u64)>,
 }
 
@@ -36,7 +36,8 @@ impl Inbox {
     #[inline]
     pub fn push(
         &mut self,
-        (route, spec): (Route, &ChannelParams),
+        route: Route,
+        spec: &ChannelParams,
         order: u64,
         message: &[u8],
         counters: &mut StatsCounters,
@@ -65,7 +66,7 @@ impl Inbox {
 
     fn advance(&mut self, id: u32, order: u64) -> bool {
         match self.newest.binary_search_by_key(&id, |&(id, _)| id) {
-            // Messages of one packet share a place, and come in the order they were sent.
+            // Messages of one packet share their order, and come in the order they were sent.
             Ok(index) if order < self.newest[index].1 => return false,
             Ok(index) => self.newest[index].1 = order,
             Err(index) => self.newest.insert(index, (id, order)),
@@ -73,7 +74,7 @@ impl Inbox {
         true
     }
 
-    /// The oldest message, with its lane if that is reliable.
+    /// The oldest message, with its channel if that is reliable.
     #[inline]
     pub fn pop(&mut self) -> Option<(Option<usize>, &[u8])> {
         let InboxEntry { len, channel, is_reliable } = self.entries.pop_front()?;

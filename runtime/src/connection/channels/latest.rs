@@ -1,6 +1,6 @@
 //! The newest value of each message type on a `latest` channel.
 //!
-//! A value waits here, where a newer one can replace it, until the lane has sent all it had.
+//! A value waits here, where a newer one can replace it, until the channel has sent all it had.
 
 use std::ops::Range;
 
@@ -36,7 +36,7 @@ impl LatestValues {
         sender.ready_bytes() + if sender.unsent_bytes() == 0 { self.waiting_bytes } else { 0 }
     }
 
-    /// If an unsent value was replaced, returns its gate.
+    /// If an unsent value was replaced, returns its dependency token.
     pub fn set(
         &mut self,
         id: u32,

@@ -7,10 +7,10 @@ use sendtable_schema::Delivery;
 
 use crate::connection::replicator::InternalChannel;
 
-/// The largest message on a lane of the replicator's.
+/// The largest message on one of the replicator's channels.
 pub(crate) const MAX_INTERNAL_BYTES: usize = 1 << 20;
 
-/// How many lanes follow the channels: the replicator's two, then the two of transfers.
+/// How many internal channels follow the game's: the replicator's two, then the two of transfers.
 const INTERNAL_CHANNELS: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ pub(crate) struct DisplayNames {
     pub incoming: BTreeMap<u32, Arc<str>>,
 }
 
-/// Whose messages a lane carries.
+/// Whose messages a channel carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::connection) enum ChannelOwner {
     Game,
@@ -50,7 +50,7 @@ pub(in crate::connection) struct ChannelParams {
     pub owner: ChannelOwner,
     pub delivery: Delivery,
     pub max_size: usize,
-    /// The lane's share of a full link, relative to the other busy lanes.
+    /// The channel's share of a full link, relative to the other busy channels.
     pub weight: u32,
 }
 

@@ -1,6 +1,6 @@
 //! The queues of each channel, and the choice among them.
 //!
-//! A reliable lane is a byte stream of messages, each behind its length. That makes
+//! A reliable channel is a byte stream of messages, each behind its length. That makes
 //! fragmentation, merging and resending in a different size one and the same thing.
 
 mod inbox;
@@ -31,7 +31,7 @@ use super::recovery::PacketHistory;
 use super::replicator::{DependencyState, DependencyToken, Replicator};
 use super::stats::StatsCounters;
 
-/// The packet being built, and what a lane needs in order to add to it.
+/// The packet being built, and what a channel needs in order to add to it.
 pub(super) struct PacketBuilder<'a> {
     pub out: FrameWriter<'a>,
     pub now: Nanos,
@@ -51,7 +51,7 @@ impl PacketBuilder<'_> {
     }
 }
 
-/// The sending half of a lane.
+/// The sending half of a channel.
 enum Outgoing {
     Unreliable(UnreliableQueue),
     Reliable(Sender),

@@ -15,7 +15,7 @@ struct PartialMessage {
     /// At least `total` long. It is not cleared between messages, which a peer could have done
     /// two hundred times with one packet.
     bytes: Vec<u8>,
-    /// Zero when the place is free. Nothing is sent twice, so counting is enough.
+    /// Zero when the slot is free. Nothing is sent twice, so counting is enough.
     missing: usize,
     /// The packet that held the first fragment, which orders sequenced messages.
     first_packet: u64,
@@ -29,7 +29,8 @@ impl Reassembler {
     /// If the fragment completes its message, returns that and the packet in which it began.
     pub fn add(
         &mut self,
-        (now, number): (Nanos, u64),
+        now: Nanos,
+        number: u64,
         fragment: &FragmentFrame<'_>,
         max_size: usize,
         counters: &mut StatsCounters,

@@ -1,4 +1,4 @@
-//! The receiving half of a reliable lane.
+//! The receiving half of a reliable channel.
 
 use std::ops::Range;
 
@@ -6,10 +6,11 @@ use sendtable_schema::Delivery;
 
 use super::layout::ChannelParams;
 use crate::connection::Violation;
-use crate::connection::frame::{Reader, varint_len};
+use crate::connection::cursor::ByteReader;
 use crate::connection::queue::ByteQueue;
 use crate::connection::ranges::RangeSet;
 use crate::connection::replicator::FrameRejection;
+use sendtable_schema::bits::varint_len;
 
 /// How many separate runs may wait behind gaps. A packet that would add one counts as lost.
 const MAX_RUNS: usize = 1024;
@@ -17,7 +18,7 @@ const MAX_RUNS: usize = 1024;
 /// The window moves in steps of this, which is well within its spare room.
 const CREDIT_STEP: u64 = 1 << 15;
 
-/// Takes a message and its place in the stream, and says whether it now waits for the game.
+/// Takes a message and its offset in the stream, and says whether it now waits for the game.
 pub(in crate::connection) trait MessageSink:
     FnMut(u64, &[u8]) -> Result<bool, Violation>
 {
@@ -216,7 +217,7 @@ type Split<'a> = (&'a [u8], &'a [u8]);
 /// Splits off the first message, if it is all there.
 #[inline]
 fn split(bytes: &[u8], max_size: u64) -> Result<Option<Split<'_>>, FrameRejection> {
-    let mut reader = Reader(bytes);
+    let mut reader = ByteReader(bytes);
     match reader.varint() {
         Ok(len) if len <= max_size => Ok(reader.take(len).ok().map(|message| (message, reader.0))),
         Err(_) if bytes.len() < 9 => Ok(None),

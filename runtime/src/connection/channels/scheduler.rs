@@ -1,19 +1,20 @@
-//! All the lanes of a connection, served by start-time fair queueing.
+//! All the channels of a connection, served by start-time fair queueing.
 //!
-//! Each lane has a virtual time that advances by the bytes it sends over its weight, and the
-//! earliest goes first. So busy lanes share the link by weight, none starves, and a lane that was
+//! Each channel has a virtual time that advances by the bytes it sends over its weight, and the
+//! earliest goes first. So busy channels share the link by weight, none starves, and a channel that was
 //! quiet goes ahead of one that has been sending.
 
 use super::layout::{ChannelOwner, ChannelParams, Route};
 use super::{Outgoing, PacketBuilder, Receiver, Sender};
 use crate::connection::QueueError;
 use crate::connection::clock::{NEVER, Nanos};
-use crate::connection::frame::{self, FrameWriter, MAX_HEADER_BYTES, varint_len};
+use crate::connection::frame::{self, FrameWriter, MAX_HEADER_BYTES};
 use crate::connection::recovery::SentFrame;
 use crate::connection::replicator::{DependencyToken, Replicator};
 use crate::connection::stats::{DropReason, StatsCounters};
+use sendtable_schema::bits::varint_len;
 
-/// A lane with no more than this waiting is interactive, and may overtake the pacer.
+/// A channel with no more than this waiting is interactive, and may overtake the pacer.
 const URGENT_BYTES: usize = 1200;
 
 /// Virtual time for one byte at a weight of one.
@@ -49,17 +50,17 @@ impl Backlog {
     }
 }
 
-/// Each half of a lane is made on first use, so channels that a game leaves quiet cost little.
+/// Each half of a channel is made on first use, so channels that a game leaves quiet cost little.
 pub(in crate::connection) struct Channels {
-    /// For each lane, one more than its place in `sending` and in `receiving`, or zero.
+    /// For each channel, one more than its position in `sending` and in `receiving`, or zero.
     positions: Box<[(u16, u16)]>,
     sending: Vec<SendChannel>,
     receiving: Vec<Receiver>,
-    /// The places in `sending` of the lanes that hold anything, unsent or unacknowledged.
+    /// The positions in `sending` of the channels that hold anything, unsent or unacknowledged.
     busy: Vec<u16>,
-    /// The lanes whose limit the peer should hear.
+    /// The channels whose limit the peer should hear.
     credits: Vec<u16>,
-    /// The gates of replaced values, kept until the replicator is at hand.
+    /// The dependency tokens of replaced values, kept until the replicator is at hand.
     released: Vec<DependencyToken>,
     /// Nothing could leave at the last look, and nothing has been added since.
     is_quiet: bool,
@@ -96,7 +97,7 @@ impl Channels {
         self.positions[index].0 = self.sending.len() as u16;
     }
 
-    /// The lane's queue, about to be added to.
+    /// The channel's queue, about to be added to.
     #[inline]
     fn activate(&mut self, index: usize, spec: &ChannelParams) -> &mut Outgoing {
         self.is_quiet = false;
@@ -115,19 +116,22 @@ impl Channels {
     #[inline]
     pub fn push(
         &mut self,
-        (route, spec): (Route, &ChannelParams),
-        (message, dependency): (&[u8], Option<DependencyToken>),
+        route: Route,
+        spec: &ChannelParams,
+        message: &[u8],
+        dependency: Option<DependencyToken>,
         capacity: usize,
         counters: &mut StatsCounters,
     ) -> Result<(), QueueError> {
         match self.activate(route.channel.into(), spec) {
             Outgoing::Reliable(sender) => {
                 let cost = message.len() + varint_len(message.len() as u64);
-                check_room((sender.queued_bytes(), cost), message.len(), capacity)?;
+                check_room(sender.queued_bytes(), cost, message.len(), capacity)?;
                 sender.push(&[], message, dependency);
             }
             Outgoing::Unreliable(queue) => {
-                check_room(queue.cost(message.len()), message.len(), capacity)?;
+                let (used, cost) = queue.cost(message.len());
+                check_room(used, cost, message.len(), capacity)?;
                 queue.push(message, dependency);
             }
             Outgoing::Latest(_, latest) => {
@@ -140,7 +144,7 @@ impl Channels {
         Ok(())
     }
 
-    /// Queues `head` and `body` as one message on a lane of the library's, and returns its end.
+    /// Queues `head` and `body` as one message on an internal channel, and returns its end.
     pub fn push_internal(
         &mut self,
         index: usize,
@@ -167,19 +171,19 @@ impl Channels {
         self.outgoing(index).and_then(Outgoing::sender).map_or(0, Sender::unsent_bytes)
     }
 
-    /// How much of a reliable lane's stream has left at least once.
+    /// How much of a reliable channel's stream has left at least once.
     pub fn sent_bytes(&self, index: usize) -> u64 {
         let sender = self.outgoing(index).and_then(Outgoing::sender);
         sender.map_or(0, |sender| sender.end() - sender.unsent_bytes() as u64)
     }
 
-    /// How much of a reliable lane's stream has been delivered without a gap.
+    /// How much of a reliable channel's stream has been delivered without a gap.
     pub fn received_bytes(&self, index: usize) -> u64 {
         let position = self.positions[index].1.checked_sub(1);
         position.map_or(0, |position| self.receiving[usize::from(position)].base())
     }
 
-    /// For news that may give the lane more to send.
+    /// For news that may give the channel more to send.
     pub fn sender(&mut self, index: usize) -> Option<&mut Sender> {
         self.is_quiet = false;
         self.sender_to_ack(index)
@@ -256,11 +260,12 @@ impl Channels {
             .any(|channel| matches!(&channel.outgoing, Outgoing::Unreliable(it) if it.is_deferred))
     }
 
-    /// Drops stale messages, and takes emptied lanes off the list.
+    /// Drops stale messages, and takes emptied channels off the list.
     #[inline]
     pub fn expire(
         &mut self,
-        times: (Nanos, Nanos),
+        now: Nanos,
+        stale_after: Nanos,
         counters: &mut StatsCounters,
         replicator: &mut dyn Replicator,
     ) {
@@ -273,7 +278,7 @@ impl Channels {
         self.busy.retain(|&position| {
             let channel = &mut self.sending[usize::from(position)];
             if let Outgoing::Unreliable(queue) = &mut channel.outgoing {
-                queue.expire(channel.index, times, counters, replicator);
+                queue.expire(channel.index, now, stale_after, counters, replicator);
             }
             channel.is_busy = channel.outgoing.queued_bytes() > 0;
             channel.is_busy
@@ -293,7 +298,7 @@ impl Channels {
         }
     }
 
-    /// Gives each lane one turn, the earliest first.
+    /// Gives each channel one turn, the earliest first.
     #[inline]
     pub fn write(&mut self, urgent_only: bool, builder: &mut PacketBuilder<'_>) {
         let Self { busy, sending, virtual_time, next_group, .. } = self;
@@ -329,7 +334,7 @@ impl Channels {
         *virtual_time = earliest.unwrap_or(*virtual_time);
     }
 
-    /// The place of the only lane with anything to send, if that is [`Sender::suits_fast_path`].
+    /// The position of the only channel with anything to send, if that is [`Sender::suits_fast_path`].
     #[inline]
     pub fn sole_channel(&self, most_bytes: usize, overdue_at: Nanos) -> Option<usize> {
         let &[position] = self.busy.as_slice() else { return None };
@@ -339,7 +344,7 @@ impl Channels {
         (is_alone && sender.suits_fast_path(most_bytes, overdue_at)).then_some(position)
     }
 
-    /// Writes all that the lane which [`Self::sole_channel`] found has to send.
+    /// Writes all that the channel which [`Self::sole_channel`] found has to send.
     #[inline]
     pub fn write_sole(
         &mut self,
@@ -380,7 +385,7 @@ impl Channels {
 
 /// An empty queue takes any message, so that none is too large for the configured capacity.
 #[inline]
-fn check_room((used, cost): (usize, usize), len: usize, capacity: usize) -> Result<(), QueueError> {
+fn check_room(used: usize, cost: usize, len: usize, capacity: usize) -> Result<(), QueueError> {
     if used == 0 || used + cost <= capacity {
         return Ok(());
     }

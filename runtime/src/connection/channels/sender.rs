@@ -1,9 +1,11 @@
-//! The sending half of a reliable lane.
+//! The sending half of a reliable channel.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use sendtable_schema::Delivery;
+
+use sendtable_schema::bits::put_varint;
 
 use super::PacketBuilder;
 use super::layout::{ChannelOwner, ChannelParams};
@@ -17,7 +19,7 @@ use crate::connection::replicator::{DependencyState, DependencyToken, Replicator
 /// Frames up to this size are cheap enough to repeat before any loss is known.
 const SMALL_BYTES: u64 = 256;
 
-/// The most that one lane repeats of small frames in one packet.
+/// The most that one channel repeats of small frames in one packet.
 const MAX_REPEATED_BYTES: usize = 512;
 
 const MAX_TAIL_FRAMES: usize = 64;
@@ -25,7 +27,7 @@ const MAX_TAIL_FRAMES: usize = 64;
 /// Packets that leave together tend to be lost together.
 const REPEAT_SPACING: Nanos = 4 * MILLISECOND;
 
-/// How long a copy waits for a ride before it is worth a packet.
+/// How long a copy waits for another packet before it is worth its own.
 const MAX_REPEAT_DELAY: Nanos = 20 * MILLISECOND;
 
 /// Less than this is not worth splitting off.
@@ -111,7 +113,7 @@ impl Sender {
     pub fn push(&mut self, head: &[u8], body: &[u8], dependency: Option<DependencyToken>) {
         let start = self.end();
         let tail = self.bytes.tail();
-        frame::push_varint(tail, (head.len() + body.len()) as u64);
+        put_varint((head.len() + body.len()) as u64, |byte| tail.push(byte));
         if !head.is_empty() {
             tail.extend_from_slice(head);
         }
@@ -182,7 +184,8 @@ impl Sender {
         }
     }
 
-    /// Writes what was lost and then what is new, until the packet is full or a gate is shut.
+    /// Writes what was lost and then what is new, until the packet is full or a message must wait for a
+    /// dependency.
     #[inline]
     pub(super) fn write(&mut self, builder: &mut PacketBuilder<'_>) {
         while let Some(run) = self.lost.first() {

@@ -27,7 +27,7 @@ pub(super) struct UnreliableQueue {
     group: u64,
     /// The first message has already let one packet go in the hope of travelling whole.
     has_waited: bool,
-    /// The last write stopped for want of room, and not at a gate.
+    /// The last write stopped for want of room, and not at an unmet dependency.
     pub is_deferred: bool,
 }
 
@@ -59,7 +59,8 @@ impl UnreliableQueue {
     pub fn expire(
         &mut self,
         channel: usize,
-        (now, stale_after): (Nanos, Nanos),
+        now: Nanos,
+        stale_after: Nanos,
         counters: &mut StatsCounters,
         replicator: &mut dyn Replicator,
     ) {

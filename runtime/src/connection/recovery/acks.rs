@@ -7,7 +7,7 @@ use crate::connection::ranges::RangeSet;
 /// The unit of an ack's delay.
 pub(super) const ACK_DELAY_UNIT: Nanos = MILLISECOND / 4;
 
-/// How long an ack waits for a ride: a little over a tick at 60 Hz.
+/// How long an ack waits for a packet to carry it: a little over a tick at 60 Hz.
 pub(in crate::connection) const MAX_ACK_DELAY: Nanos = 20 * MILLISECOND;
 
 /// This much unacknowledged traffic is bulk, whose sender is waiting for the ack.

@@ -100,6 +100,19 @@ enum CongestionState {
     },
 }
 
+/// What one epoch of acks says about the path.
+#[derive(Clone, Copy)]
+struct RateSample {
+    /// In bytes.
+    in_flight: f32,
+    /// The round trips of growth that the epoch has earned.
+    rounds: f32,
+    rtt: Nanos,
+    /// The longest round trip that counts as having no queue.
+    allowed_rtt: Nanos,
+    base_rtt: Nanos,
+}
+
 pub(in crate::connection) struct Congestion {
     window: f32,
     growth: f32,
@@ -119,7 +132,7 @@ pub(in crate::connection) struct Congestion {
     probe_down_at: Nanos,
     probe_down_rounds: u64,
     drain_at: Nanos,
-    /// The window at the end of the last contest, from which the next one resumes.
+    /// The window at the end of the last competitive phase, from which the next one resumes.
     competitive_window: f32,
     /// Packets sent before this say nothing about the present window.
     cut_at: Nanos,
@@ -345,23 +358,18 @@ impl Congestion {
             self.window *= 0.7;
             return;
         }
-        self.back_off(now, (in_flight, rounds), (rtt, allowed_rtt), base_rtt);
+        self.back_off(now, RateSample { in_flight, rounds, rtt, allowed_rtt, base_rtt });
     }
 
-    fn back_off(
-        &mut self,
-        now: Nanos,
-        (in_flight, rounds): (f32, f32),
-        (rtt, allowed_rtt): (Nanos, Nanos),
-        base_rtt: Nanos,
-    ) {
+    fn back_off(&mut self, now: Nanos, sample: RateSample) {
+        let RateSample { in_flight, rounds, rtt, allowed_rtt, base_rtt } = sample;
         self.state = match self.state {
             CongestionState::Competitive { until, has_lost } if now < until => {
                 self.window += rounds * if has_lost { 2.0 * PACKET } else { self.window / 2.0 };
                 return;
             }
             CongestionState::Competitive { .. } => {
-                // Yield again, to learn whether the other flow is still there.
+                // Back off again, to learn whether the other flow is still there.
                 self.competitive_window = self.window;
                 CongestionState::Backoff { since: now, in_flight, rtt }
             }

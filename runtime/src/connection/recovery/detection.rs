@@ -41,7 +41,7 @@ impl Connection {
                 self.rtt.note_reordering();
             }
             oldest_sent_at = self
-                .on_run_acked((now, ack_delay), start.max(outstanding.start)..end, replicator)
+                .on_run_acked(now, ack_delay, start.max(outstanding.start)..end, replicator)
                 .min(oldest_sent_at);
             let Ok(gap) = ack.runs.varint() else { break };
             end = start.checked_sub(gap + 1).ok_or(UNSENT)?;
@@ -70,7 +70,8 @@ impl Connection {
     #[inline]
     fn on_run_acked(
         &mut self,
-        (now, ack_delay): (Nanos, Nanos),
+        now: Nanos,
+        ack_delay: Nanos,
         run: Range<u64>,
         replicator: &mut dyn Replicator,
     ) -> Nanos {
@@ -85,7 +86,7 @@ impl Connection {
                 if !is_in_order {
                     self.history.settle(number, PacketStatus::Acked);
                 }
-                self.on_acked((now, ack_delay), number, &packet, replicator);
+                self.on_acked(now, ack_delay, number, &packet, replicator);
                 if packet.wants_ack {
                     oldest_sent_at = oldest_sent_at.min(packet.at);
                 }
@@ -114,7 +115,8 @@ impl Connection {
     #[inline]
     fn on_acked(
         &mut self,
-        (now, ack_delay): (Nanos, Nanos),
+        now: Nanos,
+        ack_delay: Nanos,
         number: u64,
         packet: &SentPacket,
         replicator: &mut dyn Replicator,

@@ -1,4 +1,4 @@
-//! The packets whose fate is still open, and what each carried.
+//! The packets that are neither acked nor lost yet, and what each carried.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -8,7 +8,7 @@ use crate::connection::clock::Nanos;
 /// Well under half of what an ack's 16 bits can tell apart.
 const MAX_PACKETS: usize = 8192;
 
-/// Only acks and probes may take the last places.
+/// Only acks and probes may take the last slots.
 const RESERVED_PACKETS: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(in crate::connection) struct SentPacket {
     pub at: Nanos,
     /// One more than the newest packet that this one acked, or zero.
     pub ack_end: u64,
-    /// Where its pieces start, counted over the connection's life and wrapping.
+    /// Where its frames start, counted over the connection's life and wrapping.
     pub first_frame: u32,
     /// The bytes in flight once it had left.
     pub in_flight: u32,
@@ -50,9 +50,9 @@ pub(in crate::connection) struct PacketHistory {
     first: u64,
     frames: VecDeque<SentFrame>,
     first_frame: u32,
-    /// Where the pieces of the packet being built start.
+    /// Where the frames of the packet being built start.
     next_packet_frame: u32,
-    /// The most packets or pieces held since the last trim.
+    /// The most packets or frames held since the last trim.
     peak: usize,
 }
 
@@ -77,7 +77,7 @@ impl PacketHistory {
         self.frames.push_back(frame);
     }
 
-    /// Records the next packet, with the pieces added since the last.
+    /// Records the next packet, with the frames added since the last.
     #[inline]
     pub fn push(&mut self, mut packet: SentPacket) {
         let end = self.first_frame.wrapping_add(self.frames.len() as u32);
@@ -103,7 +103,7 @@ impl PacketHistory {
         self.frames[packet.first_frame.wrapping_sub(self.first_frame) as usize + usize::from(index)]
     }
 
-    /// Removes the oldest packet, whose pieces must then be taken by [`Self::take_frame`].
+    /// Removes the oldest packet, whose frames must then be taken by [`Self::take_frame`].
     #[inline]
     pub fn take_oldest(&mut self) -> Option<SentPacket> {
         let packet = self.packets.pop_front()?;

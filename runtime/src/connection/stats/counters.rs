@@ -11,7 +11,7 @@ use crate::connection::channels::Route;
 #[derive(Default)]
 pub(in crate::connection) struct MessageCounts {
     types: Vec<(Route, Traffic)>,
-    /// The place of the type last counted, since messages come in runs.
+    /// The position of the type last counted, since messages come in runs.
     last: usize,
 }
 
@@ -52,7 +52,7 @@ impl MessageCounts {
     }
 }
 
-/// What went wrong on one lane.
+/// What went wrong on one channel.
 #[derive(Clone, Copy, Default)]
 pub(super) struct ChannelCounters {
     pub resent_bytes: u64,
@@ -71,7 +71,7 @@ pub(in crate::connection) struct StatsCounters {
     pub sent_graph: PacketGraph,
     pub received_graph: PacketGraph,
     pub(super) drops: Drops,
-    /// Sorted by lane, and only for lanes that have had any.
+    /// Sorted by channel, and only for channels that have had any.
     pub(super) by_channel: Vec<(usize, ChannelCounters)>,
 }
 

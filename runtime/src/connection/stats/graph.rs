@@ -30,7 +30,7 @@ pub(in crate::connection) struct PacketSampleSlot {
     pub outcome: PacketOutcome,
 }
 
-/// The newest packets of one direction, each in the place that its number gives.
+/// The newest packets of one direction, each in the slot that its number gives.
 pub(in crate::connection) struct PacketGraph {
     slots: Box<[PacketSampleSlot; GRAPH_PACKETS as usize]>,
     end: u64,

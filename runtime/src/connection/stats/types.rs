@@ -142,7 +142,7 @@ pub struct PacketSample {
     pub bytes: usize,
     /// The part that was messages and transfers, with their framing.
     pub message_bytes: usize,
-    /// The part that was the section of entities, tables, inputs and clock.
+    /// The part that was the state frame: entities, tables, inputs and clock.
     pub state_bytes: usize,
     /// Data was left waiting behind it for lack of bandwidth.
     pub is_choked: bool,

@@ -1,4 +1,4 @@
-//! The short cuts for light traffic.
+//! The fast path for light traffic.
 
 use super::*;
 

@@ -14,7 +14,7 @@ fn number(rng: &mut Rng) -> u64 {
     }
 }
 
-/// Bytes that often parse as messages of this lane.
+/// Bytes that often parse as messages of this channel.
 fn stream_bytes(rng: &mut Rng, channel: usize) -> Vec<u8> {
     let byte = |_| if rng.bool() { channel as u8 % 5 } else { rng.u8(..6) };
     (0..12).map(byte).collect::<Vec<_>>()[..rng.usize(..12)].to_vec()
@@ -70,7 +70,7 @@ fn no_plaintext_panics() {
         delivered += side.messages.len();
         violations += usize::from(matches!(side.close_cause, Some(CloseCause::Violation(_))));
     }
-    assert!(delivered > 3000 && violations > 3000, "{delivered} and {accused}");
+    assert!(delivered > 3000 && violations > 3000, "{delivered} and {violations}");
 }
 
 #[test]
@@ -167,7 +167,7 @@ fn endless_offers_pile_up_neither_events_nor_answers() {
     let mut transfers = connection(false).transfers;
     let mut offer = |number| {
         let mut message = vec![0];
-        frame::push_varint(&mut message, number);
+        sendtable_schema::bits::put_varint::<u64>(number, |byte| message.push(byte));
         transfers.read_control(&[&message[..], &[0]].concat())?;
         message[0] = 4;
         if number < 10_000 { transfers.read_control(&message) } else { Ok(()) }

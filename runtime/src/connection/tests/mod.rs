@@ -69,7 +69,7 @@ impl Replicator for MessagesOnly {
     fn internal_acked(&mut self, _: InternalChannel, _: u64) {}
 }
 
-/// Sends a section whenever told to, and writes down what it is told.
+/// Sends a state frame whenever told to, and records what it is told.
 #[derive(Default)]
 struct MockReplicator {
     state_frames_due: usize,

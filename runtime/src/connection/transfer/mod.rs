@@ -1,6 +1,6 @@
 //! Named byte streams that either side opens.
 //!
-//! They share two ordered lanes. Each message starts with a kind and the number that the opening
+//! They share two ordered channels. Each message starts with a kind and the number that the opening
 //! side gave the transfer:
 //!
 //! ```text
@@ -22,8 +22,9 @@ use std::sync::Arc;
 
 pub use self::types::{TransferError, TransferEvent, TransferId, TransferProgress};
 use super::channels::{ChannelLayout, Channels};
-use super::frame::{FrameWriter, push_varint};
+use super::frame::FrameWriter;
 use super::queue::ByteQueue;
+use sendtable_schema::bits::put_varint;
 
 const OFFER: u8 = 0;
 const READ: u8 = 1;
@@ -49,7 +50,7 @@ struct Transfer {
     is_accepted: bool,
     /// All of its bytes, if the game gave them at once instead of writing.
     source: Option<Arc<[u8]>>,
-    /// Written and not yet on the lane, or arrived and not yet read.
+    /// Written and not yet on the channel, or arrived and not yet read.
     buffer: ByteQueue,
     /// The bytes that have entered the buffer.
     total: u64,
@@ -57,7 +58,7 @@ struct Transfer {
     reported: u64,
     /// No more bytes will enter the buffer.
     is_finished: bool,
-    /// The `end` message is on the lane.
+    /// The `end` message is on the channel.
     is_flushed: bool,
 }
 
@@ -152,7 +153,7 @@ impl Transfers {
             || (self.open.iter().any(Transfer::has_data) && has_data_room(layout, channels))
     }
 
-    /// Moves all control messages to their lane, so that a close delivers them.
+    /// Moves all control messages to their channel, so that a close delivers them.
     pub fn flush_control(&mut self, layout: &ChannelLayout, channels: &mut Channels) {
         let channel = layout.transfer_control_channel();
         for message in self.control.drain(..) {
@@ -161,7 +162,7 @@ impl Transfers {
         self.control_bytes = 0;
     }
 
-    /// Moves messages to the lanes. The data lane gets little at a time, from each transfer in
+    /// Moves messages to the channels. The data channel gets little at a time, from each transfer in
     /// turn, so that they share it and a cancelled one stops at once.
     pub fn pump(&mut self, layout: &ChannelLayout, channels: &mut Channels) {
         let channel = layout.transfer_control_channel();
@@ -191,8 +192,8 @@ impl Transfers {
 
     fn queue_control(&mut self, kind: u8, id: TransferId, value: Option<u64>, text: &str) {
         let mut message = vec![kind];
-        push_varint(&mut message, id.number());
-        value.into_iter().for_each(|value| push_varint(&mut message, value));
+        put_varint(id.number(), |byte| message.push(byte));
+        value.into_iter().for_each(|value| put_varint(value, |byte| message.push(byte)));
         message.extend_from_slice(&text.as_bytes()[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
         self.control_bytes += message.len();
         self.control.push_back(message);

@@ -5,11 +5,11 @@ use super::{
     TransferEvent, TransferId, Transfers, WINDOW, WITHDRAWN,
 };
 use crate::connection::Violation;
-use crate::connection::frame::Reader;
+use crate::connection::cursor::ByteReader;
 
 impl Transfers {
     pub(in crate::connection) fn read_control(&mut self, message: &[u8]) -> Result<(), Violation> {
-        let mut reader = Reader(message);
+        let mut reader = ByteReader(message);
         let (kind, number) = (reader.byte()?, reader.varint()?);
         let (ours, theirs) = (TransferId::outgoing(number), TransferId::incoming(number));
         match kind {
@@ -75,7 +75,7 @@ impl Transfers {
     }
 
     pub(in crate::connection) fn read_data(&mut self, message: &[u8]) -> Result<(), Violation> {
-        let mut reader = Reader(message);
+        let mut reader = ByteReader(message);
         let (kind, id) = (reader.byte()?, TransferId::incoming(reader.varint()?));
         let Some(transfer) = self.find(id) else { return Ok(()) };
         if !transfer.is_accepted || transfer.is_finished {
@@ -103,7 +103,7 @@ impl Transfers {
     }
 }
 
-fn text(reader: Reader<'_>) -> Result<&str, Violation> {
+fn text(reader: ByteReader<'_>) -> Result<&str, Violation> {
     let text = str::from_utf8(reader.0).ok().filter(|text| text.len() <= MAX_TEXT_BYTES);
     text.ok_or("transfer text that is too long or not UTF-8")
 }
