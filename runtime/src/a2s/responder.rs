@@ -90,11 +90,11 @@ impl Responder {
         if self.queue.len() >= MAX_QUEUED {
             return Err(Reject::Overloaded);
         }
-        let verdict = match challenge {
+        let outcome = match challenge {
             Some(shown) => self.cookies.check(now, &from, b"", &shown),
             None => Err(self.cookies.make(now, &from, b"")),
         };
-        let Err(cookie) = verdict else { return self.answer(now, from, topic) };
+        let Err(cookie) = outcome else { return self.answer(now, from, topic) };
         if !self.challenges.has_room(now, &CHALLENGES) {
             return Err(Reject::Overloaded);
         }

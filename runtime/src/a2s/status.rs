@@ -91,10 +91,12 @@ pub enum Platform {
 
 impl Default for Platform {
     fn default() -> Self {
-        match std::env::consts::OS {
-            "windows" => Self::Windows,
-            "macos" => Self::Mac,
-            _ => Self::Linux,
+        if cfg!(windows) {
+            Self::Windows
+        } else if cfg!(target_os = "macos") {
+            Self::Mac
+        } else {
+            Self::Linux
         }
     }
 }

@@ -16,7 +16,7 @@ mod world;
 mod writer;
 
 pub use error::DemoError;
-pub(crate) use frame::{FrameReader, FrameWriter};
+pub(crate) use frame::{ChangeReader, ChangeWriter};
 pub use header::{DemoInfo, DemoOrigin};
 pub use player::DemoPlayer;
 pub use recorder::Recorder;

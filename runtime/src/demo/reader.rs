@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sendtable_schema::bits::BitReader;
 use sendtable_schema::{Schema, Served, Translation};
 
-use super::frame::{Cost, FrameReader};
+use super::frame::{ChangeReader, Cost};
 use super::header::Header;
 use super::index::Index;
 use super::record::{FORMAT, Head, PREAMBLE_BYTES, RecordReader, RecordType};
@@ -30,7 +30,7 @@ pub(super) struct DemoReader<R> {
     pub info: DemoInfo,
     pub index: Index,
     pub totals: Totals,
-    frames: FrameReader,
+    frames: ChangeReader,
     /// The record last read. Its frames from `at` on are still to come.
     head: Head,
     body: Vec<u8>,
@@ -78,7 +78,7 @@ impl<R: Read + Seek> DemoReader<R> {
             info,
             index,
             totals: Totals::default(),
-            frames: FrameReader::new(Arc::new(version)),
+            frames: ChangeReader::new(Arc::new(version)),
             head,
             body: Vec::new(),
             at: 0,
@@ -123,7 +123,7 @@ impl<R: Read + Seek> DemoReader<R> {
 
     /// Goes to the last keyframe of `tick` or earlier, or to the start. An error moves nothing.
     pub fn rewind(&mut self, tick: u64) -> Result<(), DemoError> {
-        let mut frames = FrameReader::new(Arc::clone(&self.world().version));
+        let mut frames = ChangeReader::new(Arc::clone(&self.world().version));
         let mut head = self.header;
         if let Some(keyframe) = self.index.before(tick) {
             head = self.records.head(keyframe.offset)?;

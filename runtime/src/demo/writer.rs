@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sendtable_schema::bits::BitWriter;
 
-use super::frame::FrameWriter;
+use super::frame::ChangeWriter;
 use super::header::{DemoOrigin, Header};
 use super::index::{Index, Keyframe};
 use super::record::{MAX_BODY_BYTES, RecordType, write_preamble, write_record};
@@ -20,7 +20,7 @@ const MAX_WAITING_BYTES: usize = MAX_BODY_BYTES / 2;
 
 pub(super) struct DemoWriter {
     origin: DemoOrigin,
-    writer: FrameWriter,
+    writer: ChangeWriter,
     /// `None` until the first tick is known and the header written.
     tick_rate: Option<u32>,
     /// The frames of the next record.
@@ -45,7 +45,7 @@ impl DemoWriter {
     pub fn new(origin: DemoOrigin, current: Arc<StateVersion>) -> Self {
         Self {
             origin,
-            writer: FrameWriter::new(current),
+            writer: ChangeWriter::new(current),
             tick_rate: None,
             frames: Vec::new(),
             framed_tick: 0,
@@ -100,7 +100,7 @@ impl DemoWriter {
     fn write_keyframe(&mut self, tick_rate: u32) {
         let (tick, offset) = (self.framed_tick, self.offset());
         let (mut writer, mut body) =
-            (FrameWriter::new(Arc::clone(&self.writer.world.version)), Vec::new());
+            (ChangeWriter::new(Arc::clone(&self.writer.world.version)), Vec::new());
         writer.tick = tick;
         self.writer.world.describe(&mut |change| writer.push(change));
         writer.finish(&mut body);
@@ -173,6 +173,6 @@ impl Observer for DemoWriter {
         self.finish_record();
         self.index.last_tick = self.writer.tick.max(self.silent_until);
         self.index.write(self.offset(), &mut self.waiting);
-        self.writer = FrameWriter::new(Arc::clone(&self.writer.world.version));
+        self.writer = ChangeWriter::new(Arc::clone(&self.writer.world.version));
     }
 }

@@ -8,7 +8,6 @@ pub(crate) mod handles;
 #[cfg(feature = "serde")]
 mod handles_serde;
 #[cfg(feature = "session")]
-mod hooks;
 #[cfg(feature = "derive")]
 pub(crate) mod macros;
 mod traits;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use sendtable_schema::{Delivery, Side};
 
 use super::queue::DelayedFrame;
-use crate::demo::{FrameReader, RecordedWorld};
+use crate::demo::{ChangeReader, RecordedWorld};
 use crate::endpoint::{PeerId, ServerEndpoint};
 use crate::replication::{
     EntityKind, EntitySlot, Level, LevelStage, Malformed, TableId, WorldChange,
@@ -14,7 +14,7 @@ use crate::{Tick, Time};
 
 /// Its frames are in the current version, so their kinds and tables need no translation.
 pub(super) struct Mirror {
-    reader: FrameReader,
+    reader: ChangeReader,
     /// The last message of each type on a `latest` channel, by id.
     latest: BTreeMap<u32, Vec<u8>>,
     /// Whether the present tick has had a frame.
@@ -28,7 +28,7 @@ pub(super) struct Mirror {
 impl Mirror {
     pub fn new(server: &ServerEndpoint) -> Self {
         Self {
-            reader: FrameReader::new(server.observed_version()),
+            reader: ChangeReader::new(server.observed_version()),
             latest: BTreeMap::new(),
             has_changed: false,
             ended_at: None,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::Time;
-use crate::demo::FrameWriter;
+use crate::demo::ChangeWriter;
 use crate::replication::{DEFAULT_TICK_RATE, Observer, StateVersion, WorldChange};
 
 /// What a queued frame takes beside its bytes.
@@ -18,7 +18,7 @@ pub(super) struct DelayedFrame {
 }
 
 pub(super) struct DelayQueue {
-    writer: FrameWriter,
+    writer: ChangeWriter,
     frames: VecDeque<DelayedFrame>,
     bytes: usize,
     limit_bytes: usize,
@@ -32,7 +32,7 @@ pub(super) struct DelayQueue {
 impl DelayQueue {
     pub fn new(current: Arc<StateVersion>, limit_bytes: usize) -> Self {
         Self {
-            writer: FrameWriter::new(current),
+            writer: ChangeWriter::new(current),
             frames: VecDeque::new(),
             bytes: 0,
             limit_bytes,

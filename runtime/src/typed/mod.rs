@@ -3,6 +3,7 @@
 mod cell;
 mod client;
 mod convert;
+mod hooks;
 mod playback;
 mod recording;
 mod server;

@@ -7,8 +7,8 @@
 mod read;
 mod write;
 
-pub(crate) use read::{Cost, FrameReader};
-pub(crate) use write::FrameWriter;
+pub(crate) use read::{ChangeReader, Cost};
+pub(crate) use write::ChangeWriter;
 
 /// Written as a number of order 0, so the most frequent come first.
 #[derive(Clone, Copy, Debug)]

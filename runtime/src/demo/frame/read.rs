@@ -23,14 +23,14 @@ pub(crate) struct Cost<'a> {
 /// Hears of each change, with the world as it was before.
 type Visit<'a> = dyn FnMut(WorldChange<'_>, Cost<'_>, &RecordedWorld) + 'a;
 
-pub(crate) struct FrameReader {
+pub(crate) struct ChangeReader {
     pub world: RecordedWorld,
     bytes: Vec<u8>,
     words: Vec<u64>,
     field_bits: Vec<u64>,
 }
 
-impl FrameReader {
+impl ChangeReader {
     pub fn new(version: Arc<StateVersion>) -> Self {
         let world = RecordedWorld::new(version);
         Self { world, bytes: Vec::new(), words: Vec::new(), field_bits: Vec::new() }

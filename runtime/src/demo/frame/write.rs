@@ -18,7 +18,7 @@ use crate::replication::{
 const TABLE_SNAPSHOT_ENTRIES: usize = 16;
 
 /// Writes one frame at a time, and leaves out the changes that change nothing.
-pub(crate) struct FrameWriter {
+pub(crate) struct ChangeWriter {
     pub world: RecordedWorld,
     /// The tick of the frame being written. No change is later.
     pub tick: u64,
@@ -31,7 +31,7 @@ pub(crate) struct FrameWriter {
     state: Vec<u64>,
 }
 
-impl FrameWriter {
+impl ChangeWriter {
     pub fn new(version: Arc<StateVersion>) -> Self {
         Self {
             world: RecordedWorld::new(version),

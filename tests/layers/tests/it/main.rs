@@ -38,7 +38,11 @@ fn imports_against_the_layers(items: &[Located]) -> BTreeSet<String> {
         for path in located.paths().iter().filter(|path| path.len() > 1 && path[0] == "crate") {
             let target = exports.get(&path[1]).unwrap_or(&path[1]);
             if target != layer && rows.get(target).is_none_or(|row| row >= own_row) {
-                found.insert(format!("{} uses {}", located.module.join("::"), path.join("::")));
+                found.insert(format!(
+                    "{} uses {}",
+                    located.module.join("::"),
+                    path[..2].join("::")
+                ));
             }
         }
     }

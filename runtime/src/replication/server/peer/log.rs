@@ -29,7 +29,7 @@ impl SentRecord {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum PacketStatus {
+pub(crate) enum SnapshotStatus {
     InFlight,
     Acked,
     Lost,
@@ -39,7 +39,7 @@ pub(crate) enum PacketStatus {
 pub(crate) struct SentSnapshot {
     pub number: u64,
     pub tick: u64,
-    pub status: PacketStatus,
+    pub status: SnapshotStatus,
     /// Positions among all the records ever logged.
     records: Range<u64>,
     pub entries: Vec<EntryKey>,
@@ -64,7 +64,7 @@ impl SentLog {
         self.packets.push_back(SentSnapshot {
             number,
             tick,
-            status: PacketStatus::InFlight,
+            status: SnapshotStatus::InFlight,
             records,
             entries,
         });
@@ -74,7 +74,7 @@ impl SentLog {
     pub fn settle(
         &mut self,
         number: u64,
-        status: PacketStatus,
+        status: SnapshotStatus,
     ) -> Option<(&SentSnapshot, impl Iterator<Item = SentRecord>)> {
         let position = self.packets.binary_search_by_key(&number, |sent| sent.number).ok()?;
         self.packets[position].status = status;
@@ -99,7 +99,7 @@ impl SentLog {
     /// Forgets settled packets from before `tick`.
     pub fn forget_before(&mut self, tick: u64) {
         let over =
-            |sent: &mut SentSnapshot| sent.status != PacketStatus::InFlight && sent.tick < tick;
+            |sent: &mut SentSnapshot| sent.status != SnapshotStatus::InFlight && sent.tick < tick;
         while let Some(sent) = self.packets.pop_front_if(over) {
             self.records.drain(..(sent.records.end - self.first_record) as usize);
             (self.first_record, self.complete_from) = (sent.records.end, sent.tick + 1);

@@ -10,7 +10,7 @@ mod rewind;
 use self::acks::AckState;
 use self::entries::EntryAcks;
 use self::inputs::InputQueue;
-use self::log::{PacketStatus, SentLog};
+use self::log::{SentLog, SnapshotStatus};
 use self::outbox::{ControlOutbox, OnAck};
 use super::dependencies::{Dependencies, Dependency, Readiness};
 use super::interest::Interest;
@@ -109,7 +109,7 @@ impl WorldPeer {
     /// Forgets the level. Acks that are still to come will find nothing to confirm.
     pub fn leave_level(&mut self, common: &Common) {
         let log = std::mem::take(&mut self.log);
-        let unacked = log.since(0).filter(|sent| sent.status == PacketStatus::InFlight);
+        let unacked = log.since(0).filter(|sent| sent.status == SnapshotStatus::InFlight);
         unacked.flat_map(|sent| &sent.entries).for_each(|&key| self.entries.lost(key));
         for on_ack in std::mem::take(&mut self.outbox).into_unacked() {
             if let OnAck::Entries { table, indices } = on_ack {
@@ -274,7 +274,7 @@ impl WorldPeer {
     }
 
     pub fn acked(&mut self, number: u64) {
-        let Some((sent, records)) = self.log.settle(number, PacketStatus::Acked) else { return };
+        let Some((sent, records)) = self.log.settle(number, SnapshotStatus::Acked) else { return };
         self.known_tick = self.known_tick.max(sent.tick);
         records.for_each(|record| self.acks.acked(record, sent.tick));
         if !sent.entries.is_empty() {
@@ -285,7 +285,7 @@ impl WorldPeer {
 
     pub fn lost(&mut self, number: u64, snapshots: &SnapshotStore) {
         self.owes_frame |= self.pace == Pace::Idle && self.log.is_newest(number);
-        let Some((sent, records)) = self.log.settle(number, PacketStatus::Lost) else { return };
+        let Some((sent, records)) = self.log.settle(number, SnapshotStatus::Lost) else { return };
         records.for_each(|record| self.acks.lost(record, sent.tick, snapshots));
         sent.entries.iter().for_each(|&key| self.entries.lost(key));
     }

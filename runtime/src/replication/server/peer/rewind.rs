@@ -1,7 +1,7 @@
 //! Lag compensation: what a client was displaying when it made the input last handed over.
 
 use super::WorldPeer;
-use super::log::{PacketStatus, SentRecord};
+use super::log::{SentRecord, SnapshotStatus};
 use crate::EntityId;
 use crate::replication::server::Common;
 use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
@@ -50,7 +50,7 @@ impl WorldPeer {
         let mut was_logged = false;
         let arrived = packets.any(|sent| {
             let claimed = ack_bits.holds(sent.number).filter(|_| has_ack_bits);
-            let is_held = claimed.unwrap_or(sent.status == PacketStatus::Acked);
+            let is_held = claimed.unwrap_or(sent.status == SnapshotStatus::Acked);
             // A client that denies every packet must not have the whole log searched.
             let carries = (is_held || had_reliable_update)
                 && self.log.records(sent).any(|each| each == record);
