@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from process import GuardError, run
-from trees import TARGET, Release, cargo, select, todays_binaries
+from trees import ROOT, TARGET, Release, cargo, select, todays_binaries
 
-# The last two hold generated code, from schema files and from derives.
-PACKAGES = ["sendtable", "sendtable-codegen", "test-codec", "codec-twin"]
+CRATES = ["sendtable", "sendtable-codegen"]
+# These hold generated code, from schema files and from derives.
+GENERATED = ["test-codec", "codec-twin"]
 # One name of each sort. If rustdoc's markup changes, the check must fail rather than find nothing.
 LANDMARKS = [
     "sendtable::Server: pub fn spawn<",
@@ -81,12 +82,14 @@ def page_names(kind: str, page: str) -> Iterator[str]:
         yield f"has exactly {parts}"
 
 
-def rust_names(workspace: Path, features: list[str]) -> set[str]:
-    folders = [TARGET / "doc" / package.replace("-", "_") for package in PACKAGES]
+def rust_names(crates: Path, programs: Path, features: list[str]) -> set[str]:
+    """Takes the workspace that has the crates, and the one whose programs use them."""
+    folders = [TARGET / "doc" / package.replace("-", "_") for package in CRATES + GENERATED]
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
     enabled = ",".join(f"sendtable/{feature}" for feature in features)
-    cargo(workspace, "doc", "--no-deps", "--lib", f"--features={enabled}", *select(*PACKAGES))
+    cargo(crates, "doc", "--no-deps", "--lib", f"--features={enabled}", *select(*CRATES))
+    cargo(programs, "doc", "--no-deps", "--lib", *select(*GENERATED))
 
     names: set[str] = set()
     for path in (path for folder in folders for path in folder.rglob("*.*.html")):
@@ -115,12 +118,13 @@ def command_names(binaries: Path, *words: str) -> Iterator[str]:
 def check(release: Release) -> str:
     manifest = tomllib.loads((release.original / "runtime/Cargo.toml").read_text())
     features = list(manifest["features"])
-    released = rust_names(release.original, features) | set(command_names(release.binaries))
+    released = rust_names(release.original, release.original, features)
+    released.update(command_names(release.binaries))
     for landmark in LANDMARKS:
         if not any(name.startswith(landmark) for name in released):
             raise GuardError(f"cannot find `{landmark}` in the release; has the markup changed?")
 
-    today = rust_names(release.upgraded, features) | set(command_names(todays_binaries()))
+    today = rust_names(ROOT, release.upgraded, features) | set(command_names(todays_binaries()))
     if lost := sorted(released - today):
         raise GuardError("\n  ".join([f"{len(lost)} public names are gone or changed", *lost]))
     return f"{len(released)} names, signatures and trait implementations are still there"

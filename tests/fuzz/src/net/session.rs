@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use sendtable::__tools::PacketFormat;
 use sendtable::{Address, ClientConfig, Encryption, Protocol, ServerConfig, Time};
 use sendtable_schema::Side;
 
@@ -16,7 +17,7 @@ pub struct Scene(pub u8);
 
 impl Scene {
     /// Those from this one on repeat the others.
-    pub const COUNT: u8 = 12;
+    pub const COUNT: u8 = 24;
 
     pub fn victim(self) -> Side {
         if self.0 & 1 == 0 { Side::Client } else { Side::Server }
@@ -26,18 +27,23 @@ impl Scene {
         address(if self.0 & 2 == 0 { 0 } else { 4 })
     }
 
+    fn format(self) -> PacketFormat {
+        PacketFormat::ALL[usize::from(self.0 % Self::COUNT / 12)]
+    }
+
     /// The server, the client and how many channels they settle on.
     fn games(self) -> (Box<dyn Game>, Box<dyn Game>, u8) {
-        match self.0 % Self::COUNT / 4 {
-            0 => (host(&WIDE), guest(&WIDE, self.address()), 5),
-            1 => (host(&V3), guest(&V1, self.address()), 3),
-            _ => (host(&V1), guest(&V3, self.address()), 3),
+        match self.0 % 12 / 4 {
+            0 => (host(&WIDE, self.format()), guest(&WIDE, self.address()), 5),
+            1 => (host(&V3, self.format()), guest(&V1, self.address()), 3),
+            _ => (host(&V1, self.format()), guest(&V3, self.address()), 3),
         }
     }
 }
 
-fn host<P: Protocol>(cast: &'static Cast<P>) -> Box<dyn Game> {
-    Box::new(Host::new(cast, ServerConfig::default().encryption(Encryption::Off)))
+fn host<P: Protocol>(cast: &'static Cast<P>, format: PacketFormat) -> Box<dyn Game> {
+    let config = ServerConfig::default().encryption(Encryption::Off).newest_packet_format(format);
+    Box::new(Host::new(cast, config))
 }
 
 fn guest<P: Protocol>(cast: &'static Cast<P>, server: Address) -> Box<dyn Game> {
