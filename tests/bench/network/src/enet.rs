@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::convert::Infallible;
 use std::rc::Rc;
 
+use rusty_enet::consts::{PEER_PACKET_THROTTLE_ACCELERATION, PEER_PACKET_THROTTLE_INTERVAL};
 use rusty_enet::{Event, Host, HostSettings, Packet, PeerID, ReadWrite};
 use sendtable::Time;
 
@@ -11,7 +12,17 @@ use crate::{End, Kind, Subject};
 
 const BULK_MESSAGE_BYTES: usize = 1300;
 
-pub struct Enet;
+#[derive(Clone, Copy, Debug)]
+pub struct Enet {
+    /// Whether it drops unreliable messages and narrows its window when the round trip grows.
+    pub throttles: bool,
+    /// The bandwidth limit of both hosts, from which it also derives its window.
+    pub bytes_per_second: Option<u32>,
+}
+
+impl Enet {
+    pub const DEFAULT: Self = Self { throttles: true, bytes_per_second: None };
+}
 
 impl Subject for Enet {
     type Server = EnetEnd;
@@ -26,10 +37,12 @@ impl Subject for Enet {
                 channel_limit: 3,
                 time: Box::new(move || clock.get() - Time::ZERO),
                 seed: Some(seed as u32),
+                incoming_bandwidth_limit: self.bytes_per_second,
+                outgoing_bandwidth_limit: self.bytes_per_second,
                 ..HostSettings::default()
             };
             let host = Host::new(ReadWrite::new(), settings).unwrap();
-            EnetEnd { host, now, peer: None }
+            EnetEnd { host, now, peer: None, throttles: self.throttles }
         };
         let mut client = end();
         client.host.connect((), 3, 0).unwrap();
@@ -41,6 +54,7 @@ pub struct EnetEnd {
     host: Host<ReadWrite<(), Infallible>>,
     now: Rc<Cell<Time>>,
     peer: Option<PeerID>,
+    throttles: bool,
 }
 
 impl End for EnetEnd {
@@ -70,7 +84,17 @@ impl End for EnetEnd {
     fn poll(&mut self, mut take: impl FnMut(Kind, &[u8])) {
         while let Some(event) = self.host.service().unwrap() {
             match event {
-                Event::Connect { peer, .. } => self.peer = Some(peer.id()),
+                Event::Connect { peer, .. } => {
+                    if !self.throttles {
+                        // With a deceleration of zero, the throttle stays fully open.
+                        peer.set_throttle(
+                            PEER_PACKET_THROTTLE_INTERVAL,
+                            PEER_PACKET_THROTTLE_ACCELERATION,
+                            0,
+                        );
+                    }
+                    self.peer = Some(peer.id());
+                }
                 Event::Disconnect { .. } => self.peer = None,
                 Event::Receive { channel_id, packet, .. } => {
                     let kind = [Kind::Unreliable, Kind::Ordered, Kind::Bulk][channel_id as usize];

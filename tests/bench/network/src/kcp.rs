@@ -14,9 +14,19 @@ const GAME: u8 = 1;
 const BULK: u8 = 2;
 
 const INTERVAL_MS: u32 = 10;
-const BULK_WINDOW: u16 = 64;
 
-pub struct Kcp;
+#[derive(Clone, Copy, Debug)]
+pub struct Kcp {
+    /// The most unacked segments of a download.
+    pub bulk_window: u16,
+    /// Whether a download keeps the congestion control that fast mode turns off.
+    pub controls_bulk_congestion: bool,
+}
+
+impl Kcp {
+    /// Fast mode, with twice KCP's default send window for a download.
+    pub const FAST: Self = Self { bulk_window: 64, controls_bulk_congestion: false };
+}
 
 impl Subject for Kcp {
     type Server = KcpEnd;
@@ -25,10 +35,11 @@ impl Subject for Kcp {
     fn pair(&self, _: u64) -> (KcpEnd, KcpEnd) {
         let end = || {
             let outbox = Outbox::default();
-            let game = session(GAME, 128, &outbox);
+            let game = session(GAME, 128, false, &outbox);
             KcpEnd {
                 game,
                 bulk: None,
+                settings: *self,
                 outbox,
                 bare: Vec::new(),
                 now_ms: 0,
@@ -40,9 +51,9 @@ impl Subject for Kcp {
     }
 }
 
-fn session(id: u8, window: u16, outbox: &Outbox) -> kcp::Kcp<Outbox> {
+fn session(id: u8, window: u16, controls_congestion: bool, outbox: &Outbox) -> kcp::Kcp<Outbox> {
     let mut session = kcp::Kcp::new(id.into(), outbox.clone());
-    session.set_nodelay(true, INTERVAL_MS as i32, 1, true);
+    session.set_nodelay(true, INTERVAL_MS as i32, 1, !controls_congestion);
     session.set_wndsize(window, 128);
     session.update(0).unwrap();
     session
@@ -68,6 +79,7 @@ impl Write for Outbox {
 pub struct KcpEnd {
     game: kcp::Kcp<Outbox>,
     bulk: Option<Box<kcp::Kcp<Outbox>>>,
+    settings: Kcp,
     outbox: Outbox,
     bare: Vec<u8>,
     now_ms: u32,
@@ -78,7 +90,8 @@ pub struct KcpEnd {
 impl KcpEnd {
     fn bulk(&mut self) -> &mut kcp::Kcp<Outbox> {
         self.bulk.get_or_insert_with(|| {
-            let mut bulk = session(BULK, BULK_WINDOW, &self.outbox);
+            let Kcp { bulk_window, controls_bulk_congestion } = self.settings;
+            let mut bulk = session(BULK, bulk_window, controls_bulk_congestion, &self.outbox);
             bulk.update(self.now_ms).unwrap();
             Box::new(bulk)
         })
@@ -108,7 +121,7 @@ impl End for KcpEnd {
         match kind {
             Kind::Unreliable => self.outbox.write(bytes).unwrap(),
             Kind::Ordered => self.game.send(bytes).unwrap(),
-            Kind::Bulk if self.bulk().wait_snd() >= 2 * usize::from(BULK_WINDOW) => 0,
+            Kind::Bulk if self.bulk().wait_snd() >= 2 * usize::from(self.settings.bulk_window) => 0,
             Kind::Bulk => {
                 let len = bytes.len().min(self.bulk().mss());
                 self.bulk().send(&bytes[..len]).unwrap()

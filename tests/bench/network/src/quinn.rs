@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use bytes::{Bytes, BytesMut};
-use quinn_proto::congestion::BbrConfig;
+use quinn_proto::congestion::{BbrConfig, CubicConfig, NewRenoConfig};
 use quinn_proto::rustls::RootCertStore;
 use quinn_proto::rustls::pki_types::PrivatePkcs8KeyDer;
 use quinn_proto::{
-    ClientConfig, Connection, ConnectionHandle, DatagramEvent, Dir, Endpoint, EndpointConfig,
-    Event, ServerConfig, StreamId, TransportConfig,
+    AckFrequencyConfig, ClientConfig, Connection, ConnectionHandle, DatagramEvent, Dir, Endpoint,
+    EndpointConfig, Event, ServerConfig, StreamId, TransportConfig,
 };
 use sendtable::Time;
 
@@ -18,11 +18,54 @@ use crate::{End, Kind, Subject};
 
 const REMOTE: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 1);
 
+/// quinn's congestion controllers.
+#[derive(Clone, Copy, Debug)]
+pub enum Controller {
+    Cubic,
+    NewReno,
+    Bbr,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct Quinn {
-    /// BBR suits a download; the default, Cubic, is the lighter and the less experimental.
-    pub is_bbr: bool,
+    pub controller: Controller,
+    /// Whether every packet is acked at once, and counts as lost as soon as a later one is acked.
+    /// quinn advises against a packet threshold below 3, which reordering would trip.
+    pub detects_loss_early: bool,
+    /// The most bytes that a stream may be ahead of its reader, or `None` for the default.
+    pub stream_window_bytes: Option<u32>,
     /// The stream has no framing, so the reader must know the size of the ordered messages.
     pub ordered_bytes: usize,
+}
+
+impl Quinn {
+    /// quinn's default settings.
+    pub const fn new(ordered_bytes: usize) -> Self {
+        Self {
+            controller: Controller::Cubic,
+            detects_loss_early: false,
+            stream_window_bytes: None,
+            ordered_bytes,
+        }
+    }
+
+    fn transport(&self) -> TransportConfig {
+        let mut transport = TransportConfig::default();
+        transport.congestion_controller_factory(match self.controller {
+            Controller::Cubic => Arc::new(CubicConfig::default()),
+            Controller::NewReno => Arc::new(NewRenoConfig::default()),
+            Controller::Bbr => Arc::new(BbrConfig::default()),
+        });
+        if self.detects_loss_early {
+            let mut acks = AckFrequencyConfig::default();
+            acks.ack_eliciting_threshold(0u32.into()).reordering_threshold(1u32.into());
+            transport.ack_frequency_config(Some(acks)).packet_threshold(1);
+        }
+        if let Some(bytes) = self.stream_window_bytes {
+            transport.stream_receive_window(bytes.into());
+        }
+        transport
+    }
 }
 
 impl Subject for Quinn {
@@ -30,11 +73,7 @@ impl Subject for Quinn {
     type Client = QuinnEnd;
 
     fn pair(&self, seed: u64) -> (QuinnEnd, QuinnEnd) {
-        let mut transport = TransportConfig::default();
-        if self.is_bbr {
-            transport.congestion_controller_factory(Arc::new(BbrConfig::default()));
-        }
-        let transport = Arc::new(transport);
+        let transport = Arc::new(self.transport());
         let identity = rcgen::generate_simple_self_signed(["bench".to_owned()]).unwrap();
         let certificate = identity.cert.der().clone();
         let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());

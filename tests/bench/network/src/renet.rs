@@ -10,13 +10,17 @@ use crate::{End, Kind, Subject};
 const BULK_MESSAGE_BYTES: usize = 1150;
 const KINDS: [Kind; 3] = [Kind::Unreliable, Kind::Ordered, Kind::Bulk];
 
+#[derive(Clone, Copy, Debug)]
 pub struct Renet {
     pub resend_time: Duration,
+    /// The most bytes of messages that it sends in a tick. It has no other congestion control.
+    pub bytes_per_tick: u64,
 }
 
 impl Renet {
-    /// The resend time of renet's default channels.
-    pub const DEFAULT: Self = Self { resend_time: Duration::from_millis(300) };
+    /// The settings of renet's `ConnectionConfig::default()`.
+    pub const DEFAULT: Self =
+        Self { resend_time: Duration::from_millis(300), bytes_per_tick: 60_000 };
 }
 
 impl Subject for Renet {
@@ -39,7 +43,7 @@ impl Subject for Renet {
             let mut connection = RenetClient::new(ConnectionConfig {
                 server_channels_config: channels.to_vec(),
                 client_channels_config: channels.to_vec(),
-                ..ConnectionConfig::default()
+                available_bytes_per_tick: self.bytes_per_tick,
             });
             connection.set_connected();
             RenetEnd { connection, now: Time::ZERO }

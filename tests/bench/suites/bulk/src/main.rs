@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
+use bench_network::enet::Enet;
 use bench_network::game::Game;
-use bench_network::{ACTION_BYTES, Subject, TICK, enet, kcp, ours, p99_ms, quinn, renet};
+use bench_network::kcp::Kcp;
+use bench_network::quinn::{Controller, Quinn};
+use bench_network::renet::Renet;
+use bench_network::{ACTION_BYTES, Subject, TICK, ours, p99_ms};
 use bench_report::Report;
 use sendtable::sim::Conditions;
 
@@ -88,12 +92,39 @@ fn measure(report: &mut Report, name: &str, subject: &impl Subject, service: Ser
 fn main() {
     let report = &mut Report::default();
     let ours = ours::Sendtable { is_encrypted: true };
-    let quinn = quinn::Quinn { is_bbr: true, ordered_bytes: ACTION_BYTES };
     measure(report, "sendtable", &ours, Service::Deadlines);
     measure(report, "sendtable, ticks only", &ours, Service::Ticks);
-    measure(report, "renet", &renet::Renet::DEFAULT, Service::Ticks);
-    measure(report, "rusty_enet", &enet::Enet, Service::Ticks);
-    measure(report, "kcp", &kcp::Kcp, Service::Deadlines);
-    measure(report, "quinn-proto", &quinn, Service::Deadlines);
+
+    // A setting with "fitted" in its name was chosen for the fast link, and stays in every case.
+    let fitted = Renet { bytes_per_tick: 20_000, ..Renet::DEFAULT };
+    measure(report, "renet", &Renet::DEFAULT, Service::Ticks);
+    measure(report, "renet, fitted to 20 kB a tick", &fitted, Service::Ticks);
+
+    let open = Enet { throttles: false, ..Enet::DEFAULT };
+    let fitted = Enet { bytes_per_second: Some(800_000), ..open };
+    measure(report, "rusty_enet", &Enet::DEFAULT, Service::Ticks);
+    measure(report, "rusty_enet, no throttle", &open, Service::Ticks);
+    measure(report, "rusty_enet, no throttle, fitted to 800 kB/s", &fitted, Service::Ticks);
+
+    for (name, kcp) in [
+        ("kcp", Kcp::FAST),
+        ("kcp, window 32", Kcp { bulk_window: 32, ..Kcp::FAST }),
+        ("kcp, fitted to a window of 48", Kcp { bulk_window: 48, ..Kcp::FAST }),
+        ("kcp, congestion control", Kcp { controls_bulk_congestion: true, ..Kcp::FAST }),
+    ] {
+        measure(report, name, &kcp, Service::Deadlines);
+    }
+
+    let cubic = Quinn::new(ACTION_BYTES);
+    let fitted = |kib: u32| Quinn { stream_window_bytes: Some(kib << 10), ..cubic };
+    for (name, quinn) in [
+        ("quinn-proto", Quinn { controller: Controller::Bbr, ..cubic }),
+        ("quinn-proto, Cubic", cubic),
+        ("quinn-proto, NewReno", Quinn { controller: Controller::NewReno, ..cubic }),
+        ("quinn-proto, Cubic, fitted to 64 KiB", fitted(64)),
+        ("quinn-proto, Cubic, fitted to 96 KiB", fitted(96)),
+    ] {
+        measure(report, name, &quinn, Service::Deadlines);
+    }
     report.print();
 }

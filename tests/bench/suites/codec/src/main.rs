@@ -5,6 +5,7 @@ mod harness;
 mod ours;
 mod peers;
 mod protobuf;
+mod protobuf_codes;
 mod quantised;
 mod shapes;
 
@@ -13,7 +14,9 @@ use fastrand::Rng;
 
 use crate::harness::Case;
 use crate::ours::{Ours, Translated, locked, plain};
-use crate::peers::{Bitcode, Postcard, Prost, QuantisedWincode, Wincode, with_id};
+use crate::peers::{
+    Bitcode, Postcard, Prost, Quantised, QuantisedBitcode, QuantisedProst, Wincode, with_id,
+};
 use crate::quantised::Quantise;
 use crate::shapes::Player;
 
@@ -37,17 +40,29 @@ macro_rules! case {
     }};
 }
 
+/// The case of a shape with floats, in which every peer is also entered behind our quantiser.
+macro_rules! quantised_case {
+    ($shape:ident) => {{
+        let mut case = case!($shape, Quantised<Wincode>, Quantise::received);
+        let received = Quantise::received;
+        case.add("bitcode-quantised", QuantisedBitcode::default(), Clone::clone, received);
+        case.add("postcard-quantised", Quantised::<Postcard>::default(), Clone::clone, received);
+        case.add("prost-quantised", QuantisedProst::default(), Clone::clone, received);
+        case
+    }};
+}
+
 fn main() {
     let mut report = Report::default();
-    case!(command, QuantisedWincode, Quantise::received).run(1024, 300, &mut report);
+    quantised_case!(command).run(1024, 300, &mut report);
 
-    let mut player = case!(player, QuantisedWincode, Quantise::received);
+    let mut player = quantised_case!(player);
     let through_version_1 =
         |it: &Player| Player { armour: 0, ammo: it.ammo.min(500), ..it.received() };
     player.add("sendtable-translated", Translated::default(), locked::player, through_version_1);
     player.run(1024, 300, &mut report);
 
     case!(chat, Wincode, Clone::clone).run(1024, 300, &mut report);
-    case!(list, QuantisedWincode, Quantise::received).run(16, 12, &mut report);
+    quantised_case!(list).run(16, 12, &mut report);
     report.print();
 }

@@ -1,9 +1,10 @@
 //! The other codecs. Each message carries one byte of id, as ours carry two bits.
 
 use wincode::config::DefaultConfig;
-use wincode::{SchemaRead, SchemaReadOwned, SchemaWrite};
+use wincode::{SchemaReadOwned, SchemaWrite};
 
 use crate::harness::Subject;
+use crate::protobuf_codes::AsMessage;
 use crate::quantised::Quantise;
 
 const ID: u8 = 1;
@@ -99,15 +100,12 @@ where
     }
 }
 
+/// Another codec behind our quantiser, so that it sends the same codes as we do.
 #[derive(Default)]
-pub struct QuantisedWincode(Wincode);
+pub struct Quantised<S>(S);
 
-impl<T: Quantise> Subject<T> for QuantisedWincode
-where
-    T::Codes: SchemaWrite<DefaultConfig, Src = T::Codes>
-        + for<'de> SchemaRead<'de, DefaultConfig, Dst = T::Codes>,
-{
-    type Error = wincode::ReadError;
+impl<T: Quantise, S: Subject<T::Codes>> Subject<T> for Quantised<S> {
+    type Error = S::Error;
 
     fn encode(&mut self, value: &T) -> &[u8] {
         self.0.encode(&value.codes().expect("the values are in range"))
@@ -115,5 +113,39 @@ where
 
     fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
         Ok(T::from_codes(self.0.decode(bytes)?).expect("the codes are valid"))
+    }
+}
+
+/// bitcode behind our quantiser. The codes move into the pair that holds the id.
+#[derive(Default)]
+pub struct QuantisedBitcode(Bitcode);
+
+impl<T: Quantise<Codes: bitcode::Encode + bitcode::DecodeOwned>> Subject<T> for QuantisedBitcode {
+    type Error = bitcode::Error;
+
+    fn encode(&mut self, value: &T) -> &[u8] {
+        self.0.encode(&(ID, value.codes().expect("the values are in range")))
+    }
+
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
+        let (_id, codes): (u8, _) = self.0.decode(bytes)?;
+        Ok(T::from_codes(codes).expect("the codes are valid"))
+    }
+}
+
+/// prost behind our quantiser. The codes move into a message type of prost's own.
+#[derive(Default)]
+pub struct QuantisedProst(Prost);
+
+impl<T: Quantise<Codes: AsMessage>> Subject<T> for QuantisedProst {
+    type Error = prost::DecodeError;
+
+    fn encode(&mut self, value: &T) -> &[u8] {
+        self.0.encode(&value.codes().expect("the values are in range").into_message())
+    }
+
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
+        let codes = T::Codes::from_message(self.0.decode(bytes)?);
+        Ok(codes.and_then(T::from_codes).expect("the codes are valid"))
     }
 }

@@ -1,12 +1,25 @@
 //! Our quantiser in front of a byte-aligned format. It checks floats, and leaves integers alone.
 
 use sendtable_schema::quantise::{self, Grid};
-use wincode::{SchemaRead, SchemaWrite};
 
 use crate::shapes::{Command, List, Player, Stance};
 
 const POSITION: Grid = Grid { min: -4096.0, max: 4095.0, step: 0.03125 };
 const VELOCITY: Grid = Grid { min: -1024.0, max: 1023.0, step: 0.125 };
+
+macro_rules! codes {
+    ($item:item) => {
+        #[derive(
+            bitcode::Encode,
+            bitcode::Decode,
+            serde::Serialize,
+            serde::Deserialize,
+            wincode::SchemaWrite,
+            wincode::SchemaRead,
+        )]
+        $item
+    };
+}
 
 pub trait Quantise: Sized {
     type Codes;
@@ -20,13 +33,14 @@ pub trait Quantise: Sized {
     }
 }
 
-#[derive(SchemaWrite, SchemaRead)]
-pub struct CommandCodes {
-    tick: u32,
-    angles: [u16; 3],
-    axes: [i16; 3],
-    buttons: u16,
-    weapon: Option<u8>,
+codes! {
+    pub struct CommandCodes {
+        pub tick: u32,
+        pub angles: [u16; 3],
+        pub axes: [i16; 3],
+        pub buttons: u16,
+        pub weapon: Option<u8>,
+    }
 }
 
 impl Quantise for Command {
@@ -47,24 +61,25 @@ impl Quantise for Command {
     }
 }
 
-#[derive(SchemaWrite, SchemaRead)]
-pub struct PlayerCodes {
-    id: u16,
-    position: [u32; 3],
-    velocity: [u16; 3],
-    rotation: u32,
-    health: u8,
-    armour: u8,
-    ammo: u16,
-    weapon: u8,
-    team: u8,
-    animation: u16,
-    score: i16,
-    alive: bool,
-    grounded: bool,
-    firing: bool,
-    zoomed: bool,
-    stance: Stance,
+codes! {
+    pub struct PlayerCodes {
+        pub id: u16,
+        pub position: [u32; 3],
+        pub velocity: [u16; 3],
+        pub rotation: u32,
+        pub health: u8,
+        pub armour: u8,
+        pub ammo: u16,
+        pub weapon: u8,
+        pub team: u8,
+        pub animation: u16,
+        pub score: i16,
+        pub alive: bool,
+        pub grounded: bool,
+        pub firing: bool,
+        pub zoomed: bool,
+        pub stance: Stance,
+    }
 }
 
 /// A player or its codes, with the fields that are not quantised taken from the other.

@@ -103,13 +103,13 @@ fn our_trial(case: &'static str, is_encrypted: bool, messages: u64) -> Trial {
 }
 
 fn main() {
-    let quinn = quinn::Quinn { is_bbr: false, ordered_bytes: SMALL_BYTES };
+    let quinn = quinn::Quinn::new(SMALL_BYTES);
     let mut trials = Vec::new();
     for (case, messages) in [("one", 1), ("sixteen", 16)] {
         trials.extend([
             our_trial(case, false, messages),
-            trial(("kcp", case), &kcp::Kcp, messages),
-            trial(("rusty_enet", case), &enet::Enet, messages),
+            trial(("kcp", case), &kcp::Kcp::FAST, messages),
+            trial(("rusty_enet", case), &enet::Enet::DEFAULT, messages),
             trial(("renet", case), &renet::Renet::DEFAULT, messages),
             trial(("quinn-proto", case), &quinn, messages),
         ]);

@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
+use bench_network::enet::Enet;
 use bench_network::game::Game;
-use bench_network::{ACTION_BYTES, Subject, TICK, enet, kcp, ours, p99_ms, quinn, renet};
+use bench_network::kcp::Kcp;
+use bench_network::quinn::{Controller, Quinn};
+use bench_network::renet::Renet;
+use bench_network::{ACTION_BYTES, Subject, TICK, ours, p99_ms};
 use bench_report::Report;
 use sendtable::sim::Conditions;
 
@@ -41,10 +45,28 @@ fn measure(report: &mut Report, name: &str, subject: &impl Subject) {
 fn main() {
     let report = &mut Report::default();
     measure(report, "sendtable", &ours::Sendtable { is_encrypted: true });
-    measure(report, "renet", &renet::Renet::DEFAULT);
-    measure(report, "renet, resend every tick", &renet::Renet { resend_time: Duration::ZERO });
-    measure(report, "rusty_enet", &enet::Enet);
-    measure(report, "kcp", &kcp::Kcp);
-    measure(report, "quinn-proto", &quinn::Quinn { is_bbr: false, ordered_bytes: ACTION_BYTES });
+
+    measure(report, "renet", &Renet::DEFAULT);
+    let resending = |ms| Renet { resend_time: Duration::from_millis(ms), ..Renet::DEFAULT };
+    measure(report, "renet, resend after 40 ms", &resending(40));
+    measure(report, "renet, resend after 20 ms", &resending(20));
+    measure(report, "renet, resend every tick", &resending(0));
+
+    measure(report, "rusty_enet", &Enet::DEFAULT);
+    measure(report, "rusty_enet, no throttle", &Enet { throttles: false, ..Enet::DEFAULT });
+
+    measure(report, "kcp", &Kcp::FAST);
+
+    let cubic = Quinn::new(ACTION_BYTES);
+    let bbr = Quinn { controller: Controller::Bbr, ..cubic };
+    for (name, quinn) in [
+        ("quinn-proto", cubic),
+        ("quinn-proto, NewReno", Quinn { controller: Controller::NewReno, ..cubic }),
+        ("quinn-proto, BBR", bbr),
+        ("quinn-proto, Cubic, early loss detection", Quinn { detects_loss_early: true, ..cubic }),
+        ("quinn-proto, BBR, early loss detection", Quinn { detects_loss_early: true, ..bbr }),
+    ] {
+        measure(report, name, &quinn);
+    }
     report.print();
 }
