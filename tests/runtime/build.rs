@@ -7,7 +7,7 @@ use std::{env, fs};
 
 const SCHEMAS: &[&str] = &[
     "schemas/game.toml",
-    "schemas/lanes.toml",
+    "schemas/deliveries.toml",
     "schemas/ping.toml",
     "schemas/probe.toml",
     "schemas/probe_next.toml",

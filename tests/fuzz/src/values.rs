@@ -29,7 +29,8 @@ pub fn message(rng: &mut Rng, schema: &Schema, message: &Message) -> Option<Vec<
 }
 
 fn valid(rng: &mut Rng, field: &Field) -> Value {
-    let candidates = (0..TRIES).map(|_| random_values::fields(rng, std::slice::from_ref(field)).remove(0));
+    let candidates =
+        (0..TRIES).map(|_| random_values::fields(rng, std::slice::from_ref(field)).remove(0));
     let found = candidates.into_iter().find(|value| dynamic::check(value, &field.ty).is_ok());
     match found.unwrap_or_else(|| Value::nearest_zero(&field.ty)) {
         // The first entity or entry exists, so that the handle resolves.

@@ -2,8 +2,8 @@
 
 pub enum Frame<'a> {
     Ack,
-    Section(&'a [u8]),
-    Data { lane: u64, offset: u64, bytes: &'a [u8] },
+    State(&'a [u8]),
+    Data { channel: u64, offset: u64, bytes: &'a [u8] },
     Other,
 }
 
@@ -27,13 +27,13 @@ pub fn ack(newest: u64, count: u64) -> Vec<u8> {
     [&[0x40], &(newest as u16).to_le_bytes()[..], &[0], &varint(count - 1)].concat()
 }
 
-pub fn section(bytes: &[u8]) -> Vec<u8> {
+pub fn state(bytes: &[u8]) -> Vec<u8> {
     [&[0x60 | (bytes.len() >> 8) as u8, bytes.len() as u8], bytes].concat()
 }
 
-/// `lane` is below 15.
-pub fn data(lane: u8, offset: u64, bytes: &[u8]) -> Vec<u8> {
-    [&[0x20 | lane], &varint(offset)[..], &varint(bytes.len() as u64), bytes].concat()
+/// `channel` is below 15.
+pub fn data(channel: u8, offset: u64, bytes: &[u8]) -> Vec<u8> {
+    [&[0x20 | channel], &varint(offset)[..], &varint(bytes.len() as u64), bytes].concat()
 }
 
 pub fn take<'a>(bytes: &mut &'a [u8]) -> Option<Frame<'a>> {
@@ -50,8 +50,8 @@ pub fn take<'a>(bytes: &mut &'a [u8]) -> Option<Frame<'a>> {
         4 => skip(bytes, 3)?,
         5 => _ = counted(bytes, 0)?,
         0x20..0x40 => {
-            let (lane, offset) = (u64::from(first & 15), take_varint(bytes)?);
-            return Some(Frame::Data { lane, offset, bytes: counted(bytes, 0)? });
+            let (channel, offset) = (u64::from(first & 15), take_varint(bytes)?);
+            return Some(Frame::Data { channel, offset, bytes: counted(bytes, 0)? });
         }
         0x40..0x60 => {
             bytes.split_off(..2)?;
@@ -59,7 +59,7 @@ pub fn take<'a>(bytes: &mut &'a [u8]) -> Option<Frame<'a>> {
         }
         0x60..0x80 => {
             let len = usize::from(first & 31) << 8 | usize::from(*bytes.split_off_first()?);
-            return bytes.split_off(..len).map(Frame::Section);
+            return bytes.split_off(..len).map(Frame::State);
         }
         0x80..0xff => _ = bytes.split_off(..usize::from(first & 127))?,
         0xff => _ = counted(bytes, 127)?,

@@ -1,4 +1,4 @@
-//! Sections and lane messages of replication, in frames that are always well formed.
+//! State frames and control messages of replication, in frames that are always well formed.
 
 use fastrand::Rng;
 use miniz_oxide::{deflate, inflate};
@@ -14,31 +14,31 @@ pub const TARGET: Target = Target { name: "snapshot", run, seeds, max_bytes: 64 
 
 const TICK: u8 = 0;
 const ACT: u8 = 1;
-const SECTION: u8 = 2;
-/// The payload is one message on replication's lane.
+const STATE: u8 = 2;
+/// The payload is one message on replication's channel.
 const MESSAGE: u8 = 3;
 /// The payload is a table's copy before it is compressed.
 const COPY: u8 = 4;
 /// Acks some of the victim's last packets, and so loses the others.
 const ACK: u8 = 5;
 
-/// The first byte of the lane message that holds a copy.
+/// The first byte of the control message that holds a table snapshot.
 const ENTRIES: u8 = 1;
-const PIECE_BYTES: usize = 1400;
+const CHUNK_BYTES: usize = 1400;
 /// The guest's action that starts a demo.
 const RECORD: u8 = 10;
 
 struct Peer {
     session: Session,
-    lane: u8,
+    channel: u8,
     offset: u64,
 }
 
 impl Peer {
     fn new(scene: Scene) -> Self {
         let session = Session::new(scene);
-        let lane = session.channels + u8::from(scene.victim() == Side::Client);
-        Self { session, lane, offset: 0 }
+        let channel = session.channels + u8::from(scene.victim() == Side::Client);
+        Self { session, channel, offset: 0 }
     }
 
     fn play(&mut self, step: Step<'_>) {
@@ -46,7 +46,7 @@ impl Peer {
         match operation % (ACK + 1) {
             TICK => session.tick(net::wait(argument)),
             ACT => session.act(step),
-            SECTION => session.send(&frames::section(&payload[..payload.len().min(PIECE_BYTES)])),
+            STATE => session.send(&frames::state(&payload[..payload.len().min(CHUNK_BYTES)])),
             MESSAGE => self.send(payload),
             COPY => self
                 .send(&[&[ENTRIES, argument], &deflate::compress_to_vec(payload, 0)[..]].concat()),
@@ -62,9 +62,9 @@ impl Peer {
     }
 
     fn send(&mut self, message: &[u8]) {
-        for piece in [&frames::varint(message.len() as u64), message].concat().chunks(PIECE_BYTES) {
-            self.session.send(&frames::data(self.lane, self.offset, piece));
-            self.offset += piece.len() as u64;
+        for chunk in [&frames::varint(message.len() as u64), message].concat().chunks(CHUNK_BYTES) {
+            self.session.send(&frames::data(self.channel, self.offset, chunk));
+            self.offset += chunk.len() as u64;
         }
     }
 }
@@ -84,7 +84,7 @@ fn seeds() -> Vec<Vec<u8>> {
 /// What an honest peer sends. Its other frames reach the victim only while the seed is made.
 fn record(number: u8) -> Vec<u8> {
     let (mut peer, rng) = (Peer::new(Scene(number)), &mut Rng::with_seed(number.into()));
-    let (mut parts, mut lane) = (vec![step(number, 0, &[])], Lane::default());
+    let (mut parts, mut channel) = (vec![step(number, 0, &[])], Channel::default());
     if number.is_multiple_of(3) && Scene(number).victim() == Side::Client {
         parts.push(step(ACT, RECORD, &[]));
     }
@@ -94,9 +94,11 @@ fn record(number: u8) -> Vec<u8> {
             while let Some(frame) = frames::take(&mut rest) {
                 match frame {
                     Frame::Ack => parts.push(step(ACK, 0, &[])),
-                    Frame::Section(bytes) => parts.push(step(SECTION, 0, bytes)),
-                    Frame::Data { lane: number, offset, bytes } if number == peer.lane.into() => {
-                        parts.extend(lane.take(offset as usize, bytes));
+                    Frame::State(bytes) => parts.push(step(STATE, 0, bytes)),
+                    Frame::Data { channel: number, offset, bytes }
+                        if number == peer.channel.into() =>
+                    {
+                        parts.extend(channel.take(offset as usize, bytes));
                     }
                     _ => {}
                 }
@@ -120,14 +122,14 @@ fn gets_synced(parts: &[Vec<u8>]) -> bool {
     })
 }
 
-/// An honest peer's lane, and how much of it has been turned into steps.
+/// An honest peer's channel, and how much of it has been turned into steps.
 #[derive(Default)]
-struct Lane {
+struct Channel {
     bytes: Vec<u8>,
     taken: usize,
 }
 
-impl Lane {
+impl Channel {
     fn take(&mut self, offset: usize, bytes: &[u8]) -> Vec<Vec<u8>> {
         self.bytes.extend(bytes.iter().skip(self.bytes.len() - offset));
         let next = || {

@@ -88,7 +88,7 @@ fn changes_of_rate_and_route_are_followed() {
 
 #[test]
 fn two_downloads_share_the_servers_uplink() {
-    let mut game = Match::<Lanes>::new(1, ServerConfig::default()).unwrap();
+    let mut game = Match::<Deliveries>::new(1, ServerConfig::default()).unwrap();
     let peers = [(); 2].map(|()| game.join(ClientConfig::default(), link(50)).1);
     game.network.set_uplink(game.server_node(), narrow_link(0, 600_000, 300));
     let (blob, mut got) = (HeavyBlob { bytes: filling(4000) }, [0, 0]);

@@ -6,11 +6,11 @@ use super::*;
 
 #[test]
 fn a_client_that_stops_reading_or_acking_is_closed_and_the_others_play_on() {
-    let mut game = Match::<Lanes>::new(1, ServerConfig::default()).unwrap();
+    let mut game = Match::<Deliveries>::new(1, ServerConfig::default()).unwrap();
     let [_, deaf, cut_off] = [(); 3].map(|()| game.join(ClientConfig::default(), link(50)).1);
     game.network.set_uplink(game.client_node(2), link(50).loss(1.0));
     let message = |serial: u32| LineBlob { bytes: serial.to_le_bytes().repeat(50) };
-    let in_order = |client: &mut Client<Lanes>, next: &mut u32| loop {
+    let in_order = |client: &mut Client<Deliveries>, next: &mut u32| loop {
         match client.poll_event()? {
             ClientEvent::Message(got) => assert_eq!(got, FromServer::LineBlob(message(*next))),
             other => return Some(other),
@@ -114,7 +114,8 @@ fn a_config_that_cannot_work_names_its_setting() {
         (config().max_datagram_bytes(9000), "max_datagram_bytes"),
         (config().max_transfers(usize::MAX), "max_transfers"),
     ] {
-        let error = Server::<Lanes>::new(ServerConfig::default().connection(config)).unwrap_err();
+        let error =
+            Server::<Deliveries>::new(ServerConfig::default().connection(config)).unwrap_err();
         assert!(matches!(error, ConfigError::Invalid(rule) if rule.contains(setting)), "{error}");
     }
 }

@@ -15,7 +15,7 @@ use sendtable::{
     ServerEvent, ServerMessage,
 };
 
-use crate::support::protocols::lanes::*;
+use crate::support::protocols::deliveries::*;
 use crate::support::{MS, client_events, link, server_events};
 
 /// The bytes of a blob message that takes `size` bytes in all.
@@ -25,7 +25,7 @@ fn filling(size: usize) -> Vec<u8> {
 
 /// A server and one client, with the faults switched on after the handshake.
 struct Duel {
-    game: Match<Lanes>,
+    game: Match<Deliveries>,
     peer: PeerId,
 }
 
@@ -47,13 +47,13 @@ impl Duel {
         self.game.network.set_conditions(self.game.client_node(0), conditions);
     }
 
-    fn client(&mut self) -> &mut Client<Lanes> {
+    fn client(&mut self) -> &mut Client<Deliveries> {
         &mut self.game.clients[0]
     }
 
     /// From the server.
     #[track_caller]
-    fn send(&mut self, message: &impl ServerMessage<Lanes>) {
+    fn send(&mut self, message: &impl ServerMessage<Deliveries>) {
         self.game.server.send(self.peer, message).unwrap();
     }
 

@@ -60,7 +60,7 @@ fn a_channel_silent_for_40_000_ticks_and_a_clock_at_60_days_make_no_difference()
 #[test]
 fn a_server_that_stalls_past_the_timeout_drops_nobody_whose_packets_wait() {
     let patient = ConnectionConfig::default().timeout(MS * 60_000);
-    let mut game = Match::<Lanes>::new(1, ServerConfig::default()).unwrap();
+    let mut game = Match::<Deliveries>::new(1, ServerConfig::default()).unwrap();
     let (_, peer) = game.join(ClientConfig::default().connection(patient), link(50));
     let node = game.client_node(0);
     game.run_for(MS * 500);

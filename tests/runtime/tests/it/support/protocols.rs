@@ -12,8 +12,8 @@ pub mod game {
     sendtable::include_protocol!("game");
 }
 
-pub mod lanes {
-    sendtable::include_protocol!("lanes");
+pub mod deliveries {
+    sendtable::include_protocol!("deliveries");
 }
 
 pub mod ping {

@@ -189,18 +189,18 @@ const COUNT: u32 = 60;
 /// The numbers that came on each delivery, in the order of the schema's table of deliveries.
 macro_rules! numbers {
     ($messages:ident, $iter:expr) => {{
-        let mut lanes: [Vec<u32>; 5] = Default::default();
+        let mut deliveries: [Vec<u32>; 5] = Default::default();
         for message in $iter {
             match message {
-                $messages::Unreliable(message) => lanes[0].push(message.number),
-                $messages::Sequenced(message) => lanes[1].push(message.number),
-                $messages::Unordered(message) => lanes[2].push(message.number),
-                $messages::Ordered(message) => lanes[3].push(message.number),
-                $messages::Latest(message) => lanes[4].push(message.number),
+                $messages::Unreliable(message) => deliveries[0].push(message.number),
+                $messages::Sequenced(message) => deliveries[1].push(message.number),
+                $messages::Unordered(message) => deliveries[2].push(message.number),
+                $messages::Ordered(message) => deliveries[3].push(message.number),
+                $messages::Latest(message) => deliveries[4].push(message.number),
                 message => panic!("{message:?}"),
             }
         }
-        lanes
+        deliveries
     }};
 }
 
@@ -210,8 +210,8 @@ macro_rules! send_each {
     )*};
 }
 
-fn check_promises(way: Way, is_stream: bool, lanes: [Vec<u32>; 5]) {
-    let [mut unreliable, sequenced, mut unordered, ordered, latest] = lanes;
+fn check_promises(way: Way, is_stream: bool, deliveries: [Vec<u32>; 5]) {
+    let [mut unreliable, sequenced, mut unordered, ordered, latest] = deliveries;
     let all: Vec<_> = (0..COUNT).collect();
     unreliable.sort_unstable();
     unordered.sort_unstable();
