@@ -50,7 +50,7 @@ pub struct Info {
     /// The port to join at, if it is not the one queried.
     pub port: Option<u16>,
     /// The server's id. If it has none, a server sends a random one, by which
-    /// [`Discovery`](super::Discovery) knows it at several addresses.
+    /// [`Discovery`](crate::query::Discovery) knows it at several addresses.
     pub server_id: Option<u64>,
     /// The port and name of a relay for spectators.
     pub relay: Option<(u16, String)>,

@@ -7,7 +7,6 @@ pub(crate) mod embedded;
 pub(crate) mod handles;
 #[cfg(feature = "serde")]
 mod handles_serde;
-#[cfg(feature = "session")]
 #[cfg(feature = "derive")]
 pub(crate) mod macros;
 mod traits;

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Cursor;
 
 use fastrand::Rng;
-use sendtable::__tools::demo::{Event, Inspector, Item};
+use sendtable::__tools::demo::{DemoEvent, Inspector, Item};
 use sendtable::{ClientConfig, Playback, Protocol, ServerConfig, Tick, Time};
 use sendtable_schema::{Value, dynamic};
 
@@ -129,7 +129,7 @@ fn inspect(demo: &[u8], seeks: &[u8]) -> Option<()> {
     let read = |inspector: &mut Inspector<_>| {
         let mut visit = |item: Item<'_>| {
             assert!(item.field_bits.iter().sum::<u64>() <= item.bits);
-            if let Event::Spawn { kind, fields, .. } | Event::Change { kind, fields, .. } =
+            if let DemoEvent::Spawn { kind, fields, .. } | DemoEvent::Change { kind, fields, .. } =
                 item.event
             {
                 let declared = &schema.entities[kind].fields;
