@@ -118,7 +118,7 @@ fn main() {
     let cubic = Quinn::new(ACTION_BYTES);
     let fitted = |kib: u32| Quinn { stream_window_bytes: Some(kib << 10), ..cubic };
     for (name, quinn) in [
-        ("quinn-proto", Quinn { controller: Controller::Bbr, ..cubic }),
+        ("quinn-proto, BBR", Quinn { controller: Controller::Bbr, ..cubic }),
         ("quinn-proto, Cubic", cubic),
         ("quinn-proto, NewReno", Quinn { controller: Controller::NewReno, ..cubic }),
         ("quinn-proto, Cubic, fitted to 64 KiB", fitted(64)),

@@ -60,7 +60,7 @@ fn main() {
     let cubic = Quinn::new(ACTION_BYTES);
     let bbr = Quinn { controller: Controller::Bbr, ..cubic };
     for (name, quinn) in [
-        ("quinn-proto", cubic),
+        ("quinn-proto, Cubic", cubic),
         ("quinn-proto, NewReno", Quinn { controller: Controller::NewReno, ..cubic }),
         ("quinn-proto, BBR", bbr),
         ("quinn-proto, Cubic, early loss detection", Quinn { detects_loss_early: true, ..cubic }),
