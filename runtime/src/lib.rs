@@ -168,6 +168,8 @@ pub use typed::{Client, Playback, Server};
 #[cfg(feature = "session")]
 #[doc(hidden)]
 pub mod __tools {
+    pub use sendtable_schema as schema;
+
     pub use crate::connection::PacketFormat;
     pub use crate::demo::DemoPlayer;
     pub use crate::demo::inspect as demo;

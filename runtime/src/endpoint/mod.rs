@@ -2,6 +2,9 @@
 //!
 //! Every rule of the API lives here, so that each language's typed layer only encodes, calls and
 //! decodes. Methods that read state take a `decode` function, which sees the bytes in place.
+//!
+//! Ranges are the codec's business. An endpoint passes on encoded values that are out of range, and
+//! the receiver's `decode` refuses them.
 
 mod client;
 mod config;

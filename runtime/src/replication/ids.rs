@@ -26,12 +26,14 @@ macro_rules! position {
 }
 
 position! {
-    /// A kind of entity: its position among the entities of the current version's schema.
+    /// A kind of entity: its position among the entities of the current version's schema,
+    /// which are sorted by name.
     pub struct EntityKind;
 }
 
 position! {
-    /// A string table: its position among the tables of the current version's schema.
+    /// A string table: its position among the tables of the current version's schema,
+    /// which are sorted by name.
     pub struct TableId;
 }
 

@@ -48,7 +48,8 @@ pub enum ClientState {
 /// A client that needs no generated code. Messages, entities, inputs and table data are their
 /// encoded bytes, in the current version.
 ///
-/// Each method of [`Client`](crate::Client) calls the one of the same name here, and documents it.
+/// [`Client`](crate::Client) wraps it, and documents each method under the same name. Its table
+/// readers are on [`Self::tables`] here.
 pub struct ClientEndpoint {
     config: ClientConfig,
     versions: Vec<WireVersion>,

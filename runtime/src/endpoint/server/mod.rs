@@ -38,7 +38,8 @@ use crate::transport::{
 /// A server that needs no generated code. Messages, entities, inputs and table data are their
 /// encoded bytes, in the current version.
 ///
-/// Each method of [`Server`](crate::Server) calls the one of the same name here, and documents it.
+/// [`Server`](crate::Server) wraps it, and documents each method under the same name. Its table
+/// readers are on [`Self::tables`] here.
 pub struct ServerEndpoint {
     config: ServerConfig,
     versions: Vec<WireVersion>,

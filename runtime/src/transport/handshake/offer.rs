@@ -3,7 +3,8 @@
 //! A hello lists the client's fingerprints, and then a tag for each packet format after the first.
 //! A server passes over entries that it does not know, so one of the first release settles on
 //! format 1 with no further round trip. The welcome names the chosen fingerprint, XORed with the
-//! chosen format's tag. Noise authenticates both, so nobody on the path can force an older choice.
+//! chosen format's tag. With encryption, Noise authenticates both, so nobody on the path can force
+//! an older choice.
 
 use sendtable_schema::Versions;
 

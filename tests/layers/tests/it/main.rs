@@ -117,14 +117,14 @@ fn the_page_names_no_layer_that_is_gone() {
 
 #[test]
 fn only_os_has_sockets_threads_files_and_clocks() {
-    let sockets = ["socket2", "quinn_udp", "UdpSocket", "TcpStream", "TcpListener"];
+    let sockets = ["socket2", "quinn_udp", "UdpSocket", "TcpStream", "TcpListener", "ToSocketAddrs"];
     let others = ["std::thread", "std::fs", "std::env", "Instant", "SystemTime"];
-    assert_eq!(users_outside("os", &[sockets, others].concat()), BTreeSet::new());
+    assert_eq!(users_outside("os", &[&sockets[..], &others].concat()), BTreeSet::new());
 }
 
 #[test]
 fn only_crypto_uses_ring_and_snow() {
-    let names = ["ring::aead", "ring::digest", "ring::hmac", "ring::rand", "snow"];
+    let names = ["ring", "snow"];
     assert_eq!(users_outside("transport::crypto", &names), BTreeSet::new());
 }
 

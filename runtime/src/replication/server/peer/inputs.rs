@@ -2,7 +2,7 @@
 //! faster than the server ticks. A few are left waiting on an uneven link, to keep the pace even.
 
 use crate::replication::format::{
-    BitReader, INPUT_WINDOW, Input, InputHeader, InputSyntax, MAX_TICK,
+    BitReader, INPUT_WINDOW, Input, InputHeader, InputSyntax,
 };
 use crate::replication::state::{StateHistory, StateLayout};
 use crate::replication::view_time::ViewTime;
@@ -59,9 +59,7 @@ impl InputQueue {
         let mut reader = BitReader::new(frame);
         let InputHeader { before, count, has_baseline } =
             syntax.read_header(newest, &mut reader)?;
-        if before > MAX_TICK {
-            return Err(Malformed("an input's number is out of range"));
-        } else if before + count <= newest {
+        if before + count <= newest {
             return Ok(());
         } else if newest == 0 {
             self.credit = self.credit.min(FIRST_CREDIT);

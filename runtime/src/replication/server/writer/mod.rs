@@ -84,7 +84,6 @@ impl SnapshotWriter {
 }
 
 fn cache_index(peer: &WorldPeer) -> usize {
-    // `ALL` counts down from the newest.
-    peer.version.index() * PacketFormat::ALL.len() + PacketFormat::NEWEST as usize
-        - peer.format as usize
+    let format = PacketFormat::ALL.iter().position(|&format| format == peer.format);
+    peer.version.index() * PacketFormat::ALL.len() + format.expect("`ALL` has every format")
 }
