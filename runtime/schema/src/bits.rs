@@ -73,7 +73,7 @@ where
 /// How many bytes [`put_varint`] gives for `value`.
 #[inline]
 pub const fn varint_len(value: u64) -> usize {
-    fewest_bits(value | 1).div_ceil(7) as usize
+    if value < 0x80 { 1 } else { value.ilog2() as usize / 7 + 1 }
 }
 
 /// Reads bits from a slice.

@@ -20,7 +20,7 @@ impl SetMember for usize {
     }
 }
 
-/// An entry's index in its table.
+/// An entry's index in its table, or a message's id.
 impl SetMember for u32 {
     #[inline]
     fn to_bit(self) -> usize {

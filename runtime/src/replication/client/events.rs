@@ -48,6 +48,7 @@ impl EventQueue {
         self.queue.iter()
     }
 
+    #[inline]
     pub fn front(&self) -> Option<&QueuedEvent> {
         self.queue.front()
     }

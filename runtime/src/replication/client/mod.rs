@@ -130,7 +130,14 @@ impl ClientWorld {
         self.owes_ready
     }
 
+    #[inline]
     pub fn poll_event(&mut self) -> Option<ClientWorldEvent> {
+        // This is asked before every message.
+        self.events.front()?;
+        self.take_event()
+    }
+
+    fn take_event(&mut self) -> Option<ClientWorldEvent> {
         loop {
             if let QueuedEvent::Entries { epoch } = *self.events.front()?
                 && epoch == self.epoch

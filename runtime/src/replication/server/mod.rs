@@ -27,6 +27,7 @@ pub(crate) use self::replicator::PeerReplicator;
 use self::snapshot::SnapshotStore;
 use self::store::{Store, TableChanges};
 use self::writer::SnapshotWriter;
+use super::bitset::BitSet;
 use super::format::MAX_TICK;
 use super::view_time::TICK_PARTS;
 use super::{
@@ -67,8 +68,8 @@ pub(crate) struct ServerWorld {
     /// One for each served version.
     snapshot_stores: Vec<SnapshotStore>,
     peers: Vec<Option<Box<WorldPeer>>>,
-    /// By position in the schema, whether a message can hold a handle.
-    message_has_handles: Vec<bool>,
+    /// The ids of the server's messages that can hold a handle.
+    scanned_ids: BitSet<u32>,
     /// What the message last scanned names, and of that what one peer lacks.
     dependencies: Vec<Dependency>,
     unmet: Vec<Dependency>,
@@ -83,6 +84,10 @@ impl ServerWorld {
     pub fn new(versions: &[Arc<StateVersion>], settings: ServerSettings) -> Self {
         let current = Arc::clone(&versions[0]);
         let schema = &current.schema;
+        let mut scanned_ids = BitSet::default();
+        for message in schema.messages.iter().filter(|each| each.from.includes(Side::Server)) {
+            scanned_ids.set(message.id, dynamic::has_handles(&message.record.fields));
+        }
         Self {
             snapshot_stores: (0..)
                 .map(VersionIndex)
@@ -90,11 +95,7 @@ impl ServerWorld {
                 .map(|(index, version)| SnapshotStore::new(index, Arc::clone(version)))
                 .collect(),
             peers: Vec::new(),
-            message_has_handles: schema
-                .messages
-                .iter()
-                .map(|each| dynamic::has_handles(&each.record.fields))
-                .collect(),
+            scanned_ids,
             dependencies: Vec::new(),
             unmet: Vec::new(),
             observers: observe::ServerObservers::default(),
@@ -223,16 +224,16 @@ impl ServerWorld {
     #[inline]
     pub fn scan(&mut self, message: &[u8]) {
         self.dependencies.clear();
-        let Common { current, tables, .. } = &self.common;
-        let schema = &current.schema;
-        let position = schema
-            .message_id(message)
-            .and_then(|id| schema.message_index.position(Side::Server, id));
-        let Some(position) = position.filter(|&position| self.message_has_handles[position]) else {
-            return;
-        };
-        let (mut reader, fields) =
-            (BitReader::new(message), &schema.messages[position].record.fields);
+        let id = self.common.current.schema.message_id(message);
+        if let Some(id) = id.filter(|&id| self.scanned_ids.contains(id)) {
+            self.scan_handles(id, message);
+        }
+    }
+
+    fn scan_handles(&mut self, id: u32, message: &[u8]) {
+        let (schema, tables) = (&self.common.current.schema, &self.common.tables);
+        let Some(declared) = schema.message(Side::Server, id) else { return };
+        let (mut reader, fields) = (BitReader::new(message), &declared.record.fields);
         // Bytes that do not scan will not decode either, so nothing waits for them.
         _ = reader.skip(schema.id_bits.into());
         _ = dynamic::scan_handles(&mut reader, fields, &mut |handle| {

@@ -117,7 +117,8 @@ fn the_page_names_no_layer_that_is_gone() {
 
 #[test]
 fn only_os_has_sockets_threads_files_and_clocks() {
-    let sockets = ["socket2", "quinn_udp", "UdpSocket", "TcpStream", "TcpListener", "ToSocketAddrs"];
+    let sockets =
+        ["socket2", "quinn_udp", "UdpSocket", "TcpStream", "TcpListener", "ToSocketAddrs"];
     let others = ["std::thread", "std::fs", "std::env", "Instant", "SystemTime"];
     assert_eq!(users_outside("os", &[&sockets[..], &others].concat()), BTreeSet::new());
 }

@@ -1,9 +1,7 @@
 //! One client's inputs: received in any number of copies, and handed over once, in order and no
 //! faster than the server ticks. A few are left waiting on an uneven link, to keep the pace even.
 
-use crate::replication::format::{
-    BitReader, INPUT_WINDOW, Input, InputHeader, InputSyntax,
-};
+use crate::replication::format::{BitReader, INPUT_WINDOW, Input, InputHeader, InputSyntax};
 use crate::replication::state::{StateHistory, StateLayout};
 use crate::replication::view_time::ViewTime;
 use crate::replication::{Malformed, ServerSettings};
