@@ -154,26 +154,53 @@ pub fn is_unit<const N: usize>(components: [f32; N]) -> bool {
     (components.iter().map(|c| c * c).sum::<f32>() - 1.0).abs() <= 0.01
 }
 
-/// A unit quaternion's largest component and the codes of the other three.
+/// A unit quaternion's largest component and the codes of the other three. One that has come from
+/// [`quat_value`] gets codes that give it back exactly.
 ///
 /// Which is largest is as good as random, so both directions choose without branches.
 #[inline(always)]
 pub fn quat_codes(quat: [f32; 4], bits: u8) -> (u64, [u64; 3]) {
+    // Magnitudes order as their bits do, and the low bits break a tie in favour of the first.
+    let key = |at: usize| u64::from(quat[at].to_bits() << 1) << 2 | (3 - at as u64);
+    let largest = 3 - (key(0).max(key(1)).max(key(2).max(key(3))) & 3);
+    // Rounding can leave one of the three above the component that is computed from them. It then
+    // lies exactly on a step, unless the steps are so coarse that the three had to be shortened.
+    let (top, step) = (quat[largest as usize], quat_step(bits));
+    if bits <= 3 || round(f64::from(top) * (SQRT_2 * middle(bits) as f64)) as f32 * step == top {
+        cold_path();
+        if let Some(exact) = exact_quat_codes(quat, largest, bits) {
+            return exact;
+        }
+    }
+    (largest, quat_codes_without(quat, largest, bits))
+}
+
+#[inline(always)]
+fn quat_step(bits: u8) -> f32 {
+    (FRAC_1_SQRT_2 / middle(bits) as f64) as f32
+}
+
+#[inline(always)]
+fn quat_codes_without(quat: [f32; 4], omitted: u64, bits: u8) -> [u64; 3] {
     const SIGN: u32 = 1 << 31;
     const LIMIT: f32 = FRAC_1_SQRT_2 as f32;
     static OTHERS: [[u8; 4]; 4] = [[1, 2, 3, 0], [0, 2, 3, 1], [0, 1, 3, 2], [0, 1, 2, 3]];
 
-    // Magnitudes order as their bits do, and the low bits break a tie in favour of the first.
-    let key = |at: usize| u64::from(quat[at].to_bits() << 1) << 2 | (3 - at as u64);
-    let largest = 3 - (key(0).max(key(1)).max(key(2).max(key(3))) & 3);
-    let (others, sign) = (&OTHERS[largest as usize], quat[largest as usize].to_bits() & SIGN);
+    let (others, sign) = (&OTHERS[omitted as usize], quat[omitted as usize].to_bits() & SIGN);
     let middle = middle(bits);
     let code = |at: u8| {
         let component = f32::from_bits(quat[usize::from(at & 3)].to_bits() ^ sign);
         let scaled = f64::from(component.clamp(-LIMIT, LIMIT)) * (SQRT_2 * middle as f64);
         middle.wrapping_add_signed(round(scaled))
     };
-    (largest, [code(others[0]), code(others[1]), code(others[2])])
+    [code(others[0]), code(others[1]), code(others[2])]
+}
+
+#[inline(never)]
+fn exact_quat_codes(quat: [f32; 4], largest: u64, bits: u8) -> Option<(u64, [u64; 3])> {
+    let omitted = core::iter::once(largest).chain(0..4);
+    let mut choices = omitted.map(|omitted| (omitted, quat_codes_without(quat, omitted, bits)));
+    choices.find(|&(omitted, codes)| quat_value(omitted, codes, bits) == Some(quat))
 }
 
 /// The unit quaternion that the codes stand for, or `None` if one is out of range.
@@ -191,7 +218,7 @@ pub fn quat_value(largest: u64, [a, b, c]: [u64; 3], bits: u8) -> Option<[f32; 4
     if a > 2 * middle || b > 2 * middle || c > 2 * middle {
         return None;
     }
-    let step = (FRAC_1_SQRT_2 / middle as f64) as f32;
+    let step = quat_step(bits);
     let value = |code: u64| (code as i32 - middle as i32) as f32 * step;
     let (mut a, mut b, mut c) = (value(a), value(b), value(c));
     let mut sum = a * a + b * b + c * c;

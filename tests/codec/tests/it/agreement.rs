@@ -52,6 +52,10 @@ impl Direction {
         assert_eq!(outcome.ok().map(|()| driven), expected, "{typed:?}");
 
         let decoded = self.decode::<M>(expected.as_ref()?).expect("a valid message decodes");
+        let mut sent_on = Vec::new();
+        M::decode(expected.as_ref()?).unwrap().encode(&mut sent_on).unwrap();
+        assert_eq!(self.decode::<M>(&sent_on).as_ref(), Some(&decoded), "twice is not once");
+
         let (decoded, received) = (Value::Record(decoded), Value::Record(received?));
         assert!(is_close(&decoded, &received), "{decoded:?}\nis not\n{received:?}");
         expected

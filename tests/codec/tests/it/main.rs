@@ -4,6 +4,7 @@ mod agreement;
 mod blending;
 mod derives;
 mod edges;
+mod idempotence;
 mod json;
 mod names;
 mod oracle;

@@ -3,6 +3,7 @@
 use std::f64::consts::{SQRT_2, TAU};
 
 use bitvec::prelude::{BitVec, Lsb0};
+use sendtable_schema::quantise::quat_value;
 use sendtable_schema::{Field, Float, Kind, Type, Value};
 
 #[derive(Default)]
@@ -200,6 +201,14 @@ impl Oracle {
     fn quat(&mut self, mut quat: Vec<f64>, bits: u8) -> Option<Value> {
         is_unit(&quat)?;
         let largest = (0..4).find(|&at| quat.iter().all(|it| it.abs() <= quat[at].abs()))?;
+        // Only the product can say whether its decoder gives exactly this value.
+        let is_exact = |&omitted: &usize| {
+            let m = f64::from((1 << (bits - 1)) - 1);
+            let mut others = (0..4).filter(|&at| at != omitted).map(|at| quat[at] * SQRT_2);
+            let codes = [(); 3].map(|()| ((others.next().unwrap() * m).round() + m) as u64);
+            quat_value(omitted as u64, codes, bits).is_some_and(|it| quat == it.map(f64::from))
+        };
+        let largest = [largest, 0, 1, 2, 3].into_iter().find(is_exact).unwrap_or(largest);
         self.put(largest as i128, 2);
         let sign = quat.remove(largest).signum();
         let mut sent: Vec<_> =
