@@ -58,7 +58,7 @@
 //! | Generated types | [`include_protocol!`], [`Codec`], [`Wire`] |
 //! | Sessions | [`Server`], [`Client`], [`ServerEvent`], [`ClientEvent`], [`JoinRequest`] |
 //! | Entities and tables | [`Server::spawn`], [`EntityEvent`], [`Server::intern`] |
-//! | Inputs and prediction | [`Client::begin_frame`], [`Server::poll_input`], [`Client::predict`] |
+//! | Inputs and prediction | [`Client::begin_frame`], [`Server::poll_input`], [`Client::predict_blended`] |
 //! | Maps and other files | [`Server::send_transfer`], [`TransferEvent`] |
 //! | Sockets | [`Udp`], [`Carrier`], [`Endpoint`] |
 //! | A net graph | [`ConnectionStats`] |
@@ -149,7 +149,8 @@ pub use relay::{Relay, RelayConfig, RelayEvent, UpstreamLoss};
 #[cfg(feature = "session")]
 pub use replication::{
     ChangedFields, ClientStateStats, EntityChange, EntityError, EntityEvent, Frame, InputError,
-    Level, LevelError, PeerInput, PeerStateStats, Prediction, TableError, TableEvent,
+    Level, LevelError, PeerInput, PeerStateStats, Prediction, SpawnGuess, TableError, TableEvent,
+    Timeline,
 };
 pub use time::Time;
 #[cfg(feature = "session")]
@@ -174,7 +175,8 @@ pub mod __tools {
     pub use crate::demo::DemoPlayer;
     pub use crate::demo::inspect as demo;
     pub use crate::endpoint::{
-        ClientEndpoint, DisplayedState, EncodedState, ServerEndpoint, TableReader,
+        ClientEndpoint, DisplayedState, EncodedState, Predicted, PredictionFrame, ServerEndpoint,
+        SmoothedPrediction, TableReader,
     };
     pub use crate::replication::{EntityKind, EntryId, FieldSet, RawChange, TableId};
 }

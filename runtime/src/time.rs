@@ -6,7 +6,7 @@ use core::time::Duration;
 /// A moment on a monotonic clock whose origin the caller chooses.
 ///
 /// The library never reads a clock: every call that depends on time takes one of these. Arithmetic
-/// saturates, so a clock that steps backwards looks like one that stood still.
+/// saturates. If the clock steps backwards all the same, an endpoint goes on from where it was.
 ///
 /// ```
 /// use std::time::Duration;

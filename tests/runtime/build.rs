@@ -14,6 +14,7 @@ const SCHEMAS: &[&str] = &[
     "schemas/rewrite.toml",
     "schemas/skirmish.toml",
     "schemas/talk.toml",
+    "schemas/timeline.toml",
     "schemas/vast.toml",
     "schemas/world.toml",
     "../formats/fixtures/showcase.toml",

@@ -44,6 +44,14 @@ fn what_is_left_out_has_its_documented_default() {
 }
 
 #[test]
+fn timing_is_for_a_server_s_messages_and_outside_the_fingerprint() {
+    let timed = |from| message("Hit", from, ", timing = \"display\"");
+    let plain = schema(&message("Hit", "server", ""));
+    assert_eq!(schema(&timed("server")).canonical(), plain.canonical());
+    assert!(crate::mistakes(&timed("client")).contains("comes from a client, so it has no timing"));
+}
+
+#[test]
 fn handles_take_their_widths_from_the_schema() {
     let schema = parse(EVERYTHING).unwrap();
     let fields = &schema.messages[0].record.fields;

@@ -289,6 +289,11 @@ pub static MESSAGE: Section = Section {
             Shape::Int(1, limits::MESSAGE_BYTES),
             "Its own limit in bytes, enforced on encode and decode in place of its worst case.",
         ),
+        key(
+            "timing",
+            Shape::Word(&["state", "display"]),
+            "Orders a server's message with the entities that it names, or also with the display.",
+        ),
         fields(&MESSAGE_FIELD),
         RENAMED_FROM,
         REMOVED,

@@ -16,7 +16,9 @@ pub enum DemoError {
     #[error("not a sendtable demo")]
     NotADemo,
     /// A later release of this library wrote it.
-    #[error("the demo is in format {format}, and this release of sendtable reads format {FORMAT}")]
+    #[error(
+        "the demo is in format {format}, and this release of sendtable reads formats 1 to {FORMAT}"
+    )]
     OtherFormat {
         /// The demo's format number.
         format: u32,

@@ -139,6 +139,13 @@ impl<R: Read + Seek> DemoPlayer<R> {
         };
         // `play` meets any error again.
         while let Ok(Some(_)) = self.reader.step(lead, &mut visit) {}
+        // An entity that glides is displayed between states that lie further back.
+        let earlier =
+            lead.saturating_sub(2 * u64::from(self.reader.world().longest_glide)).max(first);
+        if earlier < lead {
+            self.reader.rewind(earlier)?;
+            while let Ok(Some(_)) = self.reader.step(earlier, &mut |_, _, _| {}) {}
+        }
         (self.tick, self.fraction) = (self.reader.tick(), 0.0);
         client.show(self.tick, self.tick as f64);
         let jumped = client.jump(|notify| self.reader.world().describe(notify));

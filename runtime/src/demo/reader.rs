@@ -9,7 +9,7 @@ use sendtable_schema::{Schema, Served, Translation};
 use super::frame::{ChangeReader, Cost};
 use super::header::Header;
 use super::index::Index;
-use super::record::{FORMAT, Head, PREAMBLE_BYTES, RecordReader, RecordType};
+use super::record::{Head, PREAMBLE_BYTES, RecordReader, RecordType};
 use super::world::RecordedWorld;
 use super::{DemoError, DemoInfo};
 use crate::Tick;
@@ -56,7 +56,7 @@ impl<R: Read + Seek> DemoReader<R> {
             Header::parse(&body).map_err(|problem| head.refused(Malformed(problem)))?;
         let index = Index::load(&mut records, head)?;
         let info = DemoInfo {
-            format: FORMAT,
+            format: records.format,
             protocol: schema.name.clone(),
             version: schema.version,
             origin,

@@ -12,7 +12,7 @@ use std::io::{Read, Seek, SeekFrom};
 use super::DemoError;
 use crate::replication::Malformed;
 
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 /// Not text, and changed by anything that rewrites line ends.
 const MAGIC: [u8; 8] = *b"\x89STDEM\r\n";
@@ -98,6 +98,7 @@ pub(super) struct RecordReader<R> {
     /// Where the source stands, unless a read has failed.
     position: Option<u64>,
     head: Vec<u8>,
+    pub format: u32,
 }
 
 impl<R: Read + Seek> RecordReader<R> {
@@ -105,7 +106,8 @@ impl<R: Read + Seek> RecordReader<R> {
     pub fn open(mut source: R) -> Result<Self, DemoError> {
         let origin = source.stream_position()?;
         let len = source.seek(SeekFrom::End(0))?.saturating_sub(origin);
-        let mut records = Self { source, origin, len, position: None, head: Vec::new() };
+        let mut records =
+            Self { source, origin, len, position: None, head: Vec::new(), format: FORMAT };
         let mut bytes = Vec::new();
         records.read(0, len.min(PREAMBLE_BYTES) as usize, &mut bytes)?;
         let wrong = bytes.iter().zip(MAGIC).filter(|&(&byte, magic)| byte != magic).count();
@@ -116,7 +118,7 @@ impl<R: Read + Seek> RecordReader<R> {
         }
         match from_le_slice(&bytes[MAGIC.len()..]) as u32 {
             _ if wrong > 0 => Err(DemoError::NotADemo),
-            FORMAT => Ok(records),
+            format @ 1..=FORMAT => Ok(Self { format, ..records }),
             format => Err(DemoError::OtherFormat { format }),
         }
     }

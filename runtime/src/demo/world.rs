@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::EntityId;
 use crate::replication::{
-    Baseline, EntitySlot, Level, LevelStage, Motion, Row, Sparse, StateVersion, TableId, Tables,
-    WireKind, WireTable, WorldChange,
+    Baseline, Blending, EntitySlot, Level, LevelStage, Motion, Row, Sparse, StateVersion, TableId,
+    Tables, WireKind, WireTable, WorldChange,
 };
 
 /// The most memory that a world may take.
@@ -20,6 +20,7 @@ pub(crate) struct RecordedEntity {
     pub kind: WireKind,
     pub tick: u64,
     pub state: Vec<u64>,
+    glide_ticks: u8,
     /// The state from `gap_ticks` before, unless that is zero.
     prior: Vec<u64>,
     gap_ticks: u8,
@@ -28,6 +29,11 @@ pub(crate) struct RecordedEntity {
 }
 
 impl RecordedEntity {
+    /// How the next state of a slot is reached, unless the demo says otherwise.
+    pub fn usual_blending(entity: Option<&Self>) -> Blending {
+        Blending { glide_ticks: entity.map_or(0, |entity| entity.glide_ticks), is_teleport: false }
+    }
+
     fn bytes(&self) -> usize {
         size_of::<Self>() + 8 * (self.state.capacity() + self.prior.capacity())
     }
@@ -41,6 +47,8 @@ pub(crate) struct RecordedWorld {
     entities: Sparse<Option<Box<RecordedEntity>>>,
     entity_bytes: usize,
     table_bytes: usize,
+    /// The most ticks by which any entity so far has been displayed late.
+    pub longest_glide: u8,
     /// How many have gone by.
     keyframes: u64,
 }
@@ -49,7 +57,16 @@ impl RecordedWorld {
     pub fn new(version: Arc<StateVersion>) -> Self {
         let tables = Tables::new(Arc::clone(&version.schema));
         let (stage, entities) = (LevelStage::NoLevel, Sparse::default());
-        Self { version, tables, stage, entities, entity_bytes: 0, table_bytes: 0, keyframes: 0 }
+        Self {
+            version,
+            tables,
+            stage,
+            entities,
+            entity_bytes: 0,
+            table_bytes: 0,
+            longest_glide: 0,
+            keyframes: 0,
+        }
     }
 
     pub fn entity(&self, slot: EntitySlot) -> Option<&RecordedEntity> {
@@ -88,7 +105,10 @@ impl RecordedWorld {
                 self.tables.put(TableId(table.0).key(index), text, data, tick);
                 self.table_bytes = self.tables.bytes();
             }
-            WorldChange::State { id, kind, tick, state } => self.put(id, kind, tick, state),
+            WorldChange::State { id, kind, tick, state, blending } => {
+                self.longest_glide = self.longest_glide.max(blending.glide_ticks);
+                self.put(id, kind, tick, state).glide_ticks = blending.glide_ticks;
+            }
             WorldChange::Removed { slot, .. } => {
                 let entity = self.entities.get_mut(slot.index()).and_then(Option::take);
                 self.entity_bytes -= entity.map_or(0, |entity| entity.bytes());
@@ -117,6 +137,7 @@ impl RecordedWorld {
                 kind: entity.kind,
                 tick: entity.tick,
                 state: &entity.state,
+                blending: RecordedEntity::usual_blending(Some(entity)),
             });
         }
         if self.stage == LevelStage::Synced {
@@ -124,12 +145,27 @@ impl RecordedWorld {
         }
     }
 
-    fn put(&mut self, id: EntityId, kind: WireKind, tick: u64, state: &[u64]) {
+    fn put(
+        &mut self,
+        id: EntityId,
+        kind: WireKind,
+        tick: u64,
+        state: &[u64],
+    ) -> &mut RecordedEntity {
         let place = self.entities.make(id.slot() as usize);
         self.entity_bytes -= place.as_deref().map_or(0, RecordedEntity::bytes);
         let entity = place.get_or_insert_with(|| {
             let (state, prior) = Default::default();
-            Box::new(RecordedEntity { id, kind, tick, state, prior, gap_ticks: 0, keyframes: 0 })
+            Box::new(RecordedEntity {
+                id,
+                kind,
+                tick,
+                state,
+                glide_ticks: 0,
+                prior,
+                gap_ticks: 0,
+                keyframes: 0,
+            })
         });
         std::mem::swap(&mut entity.state, &mut entity.prior);
         state.clone_into(&mut entity.state);
@@ -137,5 +173,6 @@ impl RecordedWorld {
         entity.gap_ticks = if gap_ticks <= MAX_GAP_TICKS { gap_ticks as u8 } else { 0 };
         entity.keyframes = self.keyframes;
         self.entity_bytes += entity.bytes();
+        entity
     }
 }

@@ -5,7 +5,9 @@ use std::fmt;
 use super::PeerId;
 use crate::EntityId;
 use crate::connection::{CloseCause, TransferEvent};
-use crate::replication::{ClientWorldEvent, EntityError, EntityEvent, Level, TableEvent};
+use crate::replication::{
+    ClientWorldEvent, EntityError, EntityEvent, Level, SpawnGuess, TableEvent,
+};
 use crate::transport::{Address, DisconnectReason};
 
 /// Something that happened on a server. `M` is the protocol's `FromClient`.
@@ -115,6 +117,13 @@ pub enum ClientEvent<M> {
     Entity(EntityEvent),
     /// A table's entry is new, or has new data.
     Table(TableEvent),
+    /// The server has answered a [`predict_spawn`](crate::Client::predict_spawn).
+    SpawnResolved {
+        /// What that returned.
+        guess: SpawnGuess,
+        /// The entity, which has arrived and whose `Spawned` follows. `None` if none is coming.
+        entity: Option<EntityId>,
+    },
     /// The session has ended, and the client is connecting to the server it was sent to.
     /// `Connected` or `Disconnected` follows.
     Redirected {
@@ -130,6 +139,9 @@ impl<M> From<ClientWorldEvent> for ClientEvent<M> {
         match events {
             ClientWorldEvent::Level(level) => Self::Level(level),
             ClientWorldEvent::Synced => Self::Synced,
+            ClientWorldEvent::SpawnResolved { guess, entity } => {
+                Self::SpawnResolved { guess, entity }
+            }
             ClientWorldEvent::Entity(event) => Self::Entity(event),
             ClientWorldEvent::Table(event) => Self::Table(event),
         }

@@ -7,20 +7,24 @@
 //! the receiver's `decode` refuses them.
 
 mod client;
+mod clock;
 mod config;
 mod error;
 mod event;
 mod server;
+mod smoothing;
 mod state;
 mod stats;
 mod tables;
 mod version;
 
 pub use client::{ClientEndpoint, ClientState};
+pub(crate) use clock::SteadyClock;
 pub use config::{Admission, ClientConfig, Encryption, ServerConfig};
 pub use error::{AcceptError, ConfigError, SendError};
 pub use event::{ClientEvent, JoinRequest, RequestId, ServerEvent};
 pub use server::{Broadcast, PeerId, ServerEndpoint};
+pub use smoothing::{Predicted, PredictionFrame, SmoothedPrediction};
 pub use state::{DisplayedState, EncodedState};
 pub use stats::EndpointStats;
 pub use tables::TableReader;

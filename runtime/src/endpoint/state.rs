@@ -28,18 +28,27 @@ impl EncodedState<'_> {
 pub struct DisplayedState<'a> {
     /// Its kind.
     pub kind: EntityKind,
+    /// The tick of the earlier state.
+    pub tick: Tick,
     /// The encoded fields of the earlier state.
     pub from: &'a [u8],
     /// Those of the later state, unless the earlier one is displayed as it is.
     pub to: Option<&'a [u8]>,
-    /// How far the display has come from one to the other, from 0 to 1.
+    /// How far the display has come from one to the other, from 0 to 1. Below zero, `to` is the
+    /// state before `from`, whose motion is being extrapolated.
     pub fraction: f32,
 }
 
 impl<'a> DisplayedState<'a> {
     pub(super) fn new(kind: EntityKind, blend: Blend<&'a [u8]>) -> Self {
         let (to, fraction) = blend.toward.unzip();
-        Self { kind, from: blend.from, to, fraction: fraction.unwrap_or(0.0) }
+        Self {
+            kind,
+            tick: Tick(blend.tick),
+            from: blend.from,
+            to,
+            fraction: fraction.unwrap_or(0.0),
+        }
     }
 
     /// Decodes and blends it by its endpoint's `schema`, to the values that a generated type gets.

@@ -43,7 +43,7 @@ impl<'a> TableReader<'a> {
 
     /// The handle that resolves to this index now.
     pub(super) fn entry(self, table: TableId, index: u32) -> EntryId {
-        EntryId { table, index, stamp: self.0.stamp(table) }
+        self.0.handle(table.key(index))
     }
 
     fn row(self, entry: EntryId) -> Option<&'a Row> {

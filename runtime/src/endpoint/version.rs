@@ -6,8 +6,10 @@ use sendtable_schema::{Schema, Served, Side, TranslateError, Versions};
 
 use super::SendError;
 use crate::ProtocolError;
-use crate::connection::{ChannelLayout, ChannelSpec, DisplayNames, DropReason, QueueError, Route};
-use crate::replication::{StateVersion, VersionIndex};
+use crate::connection::{
+    ChannelLayout, ChannelSpec, DisplayNames, DropReason, PacketFormat, QueueError, Route,
+};
+use crate::replication::{MessageStamp, StateVersion, VersionIndex};
 
 /// The channels, layouts and translations of one served version.
 pub(super) struct WireVersion {
@@ -19,11 +21,19 @@ impl WireVersion {
     /// One for each served version, in the order of [`Versions::served`]: the current one first.
     pub fn all(versions: &Versions, side: Side) -> Result<Vec<Self>, ProtocolError> {
         let version = |served: &Served| {
-            let layout = Arc::new(layout(&served.schema, side));
-            let messages = MessageVersion { served: served.clone(), layout, side };
-            Ok(Self { messages, state: Arc::new(StateVersion::new(served)?) })
+            let state = Arc::new(StateVersion::new(served)?);
+            let layouts = [0, MessageStamp::MAX_BYTES]
+                .map(|extra| Arc::new(layout(&served.schema, side, extra)));
+            let messages = MessageVersion { served: served.clone(), layouts, side };
+            Ok(Self { messages, state })
         };
         versions.served().iter().map(version).collect()
+    }
+
+    /// The channels of a connection in this version.
+    pub fn layout(&self, format: PacketFormat) -> Arc<ChannelLayout> {
+        let has_stamps = format.has_timeline() && self.state.is_stateful;
+        Arc::clone(&self.messages.layouts[usize::from(has_stamps)])
     }
 
     /// The place in `versions` of a fingerprint that the handshake settled on.
@@ -37,7 +47,8 @@ impl WireVersion {
 /// How one version's messages travel, and the way between them and the current version's.
 pub(super) struct MessageVersion {
     pub served: Served,
-    pub layout: Arc<ChannelLayout>,
+    /// Without room for a stamp after each message, and with it.
+    layouts: [Arc<ChannelLayout>; 2],
     side: Side,
 }
 
@@ -115,12 +126,12 @@ fn other(side: Side) -> Side {
     }
 }
 
-fn layout(schema: &Schema, side: Side) -> ChannelLayout {
+fn layout(schema: &Schema, side: Side, extra_bytes: usize) -> ChannelLayout {
     let channels: Vec<_> = (schema.channels.iter())
         .map(|channel| ChannelSpec {
             delivery: channel.delivery,
             priority: channel.priority,
-            max_size: channel.max_size as usize,
+            max_size: channel.max_size as usize + extra_bytes,
         })
         .collect();
     let routes = |sender| -> Vec<_> {

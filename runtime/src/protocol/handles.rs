@@ -131,24 +131,59 @@ impl<E> fmt::Debug for Id<E> {
 /// }
 /// # }
 /// ```
-pub struct Entry<T>((u32, u8), PhantomData<fn() -> T>);
+pub struct Entry<T>(EntryBits, PhantomData<fn() -> T>);
+
+/// Only `index` and `stamp` are on the wire, so only they are compared.
+#[derive(Clone, Copy)]
+struct EntryBits {
+    index: u32,
+    stamp: u8,
+    check: u16,
+}
+
+impl PartialEq for EntryBits {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl EntryBits {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.index, self.stamp).cmp(&(other.index, other.stamp))
+    }
+
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.index, self.stamp).hash(state);
+    }
+}
 
 impl<T> Entry<T> {
     /// The entry that never resolves. It is also the default.
     pub const NULL: Self = Self::new(0, 0);
 
     pub(crate) const fn new(index: u32, stamp: u8) -> Self {
-        Self((index, stamp), PhantomData)
+        Self(EntryBits { index, stamp, check: 0 }, PhantomData)
+    }
+
+    /// The same handle, tied to its text by a hash that is not zero.
+    #[cfg(feature = "session")]
+    pub(crate) const fn with_check(self, check: u16) -> Self {
+        Self(EntryBits { check, ..self.0 }, PhantomData)
+    }
+
+    #[cfg(feature = "session")]
+    pub(crate) const fn check(self) -> u16 {
+        self.0.check
     }
 
     /// The entry's position in its table, counted from zero in the order of interning.
     pub const fn index(self) -> u32 {
-        self.0.0
+        self.0.index
     }
 
     /// 1 + level mod 255 in a table that resets with the level, 1 in a kept one, and 0 for null.
     pub(crate) const fn stamp(self) -> u8 {
-        self.0.1
+        self.0.stamp
     }
 
     /// Whether this entry never named a string.

@@ -52,7 +52,7 @@ impl Mirror {
         let Self { reader, latest, words, fields, .. } = self;
         reader.read(&frame.bytes, frame.tick, &mut |change, _, before| match change {
             WorldChange::Message(message) => forward(message, before, latest, server),
-            WorldChange::State { id, kind, state, .. } => {
+            WorldChange::State { id, kind, state, blending, .. } => {
                 let (class, kind) = (before.version.class(kind), EntityKind(kind.0));
                 class.unflatten(state, words, fields);
                 // Whatever the upstream's state lacks, spectators go without; the rest still flows.
@@ -60,7 +60,9 @@ impl Mirror {
                     let last = before
                         .entity(EntitySlot::of(id))
                         .map(|entity| class.teleports.get(&entity.state));
-                    if last.is_some_and(|last| last != class.teleports.get(state)) {
+                    if blending.is_teleport
+                        || last.is_some_and(|last| last != class.teleports.get(state))
+                    {
                         let _ = server.teleport(id);
                     }
                     server
@@ -69,6 +71,7 @@ impl Mirror {
                 } else {
                     server.spawn_as(id, kind, fields)
                 };
+                let _ = server.set_glide(id, blending.glide_ticks.into());
             }
             WorldChange::Removed { slot, is_hidden } => {
                 let Some(id) = before.entity(slot).map(|entity| entity.id) else { return };
@@ -93,11 +96,24 @@ impl Mirror {
     /// Publishes the present tick, unless the level is still arriving: spectators would be told
     /// that they have all of it.
     pub fn end_tick(&mut self, server: &mut ServerEndpoint, now: Time) {
-        let world = &self.reader.world;
-        if world.stage == LevelStage::Synced || !world.version.is_stateful {
+        if self.is_whole() {
             server.end_tick(now);
             (self.has_changed, self.ended_at) = (false, Some(now));
         }
+    }
+
+    /// Keeps spectators joining, and passes on what came late, while the upstream ends no ticks.
+    pub fn stand_still(&mut self, server: &mut ServerEndpoint, now: Time) {
+        if server.has_unpublished_changes() || self.ended_at.is_none() {
+            self.end_tick(server, now);
+        } else if self.is_whole() {
+            server.repeat_tick();
+            self.ended_at = Some(now);
+        }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.reader.world.stage == LevelStage::Synced || !self.reader.world.version.is_stateful
     }
 
     /// Gives a new spectator the last message of each `latest` type.

@@ -1,6 +1,7 @@
 //! The spectator relay: a client whose session is replayed, after a delay, into a server.
 
 mod config;
+mod delay;
 mod event;
 mod mirror;
 mod queue;
@@ -11,21 +12,22 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use config::RelayConfig;
+use delay::DelayedClock;
 pub use event::{RelayEvent, UpstreamLoss};
 use mirror::Mirror;
 use queue::DelayQueue;
 use sendtable_schema::Versions;
 
-use crate::endpoint::{ClientEndpoint, ServerEndpoint};
+use crate::endpoint::{ClientEndpoint, ServerEndpoint, SteadyClock};
 use crate::replication::Observers;
 use crate::sync::lock;
 use crate::{
     AcceptError, Address, ClientEvent, ConfigError, Endpoint, PeerId, Protocol, PublicKey,
-    RequestId, ServerEvent, Tick, Time,
+    RequestId, ServerEvent, Tick, Time, Timeline,
 };
 
-/// When the upstream's clock stands still for this many ticks' time, the relay ends a tick anyway.
-/// Joining takes ticks, and so does passing on what came late.
+/// When the upstream's clock stands still for this many ticks' time, the relay goes on without it:
+/// it lets spectators join, and passes on what came late.
 const STALL_TICKS: f64 = 3.0;
 
 /// How long spectators have to get the last state, which a goodbye does not wait for.
@@ -69,8 +71,8 @@ pub struct Relay {
     mirror: Mirror,
     delay: Duration,
     max_delayed_bytes: usize,
-    /// The upstream's tick when it was last known, and that moment.
-    live: Option<(f64, Time)>,
+    clock: SteadyClock,
+    upstream_clock: DelayedClock,
     loss: Option<UpstreamLoss>,
     lost_at: Option<Time>,
     /// What spectators have been told, once they have had everything.
@@ -91,7 +93,9 @@ impl Relay {
     ) -> Result<Self, ConfigError> {
         let RelayConfig { upstream, downstream, delay, max_delayed_bytes } = config;
         ConfigError::unless(max_delayed_bytes > 0, "`max_delayed_bytes` must be above zero")?;
-        let mut client = ClientEndpoint::new(Arc::clone(&versions), upstream.auto_ready(true))?;
+        let upstream =
+            upstream.auto_ready(true).timeline(Timeline::Arrival).max_extrapolation(Duration::ZERO);
+        let mut client = ClientEndpoint::new(Arc::clone(&versions), upstream)?;
         let server = ServerEndpoint::new(versions, downstream)?;
         let queue =
             Arc::new(Mutex::new(DelayQueue::new(server.observed_version(), max_delayed_bytes)));
@@ -103,7 +107,8 @@ impl Relay {
             queue,
             delay,
             max_delayed_bytes,
-            live: None,
+            clock: SteadyClock::default(),
+            upstream_clock: DelayedClock::default(),
             loss: None,
             lost_at: None,
             close_reason: None,
@@ -136,13 +141,14 @@ impl Relay {
 
     /// Passes on whatever is due. Call it between receiving and sending, at the server's tick rate
     /// or, for the steadiest snapshots, a few times as often.
-    pub fn update(&mut self, now: Time) {
+    pub fn update(&mut self, time: Time) {
+        let now = self.clock.advance(time);
         self.poll_upstream();
-        self.client.notify_time(now);
+        self.client.notify_time(time);
         let queue = Arc::clone(&self.queue);
         let mut queue = lock(&queue);
         queue.stamp(now);
-        let is_passed_on = !queue.has_begun || self.pass_on(&mut queue, now);
+        let is_passed_on = !queue.has_begun || self.pass_on(&mut queue, time, now);
         let (has_overflowed, is_empty) = (queue.has_overflowed, queue.bytes() == 0);
         drop(queue);
         if has_overflowed || !is_passed_on {
@@ -232,7 +238,8 @@ impl Relay {
                 ClientEvent::Redirected { .. } => {
                     let queue =
                         DelayQueue::new(self.server.observed_version(), self.max_delayed_bytes);
-                    (self.queue, self.live) = (Arc::new(Mutex::new(queue)), None);
+                    self.queue = Arc::new(Mutex::new(queue));
+                    self.upstream_clock = DelayedClock::default();
                     self.mirror = Mirror::new(&self.server);
                     self.client.add_observers(Observers::of(&self.queue));
                 }
@@ -241,18 +248,19 @@ impl Relay {
         }
     }
 
-    /// Returns whether the mirror could take it.
-    fn pass_on(&mut self, queue: &mut DelayQueue, now: Time) -> bool {
+    /// Returns whether the mirror could take it. `time` is the caller's, and `now` the relay's own.
+    fn pass_on(&mut self, queue: &mut DelayQueue, time: Time, now: Time) -> bool {
         let ticks = |duration: Duration| duration.as_secs_f64() * f64::from(queue.tick_rate);
         // A tick may come in several packets, late and out of order. By the time that a client
         // would display it, it is whole.
         if self.loss.is_none() {
-            let displayed = self.client.begin_frame(now).display_time;
+            let displayed = self.client.begin_frame(time).display_time;
             let is_clock_running = self.client.has_clock() && self.client.tick_rate().is_some();
-            self.live = Some((if is_clock_running { displayed } else { queue.tick() as f64 }, now));
+            let tick = if is_clock_running { displayed } else { queue.tick() as f64 };
+            self.upstream_clock.record(now, tick, self.delay);
         }
-        let (live, at) = *self.live.get_or_insert((queue.tick() as f64, now));
-        let due = (live + ticks(now - at) - ticks(self.delay)) as u64;
+        let due = self.upstream_clock.read(now, self.delay, queue.tick_rate);
+        let due = due.map_or(0, |tick| tick as u64);
         let is_stalled = self.mirror.ended_at.is_none_or(|at| ticks(now - at) >= STALL_TICKS);
         let is_overdue =
             |arrived| now - arrived >= self.delay.saturating_add(Duration::from_secs(1));
@@ -269,14 +277,14 @@ impl Relay {
             }
             has_any = true;
         }
-        if has_any
-            && (due >= self.server.tick().0 || (is_stalled && self.mirror.ended_at != Some(now)))
-        {
+        if has_any && due >= self.server.tick().0 {
             self.mirror.end_tick(&mut self.server, now);
             if due >= self.server.tick().0 {
                 self.server.skip_to_tick(Tick(due));
                 self.mirror.end_tick(&mut self.server, now);
             }
+        } else if has_any && is_stalled && self.mirror.ended_at != Some(now) {
+            self.mirror.stand_still(&mut self.server, now);
         }
         true
     }

@@ -2,14 +2,10 @@
 
 use sendtable_schema::{Field, dynamic};
 
-use super::state::{Cell, Selection, StateHistory, StateLayout};
-use super::view_time::TICK_PARTS;
+use super::state::{Cell, Selection, StateLayout};
 
 /// After this many ticks without a change, an entity is at rest rather than moving slowly.
 pub(crate) const REST_TICKS: u64 = 8;
-
-/// The most ticks over which two states are blended.
-const MAX_BLEND_TICKS: u64 = 16;
 
 /// Who a state is meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,39 +87,6 @@ impl EntityClass {
             _ => self.layout.unflatten(state, out),
         }
     }
-
-    /// What a client displays at `time`, if it holds the states of `history` that `held` accepts.
-    ///
-    /// The client and the server's rewind both come here, which is why they agree.
-    pub fn display<'a>(
-        &self,
-        history: &'a StateHistory,
-        time: u64,
-        held: impl Fn(usize) -> bool,
-    ) -> Option<Blend<&'a [u64]>> {
-        let past = history.count_until(time / TICK_PARTS);
-        let before =
-            (0..past).rev().find(|&index| held(index)).and_then(|index| history.get(index));
-        let after = (past..history.len()).find(|&index| held(index));
-        let after = after.and_then(|index| history.get(index));
-        let ((from_tick, from), (to_tick, to)) = match (before, after) {
-            (Some(before), Some(after)) => (before, after),
-            (only, other) => return only.or(other).map(|(_, from)| Blend { from, toward: None }),
-        };
-        let span =
-            if self.rested.get(to) == 1 { 1 } else { (to_tick - from_tick).min(MAX_BLEND_TICKS) };
-        let elapsed = time.saturating_sub((to_tick - span) * TICK_PARTS);
-        let smooth = elapsed > 0 && self.teleports.get(from) == self.teleports.get(to);
-        let toward = smooth.then(|| (to, elapsed as f32 / (span * TICK_PARTS) as f32));
-        Some(Blend { from, toward })
-    }
-}
-
-/// A state, perhaps some fraction of the way to the next.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Blend<T> {
-    pub from: T,
-    pub toward: Option<(T, f32)>,
 }
 
 /// The encoded fields, each at its default or else its value nearest zero.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::Timeline;
 use super::format::{INPUT_WINDOW, MAX_HISTORY_TICKS};
 
 pub(crate) const DEFAULT_TICK_RATE: u32 = 60;
@@ -13,11 +14,18 @@ pub(crate) struct ServerSettings {
     pub history_ticks: u32,
     pub input_burst: u32,
     pub input_buffer: u32,
+    pub max_rewind: Option<Duration>,
 }
 
 impl Default for ServerSettings {
     fn default() -> Self {
-        Self { tick_rate: DEFAULT_TICK_RATE, history_ticks: 64, input_burst: 16, input_buffer: 3 }
+        Self {
+            tick_rate: DEFAULT_TICK_RATE,
+            history_ticks: 64,
+            input_burst: 16,
+            input_buffer: 3,
+            max_rewind: None,
+        }
     }
 }
 
@@ -43,6 +51,9 @@ pub(crate) struct ClientSettings {
     pub least_delay: Duration,
     pub most_delay: Duration,
     pub max_state_bytes: usize,
+    pub timeline: Timeline,
+    pub max_extrapolation: Duration,
+    pub correction_easing: Duration,
 }
 
 impl Default for ClientSettings {
@@ -52,6 +63,9 @@ impl Default for ClientSettings {
             least_delay: Duration::ZERO,
             most_delay: Duration::from_millis(400),
             max_state_bytes: 256 << 20,
+            timeline: Timeline::Arrival,
+            max_extrapolation: Duration::ZERO,
+            correction_easing: Duration::ZERO,
         }
     }
 }

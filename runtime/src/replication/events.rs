@@ -53,7 +53,7 @@ impl EntityEvent {
         self.id
     }
 
-    /// The tick of the state that the event is about, or at which the server sent a removal.
+    /// The tick of the state that the event is about, or of a removal.
     pub fn tick(&self) -> Tick {
         self.tick
     }
@@ -197,20 +197,17 @@ impl<E> fmt::Debug for ChangedFields<E> {
 
 /// An entry of some table is new, or has new data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TableEvent {
-    pub(crate) table: TableId,
-    pub(crate) index: u32,
-    pub(crate) stamp: u8,
-}
+pub struct TableEvent(pub(crate) EntryId);
 
 impl TableEvent {
     #[doc(hidden)]
     pub fn entry(&self) -> EntryId {
-        EntryId { table: self.table, index: self.index, stamp: self.stamp }
+        self.0
     }
 
     /// The entry, if it is one of table `T`.
     pub fn of<T: Table>(&self) -> Option<Entry<T>> {
-        (self.table.index() == T::INDEX as usize).then_some(Entry::new(self.index, self.stamp))
+        let EntryId { table, index, stamp, check } = self.0;
+        (table == TableId(T::INDEX)).then_some(Entry::new(index, stamp).with_check(check))
     }
 }

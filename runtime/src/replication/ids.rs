@@ -126,4 +126,7 @@ pub struct EntryId {
     pub index: u32,
     /// Ties it to one level, unless its table is kept. Zero names nothing.
     pub stamp: u8,
+    /// Ties it to its text, so that it names nothing else on another server. It is not on the wire,
+    /// and zero is not checked.
+    pub check: u16,
 }

@@ -7,6 +7,7 @@ mod bitset;
 mod class;
 mod client;
 mod config;
+mod display;
 mod error;
 mod events;
 mod format;
@@ -24,23 +25,26 @@ mod types;
 mod version;
 mod view_time;
 
-pub(crate) use class::{Blend, REST_TICKS, Viewer};
+pub(crate) use class::{REST_TICKS, Viewer};
 pub(crate) use client::{ClientWorld, ClientWorldEvent, LevelStage};
 pub(crate) use config::{ClientSettings, DEFAULT_TICK_RATE, ServerSettings};
+pub(crate) use display::{Blend, MAX_GLIDE_TICKS};
 pub use error::{EntityError, InputError, LevelError, TableError};
 pub use events::{ChangedFields, EntityChange, EntityEvent, FieldSet, RawChange, TableEvent};
 pub(crate) use format::{
-    Baseline, BitBuffer, BitReader, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, Motion,
-    TABLE_SNAPSHOT_BYTES, read_below, read_bytes, read_number, v1,
+    Baseline, BitBuffer, BitReader, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, MessageStamp,
+    Motion, TABLE_SNAPSHOT_BYTES, read_below, read_bytes, read_number, v1,
 };
 pub use ids::{EntityKind, EntryId, TableId};
 pub(crate) use ids::{EntitySlot, EntryKey, PeerSlot, VersionIndex, WireKind, WireTable};
 pub(crate) use malformed::Malformed;
 pub(crate) use no_replication::NoReplication;
-pub(crate) use observer::{Observer, Observers, WorldChange};
+pub(crate) use observer::{Blending, Observer, Observers, WorldChange};
 pub(crate) use server::{ServerWorld, ServerWorldEvent};
 pub(crate) use sparse::Sparse;
 pub(crate) use state::blend_fields;
 pub(crate) use tables::{Row, Tables};
-pub use types::{ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction};
+pub use types::{
+    ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction, SpawnGuess, Timeline,
+};
 pub(crate) use version::{ReadBuffers, StateVersion};

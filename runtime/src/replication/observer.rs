@@ -30,6 +30,7 @@ pub(crate) enum WorldChange<'a> {
         kind: WireKind,
         tick: u64,
         state: &'a [u64],
+        blending: Blending,
     },
     /// A slot is empty now. A hidden entity lives on out of sight.
     Removed {
@@ -38,6 +39,14 @@ pub(crate) enum WorldChange<'a> {
     },
     /// An encoded message from the server.
     Message(&'a [u8]),
+}
+
+/// How the display gets to a state, beyond what the state's own flag cells say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Blending {
+    pub glide_ticks: u8,
+    /// Whether there were teleports since the state before, even if the two count them alike.
+    pub is_teleport: bool,
 }
 
 impl Tables {

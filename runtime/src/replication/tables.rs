@@ -15,6 +15,8 @@ pub(crate) struct Row {
     pub data: Vec<u8>,
     /// When it was interned or its data last changed.
     pub tick: u64,
+    /// A hash of `text` that is not zero.
+    check: u16,
 }
 
 impl Row {
@@ -85,7 +87,7 @@ impl Tables {
     }
 
     /// The stamp of the handles that resolve in `table` now.
-    pub fn stamp(&self, table: TableId) -> u8 {
+    fn stamp(&self, table: TableId) -> u8 {
         if self.is_kept(table) { 1 } else { 1 + (self.level.number % 255) as u8 }
     }
 
@@ -95,14 +97,22 @@ impl Tables {
 
     /// The row that a handle names.
     pub fn resolve(&self, entry: EntryId) -> Option<&Row> {
-        self.get(entry.table.key(entry.index)).filter(|_| entry.stamp == self.stamp(entry.table))
+        let row = self.get(entry.table.key(entry.index))?;
+        (entry.stamp == self.stamp(entry.table) && [0, row.check].contains(&entry.check))
+            .then_some(row)
+    }
+
+    /// The handle that resolves to an entry now.
+    pub fn handle(&self, key @ EntryKey { table, index }: EntryKey) -> EntryId {
+        let check = self.get(key).map_or(0, |row| row.check);
+        EntryId { table, index, stamp: self.stamp(table), check }
     }
 
     /// The entry that a handle in encoded fields names.
     pub fn resolve_by_name(&self, table: &str, index: u32, stamp: u8) -> Option<EntryKey> {
         let position = self.schema.tables.binary_search_by(|each| each.name.as_str().cmp(table));
         let table = TableId::at(position.ok()?);
-        self.resolve(EntryId { table, index, stamp }).map(|_| table.key(index))
+        self.resolve(EntryId { table, index, stamp, check: 0 }).map(|_| table.key(index))
     }
 
     pub fn find(&self, table: TableId, text: &str) -> Option<u32> {
@@ -135,7 +145,8 @@ impl Tables {
             // Translation can shorten two texts to one, which then finds the first of them.
             let first = rows.by_text.entry(Arc::clone(&text)).or_insert(index);
             *first = index.min(*first);
-            Row { text, data: Vec::new(), tick }
+            let check = (crc32c::crc32c(text.as_bytes()) as u16).max(1);
+            Row { text, data: Vec::new(), tick, check }
         });
         data.clone_into(&mut row.data);
         row.tick = tick;

@@ -36,8 +36,34 @@ pub struct Frame {
     /// The time in ticks that [`Client::interpolated`](crate::Client::interpolated) now shows. It
     /// never decreases during a connection.
     pub display_time: f64,
-    /// Whether the display has run past the newest snapshot, so that entities stand still.
+    /// Whether the display has run past the newest snapshot, so that entities stand still or are
+    /// extrapolated.
     pub is_starved: bool,
+    /// How far the time has come from the last input that was due to the next, from 0 to 1.
+    pub tick_fraction: f32,
+}
+
+/// When a client's entities appear and disappear, and when it hears of their changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Timeline {
+    /// As soon as a packet says so, which is a little before the display gets there.
+    #[default]
+    Arrival,
+    /// When the display reaches the tick in which it happened.
+    Display,
+}
+
+/// Names an entity that a client expects one of its inputs to spawn.
+///
+/// [`Client::predict_spawn`](crate::Client::predict_spawn) gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct SpawnGuess {
+    /// The number of the input.
+    pub input: u64,
+    /// How many guesses for the same input came before it.
+    pub index: u32,
 }
 
 /// An entity's newest state from the server, with the inputs that it does not reflect yet.

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use sendtable_schema::limits::TOTAL_LAYOUT_PARTS;
 use sendtable_schema::{Audience, Field, Kind, Schema, Served, Translation};
 
-use super::class::{Blend, EntityClass, Viewer};
+use super::class::{EntityClass, Viewer};
+use super::display::Blend;
 use super::format::EntryUpdate;
 use super::state::StateLayout;
 use super::{EntityKind, TableId, WireKind, WireTable};
@@ -166,7 +167,11 @@ impl StateVersion {
         if let Some((state, _)) = blend.toward {
             self.upgrade_entity(wire_kind, state, scratch, to)?;
         }
-        Some(Blend { from, toward: blend.toward.map(|(_, fraction)| (&to[..], fraction)) })
+        Some(Blend {
+            from,
+            tick: blend.tick,
+            toward: blend.toward.map(|(_, fraction)| (&to[..], fraction)),
+        })
     }
 
     /// Replaces `out` with this version's state for the current encoded input.

@@ -14,11 +14,16 @@ pub(super) fn table<T: Table>() -> TableId {
 }
 
 pub(super) fn entry_id<T: Table>(entry: Entry<T>) -> EntryId {
-    EntryId { table: table::<T>(), index: entry.index(), stamp: entry.stamp() }
+    EntryId {
+        table: table::<T>(),
+        index: entry.index(),
+        stamp: entry.stamp(),
+        check: entry.check(),
+    }
 }
 
 pub(super) fn typed_entry<T>(entry: EntryId) -> Entry<T> {
-    Entry::new(entry.index, entry.stamp)
+    Entry::new(entry.index, entry.stamp).with_check(entry.check)
 }
 
 pub(super) fn with_typed_ids<E>(entities: impl Iterator<Item = (EntityId, E)>) -> Vec<(Id<E>, E)> {

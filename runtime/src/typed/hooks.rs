@@ -123,6 +123,16 @@ macro_rules! __client_hooks {
             let _ = (client, event);
         }
 
+        /// The server has answered a `predict_spawn`, with the entity or with none.
+        fn spawn_resolved(
+            &mut self,
+            client: &mut $crate::Client<$protocol>,
+            guess: $crate::SpawnGuess,
+            entity: ::core::option::Option<$crate::EntityId>,
+        ) {
+            let _ = (client, guess, entity);
+        }
+
         /// A table's entry is new, or has new data.
         fn table_event(
             &mut self,
@@ -164,6 +174,9 @@ macro_rules! __client_hooks {
                 $crate::ClientEvent::Disconnected(reason) => self.disconnected(client, reason),
                 $crate::ClientEvent::Level(level) => self.level_started(client, level),
                 $crate::ClientEvent::Entity(event) => self.entity_event(client, event),
+                $crate::ClientEvent::SpawnResolved { guess, entity } => {
+                    self.spawn_resolved(client, guess, entity);
+                }
                 $crate::ClientEvent::Table(event) => self.table_event(client, event),
                 $crate::ClientEvent::Transfer(event) => self.transfer_event(client, event),
                 event => self.other_event(client, event),

@@ -43,7 +43,8 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
         Self::with_config(source, ClientConfig::default())
     }
 
-    /// [Opens](Self::open) a demo under the config's `max_state_bytes` and `interpolation_delay`.
+    /// [Opens](Self::open) a demo under the config's `max_state_bytes`, `interpolation_delay` and
+    /// `timeline`.
     pub fn with_config(source: R, config: ClientConfig) -> Result<Self, DemoError> {
         let versions = P::versions().map_err(ConfigError::from)?;
         let (player, endpoint) = DemoPlayer::open(source, versions, config)?;

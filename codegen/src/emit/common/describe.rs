@@ -2,7 +2,7 @@
 
 use sendtable_schema::quantise::middle;
 use sendtable_schema::{
-    Field, Float, GENERATION_BITS, Kind, Message, Schema, Sender, Type, fewest_bits,
+    Field, Float, GENERATION_BITS, Kind, Message, Schema, Sender, Timing, Type, fewest_bits,
 };
 
 /// Who sends a message, and how.
@@ -13,7 +13,13 @@ pub(crate) fn route(schema: &Schema, message: &Message) -> String {
         Sender::Both => "either side",
     };
     let channel = &schema.channels[message.channel];
-    format!("Sent by {sender} on the {} channel `{}`.", channel.delivery.name(), channel.name)
+    let timing = match message.timing {
+        None => "",
+        Some(Timing::State) => " A client gets it with the state of the entities that it names.",
+        Some(Timing::Display) => " A client gets it when its display reaches the tick of the send.",
+    };
+    let (delivery, name) = (channel.delivery.name(), &channel.name);
+    format!("Sent by {sender} on the {delivery} channel `{name}`.{timing}")
 }
 
 /// The limits that encoding enforces on a field, and who receives it.

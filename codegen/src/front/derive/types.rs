@@ -54,7 +54,7 @@ impl Lowering {
         self.taken_names.insert(name.clone());
         self.emitter.paths.insert(name.clone(), input.ident.to_token_stream());
         self.refuse(&mut settings, &["fields", "variants", "derive"], "write it in Rust");
-        let routing = ["from", "channel", "id", "max_size"];
+        let routing = ["from", "channel", "id", "max_size", "timing"];
         self.refuse(&mut settings, &routing, "give it to the `message` in `protocol!`");
         let transparent = settings.take("transparent");
 

@@ -167,6 +167,7 @@ impl MapBuilder {
             .text("channel", &schema.channels[message.channel].name)
             .int("id", message.id)
             .maybe("max_size", message.max_size.map(|size| Data::Int(size.into())))
+            .maybe("timing", message.timing.map(|timing| Data::Text(timing.name().into())))
             .record(&message.record)
     }
 

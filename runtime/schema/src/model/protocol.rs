@@ -135,6 +135,27 @@ pub struct Message {
     pub id: u32,
     /// Its own limit in bytes, id included, enforced on encode and decode.
     pub max_size: Option<u32>,
+    /// What a client waits for before it hands the message over. It is outside the fingerprint.
+    pub timing: Option<Timing>,
+}
+
+/// How a server's message is ordered against the entities that it names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    /// After their states as of the send, and before their despawns.
+    State,
+    /// As `State`, and once the display has reached the tick of the send.
+    Display,
+}
+
+impl Timing {
+    /// The word in a schema.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::State => "state",
+            Self::Display => "display",
+        }
+    }
 }
 
 /// Finds a message by sender and id in constant time.
@@ -199,6 +220,11 @@ pub enum Delivery {
 }
 
 impl Delivery {
+    /// Whether no message is lost, and none replaced by a later one.
+    pub fn delivers_every_message(self) -> bool {
+        matches!(self, Self::Ordered | Self::Unordered)
+    }
+
     /// Whether a lost message is sent again.
     pub fn is_reliable(self) -> bool {
         !matches!(self, Self::Unreliable | Self::Sequenced)

@@ -9,8 +9,8 @@ use super::declarations::{Declaration, subject};
 use super::names::{Namespace, OldNames};
 use super::properties::Properties;
 use crate::{
-    Channel, Delivery, Diagnostic, Message, Sender, Side, Size, fewest_bits, limits, quoted,
-    rust_names,
+    Channel, Delivery, Diagnostic, Message, Sender, Side, Size, Timing, fewest_bits, limits,
+    quoted, rust_names,
 };
 
 const SIDES: [Side; 2] = [Side::Client, Side::Server];
@@ -166,9 +166,18 @@ impl<'a> Validator<'a> {
         let (record, _) = self.record(declaration)?;
         let name = properties.text("channel").filter(|_| !properties.is_broken("max_size"))?;
         let channel = channels.binary_search_by(|it| it.name.as_str().cmp(name)).ok()?;
-        let message =
-            Message { record, from, channel, id: id?, max_size: properties.int("max_size") };
+        let timings = [Timing::State, Timing::Display];
+        let timing = timings.into_iter().find(|it| properties.text("timing") == Some(it.name()));
+        let max_size = properties.int("max_size");
+        let message = Message { record, from, channel, id: id?, max_size, timing };
         self.reporter.subject = subject(declaration.name);
+        if timing.is_some() && from == Sender::Client {
+            self.reporter.error(
+                properties.value_span("timing"),
+                format!("{} comes from a client, so it has no timing", quoted(declaration.name)),
+                "remove `timing`; an input tells the server what the client was displaying",
+            );
+        }
         self.check_size(&message, properties, &channels[channel], id_bits);
         Some(message)
     }

@@ -66,6 +66,7 @@ pub struct Translator {
 pub(super) struct MessagePlan {
     /// They write the target's id and fields.
     pub(super) ops: Ops,
+    pub(super) target_id: u32,
     pub(super) source_limit: usize,
     pub(super) target_limit: usize,
 }
@@ -111,6 +112,11 @@ impl Translator {
             return Err(TranslateError::TooLarge { limit_bytes: plan.target_limit });
         }
         Ok(())
+    }
+
+    /// The target's id for the message at a position of the source's schema.
+    pub fn message_id(&self, position: usize) -> Option<u32> {
+        plan(&self.messages, position).ok().map(|plan| plan.target_id)
     }
 
     /// The target's number for a kind of entity.

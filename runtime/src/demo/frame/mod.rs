@@ -24,10 +24,11 @@ enum Operation {
     Level,
     Loaded,
     Synced,
+    Blending,
 }
 
 impl Operation {
-    const ALL: [Self; 11] = [
+    const ALL: [Self; 12] = [
         Self::Delta,
         Self::End,
         Self::Message,
@@ -39,6 +40,7 @@ impl Operation {
         Self::Level,
         Self::Loaded,
         Self::Synced,
+        Self::Blending,
     ];
 }
 

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use sendtable_schema::GENERATION_BITS;
 
 use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
-use crate::demo::world::RecordedWorld;
+use crate::demo::world::{RecordedEntity, RecordedWorld};
 use crate::replication::v1::{StateReader, read_table_snapshot};
 use crate::replication::{
-    BitReader, EntitySlot, EntryUpdate, LevelStage, MAX_LEVEL_NAME_BYTES, Malformed, StateVersion,
-    WireKind, WireTable, WorldChange, read_below, read_bytes, read_number,
+    BitReader, Blending, EntitySlot, EntryUpdate, LevelStage, MAX_GLIDE_TICKS,
+    MAX_LEVEL_NAME_BYTES, Malformed, StateVersion, WireKind, WireTable, WorldChange, read_below,
+    read_bytes, read_number,
 };
 
 /// What one change took in its frame. The first entry of a compressed run pays for all of it.
@@ -43,8 +44,14 @@ impl ChangeReader {
         tick: u64,
         visit: &mut Visit<'_>,
     ) -> Result<usize, Malformed> {
-        let mut frame =
-            FrameCursor { reader: BitReader::new(bytes), tick, next_slot: 0, charged: 0, visit };
+        let mut frame = FrameCursor {
+            reader: BitReader::new(bytes),
+            tick,
+            next_slot: 0,
+            charged: 0,
+            blending: None,
+            visit,
+        };
         loop {
             let code = read_below(&mut frame.reader, 0, Operation::ALL.len())?;
             let stage = self.world.stage;
@@ -79,6 +86,12 @@ impl ChangeReader {
                     self.world.entity(slot).ok_or(Malformed("an empty slot is emptied"))?;
                     let is_hidden = matches!(operation, Operation::Hide);
                     frame.apply(WorldChange::Removed { slot, is_hidden }, &[], &mut self.world)?;
+                }
+                Operation::Blending => {
+                    let limit = usize::from(MAX_GLIDE_TICKS) + 1;
+                    let glide_ticks = read_below(&mut frame.reader, LENGTH_ORDER, limit)? as u8;
+                    frame.blending =
+                        Some(Blending { glide_ticks, is_teleport: frame.reader.read_bit()? });
                 }
                 Operation::Entry => self.entry(&mut frame)?,
                 Operation::TableSnapshot => {
@@ -120,7 +133,9 @@ impl ChangeReader {
         let mut reader =
             StateReader { reader: &mut frame.reader, field_bits: &mut self.field_bits };
         reader.read(&classes[kind.index()].layout, baseline, &mut self.words)?;
-        let change = WorldChange::State { id, kind, tick, state: &self.words };
+        let blending =
+            frame.blending.take().unwrap_or_else(|| RecordedEntity::usual_blending(entity));
+        let change = WorldChange::State { id, kind, tick, state: &self.words, blending };
         frame.apply(change, &self.field_bits, &mut self.world)
     }
 
@@ -145,6 +160,8 @@ struct FrameCursor<'a, 'b> {
     next_slot: u32,
     /// How many bits the changes so far have taken.
     charged: usize,
+    /// For the next state.
+    blending: Option<Blending>,
     visit: &'a mut Visit<'b>,
 }
 

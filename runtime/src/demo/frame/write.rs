@@ -7,11 +7,11 @@ use sendtable_schema::bits::mask;
 
 use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
 use crate::EntityId;
-use crate::demo::world::RecordedWorld;
+use crate::demo::world::{RecordedEntity, RecordedWorld};
 use crate::replication::v1::{write_state, write_table_snapshot};
 use crate::replication::{
-    BitBuffer, EntitySlot, EntryUpdate, LevelStage, REST_TICKS, StateVersion, TABLE_SNAPSHOT_BYTES,
-    Viewer, WireKind, WireTable, WorldChange,
+    BitBuffer, Blending, EntitySlot, EntryUpdate, LevelStage, REST_TICKS, StateVersion,
+    TABLE_SNAPSHOT_BYTES, Viewer, WireKind, WireTable, WorldChange,
 };
 
 /// From this many entries in a row, they are compressed together.
@@ -78,8 +78,8 @@ impl ChangeWriter {
                 let entry = EntryUpdate { index, tick, text: Some(text.into()), data: data.into() };
                 self.push_entry(table, entry, is_new);
             }
-            WorldChange::State { id, kind, tick, state } => {
-                return self.push_state(id, kind, tick.min(self.tick), state);
+            WorldChange::State { id, kind, tick, state, blending } => {
+                return self.push_state(id, kind, tick.min(self.tick), state, blending);
             }
             WorldChange::Removed { slot, .. } if self.world.entity(slot).is_none() => return,
             WorldChange::Removed { slot, is_hidden } => {
@@ -98,7 +98,14 @@ impl ChangeWriter {
         self.next_slot = 0;
     }
 
-    fn push_state(&mut self, id: EntityId, kind: WireKind, tick: u64, state: &[u64]) {
+    fn push_state(
+        &mut self,
+        id: EntityId,
+        kind: WireKind,
+        tick: u64,
+        state: &[u64],
+        blending: Blending,
+    ) {
         let slot = EntitySlot::of(id);
         if self.world.entity(slot).is_some_and(|entity| (entity.id, entity.kind) != (id, kind)) {
             self.push(WorldChange::Removed { slot, is_hidden: false });
@@ -109,15 +116,22 @@ impl ChangeWriter {
         if entity.is_some_and(|entity| entity.tick >= tick) {
             return;
         }
+        let is_usual = blending == RecordedEntity::usual_blending(entity);
         // The server keeps no earlier state for a recording, so the comparison is made here.
         if let Some(entity) = entity.filter(|_| class.viewer(state) == Viewer::Recorder) {
             class.rested.set(&mut self.state, class.rested.get(&entity.state));
-            if self.state == entity.state {
+            if self.state == entity.state && is_usual {
                 return;
             }
             class.rested.set(&mut self.state, (tick - entity.tick > REST_TICKS).into());
         }
-        self.start(if entity.is_some() { Operation::Delta } else { Operation::Spawn });
+        let operation = if entity.is_some() { Operation::Delta } else { Operation::Spawn };
+        if !is_usual {
+            self.start(Operation::Blending);
+            self.bits.write_number(blending.glide_ticks.into(), LENGTH_ORDER);
+            self.bits.write_bit(blending.is_teleport);
+        }
+        self.start(operation);
         self.write_slot(slot);
         self.bits.write_number(self.tick - tick, 0);
         let layout = &self.world.version.class(kind).layout;
@@ -133,7 +147,7 @@ impl ChangeWriter {
             self.bits.write(id.generation().into(), GENERATION_BITS);
             write_state(layout, &self.state, None, &mut self.bits);
         }
-        self.world.apply(WorldChange::State { id, kind, tick, state: &self.state });
+        self.world.apply(WorldChange::State { id, kind, tick, state: &self.state, blending });
     }
 
     fn push_entry(&mut self, table: WireTable, mut entry: EntryUpdate, is_new: bool) {

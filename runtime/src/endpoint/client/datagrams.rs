@@ -11,6 +11,7 @@ use crate::transport::{
 
 impl Endpoint for ClientEndpoint {
     fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]) {
+        let now = self.clock.advance(now);
         self.now = self.now.max(now);
         let outcome = self.route(now, from, datagram);
         self.stats.count_received(datagram.len(), outcome);
@@ -18,6 +19,7 @@ impl Endpoint for ClientEndpoint {
 
     fn poll_transmit(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
         check_buffer(buffer);
+        let now = self.clock.advance(now);
         self.now = self.now.max(now);
         self.world.notify_time(now);
         let transmit = self.poll_former(now, buffer).or_else(|| self.poll_present(now, buffer))?;
@@ -37,7 +39,7 @@ impl Endpoint for ClientEndpoint {
         };
         let former =
             self.former.as_ref().and_then(|server| server.next_deadline(self.now, &NoReplication));
-        present.into_iter().chain(former).min()
+        present.into_iter().chain(former).min().map(|deadline| self.clock.to_callers(deadline))
     }
 
     fn handle_stream(&mut self, address: Address, state: StreamState) {

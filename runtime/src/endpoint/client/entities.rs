@@ -64,8 +64,9 @@ impl ClientEndpoint {
             decode(DisplayedState::new(kind, blend))
         });
         displayed.or_else(|| {
-            self.get(id, |EncodedState { kind, fields, .. }| {
-                decode(DisplayedState { kind, from: fields, to: None, fraction: 0.0 })
+            self.world.is_displayed(id).then_some(())?;
+            self.get(id, |EncodedState { kind, tick, fields }| {
+                decode(DisplayedState { kind, tick, from: fields, to: None, fraction: 0.0 })
             })
         })
     }

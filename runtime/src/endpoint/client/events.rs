@@ -3,16 +3,18 @@
 use std::time::Duration;
 
 use super::{ClientEndpoint, Phase};
-use crate::connection::ConnectionEvent;
+use crate::connection::{ConnectionEvent, DropReason};
 use crate::endpoint::ClientEvent;
 use crate::endpoint::event::reason_for;
+use crate::replication::ClientWorldEvent;
 use crate::transport::{Address, CloseReason, DisconnectReason, Redirect};
 
 /// A session that lasted this long was not a link in a loop of redirects.
 const SETTLED: Duration = Duration::from_secs(10);
 
-/// An event about the session itself.
+/// An event about the session itself, or one that is left of an earlier session.
 pub(super) enum Notice {
+    World(ClientWorldEvent),
     Connected,
     Redirected { to: Address },
     Disconnected(DisconnectReason),
@@ -21,6 +23,7 @@ pub(super) enum Notice {
 impl<M> From<Notice> for ClientEvent<M> {
     fn from(notice: Notice) -> Self {
         match notice {
+            Notice::World(event) => event.into(),
             Notice::Connected => Self::Connected,
             Notice::Redirected { to } => Self::Redirected { to },
             Notice::Disconnected(reason) => Self::Disconnected(reason),
@@ -42,11 +45,30 @@ impl ClientEndpoint {
             if let Some(event) = self.world.poll_event() {
                 return Some(event.into());
             }
+            let is_timed = self.world.has_timed_messages();
+            if is_timed && let Some(message) = self.take_due_message() {
+                match decode(&message) {
+                    Some(message) => return Some(ClientEvent::Message(message)),
+                    None => self
+                        .connection_mut()
+                        .into_iter()
+                        .for_each(|it| it.count_drop(DropReason::Undecodable)),
+                }
+                continue;
+            }
             let server = match &mut self.phase {
                 Phase::Open(server) => server,
-                Phase::Playback(playback) => {
-                    return playback.poll(decode).map(ClientEvent::Message);
-                }
+                Phase::Playback(playback) => match playback.pop() {
+                    Some((message, stamp)) if is_timed && self.world.hold(&message, stamp) => {
+                        continue;
+                    }
+                    Some((message, _)) => match decode(&message) {
+                        Some(message) => return Some(ClientEvent::Message(message)),
+                        None => continue,
+                    },
+                    None if is_timed && self.world.report_departed() => continue,
+                    None => return None,
+                },
                 Phase::Idle | Phase::Dialing(_) => return None,
             };
             let is_stream_closed = server.session.is_stream_closed();
@@ -55,6 +77,26 @@ impl ClientEndpoint {
                 Some(ConnectionEvent::Message(_) | ConnectionEvent::Transfer(_))
                     if server.is_leaving =>
                 {
+                    continue;
+                }
+                Some(ConnectionEvent::Message(bytes)) if is_timed => {
+                    let version = &self.versions[server.version.index()].messages;
+                    let unstamped = self.world.unstamp(bytes).ok_or(DropReason::Undecodable);
+                    let taken = unstamped.and_then(|(bytes, stamp)| {
+                        version.incoming(bytes, &mut self.scratch, &mut |current| {
+                            self.world.notify_message(self.now, current);
+                            if self.world.hold(current, stamp) {
+                                Some(None)
+                            } else {
+                                decode(current).map(Some)
+                            }
+                        })
+                    });
+                    match taken {
+                        Ok(Some(message)) => return Some(ClientEvent::Message(message)),
+                        Ok(None) => {}
+                        Err(why) => server.session.connection.count_drop(why),
+                    }
                     continue;
                 }
                 Some(ConnectionEvent::Message(bytes)) => {
@@ -75,6 +117,7 @@ impl ClientEndpoint {
                     reason_for(ending, CloseReason::from_server)
                 }
                 None if is_stream_closed => DisconnectReason::Local,
+                None if is_timed && self.world.report_departed() => continue,
                 None => return None,
             };
             let reason = match reason {
@@ -92,6 +135,19 @@ impl ClientEndpoint {
                 }
                 reason => self.end(reason),
             }
+        }
+    }
+
+    /// The next message that was held for the display. The end of a session does not wait for that.
+    fn take_due_message(&mut self) -> Option<Vec<u8>> {
+        match &self.phase {
+            Phase::Open(server) if server.is_leaving => None,
+            Phase::Open(server) => {
+                let is_open =
+                    server.session.connection.is_open() && !server.session.is_stream_closed();
+                self.world.take_due_message(!is_open)
+            }
+            _ => self.world.take_due_message(false),
         }
     }
 

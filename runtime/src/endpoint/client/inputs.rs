@@ -2,8 +2,8 @@
 
 use super::{ClientEndpoint, Phase};
 use crate::EntityId;
-use crate::endpoint::EncodedState;
-use crate::replication::{InputError, Prediction, ReadBuffers};
+use crate::endpoint::{EncodedState, PredictionFrame};
+use crate::replication::{InputError, Prediction, ReadBuffers, SpawnGuess};
 
 impl ClientEndpoint {
     /// Queues one tick's encoded input, and returns its number.
@@ -27,5 +27,16 @@ impl ClientEndpoint {
             self.world.unconfirmed_inputs(id, buffers, |fields| inputs.extend(decode_input(fields)))
         })?;
         Some(Prediction { state, confirmed, inputs })
+    }
+
+    /// What [`SmoothedPrediction`](crate::endpoint::SmoothedPrediction) needs beside the prediction.
+    pub fn prediction_frame(&self, id: EntityId) -> Option<PredictionFrame> {
+        let (tick_fraction, easing_ticks, continuity) = self.world.prediction_timing(id)?;
+        Some(PredictionFrame { tick_fraction, easing_ticks, continuity })
+    }
+
+    /// Expects an input to spawn an entity.
+    pub fn predict_spawn(&mut self, input: u64) -> SpawnGuess {
+        self.world.predict_spawn(input, matches!(self.phase, Phase::Open(_)))
     }
 }

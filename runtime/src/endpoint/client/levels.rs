@@ -43,7 +43,7 @@ impl ClientEndpoint {
 
     /// An estimate of the server's time in ticks at `now`.
     pub fn server_time(&self, now: Time) -> Option<f64> {
-        self.world.server_time(now)
+        self.world.server_time(self.clock.read(now))
     }
 
     /// Moves the display time on. Only a client with an open connection is asked for inputs.
@@ -51,7 +51,7 @@ impl ClientEndpoint {
         if matches!(self.phase, Phase::Playback(_)) {
             return Frame { display_time: self.world.shown_time(), ..Frame::default() };
         }
-        let frame = self.world.advance(now).unwrap_or_default();
+        let frame = self.world.advance(self.clock.read(now)).unwrap_or_default();
         if self.is_connected() { frame } else { Frame { ticks_due: 0, ..frame } }
     }
 }

@@ -22,7 +22,7 @@ use sendtable_schema::{Schema, Side, Versions};
 use session::ServerSession;
 
 use super::version::WireVersion;
-use super::{ClientConfig, ConfigError, Encryption, EndpointStats};
+use super::{ClientConfig, ConfigError, Encryption, EndpointStats, SteadyClock};
 use crate::Time;
 use crate::connection::{Connection, PacketFormat};
 use crate::replication::ClientWorld;
@@ -66,6 +66,7 @@ pub struct ClientEndpoint {
     redirects: u8,
     /// The latest time seen, for the calls that take none.
     now: Time,
+    clock: SteadyClock,
     scratch: Vec<u8>,
     stats: EndpointStats,
 }
@@ -74,7 +75,7 @@ enum Phase {
     Idle,
     Dialing(Box<Dialer>),
     Open(Box<ServerSession>),
-    /// It is fed recorded changes in place of a session, for good.
+    /// It is given recorded changes in place of a session, for good.
     Playback(PlaybackSource),
 }
 
@@ -103,6 +104,7 @@ impl ClientEndpoint {
             early: send::EarlyMessages::default(),
             redirects: 0,
             now: Time::ZERO,
+            clock: SteadyClock::default(),
             scratch: Vec::new(),
             stats: EndpointStats::default(),
         })
@@ -242,7 +244,7 @@ impl ClientEndpoint {
         let server_key = dialer.server_key;
         let Some(handshake) = dialer.finish() else { return };
         let version = WireVersion::position(&self.versions, handshake.choice.fingerprint);
-        let layout = self.versions[version.index()].messages.layout.clone();
+        let layout = self.versions[version.index()].layout(handshake.choice.format);
         let session = Session::new(self.now, handshake, &self.config.connection, layout);
         self.world.restart(Arc::clone(&self.versions[version.index()].state), session.format);
         self.phase =
@@ -251,7 +253,9 @@ impl ClientEndpoint {
 
     /// Leaves the present session or handshake behind.
     fn retire(&mut self) {
-        self.world.end_observers();
+        self.world.end_session();
+        // These come before the notice that the session is over.
+        self.notices.extend(std::iter::from_fn(|| self.world.poll_event()).map(Notice::World));
         self.early.clear();
         if let Phase::Open(server) = std::mem::replace(&mut self.phase, Phase::Idle) {
             self.former = Some(server);

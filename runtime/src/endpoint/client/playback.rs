@@ -6,31 +6,26 @@ use std::sync::Arc;
 use sendtable_schema::Side;
 
 use super::{ClientEndpoint, Notice, Phase};
-use crate::replication::{Malformed, StateVersion, WorldChange};
+use crate::replication::{Malformed, MessageStamp, StateVersion, WorldChange};
 
 /// What a queued message takes beside its bytes.
-const MESSAGE_BYTES: usize = 32;
+const MESSAGE_BYTES: usize = 64;
 
 /// What stands in for a session.
 pub(super) struct PlaybackSource {
     /// That of the recorded changes.
     pub version: Arc<StateVersion>,
     /// Those that the game has yet to poll, in the current version.
-    messages: VecDeque<Vec<u8>>,
+    messages: VecDeque<(Vec<u8>, Option<MessageStamp>)>,
     bytes: usize,
 }
 
 impl PlaybackSource {
-    /// The next message that `decode` accepts.
     #[cold]
-    pub fn poll<M>(&mut self, mut decode: impl FnMut(&[u8]) -> Option<M>) -> Option<M> {
-        loop {
-            let message = self.messages.pop_front()?;
-            self.bytes -= MESSAGE_BYTES + message.len();
-            if let Some(message) = decode(&message) {
-                return Some(message);
-            }
-        }
+    pub fn pop(&mut self) -> Option<(Vec<u8>, Option<MessageStamp>)> {
+        self.messages
+            .pop_front()
+            .inspect(|(message, _)| self.bytes -= MESSAGE_BYTES + message.len())
     }
 }
 
@@ -75,7 +70,8 @@ impl ClientEndpoint {
         }
         self.world.notify_message(self.now, &message);
         playback.bytes += MESSAGE_BYTES + message.len();
-        playback.messages.push_back(message);
+        let stamp = self.world.recorded_stamp(&message);
+        playback.messages.push_back((message, stamp));
         Ok(())
     }
 
@@ -84,6 +80,7 @@ impl ClientEndpoint {
         if let Phase::Playback(playback) = &mut self.phase {
             (playback.messages, playback.bytes) = (VecDeque::new(), 0);
         }
+        self.world.drop_held_messages();
         self.world.end_observers();
     }
 

@@ -27,6 +27,6 @@ impl ClientEndpoint {
 
     /// Tells observers that time has passed, as `poll_transmit` also does.
     pub(crate) fn notify_time(&mut self, now: Time) {
-        self.world.notify_time(now);
+        self.world.notify_time(self.clock.read(now));
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Encryption;
 use crate::connection::{ConnectionConfig, PacketFormat};
 use crate::endpoint::ConfigError;
-use crate::replication::ClientSettings;
+use crate::replication::{ClientSettings, Timeline};
 use crate::transport::{MAX_CREDENTIAL_BYTES, PublicKey};
 
 /// The settings of a [`Client`](crate::Client).
@@ -117,6 +117,28 @@ impl ClientConfig {
     /// zero to 400 ms. Equal bounds fix it.
     pub fn interpolation_delay(mut self, bounds: RangeInclusive<Duration>) -> Self {
         (self.replication.least_delay, self.replication.most_delay) = bounds.into_inner();
+        self
+    }
+
+    /// When entities appear and disappear, and when their events come. The default is
+    /// [`Timeline::Arrival`]; a game that draws [interpolated](crate::Client::interpolated) entities
+    /// wants [`Timeline::Display`].
+    pub fn timeline(mut self, timeline: Timeline) -> Self {
+        self.replication.timeline = timeline;
+        self
+    }
+
+    /// How long moving entities go on moving when the next snapshot is late, up to 64 ticks. The
+    /// default is zero: they stand still. One that turned or stopped meanwhile jumps back.
+    pub fn max_extrapolation(mut self, most: Duration) -> Self {
+        self.replication.max_extrapolation = most;
+        self
+    }
+
+    /// The time over which [`predict_blended`](crate::Client::predict_blended) spreads a correction
+    /// from the server. The default is zero, which shows it at once.
+    pub fn correction_easing(mut self, duration: Duration) -> Self {
+        self.replication.correction_easing = duration;
         self
     }
 

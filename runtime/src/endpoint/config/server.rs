@@ -30,6 +30,7 @@ pub struct ServerConfig {
     pub(crate) connection: ConnectionConfig,
     pub(crate) replication: ServerSettings,
     pub(crate) newest_packet_format: PacketFormat,
+    pub(crate) first_generation: Option<u16>,
     pub(crate) seed: Option<u64>,
 }
 
@@ -68,6 +69,7 @@ impl Default for ServerConfig {
             connection: ConnectionConfig::default(),
             replication: ServerSettings::default(),
             newest_packet_format: PacketFormat::NEWEST,
+            first_generation: None,
             seed: None,
         }
     }
@@ -134,6 +136,16 @@ impl ServerConfig {
         self
     }
 
+    /// The furthest that [`rewind`](crate::Server::rewind) goes back, whatever time a client claims
+    /// and whichever snapshots it denies having. By default only
+    /// [`history_ticks`](Self::history_ticks) limits that.
+    ///
+    /// A player whose round trip and interpolation delay add up to more must aim ahead.
+    pub fn max_rewind(mut self, most: Duration) -> Self {
+        self.replication.max_rewind = Some(most);
+        self
+    }
+
     /// How many inputs a peer can catch up on in one tick after a gap, from 1 to 64. The default
     /// is 16. However they are bunched, a peer never gets more inputs than ticks have passed.
     pub fn input_burst(mut self, inputs: u32) -> Self {
@@ -163,6 +175,12 @@ impl ServerConfig {
     #[doc(hidden)]
     pub fn newest_packet_format(self, newest_packet_format: PacketFormat) -> Self {
         Self { newest_packet_format, ..self }
+    }
+
+    /// For tests: numbers entities from this generation, where the first release began at 1.
+    #[doc(hidden)]
+    pub fn first_generation(self, generation: u16) -> Self {
+        Self { first_generation: Some(generation), ..self }
     }
 
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {

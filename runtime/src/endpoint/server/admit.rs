@@ -2,7 +2,7 @@
 
 use super::peer::{Peer, PeerState};
 use super::{PeerId, ServerEndpoint};
-use crate::endpoint::version::{MessageVersion, WireVersion};
+use crate::endpoint::version::WireVersion;
 use crate::endpoint::{AcceptError, Admission, JoinRequest, RequestId};
 use crate::replication::PeerSlot;
 use crate::transport::{
@@ -92,9 +92,10 @@ impl ServerEndpoint {
             self.sever(slot, DisconnectReason::Replaced);
         }
         let version = WireVersion::position(&self.versions, handshake.choice.fingerprint);
-        let MessageVersion { layout, served, .. } = &self.versions[version.index()].messages;
-        let session = Session::new(self.now, handshake, &self.config.connection, layout.clone());
-        let format = session.format;
+        let (wire, format) = (&self.versions[version.index()], handshake.choice.format);
+        let served = &wire.messages.served;
+        let session =
+            Session::new(self.now, handshake, &self.config.connection, wire.layout(format));
         let peer = self.slots.insert(|peer| Peer::new(peer, session, version, nonce, state));
         self.world.add_peer(peer.slot(), version, format);
         tracing::debug!(%peer, %address, version = served.version, "accepted a client");

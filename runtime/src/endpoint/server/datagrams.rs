@@ -12,6 +12,7 @@ use crate::transport::{
 
 impl Endpoint for ServerEndpoint {
     fn handle_datagram(&mut self, now: Time, from: Address, datagram: &mut [u8]) {
+        let now = self.clock.advance(now);
         self.now = self.now.max(now);
         let outcome = match PacketKind::of(datagram) {
             Some(PacketKind::Data) => self.handle_data(now, from, datagram),
@@ -28,7 +29,9 @@ impl Endpoint for ServerEndpoint {
 
     fn poll_transmit(&mut self, now: Time, buffer: &mut [u8]) -> Option<Transmit> {
         check_buffer(buffer);
+        let now = self.clock.advance(now);
         self.now = self.now.max(now);
+        self.world.set_time(now);
         // Players come first, so that a flood of hellos cannot use up the socket's buffer.
         let transmit = self.poll_peers(now, buffer);
         let transmit = transmit.or_else(|| self.listener.poll_transmit(now, buffer));
@@ -43,7 +46,10 @@ impl Endpoint for ServerEndpoint {
             return Some(Time::ZERO);
         }
         let deadlines = self.slots.wake.iter().copied().chain(self.listener.next_deadline());
-        deadlines.min().filter(|&deadline| deadline != NEVER)
+        deadlines
+            .min()
+            .filter(|&deadline| deadline != NEVER)
+            .map(|deadline| self.clock.to_callers(deadline))
     }
 
     fn handle_stream(&mut self, address: Address, state: StreamState) {

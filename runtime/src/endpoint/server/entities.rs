@@ -13,6 +13,17 @@ impl ServerEndpoint {
         self.world.spawn(kind, fields)
     }
 
+    /// Adds the entity that a peer expects one of its inputs to spawn.
+    pub fn spawn_for(
+        &mut self,
+        peer: PeerId,
+        input: u64,
+        kind: EntityKind,
+        fields: &[u8],
+    ) -> Result<EntityId, EntityError> {
+        self.world.spawn_for(self.slot(peer)?, input, kind, fields)
+    }
+
     /// Replaces the state of an entity of this kind.
     #[inline]
     pub fn set(
@@ -107,6 +118,16 @@ impl ServerEndpoint {
     /// Marks this tick's change of an entity as a jump.
     pub fn teleport(&mut self, id: EntityId) -> Result<(), EntityError> {
         self.world.teleport(id)
+    }
+
+    /// Publishes an entity's changes at most once in this many ticks.
+    pub fn set_update_interval(&mut self, id: EntityId, ticks: u32) -> Result<(), EntityError> {
+        self.world.set_update_interval(id, ticks)
+    }
+
+    /// Has clients spread each of an entity's changes over up to this many ticks.
+    pub fn set_glide(&mut self, id: EntityId, ticks: u32) -> Result<(), EntityError> {
+        self.world.set_glide(id, ticks)
     }
 
     /// Gives an entity to a peer, or to nobody.

@@ -17,6 +17,7 @@ impl ServerEndpoint {
 
     /// Ends the game's tick, and lets peers have its entities and table entries.
     pub fn end_tick(&mut self, now: Time) {
+        let now = self.clock.read(now);
         self.now = self.now.max(now);
         self.world.end_tick(now);
         self.slots.wake_all();

@@ -10,6 +10,17 @@ impl ServerEndpoint {
         self.world.skip_to_tick(tick.0);
     }
 
+    /// Whether a tick would have to end for peers to hear of some change.
+    pub(crate) fn has_unpublished_changes(&self) -> bool {
+        self.world.has_unpublished_changes()
+    }
+
+    /// Lets peers join while no tick ends. There must be no unpublished changes.
+    pub(crate) fn repeat_tick(&mut self) {
+        self.world.repeat_tick();
+        self.slots.wake_all();
+    }
+
     /// Peers hear of the new rate with their next level.
     pub(crate) fn set_tick_rate(&mut self, tick_rate: u32) {
         self.world.set_tick_rate(tick_rate);

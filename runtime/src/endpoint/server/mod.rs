@@ -27,7 +27,7 @@ pub use slots::PeerId;
 use slots::Slots;
 
 use super::version::WireVersion;
-use super::{ConfigError, Encryption, EndpointStats, ServerConfig};
+use super::{ConfigError, Encryption, EndpointStats, ServerConfig, SteadyClock};
 use crate::Time;
 use crate::connection::{Connection, PacketFormat};
 use crate::replication::{EntityError, PeerSlot, ServerWorld};
@@ -55,6 +55,7 @@ pub struct ServerEndpoint {
     turn_left: u32,
     /// The latest time seen, for the calls that take none.
     now: Time,
+    clock: SteadyClock,
     /// One translation of the message being broadcast for each version.
     translations: Vec<send::Translated>,
     scratch: Vec<u8>,
@@ -66,6 +67,9 @@ impl ServerEndpoint {
     pub fn new(versions: Arc<Versions>, mut config: ServerConfig) -> Result<Self, ConfigError> {
         config.validate()?;
         let mut entropy = Entropy::new(config.seed)?;
+        // From a stream of its own, so that the keys of a seeded server depend on its seed alone.
+        let random = Entropy::new(config.seed.map(|seed| !seed))?.u64() as u16;
+        let first_generation = config.first_generation.unwrap_or(random);
         let key = (config.encryption == Encryption::On)
             .then(|| config.key.take().unwrap_or_else(|| SecretKey::from_bytes(entropy.bytes())));
         let public_key = key.as_ref().map(SecretKey::public_key);
@@ -79,7 +83,7 @@ impl ServerEndpoint {
         let states: Vec<_> = versions.iter().map(|version| Arc::clone(&version.state)).collect();
         Ok(Self {
             slots: Slots::new(config.max_peers),
-            world: ServerWorld::new(&states, config.replication),
+            world: ServerWorld::new(&states, config.replication, first_generation),
             listener: Listener::new(listener, entropy),
             #[cfg(feature = "query")]
             responder: None,
@@ -90,6 +94,7 @@ impl ServerEndpoint {
             cursor: PeerSlot(0),
             turn_left: 0,
             now: Time::ZERO,
+            clock: SteadyClock::default(),
             scratch: Vec::new(),
             stats: EndpointStats::default(),
         })

@@ -35,8 +35,9 @@ impl ServerEndpoint {
         self.world.scan(message);
         let message = version.outgoing(message, &mut self.scratch)?;
         let connection = &mut peer.session.connection;
-        let sent =
-            self.world.with_dependencies(peer.id.slot(), |token| connection.send(message, token));
+        let sent = self.world.queue_scanned(peer.id.slot(), message, |message, token| {
+            connection.send(message, token)
+        });
         sent.map_err(|error| self.stats.count_failure(version.explain(error)))
     }
 
@@ -90,7 +91,10 @@ impl ServerEndpoint {
             message
         };
         let connection = &mut peer.session.connection;
-        match self.world.with_dependencies(id.slot(), |token| connection.send(message, token)) {
+        match self
+            .world
+            .queue_scanned(id.slot(), message, |message, token| connection.send(message, token))
+        {
             Ok(()) => report.queued += 1,
             Err(QueueError::Full { .. }) if connection.is_reliable(message) => {
                 self.stats.full_queues += 1;

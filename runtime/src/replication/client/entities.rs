@@ -1,33 +1,36 @@
 //! A client's entities, each with the recent states that deltas and the display draw on.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::events::{ClientWorldEvent, EventQueue, QueuedEvent};
-use crate::replication::class::Viewer;
+use super::entity::{ClientEntity, Reporter};
+use super::events::{EventQueue, QueuedEvent};
+use crate::EntityId;
+use crate::replication::bitset::WorkSet;
 use crate::replication::events::{FieldSet, RawChange};
-use crate::replication::format::MAX_HISTORY_TICKS;
-use crate::replication::state::StateHistory;
-use crate::replication::version::{Scratch, StateVersion};
-use crate::replication::{EntityEvent, EntityKind, EntitySlot, Sparse, WireKind};
-use crate::{EntityId, Tick};
+use crate::replication::format::{EntityNotes, MAX_HISTORY_TICKS};
+use crate::replication::view_time::TICK_PARTS;
+use crate::replication::{
+    EntityEvent, EntityKind, EntitySlot, Sparse, StateVersion, Timeline, WireKind,
+};
 
 /// How much longer than the server can refer to them states are kept, for reordered packets.
-pub(super) const REORDER_TICKS: u64 = 16;
+const REORDER_TICKS: u64 = 16;
 
 /// A history of up to this size outlives its entity, so that late deltas still parse.
 const REMAINS_BYTES: usize = 8 << 10;
 
+/// Without notes, a first state older than this is that of an entity which has only now been shown.
+const FRESH_TICKS: u64 = 16;
+
 #[derive(Debug, Default)]
-pub(super) struct ClientEntity {
-    pub generation: u16,
-    pub kind: WireKind,
+pub(super) struct ClientSlot {
+    /// What is left of its last entity, unless `is_present`.
+    pub entity: ClientEntity,
     pub is_present: bool,
-    pub history: StateHistory,
     /// The tick of the newest frame that had a record for this slot, and of the newest removal.
-    pub as_of: u64,
-    pub removed_at: u64,
-    /// The last input that the newest state follows.
-    pub input: u64,
+    as_of: u64,
+    removed_at: u64,
     /// Tells one stay of an entity in this slot from the next.
     arrival: u64,
     /// What has changed since the game last heard. `Some` while an event is queued.
@@ -41,92 +44,164 @@ pub(super) struct StateUpdate<'a> {
     pub kind: WireKind,
     pub tick: u64,
     pub state: &'a [u64],
+    pub notes: Option<&'a EntityNotes>,
     pub frame_tick: u64,
     pub input: u64,
     /// The server will not refer to earlier states again.
     pub needed_from: u64,
 }
 
+/// How an entity left.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Removal {
+    pub tick: u64,
+    /// The generation that lives on out of sight, if any does.
+    pub hidden: Option<u16>,
+    /// The messages with a serial below this come first.
+    pub awaited: u64,
+}
+
+/// An entity that has left, while the display or a message has yet to get that far.
+#[derive(Debug)]
+struct Departing {
+    entity: ClientEntity,
+    removal: Removal,
+}
+
+impl Departing {
+    fn bytes(&self) -> usize {
+        2 * size_of::<Self>() + self.entity.bytes()
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct ClientEntities {
-    current: Arc<StateVersion>,
-    pub version: Arc<StateVersion>,
-    slots: Sparse<ClientEntity>,
-    history_bytes: usize,
+    pub reporter: Reporter,
+    timeline: Timeline,
+    /// Whether messages can have a `timing`, and so hold back a removal.
+    pub has_timed_messages: bool,
+    slots: Sparse<ClientSlot>,
+    /// By id and arrival.
+    departing: BTreeMap<(EntityId, u64), Departing>,
+    /// On the display's timeline, the slots with states that the game has not been told of.
+    unreported: WorkSet<EntitySlot>,
+    entity_bytes: usize,
     arrivals: u64,
-    pub scratch: Scratch,
-    bytes: Vec<u8>,
-    words: [Vec<u64>; 2],
 }
 
 impl ClientEntities {
-    pub fn new(current: Arc<StateVersion>) -> Self {
+    pub fn new(current: Arc<StateVersion>, timeline: Timeline) -> Self {
         Self {
-            version: Arc::clone(&current),
-            current,
+            reporter: Reporter::new(current),
+            timeline,
+            has_timed_messages: false,
             slots: Sparse::default(),
-            history_bytes: 0,
+            departing: BTreeMap::new(),
+            unreported: WorkSet::default(),
+            entity_bytes: 0,
             arrivals: 0,
-            scratch: Scratch::default(),
-            bytes: Vec::new(),
-            words: Default::default(),
         }
+    }
+
+    /// The version of the connection or the demo.
+    #[inline]
+    pub fn version(&self) -> &Arc<StateVersion> {
+        &self.reporter.version
     }
 
     pub fn bytes(&self) -> usize {
-        self.history_bytes + self.slots.bytes()
+        self.entity_bytes + self.slots.bytes()
     }
 
-    pub fn at(&self, slot: EntitySlot) -> Option<&ClientEntity> {
+    pub fn at(&self, slot: EntitySlot) -> Option<&ClientSlot> {
         self.slots.get(slot.index())
     }
 
-    /// An entity that the game can see, with its kind in the current version.
+    /// The last stay of an entity that the game can see, with its kind in the current version.
+    #[inline]
     pub fn get(&self, id: EntityId) -> Option<(EntityKind, &ClientEntity)> {
-        let (found, kind) = self.identity(EntitySlot::of(id))?;
-        (found == id).then(|| (kind, &self.slots[id.slot() as usize]))
+        let entity = self.present(id).or_else(|| Some(&self.stays(id).next_back()?.entity))?;
+        Some((self.reporter.identity(EntitySlot::of(id), entity)?.1, entity))
+    }
+
+    /// The stay of an entity that is on screen at `time`. With `shows_departing`, one that has left
+    /// is shown until the game is told.
+    pub fn displayed(
+        &self,
+        id: EntityId,
+        time: u64,
+        shows_departing: bool,
+    ) -> Option<(EntityKind, &ClientEntity)> {
+        if self.timeline == Timeline::Arrival {
+            return self.get(id);
+        }
+        let is_left = |stay: &&Departing| shows_departing || time / TICK_PARTS < stay.removal.tick;
+        let entity =
+            self.stays(id).find(is_left).map(|stay| &stay.entity).or_else(|| self.present(id))?;
+        let has_begun = entity.reported.is_some()
+            || (entity.entered <= time / TICK_PARTS
+                && entity.states(self.version(), None).has_begun(time));
+        Some((self.reporter.identity(EntitySlot::of(id), entity)?.1, entity)).filter(|_| has_begun)
+    }
+
+    /// The tick at which the display shows an entity as it was in `tick`.
+    pub fn on_screen_at(&self, id: EntityId, tick: u64) -> Option<u64> {
+        let departing = self.stays(id).find(|stay| stay.removal.tick >= tick);
+        let entity = departing.map(|stay| &stay.entity).or_else(|| self.present(id))?;
+        let history = &entity.history;
+        let state = history
+            .tick(history.count_until(tick.saturating_sub(1)).min(history.len().checked_sub(1)?))?;
+        let shown = entity.glide.reached(state).max(entity.entered);
+        Some(departing.map_or(shown, |stay| shown.min(stay.removal.tick)))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, EntityKind)> {
-        self.slots.iter().filter_map(|(index, _)| self.identity(EntitySlot::at(index)))
+        let present = self.slots.iter().filter(|(_, slot)| slot.is_present);
+        let present = present.map(|(index, slot)| (EntitySlot::at(index), &slot.entity));
+        let departing = self.departing.iter().filter(|&(&(id, _), stay)| {
+            self.get(id).is_some_and(|(_, last)| std::ptr::eq(last, &stay.entity))
+        });
+        let departing = departing.map(|(&(id, _), stay)| (EntitySlot::of(id), &stay.entity));
+        present.chain(departing).filter_map(|(slot, entity)| self.reporter.identity(slot, entity))
     }
 
     pub fn is_owned(&self, entity: &ClientEntity) -> bool {
-        let viewer = |(_, state)| self.version.class(entity.kind).viewer(state);
-        entity.history.newest().map(viewer) == Some(Viewer::Owner)
+        entity.history.newest().is_some_and(|(_, state)| self.reporter.is_owned(entity.kind, state))
     }
 
-    /// Despawns everything.
+    /// Despawns everything at once.
     pub fn clear(&mut self, tick: u64, events: &mut EventQueue) {
-        let present = self.slots.iter().filter(|(_, entity)| entity.is_present);
-        for slot in present.map(|(index, _)| EntitySlot::at(index)).collect::<Vec<_>>() {
-            self.leave(slot, RawChange::Despawned, tick, events);
+        self.report_departed(events, |_| true);
+        for (index, slot) in self.slots.iter() {
+            if slot.is_present && slot.entity.reported.is_some() {
+                self.reporter.left(EntitySlot::at(index), &slot.entity, tick, false, events);
+            }
         }
-        self.slots = Sparse::default();
-        self.history_bytes = 0;
+        (self.slots, self.entity_bytes) = (Sparse::default(), 0);
+        self.unreported.clear();
     }
 
-    /// Takes a removal. `hidden` is the generation that lives on, if any does.
+    /// Whether a removal that carries this entity's last state is the first word of it.
+    pub fn is_news(&self, slot: EntitySlot, generation: u16) -> bool {
+        self.at(slot).is_none_or(|slot| slot.is_present || slot.entity.generation != generation)
+    }
+
     pub fn remove(
         &mut self,
         slot: EntitySlot,
-        hidden: Option<u16>,
+        removal: Removal,
         frame_tick: u64,
         events: &mut EventQueue,
     ) {
-        let entity = self.slots.make(slot.index());
-        if frame_tick < entity.as_of {
+        let held = self.slots.make(slot.index());
+        if frame_tick < held.as_of {
             return;
         }
-        (entity.as_of, entity.removed_at) = (frame_tick, frame_tick);
-        let change = if hidden == Some(entity.generation) {
-            RawChange::Hidden
-        } else {
-            RawChange::Despawned
-        };
-        self.leave(slot, change, frame_tick, events);
-        if self.slots[slot.index()].history.bytes() > REMAINS_BYTES {
-            self.history_bytes -= std::mem::take(&mut self.slots[slot.index()].history).bytes();
+        (held.as_of, held.removed_at) = (frame_tick, frame_tick);
+        self.leave(slot, removal, events);
+        let entity = &mut self.slots[slot.index()].entity;
+        if entity.history.bytes() > REMAINS_BYTES {
+            self.entity_bytes -= std::mem::take(&mut entity.history).bytes();
         }
     }
 
@@ -135,132 +210,198 @@ impl ClientEntities {
         self.slots.make(slot.index()).removed_at = 0;
     }
 
-    /// `display_tick` is the earliest tick that may still be displayed.
-    pub fn update(&mut self, update: &StateUpdate<'_>, display_tick: u64, events: &mut EventQueue) {
-        let entity = self.slots.make(update.slot.index());
-        let is_same = entity.is_present
-            && (entity.generation, entity.kind) == (update.generation, update.kind);
-        let is_late = update.frame_tick < entity.as_of;
-        if update.frame_tick <= entity.removed_at || (is_late && !is_same) {
+    /// Takes word that an entity's newest state follows `input`, if that is the one of `tick`.
+    pub fn confirm(&mut self, slot: EntitySlot, tick: Option<u64>, frame_tick: u64, input: u64) {
+        let Some(slot) = self.slots.get_mut(slot.index()).filter(|slot| slot.as_of <= frame_tick)
+        else {
             return;
+        };
+        if tick
+            .is_none_or(|tick| slot.entity.history.newest().is_some_and(|newest| newest.0 == tick))
+        {
+            slot.entity.input = slot.entity.input.max(input);
         }
-        if !is_same {
+    }
+
+    /// `display_tick` is the earliest tick that may still be displayed. Returns whether the state
+    /// was taken.
+    pub fn update(
+        &mut self,
+        update: &StateUpdate<'_>,
+        display_tick: u64,
+        events: &mut EventQueue,
+    ) -> bool {
+        let slot = self.slots.make(update.slot.index());
+        let is_same = slot.is_present
+            && (slot.entity.generation, slot.entity.kind) == (update.generation, update.kind);
+        let is_late = update.frame_tick < slot.as_of;
+        if update.frame_tick <= slot.removed_at || (is_late && !is_same) {
+            return false;
+        } else if !is_same {
             self.arrive(update, events);
-        } else if entity.history.newest().is_some_and(|(tick, _)| tick < update.tick) {
-            self.note_changes(update, events);
         }
 
-        let entity = &mut self.slots[update.slot.index()];
-        self.history_bytes -= entity.history.bytes();
-        entity.history.insert(update.tick, update.state);
-        if !is_late {
-            (entity.as_of, entity.input) = (update.frame_tick, update.input);
+        let slot = &mut self.slots[update.slot.index()];
+        let entity = &mut slot.entity;
+        self.entity_bytes -= entity.bytes();
+        if let Some(notes) = update.notes {
+            entity.glide =
+                notes.glide.filter(|it| it.from >= entity.glide.from).unwrap_or(entity.glide);
+            let oldest = entity.history.tick(0).unwrap_or(0);
+            entity.teleports.retain(|&tick| tick > oldest && Some(tick) != notes.teleport);
+            entity.teleports.extend(notes.teleport);
+            entity
+                .teleports
+                .drain(..entity.teleports.len().saturating_sub(MAX_HISTORY_TICKS as usize));
         }
+        if self.timeline == Timeline::Display {
+            self.unreported.insert(update.slot);
+        } else if let Some(last) = entity.history.newest().filter(|last| last.0 < update.tick) {
+            let was_queued = slot.changes.is_some();
+            let mut changes = slot.changes.take().unwrap_or_default();
+            let ownership =
+                self.reporter.compare(entity, [last, (update.tick, update.state)], &mut changes);
+            slot.changes = (!changes.is_empty()).then_some(changes);
+            if slot.changes.is_some() && !was_queued {
+                events.push(QueuedEvent::Changes { slot: update.slot, arrival: slot.arrival });
+            }
+            if let Some(ownership) = ownership {
+                self.reporter.push(update.slot, entity, update.tick, ownership, events);
+            }
+        }
+        entity.history.insert(update.tick, update.state);
+        if self.timeline == Timeline::Arrival && !is_same {
+            self.reporter.spawned(update.slot, entity, events);
+        }
+        if !is_late {
+            (slot.as_of, entity.input) = (update.frame_tick, update.input);
+        }
+
         let newest = entity.history.newest().map_or(0, |(tick, _)| tick);
+        let reported = entity.reported.filter(|_| self.timeline == Timeline::Display);
         while let (Some(oldest), Some(next)) = (entity.history.tick(0), entity.history.tick(1)) {
-            let is_needed =
-                is_late || oldest + REORDER_TICKS >= update.needed_from || next > display_tick;
+            let is_needed = is_late
+                || oldest + REORDER_TICKS >= update.needed_from
+                || entity.glide.reached(next) > display_tick
+                || (self.timeline == Timeline::Display && reported.is_none_or(|tick| tick < next));
             if is_needed && next + u64::from(MAX_HISTORY_TICKS) + REORDER_TICKS > newest {
                 break;
             }
             entity.history.forget_oldest();
         }
-        self.history_bytes += entity.history.bytes();
+        self.entity_bytes += entity.bytes();
+        true
     }
 
     /// The event for a slot's changes, unless its entity has left since they were queued.
     pub fn take_changes(&mut self, slot: EntitySlot, arrival: u64) -> Option<EntityEvent> {
-        let entity = self.slots.get_mut(slot.index()).filter(|entity| entity.arrival == arrival)?;
-        let (changes, (tick, _)) = (entity.changes.take()?, entity.history.newest()?);
-        self.event(slot, tick, RawChange::Changed(changes))
+        let held = self.slots.get_mut(slot.index()).filter(|held| held.arrival == arrival)?;
+        let (changes, (tick, _)) = (held.changes.take()?, held.entity.history.newest()?);
+        self.reporter.event(slot, &held.entity, tick, RawChange::Changed(changes))
+    }
+
+    /// Tells the game of the spawns and changes that a display at `tick` has reached.
+    pub fn report_until(&mut self, tick: u64, events: &mut EventQueue) {
+        if self.timeline == Timeline::Arrival {
+            return;
+        }
+        let mut last_id = None;
+        for (&(id, _), stay) in &mut self.departing {
+            // An entity's next stay waits for the end of the one before.
+            if last_id.replace(id) != Some(id) {
+                self.reporter.report_until(EntitySlot::of(id), &mut stay.entity, tick, events);
+            }
+        }
+        let mut next = EntitySlot(0);
+        while let Some(slot) = self.unreported.next(next) {
+            next = slot.next();
+            if self.stays(slot.id(self.slots[slot.index()].entity.generation)).next().is_none()
+                && self.reporter.report_until(
+                    slot,
+                    &mut self.slots[slot.index()].entity,
+                    tick,
+                    events,
+                )
+            {
+                self.unreported.remove(slot);
+            }
+        }
+    }
+
+    pub fn has_departing(&self) -> bool {
+        !self.departing.is_empty()
+    }
+
+    /// Tells the game of the removals that `is_due` accepts, and forgets those entities.
+    pub fn report_departed(&mut self, events: &mut EventQueue, is_due: impl Fn(Removal) -> bool) {
+        let mut kept_id = None;
+        self.departing.retain(|&(id, _), stay| {
+            if kept_id == Some(id) || !is_due(stay.removal) {
+                kept_id = Some(id);
+                return true;
+            }
+            self.entity_bytes -= stay.bytes();
+            let (slot, Removal { tick, hidden, .. }) = (EntitySlot::of(id), stay.removal);
+            if self.timeline == Timeline::Display {
+                self.reporter.report_until(slot, &mut stay.entity, u64::MAX, events);
+            }
+            self.reporter.left(slot, &stay.entity, tick, hidden == Some(id.generation()), events);
+            false
+        });
+    }
+
+    fn present(&self, id: EntityId) -> Option<&ClientEntity> {
+        let slot = self.at(EntitySlot::of(id))?;
+        (slot.is_present && slot.entity.generation == id.generation()).then_some(&slot.entity)
+    }
+
+    fn stays(&self, id: EntityId) -> impl DoubleEndedIterator<Item = &Departing> {
+        self.departing.range((id, 0)..=(id, u64::MAX)).map(|(_, stay)| stay)
     }
 
     fn arrive(&mut self, update: &StateUpdate<'_>, events: &mut EventQueue) {
-        self.leave(update.slot, RawChange::Despawned, update.frame_tick, events);
+        let is_fresh = update.frame_tick.saturating_sub(update.tick) <= FRESH_TICKS;
+        let guess = if is_fresh { update.tick } else { update.frame_tick };
+        let entered = update.notes.and_then(|notes| notes.entered).unwrap_or(guess);
+        let tick = if self.timeline == Timeline::Display { entered } else { update.frame_tick };
+        self.leave(update.slot, Removal { tick, hidden: None, awaited: 0 }, events);
+        if self.timeline == Timeline::Arrival {
+            // Its `Spawned` cannot wait, and must not come before its `Hidden`.
+            let id = update.slot.id(update.generation);
+            while let Some((_, stay)) =
+                self.departing.extract_if((id, 0)..=(id, u64::MAX), |_, _| true).next()
+            {
+                self.entity_bytes -= stay.bytes();
+                self.reporter.left(update.slot, &stay.entity, stay.removal.tick, true, events);
+            }
+        }
         self.arrivals += 1;
-        let entity = &mut self.slots[update.slot.index()];
-        self.history_bytes -= std::mem::take(&mut entity.history).bytes();
-        (entity.generation, entity.kind) = (update.generation, update.kind);
-        (entity.is_present, entity.arrival) = (true, self.arrivals);
-        let mut state = Vec::new();
-        self.version.upgrade_entity(update.kind, update.state, &mut self.scratch, &mut state);
-        self.push_event(update.slot, update.tick, RawChange::Spawned(state), events);
-        if self.version.class(update.kind).viewer(update.state) == Viewer::Owner {
-            self.push_event(update.slot, update.tick, RawChange::OwnershipGained, events);
-        }
+        let slot = &mut self.slots[update.slot.index()];
+        let entity = ClientEntity {
+            generation: update.generation,
+            kind: update.kind,
+            entered,
+            ..Default::default()
+        };
+        self.entity_bytes -= std::mem::replace(&mut slot.entity, entity).bytes();
+        (slot.is_present, slot.arrival) = (true, self.arrivals);
     }
 
-    fn leave(
-        &mut self,
-        slot: EntitySlot,
-        how: fn(Vec<u8>) -> RawChange,
-        tick: u64,
-        events: &mut EventQueue,
-    ) {
-        let entity = &self.slots[slot.index()];
-        if let Some((_, last)) = entity.history.newest().filter(|_| entity.is_present) {
-            let mut state = Vec::new();
-            self.version.upgrade_entity(entity.kind, last, &mut self.scratch, &mut state);
-            self.push_event(slot, tick, how(state), events);
+    fn leave(&mut self, slot: EntitySlot, removal: Removal, events: &mut EventQueue) {
+        let held = &mut self.slots[slot.index()];
+        held.changes = None;
+        if !std::mem::take(&mut held.is_present) {
+            return;
         }
-        (self.slots[slot.index()].is_present, self.slots[slot.index()].changes) = (false, None);
-    }
-
-    fn note_changes(&mut self, update: &StateUpdate<'_>, events: &mut EventQueue) {
-        let Some((_, kind)) = self.identity(update.slot) else { return };
-        let (entity, class) =
-            (&mut self.slots[update.slot.index()], self.version.class(update.kind));
-        let Some((_, last)) = entity.history.newest() else { return };
-        let was_queued = entity.changes.is_some();
-        let mut changes = entity.changes.take().unwrap_or_default();
-        changes.teleported |= class.teleports.get(last) != class.teleports.get(update.state);
-        let viewers = [last, update.state].map(|state| class.viewer(state));
-        if self.version.translation.is_none() && viewers[0] == viewers[1] {
-            class.layout.compare(last, update.state, |field| changes.insert(field));
-        } else {
-            // Only what the game sees counts: the current fields, with defaults for the withheld.
-            let layout = &self.current.class(kind.untranslated()).layout;
-            let upgraded =
-                [last, update.state].iter().zip(&mut self.words).all(|(state, words)| {
-                    self.version
-                        .upgrade_entity(update.kind, state, &mut self.scratch, &mut self.bytes)
-                        .is_some()
-                        && layout.flatten(&self.bytes, words).is_ok()
-                });
-            if upgraded {
-                layout.compare(&self.words[0], &self.words[1], |field| changes.insert(field));
-            }
+        let generation = held.entity.generation;
+        if self.timeline == Timeline::Arrival && !self.has_timed_messages {
+            let is_hidden = removal.hidden == Some(generation);
+            return self.reporter.left(slot, &held.entity, removal.tick, is_hidden, events);
         }
-        entity.changes = (!changes.is_empty()).then_some(changes);
-        if entity.changes.is_some() && !was_queued {
-            events.push(QueuedEvent::Changes { slot: update.slot, arrival: entity.arrival });
-        }
-        match viewers.map(|viewer| viewer == Viewer::Owner) {
-            [false, true] => {
-                self.push_event(update.slot, update.tick, RawChange::OwnershipGained, events)
-            }
-            [true, false] => {
-                self.push_event(update.slot, update.tick, RawChange::OwnershipLost, events)
-            }
-            _ => {}
-        }
-    }
-
-    fn push_event(&self, slot: EntitySlot, tick: u64, change: RawChange, events: &mut EventQueue) {
-        if let Some(event) = self.event(slot, tick, change) {
-            events.push(QueuedEvent::Event(ClientWorldEvent::Entity(event)));
-        }
-    }
-
-    fn event(&self, slot: EntitySlot, tick: u64, change: RawChange) -> Option<EntityEvent> {
-        self.identity(slot).map(|(id, kind)| EntityEvent { id, kind, tick: Tick(tick), change })
-    }
-
-    /// The id and the kind of a slot's entity, if the current version can name it.
-    pub fn identity(&self, slot: EntitySlot) -> Option<(EntityId, EntityKind)> {
-        let entity = self.slots.get(slot.index()).filter(|entity| entity.is_present)?;
-        let kind = self.version.current_kind(entity.kind)?;
-        let fits = slot.0 < self.current.schema.max_entities;
-        fits.then_some((slot.id(entity.generation), kind))
+        let entered = held.entity.entered.min(removal.tick);
+        let stay = Departing { entity: ClientEntity { entered, ..held.entity.clone() }, removal };
+        self.entity_bytes += stay.bytes();
+        self.departing.insert((slot.id(generation), held.arrival), stay);
+        self.unreported.remove(slot);
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::replication::{EntityEvent, EntitySlot, Level, TableEvent};
+use crate::EntityId;
+use crate::replication::{EntityEvent, EntitySlot, Level, SpawnGuess, TableEvent};
 
 /// An event of the client's world.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +12,7 @@ pub(crate) enum ClientWorldEvent {
     Table(TableEvent),
     Entity(EntityEvent),
     Synced,
+    SpawnResolved { guess: SpawnGuess, entity: Option<EntityId> },
 }
 
 /// Changes are listed by name and read when polled, so that they merge while the game is away.

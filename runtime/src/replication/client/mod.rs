@@ -2,30 +2,41 @@
 
 mod clock;
 mod entities;
+mod entity;
 mod events;
+mod guesses;
 mod inputs;
+mod messages;
 mod observe;
 mod playback;
 mod receive;
 mod records;
+mod timeline;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use self::clock::ClientClock;
-use self::entities::ClientEntities;
+use self::entities::{ClientEntities, Removal};
+use self::entity::Reporter;
 pub(crate) use self::events::ClientWorldEvent;
 use self::events::{EventQueue, QueuedEvent};
+use self::guesses::SpawnGuesses;
 use self::inputs::InputLog;
+use self::messages::TimedMessages;
 use self::records::RecordBatch;
 use super::bitset::WorkSet;
-use super::class::Blend;
 use super::config::ClientSettings;
-use super::format::ControlMessage;
+use super::display::Blend;
+use super::format::{ControlMessage, DisplayMode};
 use super::tables::Tables;
 use super::version::{ReadBuffers, StateVersion};
 use super::view_time::{AckBits, ViewTime};
-use super::{ClientStateStats, EntityKind, Frame, InputError, Level, TableEvent};
+use super::{
+    ClientStateStats, EntityKind, EntitySlot, Frame, InputError, Level, SpawnGuess, TableEvent,
+    Timeline,
+};
 use crate::connection::PacketFormat;
 use crate::{EntityId, Time};
 
@@ -52,13 +63,31 @@ pub(crate) struct ClientWorld {
     epoch: u64,
     is_ready: bool,
     owes_ready: bool,
+    /// The first input of this level, and whether the server has yet to be told.
+    first_input: u64,
+    owes_first_input: bool,
     entities: ClientEntities,
     tables: Tables,
     /// For each table, the entries whose last change the game has not heard of.
     unreported: Vec<WorkSet<u32>>,
     are_entries_queued: bool,
     events: EventQueue,
+    /// Whether the display may have reached something that the game has not been told of.
+    is_report_due: bool,
+    caught_up_at: u64,
+    /// The tick from which the display has all that was visible at the level's start.
+    synced_at: Option<u64>,
+    messages: TimedMessages,
+    /// The removals that observers hear of once the messages before them have come.
+    unobserved: VecDeque<(EntitySlot, Removal)>,
+    guesses: SpawnGuesses,
+    /// Whether a playback is restoring a world.
+    is_jumping: bool,
     clock: ClientClock,
+    /// The newest tick, and that of the newest snapshot, when the game's last frame began.
+    displayed_newest: u64,
+    displayed_snapshot: u64,
+    tick_fraction: f32,
     ack_bits: AckBits,
     /// That of the frame that the game last displayed.
     view_time: Option<ViewTime>,
@@ -84,12 +113,24 @@ impl ClientWorld {
             epoch: 0,
             is_ready: false,
             owes_ready: false,
-            entities: ClientEntities::new(Arc::clone(&current)),
+            entities: ClientEntities::new(Arc::clone(&current), settings.timeline),
             tables: Tables::new(Arc::clone(&current.schema)),
             unreported: vec![WorkSet::default(); current.schema.tables.len()],
             are_entries_queued: false,
             events: EventQueue::default(),
+            first_input: 0,
+            owes_first_input: false,
+            is_report_due: false,
+            caught_up_at: 0,
+            synced_at: None,
+            messages: TimedMessages::default(),
+            unobserved: VecDeque::new(),
+            guesses: SpawnGuesses::default(),
+            is_jumping: false,
             clock: ClientClock::new(settings),
+            displayed_newest: 0,
+            displayed_snapshot: 0,
+            tick_fraction: 0.0,
             ack_bits: AckBits::default(),
             view_time: None,
             inputs: InputLog::default(),
@@ -105,34 +146,61 @@ impl ClientWorld {
         }
     }
 
-    /// Starts on a new stream in `version`. The entities of the last one are despawned.
+    /// Starts on a new session in `version`. The last one must have been [ended](Self::end_session).
     pub fn restart(&mut self, version: Arc<StateVersion>, format: PacketFormat) {
-        self.entities.clear(self.clock.newest, &mut self.events);
         let mut old = std::mem::replace(self, Self::new(Arc::clone(&self.current), self.settings));
-        (self.entities.version, self.format) = (version, format);
+        (self.entities.reporter.version, self.format) = (version, format);
         self.observers.current.append(&mut old.observers.next);
-        while let Some(queued) = old.events.pop() {
-            if matches!(queued, QueuedEvent::Event(_)) {
-                self.events.push(queued);
-            }
-        }
+        self.events = old.events;
+        self.events.retain(|queued| matches!(queued, QueuedEvent::Event(_)));
     }
 
-    /// Hands the message that the server is owed, if any, to the internal channel.
-    pub fn flush(&mut self, send: impl FnOnce(&[u8])) {
-        if std::mem::take(&mut self.owes_ready) {
-            let ready = ControlMessage::Ready { level: self.tables.level().number };
-            send(&self.format.control().write(ready));
-        }
+    /// Despawns every entity and fails every guess. The level and the tables stay readable.
+    pub fn end_session(&mut self) {
+        self.end_observers();
+        self.messages.drop_held();
+        self.guesses.settle(self.inputs.newest, &mut self.events);
+        self.entities.clear(self.clock.newest, &mut self.events);
+        (self.stage, self.synced_at) = (self.stage.min(LevelStage::Loaded), None);
     }
 
+    /// Hands the messages that the server is owed to the internal channel.
+    #[inline]
+    pub fn flush(&mut self, mut send: impl FnMut(&[u8])) {
+        if !self.owes_message() {
+            return;
+        }
+        let (level, number) = (self.tables.level().number, self.first_input);
+        let display = DisplayMode {
+            follows_ticks: self.settings.timeline == Timeline::Display,
+            extrapolates: !self.settings.max_extrapolation.is_zero(),
+        };
+        let guessed = self.guesses.untold.take().filter(|_| self.format.has_timeline());
+        let messages = [
+            std::mem::take(&mut self.owes_first_input)
+                .then_some(ControlMessage::FirstInput { level, number }),
+            std::mem::take(&mut self.owes_ready)
+                .then_some(ControlMessage::Ready { level, display }),
+            guessed.map(|input| ControlMessage::SpawnGuessed { input }),
+        ];
+        messages
+            .into_iter()
+            .flatten()
+            .for_each(|message| send(&self.format.control().write(message)));
+    }
+
+    #[inline]
     pub fn owes_message(&self) -> bool {
-        self.owes_ready
+        self.owes_ready || self.owes_first_input || self.guesses.untold.is_some()
     }
 
     #[inline]
     pub fn poll_event(&mut self) -> Option<ClientWorldEvent> {
         // This is asked before every message.
+        self.messages.is_handling = false;
+        if self.is_report_due {
+            self.report_displayed(self.display_tick());
+        }
         self.events.front()?;
         self.take_event()
     }
@@ -196,7 +264,7 @@ impl ClientWorld {
         id: EntityId,
         buffers: &'a mut ReadBuffers,
     ) -> Option<(EntityKind, u64, &'a [u8])> {
-        let ((kind, entity), version) = (self.entities.get(id)?, &self.entities.version);
+        let ((kind, entity), version) = (self.entities.get(id)?, self.entities.version());
         let (tick, state) = entity.history.newest()?;
         version.upgrade_entity(entity.kind, state, &mut buffers.scratch, &mut buffers.bytes[0])?;
         Some((kind, tick, &buffers.bytes[0]))
@@ -208,10 +276,19 @@ impl ClientWorld {
         id: EntityId,
         buffers: &'a mut ReadBuffers,
     ) -> Option<(EntityKind, Blend<&'a [u8]>)> {
-        let ((kind, entity), version) = (self.entities.get(id)?, &self.entities.version);
         let time = self.view_time.map_or(u64::MAX, |view_time| view_time.time);
-        let blend = version.class(entity.kind).display(&entity.history, time, |_| true)?;
+        let (kind, entity) = self.entities.displayed(id, time, self.messages.is_handling)?;
+        let extrapolates = self.view_time.is_some() && !self.settings.max_extrapolation.is_zero();
+        let version = self.entities.version();
+        let blend =
+            entity.states(version, extrapolates.then_some(self.displayed_snapshot)).at(time)?;
         Some((kind, version.upgrade_blend(entity.kind, blend, buffers)?))
+    }
+
+    /// Whether an entity is on screen in this frame.
+    pub fn is_displayed(&self, id: EntityId) -> bool {
+        let time = self.view_time.map_or(u64::MAX, |view_time| view_time.time);
+        self.entities.displayed(id, time, self.messages.is_handling).is_some()
     }
 
     /// The tick of the newest snapshot frame.
@@ -239,12 +316,17 @@ impl ClientWorld {
         let frame = self.clock.advance(now)?;
         self.view_time =
             self.clock.display_time().map(|time| ViewTime { time, ack_bits: self.ack_bits });
+        (self.displayed_newest, self.displayed_snapshot) =
+            (self.clock.newest, self.clock.newest_snapshot);
+        self.tick_fraction = frame.tick_fraction;
+        self.is_report_due = self.settings.timeline == Timeline::Display;
+        self.messages.is_handling = false;
         Some(frame)
     }
 
     /// Queues an encoded input and returns its number.
     pub fn send_input(&mut self, fields: &[u8]) -> Result<u64, InputError> {
-        let ClientEntities { version, scratch, .. } = &mut self.entities;
+        let Reporter { version, scratch, .. } = &mut self.entities.reporter;
         if version.downgrade_input(fields, scratch, &mut self.words).is_none() {
             let layout = self.current.input.as_ref();
             let is_malformed =
@@ -265,14 +347,33 @@ impl ClientWorld {
         mut each: impl FnMut(&[u8]),
     ) -> Option<u64> {
         let (_, entity) = self.entities.get(id)?;
-        let confirmed =
-            entity.input.max(if self.entities.is_owned(entity) { self.owned_input } else { 0 });
+        if !self.entities.is_owned(entity) {
+            return Some(entity.input);
+        }
+        // Those of an earlier level are never handed over.
+        let confirmed = entity.input.max(self.owned_input).max(self.dropped_inputs());
         let ReadBuffers { scratch, bytes: [bytes, _] } = buffers;
         for state in self.inputs.after(confirmed) {
-            self.entities.version.upgrade_input(state, scratch, bytes)?;
+            self.entities.version().upgrade_input(state, scratch, bytes)?;
             each(bytes);
         }
         Some(confirmed)
+    }
+
+    /// The frame's fraction of a tick, how many ticks a correction is eased over, and a number that
+    /// changes whenever an entity's prediction must not be blended with the last.
+    pub fn prediction_timing(&self, id: EntityId) -> Option<(f32, f64, u64)> {
+        let (_, entity) = self.entities.get(id)?;
+        let (_, state) = entity.history.newest()?;
+        let teleports = self.entities.version().class(entity.kind).teleports.get(state);
+        let jumped = entity.teleports.last().copied().unwrap_or(0).max(entity.entered);
+        let continuity = jumped << 4 | teleports << 1 | u64::from(self.entities.is_owned(entity));
+        Some((self.tick_fraction, self.clock.ticks(self.settings.correction_easing), continuity))
+    }
+
+    /// Expects an input to spawn an entity. Unless `is_connected`, none is coming.
+    pub fn predict_spawn(&mut self, input: u64, is_connected: bool) -> SpawnGuess {
+        self.guesses.add(input, is_connected && input <= self.inputs.newest, &mut self.events)
     }
 
     pub fn stats(&self) -> ClientStateStats {
@@ -283,8 +384,18 @@ impl ClientWorld {
             interpolation_delay: self.clock.delay(),
             frames: self.clock.frames,
             starved_frames: self.clock.starved_frames,
-            memory_bytes: self.entities.bytes() + self.tables.bytes() + self.events.bytes,
+            memory_bytes: self.memory_bytes(),
         }
+    }
+
+    fn memory_bytes(&self) -> usize {
+        let unobserved = self.unobserved.len() * size_of::<(EntitySlot, Removal)>();
+        self.entities.bytes() + self.tables.bytes() + self.events.bytes + unobserved
+    }
+
+    /// The last input that was made before a change of level.
+    fn dropped_inputs(&self) -> u64 {
+        if self.epoch > 1 { self.first_input.saturating_sub(1) } else { 0 }
     }
 
     fn take_table_event(&mut self) -> Option<TableEvent> {
@@ -292,6 +403,6 @@ impl ClientWorld {
         let (table, unreported) = tables.find(|(_, unreported)| !unreported.is_empty())?;
         let index = unreported.first()?;
         unreported.remove(index);
-        Some(TableEvent { table, index, stamp: self.tables.stamp(table) })
+        Some(TableEvent(self.tables.handle(table.key(index))))
     }
 }

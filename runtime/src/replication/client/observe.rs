@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::{ClientWorld, LevelStage};
 use crate::Time;
 use crate::replication::{
-    DEFAULT_TICK_RATE, EntitySlot, EntryKey, MAX_TICK, Observers, ReadBuffers, WorldChange,
+    Blending, DEFAULT_TICK_RATE, EntitySlot, EntryKey, MAX_TICK, Observers, ReadBuffers,
+    WorldChange,
 };
 
 /// A server names its tick in any packet that comes this much later than the last one that did.
@@ -30,7 +31,7 @@ impl std::fmt::Debug for ClientObservers {
 impl ClientWorld {
     /// Whether the session's version has the server send its ticks.
     pub fn has_clock(&self) -> bool {
-        self.entities.version.is_stateful
+        self.entities.version().is_stateful
     }
 
     /// Has `observers` hear of the world as it is, and of the rest of this session.
@@ -86,7 +87,7 @@ impl ClientWorld {
     /// What follows comes from the server's `tick`.
     #[inline]
     pub(super) fn notify_tick(&mut self, now: Time, tick: u64) {
-        if !self.entities.version.is_stateful {
+        if !self.entities.version().is_stateful {
             return self.notify_time(now);
         }
         if self.observers.heard.is_none_or(|(heard, _)| heard < tick) {
@@ -107,17 +108,19 @@ impl ClientWorld {
     #[inline]
     pub(super) fn notify_slot(&mut self, slot: EntitySlot, hidden: Option<u16>) {
         let observers = &mut self.observers.current;
-        let Some(entity) = self.entities.at(slot).filter(|_| !observers.is_empty()) else {
+        let Some(held) = self.entities.at(slot).filter(|_| !observers.is_empty()) else {
             return;
         };
-        let (Some((id, kind)), Some((tick, mut state))) =
-            (self.entities.identity(slot), entity.history.newest())
-        else {
+        let entity = &held.entity;
+        let (Some((id, kind)), Some((tick, mut state))) = (
+            self.entities.reporter.identity(slot, entity).filter(|_| held.is_present),
+            entity.history.newest(),
+        ) else {
             let is_hidden = hidden == Some(entity.generation);
             return observers.change(WorldChange::Removed { slot, is_hidden });
         };
         let kind = kind.untranslated();
-        let (version, mut upgraded) = (&self.entities.version, Vec::new());
+        let (version, mut upgraded) = (self.entities.version(), Vec::new());
         if version.translation.is_some() {
             let (own, current) = (version.class(entity.kind), self.current.class(kind));
             let flattened = ReadBuffers::with(|ReadBuffers { scratch, bytes: [bytes, _] }| {
@@ -130,7 +133,13 @@ impl ClientWorld {
             current.copy_flags(own, state, &mut upgraded);
             state = &upgraded;
         }
-        observers.change(WorldChange::State { id, kind, tick, state });
+        let before =
+            entity.history.len().checked_sub(2).and_then(|index| entity.history.tick(index));
+        let blending = Blending {
+            glide_ticks: entity.glide.ticks,
+            is_teleport: entity.teleports.iter().any(|&teleport| Some(teleport) > before),
+        };
+        observers.change(WorldChange::State { id, kind, tick, state, blending });
     }
 
     /// Names the tick of something that came without one. A protocol without state has no clock,

@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use super::entities::StateUpdate;
+use super::entities::{Removal, StateUpdate};
 use super::events::{ClientWorldEvent, QueuedEvent};
 use super::{ClientWorld, LevelStage};
 use crate::Time;
-use crate::replication::format::{EntryUpdate, LevelStart};
+use crate::replication::format::{EntityNotes, EntryUpdate, LevelStart};
 use crate::replication::tables::Tables;
 use crate::replication::view_time::{TICK_PARTS, ViewTime};
-use crate::replication::{EntitySlot, Malformed, StateVersion, WorldChange};
+use crate::replication::{EntitySlot, Malformed, StateVersion, Timeline, WorldChange};
 
 impl ClientWorld {
     /// From here on the changes come from [`Self::apply_change`], and the time from [`Self::show`].
     pub fn start_playback(&mut self, version: Arc<StateVersion>, tick_rate: u32) {
         self.restart(version, self.format);
         self.clock.tick_rate = tick_rate;
+        self.entities.has_timed_messages =
+            self.current.schema.messages.iter().any(|message| message.timing.is_some());
     }
 
     /// The display time in ticks that [`Self::show`] last set.
@@ -33,6 +35,8 @@ impl ClientWorld {
         let time = (display_time * TICK_PARTS as f64) as u64;
         (self.clock.newest, self.view_time) =
             (tick, Some(ViewTime { time, ack_bits: self.ack_bits }));
+        self.clock.newest_snapshot = tick;
+        self.expect_changes(tick);
         self.notify_tick(Time::ZERO, tick);
     }
 
@@ -53,28 +57,34 @@ impl ClientWorld {
                 let entry = EntryUpdate { index, tick, text: Some(text.into()), data: data.into() };
                 self.put_entry(table, entry)?;
             }
-            WorldChange::State { id, kind, tick, state } => {
+            WorldChange::State { id, kind, tick, state, blending } => {
                 let (slot, generation, needed_from) = (EntitySlot::of(id), id.generation(), tick);
-                let update = StateUpdate {
+                let held = self.entities.at(slot).filter(|slot| slot.is_present);
+                let glide = held.map(|slot| slot.entity.glide).unwrap_or_default();
+                let notes = Some(&EntityNotes {
+                    // What a seek has restored was there all along.
+                    entered: self.is_jumping.then_some(0),
+                    teleport: blending.is_teleport.then_some(tick),
+                    glide: Some(glide.changed(blending.glide_ticks, tick)),
+                    ..EntityNotes::default()
+                });
+                self.update(&StateUpdate {
                     slot,
                     generation,
                     kind,
                     tick,
                     state,
+                    notes,
                     frame_tick,
                     input: 0,
                     needed_from,
-                };
-                let display_tick = self.view_time.map_or(0, |view_time| view_time.tick());
-                self.entities.update(&update, display_tick, &mut self.events);
-                self.notify_slot(slot, None);
+                });
             }
             WorldChange::Removed { slot, is_hidden } => {
-                let hidden =
-                    self.entities.at(slot).filter(|_| is_hidden).map(|entity| entity.generation);
-                self.entities.remove(slot, hidden, frame_tick, &mut self.events);
+                let held = self.entities.at(slot).filter(|_| is_hidden);
+                let hidden = held.map(|slot| slot.entity.generation);
+                self.remove(slot, Removal { tick: frame_tick, hidden, awaited: 0 }, frame_tick);
                 self.entities.reopen(slot);
-                self.notify_slot(slot, hidden);
             }
             WorldChange::Message(_) => {}
         }
@@ -96,6 +106,7 @@ impl ClientWorld {
         self.unreported.iter_mut().for_each(|unreported| unreported.clear());
 
         let (mut result, mut is_same_level) = (Ok(()), false);
+        (self.is_jumping, self.caught_up_at) = (true, 0);
         describe(&mut |change| match change {
             _ if result.is_err() => {}
             WorldChange::Loaded if was_loaded && old.level() == self.tables.level() => {
@@ -104,6 +115,7 @@ impl ClientWorld {
             }
             change => result = self.apply_change(change),
         });
+        self.is_jumping = false;
         for (table, unreported) in old.ids().zip(&unreported).filter(|_| is_same_level) {
             for (index, row) in self.tables.rows(table) {
                 let is_known = old.get(table.key(index)).is_some_and(|old| old.data == row.data);
@@ -113,6 +125,11 @@ impl ClientWorld {
             }
         }
         result
+    }
+
+    /// Drops the messages that are waiting for the display.
+    pub fn drop_held_messages(&mut self) {
+        self.messages.drop_held();
     }
 
     /// Spares the game the levels that it would load only to hear of the next.
@@ -135,7 +152,11 @@ impl ClientWorld {
 
     pub(super) fn finish_syncing(&mut self) {
         self.stage = LevelStage::Synced;
-        self.events.push(QueuedEvent::Event(ClientWorldEvent::Synced));
+        if self.settings.timeline == Timeline::Display {
+            (self.synced_at, self.is_report_due) = (Some(self.clock.newest), true);
+        } else {
+            self.events.push(QueuedEvent::Event(ClientWorldEvent::Synced));
+        }
         self.observers.current.change(WorldChange::Synced);
     }
 }

@@ -1,6 +1,6 @@
 //! Applies what a server sends, which may be hostile.
 
-use super::entities::StateUpdate;
+use super::entities::{Removal, StateUpdate};
 use super::events::QueuedEvent;
 use super::records::DecodedRecord;
 use super::{ClientWorld, LevelStage};
@@ -10,9 +10,10 @@ use crate::connection::{
     Replicator,
 };
 use crate::replication::format::{
-    BitReader, ControlMessage, EntryUpdate, LevelStart, SnapshotSyntax, V1, V2, widen,
+    BitReader, ControlMessage, EntityNotes, EntryUpdate, FrameHeader, LevelStart, Pace,
+    SnapshotSyntax, V1, V2, widen,
 };
-use crate::replication::{Level, Malformed, WireTable, WorldChange};
+use crate::replication::{EntitySlot, Level, Malformed, Timeline, WireTable, WorldChange};
 
 impl Replicator for ClientWorld {
     fn demand(&self) -> Demand {
@@ -20,7 +21,7 @@ impl Replicator for ClientWorld {
     }
 
     fn write(&mut self, _: Time, number: u64, out: &mut [u8]) -> usize {
-        let layout = self.entities.version.input.as_ref();
+        let layout = self.entities.version().input.as_ref();
         layout.map_or(0, |layout| self.inputs.write(self.format.inputs(), layout, number, out))
     }
 
@@ -39,11 +40,12 @@ impl Replicator for ClientWorld {
         } else {
             self.read_snapshot_frame(now, frame)
         };
-        match result {
-            Ok(()) => self.ack_bits.add(number),
-            Err(_) => self.skipped_frames += 1,
+        let header = result.inspect_err(|_| self.skipped_frames += 1)?;
+        self.ack_bits.add(number);
+        if header.tick >= self.level_tick {
+            self.clock.observe(now, header);
         }
-        result
+        Ok(())
     }
 
     fn dependency_state(&mut self, _: DependencyToken, _: u64) -> DependencyState {
@@ -85,12 +87,24 @@ impl ClientWorld {
             }
             (ControlMessage::Loaded, LevelStage::Announced) => {
                 self.finish_loading();
+                self.first_input = self.inputs.newest + 1;
+                self.owes_first_input =
+                    self.format.has_timeline() && self.entities.version().input.is_some();
                 if self.settings.auto_ready {
                     self.ready();
                 }
             }
             (ControlMessage::ReliableUpdate(frame), LevelStage::Loaded | LevelStage::Synced) => {
-                self.read_snapshot_frame(now, frame)?
+                let header = self.read_snapshot_frame(now, frame)?;
+                self.clock.observe_tick(header.tick);
+            }
+            (ControlMessage::StampedIds(ids), _) => {
+                let ids = ids.as_chunks().0.iter().map(|&id| u32::from(u16::from_le_bytes(id)));
+                ids.for_each(|id| _ = self.messages.stamped_ids.insert(id));
+                self.entities.has_timed_messages = true;
+            }
+            (ControlMessage::SpawnsSettled { input }, _) => {
+                self.guesses.settle(input.min(self.inputs.newest), &mut self.events);
             }
             (ControlMessage::Synced, LevelStage::Loaded) => self.finish_syncing(),
             _ => return Err(Malformed("a replication message is out of turn").into()),
@@ -107,6 +121,10 @@ impl ClientWorld {
             }
         }
         self.epoch += 1;
+        self.guesses.settle(self.inputs.newest, &mut self.events);
+        self.messages.release_held();
+        (self.synced_at, self.owes_first_input) = (None, false);
+        self.unobserved.clear();
         self.clock.start_level(now, start.tick, start.tick_rate);
         (self.stage, self.level_tick) = (LevelStage::Announced, start.tick);
         (self.is_ready, self.owes_ready, self.are_entries_queued) = (false, false, false);
@@ -116,7 +134,11 @@ impl ClientWorld {
             .change(WorldChange::Level { number: start.number, name: start.name });
     }
 
-    fn read_snapshot_frame(&mut self, now: Time, frame: &[u8]) -> Result<(), FrameRejection> {
+    fn read_snapshot_frame(
+        &mut self,
+        now: Time,
+        frame: &[u8],
+    ) -> Result<FrameHeader, FrameRejection> {
         match self.format {
             PacketFormat::V1 => self.read_snapshot_frame_in::<V1>(now, frame),
             PacketFormat::V2 => self.read_snapshot_frame_in::<V2>(now, frame),
@@ -127,11 +149,11 @@ impl ClientWorld {
         &mut self,
         now: Time,
         frame: &[u8],
-    ) -> Result<(), FrameRejection> {
+    ) -> Result<FrameHeader, FrameRejection> {
         if self.stage == LevelStage::NoLevel {
             return Err(Malformed("state came before any level").into());
         }
-        let version = self.entities.version.clone();
+        let version = std::sync::Arc::clone(self.entities.version());
         let schema = &version.schema;
         let reader = &mut BitReader::new(frame);
         let header = S::read_header(schema, self.clock.newest, reader)?;
@@ -147,49 +169,136 @@ impl ClientWorld {
         }
         self.table_bits += (reader.position() - start) as u64;
         if !is_of_this_level {
-            return Ok(self.check_memory()?);
+            return Ok(self.check_memory().map(|()| header)?);
         }
 
         let (start, most_bytes) = (reader.position(), self.settings.max_state_bytes);
         self.batch.read::<S>(reader, header.tick, &self.entities, most_bytes)?;
-        self.entity_bits += (reader.position() - start) as u64;
+        if !self.batch.records.is_empty() {
+            self.entity_bits += (reader.position() - start) as u64;
+        }
         let owned_are_current = S::read_trailer(schema, *reader)?;
 
         let input = header.input.map_or(0, |low| widen(low.into(), self.inputs.newest));
-        for position in 0..self.batch.records.len() {
-            self.apply(position, header.tick, input);
-            self.check_memory()?;
+        if self.would_run_backwards(header.tick) {
+            return Err(FrameRejection::Skip);
         }
+        self.expect_changes(if header.pace == Pace::Between { 0 } else { header.tick });
+        let (mut records, mut notes) = (std::mem::take(&mut self.batch.records), None);
+        for (slot, record) in records.drain(..) {
+            notes.take_if(|(noted, _)| *noted != slot);
+            if let DecodedRecord::Notes(new) = record {
+                notes = Some((slot, new));
+            } else {
+                self.apply(
+                    slot,
+                    record,
+                    notes.as_ref().map(|(_, notes)| &**notes),
+                    header.tick,
+                    input,
+                );
+                self.check_memory()?;
+            }
+        }
+        self.batch.records = records;
         if owned_are_current {
             self.owned_input = self.owned_input.max(input);
         }
-        self.clock.observe(now, header);
-        Ok(self.check_memory()?)
+        if !self.format.has_timeline() {
+            // This server cannot match entities with guesses.
+            self.guesses.settle(input.min(self.inputs.newest), &mut self.events);
+        }
+        Ok(self.check_memory().map(|()| header)?)
     }
 
-    /// Applies one record of the batch.
-    fn apply(&mut self, position: usize, frame_tick: u64, input: u64) {
-        match self.batch.records[position].clone() {
-            (slot, DecodedRecord::Removal { hidden }) => {
-                self.entities.remove(slot, hidden, frame_tick, &mut self.events);
-                self.notify_slot(slot, hidden);
+    /// On arrival, an entity is shown in its first state until the display gets there. If an earlier
+    /// one came now, it would go back. Leaving the frame unacked keeps the server's rewind exact.
+    fn would_run_backwards(&self, frame_tick: u64) -> bool {
+        let is_overtaken =
+            frame_tick < self.displayed_newest && self.settings.timeline == Timeline::Arrival;
+        is_overtaken
+            && self.batch.records.iter().any(|(slot, record)| {
+                let DecodedRecord::State { generation, tick, .. } = *record else { return false };
+                let first = self
+                    .entities
+                    .get(slot.id(generation))
+                    .and_then(|(_, entity)| entity.history.tick(0));
+                first.is_some_and(|first| {
+                    tick < first
+                        && (self.display_tick() + 1..=self.displayed_newest).contains(&first)
+                })
+            })
+    }
+
+    fn apply(
+        &mut self,
+        slot: EntitySlot,
+        record: DecodedRecord,
+        notes: Option<&EntityNotes>,
+        frame_tick: u64,
+        input: u64,
+    ) {
+        let words = std::mem::take(&mut self.batch.words);
+        let update = |kind, generation, tick, range, needed_from| {
+            let state = &words[range];
+            StateUpdate {
+                slot,
+                generation,
+                kind,
+                tick,
+                state,
+                notes,
+                frame_tick,
+                input,
+                needed_from,
             }
-            (slot, DecodedRecord::State { kind, generation, tick, needed_from, words }) => {
-                let state = &self.batch.words[words];
-                let update = StateUpdate {
-                    slot,
-                    generation,
-                    kind,
-                    tick,
-                    state,
-                    frame_tick,
-                    input,
-                    needed_from,
-                };
-                let display_tick = self.view_time.map_or(u64::MAX, |view_time| view_time.tick());
-                self.entities.update(&update, display_tick, &mut self.events);
-                self.notify_slot(slot, None);
+        };
+        match record {
+            DecodedRecord::State { kind, generation, tick, needed_from, words } => {
+                self.update(&update(kind, generation, tick, words, needed_from));
             }
+            DecodedRecord::Removal { hidden } => {
+                self.remove(slot, Removal { tick: frame_tick, hidden, awaited: 0 }, frame_tick);
+            }
+            DecodedRecord::Departure(departure, words) => {
+                let generation = departure.generation;
+                if let Some((tick, kind)) = departure.last_state
+                    && self.entities.is_news(slot, generation)
+                {
+                    self.update(&update(kind, generation, tick, words, 0));
+                }
+                let hidden = departure.is_hidden.then_some(generation);
+                let removal = Removal { tick: departure.tick, hidden, awaited: departure.awaited };
+                self.remove(slot, removal, frame_tick);
+            }
+            DecodedRecord::Unchanged { tick } => {
+                self.entities.confirm(slot, tick, frame_tick, input)
+            }
+            DecodedRecord::Notes(_) => {}
+        }
+        self.batch.words = words;
+    }
+
+    pub(super) fn update(&mut self, update: &StateUpdate<'_>) {
+        if let Some(guess) = update.notes.and_then(|notes| notes.guess) {
+            self.guesses.resolve(guess, update.slot.id(update.generation), &mut self.events);
+        }
+        let display_tick = self.view_time.map_or(u64::MAX, |view_time| view_time.tick());
+        if self.entities.update(update, display_tick, &mut self.events) {
+            self.notify_slot(update.slot, None);
+        }
+    }
+
+    pub(super) fn remove(&mut self, slot: EntitySlot, removal: Removal, frame_tick: u64) {
+        let was_present = self.entities.at(slot).is_some_and(|slot| slot.is_present);
+        self.entities.remove(slot, removal, frame_tick, &mut self.events);
+        if !self.has_timed_messages() {
+            self.notify_slot(slot, removal.hidden);
+        } else if was_present {
+            // A recording too must have the messages first.
+            let awaited =
+                self.unobserved.back().map_or(0, |last| last.1.awaited).max(removal.awaited);
+            self.unobserved.push_back((slot, Removal { awaited, ..removal }));
         }
     }
 
@@ -199,7 +308,7 @@ impl ClientWorld {
         wire_table: WireTable,
         entry: EntryUpdate,
     ) -> Result<(), Malformed> {
-        let version = &self.entities.version;
+        let version = self.entities.version();
         let limits =
             version.schema.tables.get(wire_table.index()).ok_or(Malformed("an unknown table"))?;
         let text_len = entry.text.as_ref().map_or(0, String::len);
@@ -238,8 +347,7 @@ impl ClientWorld {
     }
 
     pub(super) fn check_memory(&self) -> Result<(), Malformed> {
-        let bytes = self.entities.bytes() + self.tables.bytes() + self.events.bytes;
-        if bytes > self.settings.max_state_bytes {
+        if self.memory_bytes() > self.settings.max_state_bytes {
             return Err(Malformed::STATE_LIMIT);
         }
         Ok(())

@@ -5,15 +5,35 @@ use std::ops::Range;
 
 use super::entities::ClientEntities;
 use crate::connection::FrameRejection;
-use crate::replication::format::{Baseline, BitReader, Motion, RecordHead, SnapshotSyntax};
+use crate::replication::format::{
+    Baseline, BitReader, Departure, EntityNotes, Motion, RecordHead, SnapshotSyntax,
+};
 use crate::replication::{EntitySlot, Malformed, WireKind};
+
+/// The most memory that a record takes beside its state.
+const RECORD_BYTES: usize = size_of::<(EntitySlot, DecodedRecord, EntityNotes)>();
 
 #[derive(Clone, Debug)]
 pub(super) enum DecodedRecord {
     /// With the generation that lives on, if any does.
-    Removal { hidden: Option<u16> },
+    Removal {
+        hidden: Option<u16>,
+    },
+    /// With the words of its last state, if it has one.
+    Departure(Box<Departure>, Range<usize>),
+    /// For the states that follow.
+    Notes(Box<EntityNotes>),
+    Unchanged {
+        tick: Option<u64>,
+    },
     /// The server will not refer to states before `needed_from` again.
-    State { kind: WireKind, generation: u16, tick: u64, needed_from: u64, words: Range<usize> },
+    State {
+        kind: WireKind,
+        generation: u16,
+        tick: u64,
+        needed_from: u64,
+        words: Range<usize>,
+    },
 }
 
 /// One frame's records with their slots, and the states that they point into.
@@ -34,15 +54,15 @@ impl RecordBatch {
     ) -> Result<(), FrameRejection> {
         self.records.clear();
         self.words.clear();
-        let schema = &entities.version.schema;
-        let mut context = S::record_context(schema);
+        let schema = &entities.version().schema;
+        let mut context = S::record_context(schema, frame_tick);
         while let Some((slot, head)) = S::read_record_head(&mut context, reader)? {
             if slot.0 >= schema.max_entities {
                 return Err(Malformed("an entity's slot is out of range").into());
             }
             let record = self.read_body::<S>(slot, head, reader, frame_tick, entities)?;
             self.records.push((slot, record));
-            if size_of_val(&self.words[..]) + size_of_val(&self.records[..]) > most_bytes {
+            if size_of_val(&self.words[..]) + self.records.len() * RECORD_BYTES > most_bytes {
                 return Err(Malformed::STATE_LIMIT.into());
             }
         }
@@ -63,17 +83,28 @@ impl RecordBatch {
                 return Ok(DecodedRecord::Removal { hidden: Some(generation) });
             }
             RecordHead::Despawned => return Ok(DecodedRecord::Removal { hidden: None }),
-            RecordHead::Whole { age, kind, generation } => {
-                if kind.index() >= entities.version.classes.len() || generation == 0 {
-                    return Err(Malformed("an entity's kind or generation is out of range").into());
+            RecordHead::Notes(notes) => return Ok(DecodedRecord::Notes(Box::new(notes))),
+            RecordHead::Unchanged { age } => {
+                let tick = age.map(|age| earlier(frame_tick, age)).transpose()?;
+                return Ok(DecodedRecord::Unchanged { tick });
+            }
+            RecordHead::Departed(departure) => {
+                let mut words = 0..0;
+                if let Some((_, kind)) = departure.last_state {
+                    check_identity(kind, departure.generation, entities)?;
+                    words = self.read_state::<S>(kind, None, reader, entities)?;
                 }
+                return Ok(DecodedRecord::Departure(Box::new(departure), words));
+            }
+            RecordHead::Whole { age, kind, generation } => {
+                check_identity(kind, generation, entities)?;
                 (earlier(frame_tick, age)?, kind, generation, None, 0)
             }
             RecordHead::Delta { age, back, gap } => {
                 let tick = earlier(frame_tick, age)?;
                 let base_tick = earlier(tick, back)?;
                 let prior_tick = earlier(base_tick, gap.into())?;
-                let known = entities.at(slot).ok_or(FrameRejection::Skip)?;
+                let known = &entities.at(slot).ok_or(FrameRejection::Skip)?.entity;
                 let at = |tick| known.history.at(tick).ok_or(FrameRejection::Skip);
                 let motion = if gap == 0 { Motion::STEADY } else { Motion::new(back, gap) };
                 let baseline = Baseline { state: at(base_tick)?, prior: at(prior_tick)?, motion };
@@ -84,10 +115,31 @@ impl RecordBatch {
             }
         };
 
-        self.state.clear();
-        S::read_state(&entities.version.class(kind).layout, baseline, reader, &mut self.state)?;
-        let words = self.words.len()..self.words.len() + self.state.len();
-        self.words.extend_from_slice(&self.state);
+        let words = self.read_state::<S>(kind, baseline, reader, entities)?;
         Ok(DecodedRecord::State { kind, generation, tick, needed_from, words })
     }
+
+    fn read_state<S: SnapshotSyntax>(
+        &mut self,
+        kind: WireKind,
+        baseline: Option<Baseline<'_>>,
+        reader: &mut BitReader<'_>,
+        entities: &ClientEntities,
+    ) -> Result<Range<usize>, Malformed> {
+        self.state.clear();
+        S::read_state(&entities.version().class(kind).layout, baseline, reader, &mut self.state)?;
+        self.words.extend_from_slice(&self.state);
+        Ok(self.words.len() - self.state.len()..self.words.len())
+    }
+}
+
+fn check_identity(
+    kind: WireKind,
+    generation: u16,
+    entities: &ClientEntities,
+) -> Result<(), Malformed> {
+    if kind.index() >= entities.version().classes.len() || generation == 0 {
+        return Err(Malformed("an entity's kind or generation is out of range"));
+    }
+    Ok(())
 }

@@ -15,8 +15,8 @@ use sendtable_schema::Schema;
 
 pub(crate) use self::bits::{BitBuffer, BitReader, read_below, read_bytes, read_number};
 pub(crate) use self::types::{
-    Baseline, ControlMessage, EntryUpdate, FrameHeader, Input, InputHeader, LevelStart, Motion,
-    Pace, RecordHead,
+    Baseline, ControlMessage, Departure, DisplayMode, EntityNotes, EntryUpdate, FrameHeader, Input,
+    InputHeader, LevelStart, MessageStamp, Motion, Pace, RecordHead,
 };
 pub(crate) use self::v1::V1;
 pub(crate) use self::v2::V2;
@@ -78,7 +78,7 @@ pub(crate) trait SnapshotSyntax {
     ) -> Result<Option<(WireTable, EntryUpdate)>, Malformed>;
 
     /// The context of a frame's first record.
-    fn record_context(schema: &Schema) -> Self::RecordContext;
+    fn record_context(schema: &Schema, frame_tick: u64) -> Self::RecordContext;
 
     fn write_record_head(
         context: &mut Self::RecordContext,
@@ -165,6 +165,11 @@ pub(crate) trait ControlSyntax {
 }
 
 impl PacketFormat {
+    /// Whether it has the records, control messages and stamps that are marked "from format 2 on".
+    pub(crate) fn has_timeline(self) -> bool {
+        self >= Self::V2
+    }
+
     pub(super) fn inputs(self) -> &'static dyn InputSyntax {
         match self {
             Self::V1 => &V1,

@@ -1,14 +1,17 @@
 use fastrand::Rng;
+use sendtable_schema::Timing;
 
 use super::{
-    Baseline, BitBuffer, BitReader, ControlMessage, EntryUpdate, FrameHeader, Input, InputHeader,
-    LevelStart, Motion, Pace, RecordHead, SnapshotSyntax, V1, V2,
+    Baseline, BitBuffer, BitReader, ControlMessage, Departure, DisplayMode, EntityNotes,
+    EntryUpdate, FrameHeader, Input, InputHeader, LevelStart, MessageStamp, Motion, Pace,
+    RecordHead, SnapshotSyntax, V1, V2,
 };
 use crate::connection::PacketFormat;
+use crate::replication::display::Glide;
 use crate::replication::state::StateLayout;
 use crate::replication::tests::samples::{Drift, corrupt, flatten, version};
 use crate::replication::view_time::ViewTime;
-use crate::replication::{EntitySlot, Malformed, WireKind, WireTable};
+use crate::replication::{EntitySlot, Malformed, SpawnGuess, WireKind, WireTable};
 
 fn encode<F: SnapshotSyntax>(
     layout: &StateLayout,
@@ -123,7 +126,7 @@ fn a_snapshot_frame_reads_back_and_keeps_to_its_bounds() {
         let (mut front, mut records) = (BitBuffer::default(), BitBuffer::default());
         F::write_header(header, 0, &mut front);
         F::write_entry(schema, WireTable(1), &entry, header.tick, &mut front);
-        let mut context = F::record_context(schema);
+        let mut context = F::record_context(schema, header.tick);
         for (slot, head) in heads {
             let start = records.position();
             F::write_record_head(&mut context, slot, head, &mut records);
@@ -138,7 +141,7 @@ fn a_snapshot_frame_reads_back_and_keeps_to_its_bounds() {
         for expected in [Some((WireTable(1), entry)), None] {
             assert_eq!(F::read_entry(schema, header.tick, &mut reader), Ok(expected));
         }
-        let mut context = F::record_context(schema);
+        let mut context = F::record_context(schema, header.tick);
         let read = std::iter::from_fn(|| F::read_record_head(&mut context, &mut reader).unwrap());
         assert!(read.eq(heads));
         assert_eq!(F::read_trailer(schema, reader), Ok(true));
@@ -182,11 +185,65 @@ fn control_messages_read_back() {
         ControlMessage::Loaded,
         ControlMessage::ReliableUpdate(&[3]),
         ControlMessage::Synced,
-        ControlMessage::Ready { level: u64::MAX },
+        ControlMessage::Ready { level: u64::MAX, display: DisplayMode::default() },
     ];
     for syntax in PacketFormat::ALL.map(PacketFormat::control) {
         for message in messages {
             assert_eq!(syntax.read(&syntax.write(message)), Ok(message));
         }
     }
+}
+
+#[test]
+fn what_format_2_adds_reads_back() {
+    let notes = EntityNotes {
+        entered: Some(90),
+        has_first_state: true,
+        teleport: Some(100),
+        glide: Some(Glide { ticks: 128, from: 1, earlier_ticks: 3 }),
+        guess: Some(SpawnGuess { input: 1 << 40, index: 2 }),
+    };
+    let last_state = Some((7, WireKind(2)));
+    let departure = Departure { tick: 98, generation: 9, is_hidden: true, awaited: 70, last_state };
+    let whole = RecordHead::Whole { age: 10, kind: WireKind(1), generation: 3 };
+    let heads = [
+        (5, RecordHead::Notes(notes)),
+        (5, whole),
+        (5, whole),
+        (6, RecordHead::Departed(departure)),
+        (2, RecordHead::Unchanged { age: None }),
+        (3, RecordHead::Unchanged { age: Some(0) }),
+    ]
+    .map(|(slot, head)| (EntitySlot(slot), head));
+    let (schema, mut records) = (&version().schema, BitBuffer::default());
+    let [mut writing, mut reading] = [V2::record_context(schema, 100); 2];
+    heads
+        .iter()
+        .for_each(|&(slot, head)| V2::write_record_head(&mut writing, slot, head, &mut records));
+    let mut reader = BitReader::new(records.as_bytes());
+    for head in heads {
+        assert_eq!(V2::read_record_head(&mut reading, &mut reader), Ok(Some(head)));
+    }
+
+    let syntax = PacketFormat::V2.control();
+    for message in [
+        ControlMessage::Ready {
+            level: 1,
+            display: DisplayMode { follows_ticks: false, extrapolates: true },
+        },
+        ControlMessage::StampedIds(&[1, 0, 9, 1]),
+        ControlMessage::FirstInput { level: 2, number: 300 },
+        ControlMessage::SpawnGuessed { input: 4 },
+        ControlMessage::SpawnsSettled { input: 5 },
+    ] {
+        assert_eq!(syntax.read(&syntax.write(message)), Ok(message));
+    }
+
+    let stamp =
+        MessageStamp { timing: Timing::Display, tick: super::MAX_TICK, serial: Some(1 << 63) };
+    let mut message = vec![1, 2];
+    stamp.append_to(&mut message);
+    assert!(message.len() <= 2 + MessageStamp::MAX_BYTES);
+    assert_eq!(MessageStamp::split(&message), Some((&[1, 2][..], stamp)));
+    assert_eq!(MessageStamp::split(&message[4..]), None);
 }

@@ -1,7 +1,10 @@
 //! What replication says on the wire, in whichever format.
 
+use sendtable_schema::Timing;
+
+use crate::replication::display::Glide;
 use crate::replication::view_time::{AckBits, ViewTime};
-use crate::replication::{WireKind, WireTable};
+use crate::replication::{SpawnGuess, WireKind, WireTable};
 
 /// Whether snapshots come at their regular rate, so that a late one means trouble on the link.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,6 +15,8 @@ pub(crate) enum Pace {
     /// The first snapshot after a pause.
     Resumed,
     Flowing,
+    /// From format 2 on: the frame comes between two snapshots, and lacks its tick's other changes.
+    Between,
 }
 
 /// What a snapshot frame says before its entries.
@@ -70,6 +75,59 @@ pub(crate) enum RecordHead {
         generation: u16,
     },
     Despawned,
+    /// From format 2 on: more about the entity whose state comes next.
+    Notes(EntityNotes),
+    /// From format 2 on: `Hidden` or `Despawned` with its tick, and perhaps a whole last state.
+    Departed(Departure),
+    /// From format 2 on: the state from `age` ticks before the frame is still the newest. Without
+    /// an age, that is so of the newest that the client has acked.
+    Unchanged {
+        age: Option<u64>,
+    },
+}
+
+/// What a client must know of an entity beside its states. No tick is later than the frame's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct EntityNotes {
+    /// The tick in which it came into sight.
+    pub entered: Option<u64>,
+    /// Whether two states follow: the one that it had then, and its newest.
+    pub has_first_state: bool,
+    /// The tick of its last teleport, if there have been too many for its states to count.
+    pub teleport: Option<u64>,
+    pub glide: Option<Glide>,
+    /// What the client expected it as.
+    pub guess: Option<SpawnGuess>,
+}
+
+/// How an entity left a client's sight. No tick is later than the frame's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Departure {
+    pub tick: u64,
+    pub generation: u16,
+    pub is_hidden: bool,
+    /// The messages with a [`MessageStamp::serial`] below this come first.
+    pub awaited: u64,
+    /// The tick and the kind of the state that follows.
+    pub last_state: Option<(u64, WireKind)>,
+}
+
+/// What follows a message that has a `timing`, from format 2 on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct MessageStamp {
+    pub timing: Timing,
+    /// The tick as of which the client has the entities that the message names.
+    pub tick: u64,
+    /// Counts the stamped messages that are sure to arrive, over all channels.
+    pub serial: Option<u64>,
+}
+
+/// How a client displays entities. Format 1 cannot say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct DisplayMode {
+    /// Whether it shows an entity only from the tick of its spawn to that of its removal.
+    pub follows_ticks: bool,
+    pub extrapolates: bool,
 }
 
 impl RecordHead {
@@ -168,5 +226,21 @@ pub(crate) enum ControlMessage<'a> {
     /// From the client: it wants the entities of this level.
     Ready {
         level: u64,
+        display: DisplayMode,
+    },
+    /// From format 2 on: the ids of the messages that have a stamp, as pairs of bytes.
+    StampedIds(&'a [u8]),
+    /// From the client, from format 2 on: the first input that it made in this level.
+    FirstInput {
+        level: u64,
+        number: u64,
+    },
+    /// From the client, from format 2 on: it expects this input to spawn something.
+    SpawnGuessed {
+        input: u64,
+    },
+    /// From format 2 on: the client has all that was spawned for inputs up to this one.
+    SpawnsSettled {
+        input: u64,
     },
 }

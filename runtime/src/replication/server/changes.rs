@@ -7,8 +7,8 @@ use crate::replication::class::default_bytes;
 use crate::replication::format::MAX_LEVEL_NAME_BYTES;
 use crate::replication::state::StateLayout;
 use crate::replication::{
-    EntityError, EntityKind, EntitySlot, EntryKey, Level, LevelError, Malformed, PeerSlot,
-    ReadBuffers, StateVersion, TableError, TableId, Tables,
+    EntityError, EntityKind, EntitySlot, EntryKey, Level, LevelError, MAX_GLIDE_TICKS, Malformed,
+    PeerSlot, ReadBuffers, StateVersion, TableError, TableId, Tables,
 };
 
 /// Refusals are no longer reported while the game has this many events unread.
@@ -99,10 +99,43 @@ impl ServerWorld {
     }
 
     pub fn teleport(&mut self, id: EntityId) -> Result<(), EntityError> {
-        let entity = self.entity_mut(id)?;
-        entity.teleports = entity.teleports.wrapping_add(1);
+        let (tick, entity) = (self.common.tick, self.entity_mut(id)?);
+        if std::mem::replace(&mut entity.teleported_at, tick) != tick {
+            entity.teleports = entity.teleports.wrapping_add(1);
+        }
         self.common.store.changed.insert(EntitySlot::of(id));
         Ok(())
+    }
+
+    pub fn set_update_interval(&mut self, id: EntityId, ticks: u32) -> Result<(), EntityError> {
+        let ticks = ticks.clamp(1, MAX_GLIDE_TICKS.into()) as u8;
+        if std::mem::replace(&mut self.entity_mut(id)?.update_interval, ticks) != ticks {
+            self.common.store.has_intervals = true;
+            self.common.store.changed.insert(EntitySlot::of(id));
+        }
+        Ok(())
+    }
+
+    pub fn set_glide(&mut self, id: EntityId, ticks: u32) -> Result<(), EntityError> {
+        let ticks = ticks.min(MAX_GLIDE_TICKS.into()) as u8;
+        if std::mem::replace(&mut self.entity_mut(id)?.glide_ticks, ticks) != ticks {
+            self.common.store.changed.insert(EntitySlot::of(id));
+        }
+        Ok(())
+    }
+
+    /// Spawns the entity that a peer expects of one of its inputs.
+    pub fn spawn_for(
+        &mut self,
+        peer: PeerSlot,
+        input: u64,
+        kind: EntityKind,
+        fields: &[u8],
+    ) -> Result<EntityId, EntityError> {
+        self.peer(peer).ok_or(EntityError::StalePeer)?;
+        let id = self.spawn(kind, fields)?;
+        self.peer_mut(peer).into_iter().for_each(|peer| peer.spawns.add(input, id));
+        Ok(id)
     }
 
     pub fn owner(&self, id: EntityId) -> Option<PeerSlot> {
@@ -240,8 +273,9 @@ impl ServerWorld {
     }
 
     fn vacate(&mut self, slot: EntitySlot) {
-        if self.common.store.remove(slot, self.common.tick).is_some_and(|entity| entity.overridden)
-        {
+        let is_overridden = self.common.store.at(slot).is_some_and(|(_, entity)| entity.overridden);
+        self.common.store.remove(slot, self.common.tick);
+        if is_overridden {
             for peer in self.peers.iter_mut().flatten() {
                 peer.interest.set_visible(slot, None);
                 peer.acks.get_mut(slot).into_iter().for_each(|ack| ack.priority = 1.0);

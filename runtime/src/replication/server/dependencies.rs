@@ -11,6 +11,24 @@ use crate::replication::{EntryKey, Tables};
 pub(crate) enum Dependency {
     Entry(EntryKey),
     Entity(EntityId),
+    /// For a message with a `timing`: a snapshot frame of this tick or a later one.
+    Tick(u64),
+    /// For a message with a `timing`: the entity as it was in this tick, or later.
+    State {
+        id: EntityId,
+        tick: u64,
+    },
+}
+
+impl Dependency {
+    /// What a frame carries in order to meet it, once it is sendable.
+    pub fn carrier(self) -> Self {
+        match self {
+            Self::State { id, .. } => Self::Entity(id),
+            Self::Tick(_) => Self::Tick(0),
+            _ => self,
+        }
+    }
 }
 
 /// How far a dependency is from being met for one peer.
@@ -44,7 +62,7 @@ pub(crate) struct Dependencies {
     free: Vec<DependencyToken>,
     /// The tokens that had unmet dependencies when last looked at.
     pub waiting: WorkSet<DependencyToken>,
-    /// The packet last written, and the dependencies that travel in it.
+    /// The packet last written, and the [`Dependency::carrier`]s in it.
     pub last_packet: u64,
     pub in_last_packet: Vec<Dependency>,
 }
@@ -58,6 +76,11 @@ impl Dependencies {
         dependencies.clone_into(&mut self.unmet[token.to_bit()]);
         self.waiting.insert(token);
         token
+    }
+
+    /// Whether every message that had a token is acked or dropped.
+    pub fn is_idle(&self) -> bool {
+        self.free.len() == self.unmet.len()
     }
 
     pub fn unmet(&self, token: DependencyToken) -> &[Dependency] {
@@ -76,12 +99,15 @@ impl Dependencies {
         self.unmet[token.to_bit()] = unmet;
     }
 
-    /// Stops waiting for all but the entries that outlive a level.
+    /// Stops waiting for what does not outlive a level.
     pub fn leave_level(&mut self, tables: &Tables) {
         for token in (0..self.unmet.len()).map(DependencyToken::from_bit) {
             let mut unmet = self.take(token);
-            unmet
-                .retain(|each| matches!(each, Dependency::Entry(key) if tables.is_kept(key.table)));
+            unmet.retain(|each| match each {
+                Dependency::Entry(key) => tables.is_kept(key.table),
+                Dependency::Tick(_) => true,
+                Dependency::Entity(_) | Dependency::State { .. } => false,
+            });
             self.put_back(token, unmet);
         }
         self.in_last_packet.clear();

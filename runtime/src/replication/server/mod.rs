@@ -7,6 +7,7 @@
 mod changes;
 mod dependencies;
 mod interest;
+mod messages;
 mod observe;
 mod peer;
 mod replicator;
@@ -16,26 +17,27 @@ mod writer;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
-use sendtable_schema::Side;
-use sendtable_schema::bits::BitReader;
-use sendtable_schema::dynamic::{self, Handle};
+use sendtable_schema::dynamic;
 
-use self::dependencies::{Dependency, Readiness};
+use self::messages::OutgoingMessage;
 use self::peer::{PeerStage, WorldPeer};
 pub(crate) use self::replicator::PeerReplicator;
 use self::snapshot::SnapshotStore;
 use self::store::{Store, TableChanges};
 use self::writer::SnapshotWriter;
-use super::bitset::BitSet;
 use super::format::MAX_TICK;
 use super::view_time::TICK_PARTS;
 use super::{
-    Blend, EntityError, EntityKind, EntitySlot, PeerInput, PeerSlot, PeerStateStats, ReadBuffers,
+    Blend, EntityError, EntityKind, PeerInput, PeerSlot, PeerStateStats, ReadBuffers,
     ServerSettings, StateVersion, Tables, VersionIndex,
 };
-use crate::connection::{DependencyToken, PacketFormat};
+use crate::connection::PacketFormat;
 use crate::{EntityId, Time};
+
+/// A server that has ended no tick for this long, and for two ticks, counts as paused.
+const PAUSE: Duration = Duration::from_millis(100);
 
 /// What the game is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,9 +60,27 @@ pub(crate) struct Common {
     tick: u64,
     ended: u64,
     ended_at: Time,
+    /// The time of the packets that are being written.
+    now: Time,
+    /// Whether any peer has needed the last states of despawned entities.
+    keeps_last_states: bool,
     has_changed_level: bool,
     events: VecDeque<ServerWorldEvent>,
     input_buffers: [Vec<u64>; 2],
+}
+
+impl Common {
+    fn is_paused(&self) -> bool {
+        let waited = self.now - self.ended_at;
+        waited >= PAUSE && waited * self.settings.tick_rate >= Duration::from_secs(2)
+    }
+
+    /// The earliest tick that a client can rewind to.
+    fn rewind_limit(&self) -> u64 {
+        let ServerSettings { history_ticks, max_rewind, tick_rate, .. } = self.settings;
+        let allowed = max_rewind.map(|most| (most.as_secs_f64() * f64::from(tick_rate)) as u64);
+        self.ended.saturating_sub(allowed.unwrap_or(u64::MAX).min(history_ticks.into()))
+    }
 }
 
 pub(crate) struct ServerWorld {
@@ -68,11 +88,7 @@ pub(crate) struct ServerWorld {
     /// One for each served version.
     snapshot_stores: Vec<SnapshotStore>,
     peers: Vec<Option<Box<WorldPeer>>>,
-    /// The ids of the server's messages that can hold a handle.
-    scanned_ids: BitSet<u32>,
-    /// What the message last scanned names, and of that what one peer lacks.
-    dependencies: Vec<Dependency>,
-    unmet: Vec<Dependency>,
+    outgoing: OutgoingMessage,
     observers: observe::ServerObservers,
     writer: SnapshotWriter,
     words: Vec<u64>,
@@ -81,23 +97,21 @@ pub(crate) struct ServerWorld {
 
 impl ServerWorld {
     /// `versions` are those of the served versions, the current one first.
-    pub fn new(versions: &[Arc<StateVersion>], settings: ServerSettings) -> Self {
+    pub fn new(
+        versions: &[Arc<StateVersion>],
+        settings: ServerSettings,
+        first_generation: u16,
+    ) -> Self {
         let current = Arc::clone(&versions[0]);
         let schema = &current.schema;
-        let mut scanned_ids = BitSet::default();
-        for message in schema.messages.iter().filter(|each| each.from.includes(Side::Server)) {
-            scanned_ids.set(message.id, dynamic::has_handles(&message.record.fields));
-        }
         Self {
             snapshot_stores: (0..)
                 .map(VersionIndex)
                 .zip(versions)
-                .map(|(index, version)| SnapshotStore::new(index, Arc::clone(version)))
+                .map(|(index, version)| SnapshotStore::new(index, Arc::clone(version), &current))
                 .collect(),
             peers: Vec::new(),
-            scanned_ids,
-            dependencies: Vec::new(),
-            unmet: Vec::new(),
+            outgoing: OutgoingMessage::new(schema),
             observers: observe::ServerObservers::default(),
             writer: SnapshotWriter::new(versions),
             words: Vec::new(),
@@ -107,6 +121,7 @@ impl ServerWorld {
                 store: Store::new(
                     schema.max_entities,
                     versions.iter().map(|each| each.schema.max_entities),
+                    first_generation,
                 ),
                 tables: Tables::new(Arc::clone(schema)),
                 table_changes: schema.tables.iter().map(|_| TableChanges::default()).collect(),
@@ -118,6 +133,8 @@ impl ServerWorld {
                 tick: 1,
                 ended: 0,
                 ended_at: Time::ZERO,
+                now: Time::ZERO,
+                keeps_last_states: false,
                 has_changed_level: false,
                 events: VecDeque::new(),
                 input_buffers: Default::default(),
@@ -151,9 +168,35 @@ impl ServerWorld {
         if tick > MAX_TICK {
             return;
         }
+        self.common.store.apply_update_intervals(tick);
         self.notify_tick();
+        (self.common.ended, self.common.ended_at) = (tick, now);
+        self.publish(false);
+    }
+
+    /// Whether a tick would have to end for peers to hear of some change.
+    pub fn has_unpublished_changes(&self) -> bool {
+        let Common { store, table_changes, ended, .. } = &self.common;
+        *ended == 0
+            || !(store.changed.is_empty() && store.touched.is_empty())
+            || !table_changes.iter().all(TableChanges::is_empty)
+    }
+
+    /// Brings joining peers up to the last ended tick without ending another, as a mirror does while
+    /// its source stands still. There must be no unpublished changes.
+    pub fn repeat_tick(&mut self) {
+        let tick = std::mem::replace(&mut self.common.tick, self.common.ended);
+        self.publish(true);
+        self.common.tick = tick;
+    }
+
+    #[inline]
+    pub fn set_time(&mut self, now: Time) {
+        self.common.now = now;
+    }
+
+    fn publish(&mut self, is_repeat: bool) {
         let Self { common, snapshot_stores, peers, writer, .. } = self;
-        (common.ended, common.ended_at) = (tick, now);
         for snapshots in &mut *snapshot_stores {
             let version = snapshots.index;
             snapshots.publish(common, |slot| {
@@ -169,12 +212,21 @@ impl ServerWorld {
         }
         writer.end_tick(&common.table_changes);
         for peer in peers.iter_mut().flatten() {
+            if is_repeat && peer.stage == PeerStage::Synced {
+                continue;
+            }
+            let snapshots = &snapshot_stores[peer.version.index()];
+            if !is_repeat
+                && peer.stage != PeerStage::Unadmitted
+                && snapshots.version.input.is_some()
+            {
+                peer.inputs.end_tick(&common.settings);
+            }
             let table_cache = writer.table_cache(peer);
-            peer.end_tick(common, &snapshot_stores[peer.version.index()], table_cache);
-            peer.take_snapshot(tick);
+            peer.end_tick(common, snapshots, table_cache);
+            peer.take_snapshot(common.ended, is_repeat);
         }
-        common.store.changed.clear();
-        common.store.touched.clear();
+        common.store.forget_changes();
         for changes in &mut common.table_changes {
             changes.added.clear();
             changes.written.clear();
@@ -218,70 +270,6 @@ impl ServerWorld {
         let peer = self.peers.get_mut(slot.index())?.as_deref_mut()?;
         let snapshots = &self.snapshot_stores[peer.version.index()];
         Some(PeerReplicator { peer, common: &mut self.common, snapshots, writer: &mut self.writer })
-    }
-
-    /// Finds what an encoded server message names, for [`Self::with_dependencies`].
-    #[inline]
-    pub fn scan(&mut self, message: &[u8]) {
-        self.dependencies.clear();
-        let id = self.common.current.schema.message_id(message);
-        if let Some(id) = id.filter(|&id| self.scanned_ids.contains(id)) {
-            self.scan_handles(id, message);
-        }
-    }
-
-    fn scan_handles(&mut self, id: u32, message: &[u8]) {
-        let (schema, tables) = (&self.common.current.schema, &self.common.tables);
-        let Some(declared) = schema.message(Side::Server, id) else { return };
-        let (mut reader, fields) = (BitReader::new(message), &declared.record.fields);
-        // Bytes that do not scan will not decode either, so nothing waits for them.
-        _ = reader.skip(schema.id_bits.into());
-        _ = dynamic::scan_handles(&mut reader, fields, &mut |handle| {
-            self.dependencies.extend(match handle {
-                Handle::Ref { slot, generation } => {
-                    Some(Dependency::Entity(EntityId::new(slot, generation)))
-                }
-                Handle::Entry { table, index, stamp } => {
-                    tables.resolve_by_name(table, index, stamp).map(Dependency::Entry)
-                }
-            });
-        });
-        self.dependencies.sort_unstable();
-        self.dependencies.dedup();
-    }
-
-    /// Has `send` queue the message last scanned, with a token if the peer lacks what it names.
-    #[inline]
-    pub fn with_dependencies<E>(
-        &mut self,
-        slot: PeerSlot,
-        send: impl FnOnce(Option<DependencyToken>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let token = if self.dependencies.is_empty() { None } else { self.dependency_token(slot) };
-        send(token).inspect_err(|_| {
-            if let Some((peer, token)) = self.peer_mut(slot).zip(token) {
-                peer.dependencies.release(token);
-            }
-        })
-    }
-
-    fn dependency_token(&mut self, slot: PeerSlot) -> Option<DependencyToken> {
-        let peer = self.peers.get_mut(slot.index())?.as_deref_mut()?;
-        let (common, snapshots) = (&self.common, &self.snapshot_stores[peer.version.index()]);
-        // A hidden entity stays on the list, because it may yet be shown before the message leaves.
-        let is_hidden = |dependency: Dependency| match dependency {
-            Dependency::Entity(id) => {
-                common.store.get(id).is_some()
-                    && !peer.interest.visible().contains(EntitySlot::of(id))
-            }
-            Dependency::Entry(_) => false,
-        };
-        let unmet = |&&dependency: &&Dependency| {
-            is_hidden(dependency) || peer.readiness(dependency, common, snapshots) != Readiness::Met
-        };
-        self.unmet.clear();
-        self.unmet.extend(self.dependencies.iter().filter(unmet));
-        (!self.unmet.is_empty()).then(|| peer.dependencies.add(&self.unmet))
     }
 
     pub fn is_synced(&self, slot: PeerSlot) -> bool {

@@ -1,7 +1,9 @@
 //! Tells a server's recordings about each tick.
 
 use super::ServerWorld;
-use crate::replication::{EntitySlot, Observers, Viewer, WorldChange};
+use super::store::StoredEntity;
+use crate::EntityId;
+use crate::replication::{Blending, EntitySlot, Observers, Viewer, WorldChange};
 
 #[derive(Default)]
 pub(super) struct ServerObservers {
@@ -22,6 +24,9 @@ impl ServerWorld {
     #[inline]
     pub fn notify_message(&mut self, message: &[u8]) {
         let (tick, tick_rate) = (self.tick(), self.tick_rate());
+        if !self.observers.current.is_empty() {
+            self.publish_named();
+        }
         for observers in [&mut self.observers.current, &mut self.observers.new] {
             if !observers.is_empty() {
                 observers.advance(tick, tick_rate);
@@ -47,6 +52,9 @@ impl ServerWorld {
                 let entries = indices.filter_map(|index| common.tables.change(table.key(index)));
                 entries.for_each(|entry| current.change(entry));
             }
+            for (id, entity) in &common.store.named_and_despawned {
+                current.change(self.describe_entity(*id, entity, &mut state));
+            }
             common
                 .store
                 .changed
@@ -69,10 +77,25 @@ impl ServerWorld {
         let Some((generation, entity)) = self.common.store.at(slot) else {
             return WorldChange::Removed { slot, is_hidden: false };
         };
+        self.describe_entity(slot.id(generation), entity, state)
+    }
+
+    fn describe_entity<'a>(
+        &self,
+        id: EntityId,
+        entity: &StoredEntity,
+        state: &'a mut Vec<u64>,
+    ) -> WorldChange<'a> {
         let kind = entity.kind.untranslated();
         let class = self.common.current.class(kind);
         class.viewer_state(Viewer::Recorder, &entity.state, state);
         class.teleports.set(state, entity.teleports.into());
-        WorldChange::State { id: slot.id(generation), kind, tick: self.tick(), state }
+        WorldChange::State {
+            id,
+            kind,
+            tick: self.tick(),
+            state,
+            blending: Blending { glide_ticks: entity.glide(), is_teleport: false },
+        }
     }
 }

@@ -37,6 +37,9 @@ impl Replicator for PeerReplicator<'_> {
         if self.demand() == Demand::Nothing {
             return 0;
         }
+        if self.peer.is_between_snapshots(self.common) && self.common.is_paused() {
+            self.peer.take_snapshot(self.common.ended, true);
+        }
         self.writer.write(self.peer, self.common, self.snapshots, now, number, out)
     }
 
@@ -62,14 +65,13 @@ impl Replicator for PeerReplicator<'_> {
         let dependencies = &peer.dependencies;
         let mut state = DependencyState::Met;
         for dependency in dependencies.unmet(token) {
-            if dependencies.last_packet == number
-                && dependencies.in_last_packet.contains(dependency)
-            {
-                continue;
-            } else if peer.readiness(*dependency, common, snapshots) == Readiness::Held {
-                return DependencyState::Blocked;
+            let is_carried = dependencies.last_packet == number
+                && dependencies.in_last_packet.contains(&dependency.carrier());
+            match peer.readiness(*dependency, common, snapshots) {
+                Readiness::Sendable if is_carried => {}
+                Readiness::Held => return DependencyState::Blocked,
+                _ => state = DependencyState::Pending,
             }
-            state = DependencyState::Pending;
         }
         state
     }
@@ -85,13 +87,23 @@ impl Replicator for PeerReplicator<'_> {
         message: &[u8],
     ) -> Result<(), &'static str> {
         let message = self.peer.format.control().read(message).map_err(|malformed| malformed.0)?;
-        let ControlMessage::Ready { level } = message else {
-            return Err("a client sent a server's replication message");
-        };
-        let is_awaited = self.peer.stage >= PeerStage::Announced && !self.peer.is_ready;
-        if is_awaited && level == self.common.tables.level().number {
-            self.peer.is_ready = true;
-            self.common.events.push_back(ServerWorldEvent::Ready { peer: self.peer.slot });
+        let Self { peer, common, .. } = self;
+        let is_present =
+            |level| peer.stage >= PeerStage::Announced && level == common.tables.level().number;
+        match message {
+            ControlMessage::Ready { level, display } if is_present(level) && !peer.is_ready => {
+                (peer.is_ready, peer.display) = (true, display);
+                common.keeps_last_states |= peer.needs_departures();
+                common.events.push_back(ServerWorldEvent::Ready { peer: peer.slot });
+            }
+            ControlMessage::FirstInput { level, number } if is_present(level) => {
+                peer.inputs.enter_level(number);
+            }
+            ControlMessage::Ready { .. } | ControlMessage::FirstInput { .. } => {}
+            ControlMessage::SpawnGuessed { input } => {
+                peer.spawns.asked = peer.spawns.asked.max(input)
+            }
+            _ => return Err("a client sent a server's replication message"),
         }
         Ok(())
     }

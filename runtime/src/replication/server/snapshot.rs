@@ -1,5 +1,6 @@
 //! The entities as of the last ended tick, in the form that the peers of one version receive.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sendtable_schema::bits::BitReader;
@@ -9,9 +10,14 @@ use super::Common;
 use super::store::StoredEntity;
 use crate::replication::bitset::WorkSet;
 use crate::replication::class::{EntityClass, REST_TICKS, Viewer};
+use crate::replication::display::Glide;
+use crate::replication::format::MAX_HISTORY_TICKS;
 use crate::replication::state::StateHistory;
 use crate::replication::version::{Scratch, StateVersion};
 use crate::replication::{EntityKind, EntitySlot, EntryKey, PeerSlot, VersionIndex, WireKind};
+
+/// A state counts its entity's teleports modulo this.
+const COUNTED_TELEPORTS: usize = 8;
 
 /// One entity's recent states, for its owner or for everyone else.
 #[derive(Debug, Default)]
@@ -19,6 +25,8 @@ pub(crate) struct EntityHistory {
     /// The tick of the last state, or zero if the slot is empty.
     pub newest: u64,
     pub oldest: u64,
+    /// A peer that has acked no state of this tick or later may need `notes`.
+    pub noted_at: u64,
     /// The table entries that the last state names.
     pub entries: Vec<EntryKey>,
     pub states: StateHistory,
@@ -26,6 +34,22 @@ pub(crate) struct EntityHistory {
     pub generation: u16,
     pub born: u64,
     owner: Option<PeerSlot>,
+    notes: Option<Box<HistoryNotes>>,
+}
+
+/// What few entities have.
+#[derive(Clone, Debug, Default)]
+struct HistoryNotes {
+    glide: Glide,
+    /// Those since the oldest state, and at least the last [`COUNTED_TELEPORTS`].
+    teleport_ticks: Vec<u64>,
+}
+
+/// The last states of a despawned entity, for clients that display it to its end.
+struct Despawned {
+    tick: u64,
+    shared: EntityHistory,
+    owned: Option<Box<EntityHistory>>,
 }
 
 /// Only [`Self::publish`] changes what peers are sent.
@@ -38,6 +62,10 @@ pub(crate) struct SnapshotStore {
     /// By slot: the histories for all peers but the owner, and those for the owner.
     shared: Vec<EntityHistory>,
     owned: Vec<Option<Box<EntityHistory>>>,
+    /// For each slot that has been emptied, while [`Common::keeps_last_states`].
+    despawned: BTreeMap<EntitySlot, Despawned>,
+    /// This version's ids of the messages that have a `timing`, as pairs of bytes.
+    pub stamped_ids: Vec<u8>,
     /// The slots whose shared history grew in the last ended tick.
     pub changed: WorkSet<EntitySlot>,
     /// The same for the owners' histories.
@@ -48,8 +76,16 @@ pub(crate) struct SnapshotStore {
 }
 
 impl SnapshotStore {
-    pub fn new(index: VersionIndex, version: Arc<StateVersion>) -> Self {
+    pub fn new(index: VersionIndex, version: Arc<StateVersion>, current: &StateVersion) -> Self {
+        let messages = current.schema.messages.iter().enumerate();
+        let timed = messages.filter(|(_, message)| message.timing.is_some() && version.is_stateful);
+        let ids = timed.filter_map(|(position, message)| match &version.translation {
+            Some(translation) => translation.down.message_id(position),
+            None => Some(message.id),
+        });
         Self {
+            stamped_ids: ids.flat_map(|id| (id as u16).to_le_bytes()).collect(),
+            despawned: BTreeMap::new(),
             index,
             version,
             readers: 0,
@@ -73,6 +109,26 @@ impl SnapshotStore {
         (history.newest != 0).then_some(history)
     }
 
+    /// The history of an entity that left a peer's sight in `tick`, and the last tick of it that the
+    /// peer may see. `owner` is that peer, if it was the owner.
+    pub fn until_leaving(
+        &self,
+        slot: EntitySlot,
+        generation: u16,
+        owner: Option<PeerSlot>,
+        tick: u64,
+    ) -> Option<(&EntityHistory, u64)> {
+        let (shared, owned, until) = match (self.history(slot, false), self.despawned.get(&slot)) {
+            (Some(shared), _) => (shared, self.history(slot, true), tick - 1),
+            (None, Some(it)) => {
+                (&it.shared, it.owned.as_deref(), tick - u64::from(it.tick != tick))
+            }
+            (None, None) => return None,
+        };
+        let history = owned.filter(|_| owner.is_some() && shared.owner == owner).unwrap_or(shared);
+        (history.generation == generation).then_some((history, until))
+    }
+
     /// No slot from here on has a history.
     pub fn slot_count(&self) -> usize {
         self.shared.len()
@@ -85,10 +141,22 @@ impl SnapshotStore {
         self.changed_for_owner.clear();
         if self.readers == 0 {
             (self.shared, self.owned) = (Vec::new(), Vec::new());
+            self.despawned.clear();
         } else if self.is_current {
-            common.store.changed.iter().for_each(|slot| self.publish_slot(slot, common, &reads));
+            for (id, entity) in &common.store.named_and_despawned {
+                let found = Some((id.generation(), entity));
+                self.publish_slot(EntitySlot::of(*id), found, common, &reads);
+            }
+            common
+                .store
+                .changed
+                .iter()
+                .for_each(|slot| self.publish_slot(slot, common.store.at(slot), common, &reads));
         } else {
-            common.store.slots().for_each(|slot| self.publish_slot(slot, common, &reads));
+            common
+                .store
+                .slots()
+                .for_each(|slot| self.publish_slot(slot, common.store.at(slot), common, &reads));
         }
         self.is_current = self.readers > 0;
     }
@@ -96,6 +164,7 @@ impl SnapshotStore {
     fn publish_slot(
         &mut self,
         slot: EntitySlot,
+        found: Option<(u16, &StoredEntity)>,
         common: &Common,
         reads: impl Fn(PeerSlot) -> bool,
     ) {
@@ -107,17 +176,23 @@ impl SnapshotStore {
             self.owned.resize_with(slot.index() + 1, || None);
         }
         let (shared, owned) = (&mut self.shared[slot.index()], &mut self.owned[slot.index()]);
-        let found = common.store.at(slot);
         let (Some((generation, entity)), Some(kind)) =
             (found, found.and_then(|(_, entity)| self.version.wire_kind(entity.kind)))
         else {
-            (*shared, *owned) = (EntityHistory::default(), None);
+            let (mut shared, mut owned) = (std::mem::take(shared), owned.take());
+            if common.keeps_last_states && shared.newest != 0 {
+                for history in std::iter::once(&mut shared).chain(owned.as_deref_mut()) {
+                    history.states = history.states.tail(2);
+                }
+                self.despawned.insert(slot, Despawned { tick: common.tick, shared, owned });
+            }
             return;
         };
         let fresh =
             || EntityHistory { kind, generation, born: entity.born, ..EntityHistory::default() };
         if shared.born != entity.born {
             (*shared, *owned) = (fresh(), None);
+            self.despawned.remove(&slot);
         }
         // A client knows a state by its tick. So that it never holds the owner's and the shared
         // state under one tick, and always takes its new one for the later, both histories gain a
@@ -125,7 +200,13 @@ impl SnapshotStore {
         let owner = entity.owner.filter(|&peer| reads(peer));
         let has_new_owner = std::mem::replace(&mut shared.owner, owner) != owner;
         if has_new_owner {
-            *owned = owner.map(|_| Box::new(fresh()));
+            *owned = owner.map(|_| {
+                Box::new(EntityHistory {
+                    noted_at: shared.noted_at,
+                    notes: shared.notes.clone(),
+                    ..fresh()
+                })
+            });
         }
 
         let current = &common.current;
@@ -158,6 +239,36 @@ impl SnapshotStore {
 }
 
 impl EntityHistory {
+    pub fn glide(&self) -> Glide {
+        self.notes.as_ref().map(|notes| notes.glide).unwrap_or_default()
+    }
+
+    pub fn teleport_ticks(&self) -> &[u64] {
+        self.notes.as_ref().map_or(&[], |notes| &notes.teleport_ticks)
+    }
+
+    /// The tick of the last teleport up to `until`, if a state of `since` or later could count as
+    /// many as the one of `until`.
+    pub fn uncounted_teleport(&self, since: u64, until: u64) -> Option<u64> {
+        let ticks = self.teleport_ticks();
+        let ticks = &ticks[..ticks.partition_point(|&tick| tick <= until)];
+        let ticks = ticks.last_chunk::<COUNTED_TELEPORTS>()?;
+        (ticks[0] > since).then_some(ticks[COUNTED_TELEPORTS - 1])
+    }
+
+    #[cold]
+    fn take_notes(&mut self, entity: &StoredEntity, tick: u64) {
+        let HistoryNotes { glide, teleport_ticks } = &mut **self.notes.get_or_insert_default();
+        *glide = glide.changed(entity.glide(), tick);
+        if entity.teleported_at == tick {
+            teleport_ticks.push(tick);
+            let old = teleport_ticks.partition_point(|&tick| tick <= self.oldest);
+            teleport_ticks.drain(..old.min(teleport_ticks.len().saturating_sub(COUNTED_TELEPORTS)));
+        }
+        let counted = teleport_ticks.last_chunk::<COUNTED_TELEPORTS>();
+        self.noted_at = glide.from.max(counted.map_or(0, |ticks| ticks[0]));
+    }
+
     /// Adds `state` as this tick's, unless it is the last one again and nothing forces it.
     fn advance(
         &mut self,
@@ -167,7 +278,14 @@ impl EntityHistory {
         is_forced: bool,
         common: &Common,
     ) -> bool {
-        let (tick, kept_ticks) = (common.tick, u64::from(common.settings.history_ticks));
+        let (tick, glide) = (common.tick, self.glide());
+        let is_noted = entity.glide() != glide.ticks || entity.teleported_at == tick;
+        if is_noted {
+            self.take_notes(entity, tick);
+        }
+        let is_forced = is_forced || is_noted || entity.displayed_at == tick;
+        let kept_ticks = u64::from(common.settings.history_ticks) + glide.longest();
+        let kept_ticks = kept_ticks.min(MAX_HISTORY_TICKS.into());
         class.teleports.set(state, entity.teleports.into());
         if let Some((last_tick, last)) = self.states.newest() {
             class.rested.set(state, class.rested.get(last));

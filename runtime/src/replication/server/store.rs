@@ -4,6 +4,8 @@
 use std::any::Any;
 use std::collections::{BTreeSet, VecDeque};
 
+use sendtable_schema::Timing;
+
 use crate::EntityId;
 use crate::replication::bitset::WorkSet;
 use crate::replication::{EntityKind, EntitySlot, PeerSlot};
@@ -24,7 +26,17 @@ pub(crate) struct StoredEntity {
     /// Whether peers without a setting of their own see it.
     pub(super) public: bool,
     pub(super) priority: f32,
+    /// Counts the ticks with a teleport, of which the last is `teleported_at`.
     pub(super) teleports: u8,
+    pub(super) teleported_at: u64,
+    /// Its changes are published at most once in this many ticks, and were last in `published_at`.
+    pub(super) update_interval: u8,
+    published_at: u64,
+    /// The game's setting.
+    pub(super) glide_ticks: u8,
+    /// The last ticks in which a message with a `timing` named it, and one timed to the display.
+    named_at: u64,
+    pub(super) displayed_at: u64,
     /// Whether any peer has a visibility or priority of its own for it.
     pub(super) overridden: bool,
     /// Whether the game has been told that its last change was refused.
@@ -42,9 +54,20 @@ impl StoredEntity {
             public: true,
             priority: 1.0,
             teleports: 0,
+            teleported_at: 0,
+            update_interval: 1,
+            published_at: 0,
+            glide_ticks: 0,
+            named_at: 0,
+            displayed_at: 0,
             overridden: false,
             invalid: false,
         }
+    }
+
+    /// By how many ticks clients display it late.
+    pub(super) fn glide(&self) -> u8 {
+        self.glide_ticks.max(if self.update_interval > 1 { self.update_interval } else { 0 })
     }
 }
 
@@ -70,14 +93,35 @@ pub(crate) struct Store {
     pub(super) changed: WorkSet<EntitySlot>,
     /// The slots that may have entered or left someone's sight or possession in this tick.
     pub(super) touched: WorkSet<EntitySlot>,
+    /// The slots whose changes are waiting for their update interval.
+    deferred: WorkSet<EntitySlot>,
+    /// Whether any entity has had an update interval.
+    pub(super) has_intervals: bool,
+    /// The entities that a message named and the game despawned in this tick.
+    pub(super) named_and_despawned: Vec<(EntityId, StoredEntity)>,
+    /// That of a slot's first entity. It differs between servers, so that their ids do.
+    first_generation: u16,
 }
 
 impl Store {
     /// `limits` are the served versions' `max_entities`, of which the current is `max_entities`.
-    pub(super) fn new(max_entities: u32, limits: impl Iterator<Item = u32>) -> Self {
+    pub(super) fn new(
+        max_entities: u32,
+        limits: impl Iterator<Item = u32>,
+        first_generation: u16,
+    ) -> Self {
         let ends: BTreeSet<_> = limits.map(|limit| limit.min(max_entities)).collect();
         let bands = ends.into_iter().map(|end| Band { end, free: VecDeque::new() }).collect();
-        Self { slots: Vec::new(), bands, changed: WorkSet::default(), touched: WorkSet::default() }
+        Self {
+            slots: Vec::new(),
+            bands,
+            changed: WorkSet::default(),
+            touched: WorkSet::default(),
+            deferred: WorkSet::default(),
+            has_intervals: false,
+            named_and_despawned: Vec::new(),
+            first_generation: first_generation.max(1),
+        }
     }
 
     /// Every slot up to the highest ever used.
@@ -124,7 +168,7 @@ impl Store {
                 }
             }
             if has_unused {
-                return Some(EntityId::new(self.slots.len() as u32, 1));
+                return Some(EntityId::new(self.slots.len() as u32, self.first_generation));
             }
         }
         None
@@ -140,15 +184,63 @@ impl Store {
         self.touch(EntitySlot::of(id));
     }
 
-    pub(super) fn remove(&mut self, slot: EntitySlot, tick: u64) -> Option<StoredEntity> {
+    pub(super) fn remove(&mut self, slot: EntitySlot, tick: u64) -> Option<()> {
         let stored = self.slots.get_mut(slot.index())?;
         let entity = stored.entity.take()?;
         if !std::mem::replace(&mut stored.is_listed_free, true) {
             let band = self.bands.partition_point(|band| band.end <= slot.0);
             self.bands[band].free.push_back((slot.0, tick));
         }
+        if entity.named_at == tick && entity.born < tick {
+            self.named_and_despawned.push((slot.id(stored.generation), entity));
+        }
         self.touch(slot);
-        Some(entity)
+        Some(())
+    }
+
+    /// Whether peers have yet to be told of a change in a slot.
+    pub(super) fn is_unpublished(&self, slot: EntitySlot) -> bool {
+        self.changed.contains(slot) || self.deferred.contains(slot)
+    }
+
+    /// Has an entity's state published in this tick, because a message refers to it.
+    pub(super) fn name(&mut self, id: EntityId, timing: Timing, tick: u64) {
+        let Some(entity) = self.get_mut(id) else { return };
+        entity.named_at = tick;
+        if timing == Timing::Display {
+            // With a state of this very tick, a client can tell when that is on screen.
+            entity.displayed_at = tick;
+            self.changed.insert(EntitySlot::of(id));
+        }
+    }
+
+    /// Leaves in `changed` only the entities whose update interval has passed, or cannot be kept.
+    pub(super) fn apply_update_intervals(&mut self, tick: u64) {
+        if !self.has_intervals {
+            return;
+        }
+        self.deferred.add_filtered(&self.changed, |_| u64::MAX);
+        self.changed.clear();
+        let mut next = EntitySlot(0);
+        while let Some(slot) = self.deferred.next(next) {
+            next = slot.next();
+            if let Some(entity) = &mut self.slots[slot.index()].entity {
+                let is_urgent = self.touched.contains(slot)
+                    || [entity.teleported_at, entity.named_at].contains(&tick);
+                if !is_urgent && tick < entity.published_at + u64::from(entity.update_interval) {
+                    continue;
+                }
+                entity.published_at = tick;
+            }
+            self.deferred.remove(slot);
+            self.changed.insert(slot);
+        }
+    }
+
+    pub(super) fn forget_changes(&mut self) {
+        self.changed.clear();
+        self.touched.clear();
+        self.named_and_despawned.clear();
     }
 
     /// Frees whatever a peer owns.
@@ -187,7 +279,7 @@ mod tests {
 
     #[test]
     fn slots_that_an_older_version_can_name_are_used_first() {
-        let mut store = Store::new(8, [8, 3, 20].into_iter());
+        let mut store = Store::new(8, [8, 3, 20].into_iter(), 1);
         let spawn = |store: &mut Store| {
             let id = store.allocate(1)?;
             store.insert(id, StoredEntity::new(EntityKind(0), Vec::new(), 1));

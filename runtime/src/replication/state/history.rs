@@ -75,6 +75,14 @@ impl StateHistory {
         }
     }
 
+    /// A history of only the last `count` blocks.
+    pub fn tail(&self, count: usize) -> Self {
+        let mut tail = Self::default();
+        let blocks = (self.len().saturating_sub(count)..).map_while(|index| self.get(index));
+        blocks.for_each(|(tick, block)| tail.insert(tick, block));
+        tail
+    }
+
     #[inline]
     pub fn forget_oldest(&mut self) {
         self.first = (self.first + 1).min(self.ends.len());

@@ -14,7 +14,7 @@ use crate::replication::format::{
 use crate::replication::v1::{read_table_snapshot, write_table_snapshot};
 use crate::replication::{
     ClientSettings, ClientWorld, EntityKind, EntitySlot, Level, PeerSlot, ReadBuffers,
-    ServerSettings, ServerWorld, StateVersion, TableId, VersionIndex, WireTable,
+    ServerSettings, ServerWorld, StateVersion, TableId, Timeline, VersionIndex, WireTable,
 };
 use crate::{EntityId, Time};
 
@@ -34,10 +34,16 @@ struct Session {
 
 impl Session {
     fn new(version: &Arc<StateVersion>, format: PacketFormat, seed: u64, damage: u32) -> Self {
-        let mut server = ServerWorld::new(std::slice::from_ref(version), ServerSettings::default());
+        let mut server =
+            ServerWorld::new(std::slice::from_ref(version), ServerSettings::default(), 1);
         server.add_peer(PEER, VersionIndex(0), format);
         server.admit(PEER);
-        let settings = ClientSettings { max_state_bytes: MAX_STATE_BYTES, ..Default::default() };
+        let mut settings =
+            ClientSettings { max_state_bytes: MAX_STATE_BYTES, ..Default::default() };
+        if damage > 0 && seed % 4 >= 2 {
+            settings.timeline = Timeline::Display;
+            settings.max_extrapolation = Duration::from_millis(100);
+        }
         let mut client = ClientWorld::new(Arc::clone(version), settings);
         client.restart(Arc::clone(version), format);
         Self {
@@ -57,7 +63,8 @@ impl Session {
         let mut keys = Drift::new(&version.schema.input.as_ref().unwrap().fields);
         for _ in 0..ticks {
             (0..3).for_each(|_| self.act(&mut drifts));
-            self.client.send_input(&keys.next(&mut self.random)).unwrap();
+            let input = self.client.send_input(&keys.next(&mut self.random)).unwrap();
+            self.client.predict_spawn(input, true);
             self.exchange();
             self.read_everything();
         }
@@ -77,7 +84,9 @@ impl Session {
             (40..50, Some((id, _))) => server.despawn(id).unwrap(),
             (50..60, Some((id, _))) => server.set_public(id, random.bool()).unwrap(),
             (60..70, Some((id, _))) => server.set_owner(id, random.bool().then_some(PEER)).unwrap(),
-            (70..185, Some((id, kind))) => {
+            (70..75, Some((id, _))) => server.set_glide(id, random.u32(..200)).unwrap(),
+            (75..85, Some((id, _))) => server.teleport(id).unwrap(),
+            (85..185, Some((id, kind))) => {
                 server.set(id, kind, &drifts[kind.index()].next(random)).unwrap()
             }
             _ => {
@@ -245,7 +254,7 @@ fn scattered_entries_and_slots_are_refused_as_soon_as_they_pass_the_limit() {
         0,
         &mut frame,
     );
-    let mut context = V1::record_context(schema);
+    let mut context = V1::record_context(schema, 1);
     for slot in indices().map(EntitySlot) {
         V1::write_record_head(&mut context, slot, RecordHead::Despawned, &mut records);
     }

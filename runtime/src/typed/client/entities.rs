@@ -1,11 +1,13 @@
 //! A client's level, entities, clock and inputs.
 
 use crate::protocol::codec::encode_fields;
-use crate::replication::{ClientStateStats, Frame, InputError, Level, Prediction};
-use crate::typed::convert::{decode_displayed, decode_input, decode_state, kind, with_typed_ids};
+use crate::replication::{ClientStateStats, Frame, InputError, Level};
+use crate::sync::lock;
+use crate::typed::convert::{decode_displayed, decode_state, kind, with_typed_ids};
 use crate::{Client, Entity, EntityId, Id, Input, Protocol, Tick, Time};
 
-/// Levels and entities. They stay readable after a disconnect, until the next session begins.
+/// Levels and entities. The end of a session despawns every entity. The level and the tables stay
+/// readable until the next session begins.
 impl<P: Protocol> Client<P> {
     /// The server's level, once it has been announced and its tables have arrived.
     pub fn level(&self) -> Option<Level> {
@@ -111,16 +113,28 @@ impl<P: Protocol> Client<P> {
     /// # }
     /// ```
     pub fn begin_frame(&mut self, now: Time) -> Frame {
+        lock(&self.blended).begin_frame();
         self.endpoint.with_mut(|endpoint| endpoint.begin_frame(now))
     }
 
     /// An entity at the display time of this [frame](Self::begin_frame).
     ///
     /// Fields with `interpolate = true` are blended between two snapshots, and the others are the
-    /// earlier one's. It is `Some` whenever [`get`](Self::get) is, which also stands in if one of
-    /// the two does not decode.
+    /// earlier one's. If one of the two does not decode, it is the newest state.
+    ///
+    /// On the default [`Timeline`](crate::Timeline) it is `Some` whenever [`get`](Self::get) is. On
+    /// that of the display, it is from the tick of its spawn until that of its despawn or hiding.
     pub fn interpolated<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
         self.endpoint.with(|endpoint| endpoint.interpolated(id.untyped(), decode_displayed))
+    }
+
+    /// An [interpolated](Self::interpolated) entity, and the tick of the state whose other fields
+    /// it shows.
+    pub fn interpolated_with_tick<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<(E, Tick)> {
+        self.endpoint.with(|endpoint| {
+            endpoint
+                .interpolated(id.untyped(), |state| Some((decode_displayed(state)?, state.tick)))
+        })
     }
 
     /// Every `E`, [interpolated](Self::interpolated).
@@ -136,39 +150,5 @@ impl<P: Protocol> Client<P> {
         self.buffer.clear();
         encode_fields::<P, I>(input, &mut self.buffer)?;
         self.endpoint.with_mut(|endpoint| endpoint.send_input(&self.buffer))
-    }
-
-    /// An entity's newest state, with the inputs that the server had not taken by then.
-    pub fn prediction<E, I>(&self, id: Id<E>) -> Option<Prediction<E, I>>
-    where
-        E: Entity<Protocol = P>,
-        I: Input<Protocol = P>,
-    {
-        self.endpoint.with(|endpoint| endpoint.prediction(id.untyped(), decode_state, decode_input))
-    }
-
-    /// Replays an entity's [prediction](Self::prediction) through the game's own `step`. The result
-    /// answers the player at once, and already includes any correction from the server.
-    ///
-    /// ```
-    /// # use sendtable::{Client, Entity, Input};
-    /// # fn frame<Player: Entity, Command: Input<Protocol = Player::Protocol>>(
-    /// #     client: &Client<Player::Protocol>, step: fn(&mut Player, &Command), draw: fn(&Player),
-    /// # ) {
-    /// for id in client.owned::<Player>() {
-    ///     if let Some(player) = client.predict(id, step) {
-    ///         draw(&player);
-    ///     }
-    /// }
-    /// # }
-    /// ```
-    pub fn predict<E, I>(&self, id: Id<E>, mut step: impl FnMut(&mut E, &I)) -> Option<E>
-    where
-        E: Entity<Protocol = P>,
-        I: Input<Protocol = P>,
-    {
-        let Prediction { mut state, inputs, .. } = self.prediction(id)?;
-        inputs.iter().for_each(|input| step(&mut state, input));
-        Some(state)
     }
 }

@@ -1,11 +1,14 @@
 //! The typed client.
 
 mod entities;
+mod prediction;
 mod transfers;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Mutex;
 
+use self::prediction::BlendedPredictions;
 use super::cell::EndpointCell;
 use super::convert::decode_message;
 use crate::endpoint::{
@@ -42,6 +45,7 @@ pub struct Client<P> {
     pub(super) endpoint: EndpointCell<ClientEndpoint>,
     /// Where values are encoded, outside any lock.
     pub(super) buffer: Vec<u8>,
+    blended: Mutex<BlendedPredictions>,
     protocol: PhantomData<fn() -> P>,
 }
 
@@ -53,7 +57,12 @@ impl<P: Protocol> Client<P> {
 
     /// `endpoint` must have been made from the versions of `P`.
     pub(super) fn on(endpoint: ClientEndpoint) -> Self {
-        Self { endpoint: EndpointCell::new(endpoint), buffer: Vec::new(), protocol: PhantomData }
+        Self {
+            endpoint: EndpointCell::new(endpoint),
+            buffer: Vec::new(),
+            blended: Mutex::default(),
+            protocol: PhantomData,
+        }
     }
 
     /// Starts connecting. The outcome is a `Connected` or a `Disconnected` event.

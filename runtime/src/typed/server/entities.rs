@@ -28,6 +28,23 @@ impl<P: Protocol> Server<P> {
         })
     }
 
+    /// [Spawns](Self::spawn) what one of a peer's inputs calls for, such as a shot, and tells that
+    /// peer which of its [guesses](crate::Client::predict_spawn) it is. `input` is the
+    /// [`number`](crate::PeerInput::number) of an input that was polled in this tick.
+    pub fn spawn_for<E: Entity<Protocol = P>>(
+        &mut self,
+        peer: PeerId,
+        input: u64,
+        state: E,
+    ) -> Result<Id<E>, EntityError> {
+        self.buffer.clear();
+        encode_fields::<P, E>(&state, &mut self.buffer)?;
+        self.endpoint.with_mut(|endpoint| {
+            let id = endpoint.spawn_for(peer, input, kind::<E>(), &self.buffer)?;
+            endpoint.set_user_data(id, state).map(|()| Id::new(id))
+        })
+    }
+
     /// An entity's last valid state, exactly as the game set it. Peers see it
     /// [quantised](crate::Wire::as_received).
     pub fn get<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
@@ -96,6 +113,28 @@ impl<P: Protocol> Server<P> {
     pub fn teleport(&mut self, id: impl Into<EntityId>) -> Result<(), EntityError> {
         let id = id.into();
         self.endpoint.with_mut(|endpoint| endpoint.teleport(id))
+    }
+
+    /// Publishes an entity's changes at most once in this many ticks, from 1 to 128, and has it
+    /// [glide](Self::set_glide) over that time. The default is 1. A teleport, a change of owner and
+    /// a message with a `timing` that names it do not wait.
+    pub fn set_update_interval(
+        &mut self,
+        id: impl Into<EntityId>,
+        ticks: u32,
+    ) -> Result<(), EntityError> {
+        let id = id.into();
+        self.endpoint.with_mut(|endpoint| endpoint.set_update_interval(id, ticks))
+    }
+
+    /// Has clients display an entity this many ticks later than the rest, up to 128, and spread each
+    /// of its changes over that time. The default is 0.
+    ///
+    /// It suits one that moves seldom, or by less than a field's `step` a tick. Give it the longest
+    /// time between two of its changes.
+    pub fn set_glide(&mut self, id: impl Into<EntityId>, ticks: u32) -> Result<(), EntityError> {
+        let id = id.into();
+        self.endpoint.with_mut(|endpoint| endpoint.set_glide(id, ticks))
     }
 
     /// Gives an entity to a peer, or with `None` to nobody. The owner alone gets its

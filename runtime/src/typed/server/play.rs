@@ -60,7 +60,8 @@ impl<P: Protocol> Server<P> {
     /// An entity as a peer was displaying it when it made the input last [polled](Self::poll_input).
     ///
     /// It is blended from the very snapshots that the client had, so lost ones make no difference.
-    /// `None` if the entity is gone, is hidden from the peer, or had not reached it.
+    /// `None` if the entity is gone, is hidden from the peer, or had not reached its screen. Beyond
+    /// [`max_rewind`](crate::ServerConfig::max_rewind), it is the entity as it was at that limit.
     pub fn rewind<E: Entity<Protocol = P>>(&self, peer: PeerId, id: Id<E>) -> Option<E> {
         self.endpoint.with(|endpoint| endpoint.rewind(peer, id.untyped(), decode_displayed))
     }

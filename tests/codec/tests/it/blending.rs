@@ -32,7 +32,8 @@ fn check<E: Entity<Protocol = Blending> + Serialize>() {
         let before = json!(typed);
         typed.blend_fields(&decode_fields::<Blending, E>(&to).unwrap(), fraction, false);
         let kind = EntityKind(E::KIND);
-        let displayed = DisplayedState { kind, from: &from, to: Some(&to), fraction };
+        let displayed =
+            DisplayedState { kind, tick: sendtable::Tick(1), from: &from, to: Some(&to), fraction };
         let values = displayed.to_values(&schema).unwrap();
 
         assert_eq!(FrontEnd::File.record(&values, record), json!(typed), "seed {seed}");

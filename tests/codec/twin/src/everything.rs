@@ -28,7 +28,7 @@ netcode::protocol! {
     message Floats { from = "client", channel = Moves }
     message Texts { from = "server", channel = Files }
     message Nesting { from = "server", channel = "Events" }
-    message Handles { from = server, channel = Effects }
+    message Handles { from = server, channel = Effects, timing = state }
     message Capped { from = "client", channel = Scores, max_size = 24 }
 
     table Settings(#[sendtable(list = 2)] Vec<Hit>) {

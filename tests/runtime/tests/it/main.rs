@@ -7,6 +7,7 @@ mod replication;
 mod soak;
 mod source;
 mod support;
+mod timeline;
 mod transport;
 mod untyped;
 mod versions;

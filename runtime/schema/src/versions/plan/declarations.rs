@@ -257,6 +257,7 @@ impl<'a> Planner<'a> {
             self.direction.order(new_limit as usize, old_limit as usize);
         MessagePlan {
             ops: Ops::from(Op::Put { code: id.into(), bits }).then(fields),
+            target_id: id,
             source_limit,
             target_limit,
         }

@@ -4,8 +4,8 @@ use sendtable_schema::bits::BitWriter;
 
 use super::{V1, read_table_snapshot, write_table_snapshot};
 use crate::replication::format::{
-    BitReader, ControlMessage, ControlSyntax, EntryUpdate, LevelStart, MAX_LEVEL_NAME_BYTES,
-    MAX_TICK,
+    BitReader, ControlMessage, ControlSyntax, DisplayMode, EntryUpdate, LevelStart,
+    MAX_LEVEL_NAME_BYTES, MAX_TICK,
 };
 use crate::replication::{Malformed, WireTable};
 
@@ -21,7 +21,8 @@ impl ControlSyntax for V1 {
             ControlMessage::Loaded => (2, &[], &[]),
             ControlMessage::ReliableUpdate(frame) => (3, &[], frame),
             ControlMessage::Synced => (4, &[], &[]),
-            ControlMessage::Ready { level } => (5, &[level], &[]),
+            ControlMessage::Ready { level, .. } => (5, &[level], &[]),
+            _ => unreachable!("format 1 has no such message"),
         };
         let mut bytes = vec![kind];
         let mut writer = BitWriter::new(&mut bytes);
@@ -52,7 +53,10 @@ impl ControlSyntax for V1 {
             2 => ControlMessage::Loaded,
             3 => ControlMessage::ReliableUpdate(rest(&mut reader)?),
             4 => ControlMessage::Synced,
-            5 => ControlMessage::Ready { level: reader.read_varint()? },
+            5 => ControlMessage::Ready {
+                level: reader.read_varint()?,
+                display: DisplayMode::default(),
+            },
             _ => return Err(Malformed("an unknown replication message")),
         };
         reader.finish()?;

@@ -102,7 +102,7 @@ impl SnapshotSyntax for V1 {
         Ok(Some((table, EntryUpdate { index, tick, text, data })))
     }
 
-    fn record_context(schema: &Schema) -> RecordContext {
+    fn record_context(schema: &Schema, _: u64) -> RecordContext {
         RecordContext {
             last: RecordKind::Delta { age: 0, back: 1, gap: 1 },
             next_slot: 0,
@@ -250,6 +250,7 @@ impl RecordKind {
             RecordHead::Whole { age, .. } => Self::Whole { age },
             RecordHead::Hidden { .. } => Self::Hidden,
             RecordHead::Despawned => Self::Despawned,
+            _ => unreachable!("format 1 has no such record"),
         }
     }
 

@@ -5,8 +5,8 @@ use sendtable_schema::bits::BitWriter;
 use super::V2;
 use crate::replication::format::v1::{read_table_snapshot, write_table_snapshot};
 use crate::replication::format::{
-    BitReader, ControlMessage, ControlSyntax, EntryUpdate, LevelStart, MAX_LEVEL_NAME_BYTES,
-    MAX_TICK,
+    BitReader, ControlMessage, ControlSyntax, DisplayMode, EntryUpdate, LevelStart,
+    MAX_LEVEL_NAME_BYTES, MAX_TICK,
 };
 use crate::replication::{Malformed, WireTable};
 
@@ -22,7 +22,14 @@ impl ControlSyntax for V2 {
             ControlMessage::Loaded => (2, &[], &[]),
             ControlMessage::ReliableUpdate(frame) => (3, &[], frame),
             ControlMessage::Synced => (4, &[], &[]),
-            ControlMessage::Ready { level } => (5, &[level], &[]),
+            ControlMessage::Ready { level, display } => {
+                let flags = u64::from(display.follows_ticks) | u64::from(display.extrapolates) << 1;
+                (5, &[level, flags], &[])
+            }
+            ControlMessage::StampedIds(ids) => (6, &[], ids),
+            ControlMessage::FirstInput { level, number } => (7, &[level, number], &[]),
+            ControlMessage::SpawnGuessed { input } => (8, &[input], &[]),
+            ControlMessage::SpawnsSettled { input } => (9, &[input], &[]),
         };
         let mut bytes = vec![kind];
         let mut writer = BitWriter::new(&mut bytes);
@@ -53,7 +60,21 @@ impl ControlSyntax for V2 {
             2 => ControlMessage::Loaded,
             3 => ControlMessage::ReliableUpdate(rest(&mut reader)?),
             4 => ControlMessage::Synced,
-            5 => ControlMessage::Ready { level: reader.read_varint()? },
+            5 => {
+                let (level, flags) = (reader.read_varint()?, reader.read_varint()?);
+                let [follows_ticks, extrapolates] = [1, 2].map(|flag| flags & flag != 0);
+                ControlMessage::Ready {
+                    level,
+                    display: DisplayMode { follows_ticks, extrapolates },
+                }
+            }
+            6 => ControlMessage::StampedIds(rest(&mut reader)?),
+            7 => ControlMessage::FirstInput {
+                level: reader.read_varint()?,
+                number: reader.read_varint()?,
+            },
+            8 => ControlMessage::SpawnGuessed { input: reader.read_varint()? },
+            9 => ControlMessage::SpawnsSettled { input: reader.read_varint()? },
             _ => return Err(Malformed("an unknown replication message")),
         };
         reader.finish()?;

@@ -5,7 +5,9 @@
 
 mod control;
 mod input;
+mod notes;
 mod snapshot;
+mod stamp;
 
 /// The syntax of packet format 2.
 pub(crate) struct V2;

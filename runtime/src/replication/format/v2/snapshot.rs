@@ -3,7 +3,7 @@
 //! ```text
 //! frame   = header, entries (if there are tables), record*, 0 0, current (if there is an input)
 //! entries = (1, entry)*, 0
-//! record  = (1 | 0 1, record kind), slot, body
+//! record  = (1 | 0 1, record kind), slot (unless notes have named it), body
 //! ```
 
 use sendtable_schema::bits::mask;
@@ -12,8 +12,8 @@ use sendtable_schema::{GENERATION_BITS, Schema, fewest_bits};
 use super::V2;
 use crate::replication::format::v1::{StateReader, write_state};
 use crate::replication::format::{
-    Baseline, BitBuffer, BitReader, EntryUpdate, FrameHeader, MAX_TICK, Pace, RecordHead,
-    SnapshotSyntax, read_below, read_bytes, read_number, widen,
+    Baseline, BitBuffer, BitReader, Departure, EntityNotes, EntryUpdate, FrameHeader, MAX_TICK,
+    Pace, RecordHead, SnapshotSyntax, read_below, read_bytes, read_number, widen,
 };
 use crate::replication::state::StateLayout;
 use crate::replication::{EntitySlot, Malformed, WireKind, WireTable};
@@ -53,8 +53,8 @@ impl SnapshotSyntax for V2 {
             reader.read(fewest_bits(MAX_TICK))?
         };
         let phase = reader.read(4)? as u8;
-        let pace = [Pace::Idle, Pace::Resumed, Pace::Flowing].get(reader.read(2)? as usize);
-        let pace = *pace.ok_or(Malformed("an unknown pace"))?;
+        let pace =
+            [Pace::Idle, Pace::Resumed, Pace::Flowing, Pace::Between][reader.read(2)? as usize];
         let input = if schema.input.is_some() { Some(reader.read(16)? as u16) } else { None };
         Ok(FrameHeader { tick, phase, pace, input })
     }
@@ -103,9 +103,11 @@ impl SnapshotSyntax for V2 {
         Ok(Some((table, EntryUpdate { index, tick, text, data })))
     }
 
-    fn record_context(schema: &Schema) -> RecordContext {
+    fn record_context(schema: &Schema, frame_tick: u64) -> RecordContext {
         RecordContext {
             last: RecordKind::Delta { age: 0, back: 1, gap: 1 },
+            frame_tick,
+            repeats: 0,
             next_slot: 0,
             order: 1,
             slot_mask: mask(schema.slot_bits()) as u32,
@@ -128,9 +130,19 @@ impl SnapshotSyntax for V2 {
             record_kind.write(records);
             context.last = record_kind;
         }
-        let distance = slot.0.wrapping_sub(context.next_slot) & context.slot_mask;
-        records.write_number(distance.into(), context.order);
-        context.pass(slot, distance);
+        if context.repeats > 0 {
+            context.repeats -= 1;
+        } else {
+            let distance = slot.0.wrapping_sub(context.next_slot) & context.slot_mask;
+            records.write_number(distance.into(), context.order);
+            context.pass(slot, distance);
+        }
+        if let RecordHead::Notes(notes) = head {
+            notes.write(context.frame_tick, records);
+            context.repeats = 1 + u8::from(notes.has_first_state);
+        } else if let RecordHead::Departed(departure) = head {
+            departure.write(context.frame_tick, context.kind_bits, records);
+        }
         if let RecordHead::Whole { kind, .. } = head {
             records.write(kind.0.into(), context.kind_bits);
         }
@@ -150,9 +162,14 @@ impl SnapshotSyntax for V2 {
             }
             context.last = RecordKind::read(reader)?;
         }
-        let distance = read_below(reader, context.order, context.slot_mask as usize + 1)? as u32;
-        let slot = EntitySlot((context.next_slot + distance) & context.slot_mask);
-        context.pass(slot, distance);
+        if context.repeats > 0 {
+            context.repeats -= 1;
+        } else {
+            let count = context.slot_mask as usize + 1;
+            let distance = read_below(reader, context.order, count)? as u32;
+            context.pass(EntitySlot((context.next_slot + distance) & context.slot_mask), distance);
+        }
+        let slot = EntitySlot(context.next_slot - 1);
         let head = match context.last {
             RecordKind::Delta { age, back, gap } => RecordHead::Delta { age, back, gap },
             RecordKind::Whole { age } => {
@@ -163,6 +180,17 @@ impl SnapshotSyntax for V2 {
                 RecordHead::Hidden { generation: reader.read(GENERATION_BITS)? as u16 }
             }
             RecordKind::Despawned => RecordHead::Despawned,
+            RecordKind::Notes => {
+                let notes = EntityNotes::read(context.frame_tick, reader)?;
+                context.repeats = 1 + u8::from(notes.has_first_state);
+                RecordHead::Notes(notes)
+            }
+            RecordKind::Departed => RecordHead::Departed(Departure::read(
+                context.frame_tick,
+                context.kind_bits,
+                reader,
+            )?),
+            RecordKind::Unchanged { age } => RecordHead::Unchanged { age },
         };
         Ok(Some((slot, head)))
     }
@@ -219,6 +247,9 @@ fn position_bits(count: usize) -> u8 {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RecordContext {
     last: RecordKind,
+    frame_tick: u64,
+    /// How many records follow for the same slot, and so leave it out.
+    repeats: u8,
     next_slot: u32,
     /// The order of the number that gives the next slot's distance.
     order: u8,
@@ -241,6 +272,9 @@ enum RecordKind {
     Whole { age: u64 },
     Hidden,
     Despawned,
+    Notes,
+    Departed,
+    Unchanged { age: Option<u64> },
 }
 
 impl RecordKind {
@@ -251,6 +285,9 @@ impl RecordKind {
             RecordHead::Whole { age, .. } => Self::Whole { age },
             RecordHead::Hidden { .. } => Self::Hidden,
             RecordHead::Despawned => Self::Despawned,
+            RecordHead::Notes(_) => Self::Notes,
+            RecordHead::Departed(_) => Self::Departed,
+            RecordHead::Unchanged { age } => Self::Unchanged { age },
         }
     }
 
@@ -267,8 +304,14 @@ impl RecordKind {
                 writer.write(0b10, 2);
                 writer.write_number(age, 0);
             }
-            Self::Hidden => writer.write(0b100, 3),
-            Self::Despawned => writer.write(0b000, 3),
+            Self::Despawned => writer.write(0b100, 3),
+            Self::Hidden => writer.write(0b00_000, 5),
+            Self::Notes => writer.write(0b01_000, 5),
+            Self::Departed => writer.write(0b10_000, 5),
+            Self::Unchanged { age } => {
+                writer.write(0b11_000, 5);
+                writer.write_number(age.map_or(0, |age| age + 1), 0);
+            }
         }
     }
 
@@ -282,9 +325,14 @@ impl RecordKind {
         } else if reader.read_bit()? {
             Self::Whole { age: read_number(reader, 0)? }
         } else if reader.read_bit()? {
-            Self::Hidden
-        } else {
             Self::Despawned
+        } else {
+            match reader.read(2)? {
+                0 => Self::Hidden,
+                1 => Self::Notes,
+                2 => Self::Departed,
+                _ => Self::Unchanged { age: read_number(reader, 0)?.checked_sub(1) },
+            }
         })
     }
 }

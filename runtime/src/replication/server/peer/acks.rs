@@ -107,6 +107,11 @@ pub(crate) struct AckState {
     /// In a reliable update that is not acked yet, and ever in one.
     pub in_reliable_update: BitSet<EntitySlot>,
     pub ever_in_reliable_update: BitSet<EntitySlot>,
+    /// Those whose `since` is a change of owner, and those that were owned when they left sight.
+    pub reowned: BitSet<EntitySlot>,
+    pub left_owned: BitSet<EntitySlot>,
+    /// Those that left sight in a state which the peer had not acked.
+    pub owed_last_state: BitSet<EntitySlot>,
     /// Visible when the peer became ready, and not yet acked.
     pub unsynced: WorkSet<EntitySlot>,
 }
@@ -136,7 +141,9 @@ impl AckState {
                 if !has_entered && ack.is_owned == is_owned && ack.since >= history.born {
                     return;
                 }
+                let is_reowned = !has_entered && ack.since >= history.born;
                 (ack.is_owned, ack.generation) = (is_owned, history.generation);
+                self.reowned.set(slot, is_reowned);
             }
             Visibility::Left => {
                 self[slot].is_owned = false;

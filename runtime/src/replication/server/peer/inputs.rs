@@ -1,7 +1,9 @@
 //! One client's inputs: received in any number of copies, and handed over once, in order and no
 //! faster than the server ticks. A few are left waiting on an uneven link, to keep the pace even.
 
-use crate::replication::format::{BitReader, INPUT_WINDOW, Input, InputHeader, InputSyntax};
+use crate::replication::format::{
+    BitReader, INPUT_WINDOW, Input, InputHeader, InputSyntax, MAX_TICK,
+};
 use crate::replication::state::{StateHistory, StateLayout};
 use crate::replication::view_time::ViewTime;
 use crate::replication::{Malformed, ServerSettings};
@@ -39,6 +41,8 @@ pub(crate) struct InputQueue {
     /// The ticks since the buffer's last review, and the least backlog that one of them left.
     unreviewed_ticks: u32,
     least_backlog: usize,
+    /// Whether it is still unknown which inputs were made in the present level.
+    is_between_levels: bool,
     /// That of the last input handed over.
     pub view_time: ViewTime,
     pub missed: u64,
@@ -88,7 +92,8 @@ impl InputQueue {
 
     /// The number and the state of the next input, if one is waiting and its time has come.
     pub fn take(&mut self) -> Option<(u64, &[u64])> {
-        if self.delivered > self.applied && self.backlog() <= self.buffered {
+        let is_buffering = self.delivered > self.applied && self.backlog() <= self.buffered;
+        if is_buffering || self.is_between_levels {
             return None;
         }
         let (number, block) = self.received.get(self.received.count_until(self.passed))?;
@@ -96,6 +101,18 @@ impl InputQueue {
         let Input { view_time, state } = Input::from_block(block);
         (self.passed, self.view_time) = (number, view_time);
         Some((number, state))
+    }
+
+    /// Hands nothing over until [`Self::enter_level`].
+    pub fn leave_level(&mut self) {
+        self.is_between_levels = true;
+    }
+
+    /// Drops the inputs before `first`, if a level has been left.
+    pub fn enter_level(&mut self, first: u64) {
+        if std::mem::take(&mut self.is_between_levels) {
+            self.passed = self.passed.max(first.clamp(1, MAX_TICK) - 1);
+        }
     }
 
     /// Notes that the game got the last input taken, and returns how many it missed before that.
@@ -138,7 +155,7 @@ impl InputQueue {
         }
     }
 
-    fn newest(&self) -> u64 {
+    pub fn newest(&self) -> u64 {
         self.received.newest().map_or(0, |(number, _)| number)
     }
 }

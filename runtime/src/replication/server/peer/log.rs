@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use crate::replication::format::{FrameHeader, Pace};
+use crate::replication::view_time::AckBits;
 use crate::replication::{EntitySlot, EntryKey};
 
 /// A record: its slot in the low bits, and above them its state's tick or zero for a removal.
@@ -39,6 +41,7 @@ pub(crate) enum SnapshotStatus {
 pub(crate) struct SentSnapshot {
     pub number: u64,
     pub tick: u64,
+    is_between_snapshots: bool,
     pub status: SnapshotStatus,
     /// Positions among all the records ever logged.
     records: Range<u64>,
@@ -57,13 +60,20 @@ pub(crate) struct SentLog {
 }
 
 impl SentLog {
-    pub fn push(&mut self, number: u64, tick: u64, records: &[SentRecord], entries: Vec<EntryKey>) {
+    pub fn push(
+        &mut self,
+        number: u64,
+        header: FrameHeader,
+        records: &[SentRecord],
+        entries: Vec<EntryKey>,
+    ) {
         let start = self.first_record + self.records.len() as u64;
         self.records.extend(records);
         let records = start..start + records.len() as u64;
         self.packets.push_back(SentSnapshot {
             number,
-            tick,
+            tick: header.tick,
+            is_between_snapshots: header.pace == Pace::Between,
             status: SnapshotStatus::InFlight,
             records,
             entries,
@@ -80,6 +90,19 @@ impl SentLog {
         self.packets[position].status = status;
         let sent = &self.packets[position];
         Some((sent, self.records(sent)))
+    }
+
+    /// The tick of the newest snapshot among the packets that a client says it has.
+    pub fn newest_snapshot(&self, ack_bits: AckBits) -> Option<u64> {
+        let end = self.packets.partition_point(|sent| sent.number < ack_bits.end);
+        let mut packets = self
+            .packets
+            .range(..end)
+            .rev()
+            .map_while(|sent| Some((sent, ack_bits.holds(sent.number)?)));
+        packets
+            .find(|(sent, is_held)| *is_held && !sent.is_between_snapshots)
+            .map(|(sent, _)| sent.tick)
     }
 
     pub fn is_newest(&self, number: u64) -> bool {

@@ -2,30 +2,38 @@
 
 pub(super) mod acks;
 mod entries;
+mod guesses;
 mod inputs;
 pub(super) mod log;
 pub(super) mod outbox;
 mod rewind;
 
+use std::time::Duration;
+
 use self::acks::AckState;
 use self::entries::EntryAcks;
+use self::guesses::SpawnAnswers;
 use self::inputs::InputQueue;
 use self::log::{SentLog, SnapshotStatus};
 use self::outbox::{ControlOutbox, OnAck};
 use super::dependencies::{Dependencies, Dependency, Readiness};
-use super::interest::Interest;
+use super::interest::{Interest, Visibility};
 use super::snapshot::SnapshotStore;
 use super::writer::TableCache;
 use super::{Common, ServerWorldEvent};
 use crate::connection::{Demand, DependencyToken, PacketFormat};
-use crate::replication::format::{ControlMessage, LevelStart, Pace};
+use crate::replication::format::{ControlMessage, DisplayMode, LevelStart, Pace};
 use crate::replication::{EntitySlot, EntryKey, PeerSlot, TableId, VersionIndex};
+use crate::{EntityId, Time};
 
 /// From this many due entries of a table on, a table snapshot beats sending them in frames.
 const TABLE_SNAPSHOT_ENTRIES: usize = 64;
 
 /// How long a peer's entities go by priority after some had to wait.
 const CROWDED_TICKS: u64 = 32;
+
+/// While the server ends no ticks, a packet that leaves anyway says so this often.
+const PAUSE_NOTICE_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum PeerStage {
@@ -47,6 +55,13 @@ pub(crate) struct WorldPeer {
     pub stage: PeerStage,
     /// Whether the client has asked for this level's entities.
     pub is_ready: bool,
+    pub display: DisplayMode,
+    /// Whether its messages that have a `timing` are stamped, and the serial of the next.
+    pub gets_stamps: bool,
+    pub next_serial: u64,
+    /// `next_serial` when the last tick ended.
+    pub published_serial: u64,
+    pub spawns: SpawnAnswers,
     pub interest: Interest,
     pub acks: AckState,
     pub entries: EntryAcks,
@@ -63,6 +78,10 @@ pub(crate) struct WorldPeer {
     /// `inputs.applied` at the last snapshot.
     reported_input: u64,
     pub last_frame_tick: u64,
+    pub last_frame_at: Time,
+    /// The last tick in which a frame listed owned entities as unchanged, and where it stopped.
+    pub unchanged_tick: u64,
+    pub next_unchanged: EntitySlot,
     /// The newest tick of an acked frame.
     pub known_tick: u64,
     /// Whether something that was due has not found room yet.
@@ -85,6 +104,11 @@ impl WorldPeer {
             format,
             stage: PeerStage::Unadmitted,
             is_ready: false,
+            display: DisplayMode::default(),
+            gets_stamps: format.has_timeline() && !snapshots.stamped_ids.is_empty(),
+            next_serial: 0,
+            published_serial: 0,
+            spawns: SpawnAnswers::default(),
             interest: Interest::new(slot),
             acks: AckState::default(),
             entries: EntryAcks::new(&common.tables, &snapshots.version),
@@ -98,6 +122,9 @@ impl WorldPeer {
             owes_frame: false,
             reported_input: 0,
             last_frame_tick: 0,
+            last_frame_at: Time::ZERO,
+            unchanged_tick: 0,
+            next_unchanged: EntitySlot(0),
             known_tick: 0,
             is_behind: false,
             crowded_until: 0,
@@ -119,8 +146,21 @@ impl WorldPeer {
         let tables = &common.tables;
         tables.ids().filter(|&id| !tables.is_kept(id)).for_each(|id| self.entries.reset(id));
         self.dependencies.leave_level(tables);
+        if self.stage >= PeerStage::Announced {
+            self.inputs.leave_level();
+        }
         (self.interest, self.acks) = (Interest::new(self.slot), AckState::default());
         (self.stage, self.is_ready) = (self.stage.min(PeerStage::Arrived), false);
+    }
+
+    /// The last tick whose frames carry the state that an entity entered in beside its newest.
+    pub fn first_state_until(&self, entered: u64) -> u64 {
+        entered + 2 * self.interval + 2
+    }
+
+    /// Whether the client needs the tick and the last state of each entity that leaves its sight.
+    pub fn needs_departures(&self) -> bool {
+        self.display.follows_ticks || self.gets_stamps
     }
 
     /// Takes in the tick that has just been published.
@@ -136,7 +176,7 @@ impl WorldPeer {
             return;
         }
         let tick = common.ended;
-        self.inputs.end_tick(&common.settings);
+        self.published_serial = self.next_serial;
         self.entries.end_tick(&common.tables, &common.table_changes);
         for table in common.tables.ids() {
             let has_many = self.entries.due_len(table) >= TABLE_SNAPSHOT_ENTRIES;
@@ -145,9 +185,10 @@ impl WorldPeer {
                 self.send_table_snapshot(table, indices, common, table_cache);
             }
         }
+        let (needs_departures, peer) = (self.needs_departures(), self.slot);
         let Self { interest, acks, .. } = self;
         match self.stage {
-            PeerStage::Arrived => self.announce_level(common, table_cache),
+            PeerStage::Arrived => self.announce_level(common, snapshots, table_cache),
             PeerStage::Loading if self.is_ready => {
                 interest.review_all(&common.store, snapshots, |slot, visibility| {
                     acks.update_visibility(slot, visibility, tick);
@@ -157,6 +198,17 @@ impl WorldPeer {
             }
             PeerStage::Streaming | PeerStage::Synced => {
                 interest.review_touched(&common.store, snapshots, |slot, visibility| {
+                    if needs_departures && matches!(visibility, Visibility::Left) {
+                        let ack = acks[slot];
+                        let owner = ack.is_owned.then_some(peer);
+                        let last = snapshots.until_leaving(slot, ack.generation, owner, tick);
+                        let is_owed = last.is_some_and(|(history, until)| {
+                            history.states.count_until(until)
+                                > history.states.count_until(ack.acked)
+                        });
+                        acks.owed_last_state.set(slot, is_owed);
+                        acks.left_owned.set(slot, ack.is_owned);
+                    }
                     acks.update_visibility(slot, visibility, tick);
                 });
                 acks.end_tick(interest, snapshots);
@@ -168,15 +220,18 @@ impl WorldPeer {
             self.send_control(ControlMessage::Synced, OnAck::Nothing);
             common.events.push_back(ServerWorldEvent::Synced { peer: self.slot });
         }
+        self.answer_spawn_guesses();
         // Only lag compensation looks at settled packets.
         let kept =
             if snapshots.version.input.is_some() { common.settings.history_ticks } else { 0 };
         self.log.forget_before(tick.saturating_sub(kept.into()));
     }
 
-    /// Makes the changes since the last snapshot due, if it is time for the next.
-    pub fn take_snapshot(&mut self, tick: u64) {
-        let is_early = self.last_snapshot.is_some_and(|last| tick < last + self.interval);
+    /// Makes the changes since the last snapshot due, if it is time for the next or no further
+    /// tick is coming for now.
+    pub fn take_snapshot(&mut self, tick: u64, is_last: bool) {
+        let is_early =
+            !is_last && self.last_snapshot.is_some_and(|last| tick < last + self.interval);
         if self.stage < PeerStage::Loading || is_early {
             return;
         }
@@ -195,6 +250,11 @@ impl WorldPeer {
             (true, Pace::Idle) => Pace::Resumed,
             (true, _) => Pace::Flowing,
         };
+    }
+
+    /// Whether ticks have ended since the last snapshot.
+    pub fn is_between_snapshots(&self, common: &Common) -> bool {
+        self.last_snapshot.is_some_and(|last| last < common.ended)
     }
 
     /// Has entities go by priority for a while, because one has had to wait.
@@ -222,6 +282,7 @@ impl WorldPeer {
     /// Whether the client's clock could use a sample.
     pub fn needs_clock(&self, common: &Common) -> bool {
         common.ended - self.last_frame_tick > u64::from(common.settings.tick_rate / 4)
+            || (common.is_paused() && common.now - self.last_frame_at >= PAUSE_NOTICE_INTERVAL)
     }
 
     pub fn readiness(
@@ -236,6 +297,21 @@ impl WorldPeer {
                 let row = common.tables.get(key);
                 (PeerStage::Loading, row.is_some_and(|row| row.tick <= common.ended), false)
             }
+            Dependency::Tick(tick) if self.stage < PeerStage::Loading || self.known_tick < tick => {
+                (PeerStage::Loading, tick <= common.ended, false)
+            }
+            Dependency::Tick(_) => return Readiness::Met,
+            Dependency::State { tick, .. } if tick > common.ended => return Readiness::Unpublished,
+            Dependency::State { id, tick } if self.lacks_state(id, tick, snapshots) => {
+                let slot = EntitySlot::of(id);
+                let is_visible = self.interest.visible().contains(slot);
+                (
+                    PeerStage::Streaming,
+                    true,
+                    is_visible && self.acks.in_reliable_update.contains(slot),
+                )
+            }
+            Dependency::State { .. } => return Readiness::Met,
             Dependency::Entity(id) => {
                 let (slot, version) = (EntitySlot::of(id), &snapshots.version);
                 let wanted = common.store.get(id).filter(|entity| {
@@ -259,6 +335,22 @@ impl WorldPeer {
         } else {
             Readiness::Unpublished
         }
+    }
+
+    /// Whether the client is owed an entity's state of `tick`, or its departure.
+    fn lacks_state(&self, id: EntityId, tick: u64, snapshots: &SnapshotStore) -> bool {
+        let slot = EntitySlot::of(id);
+        let Some(ack) = self.acks.get(slot).filter(|ack| ack.generation == id.generation()) else {
+            return false;
+        };
+        if !self.interest.visible().contains(slot) {
+            return ack.is_held;
+        }
+        snapshots.history(slot, ack.is_owned).is_some_and(|history| {
+            let states = &history.states;
+            let needed = states.tick(states.count_until(tick).saturating_sub(1));
+            needed.is_some_and(|needed| ack.acked < needed)
+        })
     }
 
     /// Drops those dependencies of one message that are met.
@@ -294,7 +386,13 @@ impl WorldPeer {
         while let Some(on_ack) = self.outbox.pop_acked(position) {
             match on_ack {
                 OnAck::Nothing => {}
-                OnAck::Loaded => (self.stage, self.owes_frame) = (PeerStage::Loading, true),
+                OnAck::Loaded => {
+                    (self.stage, self.owes_frame) = (PeerStage::Loading, true);
+                    if !self.format.has_timeline() {
+                        // The client cannot say where its inputs of this level begin.
+                        self.inputs.enter_level(self.inputs.newest() + 1);
+                    }
+                }
                 OnAck::Entries { table, indices } => {
                     indices.iter().for_each(|&index| self.entries.acked(table.key(index)));
                 }
@@ -325,7 +423,29 @@ impl WorldPeer {
         }
     }
 
-    fn announce_level(&mut self, common: &Common, table_cache: &mut TableCache) {
+    fn answer_spawn_guesses(&mut self) {
+        let Self { spawns, interest, acks, .. } = self;
+        spawns.retain(|id| {
+            let slot = EntitySlot::of(id);
+            interest.visible().contains(slot)
+                && (acks[slot].generation, acks[slot].acked) == (id.generation(), 0)
+        });
+        if !self.outbox.is_busy()
+            && let Some(input) = self.spawns.take_answer(self.inputs.applied)
+        {
+            self.send_control(ControlMessage::SpawnsSettled { input }, OnAck::Nothing);
+        }
+    }
+
+    fn announce_level(
+        &mut self,
+        common: &Common,
+        snapshots: &SnapshotStore,
+        table_cache: &mut TableCache,
+    ) {
+        if self.gets_stamps {
+            self.send_control(ControlMessage::StampedIds(&snapshots.stamped_ids), OnAck::Nothing);
+        }
         let level = common.tables.level();
         let (tick, tick_rate) = (common.ended, common.settings.tick_rate);
         let start = LevelStart { number: level.number, tick, tick_rate, name: &level.name };

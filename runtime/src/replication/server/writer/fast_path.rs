@@ -68,7 +68,8 @@ impl<S: SnapshotSyntax> FastPath<'_, S> {
         let ack = self.acks.get_mut(slot).filter(|ack| !ack.is_owned)?;
         let history = self.snapshots.history(slot, false)?;
         let baseline @ BaselineRef { back, gap } = ack.baseline(history);
-        if back == 0 || !(self.has_all_entries || history.entries.is_empty()) {
+        let has_entries = self.has_all_entries || history.entries.is_empty();
+        if back == 0 || !has_entries || history.noted_at > ack.acked {
             return None;
         }
         let delta = self.deltas.encoded::<S>(self.snapshots, slot, false, history, baseline);

@@ -4,10 +4,11 @@
 use super::EncodingCaches;
 use super::delta_cache::EncodedDelta;
 use super::fast_path::FastPath;
+use super::notes::{NoteSource, PastState};
 use crate::Time;
 use crate::connection::{DependencyToken, USEFUL_STATE_FRAME_BYTES};
 use crate::replication::format::{
-    BitBuffer, ControlMessage, FrameHeader, RecordHead, SnapshotSyntax,
+    BitBuffer, ControlMessage, EntityNotes, FrameHeader, Pace, RecordHead, SnapshotSyntax,
 };
 use crate::replication::server::Common;
 use crate::replication::server::dependencies::{Dependency, Readiness};
@@ -20,6 +21,9 @@ use crate::replication::{EntitySlot, EntryKey};
 
 /// The room that the connection promises in every second packet, less a margin.
 const USEFUL_FRAME_BITS: usize = 8 * (USEFUL_STATE_FRAME_BYTES - 64);
+
+/// A first or last state of more words than this is left out.
+const MAX_PAST_STATE_WORDS: usize = 24;
 
 /// The frame that is being written, kept for its memory.
 #[derive(Debug, Default)]
@@ -64,10 +68,13 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
     ) -> Self {
         let eighths =
             (now - common.ended_at).as_nanos() * u128::from(8 * common.settings.tick_rate);
+        let is_between = peer.format.has_timeline()
+            && peer.pace != Pace::Idle
+            && peer.is_between_snapshots(common);
         let header = FrameHeader {
             tick: common.ended,
             phase: (eighths / 1_000_000_000).min(FrameHeader::LATE.into()) as u8,
-            pace: peer.pace,
+            pace: if is_between { Pace::Between } else { peer.pace },
             input: snapshots.version.input.as_ref().map(|_| peer.inputs.applied as u16),
         };
         draft.front.clear();
@@ -75,7 +82,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         draft.sent_records.clear();
         draft.sent_entries.clear();
         S::write_header(header, peer.known_tick, &mut draft.front);
-        let context = S::record_context(&snapshots.version.schema);
+        let context = S::record_context(&snapshots.version.schema, header.tick);
         Self { peer, common, snapshots, caches, draft, header, context, limit_bits: 0 }
     }
 
@@ -90,19 +97,26 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         // Whatever does not fit here is sent in its turn, and its message waits for the ack.
         _ = self.write_dependencies();
         let owned_are_current = self.header.input.is_some() && self.write_owned();
+        if self.header.input.is_some() && !owned_are_current && self.peer.format.has_timeline() {
+            self.write_unchanged();
+        }
         if self.write_due().is_ok() {
             self.peer.is_behind = false;
         }
         let owed = std::mem::take(&mut self.peer.owes_frame);
-        if self.is_empty() && !owed && !self.peer.needs_clock(self.common) {
+        let is_needed = owed
+            || self.draft.records.position() > 0
+            || !self.peer.dependencies.in_last_packet.is_empty();
+        if self.is_empty() && !is_needed && !self.peer.needs_clock(self.common) {
             return 0;
         }
 
         let Draft { front, records, sent_records, sent_entries } = self.draft;
+        let has_records = records.position() > 0;
         S::finish_frame(&self.snapshots.version.schema, owned_are_current, records, front);
-        self.peer.entity_bits += records.position() as u64;
-        self.peer.last_frame_tick = self.header.tick;
-        self.peer.log.push(number, self.header.tick, sent_records, std::mem::take(sent_entries));
+        self.peer.entity_bits += if has_records { records.position() as u64 } else { 0 };
+        (self.peer.last_frame_tick, self.peer.last_frame_at) = (self.header.tick, self.common.now);
+        self.peer.log.push(number, self.header, sent_records, std::mem::take(sent_entries));
         let bytes = front.as_bytes();
         out[..bytes.len()].copy_from_slice(bytes);
         bytes.len()
@@ -119,7 +133,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
                     return Err(PacketFull);
                 }
                 let dependency = self.peer.dependencies.unmet(token)[position];
-                if self.peer.dependencies.in_last_packet.contains(&dependency)
+                if self.peer.dependencies.in_last_packet.contains(&dependency.carrier())
                     || self.peer.readiness(dependency, self.common, self.snapshots)
                         != Readiness::Sendable
                 {
@@ -127,10 +141,13 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
                 }
                 let outcome = match dependency {
                     Dependency::Entry(key) => self.write_entry(key)?,
-                    Dependency::Entity(id) => self.write_entity(EntitySlot::of(id))?,
+                    Dependency::Entity(id) | Dependency::State { id, .. } => {
+                        self.write_entity(EntitySlot::of(id))?
+                    }
+                    Dependency::Tick(_) => Outcome::UpToDate,
                 };
                 if outcome == Outcome::UpToDate {
-                    self.peer.dependencies.in_last_packet.push(dependency);
+                    self.peer.dependencies.in_last_packet.push(dependency.carrier());
                 }
             }
         }
@@ -153,6 +170,33 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             };
         }
         are_current
+    }
+
+    /// Lists the owned entities that have not changed, once a tick, for a client that is not told
+    /// that all are current. It would otherwise replay ever more inputs on them.
+    fn write_unchanged(&mut self) {
+        let (tick, start) = (self.header.tick, self.peer.next_unchanged);
+        if std::mem::replace(&mut self.peer.unchanged_tick, tick) == tick {
+            return;
+        }
+        let WorldPeer { acks, next_unchanged, .. } = &mut *self.peer;
+        let later = std::iter::successors(acks.owned.next(start), |at| acks.owned.next(at.next()));
+        let Draft { front, records, .. } = &mut *self.draft;
+        let limit_bits =
+            self.limit_bits.min(front.position() + records.position() + self.limit_bits / 4);
+        for slot in later.chain(acks.owned.iter().take_while(|&slot| slot < start)) {
+            let newest = self.snapshots.history(slot, true).map(|history| history.newest);
+            let Some(newest) = newest.filter(|&newest| newest < tick && !acks.due.contains(slot))
+            else {
+                continue;
+            };
+            if front.position() + records.position() + S::MAX_DELTA_HEAD_BITS > limit_bits {
+                *next_unchanged = slot;
+                return;
+            }
+            let age = (acks[slot].acked != newest).then_some(tick - newest);
+            S::write_record_head(&mut self.context, slot, RecordHead::Unchanged { age }, records);
+        }
     }
 
     fn write_due(&mut self) -> Result<(), PacketFull> {
@@ -232,7 +276,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         let ack = self.peer.acks[slot];
         let history = self.snapshots.history(slot, ack.is_owned);
         let Some(history) = history.filter(|_| self.peer.interest.visible().contains(slot)) else {
-            return self.write_removal(slot).map(|()| Outcome::NotYet);
+            return self.write_removal(slot);
         };
         if ack.acked == history.newest {
             self.peer.acks.due.remove(slot);
@@ -254,13 +298,28 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         } else {
             RecordHead::Delta { age, back, gap }
         };
+        let notes = self.notes().and_then(|source| source.notes(slot, history));
+        let first = notes.and_then(|(_, first)| first).filter(|first| is_small(first.words));
+        let notes =
+            notes.map(|(notes, _)| EntityNotes { has_first_state: first.is_some(), ..notes });
         let (start, mut context) = (self.draft.records.position(), self.context);
-        S::write_record_head(&mut context, slot, head, &mut self.draft.records);
-        deltas.append(delta, &mut self.draft.records);
+        let records = &mut self.draft.records;
+        if let Some(notes) = notes {
+            S::write_record_head(&mut context, slot, RecordHead::Notes(notes), records);
+        }
+        if let Some(first) = first {
+            let (kind, generation) = (history.kind, history.generation);
+            let head = RecordHead::Whole { age: self.header.tick - first.tick, kind, generation };
+            S::write_record_head(&mut context, slot, head, records);
+            write_past_state::<S>(self.snapshots, first, records);
+        }
+        S::write_record_head(&mut context, slot, head, records);
+        self.caches.deltas.append(delta, records);
         if self.bits() <= self.limit_bits {
             self.context = context;
             self.peer.acks.sent(slot, self.header.tick);
-            self.draft.sent_records.push(SentRecord::new(slot, Some(history.newest)));
+            let ticks = first.map(|first| first.tick).into_iter().chain([history.newest]);
+            self.draft.sent_records.extend(ticks.map(|tick| SentRecord::new(slot, Some(tick))));
             return Ok(Outcome::UpToDate);
         }
         let bits = self.draft.records.position() - start;
@@ -268,7 +327,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         if !self.is_too_large(bits) {
             return Err(PacketFull);
         }
-        if self.send_reliable_update(slot, history, head, delta) {
+        if self.send_reliable_update(slot, history, notes, head, delta) {
             self.peer.entity_bits += bits as u64;
             self.peer.acks.sent(slot, self.header.tick);
         } else {
@@ -294,20 +353,32 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         Ok(Outcome::UpToDate)
     }
 
-    fn write_removal(&mut self, slot: EntitySlot) -> Result<(), PacketFull> {
+    fn write_removal(&mut self, slot: EntitySlot) -> Result<Outcome, PacketFull> {
         let ack = self.peer.acks[slot];
         if !ack.is_held || self.peer.interest.visible().contains(slot) {
             self.peer.acks.due.remove(slot);
-            return Ok(());
+            return Ok(Outcome::NotYet);
         }
-        let head = match self.snapshots.history(slot, false) {
-            Some(history) if history.generation == ack.generation => {
-                RecordHead::Hidden { generation: ack.generation }
+        let history = self.snapshots.history(slot, false);
+        let is_hidden = history.is_some_and(|history| history.generation == ack.generation);
+        let departure = self.notes().and_then(|source| source.departure(slot, is_hidden));
+        let last = departure.and_then(|(_, last)| last).filter(|last| is_small(last.words));
+        let head = match departure {
+            Some((mut departure, _)) => {
+                departure.last_state.take_if(|_| last.is_none());
+                RecordHead::Departed(departure)
             }
-            _ => RecordHead::Despawned,
+            None if is_hidden => RecordHead::Hidden { generation: ack.generation },
+            None => RecordHead::Despawned,
         };
         let (start, mut context) = (self.draft.records.position(), self.context);
-        S::write_record_head(&mut context, slot, head, &mut self.draft.records);
+        for head in last.and_then(PastState::notes).map(RecordHead::Notes).into_iter().chain([head])
+        {
+            S::write_record_head(&mut context, slot, head, &mut self.draft.records);
+        }
+        if let Some(last) = last {
+            write_past_state::<S>(self.snapshots, last, &mut self.draft.records);
+        }
         if self.bits() > self.limit_bits {
             self.draft.records.rewind(start);
             return Err(PacketFull);
@@ -315,7 +386,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         self.context = context;
         self.peer.acks.sent(slot, self.header.tick);
         self.draft.sent_records.push(SentRecord::new(slot, None));
-        Ok(())
+        Ok(Outcome::UpToDate)
     }
 
     /// Sends a record as a control message, and returns whether it could.
@@ -324,6 +395,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         &mut self,
         slot: EntitySlot,
         history: &EntityHistory,
+        notes: Option<EntityNotes>,
         head: RecordHead,
         delta: EncodedDelta,
     ) -> bool {
@@ -340,7 +412,11 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         let schema = &self.snapshots.version.schema;
         let (mut front, mut records) = (BitBuffer::default(), BitBuffer::default());
         S::write_header(FrameHeader { phase: FrameHeader::LATE, ..self.header }, 0, &mut front);
-        S::write_record_head(&mut S::record_context(schema), slot, head, &mut records);
+        let mut context = S::record_context(schema, tick);
+        let notes = notes.map(|notes| EntityNotes { has_first_state: false, ..notes });
+        for head in notes.map(RecordHead::Notes).into_iter().chain([head]) {
+            S::write_record_head(&mut context, slot, head, &mut records);
+        }
         self.caches.deltas.append(delta, &mut records);
         S::finish_frame(schema, false, &mut records, &mut front);
 
@@ -350,6 +426,11 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         peer.acks.in_reliable_update.insert(slot);
         peer.acks.ever_in_reliable_update.insert(slot);
         true
+    }
+
+    fn notes(&self) -> Option<NoteSource<'a, '_>> {
+        let source = NoteSource { peer: self.peer, common: self.common, snapshots: self.snapshots };
+        self.peer.format.has_timeline().then_some(source)
     }
 
     fn bits(&self) -> usize {
@@ -370,4 +451,16 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         (self.is_empty() && self.limit_bits >= USEFUL_FRAME_BITS)
             || 2 * bits > self.limit_bits.max(USEFUL_FRAME_BITS)
     }
+}
+
+fn is_small(state: &[u64]) -> bool {
+    state.len() <= MAX_PAST_STATE_WORDS
+}
+
+fn write_past_state<S: SnapshotSyntax>(
+    snapshots: &SnapshotStore,
+    state: PastState<'_>,
+    records: &mut BitBuffer,
+) {
+    S::write_state(&snapshots.version.class(state.history.kind).layout, state.words, None, records);
 }

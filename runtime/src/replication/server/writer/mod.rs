@@ -6,6 +6,7 @@
 mod delta_cache;
 mod fast_path;
 mod frame;
+mod notes;
 mod table_cache;
 
 use std::sync::Arc;

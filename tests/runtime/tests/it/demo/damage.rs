@@ -25,7 +25,7 @@ fn records(demo: &[u8]) -> Vec<Record> {
     let check = |bytes: Range<usize>| {
         assert_eq!(crc32c::crc32c(&demo[bytes.clone()]).to_le_bytes(), demo[bytes.end..][..4]);
     };
-    assert_eq!(demo[..12], *b"\x89STDEM\r\n\x01\0\0\0");
+    assert_eq!(demo[..12], *b"\x89STDEM\r\n\x02\0\0\0");
     check(0..12);
     let (mut records, mut at) = (Vec::new(), 16);
     while at < demo.len() {
@@ -129,9 +129,9 @@ fn other_files_and_later_formats_are_told_apart() {
         Playback::<crate::support::protocols::talk::Talk, _>::open(Cursor::new(&demo)),
         Err(DemoError::OtherProtocol { name }) if name == "Skirmish"
     ));
-    demo[8] = 2;
+    demo[8] = 3;
     reseal(&mut demo, 0..12);
-    assert!(matches!(open(&demo), Err(DemoError::OtherFormat { format: 2 })));
+    assert!(matches!(open(&demo), Err(DemoError::OtherFormat { format: 3 })));
 }
 
 #[test]

@@ -166,7 +166,7 @@ pub struct Recording {
 impl Recording {
     /// Starts in the middle of a match.
     pub fn new(seed: u64, ticks: u32) -> Self {
-        let mut server = Server::new(ServerConfig::default()).unwrap();
+        let mut server = Server::new(ServerConfig::default().first_generation(1)).unwrap();
         let mut game = Game::new(seed);
         for _ in 0..100 {
             game.step(&mut server);

@@ -258,7 +258,7 @@ impl Seek for Counted<'_> {
 #[test]
 fn a_demo_ten_times_as_long_needs_no_more_reading_to_seek_nor_memory_to_scan() {
     let [short, long] = [1_500, 15_000].map(|ticks| {
-        let mut server = Server::new(ServerConfig::default()).unwrap();
+        let mut server = Server::new(ServerConfig::default().first_generation(1)).unwrap();
         let (recorder, mut game) = (server.record(Vec::new()), Game::new(7));
         for _ in 0..ticks {
             game.step(&mut server);

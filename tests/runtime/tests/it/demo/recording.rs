@@ -181,7 +181,8 @@ impl Write for &mut Disk<'_> {
 fn a_full_disk_reaches_the_caller_and_loses_nothing() {
     let rooms = [(); 2].map(|()| AtomicUsize::new(3000));
     let [mut full, mut freed] = rooms.each_ref().map(|room| Disk { bytes: Vec::new(), room });
-    let (mut server, mut game) = (Server::new(ServerConfig::default()).unwrap(), Game::new(4));
+    let (mut server, mut game) =
+        (Server::new(ServerConfig::default().first_generation(1)).unwrap(), Game::new(4));
     let whole = server.record(Vec::new());
     let (mut failing, mut retried) = (server.record(&mut full), server.record(&mut freed));
     let mut errors = Vec::new();
@@ -206,7 +207,7 @@ fn a_full_disk_reaches_the_caller_and_loses_nothing() {
 
 #[test]
 fn a_recorder_that_is_never_written_ends_at_its_limit() {
-    let mut server = Server::<Skirmish>::new(ServerConfig::default()).unwrap();
+    let mut server = Server::<Skirmish>::new(ServerConfig::default().first_generation(1)).unwrap();
     let mut recorder = server.record(io::sink());
     let (chat, mut ticks) = (Chat { text: "x".repeat(127) }, 0);
     while !recorder.is_stopped() {

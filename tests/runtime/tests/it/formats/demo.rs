@@ -47,7 +47,8 @@ fn watch(demo: &[u8]) -> Witness {
 #[test]
 fn the_committed_demo_plays_what_its_client_saw() {
     let anyone = r#"Say(Say { text: "anyone?" })"#;
-    watch(FORMAT_1).assert_complete(&[r#"Say(Say { text: "before any level" })"#, anyone, anyone]);
+    watch(FORMAT_1)
+        .assert_complete(&[r#"Say(Say { text: "before any level" })"#, anyone, anyone], &[]);
 }
 
 #[test]

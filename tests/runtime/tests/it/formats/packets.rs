@@ -53,7 +53,7 @@ fn replay(text: &str) -> Session {
 }
 
 fn assert_complete(Session { host, guest, .. }: &Session) {
-    guest.witness.assert_complete(&[]);
+    guest.witness.assert_complete(&[], &["door despawned", "hero despawned"]);
     assert_eq!(host.inputs, 31);
     assert_eq!(
         host.log.join(", "),

@@ -111,11 +111,12 @@ impl Witness {
         assert!(client.entities::<Wall>().iter().all(|(_, wall)| wall.mural == script::bulk()));
     }
 
-    /// Checks that it has been shown the committed match. A demo has `additions` among the events.
-    pub fn assert_complete(&self, additions: &[&str]) {
+    /// Checks that it has been shown the committed match. A demo has `additions` among the events,
+    /// and a session an `ending`.
+    pub fn assert_complete(&self, additions: &[&str], ending: &[&str]) {
         let (added, events): (Vec<_>, Vec<_>) =
             self.log.iter().map(String::as_str).partition(|it| additions.contains(it));
-        assert_eq!((&events[..], &added[..]), (EVENTS, additions));
+        assert_eq!((&events[..], &added[..]), (&[EVENTS, ending].concat()[..], additions));
         assert_eq!(self.copied_entries, 40);
         // A level's entities come a tick after the level.
         let heroes = (1..86).filter(|&t| t != 76 && !script::is_downlink_dead(t));

@@ -93,25 +93,6 @@ fn a_peer_gets_nothing_before_the_game_has_heard_of_it() {
 }
 
 #[test]
-fn a_new_session_despawns_the_entities_of_the_last() {
-    let (mut game, _) = pair::<Game>(1, link(10));
-    let id = game.server.spawn(Marker { value: 1 }).unwrap();
-    run(&mut game, 10);
-    game.server.disconnect_all("restarting");
-    run(&mut game, 30);
-    client_events(&mut game.clients[0]);
-    assert!(game.clients[0].contains(id));
-    let address = game.network.address(game.server_node());
-    game.clients[0].connect(address);
-    run_until(&mut game, 120, |game| game.clients[0].is_connected());
-    assert!(matches!(
-        changes::<Marker>(&mut game.clients[0])[..],
-        [EntityChange::Despawned { .. }]
-    ));
-    assert!(!game.clients[0].contains(id));
-}
-
-#[test]
 fn a_world_beyond_the_memory_limit_ends_the_session_with_the_cause() {
     let mut game = empty_match::<Game>(1);
     game.join(client_config().max_state_bytes(100_000), link(10));

@@ -1,4 +1,4 @@
-//! A simulated hour of joins, leaves, outages, address changes, map changes and mixed versions.
+//! Two simulated hours of joins, leaves, outages, address changes, map changes and mixed versions.
 //!
 //! `SOAK_SEED` and `SOAK_HOURS` choose another run, and `--nocapture` shows its figures.
 
@@ -35,8 +35,8 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 #[test]
-fn an_hour_of_faults_converges_with_flat_memory() {
-    let (seed, hours) = (setting("SOAK_SEED", 1), setting("SOAK_HOURS", 1));
+fn hours_of_faults_converge_with_flat_memory() {
+    let (seed, hours) = (setting("SOAK_SEED", 1), setting("SOAK_HOURS", 2));
     let mut soak = None;
     let mut heap = allocation_counter::measure(|| soak = Some(Soak::new(seed)));
     let mut soak = soak.unwrap();

@@ -48,6 +48,10 @@ pub mod talk {
     sendtable::include_protocol!("talk");
 }
 
+pub mod timeline {
+    sendtable::include_protocol!("timeline");
+}
+
 pub mod v1 {
     sendtable::include_protocol!("v1");
 }

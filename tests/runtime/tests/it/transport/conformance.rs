@@ -334,7 +334,13 @@ fn server_closes(table: &mut Table) {
     table.server.disconnect_all("closing time");
     let told = ClientEvent::Disconnected(DisconnectReason::Remote("closing time".into()));
     let last_two = [from_server(9), told];
-    table.run_until(|table| table.players.iter().all(|player| player.events.ends_with(&last_two)));
+    table.run_until(|table| {
+        table.players.iter_mut().all(|Player { events, .. }| {
+            // The end of the session despawns the crates.
+            events.retain(|event| !matches!(event, ClientEvent::Entity(_)));
+            events.ends_with(&last_two)
+        })
+    });
     table.run_until(|table| table.server.is_drained());
 }
 
