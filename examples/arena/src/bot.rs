@@ -39,7 +39,8 @@ impl Bot {
         self.ticks = self.ticks.wrapping_add(1);
         let aim = scene.aim(map, FRAC_PI_2).filter(|_| self.rng.u8(..20) == 0);
         let fire = aim.map(|angle| angle + (self.rng.f32() - 0.5) * 0.4);
-        Command { thrust: Some(self.thrust), fire }
+        let launch = aim.filter(|_| self.rng.u8(..4) == 0);
+        Command { thrust: Some(self.thrust), fire, launch }
     }
 
     /// Something to say, now and then after a frag.

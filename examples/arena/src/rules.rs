@@ -4,7 +4,7 @@ use glam::Vec2;
 use sendtable::{Id, Wire};
 
 use crate::map::Map;
-use crate::protocol::{Command, Ship};
+use crate::protocol::{Command, Rocket, Ship};
 
 pub const TICK_RATE: u32 = 60;
 pub const SHIP_RADIUS: f32 = 3.0;
@@ -14,14 +14,25 @@ pub const RANGE: f32 = 70.0;
 /// In units a tick.
 pub const TOP_SPEED: f32 = 0.5;
 const ACCELERATION: f32 = 0.125;
+const ROCKET_SPEED: f32 = 1.0;
 const RELOAD_TICKS: u8 = 20;
+const ROCKET_RELOAD_TICKS: u8 = 120;
 
-pub const IDLE: Command = Command { thrust: None, fire: None };
+pub const IDLE: Command = Command { thrust: None, fire: None, launch: None };
 
-/// Moves a ship on by one command. If it fires, returns the direction.
-pub fn step(ship: &mut Ship, command: &Command, map: &Map) -> Option<Vec2> {
+/// What a ship's weapons did in one step.
+#[derive(Default)]
+pub struct Fired {
+    /// The direction of a shot, which hits at once.
+    pub shot: Option<Vec2>,
+    /// The heading of a rocket.
+    pub rocket: Option<f32>,
+}
+
+/// Moves a ship on by one command.
+pub fn step(ship: &mut Ship, command: &Command, map: &Map) -> Fired {
     if ship.health == 0 {
-        return None;
+        return Fired::default();
     }
     let wanted = command.thrust.map_or(Vec2::ZERO, Vec2::from_angle) * TOP_SPEED;
     ship.velocity = ship.velocity.move_towards(wanted, ACCELERATION);
@@ -39,13 +50,28 @@ pub fn step(ship: &mut Ship, command: &Command, map: &Map) -> Option<Vec2> {
     if shot.is_some() {
         (ship.ammo, ship.reload) = (ship.ammo - 1, RELOAD_TICKS);
     }
+    ship.rocket_reload = ship.rocket_reload.saturating_sub(1);
+    let rocket = command.launch.filter(|_| ship.rocket_reload == 0);
+    if rocket.is_some() {
+        ship.rocket_reload = ROCKET_RELOAD_TICKS;
+    }
 
     // A client replays its commands from a quantised state. Rounding after every step gives both
     // sides the same numbers, so the prediction is exact.
     if let Ok(rounded) = ship.as_received() {
         *ship = rounded;
     }
-    shot.map(Vec2::from_angle)
+    Fired { shot: shot.map(Vec2::from_angle), rocket }
+}
+
+/// Moves a rocket on by one tick. Returns `false` if a wall stops it.
+pub fn fly(rocket: &mut Rocket, map: &Map) -> bool {
+    let next = rocket.position + Vec2::from_angle(rocket.heading) * ROCKET_SPEED;
+    let is_clear = !map.is_wall(next);
+    if is_clear {
+        rocket.position = next;
+    }
+    is_clear
 }
 
 fn fits(position: Vec2, map: &Map) -> bool {

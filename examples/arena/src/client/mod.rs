@@ -1,5 +1,6 @@
 //! The client's game: the map download, prediction, effects and chat. It does no IO.
 
+mod rockets;
 mod scene;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -8,12 +9,16 @@ use std::time::Duration;
 
 use glam::Vec2;
 use sendtable::{
-    Client, ClientConfig, DisconnectReason, Id, Level, Time, TransferEvent, TransferId, Wire,
+    Client, ClientConfig, DisconnectReason, EntityChange, EntityEvent, EntityId, Id, Level,
+    SpawnGuess, Time, Timeline, TransferEvent, TransferId, Wire,
 };
 
+use self::rockets::OwnRockets;
 pub use self::scene::Scene;
 use crate::map::{self, Map};
-use crate::protocol::{Arena, Burst, ClientHandler, Command, FetchMap, Frag, Said, Ship, Shot};
+use crate::protocol::{
+    Arena, Burst, ClientHandler, Command, FetchMap, Frag, Rocket, Said, Ship, Shot,
+};
 use crate::{Result, rules};
 
 const LOG_LINES: usize = 32;
@@ -21,9 +26,16 @@ const MAX_TALLY_NAMES: usize = 64;
 const MAX_EFFECTS: usize = 256;
 pub const EFFECT_LIFE: Duration = Duration::from_millis(600);
 
+/// How a match is displayed, live or from a demo.
+pub fn display_config() -> ClientConfig {
+    ClientConfig::default()
+        .timeline(Timeline::Display)
+        .correction_easing(Duration::from_millis(100))
+}
+
 /// Entities are of no use without the map, so the client says itself when it is ready.
 pub fn config() -> ClientConfig {
-    ClientConfig::default().auto_ready(false)
+    display_config().auto_ready(false)
 }
 
 /// What a client knows beyond the replicated state.
@@ -38,6 +50,7 @@ pub struct View {
     /// Why the client left, if it did so on its own account.
     pub failure: Option<String>,
     download: Option<(TransferId, Vec<u8>)>,
+    own_rockets: OwnRockets,
     is_replay: bool,
 }
 
@@ -98,23 +111,37 @@ impl View {
         now: Time,
         mut pilot: impl FnMut(&Scene, &Map) -> Command,
     ) -> Result<Scene> {
-        self.listen(client, now);
         let frame = client.begin_frame(now);
-        let mut scene = Scene::of(client, self.map.as_ref());
+        self.listen(client, now);
         for _ in 0..frame.ticks_due {
+            let scene = self.scene(client);
             let Some(map) = &self.map else { break };
             let command = pilot(&scene, map);
-            client.send_input(&command)?;
+            let number = client.send_input(&command)?;
 
             // The command takes effect here at once, a round trip before the server confirms it.
-            let Some((id, ship)) = &mut scene.own else { continue };
-            if let Some(direction) = rules::step(ship, &command.as_received()?, map) {
-                let (to, _) = rules::trace(ship.position, direction, &scene.others, map);
-                self.show(*id, Look::Beam { to });
+            self.own_rockets.fly(map);
+            let Some((id, mut ship)) = scene.own else { continue };
+            let fired = rules::step(&mut ship, &command.as_received()?, map);
+            if let Some(heading) = fired.rocket {
+                let rocket = Rocket { by: id, position: ship.position, heading };
+                self.own_rockets.launch(client.predict_spawn(number), rocket);
             }
+            if let Some(direction) = fired.shot {
+                let (to, _) = rules::trace(ship.position, direction, &scene.others, map);
+                self.show(id, Look::Beam { to });
+            }
+        }
+        let mut scene = self.scene(client);
+        if let Some(map) = &self.map {
+            scene.blend_own(client, map);
         }
         self.tally.note_scores(&scene);
         Ok(scene)
+    }
+
+    pub fn scene(&self, client: &Client<Arena>) -> Scene {
+        Scene::of(client, self.map.as_ref().filter(|_| !self.is_replay), &self.own_rockets)
     }
 
     fn show(&mut self, ship: Id<Ship>, look: Look) {
@@ -190,6 +217,21 @@ impl ClientHandler for View {
                 self.give_up(client, format!("the server stopped sending the map: {reason:?}"));
             }
             _ => {}
+        }
+    }
+
+    fn spawn_resolved(
+        &mut self,
+        _: &mut Client<Arena>,
+        guess: SpawnGuess,
+        entity: Option<EntityId>,
+    ) {
+        self.own_rockets.resolve(guess, entity);
+    }
+
+    fn entity_event(&mut self, _: &mut Client<Arena>, event: EntityEvent) {
+        if let Some(EntityChange::Despawned { id, .. }) = event.of::<Rocket>() {
+            self.own_rockets.despawn(id.untyped());
         }
     }
 

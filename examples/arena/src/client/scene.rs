@@ -6,8 +6,9 @@ use std::sync::Arc;
 use glam::Vec2;
 use sendtable::{Client, Id};
 
+use super::rockets::OwnRockets;
 use crate::map::Map;
-use crate::protocol::{Arena, Pickup, Ship};
+use crate::protocol::{Arena, Command, Pickup, Rocket, Ship};
 use crate::rules::{self, RANGE};
 
 pub struct Scene {
@@ -17,11 +18,13 @@ pub struct Scene {
     pub others: Vec<(Id<Ship>, Ship)>,
     /// Each pickup's place and sprite.
     pub pickups: Vec<(Vec2, Arc<str>)>,
+    /// The player's are predicted, and the rest interpolated.
+    pub rockets: Vec<Rocket>,
 }
 
 impl Scene {
     /// Predicts the player's ship on `map`. With none, every ship is interpolated.
-    pub fn of(client: &Client<Arena>, map: Option<&Map>) -> Self {
+    pub fn of(client: &Client<Arena>, map: Option<&Map>, own_rockets: &OwnRockets) -> Self {
         // This starts from the server's newest word and replays the commands that it has not
         // taken yet, so it is the reconciliation too.
         let own = client.owned::<Ship>().pop().zip(map).and_then(|(id, map)| {
@@ -32,7 +35,17 @@ impl Scene {
         others.retain(|other| own.as_ref().is_none_or(|own| own.0 != other.0));
         let pickups = client.interpolated_all::<Pickup>().into_iter();
         let pickups = pickups.filter_map(|(_, p)| Some((p.position, client.text(p.sprite)?)));
-        Self { own, others, pickups: pickups.collect() }
+        let rockets = client.interpolated_all::<Rocket>().into_iter();
+        let rockets = rockets.filter(|(id, _)| !own_rockets.stands_for(id.untyped()));
+        let rockets = rockets.map(|(_, rocket)| rocket).chain(own_rockets.flying()).collect();
+        Self { own, others, pickups: pickups.collect(), rockets }
+    }
+
+    /// For drawing: puts the player's ship between two commands, and eases corrections out.
+    pub fn blend_own(&mut self, client: &Client<Arena>, map: &Map) {
+        let step = |ship: &mut Ship, command: &Command| _ = rules::step(ship, command, map);
+        self.own =
+            self.own.take().and_then(|(id, _)| Some((id, client.predict_blended(id, step)?)));
     }
 
     /// Every ship, the player's last.

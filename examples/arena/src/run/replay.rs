@@ -8,7 +8,7 @@ use ratatui::crossterm::event::KeyCode;
 use sendtable::{DemoError, Playback, Ticker, Time};
 
 use super::{Limit, has_terminal, summary};
-use crate::client::{Scene, View};
+use crate::client::{self, Scene, View};
 use crate::options::Options;
 use crate::protocol::Arena;
 use crate::rules::TICK_RATE;
@@ -25,7 +25,7 @@ struct Replay {
 
 pub fn replay(path: &Path, options: &Options) -> Result<()> {
     let open_and_play = || -> Result<()> {
-        let playback = Playback::open(File::open(path)?)?;
+        let playback = Playback::with_config(File::open(path)?, client::display_config())?;
         let mut replay = Replay { playback, view: View::for_replay() };
         let outcome = match has_terminal() {
             true => replay.watch(&Limit::new(options.seconds)),
@@ -97,7 +97,7 @@ impl Replay {
         // Effects run on the demo's clock, so they pause and slow down with it.
         let now = Time::ZERO + self.position();
         self.view.listen(self.playback.client_mut(), now);
-        let scene = Scene::of(self.playback.client(), None);
+        let scene = self.view.scene(self.playback.client());
         self.view.tally.note_scores(&scene);
         played.map(|()| scene)
     }

@@ -1,14 +1,15 @@
-//! Ships on the server: their commands, lag-compensated hits, wrecks and respawns.
+//! Ships on the server: their commands, lag-compensated hits, rockets, wrecks and respawns.
 
 use glam::Vec2;
 use sendtable::{Id, PeerId, Server};
 
 use super::Game;
 use crate::Result;
-use crate::protocol::{Arena, Burst, Command, Frag, Ship, Shot, Sprites};
-use crate::rules::{self, MAX_AMMO, TICK_RATE};
+use crate::protocol::{Arena, Burst, Command, Frag, Rocket, Ship, Shot, Sprites};
+use crate::rules::{self, MAX_AMMO, SHIP_RADIUS, TICK_RATE};
 
-const DAMAGE: u8 = 25;
+const SHOT_DAMAGE: u8 = 25;
+const ROCKET_DAMAGE: u8 = 50;
 const WRECK_TICKS: u64 = 2 * TICK_RATE as u64;
 
 pub fn precache(server: &mut Server<Arena>) -> Result<()> {
@@ -59,6 +60,7 @@ impl Game {
             velocity: Vec2::ZERO,
             ammo: MAX_AMMO,
             reload: 0,
+            rocket_reload: 0,
         }
     }
 
@@ -66,10 +68,14 @@ impl Game {
     pub(super) fn obey(&mut self, server: &mut Server<Arena>, peer: PeerId) -> Result<()> {
         while let Some(next) = server.poll_input::<Command>(peer) {
             let Some(id) = self.players[&peer].ship else { continue };
-            let (direction, from) = server.update(id, |ship| {
+            let (fired, from) = server.update(id, |ship| {
                 (rules::step(ship, &next.input, &self.round.map), ship.position)
             })?;
-            let Some(direction) = direction else { continue };
+            if let Some(heading) = fired.rocket {
+                // This tells the shooter which of its guesses the rocket is.
+                server.spawn_for(peer, next.number, Rocket { by: id, position: from, heading })?;
+            }
+            let Some(direction) = fired.shot else { continue };
 
             // The shot is judged against what the shooter had on screen when it gave this command.
             let mut targets = server.rewind_all::<Ship>(peer);
@@ -77,20 +83,47 @@ impl Game {
             let (to, victim) = rules::trace(from, direction, &targets, &self.round.map);
             server.broadcast(&Shot { by: id, to })?;
             if let Some(victim) = victim {
-                self.hit(server, id, victim)?;
+                self.hit(server, id, victim, SHOT_DAMAGE)?;
             }
         }
         Ok(())
     }
 
-    fn hit(&mut self, server: &mut Server<Arena>, by: Id<Ship>, victim: Id<Ship>) -> Result<()> {
+    pub(super) fn fly_rockets(&mut self, server: &mut Server<Arena>) -> Result<()> {
+        for (id, mut rocket) in server.entities::<Rocket>() {
+            let is_flying = rules::fly(&mut rocket, &self.round.map);
+            let victim = server.entities::<Ship>().into_iter().find(|(id, ship)| {
+                let is_touching = ship.position.distance(rocket.position) <= SHIP_RADIUS;
+                *id != rocket.by && ship.health > 0 && is_touching
+            });
+            let by = rocket.by;
+            server.set(id, rocket)?;
+            // A rocket leaves with its player.
+            let has_shooter = server.contains(by);
+            if !is_flying || !has_shooter || victim.is_some() {
+                server.despawn(id)?;
+            }
+            if let Some((victim, _)) = victim.filter(|_| has_shooter) {
+                self.hit(server, by, victim, ROCKET_DAMAGE)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn hit(
+        &mut self,
+        server: &mut Server<Arena>,
+        by: Id<Ship>,
+        victim: Id<Ship>,
+        damage: u8,
+    ) -> Result<()> {
         // It may have been wrecked since the shooter saw it.
         let Some(mut ship) = server.get(victim).filter(|ship| ship.health > 0) else {
             return Ok(());
         };
-        let absorbed = ship.shield.min(DAMAGE);
+        let absorbed = ship.shield.min(damage);
         ship.shield -= absorbed;
-        ship.health = ship.health.saturating_sub(DAMAGE - absorbed);
+        ship.health = ship.health.saturating_sub(damage - absorbed);
         let is_wrecked = ship.health == 0;
         server.set(victim, ship)?;
 

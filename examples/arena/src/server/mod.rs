@@ -20,7 +20,10 @@ pub const MAX_PLAYERS: u8 = 16;
 const CHAT_TICKS: u64 = TICK_RATE as u64;
 
 pub fn config() -> ServerConfig {
-    ServerConfig::default().max_peers(MAX_PLAYERS.into()).tick_rate(TICK_RATE)
+    ServerConfig::default()
+        .max_peers(MAX_PLAYERS.into())
+        .tick_rate(TICK_RATE)
+        .max_rewind(Duration::from_millis(400))
 }
 
 pub struct Game {
@@ -72,6 +75,7 @@ impl Game {
     /// All that happens between the socket's `receive` and `end_tick`.
     pub fn tick(&mut self, server: &mut Server<Arena>) -> Result<()> {
         self.dispatch(server);
+        self.fly_rockets(server)?;
         for peer in server.peers() {
             self.respawn(server, peer)?;
             self.obey(server, peer)?;

@@ -1,6 +1,7 @@
 //! The game on the simulator. tests/it runs the program itself.
 
 mod motion;
+mod rockets;
 mod screen;
 mod session;
 
@@ -73,5 +74,5 @@ impl Table {
 }
 
 fn fly(angle: f32) -> Command {
-    Command { thrust: Some(angle), fire: None }
+    Command { thrust: Some(angle), ..IDLE }
 }

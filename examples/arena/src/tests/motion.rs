@@ -25,7 +25,7 @@ fn every_prediction_is_what_the_server_later_confirms() {
     let (mut predicted, mut checked) = (BTreeMap::new(), 0);
     for _ in 0..1800 {
         table.tick(|_, scene, map| bot.command(scene, map));
-        let (id, shown) = table.own(0);
+        let (id, shown) = table.views[0].scene(&table.net.clients[0]).own.unwrap();
         let news = table.net.clients[0].prediction::<Ship, Command>(id).unwrap();
         predicted.insert(news.confirmed + news.inputs.len() as u64, shown.position);
         if let Some(&position) = predicted.get(&news.confirmed) {
@@ -75,7 +75,7 @@ fn a_shot_hits_a_ship_where_the_shooter_saw_it() {
                 (1, _) => fly(FRAC_PI_2),
                 (_, seen) if seen.y >= 48.0 && miss_without_rewind.is_none() => {
                     miss_without_rewind = Some(truth.y - 48.0);
-                    Command { thrust: None, fire: Some(0.0) }
+                    Command { fire: Some(0.0), ..IDLE }
                 }
                 _ => IDLE,
             });

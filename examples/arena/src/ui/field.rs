@@ -15,7 +15,7 @@ use super::{BLUE, DIM, GREEN, RED, YELLOW, colour, panel};
 use crate::client::{EFFECT_LIFE, Look, Scene, View};
 use crate::map::SIZE;
 use crate::printable;
-use crate::protocol::Ship;
+use crate::protocol::{Rocket, Ship};
 
 const WALL: Color = Color::Indexed(60);
 
@@ -42,6 +42,7 @@ pub fn render(frame: &mut Frame, area: Rect, title: &str, scene: &Scene, view: &
         .y_bounds([(-SIZE.y).into(), 0.0])
         .paint(|context| {
             effects(context, scene, view);
+            scene.rockets.iter().for_each(|state| rocket(context, state));
             scene.ships().for_each(|(_, state)| ship(context, state));
         });
     frame.render_widget(canvas, field);
@@ -90,6 +91,12 @@ fn ship(context: &mut Context, ship: &Ship) {
     for index in 0..hull.len() {
         line(context, hull[index], hull[(index + 1) % hull.len()], colour(ship));
     }
+}
+
+fn rocket(context: &mut Context, rocket: &Rocket) {
+    let behind = |distance: f32| rocket.position - Vec2::from_angle(rocket.heading) * distance;
+    line(context, behind(5.0), behind(2.0), RED);
+    line(context, behind(2.0), rocket.position, YELLOW);
 }
 
 fn effects(context: &mut Context, scene: &Scene, view: &View) {

@@ -7,8 +7,9 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use crate::client::Scene;
 use crate::map::Map;
 use crate::protocol::Command;
+use crate::rules::IDLE;
 
-const HELP: &str = " wasd/arrows fly · qezc diagonals · x stop · space fire · t chat · esc quit";
+const HELP: &str = " wasd qezc/arrows fly · x stop · space fire · r rocket · t chat · esc quit";
 
 /// The keys for the eight courses, clockwise from the right.
 const COURSES: &str = "dcszaqwe";
@@ -20,6 +21,7 @@ pub struct Keys {
     thrust: Option<f32>,
     /// The trigger stays pulled until the gun has reloaded.
     is_firing: bool,
+    is_launching: bool,
     draft: Option<String>,
 }
 
@@ -55,6 +57,7 @@ impl Keys {
             (None, KeyCode::Esc) => return Some(Action::Quit),
             (None, KeyCode::Enter | KeyCode::Char('t')) => self.draft = Some(String::new()),
             (None, KeyCode::Char(' ')) => self.is_firing = true,
+            (None, KeyCode::Char('r')) => self.is_launching = true,
             (None, KeyCode::Char('x')) => self.thrust = None,
             (None, KeyCode::Char(letter)) => self.steer(letter.to_ascii_lowercase()),
             (_, KeyCode::Up) => self.steer('w'),
@@ -72,12 +75,12 @@ impl Keys {
     }
 
     pub fn command(&mut self, scene: &Scene, map: &Map) -> Command {
-        let loaded = scene.own.as_ref().map(|(_, ship)| ship).filter(|ship| ship.reload <= 1);
-        let fire = loaded.filter(|_| std::mem::take(&mut self.is_firing)).map(|ship| {
-            // Eight courses are too coarse to aim with, so a shot bends towards a ship ahead.
-            scene.aim(map, FRAC_PI_4).unwrap_or(ship.heading)
-        });
-        Command { thrust: self.thrust, fire }
+        let Some((_, ship)) = &scene.own else { return Command { thrust: self.thrust, ..IDLE } };
+        // Eight courses are too coarse to aim with, so a shot bends towards a ship ahead.
+        let aim = || scene.aim(map, FRAC_PI_4).unwrap_or(ship.heading);
+        let fire = (ship.reload <= 1 && std::mem::take(&mut self.is_firing)).then(aim);
+        let launch = std::mem::take(&mut self.is_launching).then(aim);
+        Command { thrust: self.thrust, fire, launch }
     }
 
     pub fn footer(&self) -> String {
