@@ -3,14 +3,12 @@
 //! The client and the server's rewind both come here, which is why they agree.
 
 use super::class::{EntityClass, Viewer};
+use super::glide::GlideHistory;
 use super::state::StateHistory;
 use super::view_time::TICK_PARTS;
 
 /// The most ticks over which two states are blended, unless the entity glides.
 const MAX_BLEND_TICKS: u64 = 16;
-
-/// The most ticks by which an entity is displayed late so that it glides.
-pub(crate) const MAX_GLIDE_TICKS: u8 = 128;
 
 /// The furthest that motion is continued past the newest snapshot.
 pub(crate) const MAX_EXTRAPOLATION_TICKS: u64 = 64;
@@ -24,48 +22,13 @@ pub(crate) struct Blend<T> {
     pub toward: Option<(T, f32)>,
 }
 
-/// By how many ticks an entity is displayed late, so that it can take that long over each change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Glide {
-    /// For the states of tick `from` and later.
-    pub ticks: u8,
-    pub from: u64,
-    pub earlier_ticks: u8,
-}
-
-impl Glide {
-    #[inline]
-    pub fn ticks_at(self, state_tick: u64) -> u8 {
-        if state_tick >= self.from { self.ticks } else { self.earlier_ticks }
-    }
-
-    /// The tick at which the display has arrived at a state.
-    #[inline]
-    pub fn reached(self, state_tick: u64) -> u64 {
-        state_tick + u64::from(self.ticks_at(state_tick))
-    }
-
-    pub fn longest(self) -> u64 {
-        self.ticks.max(self.earlier_ticks).into()
-    }
-
-    /// This glide, changed from the state of `tick` on.
-    pub fn changed(self, ticks: u8, tick: u64) -> Self {
-        if ticks == self.ticks {
-            self
-        } else {
-            Self { ticks, from: tick, earlier_ticks: self.ticks }
-        }
-    }
-}
-
 /// One entity as one client holds it.
 pub(crate) struct HeldStates<'a, 'b, F> {
     pub class: &'a EntityClass,
     pub history: &'a StateHistory,
     /// Whether the client has the state at an index of `history`.
     pub is_held: F,
-    pub glide: Glide,
+    pub glides: &'b GlideHistory,
     /// The ticks of teleports, at least of those that the three bits in a state could miss.
     pub teleports: &'b [u64],
     /// The tick of the client's newest snapshot, if it extrapolates.
@@ -80,15 +43,15 @@ impl<'a, F: Fn(usize) -> bool> HeldStates<'a, '_, F> {
 
     /// What is displayed at `time`, in [`TICK_PARTS`]. Before its first state, that is the first.
     pub fn at(&self, time: u64) -> Option<Blend<&'a [u64]>> {
-        let Self { history, glide, .. } = *self;
-        let mut reached = history.count_until(time / TICK_PARTS);
-        let is_ahead =
-            |index| history.tick(index).is_some_and(|tick| glide.reached(tick) > time / TICK_PARTS);
-        while reached > 0 && is_ahead(reached - 1) {
-            reached -= 1;
-        }
-        let after = (reached..history.len()).find(|&index| (self.is_held)(index));
-        let Some(before) = self.before(reached) else {
+        let (history, now) = (self.history, time / TICK_PARTS);
+        let is_reached =
+            |index| history.tick(index).is_some_and(|tick| self.glides.reached(tick) <= now);
+        let before = (0..history.count_until(now))
+            .rev()
+            .find(|&index| is_reached(index) && (self.is_held)(index));
+        let after = (before.map_or(0, |before| before + 1)..history.len())
+            .find(|&index| !is_reached(index) && (self.is_held)(index));
+        let Some(before) = before else {
             let (tick, from) = history.get(after?)?;
             return Some(Blend { from, tick, toward: None });
         };
@@ -106,10 +69,10 @@ impl<'a, F: Fn(usize) -> bool> HeldStates<'a, '_, F> {
 
     fn interpolate(&self, before: usize, after: usize, time: u64) -> Option<(&'a [u64], f32)> {
         let ((from_tick, _), (to_tick, to)) = (self.history.get(before)?, self.history.get(after)?);
-        let end = self.glide.reached(to_tick);
+        let end = self.glides.reached(to_tick);
         let usual = if self.class.rested.get(to) == 1 { 1 } else { MAX_BLEND_TICKS };
-        let longest = usual.max(self.glide.ticks_at(to_tick).into());
-        let span = (end - self.glide.reached(from_tick)).min(longest);
+        let longest = usual.max(self.glides.ticks_at(to_tick).into());
+        let span = (end - self.glides.reached(from_tick)).min(longest);
         let elapsed = time.saturating_sub((end - span) * TICK_PARTS);
         (elapsed > 0 && self.is_continuous(before, after))
             .then(|| (to, elapsed as f32 / (span * TICK_PARTS) as f32))
@@ -118,7 +81,8 @@ impl<'a, F: Fn(usize) -> bool> HeldStates<'a, '_, F> {
     /// Continues the motion of an entity that was still moving in the newest snapshot.
     fn extrapolate(&self, last: usize, time: u64) -> Option<(&'a [u64], f32)> {
         let (tick, state) = self.history.get(last)?;
-        self.extrapolates_from.filter(|&newest| newest == tick && self.glide.ticks == 0)?;
+        self.extrapolates_from
+            .filter(|&newest| newest == tick && self.glides.ticks_at(tick) == 0)?;
         let prior = self.before(last)?;
         let (prior_tick, prior_state) = self.history.get(prior)?;
         let ahead = (time - tick * TICK_PARTS).min(MAX_EXTRAPOLATION_TICKS * TICK_PARTS);

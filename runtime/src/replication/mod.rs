@@ -11,6 +11,7 @@ mod display;
 mod error;
 mod events;
 mod format;
+mod glide;
 mod ids;
 mod malformed;
 mod no_replication;
@@ -28,13 +29,14 @@ mod view_time;
 pub(crate) use class::{REST_TICKS, Viewer};
 pub(crate) use client::{ClientWorld, ClientWorldEvent, LevelStage};
 pub(crate) use config::{ClientSettings, DEFAULT_TICK_RATE, ServerSettings};
-pub(crate) use display::{Blend, MAX_GLIDE_TICKS};
+pub(crate) use display::Blend;
 pub use error::{EntityError, InputError, LevelError, TableError};
 pub use events::{ChangedFields, EntityChange, EntityEvent, FieldSet, RawChange, TableEvent};
 pub(crate) use format::{
     Baseline, BitBuffer, BitReader, EntryUpdate, MAX_LEVEL_NAME_BYTES, MAX_TICK, MessageStamp,
     Motion, TABLE_SNAPSHOT_BYTES, read_below, read_bytes, read_number, v1,
 };
+pub(crate) use glide::MAX_GLIDE_TICKS;
 pub use ids::{EntityKind, EntryId, TableId};
 pub(crate) use ids::{EntitySlot, EntryKey, PeerSlot, VersionIndex, WireKind, WireTable};
 pub(crate) use malformed::Malformed;

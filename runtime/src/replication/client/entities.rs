@@ -151,7 +151,7 @@ impl ClientEntities {
         let history = &entity.history;
         let state = history
             .tick(history.count_until(tick.saturating_sub(1)).min(history.len().checked_sub(1)?))?;
-        let shown = entity.glide.reached(state).max(entity.entered);
+        let shown = entity.glides.reached(state).max(entity.entered);
         Some(departing.map_or(shown, |stay| shown.min(stay.removal.tick)))
     }
 
@@ -245,8 +245,9 @@ impl ClientEntities {
         let entity = &mut slot.entity;
         self.entity_bytes -= entity.bytes();
         if let Some(notes) = update.notes {
-            entity.glide =
-                notes.glide.filter(|it| it.from >= entity.glide.from).unwrap_or(entity.glide);
+            if let Some(glide) = notes.glide {
+                entity.glides.insert(glide, entity.history.tick(0));
+            }
             let oldest = entity.history.tick(0).unwrap_or(0);
             entity.teleports.retain(|&tick| tick > oldest && Some(tick) != notes.teleport);
             entity.teleports.extend(notes.teleport);
@@ -282,7 +283,7 @@ impl ClientEntities {
         while let (Some(oldest), Some(next)) = (entity.history.tick(0), entity.history.tick(1)) {
             let is_needed = is_late
                 || oldest + REORDER_TICKS >= update.needed_from
-                || entity.glide.reached(next) > display_tick
+                || entity.glides.reached(next) > display_tick
                 || (self.timeline == Timeline::Display && reported.is_none_or(|tick| tick < next));
             if is_needed && next + u64::from(MAX_HISTORY_TICKS) + REORDER_TICKS > newest {
                 break;

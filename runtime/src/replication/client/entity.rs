@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::events::{ClientWorldEvent, EventQueue, QueuedEvent};
 use crate::replication::class::Viewer;
-use crate::replication::display::{Glide, HeldStates};
+use crate::replication::display::HeldStates;
 use crate::replication::events::{FieldSet, RawChange};
+use crate::replication::glide::GlideHistory;
 use crate::replication::state::StateHistory;
 use crate::replication::version::{Scratch, StateVersion};
 use crate::replication::{EntityEvent, EntityKind, EntitySlot, WireKind};
@@ -21,7 +22,7 @@ pub(super) struct ClientEntity {
     pub input: u64,
     /// The tick in which it came into sight.
     pub entered: u64,
-    pub glide: Glide,
+    pub glides: GlideHistory,
     /// The ticks of teleports that its states could not count.
     pub teleports: Vec<u64>,
     /// The tick of the last state that the game has been told of, once it knows of the entity.
@@ -30,7 +31,7 @@ pub(super) struct ClientEntity {
 
 impl ClientEntity {
     pub fn bytes(&self) -> usize {
-        self.history.bytes() + size_of_val(&self.teleports[..])
+        self.history.bytes() + self.glides.bytes() + size_of_val(&self.teleports[..])
     }
 
     pub fn states<'a>(
@@ -42,7 +43,7 @@ impl ClientEntity {
             class: version.class(self.kind),
             history: &self.history,
             is_held: |_| true,
-            glide: self.glide,
+            glides: &self.glides,
             teleports: &self.teleports,
             extrapolates_from,
         }
@@ -184,8 +185,12 @@ impl Reporter {
         let Some(mut reported) = entity.reported else { return false };
         let (history, mut changes) = (&entity.history, FieldSet::default());
         let mut index = history.count_until(reported).max(1);
-        while let Some((from, to)) = history.get(index - 1).zip(history.get(index))
-            && entity.glide.reached(to.0) <= tick
+        let is_reached = |&index: &usize| {
+            history.tick(index).is_some_and(|at| entity.glides.reached(at) <= tick)
+        };
+        let last_reached = (index..history.count_until(tick)).rev().find(is_reached);
+        while Some(index) <= last_reached
+            && let Some((from, to)) = history.get(index - 1).zip(history.get(index))
         {
             (reported, index) = (to.0, index + 1);
             if let Some(ownership) = self.compare(entity, [from, to], &mut changes) {

@@ -136,7 +136,7 @@ impl ClientWorld {
         let before =
             entity.history.len().checked_sub(2).and_then(|index| entity.history.tick(index));
         let blending = Blending {
-            glide_ticks: entity.glide.ticks,
+            glide_ticks: entity.glides.last().ticks,
             is_teleport: entity.teleports.iter().any(|&teleport| Some(teleport) > before),
         };
         observers.change(WorldChange::State { id, kind, tick, state, blending });

@@ -7,6 +7,7 @@ use super::events::{ClientWorldEvent, QueuedEvent};
 use super::{ClientWorld, LevelStage};
 use crate::Time;
 use crate::replication::format::{EntityNotes, EntryUpdate, LevelStart};
+use crate::replication::glide::GlideHistory;
 use crate::replication::tables::Tables;
 use crate::replication::view_time::{TICK_PARTS, ViewTime};
 use crate::replication::{EntitySlot, Malformed, StateVersion, Timeline, WorldChange};
@@ -60,12 +61,13 @@ impl ClientWorld {
             WorldChange::State { id, kind, tick, state, blending } => {
                 let (slot, generation, needed_from) = (EntitySlot::of(id), id.generation(), tick);
                 let held = self.entities.at(slot).filter(|slot| slot.is_present);
-                let glide = held.map(|slot| slot.entity.glide).unwrap_or_default();
+                let held = held.map(|slot| &slot.entity).filter(|it| it.generation == generation);
+                let glides = held.map_or(GlideHistory::NONE, |entity| &entity.glides);
                 let notes = Some(&EntityNotes {
                     // What a seek has restored was there all along.
                     entered: self.is_jumping.then_some(0),
                     teleport: blending.is_teleport.then_some(tick),
-                    glide: Some(glide.changed(blending.glide_ticks, tick)),
+                    glide: glides.change_to(blending.glide_ticks, tick),
                     ..EntityNotes::default()
                 });
                 self.update(&StateUpdate {

@@ -7,7 +7,7 @@ use super::{
     RecordHead, SnapshotSyntax, V1, V2,
 };
 use crate::connection::PacketFormat;
-use crate::replication::display::Glide;
+use crate::replication::glide::Glide;
 use crate::replication::state::StateLayout;
 use crate::replication::tests::samples::{Drift, corrupt, flatten, version};
 use crate::replication::view_time::ViewTime;

@@ -2,7 +2,7 @@
 
 use sendtable_schema::Timing;
 
-use crate::replication::display::Glide;
+use crate::replication::glide::Glide;
 use crate::replication::view_time::{AckBits, ViewTime};
 use crate::replication::{SpawnGuess, WireKind, WireTable};
 

@@ -10,8 +10,8 @@ use super::Common;
 use super::store::StoredEntity;
 use crate::replication::bitset::WorkSet;
 use crate::replication::class::{EntityClass, REST_TICKS, Viewer};
-use crate::replication::display::Glide;
 use crate::replication::format::MAX_HISTORY_TICKS;
+use crate::replication::glide::GlideHistory;
 use crate::replication::state::StateHistory;
 use crate::replication::version::{Scratch, StateVersion};
 use crate::replication::{EntityKind, EntitySlot, EntryKey, PeerSlot, VersionIndex, WireKind};
@@ -40,7 +40,7 @@ pub(crate) struct EntityHistory {
 /// What few entities have.
 #[derive(Clone, Debug, Default)]
 struct HistoryNotes {
-    glide: Glide,
+    glides: GlideHistory,
     /// Those since the oldest state, and at least the last [`COUNTED_TELEPORTS`].
     teleport_ticks: Vec<u64>,
 }
@@ -239,8 +239,8 @@ impl SnapshotStore {
 }
 
 impl EntityHistory {
-    pub fn glide(&self) -> Glide {
-        self.notes.as_ref().map(|notes| notes.glide).unwrap_or_default()
+    pub fn glides(&self) -> &GlideHistory {
+        self.notes.as_ref().map_or(GlideHistory::NONE, |notes| &notes.glides)
     }
 
     pub fn teleport_ticks(&self) -> &[u64] {
@@ -258,15 +258,17 @@ impl EntityHistory {
 
     #[cold]
     fn take_notes(&mut self, entity: &StoredEntity, tick: u64) {
-        let HistoryNotes { glide, teleport_ticks } = &mut **self.notes.get_or_insert_default();
-        *glide = glide.changed(entity.glide(), tick);
+        let HistoryNotes { glides, teleport_ticks } = &mut **self.notes.get_or_insert_default();
+        if let Some(change) = glides.change_to(entity.glide(), tick) {
+            glides.insert(change, self.states.tick(0));
+        }
         if entity.teleported_at == tick {
             teleport_ticks.push(tick);
             let old = teleport_ticks.partition_point(|&tick| tick <= self.oldest);
             teleport_ticks.drain(..old.min(teleport_ticks.len().saturating_sub(COUNTED_TELEPORTS)));
         }
         let counted = teleport_ticks.last_chunk::<COUNTED_TELEPORTS>();
-        self.noted_at = glide.from.max(counted.map_or(0, |ticks| ticks[0]));
+        self.noted_at = glides.last().from.max(counted.map_or(0, |ticks| ticks[0]));
     }
 
     /// Adds `state` as this tick's, unless it is the last one again and nothing forces it.
@@ -278,13 +280,13 @@ impl EntityHistory {
         is_forced: bool,
         common: &Common,
     ) -> bool {
-        let (tick, glide) = (common.tick, self.glide());
-        let is_noted = entity.glide() != glide.ticks || entity.teleported_at == tick;
+        let tick = common.tick;
+        let is_noted = entity.glide() != self.glides().last().ticks || entity.teleported_at == tick;
         if is_noted {
             self.take_notes(entity, tick);
         }
         let is_forced = is_forced || is_noted || entity.displayed_at == tick;
-        let kept_ticks = u64::from(common.settings.history_ticks) + glide.longest();
+        let kept_ticks = u64::from(common.settings.history_ticks) + self.glides().longest();
         let kept_ticks = kept_ticks.min(MAX_HISTORY_TICKS.into());
         class.teleports.set(state, entity.teleports.into());
         if let Some((last_tick, last)) = self.states.newest() {

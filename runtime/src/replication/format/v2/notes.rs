@@ -2,10 +2,10 @@
 
 use sendtable_schema::GENERATION_BITS;
 
-use crate::replication::display::{Glide, MAX_GLIDE_TICKS};
 use crate::replication::format::{
     BitBuffer, BitReader, Departure, EntityNotes, read_below, read_number,
 };
+use crate::replication::glide::{Glide, MAX_GLIDE_TICKS};
 use crate::replication::{Malformed, SpawnGuess, WireKind};
 
 /// The order of a count that grows through a session.

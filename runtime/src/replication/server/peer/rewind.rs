@@ -39,7 +39,7 @@ impl WorldPeer {
             class: snapshots.version.class(history.kind),
             history: &history.states,
             is_held,
-            glide: history.glide(),
+            glides: history.glides(),
             teleports: if self.format.has_timeline() { history.teleport_ticks() } else { &[] },
             extrapolates_from,
         };
@@ -59,7 +59,7 @@ impl WorldPeer {
         let is_allowed = |blend: &Blend<_>| {
             let next = history.states.tick(history.states.count_until(blend.tick));
             common.settings.max_rewind.is_none()
-                || next.is_none_or(|next| history.glide().reached(next) > common.rewind_limit())
+                || next.is_none_or(|next| history.glides().reached(next) > common.rewind_limit())
         };
         let is_in_reach = claim.time == 0 || claim.time >= time;
         let displayed = displayed.filter(|blend| is_in_reach && is_allowed(blend));

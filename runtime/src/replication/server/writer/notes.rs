@@ -28,7 +28,8 @@ impl PastState<'_> {
     pub fn notes(self) -> Option<EntityNotes> {
         let notes = EntityNotes {
             teleport: self.history.uncounted_teleport(0, self.tick),
-            glide: Some(self.history.glide()).filter(|glide| (1..=self.tick).contains(&glide.from)),
+            glide: Some(self.history.glides().last())
+                .filter(|glide| (1..=self.tick).contains(&glide.from)),
             ..EntityNotes::default()
         };
         (notes != EntityNotes::default()).then_some(notes)
@@ -50,7 +51,7 @@ impl<'a> NoteSource<'a, '_> {
         let is_young = tick <= peer.first_state_until(ack.since);
         let first = (is_entering && is_young).then(|| self.past_state(history, ack.since));
         let first = first.flatten().filter(|first| first.tick < history.newest);
-        let glide = history.glide();
+        let glide = history.glides().last();
         // After a change of owner, the client also holds states from before it.
         let oldest_held =
             if peer.acks.reowned.contains(slot) { ack.acked } else { ack.acked.max(ack.since) };

@@ -2,6 +2,7 @@
 
 mod clock;
 mod display;
+mod glide;
 mod messages;
 mod model;
 mod prediction;
