@@ -124,24 +124,31 @@ impl ClientEntities {
         Some((self.reporter.identity(EntitySlot::of(id), entity)?.1, entity))
     }
 
-    /// The stay of an entity that is on screen at `time`. With `shows_departing`, one that has left
-    /// is shown until the game is told.
-    pub fn displayed(
-        &self,
-        id: EntityId,
-        time: u64,
-        shows_departing: bool,
-    ) -> Option<(EntityKind, &ClientEntity)> {
+    /// The stay of an entity that is on screen at `time`.
+    pub fn displayed(&self, id: EntityId, time: u64) -> Option<(EntityKind, &ClientEntity)> {
         if self.timeline == Timeline::Arrival {
             return self.get(id);
         }
-        let is_left = |stay: &&Departing| shows_departing || time / TICK_PARTS < stay.removal.tick;
+        let is_left = |stay: &&Departing| time / TICK_PARTS < stay.removal.tick;
         let entity =
             self.stays(id).find(is_left).map(|stay| &stay.entity).or_else(|| self.present(id))?;
         let has_begun = entity.reported.is_some()
             || (entity.entered <= time / TICK_PARTS
                 && entity.states(self.version(), None).has_begun(time));
         Some((self.reporter.identity(EntitySlot::of(id), entity)?.1, entity)).filter(|_| has_begun)
+    }
+
+    /// The stay that an entity had in `tick`, if that has ended by `time` and the game has yet to
+    /// be told.
+    pub fn ended_stay(
+        &self,
+        id: EntityId,
+        tick: u64,
+        time: u64,
+    ) -> Option<(EntityKind, &ClientEntity)> {
+        let stay = self.stays(id).find(|stay| stay.removal.tick >= tick)?;
+        let (_, kind) = self.reporter.identity(EntitySlot::of(id), &stay.entity)?;
+        (stay.removal.tick <= time / TICK_PARTS).then_some((kind, &stay.entity))
     }
 
     /// The tick at which the display shows an entity as it was in `tick`.
@@ -171,7 +178,7 @@ impl ClientEntities {
 
     /// Despawns everything at once.
     pub fn clear(&mut self, tick: u64, events: &mut EventQueue) {
-        self.report_departed(events, |_| true);
+        self.report_departed(events, |_, _| true);
         for (index, slot) in self.slots.iter() {
             if slot.is_present && slot.entity.reported.is_some() {
                 self.reporter.left(EntitySlot::at(index), &slot.entity, tick, false, events);
@@ -334,10 +341,14 @@ impl ClientEntities {
     }
 
     /// Tells the game of the removals that `is_due` accepts, and forgets those entities.
-    pub fn report_departed(&mut self, events: &mut EventQueue, is_due: impl Fn(Removal) -> bool) {
+    pub fn report_departed(
+        &mut self,
+        events: &mut EventQueue,
+        is_due: impl Fn(EntityId, Removal) -> bool,
+    ) {
         let mut kept_id = None;
         self.departing.retain(|&(id, _), stay| {
-            if kept_id == Some(id) || !is_due(stay.removal) {
+            if kept_id == Some(id) || !is_due(id, stay.removal) {
                 kept_id = Some(id);
                 return true;
             }

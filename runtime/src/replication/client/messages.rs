@@ -1,5 +1,6 @@
 //! Holds back the messages that are timed to the display, and those behind them.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use sendtable_schema::bits::BitReader;
@@ -14,18 +15,28 @@ use crate::replication::bitset::BitSet;
 /// With this many serials seen beyond a missing one, that one is given up.
 const MAX_SERIALS_AHEAD: usize = 1 << 16;
 
+/// The memory that a held message takes for each entity that it names.
+const NAME_BYTES: usize = 64;
+
+/// What a message refers to: a tick, and the entities that it names. Nothing without a stamp.
+#[derive(Debug, Default)]
+struct Subject {
+    tick: u64,
+    entities: Vec<EntityId>,
+}
+
 #[derive(Debug)]
 struct HeldMessage {
     /// In the current version.
     bytes: Vec<u8>,
-    /// The tick that it refers to, and the display tick that it waits for. Zero without a stamp.
-    tick: u64,
+    subject: Subject,
+    /// The display tick that it waits for.
     due: u64,
 }
 
 impl HeldMessage {
     fn bytes(&self) -> usize {
-        size_of::<Self>() + self.bytes.len()
+        size_of::<Self>() + self.bytes.len() + self.subject.entities.len() * NAME_BYTES
     }
 }
 
@@ -39,8 +50,10 @@ pub(super) struct TimedMessages {
     /// By channel. No queue is empty.
     held: BTreeMap<usize, VecDeque<HeldMessage>>,
     pub held_bytes: usize,
-    /// Whether the game is handling a message that has a stamp.
-    pub is_handling: bool,
+    /// How many held messages name an entity as of a tick.
+    named: BTreeMap<(EntityId, u64), usize>,
+    /// That of the message which the game is handling.
+    handled: Option<Subject>,
 }
 
 impl TimedMessages {
@@ -48,13 +61,25 @@ impl TimedMessages {
         self.seen_end >= awaited
     }
 
-    /// The earliest tick that a held message refers to.
-    pub fn earliest_tick(&self) -> Option<u64> {
-        self.held.values().filter_map(|queue| queue.front()).map(|held| held.tick).min()
+    /// Whether a held message names an entity as of `tick` or earlier.
+    pub fn holds_any_about(&self, id: EntityId, tick: u64) -> bool {
+        self.named.range((id, 0)..=(id, tick)).next().is_some()
+    }
+
+    /// The tick of the message that the game is handling, if that names an entity.
+    #[inline]
+    pub fn handled_tick(&self, id: EntityId) -> Option<u64> {
+        let subject = self.handled.as_ref()?;
+        subject.entities.binary_search(&id).is_ok().then_some(subject.tick)
+    }
+
+    #[inline]
+    pub fn end_handling(&mut self) {
+        self.handled = None;
     }
 
     pub fn drop_held(&mut self) {
-        (self.held, self.held_bytes) = (BTreeMap::new(), 0);
+        (self.held, self.named, self.held_bytes) = Default::default();
     }
 
     /// Lets what is held go without waiting for the display, as when its level has ended.
@@ -107,31 +132,42 @@ impl ClientWorld {
         let declared = schema.message_id(message).and_then(|id| schema.message(Side::Server, id));
         let Some(declared) = declared else { return false };
         let tick = stamp.map_or(0, |stamp| stamp.tick.min(self.clock.newest));
-        let mut due = 0;
-        if stamp.is_some_and(|stamp| stamp.timing == Timing::Display) {
-            due = tick;
+        let mut entities = Vec::new();
+        if stamp.is_some() {
             let mut reader = BitReader::new(message);
             _ = reader.skip(schema.id_bits.into());
             _ = dynamic::scan_handles(&mut reader, &declared.record.fields, &mut |handle| {
                 if let Handle::Ref { slot, generation } = handle {
-                    let shown = self.entities.on_screen_at(EntityId::new(slot, generation), tick);
-                    due = due.max(shown.unwrap_or(0));
+                    entities.push(EntityId::new(slot, generation));
                 }
             });
+            entities.sort_unstable();
+            entities.dedup();
         }
+        let due = if stamp.is_some_and(|stamp| stamp.timing == Timing::Display) {
+            let shown = entities.iter().filter_map(|&id| self.entities.on_screen_at(id, tick));
+            shown.fold(tick, u64::max)
+        } else {
+            0
+        };
+        let subject = Subject { tick, entities };
 
         let is_ordered = schema.channels[declared.channel].delivery == Delivery::Ordered;
         let is_behind =
             (is_ordered || due > 0) && self.messages.held.contains_key(&declared.channel);
         if !is_behind && due <= self.display_tick() {
-            self.messages.is_handling = stamp.is_some();
+            self.messages.handled = Some(subject);
             return false;
         }
-        let held = HeldMessage { bytes: message.to_vec(), tick, due };
+        for &id in &subject.entities {
+            *self.messages.named.entry((id, tick)).or_default() += 1;
+        }
+        let held = HeldMessage { bytes: message.to_vec(), subject, due };
         self.messages.held_bytes += held.bytes();
         let queue = self.messages.held.entry(declared.channel).or_default();
         // A message that was overtaken goes before later ones, within reason.
-        let later = queue.iter().rev().take(64).take_while(|each| !is_ordered && each.tick > tick);
+        let later =
+            queue.iter().rev().take(64).take_while(|each| !is_ordered && each.subject.tick > tick);
         queue.insert(queue.len() - later.count(), held);
         true
     }
@@ -145,15 +181,24 @@ impl ClientWorld {
             .held
             .iter()
             .filter_map(|(&channel, queue)| Some((queue.front()?, channel)));
-        let (_, channel) =
-            fronts.filter(|(held, _)| held.due <= until).min_by_key(|(held, _)| held.tick)?;
+        let (_, channel) = fronts
+            .filter(|(held, _)| held.due <= until)
+            .min_by_key(|(held, _)| held.subject.tick)?;
         let queue = self.messages.held.get_mut(&channel)?;
         let held = queue.pop_front()?;
         if queue.is_empty() {
             self.messages.held.remove(&channel);
         }
         self.messages.held_bytes -= held.bytes();
-        self.messages.is_handling = held.tick > 0;
+        for &id in &held.subject.entities {
+            if let Entry::Occupied(mut count) = self.messages.named.entry((id, held.subject.tick)) {
+                *count.get_mut() -= 1;
+                if *count.get() == 0 {
+                    count.remove();
+                }
+            }
+        }
+        self.messages.handled = Some(held.subject);
         Some(held.bytes)
     }
 }

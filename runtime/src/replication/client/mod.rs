@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use self::clock::ClientClock;
 use self::entities::{ClientEntities, Removal};
-use self::entity::Reporter;
+use self::entity::{ClientEntity, Reporter};
 pub(crate) use self::events::ClientWorldEvent;
 use self::events::{EventQueue, QueuedEvent};
 use self::guesses::SpawnGuesses;
@@ -39,6 +39,9 @@ use super::{
 };
 use crate::connection::PacketFormat;
 use crate::{EntityId, Time};
+
+/// A display time at which every entity is in its newest state.
+const NEWEST: u64 = u64::MAX;
 
 /// How much of a level has arrived.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -197,7 +200,7 @@ impl ClientWorld {
     #[inline]
     pub fn poll_event(&mut self) -> Option<ClientWorldEvent> {
         // This is asked before every message.
-        self.messages.is_handling = false;
+        self.messages.end_handling();
         if self.is_report_due {
             self.report_displayed(self.display_tick());
         }
@@ -276,9 +279,8 @@ impl ClientWorld {
         id: EntityId,
         buffers: &'a mut ReadBuffers,
     ) -> Option<(EntityKind, Blend<&'a [u8]>)> {
-        let time = self.view_time.map_or(u64::MAX, |view_time| view_time.time);
-        let (kind, entity) = self.entities.displayed(id, time, self.messages.is_handling)?;
-        let extrapolates = self.view_time.is_some() && !self.settings.max_extrapolation.is_zero();
+        let (kind, entity, time) = self.on_screen(id)?;
+        let extrapolates = time != NEWEST && !self.settings.max_extrapolation.is_zero();
         let version = self.entities.version();
         let blend =
             entity.states(version, extrapolates.then_some(self.displayed_snapshot)).at(time)?;
@@ -287,8 +289,7 @@ impl ClientWorld {
 
     /// Whether an entity is on screen in this frame.
     pub fn is_displayed(&self, id: EntityId) -> bool {
-        let time = self.view_time.map_or(u64::MAX, |view_time| view_time.time);
-        self.entities.displayed(id, time, self.messages.is_handling).is_some()
+        self.on_screen(id).is_some()
     }
 
     /// The tick of the newest snapshot frame.
@@ -320,7 +321,7 @@ impl ClientWorld {
             (self.clock.newest, self.clock.newest_snapshot);
         self.tick_fraction = frame.tick_fraction;
         self.is_report_due = self.settings.timeline == Timeline::Display;
-        self.messages.is_handling = false;
+        self.messages.end_handling();
         Some(frame)
     }
 
@@ -385,6 +386,17 @@ impl ClientWorld {
             frames: self.clock.frames,
             starved_frames: self.clock.starved_frames,
             memory_bytes: self.memory_bytes(),
+        }
+    }
+
+    /// The stay of an entity that this frame shows, and the time at which it does. The handler of
+    /// a timed message also gets the last state of a target that has just left the screen.
+    fn on_screen(&self, id: EntityId) -> Option<(EntityKind, &ClientEntity, u64)> {
+        let time = self.view_time.map_or(NEWEST, |view_time| view_time.time);
+        let named_at = self.messages.handled_tick(id);
+        match named_at.and_then(|tick| self.entities.ended_stay(id, tick, time)) {
+            Some((kind, entity)) => Some((kind, entity, NEWEST)),
+            None => self.entities.displayed(id, time).map(|(kind, entity)| (kind, entity, time)),
         }
     }
 

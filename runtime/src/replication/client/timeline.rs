@@ -23,7 +23,7 @@ impl ClientWorld {
     pub(super) fn report_displayed(&mut self, tick: u64) {
         self.is_report_due = false;
         if !self.has_timed_messages() {
-            self.entities.report_departed(&mut self.events, |removal| removal.tick <= tick);
+            self.entities.report_departed(&mut self.events, |_, removal| removal.tick <= tick);
         }
         self.entities.report_until(tick, &mut self.events);
         if self.synced_at.take_if(|synced_at| *synced_at <= tick).is_some() {
@@ -31,7 +31,8 @@ impl ClientWorld {
         }
     }
 
-    /// Comes before a frame is applied that makes `tick` the newest snapshot's, so that no state is forgotten unreported.
+    /// Reports the states that are about to be forgotten. It is called before a snapshot of `tick`
+    /// is applied.
     pub(super) fn expect_changes(&mut self, tick: u64) {
         if self.settings.timeline == Timeline::Display {
             if tick >= self.caught_up_at + CATCH_UP_TICKS {
@@ -58,11 +59,11 @@ impl ClientWorld {
         }
         let is_arrival = self.settings.timeline == Timeline::Arrival;
         let displayed = if is_arrival { u64::MAX } else { self.display_tick() };
-        let (messages, held) = (&self.messages, self.messages.earliest_tick());
-        let is_due = |removal: Removal| {
+        let messages = &self.messages;
+        let is_due = |id, removal: Removal| {
             removal.tick <= displayed
                 && messages.has_seen(removal.awaited)
-                && held.is_none_or(|tick| tick > removal.tick)
+                && !messages.holds_any_about(id, removal.tick)
         };
         self.entities.report_departed(&mut self.events, is_due);
         let has_any = self.events.front().is_some();

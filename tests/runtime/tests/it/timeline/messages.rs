@@ -246,6 +246,73 @@ fn held_messages_are_handed_over_when_the_level_or_the_session_ends() {
 }
 
 #[test]
+fn a_held_message_holds_back_only_the_removals_of_what_it_names() {
+    for timeline in [Timeline::Arrival, Timeline::Display] {
+        let mut rig = Rig::new(ClientConfig::default().timeline(timeline), link(40));
+        let [barge, escort, shot] = [(); 3].map(|()| rig.server().spawn(mover(0.0)).unwrap());
+        rig.server().set_glide(barge, 60).unwrap();
+        rig.watch(barge, 2 * SECOND);
+        let (server, mut heard) = (rig.server(), Vec::new());
+        let at = server.tick();
+        for who in [barge, escort] {
+            server.broadcast(&Hit { who, hits: 0, at }).unwrap();
+        }
+        server.despawn(escort).unwrap();
+        server.despawn(shot).unwrap();
+        rig.run(
+            2 * SECOND,
+            |server, _| server.update(barge, |it| it.x += 1.0).unwrap(),
+            |client, frame| {
+                while let Some(event) = client.poll_event() {
+                    match event {
+                        Event::Message(FromServer::Hit(hit)) => {
+                            assert!(client.interpolated(hit.who).is_some());
+                            heard.push(("hit", hit.who));
+                        }
+                        Event::Entity(event) => {
+                            if let Some(EntityChange::Despawned { id, .. }) = event.of::<Mover>() {
+                                heard.push(("despawned", id));
+                            }
+                        }
+                        _ => {}
+                    }
+                }
+                assert!(frame.display_time < at.0 as f64 || !client.contains(shot), "{timeline:?}");
+            },
+        );
+        let expected =
+            [("despawned", shot), ("hit", barge), ("hit", escort), ("despawned", escort)];
+        assert_eq!(heard, expected);
+    }
+}
+
+#[test]
+fn the_last_hit_on_a_gliding_entity_is_shown_to_its_handler() {
+    for timeline in [Timeline::Arrival, Timeline::Display] {
+        let mut rig = Rig::new(ClientConfig::default().timeline(timeline), link(40));
+        let who = rig.server().spawn(mover(0.0)).unwrap();
+        rig.server().set_update_interval(who, 30).unwrap();
+        rig.watch(who, 2 * SECOND);
+        let (server, mut shown) = (rig.server(), Vec::new());
+        server.update(who, |it| it.hits = 1).unwrap();
+        server.broadcast(&Hit { who, hits: 1, at: server.tick() }).unwrap();
+        server.despawn(who).unwrap();
+        rig.run(
+            SECOND,
+            |_, _| {},
+            |client, _| {
+                while let Some(event) = client.poll_event() {
+                    if matches!(event, Event::Message(_)) {
+                        shown.push(client.interpolated(who).map(|it| it.hits));
+                    }
+                }
+            },
+        );
+        assert_eq!(shown, [Some(1)], "{timeline:?}");
+    }
+}
+
+#[test]
 fn in_format_1_they_are_plain_messages() {
     let mut rig = Rig::new(on_display().newest_packet_format(PacketFormat::V1), bad_link());
     let (mut fight, mut heard) = (Firefight::default(), 0);
