@@ -37,6 +37,19 @@ pub(super) struct ClientSlot {
     changes: Option<FieldSet>,
 }
 
+impl ClientSlot {
+    /// Whether a later frame has removed or replaced the entity of an update.
+    pub fn is_past(&self, update: &StateUpdate<'_>) -> bool {
+        update.frame_tick <= self.removed_at
+            || (update.frame_tick < self.as_of && !self.holds(update))
+    }
+
+    fn holds(&self, update: &StateUpdate<'_>) -> bool {
+        self.is_present
+            && (self.entity.generation, self.entity.kind) == (update.generation, update.kind)
+    }
+}
+
 /// One record's state, and the frame that brought it.
 pub(super) struct StateUpdate<'a> {
     pub slot: EntitySlot,
@@ -239,10 +252,8 @@ impl ClientEntities {
         events: &mut EventQueue,
     ) -> bool {
         let slot = self.slots.make(update.slot.index());
-        let is_same = slot.is_present
-            && (slot.entity.generation, slot.entity.kind) == (update.generation, update.kind);
-        let is_late = update.frame_tick < slot.as_of;
-        if update.frame_tick <= slot.removed_at || (is_late && !is_same) {
+        let (is_same, is_late) = (slot.holds(update), update.frame_tick < slot.as_of);
+        if slot.is_past(update) {
             return false;
         } else if !is_same {
             self.arrive(update, events);

@@ -280,7 +280,9 @@ impl ClientWorld {
     }
 
     pub(super) fn update(&mut self, update: &StateUpdate<'_>) {
-        if let Some(guess) = update.notes.and_then(|notes| notes.guess) {
+        if let Some(guess) = update.notes.and_then(|notes| notes.guess)
+            && !self.entities.at(update.slot).is_some_and(|slot| slot.is_past(update))
+        {
             self.guesses.resolve(guess, update.slot.id(update.generation), &mut self.events);
         }
         let display_tick = self.view_time.map_or(u64::MAX, |view_time| view_time.tick());

@@ -427,8 +427,11 @@ impl WorldPeer {
         let Self { spawns, interest, acks, .. } = self;
         spawns.retain(|id| {
             let slot = EntitySlot::of(id);
-            interest.visible().contains(slot)
-                && (acks[slot].generation, acks[slot].acked) == (id.generation(), 0)
+            // One that has left can still reach the client, until its removal is acked.
+            acks.get(slot).is_some_and(|ack| {
+                (ack.generation, ack.acked) == (id.generation(), 0)
+                    && (ack.is_held || interest.visible().contains(slot))
+            })
         });
         if !self.outbox.is_busy()
             && let Some(input) = self.spawns.take_answer(self.inputs.applied)

@@ -1,11 +1,11 @@
 //! What format 2 tells a client about an entity beside its states: when it came and went, and how
 //! to display it.
 
-use crate::replication::EntitySlot;
 use crate::replication::format::{Departure, EntityNotes};
 use crate::replication::server::Common;
 use crate::replication::server::peer::WorldPeer;
 use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::{EntitySlot, SpawnGuess};
 
 /// One peer in one frame.
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub(super) struct PastState<'a> {
     pub history: &'a EntityHistory,
     pub tick: u64,
     pub words: &'a [u64],
+    /// As a last state, it may be the first that the peer gets of an entity which it expects.
+    guess: Option<SpawnGuess>,
 }
 
 impl PastState<'_> {
@@ -30,6 +32,7 @@ impl PastState<'_> {
             teleport: self.history.uncounted_teleport(0, self.tick),
             glide: Some(self.history.glides().last())
                 .filter(|glide| (1..=self.tick).contains(&glide.from)),
+            guess: self.guess,
             ..EntityNotes::default()
         };
         (notes != EntityNotes::default()).then_some(notes)
@@ -80,7 +83,8 @@ impl<'a> NoteSource<'a, '_> {
             let owner = peer.acks.left_owned.contains(slot).then_some(peer.slot);
             let (history, until) =
                 snapshots.until_leaving(slot, ack.generation, owner, ack.since)?;
-            self.past_state(history, until)
+            let guess = peer.spawns.guess_of(slot.id(ack.generation));
+            Some(PastState { guess, ..self.past_state(history, until)? })
         });
         let departure = Departure {
             tick: ack.since,
@@ -102,6 +106,6 @@ impl<'a> NoteSource<'a, '_> {
             let kind = self.snapshots.version.current_kind(history.kind)?;
             !self.common.kind_has_handles[kind.index()] || entries.are_all_known()
         };
-        resolves.then_some(PastState { history, tick, words })
+        resolves.then_some(PastState { history, tick, words, guess: None })
     }
 }

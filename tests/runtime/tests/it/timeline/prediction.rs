@@ -187,6 +187,58 @@ fn every_guess_learns_its_entity_before_that_is_spawned_or_that_none_is_coming()
 }
 
 #[test]
+fn a_short_lived_shot_is_spawned_if_and_only_if_its_guess_has_learnt_of_it() {
+    for (seed, timeline) in (0..4).zip([Timeline::Arrival, Timeline::Display].into_iter().cycle()) {
+        let (config, link) = (
+            ClientConfig::default().timeline(timeline),
+            link(40).loss(0.2).reordering(0.2, ms(80)),
+        );
+        let mut rig = Rig::with(seed, ServerConfig::default(), config, link, 60);
+        let (mut open, mut matched, mut spawned) = (BTreeSet::new(), BTreeSet::new(), 0);
+        for (duration, is_firing) in [(10 * SECOND, true), (2 * SECOND, false)] {
+            rig.run(
+                duration,
+                |server, peer| {
+                    let now = server.tick().0 as f64;
+                    for (id, shot) in server.entities::<Mover>() {
+                        if now >= shot.x + 2.0 {
+                            server.despawn(id).unwrap();
+                        }
+                    }
+                    while let Some(next) = server.poll_input::<Push>(peer) {
+                        if next.input.mark == 1 {
+                            server.spawn_for(peer, next.number, mover(now)).unwrap();
+                        }
+                    }
+                },
+                |client, frame| {
+                    for event in client_events(client) {
+                        match event {
+                            Event::SpawnResolved { guess, entity } => {
+                                assert!(open.remove(&guess));
+                                matched.extend(entity);
+                            }
+                            Event::Entity(event) => {
+                                if let Some(EntityChange::Spawned { .. }) = event.of::<Mover>() {
+                                    assert!(matched.remove(&event.id()), "seed {seed}");
+                                    spawned += 1;
+                                }
+                            }
+                            _ => {}
+                        }
+                    }
+                    for _ in 0..frame.ticks_due {
+                        let number = client.send_input(&Push { mark: is_firing.into() }).unwrap();
+                        open.extend(is_firing.then(|| client.predict_spawn(number)));
+                    }
+                },
+            );
+        }
+        assert!(open.is_empty() && matched.is_empty() && spawned > 300, "seed {seed}: {spawned}");
+    }
+}
+
+#[test]
 fn in_format_1_every_guess_fails_and_the_entity_comes_by_itself() {
     let mut rig = Rig::new(on_display().newest_packet_format(PacketFormat::V1), link(40).loss(0.1));
     assert_eq!(shoot(&mut rig, false).0, 0);
