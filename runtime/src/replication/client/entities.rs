@@ -98,7 +98,9 @@ pub(super) struct ClientEntities {
     departing: BTreeMap<(EntityId, u64), Departing>,
     /// On the display's timeline, the slots with states that the game has not been told of.
     unreported: WorkSet<EntitySlot>,
+    /// The memory of the entities in slots, and of those that are departing.
     entity_bytes: usize,
+    pub departing_bytes: usize,
     arrivals: u64,
 }
 
@@ -112,6 +114,7 @@ impl ClientEntities {
             departing: BTreeMap::new(),
             unreported: WorkSet::default(),
             entity_bytes: 0,
+            departing_bytes: 0,
             arrivals: 0,
         }
     }
@@ -123,7 +126,7 @@ impl ClientEntities {
     }
 
     pub fn bytes(&self) -> usize {
-        self.entity_bytes + self.slots.bytes()
+        self.entity_bytes + self.departing_bytes + self.slots.bytes()
     }
 
     pub fn at(&self, slot: EntitySlot) -> Option<&ClientSlot> {
@@ -363,7 +366,7 @@ impl ClientEntities {
                 kept_id = Some(id);
                 return true;
             }
-            self.entity_bytes -= stay.bytes();
+            self.departing_bytes -= stay.bytes();
             let (slot, Removal { tick, hidden, .. }) = (EntitySlot::of(id), stay.removal);
             if self.timeline == Timeline::Display {
                 self.reporter.report_until(slot, &mut stay.entity, u64::MAX, events);
@@ -394,7 +397,7 @@ impl ClientEntities {
             while let Some((_, stay)) =
                 self.departing.extract_if((id, 0)..=(id, u64::MAX), |_, _| true).next()
             {
-                self.entity_bytes -= stay.bytes();
+                self.departing_bytes -= stay.bytes();
                 self.reporter.left(update.slot, &stay.entity, stay.removal.tick, true, events);
             }
         }
@@ -423,7 +426,7 @@ impl ClientEntities {
         }
         let entered = held.entity.entered.min(removal.tick);
         let stay = Departing { entity: ClientEntity { entered, ..held.entity.clone() }, removal };
-        self.entity_bytes += stay.bytes();
+        self.departing_bytes += stay.bytes();
         self.departing.insert((slot.id(generation), held.arrival), stay);
         self.unreported.remove(slot);
     }

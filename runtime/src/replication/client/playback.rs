@@ -28,7 +28,10 @@ impl ClientWorld {
 
     /// Whether the game must poll before it is given more.
     pub fn is_backed_up(&self) -> bool {
-        self.events.bytes > self.settings.max_state_bytes / 8
+        // Removals wait for the messages before them to be polled. If the game has polled all that
+        // it can, they wait for the server instead, which must then not be held back.
+        let departing = self.events.front().map_or(0, |_| self.entities.departing_bytes);
+        self.events.bytes + departing > self.settings.max_state_bytes / 8
     }
 
     /// Sets the newest tick, and the time in ticks at which entities are displayed.

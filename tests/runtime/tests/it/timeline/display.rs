@@ -1,5 +1,6 @@
 //! What `interpolated` shows.
 
+use std::collections::VecDeque;
 use std::io::Cursor;
 
 use sendtable::__tools::PacketFormat;
@@ -141,6 +142,30 @@ fn a_game_that_stops_drawing_still_gets_its_events_in_bounded_memory() {
         most_bytes = most_bytes.max(game.clients[0].state_stats().memory_bytes);
     }
     assert!(despawned > 2700 && most_bytes < 300_000, "{despawned}, {most_bytes}");
+}
+
+#[test]
+fn a_game_that_stops_polling_holds_the_server_back_and_stays_connected() {
+    for timeline in [Timeline::Arrival, Timeline::Display] {
+        let mut game = Match::<Stage>::new(1, ServerConfig::default()).unwrap();
+        game.join(ClientConfig::default().timeline(timeline).max_state_bytes(1 << 20), link(20));
+        let mut alive = VecDeque::new();
+        for _ in 0..3000 {
+            alive.push_back(game.server.spawn(mover(0.0)).unwrap());
+            if alive.len() > 40 {
+                game.server.despawn(alive.pop_front().unwrap()).unwrap();
+            }
+            alive.iter().for_each(|&id| game.server.update(id, |it| it.x += 1.0).unwrap());
+            game.tick();
+        }
+        assert!(game.clients[0].state_stats().skipped_sections > 0, "{timeline:?}");
+        for _ in 0..600 {
+            client_events(&mut game.clients[0]);
+            game.tick();
+        }
+        assert!(game.clients[0].is_connected(), "{timeline:?}");
+        assert_eq!(game.clients[0].entities::<Mover>(), game.server.entities::<Mover>());
+    }
 }
 
 #[test]
