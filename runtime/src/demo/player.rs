@@ -174,6 +174,7 @@ impl<R: Read + Seek> DemoPlayer<R> {
             self.is_finished = until >= last;
         }
         client.show(self.tick, self.tick as f64 + self.fraction - self.delay_ticks);
+        client.set_finished(self.is_finished);
         played.map(|_| ())
     }
 

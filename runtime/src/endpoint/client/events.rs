@@ -138,7 +138,8 @@ impl ClientEndpoint {
         }
     }
 
-    /// The next message that was held for the display. The end of a session does not wait for that.
+    /// The next message that was held for the display. The end of a session or of a demo does not
+    /// wait for that.
     fn take_due_message(&mut self) -> Option<Vec<u8>> {
         match &self.phase {
             Phase::Open(server) if server.is_leaving => None,
@@ -147,7 +148,8 @@ impl ClientEndpoint {
                     server.session.connection.is_open() && !server.session.is_stream_closed();
                 self.world.take_due_message(!is_open)
             }
-            _ => self.world.take_due_message(false),
+            Phase::Playback(playback) => self.world.take_due_message(playback.is_finished),
+            Phase::Idle | Phase::Dialing(_) => self.world.take_due_message(false),
         }
     }
 

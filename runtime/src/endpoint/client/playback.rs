@@ -18,6 +18,8 @@ pub(super) struct PlaybackSource {
     /// Those that the game has yet to poll, in the current version.
     messages: VecDeque<(Vec<u8>, Option<MessageStamp>)>,
     bytes: usize,
+    /// Whether the display has gone as far as it will, so that no message can wait for it.
+    pub is_finished: bool,
 }
 
 impl PlaybackSource {
@@ -33,14 +35,25 @@ impl ClientEndpoint {
     /// Has a new client count as connected from now on, and take its state from [`Self::apply_change`].
     pub(crate) fn start_playback(&mut self, version: Arc<StateVersion>, tick_rate: u32) {
         self.world.start_playback(Arc::clone(&version), tick_rate);
-        self.phase =
-            Phase::Playback(PlaybackSource { version, messages: VecDeque::new(), bytes: 0 });
+        self.phase = Phase::Playback(PlaybackSource {
+            version,
+            messages: VecDeque::new(),
+            bytes: 0,
+            is_finished: false,
+        });
         self.notices.push_back(Notice::Connected);
     }
 
     /// Sets the newest tick, and the time in ticks at which entities are displayed.
     pub(crate) fn show(&mut self, tick: u64, display_time: f64) {
         self.world.show(tick, display_time);
+    }
+
+    /// Says whether the demo has been played to its end, or to an error.
+    pub(crate) fn set_finished(&mut self, is_finished: bool) {
+        if let Phase::Playback(playback) = &mut self.phase {
+            playback.is_finished = is_finished;
+        }
     }
 
     /// Whether the game must poll before it is given more.

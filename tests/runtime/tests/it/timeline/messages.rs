@@ -246,6 +246,29 @@ fn held_messages_are_handed_over_when_the_level_or_the_session_ends() {
 }
 
 #[test]
+fn held_messages_are_handed_over_when_a_demo_ends() {
+    let mut rig = Rig::new(on_display(), link(20));
+    let who = rig.server().spawn(mover(0.0)).unwrap();
+    rig.server().set_glide(who, 60).unwrap();
+    let recorder = rig.server().record(Vec::new());
+    rig.watch(who, 2 * SECOND);
+    let hit = Hit { who, hits: 0, at: rig.server().tick() };
+    rig.server().broadcast(&hit).unwrap();
+    rig.server().broadcast(&Say { number: 1 }).unwrap();
+    rig.watch(who, ms(200));
+
+    let mut playback = Playback::<Stage, _>::open(Cursor::new(recorder.finish().unwrap())).unwrap();
+    for _ in 0..2 {
+        playback.seek(playback.info().first_tick).unwrap();
+        playback.play_to(playback.info().last_tick - 1).unwrap();
+        assert_eq!(crate::support::messages(playback.client_mut()), []);
+        playback.advance(SECOND).unwrap();
+        let expected = [FromServer::Hit(hit.clone()), FromServer::Say(Say { number: 1 })];
+        assert_eq!(crate::support::messages(playback.client_mut()), expected);
+    }
+}
+
+#[test]
 fn a_held_message_holds_back_only_the_removals_of_what_it_names() {
     for timeline in [Timeline::Arrival, Timeline::Display] {
         let mut rig = Rig::new(ClientConfig::default().timeline(timeline), link(40));
