@@ -9,6 +9,8 @@ use crate::replication::SpawnGuess;
 #[derive(Debug, Default)]
 pub(super) struct SpawnGuesses {
     open: BTreeSet<SpawnGuess>,
+    /// The last that was made, which may have failed at once.
+    last: Option<SpawnGuess>,
     /// Nothing more is coming for the inputs up to this one.
     settled: u64,
     /// The last input with a guess, if the server has yet to be told.
@@ -19,8 +21,10 @@ impl SpawnGuesses {
     /// Adds a guess, which fails at once unless it `is_possible`.
     pub fn add(&mut self, input: u64, is_possible: bool, events: &mut EventQueue) -> SpawnGuess {
         let guess = |index| SpawnGuess { input, index };
-        let last = self.open.range(guess(0)..=guess(u32::MAX)).next_back();
+        let last_open = self.open.range(guess(0)..=guess(u32::MAX)).next_back().copied();
+        let last = last_open.max(self.last.filter(|last| last.input == input));
         let guess = guess(last.map_or(0, |last| last.index.saturating_add(1)));
+        self.last = Some(guess);
         if is_possible && input > self.settled {
             self.open.insert(guess);
             self.untold = self.untold.max(Some(input));

@@ -275,3 +275,12 @@ fn a_guess_fails_if_its_entity_is_hidden_or_its_level_or_session_ends() {
         assert_eq!(resolved, guesses.map(|guess| Event::SpawnResolved { guess, entity: None }));
     }
 }
+
+#[test]
+fn guesses_that_fail_at_once_can_be_told_apart() {
+    let mut client = Client::<Stage>::new(on_display()).unwrap();
+    let guesses = [1, 1].map(|input| client.predict_spawn(input));
+    assert_eq!(guesses.map(|guess| guess.index), [0, 1]);
+    let expected = guesses.map(|guess| Event::SpawnResolved { guess, entity: None });
+    assert_eq!(client_events(&mut client), expected);
+}
