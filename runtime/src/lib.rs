@@ -175,8 +175,10 @@ pub mod __tools {
     pub use crate::demo::DemoPlayer;
     pub use crate::demo::inspect as demo;
     pub use crate::endpoint::{
-        ClientEndpoint, DisplayedState, EncodedState, Predicted, PredictionFrame, ServerEndpoint,
+        ClientEndpoint, DisplayedState, EncodedState, Predicted, ServerEndpoint,
         SmoothedPrediction, TableReader,
     };
-    pub use crate::replication::{EntityKind, EntryId, FieldSet, RawChange, TableId};
+    pub use crate::replication::{
+        EntityKind, EntryId, FieldSet, PredictionFrame, RawChange, TableId,
+    };
 }

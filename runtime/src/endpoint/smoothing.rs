@@ -1,18 +1,7 @@
 //! A prediction between two inputs, with its corrections eased out. It runs the game's own `step`,
 //! so it works on the game's values and outside any lock.
 
-use crate::replication::Prediction;
-
-/// What blending a prediction needs to know of the present frame.
-#[derive(Clone, Copy, Debug)]
-pub struct PredictionFrame {
-    /// How far the time has come from the last input to the next.
-    pub tick_fraction: f32,
-    /// How many inputs a correction is eased out over.
-    pub easing_ticks: f64,
-    /// Differs after a teleport, a change of owner and a return into sight.
-    pub continuity: u64,
-}
+use crate::replication::{Prediction, PredictionFrame};
 
 /// What must be known of a game's states in order to smooth them.
 pub trait Predicted: Clone {

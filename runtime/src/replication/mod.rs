@@ -47,6 +47,7 @@ pub(crate) use sparse::Sparse;
 pub(crate) use state::blend_fields;
 pub(crate) use tables::{Row, Tables};
 pub use types::{
-    ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction, SpawnGuess, Timeline,
+    ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction, PredictionFrame,
+    SpawnGuess, Timeline,
 };
 pub(crate) use version::{ReadBuffers, StateVersion};

@@ -80,6 +80,17 @@ pub struct Prediction<E, I> {
     pub inputs: Vec<I>,
 }
 
+/// What blending a prediction needs to know of the present frame.
+#[derive(Clone, Copy, Debug)]
+pub struct PredictionFrame {
+    /// How far the time has come from the last input to the next.
+    pub tick_fraction: f32,
+    /// How many inputs a correction is eased out over.
+    pub easing_ticks: f64,
+    /// Differs after a teleport, a change of owner and a return into sight.
+    pub continuity: u64,
+}
+
 /// What replication has done for one peer of a server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -2,8 +2,8 @@
 
 use super::{ClientEndpoint, Phase};
 use crate::EntityId;
-use crate::endpoint::{EncodedState, PredictionFrame};
-use crate::replication::{InputError, Prediction, ReadBuffers, SpawnGuess};
+use crate::endpoint::EncodedState;
+use crate::replication::{InputError, Prediction, PredictionFrame, ReadBuffers, SpawnGuess};
 
 impl ClientEndpoint {
     /// Queues one tick's encoded input, and returns its number.
@@ -31,8 +31,7 @@ impl ClientEndpoint {
 
     /// What [`SmoothedPrediction`](crate::endpoint::SmoothedPrediction) needs beside the prediction.
     pub fn prediction_frame(&self, id: EntityId) -> Option<PredictionFrame> {
-        let (tick_fraction, easing_ticks, continuity) = self.world.prediction_timing(id)?;
-        Some(PredictionFrame { tick_fraction, easing_ticks, continuity })
+        self.world.prediction_frame(id)
     }
 
     /// Expects an input to spawn an entity.

@@ -34,8 +34,8 @@ use super::tables::Tables;
 use super::version::{ReadBuffers, StateVersion};
 use super::view_time::{AckBits, ViewTime};
 use super::{
-    ClientStateStats, EntityKind, EntitySlot, Frame, InputError, Level, SpawnGuess, TableEvent,
-    Timeline,
+    ClientStateStats, EntityKind, EntitySlot, Frame, InputError, Level, PredictionFrame,
+    SpawnGuess, TableEvent, Timeline,
 };
 use crate::connection::PacketFormat;
 use crate::{EntityId, Time};
@@ -361,15 +361,14 @@ impl ClientWorld {
         Some(confirmed)
     }
 
-    /// The frame's fraction of a tick, how many ticks a correction is eased over, and a number that
-    /// changes whenever an entity's prediction must not be blended with the last.
-    pub fn prediction_timing(&self, id: EntityId) -> Option<(f32, f64, u64)> {
+    pub fn prediction_frame(&self, id: EntityId) -> Option<PredictionFrame> {
         let (_, entity) = self.entities.get(id)?;
         let (_, state) = entity.history.newest()?;
         let teleports = self.entities.version().class(entity.kind).teleports.get(state);
         let jumped = entity.teleports.last().copied().unwrap_or(0).max(entity.entered);
         let continuity = jumped << 4 | teleports << 1 | u64::from(self.entities.is_owned(entity));
-        Some((self.tick_fraction, self.clock.ticks(self.settings.correction_easing), continuity))
+        let easing_ticks = self.clock.ticks(self.settings.correction_easing);
+        Some(PredictionFrame { tick_fraction: self.tick_fraction, easing_ticks, continuity })
     }
 
     /// Expects an input to spawn an entity. Unless `is_connected`, none is coming.
