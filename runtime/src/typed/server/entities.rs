@@ -131,7 +131,8 @@ impl<P: Protocol> Server<P> {
     /// of its changes over that time. The default is 0.
     ///
     /// It suits one that moves seldom, or by less than a field's `step` a tick. Give it the longest
-    /// time between two of its changes.
+    /// time between two of its changes. It stands still for the ticks that its glide grows by, and
+    /// jumps ahead by those that it shrinks by.
     pub fn set_glide(&mut self, id: impl Into<EntityId>, ticks: u32) -> Result<(), EntityError> {
         let id = id.into();
         self.endpoint.with_mut(|endpoint| endpoint.set_glide(id, ticks))
