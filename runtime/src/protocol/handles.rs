@@ -138,6 +138,7 @@ pub struct Entry<T>(EntryBits, PhantomData<fn() -> T>);
 struct EntryBits {
     index: u32,
     stamp: u8,
+    #[cfg_attr(not(feature = "session"), expect(dead_code, reason = "only tables read it"))]
     check: u16,
 }
 
