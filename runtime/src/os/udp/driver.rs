@@ -19,15 +19,16 @@ const MAX_RUN_BYTES: usize = 65_000;
 const BACKLOG_LIMIT: usize = 1024;
 
 pub(super) trait Socket {
-    /// Whether a batch with room to spare means that nothing more is waiting. It does not where
-    /// an error can cut a batch short.
-    const DRAINS_IN_ONE_BATCH: bool = false;
-
     fn receive(&self, buffers: &mut [IoSliceMut<'_>], meta: &mut [RecvMeta]) -> io::Result<usize>;
     /// Sends `contents` as datagrams of `segment_bytes`. The last may be shorter.
     fn send(&self, to: Address, contents: &[u8], segment_bytes: usize) -> io::Result<()>;
     fn max_send_segments(&self) -> usize;
     fn max_receive_segments(&self) -> usize;
+    /// Whether a batch with room to spare means that nothing more is waiting. It does not where
+    /// an error can cut a batch short.
+    fn drains_in_one_batch(&self) -> bool {
+        false
+    }
 }
 
 pub(super) struct Driver<S> {
@@ -83,12 +84,12 @@ impl<S: Socket> Driver<S> {
             let count = match self.socket.receive(&mut buffers, &mut meta) {
                 Ok(count) => count,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                Err(error) if is_transient(&error) => {
+                Err(error) if is_broken_socket(&error) => return Err(error),
+                Err(error) => {
                     self.stats.receive_errors += 1;
                     self.stats.last_error = Some(error.kind());
                     continue;
                 }
-                Err(error) => return Err(error),
             };
             for (meta, buffer) in meta[..count].iter().zip(&mut buffers) {
                 let from = Address::udp(meta.addr);
@@ -100,7 +101,7 @@ impl<S: Socket> Driver<S> {
                     work += 1;
                 }
             }
-            if count < BATCH_SIZE && S::DRAINS_IN_ONE_BATCH {
+            if count < BATCH_SIZE && self.socket.drains_in_one_batch() {
                 break;
             }
         }
@@ -182,19 +183,13 @@ impl<S: Socket> Driver<S> {
     }
 }
 
-/// Errors that one peer or a passing state of the network can cause.
-fn is_transient(error: &io::Error) -> bool {
-    quinn_udp::is_msg_size_err(error)
-        || matches!(
-            error.kind(),
-            ErrorKind::ConnectionReset
-                | ErrorKind::ConnectionRefused
-                | ErrorKind::ConnectionAborted
-                | ErrorKind::HostUnreachable
-                | ErrorKind::NetworkUnreachable
-                | ErrorKind::NetworkDown
-                | ErrorKind::Interrupted
-                | ErrorKind::TimedOut
-                | ErrorKind::OutOfMemory
-        )
+/// Whether the socket itself is unbound, shut down or taken back by the system.
+///
+/// Any other error may be one datagram's. Systems report an ICMP message on a later receive, under
+/// codes of their own: Winsock gives "time exceeded" as `WSAENETRESET`, which has no `ErrorKind`.
+fn is_broken_socket(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::InvalidInput | ErrorKind::BrokenPipe | ErrorKind::NotConnected
+    )
 }

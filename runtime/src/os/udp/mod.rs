@@ -21,9 +21,12 @@ const KERNEL_BUFFER_BYTES: usize = 4 << 20;
 
 /// A non-blocking UDP socket for a server or a client.
 ///
-/// It receives in batches, sends runs of packets with segmentation offload, and replies from the
-/// address that each peer dialled. Errors that pass, such as an unreachable network or the reset
-/// that Windows reports for a closed port, are [counted](Self::stats) and not returned.
+/// Where the system allows, it receives in batches, sends runs of packets with segmentation
+/// offload, and replies from the address that each peer dialled. macOS, and Wine on IPv4, pick the
+/// reply's address themselves, so there a server with several addresses should bind each one.
+///
+/// An error is returned only if the socket itself is broken. Others, such as an unreachable network
+/// or an ICMP message about one datagram, are [counted](Self::stats).
 ///
 /// ```
 /// # use sendtable::{Client, Protocol, Server, Ticker, Udp};

@@ -12,17 +12,26 @@ pub(super) struct SystemSocket {
     pub socket: UdpSocket,
     pub local: SocketAddr,
     is_dual_stack: bool,
-    state: UdpSocketState,
+    /// Absent where the system refuses one of quinn-udp's options, as Wine does on IPv4. Datagrams
+    /// then go one at a time, from an address that the system picks.
+    state: Option<UdpSocketState>,
 }
 
 impl SystemSocket {
     pub fn new(socket: UdpSocket) -> io::Result<Self> {
+        let state = UdpSocketState::new((&socket).into())
+            .inspect_err(|error| tracing::debug!(%error, "using a plain UDP socket"));
+        Self::with_state(socket, state.ok())
+    }
+
+    pub fn with_state(socket: UdpSocket, state: Option<UdpSocketState>) -> io::Result<Self> {
+        socket.set_nonblocking(true)?;
         let local = socket.local_addr()?;
         Ok(Self {
             is_dual_stack: local.is_ipv6()
                 && local.ip().is_unspecified()
                 && !socket2::SockRef::from(&socket).only_v6()?,
-            state: UdpSocketState::new((&socket).into())?,
+            state,
             socket,
             local,
         })
@@ -41,11 +50,13 @@ impl SystemSocket {
 }
 
 impl Socket for SystemSocket {
-    // Linux keeps one peer's errors from a socket that is not connected.
-    const DRAINS_IN_ONE_BATCH: bool = cfg!(target_os = "linux");
-
     fn receive(&self, buffers: &mut [IoSliceMut<'_>], meta: &mut [RecvMeta]) -> io::Result<usize> {
-        self.state.recv((&self.socket).into(), buffers, meta)
+        if let Some(state) = &self.state {
+            return state.recv((&self.socket).into(), buffers, meta);
+        }
+        let (len, from) = self.socket.recv_from(&mut buffers[0])?;
+        (meta[0].addr, meta[0].len, meta[0].stride) = (from, len, len);
+        Ok(1)
     }
 
     fn send(&self, to: Address, contents: &[u8], segment_bytes: usize) -> io::Result<()> {
@@ -55,32 +66,39 @@ impl Socket for SystemSocket {
         destination.set_ip(self.in_family(destination.ip()));
         let source = to.local_ip().filter(|_| self.local.ip().is_unspecified());
         // Without control messages the system has less to parse.
-        if source.is_none() && contents.len() <= segment_bytes {
+        let needs_control = source.is_some() || contents.len() > segment_bytes;
+        let Some(state) = self.state.as_ref().filter(|_| needs_control) else {
             return self.socket.send_to(contents, destination).map(|_| ());
-        }
+        };
         let mut transmit = Transmit {
             destination,
             ecn: None,
             contents,
             segment_size: Some(segment_bytes),
-            src_ip: source.filter(can_be_source).map(|ip| self.in_family(ip)),
+            // Windows wants an IPv4 source unmapped even on a dual-stack socket. Linux takes both.
+            src_ip: source.filter(can_be_source),
         };
-        match self.state.try_send((&self.socket).into(), &transmit) {
+        match state.try_send((&self.socket).into(), &transmit) {
             // What was dialled may be a subnet's broadcast address, or one that the host has lost.
             Err(error) if transmit.src_ip.is_some() && is_about_source(&error) => {
                 transmit.src_ip = None;
-                self.state.try_send((&self.socket).into(), &transmit)
+                state.try_send((&self.socket).into(), &transmit)
             }
             outcome => outcome,
         }
     }
 
     fn max_send_segments(&self) -> usize {
-        self.state.max_gso_segments()
+        self.state.as_ref().map_or(1, UdpSocketState::max_gso_segments)
     }
 
     fn max_receive_segments(&self) -> usize {
-        self.state.gro_segments()
+        self.state.as_ref().map_or(1, UdpSocketState::gro_segments)
+    }
+
+    fn drains_in_one_batch(&self) -> bool {
+        // Linux keeps one peer's errors from a socket that is not connected.
+        cfg!(target_os = "linux") && self.state.is_some()
     }
 }
 

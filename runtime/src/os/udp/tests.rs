@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, IoSliceMut};
+use std::net::UdpSocket;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +12,7 @@ use quinn_udp::RecvMeta;
 use sendtable_schema::Versions;
 
 use super::driver::{Driver, Socket};
+use super::system::SystemSocket;
 use crate::endpoint::{ClientEndpoint, ServerEndpoint};
 use crate::{
     Address, ClientConfig, ClientEvent, ClientState, Endpoint, MAX_DATAGRAM_BYTES, ServerConfig,
@@ -66,7 +68,7 @@ impl Socket for Mock {
     }
 }
 
-fn pump(driver: &mut Driver<Mock>, endpoint: &mut dyn Endpoint, now: Time) {
+fn pump(driver: &mut Driver<impl Socket>, endpoint: &mut dyn Endpoint, now: Time) {
     driver.receive(endpoint, now).unwrap();
     let mut buffer = [0; MAX_DATAGRAM_BYTES];
     while let Some(transmit) = endpoint.poll_transmit(now, &mut buffer) {
@@ -134,6 +136,50 @@ fn a_broken_socket_is_an_error_and_endless_resets_are_not_a_hang() {
     queue.borrow_mut().extend((0..20_000).map(|_| Err(ErrorKind::ConnectionReset.into())));
     driver.receive(&mut server, Time::ZERO).unwrap();
     assert!(!queue.borrow().is_empty());
+}
+
+#[test]
+fn no_error_about_one_datagram_ends_a_server() {
+    let (mut server, _) = endpoints();
+    let mut driver = Driver::new(Mock::default());
+    // Winsock's WSAENETRESET and WSAEMSGSIZE, and kinds that other ICMP messages have on Linux.
+    let errors = [10052, 10040].map(io::Error::from_raw_os_error).into_iter();
+    let errors =
+        errors.chain([ErrorKind::PermissionDenied, ErrorKind::Unsupported].map(Into::into));
+    driver.socket.incoming.borrow_mut().extend(errors.flat_map(|error| [Err(error), Ok(vec![1])]));
+    driver.receive(&mut server, Time::ZERO).unwrap();
+    assert_eq!((driver.stats.receive_errors, driver.stats.received_datagrams), (4, 4));
+}
+
+#[test]
+fn a_socket_whose_options_were_refused_still_carries_a_session() {
+    let plain = || SystemSocket::with_state(UdpSocket::bind("127.0.0.1:0").unwrap(), None).unwrap();
+    let (mut host, mut home) = (Driver::new(plain()), Driver::new(plain()));
+    assert!(!host.socket.drains_in_one_batch());
+    let (mut server, mut client) = endpoints();
+    client.connect(host.socket.local);
+
+    let (mut sent, mut heard) = (0_u16, Vec::new());
+    for tick in 0..5000 {
+        let now = Time::ZERO + Duration::from_millis(tick);
+        if client.is_connected() && sent < 2000 {
+            // These take several datagrams.
+            (sent..sent + 1000).for_each(|number| client.send(&number.to_le_bytes()).unwrap());
+            sent += 1000;
+        }
+        pump(&mut home, &mut client, now);
+        pump(&mut host, &mut server, now);
+        while let Some(event) = server.poll_event(|bytes| Some(bytes.to_vec())) {
+            if let ServerEvent::Message { message, .. } = event {
+                heard.push(message);
+            }
+        }
+        if heard.len() == 2000 {
+            break;
+        }
+        std::thread::sleep(Duration::from_micros(100));
+    }
+    assert!(heard.into_iter().eq((0..2000_u16).map(u16::to_le_bytes)));
 }
 
 fn sent_lengths(driver: &Driver<Mock>) -> Vec<usize> {
