@@ -82,7 +82,8 @@ impl Service {
     }
 
     /// Has what is queued sent at once, where it would otherwise wait a millisecond or two for the
-    /// game to queue more. Call it at the end of a tick.
+    /// game to queue more. Call it at the end of a tick. On Windows the thread cannot be woken early,
+    /// and sends in its next round.
     ///
     /// An error means that the carrier has failed and the thread has ended.
     pub fn flush(&mut self) -> io::Result<()> {
@@ -146,7 +147,8 @@ fn run(
         if give_up_at.is_some_and(|at| now >= at || endpoint.is_drained()) {
             break;
         }
-        thread::park_timeout(INTERVAL);
+        // On Windows a park ends on the system's 15.6 ms tick, and only a sleep is precise.
+        if cfg!(windows) { thread::sleep(INTERVAL) } else { thread::park_timeout(INTERVAL) }
     }
     Ok(())
 }
