@@ -12,7 +12,7 @@ pub enum QueryError {
     /// The host said that nothing listens on the port.
     #[error("nothing listens on that port")]
     NotListening,
-    /// What came is not the reply that was asked for.
+    /// What came is not the reply that was asked for, or is far larger than any server's.
     #[error("the reply is not valid A2S")]
     Malformed,
     /// The reply is compressed with bzip2, as some Source servers of 2006 and before do it.

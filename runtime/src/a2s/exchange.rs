@@ -7,6 +7,11 @@ use crate::connection::ByteReader;
 /// A server that challenges more often than this in a row will never answer.
 const MAX_CHALLENGES: u32 = 4;
 
+/// The most that a reply's slices may add up to. A search holds many info replies at once.
+fn max_reply_bytes(topic: Topic) -> usize {
+    if topic == Topic::Info { 128 << 10 } else { 2 << 20 }
+}
+
 pub(crate) struct Exchange {
     topic: Topic,
     challenge: Option<Challenge>,
@@ -49,6 +54,9 @@ impl Exchange {
         let (_, slices) = self.split.get_or_insert_with(|| (id, vec![None; total.into()]));
         *slices.get_mut(usize::from(number)).ok_or(QueryError::Malformed)? =
             Some(fields.0.to_vec());
+        if slices.iter().flatten().map(Vec::len).sum::<usize>() > max_reply_bytes(self.topic) {
+            return Err(QueryError::Malformed);
+        }
         if slices.contains(&None) {
             return Ok(ExchangeStep::Wait);
         }
@@ -93,6 +101,16 @@ mod tests {
         }
         let last = exchange.handle_datagram(&slice(2, 2, 0, b"\xFF\xFF\xFF\xFFEab"));
         assert_eq!(last.unwrap(), ExchangeStep::Done(b"abcd".to_vec()));
+    }
+
+    #[test]
+    fn large_slices_do_not_pile_up() {
+        for (topic, most) in [(Topic::Info, 2), (Topic::Rules, 32)] {
+            let mut exchange = Exchange::new(topic);
+            let mut is_taken =
+                |number| exchange.handle_datagram(&slice(1, 255, number, &[0; 65_000])).is_ok();
+            assert_eq!((0..255).take_while(|&number| is_taken(number)).count(), most);
+        }
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::connection::concat;
 use crate::transport::{CookieJar, Entropy, Reject};
 use crate::{Address, Time, Transmit};
 
-const MAX_SLICES: usize = 64;
+const MAX_REPLY_BYTES: usize = 78 * 1024;
 
 /// Challenges to everyone. They are no longer than their requests, so this only bounds the work.
 const CHALLENGES: Rate = Rate { per_second: 2000, burst: Duration::from_millis(250) };
@@ -23,9 +23,11 @@ const REPLY_BYTES: Rate = Rate { per_second: 500_000, burst: Duration::from_mill
 const HOST_BUCKETS: usize = 1024;
 const MAX_QUEUED: usize = 1024;
 
-/// A [`Status`] with a reply that would take more than 64 datagrams, about 78 KB.
+/// A [`Status`] with a reply of more than 78 KiB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the reply for the status's {part} would be {bytes} bytes, and the limit is {}", MAX_SLICES * SLICE_BYTES)]
+#[error(
+    "the reply for the status's {part} would be {bytes} bytes, and the limit is {MAX_REPLY_BYTES}"
+)]
 #[non_exhaustive]
 pub struct StatusError {
     /// `info`, `players` or `rules`.
@@ -71,7 +73,7 @@ impl Responder {
             wire::write_rules(&status.rules),
         ];
         for (reply, part) in replies.iter().zip(["info", "players", "rules"]) {
-            if reply.len() > MAX_SLICES * SLICE_BYTES {
+            if reply.len() > MAX_REPLY_BYTES {
                 return Err(StatusError { part, bytes: reply.len() });
             }
         }

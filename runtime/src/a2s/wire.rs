@@ -21,8 +21,9 @@ pub(crate) const WHOLE: [u8; 4] = [0xFF; 4];
 pub(crate) const SPLIT: [u8; 4] = [0xFE, 0xFF, 0xFF, 0xFF];
 pub(crate) const CHALLENGE: u8 = 0x41;
 
-/// The longest reply that is sent whole, and the length of a longer one's slices.
-pub(crate) const SLICE_BYTES: usize = 1248;
+/// The longest reply that is sent whole, and the length of a longer one's slices. With its header a
+/// slice has 1,200 bytes, which cross a link of 1,280 in IPv4 or IPv6.
+pub(crate) const SLICE_BYTES: usize = 1188;
 
 const INFO_PHRASE: &[u8] = b"Source Engine Query\0";
 const PROTOCOL: u8 = 17;

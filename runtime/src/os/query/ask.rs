@@ -11,8 +11,8 @@ use crate::a2s::{Info, Player, QueryError};
 /// A request is sent this many times within the timeout.
 const TRIES: u32 = 3;
 
-/// More than any server puts in one datagram.
-pub(super) const RECEIVE_BYTES: usize = 8192;
+/// Room for any datagram, since some servers never split a reply.
+pub(super) const RECEIVE_BYTES: usize = 65_535;
 
 fn socket_error(error: io::Error) -> QueryError {
     match error.kind() {
@@ -49,7 +49,7 @@ fn ask(server: SocketAddr, topic: Topic, timeout: Duration) -> Result<Vec<u8>, Q
     let socket = UdpSocket::bind((any, 0)).map_err(QueryError::Io)?;
     socket.connect(server).map_err(QueryError::Io)?;
 
-    let (mut exchange, mut buffer) = (Exchange::new(topic), [0; RECEIVE_BYTES]);
+    let (mut exchange, mut buffer) = (Exchange::new(topic), vec![0; RECEIVE_BYTES]);
     let (start, mut ask_at) = (Instant::now(), Duration::ZERO);
     loop {
         let elapsed = start.elapsed();

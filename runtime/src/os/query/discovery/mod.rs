@@ -116,7 +116,7 @@ trait Lan {
     fn interfaces(&self) -> io::Result<Vec<Interface>>;
     /// `through` is the interface that an IPv4 multicast leaves by.
     fn send(&mut self, to: SocketAddr, through: Option<Ipv4Addr>, bytes: &[u8]) -> io::Result<()>;
-    fn receive(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)>;
+    fn receive(&mut self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)>;
 }
 
 struct Search<L> {
@@ -126,11 +126,18 @@ struct Search<L> {
     exchanges: HashMap<SocketAddr, Option<Exchange>>,
     /// The ids and ports of the servers found.
     found: HashSet<(u64, u16)>,
+    buffer: Vec<u8>,
 }
 
 impl<L: Lan> Search<L> {
     fn new(lan: L, ports: &[u16]) -> Self {
-        Self { lan, ports: ports.to_vec(), exchanges: HashMap::new(), found: HashSet::new() }
+        Self {
+            lan,
+            ports: ports.to_vec(),
+            exchanges: HashMap::new(),
+            found: HashSet::new(),
+            buffer: vec![0; RECEIVE_BYTES],
+        }
     }
 
     /// Interfaces that are down refuse, so only a failure on all of them is an error.
@@ -160,24 +167,29 @@ impl<L: Lan> Search<L> {
     }
 
     fn poll(&mut self) -> Option<Found> {
-        let mut buffer = [0; RECEIVE_BYTES];
         for _ in 0..MAX_SERVERS {
-            let (len, from) = self.lan.receive(&mut buffer)?;
-            if let Some(found) = self.handle_datagram(from, &buffer[..len]) {
+            let (len, from) = match self.lan.receive(&mut self.buffer) {
+                Ok(received) => received,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return None,
+                // It is one datagram's, such as Windows' report of a closed port.
+                Err(_) => continue,
+            };
+            if let Some(found) = self.handle_datagram(from, len) {
                 return Some(found);
             }
         }
         None
     }
 
-    fn handle_datagram(&mut self, address: SocketAddr, datagram: &[u8]) -> Option<Found> {
+    /// Takes the datagram in the first `len` bytes of the buffer.
+    fn handle_datagram(&mut self, address: SocketAddr, len: usize) -> Option<Found> {
         if self.exchanges.len() >= MAX_SERVERS && !self.exchanges.contains_key(&address) {
             return None;
         }
         let entry =
             self.exchanges.entry(address).or_insert_with(|| Some(Exchange::new(Topic::Info)));
         let mut exchange = entry.take()?;
-        match exchange.handle_datagram(datagram).ok()? {
+        match exchange.handle_datagram(&self.buffer[..len]).ok()? {
             ExchangeStep::Done(body) => {
                 let info = wire::read_info(&body)?;
                 let is_new =
@@ -231,9 +243,13 @@ impl Lan for Sockets {
         socket.ok_or(io::ErrorKind::Unsupported)?.send_to(bytes, to).map(drop)
     }
 
-    /// Any error is one datagram's, such as Windows' report of a closed port.
-    fn receive(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
-        self.v4.recv_from(buffer).ok().or_else(|| self.v6.as_ref()?.recv_from(buffer).ok())
+    fn receive(&mut self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
+        match (self.v4.recv_from(buffer), &self.v6) {
+            (Err(error), Some(v6)) if error.kind() == io::ErrorKind::WouldBlock => {
+                v6.recv_from(buffer)
+            }
+            (outcome, _) => outcome,
+        }
     }
 }
 

@@ -20,6 +20,8 @@ struct MockLan {
     hosts: Vec<Host>,
     inbox: VecDeque<(SocketAddr, Vec<u8>)>,
     sends_to_lose: usize,
+    /// How many receives fail first, as on Windows after requests to closed ports.
+    resets: usize,
 }
 
 impl MockLan {
@@ -63,10 +65,14 @@ impl Lan for MockLan {
         Ok(())
     }
 
-    fn receive(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
-        let (from, bytes) = self.inbox.pop_front()?;
+    fn receive(&mut self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
+        if self.resets > 0 {
+            self.resets -= 1;
+            return Err(io::ErrorKind::ConnectionReset.into());
+        }
+        let (from, bytes) = self.inbox.pop_front().ok_or(io::ErrorKind::WouldBlock)?;
         buffer[..bytes.len()].copy_from_slice(&bytes);
-        Some((bytes.len(), from))
+        Ok((bytes.len(), from))
     }
 }
 
@@ -107,10 +113,20 @@ fn asking_again_recovers_from_a_lost_answer_to_the_challenge() {
 }
 
 #[test]
+fn reports_of_closed_ports_do_not_hold_up_the_answers_behind_them() {
+    let mut lan = MockLan { resets: 20, ..MockLan::default() };
+    lan.add("one", &[("192.0.2.255:1", "192.0.2.2:1")]);
+    let mut search = Search::new(lan, &[1]);
+    search.ask().unwrap();
+    assert_eq!(found(&mut search), ["one 192.0.2.2:1"]);
+}
+
+#[test]
 fn a_crowd_of_addresses_is_bounded() {
     let mut search = Search::new(MockLan::default(), &[1]);
     for port in 0..1000 {
-        assert_eq!(search.handle_datagram((HOME, port).into(), b"\xFF\xFF\xFF\xFFAabcd"), None);
+        search.lan.inbox.push_back(((HOME, port).into(), b"\xFF\xFF\xFF\xFFAabcd".to_vec()));
+        assert_eq!(search.poll(), None);
     }
     assert_eq!(search.exchanges.len(), MAX_SERVERS);
 }

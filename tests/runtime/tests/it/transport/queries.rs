@@ -1,6 +1,6 @@
 //! A2S on the game's port.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, UdpSocket};
 
 use sendtable::query::{self, Player, QueryError, Status};
 use sendtable::{Endpoint, MAX_DATAGRAM_BYTES, Server, Service, Time, Udp};
@@ -82,9 +82,9 @@ fn a_challenge_is_for_one_host_and_no_request_without_one_is_amplified() {
     server.answer_queries(&status()).unwrap();
     let request = challenged(&mut server, 1);
     let slices = replies(&mut server, Time::ZERO, 1, &request);
-    assert_eq!(slices.len(), 5);
+    assert_eq!(slices.len(), 6);
     assert!(
-        slices.iter().all(|slice| slice.starts_with(b"\xFE\xFF\xFF\xFF") && slice.len() <= 1260)
+        slices.iter().all(|slice| slice.starts_with(b"\xFE\xFF\xFF\xFF") && slice.len() <= 1200)
     );
     for request in
         [&request[..], b"\xFF\xFF\xFF\xFFTSource Engine Query\0", b"\xFF\xFF\xFF\xFFU\0\0\0\0"]
@@ -102,9 +102,9 @@ fn one_host_is_limited_and_others_are_not_the_worse_for_it() {
     server.answer_queries(&status()).unwrap();
     let [greedy, modest] = [1, 2].map(|host| challenged(&mut server, host));
     let sent: usize = (0..500).map(|_| replies(&mut server, Time::ZERO, 1, &greedy).len()).sum();
-    assert_eq!((sent, server.endpoint_stats().overloaded), (100, 480));
-    assert_eq!(replies(&mut server, Time::ZERO, 2, &modest).len(), 5);
-    assert_eq!(replies(&mut server, Time::ZERO + SECOND, 1, &greedy).len(), 5);
+    assert_eq!((sent, server.endpoint_stats().overloaded), (102, 483));
+    assert_eq!(replies(&mut server, Time::ZERO, 2, &modest).len(), 6);
+    assert_eq!(replies(&mut server, Time::ZERO + SECOND, 1, &greedy).len(), 6);
 }
 
 #[test]
@@ -114,7 +114,32 @@ fn a_status_too_large_to_send_is_refused_and_the_old_one_stays() {
     huge.rules = vec![(String::new(), String::new()); 70_000];
     assert_eq!(server.answer_queries(&huge).unwrap_err().part, "rules");
     let request = challenged(&mut server, 1);
-    assert_eq!(replies(&mut server, Time::ZERO, 1, &request).len(), 5);
+    assert_eq!(replies(&mut server, Time::ZERO, 1, &request).len(), 6);
+}
+
+#[test]
+fn the_largest_status_has_78_kib_and_every_datagram_fits_a_link_of_1280_bytes() {
+    let (mut server, mut status) = (new_server(), status());
+    // The reply's header and the ends of the two strings take 9 bytes.
+    for bytes in [1188, 1189, 1248, 78 * 1024] {
+        status.rules = vec![(String::new(), "a".repeat(bytes - 9))];
+        server.answer_queries(&status).unwrap();
+        let request = challenged(&mut server, 1);
+        let datagrams = replies(&mut server, Time::ZERO, 1, &request);
+        assert_eq!(datagrams.len(), bytes.div_ceil(1188));
+        assert!(datagrams.iter().all(|datagram| datagram.len() <= 1200));
+    }
+    status.rules[0].1.push('a');
+    assert_eq!(server.answer_queries(&status).unwrap_err().bytes, 78 * 1024 + 1);
+}
+
+#[test]
+fn a_reply_of_60_kb_in_one_datagram_is_read() {
+    let (socket, value) = (UdpSocket::bind("127.0.0.1:0").unwrap(), "v".repeat(60_000));
+    let address = socket.local_addr().unwrap();
+    let reply = [b"\xFF\xFF\xFF\xFFE\x01\0name\0", value.as_bytes(), b"\0"].concat();
+    std::thread::spawn(move || socket.send_to(&reply, socket.recv_from(&mut [0; 64])?.1));
+    assert_eq!(query::rules(address, SECOND * 30).unwrap(), [("name".to_owned(), value)]);
 }
 
 #[test]
