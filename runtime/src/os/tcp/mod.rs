@@ -6,6 +6,8 @@ pub(crate) mod framing;
 mod stream;
 mod table;
 #[cfg(feature = "websocket")]
+mod url;
+#[cfg(feature = "websocket")]
 pub(crate) mod websocket;
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
@@ -111,7 +113,7 @@ impl Tcp {
     /// Like [`connect`](Self::connect), over WebSocket to `ws://host:port/path`.
     #[cfg(feature = "websocket")]
     pub fn connect_websocket<P: Protocol>(url: &str, client: &mut Client<P>) -> io::Result<Self> {
-        let (url, host) = websocket::parse_url(url)?;
+        let (url, host) = url::parse(url)?;
         client.connect_any(bind::resolve(host)?.into_iter().map(Address::websocket));
         Ok(Self { url: Some(url), ..Self::dialer() })
     }
@@ -187,7 +189,7 @@ impl Tcp {
         let framing = match to.carrier() {
             #[cfg(feature = "websocket")]
             CarrierKind::WebSocket => {
-                let plain = || websocket::parse_url(&format!("ws://{socket}/")).map(|(url, _)| url);
+                let plain = || url::parse(&format!("ws://{socket}/")).map(|(url, _)| url);
                 let url = self.url.clone().map_or_else(plain, Ok)?;
                 Framing::WebSocket(Box::new(websocket::WebSocket::dial(url)))
             }

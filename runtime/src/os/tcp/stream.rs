@@ -19,6 +19,9 @@ const MAX_OUTGOING_BYTES: usize = 128 * 1024;
 /// One `receive` reads at most this many batches from a stream with a session, and one from others.
 const READ_LIMIT: usize = 64;
 
+/// How much a closing stream reads and throws away.
+const MAX_DISCARDED_BYTES: u64 = 64 * 1024;
+
 pub(super) struct Stream {
     pub address: Address,
     /// For how many sweeps in a row the endpoint has had no use for it.
@@ -116,6 +119,8 @@ impl Stream {
     pub fn close(mut self) {
         self.framing.close(&mut self.buffers);
         self.write();
+        // Closing with bytes unread sends a reset, on which Windows discards our last words.
+        let _ = io::copy(&mut (&self.socket).take(MAX_DISCARDED_BYTES), &mut io::sink());
     }
 
     fn write(&mut self) {

@@ -3,13 +3,15 @@
 use std::io;
 
 use tungstenite::client::IntoClientRequest;
+use tungstenite::error::ProtocolError;
 use tungstenite::handshake::client::{Response, generate_request};
 use tungstenite::handshake::derive_accept_key;
 use tungstenite::handshake::machine::TryParse;
 use tungstenite::http::header::SEC_WEBSOCKET_ACCEPT;
 use tungstenite::http::{StatusCode, Uri};
-use tungstenite::protocol::{Role, WebSocketConfig, WebSocketContext};
-use tungstenite::{Error, Message};
+use tungstenite::protocol::frame::coding::CloseCode;
+use tungstenite::protocol::{CloseFrame, Role, WebSocketConfig, WebSocketContext};
+use tungstenite::{Error, HandshakeError, Message};
 
 use super::buffers::{StreamBuffers, StreamFault};
 use crate::MAX_DATAGRAM_BYTES;
@@ -17,8 +19,10 @@ use crate::MAX_DATAGRAM_BYTES;
 /// The longest HTTP request or response.
 const MAX_HEAD_BYTES: usize = 8192;
 
-const BAD_REQUEST: &[u8] =
-    b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+const BAD_REQUEST: &str = "400 Bad Request";
+const OTHER_VERSION: &str =
+    "426 Upgrade Required\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13";
+const HEAD_TOO_LARGE: &str = "431 Request Header Fields Too Large";
 
 pub(crate) enum WebSocket {
     /// A server waits for the request.
@@ -49,24 +53,29 @@ impl WebSocket {
     ) -> Result<Option<usize>, StreamFault> {
         loop {
             let Self::Open(context) = self else {
-                let Some(head) = take_head(buffers)? else { return Ok(None) };
+                let Some(head) = self.take_head(buffers)? else { return Ok(None) };
                 self.upgrade(buffers, head)?;
                 continue;
             };
-            match context.read(buffers) {
+            let code = match context.read(buffers) {
                 Ok(Message::Binary(bytes)) => {
                     out.get_mut(..bytes.len())
                         .ok_or(StreamFault::Malformed)?
                         .copy_from_slice(&bytes);
                     return Ok(Some(bytes.len()));
                 }
-                Ok(Message::Ping(_) | Message::Pong(_)) => {}
+                Ok(Message::Ping(_) | Message::Pong(_)) => continue,
                 Ok(Message::Close(_)) => return Err(StreamFault::Ended),
                 Err(Error::Io(error)) if error.kind() == io::ErrorKind::WouldBlock => {
                     return Ok(None);
                 }
-                Ok(_) | Err(_) => return Err(StreamFault::Malformed),
-            }
+                Ok(_) => CloseCode::Unsupported,
+                Err(Error::Capacity(_)) => CloseCode::Size,
+                Err(Error::Utf8(_)) => CloseCode::Invalid,
+                Err(_) => CloseCode::Protocol,
+            };
+            self.close_with(buffers, code);
+            return Err(StreamFault::Malformed);
         }
     }
 
@@ -93,9 +102,14 @@ impl WebSocket {
     }
 
     pub fn close(&mut self, buffers: &mut StreamBuffers) {
+        self.close_with(buffers, CloseCode::Normal);
+    }
+
+    /// Only the first status is sent.
+    fn close_with(&mut self, buffers: &mut StreamBuffers, code: CloseCode) {
         if let Self::Open(context) = self {
             // The only error is that it is closed already.
-            let _ = context.close(buffers, None);
+            let _ = context.close(buffers, Some(CloseFrame { code, reason: "".into() }));
         }
     }
 
@@ -115,27 +129,43 @@ impl WebSocket {
             return self.write(buffers, &hello);
         }
         let mut exchange = StreamBuffers { incoming: head.into(), outgoing: Vec::new() };
-        if tungstenite::accept_with_config(&mut exchange, Some(config())).is_err() {
-            buffers.outgoing.extend(BAD_REQUEST);
-            return Err(StreamFault::Malformed);
+        if let Err(error) = tungstenite::accept_with_config(&mut exchange, Some(config())) {
+            let status = match error {
+                HandshakeError::Failure(Error::Capacity(_)) => HEAD_TOO_LARGE,
+                HandshakeError::Failure(Error::Protocol(
+                    ProtocolError::MissingSecWebSocketVersionHeader,
+                )) => OTHER_VERSION,
+                _ => BAD_REQUEST,
+            };
+            return Err(self.refuse(buffers, status));
         }
         buffers.outgoing.append(&mut exchange.outgoing);
         *self = Self::open(Role::Server);
         Ok(())
     }
 
+    /// The HTTP head, once it is whole. Given it in small pieces, tungstenite would suspect an attack.
+    fn take_head(&self, buffers: &mut StreamBuffers) -> Result<Option<Vec<u8>>, StreamFault> {
+        let bytes = buffers.incoming.make_contiguous();
+        match bytes.windows(4).take(MAX_HEAD_BYTES - 3).position(|window| window == b"\r\n\r\n") {
+            Some(at) => Ok(Some(buffers.incoming.drain(..at + 4).collect())),
+            None if bytes.len() >= MAX_HEAD_BYTES => Err(self.refuse(buffers, HEAD_TOO_LARGE)),
+            None => Ok(None),
+        }
+    }
+
+    /// Fails the upgrade. A server says why, with a status and the headers that go with it.
+    fn refuse(&self, buffers: &mut StreamBuffers, status: &str) -> StreamFault {
+        if let Self::Accepting = self {
+            let reply =
+                format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+            buffers.outgoing.extend(reply.bytes());
+        }
+        StreamFault::Malformed
+    }
+
     fn open(role: Role) -> Self {
         Self::Open(WebSocketContext::new(role, Some(config())))
-    }
-}
-
-/// The HTTP head, once it is whole. Given it in small pieces, tungstenite would suspect an attack.
-fn take_head(buffers: &mut StreamBuffers) -> Result<Option<Vec<u8>>, StreamFault> {
-    let bytes = buffers.incoming.make_contiguous();
-    match bytes.windows(4).take(MAX_HEAD_BYTES - 3).position(|window| window == b"\r\n\r\n") {
-        Some(at) => Ok(Some(buffers.incoming.drain(..at + 4).collect())),
-        None if bytes.len() >= MAX_HEAD_BYTES => Err(StreamFault::Malformed),
-        None => Ok(None),
     }
 }
 
@@ -145,18 +175,4 @@ fn config() -> WebSocketConfig {
         .write_buffer_size(0)
         .max_message_size(Some(MAX_DATAGRAM_BYTES))
         .max_frame_size(Some(MAX_DATAGRAM_BYTES))
-}
-
-/// A `ws://` URL, and the host and port to resolve.
-pub(super) fn parse_url(text: &str) -> io::Result<(Uri, (String, u16))> {
-    let invalid =
-        |why: &str| io::Error::new(io::ErrorKind::InvalidInput, format!("{text:?} {why}"));
-    let url: Uri = text.parse().map_err(|_| invalid("is not a URL"))?;
-    let host = match (url.scheme_str(), url.host()) {
-        (Some("ws"), Some(host)) => host.trim_matches(['[', ']']).to_owned(),
-        (Some("wss"), _) => return Err(invalid("needs TLS, which this carrier does not have")),
-        _ => return Err(invalid("does not start with ws://host")),
-    };
-    let port = url.port_u16().unwrap_or(80);
-    Ok((url, (host, port)))
 }

@@ -91,6 +91,59 @@ fn oversized_lengths_and_bad_upgrades_are_closed_at_once() {
     assert!(session.server.is_connected(peer));
 }
 
+/// All that a listener says to these bytes before it closes the stream, which it must do cleanly.
+fn last_words(bytes: &[u8]) -> Vec<u8> {
+    let ((mut tcp, address), mut server) = (listen(), new_server());
+    let (mut stream, mut reply) = (raw(address, bytes), Vec::new());
+    run_until(|now| {
+        pump(&mut tcp, &mut server, now);
+        let outcome = stream.read_to_end(&mut reply).map_err(|error| error.kind());
+        assert!(matches!(outcome, Ok(_) | Err(ErrorKind::WouldBlock)), "{outcome:?}");
+        outcome.is_ok()
+    });
+    reply
+}
+
+#[test]
+fn a_websocket_is_closed_with_the_status_of_its_fault() {
+    // A mask of zeros leaves a payload as it is.
+    for (frame, status) in [
+        (&[0x81, 0x81, 0, 0, 0, 0, b'a'][..], 1003_u16),
+        (&[0x81, 0x81, 0, 0, 0, 0, 0xFF], 1007),
+        (&[&[0x82, 0xFE, 0x75, 0x30][..], &[0; 30_004]].concat(), 1009),
+        (&[0x82, 0x01, 0], 1002),
+        (&[0x88, 0x82, 0, 0, 0, 0, 0x03, 0xE9], 1001),
+    ] {
+        let end = [&b"\r\n\r\n\x88\x02"[..], &status.to_be_bytes()].concat();
+        let reply = last_words(&[UPGRADE, frame].concat());
+        assert!(reply.ends_with(&end), "{status}: {reply:?}");
+    }
+}
+
+#[test]
+fn a_refused_upgrade_gets_an_http_reply() {
+    let upgrade = str::from_utf8(UPGRADE).unwrap();
+    for (from, to, expected) in [
+        ("Upgrade: websocket", "Upgrade: h2c".to_owned(), "HTTP/1.1 400 "),
+        ("Version: 13", "Version: 8".to_owned(), "HTTP/1.1 426 "),
+        ("Version: 13", "Version: 8".to_owned(), "\r\nSec-WebSocket-Version: 13\r\n"),
+        ("Host", format!("Cookie: {}\r\nHost", "a".repeat(30_000)), "HTTP/1.1 431 "),
+        ("Host", "A: b\r\n".repeat(200) + "Host", "HTTP/1.1 431 "),
+    ] {
+        let reply = String::from_utf8(last_words(upgrade.replace(from, &to).as_bytes())).unwrap();
+        assert!(reply.contains(expected) && reply.ends_with("\r\n\r\n"), "{expected}: {reply}");
+    }
+}
+
+#[test]
+fn a_url_may_have_a_query_and_no_path() {
+    let ((host, address), mut client) = (listen(), new_client());
+    let home = Tcp::connect_websocket(&format!("ws://{address}?t=1"), &mut client).unwrap();
+    let mut session = Session { server: new_server(), host, client, home, clock: Clock::default() };
+    let peer = session.join();
+    assert_eq!(session.server.peer_address(peer).unwrap().carrier(), CarrierKind::WebSocket);
+}
+
 #[test]
 fn the_upgrade_gives_the_answer_of_rfc_6455_and_only_where_it_is_switched_on() {
     let (mut tcp, address) = listen();
