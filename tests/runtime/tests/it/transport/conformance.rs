@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::os::unix::net::UnixDatagram;
+use std::net::{SocketAddr, TcpListener, TcpStream, UdpSocket};
 
 use sendtable::sim::{Conditions, Impaired};
 use sendtable::{
@@ -29,8 +28,8 @@ enum Way {
     Custom,
 }
 
-/// A user's carrier: one Unix datagram socket to one peer.
-struct Custom(UnixDatagram, Address);
+/// A user's carrier: one connected socket to one peer.
+struct Custom(UdpSocket, Address);
 
 impl Carrier for Custom {
     fn carries(&self, to: Address) -> bool {
@@ -142,7 +141,9 @@ impl Table {
                 Box::new(near)
             }
             Way::Custom => {
-                let (far, near) = UnixDatagram::pair().unwrap();
+                let [far, near] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
+                far.connect(near.local_addr().unwrap()).unwrap();
+                near.connect(far.local_addr().unwrap()).unwrap();
                 far.set_nonblocking(true).and(near.set_nonblocking(true)).unwrap();
                 client.connect(Address::custom_datagram(0, 1));
                 self.carriers.add(Custom(far, Address::custom_datagram(0, 2)));

@@ -16,6 +16,12 @@ fn ip(arguments: &str) -> String {
     output_of(Command::new("ip").args(arguments.split(' ')))
 }
 
+/// The arguments that run one test of this program alone.
+fn alone(test: &str) -> [String; 5] {
+    let program = std::env::current_exe().unwrap().to_str().unwrap().to_owned();
+    [&program, "--exact", test, "--include-ignored", "--nocapture"].map(str::to_owned)
+}
+
 #[test]
 #[ignore = "needs unshare, ip and user namespaces"]
 fn servers_are_found_by_broadcast_and_by_multicast() {

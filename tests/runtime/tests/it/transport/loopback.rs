@@ -80,12 +80,6 @@ pub fn listen() -> (Tcp, SocketAddr) {
     (tcp, address)
 }
 
-/// The arguments that run one test of this program alone.
-pub fn alone(test: &str) -> [String; 5] {
-    let program = std::env::current_exe().unwrap().to_str().unwrap().to_owned();
-    [&program, "--exact", test, "--include-ignored", "--nocapture"].map(str::to_owned)
-}
-
 /// What a command printed. It must succeed.
 #[track_caller]
 pub fn output_of(command: &mut Command) -> String {

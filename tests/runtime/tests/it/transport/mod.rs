@@ -3,7 +3,6 @@
 mod admission;
 mod attacks;
 mod closing;
-#[cfg(unix)]
 mod conformance;
 mod discovery;
 mod golden;

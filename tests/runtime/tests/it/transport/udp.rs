@@ -2,10 +2,7 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
-use sendtable::{
-    Client, ClientConfig, ClientEvent, Endpoint, MAX_DATAGRAM_BYTES, Server, ServerConfig,
-    ServerEvent, Udp,
-};
+use sendtable::{Client, ClientConfig, ClientEvent, Server, ServerConfig, ServerEvent, Udp};
 
 use crate::support::client_events;
 use crate::support::protocols::probe::{Blob, FromServer, Probe};
@@ -43,9 +40,12 @@ fn a_dual_stack_server_serves_both_families_and_host_names() {
     }
 }
 
+// macOS and Wine pick the source of a reply themselves.
 #[test]
 #[cfg(target_os = "linux")]
 fn replies_leave_from_the_address_dialled() {
+    use sendtable::{Endpoint, MAX_DATAGRAM_BYTES};
+
     for wildcard in ["0.0.0.0:0", "[::]:0"] {
         let mut socket = Udp::bind(wildcard).unwrap();
         let dialled = SocketAddr::from(([127, 0, 0, 2], socket.local_addr().port()));
