@@ -5,6 +5,7 @@ use std::{fmt, io};
 
 use sendtable_schema::{Diagnostic, printable};
 
+use crate::paths::shown_path;
 use crate::render::{Style, render};
 use crate::sources::Sources;
 
@@ -50,7 +51,7 @@ impl Error {
     pub fn render(&self, style: Style) -> String {
         match &*self.0 {
             Cause::Io { action, path, source } => {
-                printable(&format!("error: cannot {action} {}: {source}", path.display()))
+                printable(&format!("error: cannot {action} {}: {source}", shown_path(path)))
             }
             Cause::Mistakes { sources, mistakes } => render(sources, mistakes, style),
             Cause::Finding(text) | Cause::Usage(text) => {

@@ -16,6 +16,7 @@ mod emit;
 mod error;
 mod front;
 mod lock;
+mod paths;
 mod project;
 mod render;
 mod sources;
@@ -30,7 +31,8 @@ pub mod __private {
     pub use crate::front::derive::{Derive, expand_derive, expand_protocol};
     pub use crate::front::toml::{Loaded, load, parse};
     pub use crate::lock::{Lock, read as read_lock};
+    pub use crate::paths::shown_path;
     pub use crate::project::{Project, write_if_changed};
     pub use crate::render::Style;
-    pub use crate::sources::{Disk, Files, Location, Sources};
+    pub use crate::sources::{Disk, Files, Location, Sources, read_bounded};
 }

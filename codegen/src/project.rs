@@ -9,6 +9,7 @@ use sendtable_schema::{Schema, Versions};
 use crate::Error;
 use crate::front::toml::{Loaded, load};
 use crate::lock::Lock;
+use crate::paths::shown_path;
 use crate::sources::{Disk, Sources};
 
 /// A valid schema that agrees with its lock.
@@ -31,7 +32,7 @@ impl Project {
         match Versions::new(schema, lock.released.clone()) {
             Ok(versions) => Ok(Self { versions, sources, lock }),
             Err(error) => {
-                let (path, lock) = (path.display(), lock.path.display());
+                let (path, lock) = (shown_path(path), shown_path(&lock.path));
                 Err(Error::finding(format!("{path} does not agree with {lock}: {error}")))
             }
         }
@@ -47,7 +48,7 @@ impl Project {
         let schema = self.schema();
         let oldest = schema.oldest.filter(|&oldest| oldest < schema.version)?;
         self.lock.released.iter().all(|released| released.version != oldest).then(|| {
-            let lock = self.lock.path.display();
+            let lock = shown_path(&self.lock.path);
             format!("`oldest` is {oldest}, but {lock} holds no such version, so its peers cannot connect")
         })
     }

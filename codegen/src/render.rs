@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use sendtable_schema::{Diagnostic, is_unprintable, printable};
 
+use crate::paths::shown_path;
 use crate::sources::Sources;
 
 /// Whether output may hold colour.
@@ -31,7 +32,7 @@ pub(crate) fn render(sources: &Sources, mistakes: &[Diagnostic], style: Style) -
             files.entry((span.file != mistake.span.file, span.file)).or_default().push(annotation);
         }
         let snippets = files.into_iter().map(|((_, file), annotations)| {
-            let path = printable(&sources.path(file).to_string_lossy());
+            let path = printable(&shown_path(sources.path(file)));
             Snippet::source(&texts[file as usize]).path(path).annotations(annotations)
         });
         let title = Level::ERROR.primary_title(printable(&mistake.message));

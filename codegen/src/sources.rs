@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use sendtable_schema::Diagnostic;
 use sendtable_schema::tree::Span;
 
+use crate::paths::shown_path;
+
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// Where files come from: the disk, or a commit.
@@ -24,12 +26,7 @@ pub struct Disk;
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than 32 MiB"));
-        }
-        Ok(bytes)
+        read_bounded(File::open(path)?)
     }
 
     fn identity(&self, path: &Path) -> PathBuf {
@@ -37,15 +34,25 @@ impl Files for Disk {
     }
 }
 
+/// All of a file, unless it is too large to be a schema or a lock.
+pub fn read_bounded(file: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than 32 MiB"));
+    }
+    Ok(bytes)
+}
+
 /// Files in the order they were read. A span's `file` counts them, and its ends are byte offsets.
 #[derive(Clone, Debug, Default)]
 pub struct Sources(Vec<(PathBuf, String)>);
 
 /// Where a span starts.
-#[derive(Clone, Copy, Debug)]
-pub struct Location<'a> {
-    /// The file, as it was reached.
-    pub path: &'a Path,
+#[derive(Clone, Debug)]
+pub struct Location {
+    /// The file, as a report writes it.
+    pub file: String,
     /// From 1.
     pub line: usize,
     /// In characters, from 1.
@@ -91,11 +98,11 @@ impl Sources {
     }
 
     /// Where a span of these files starts.
-    pub fn locate(&self, span: Span) -> Location<'_> {
+    pub fn locate(&self, span: Span) -> Location {
         let before = &self.text(span.file)[..self.range(span).start];
         let line = before.rsplit('\n').next().unwrap_or_default();
         Location {
-            path: self.path(span.file),
+            file: shown_path(self.path(span.file)),
             line: before.matches('\n').count() + 1,
             column: line.chars().count() + 1,
         }

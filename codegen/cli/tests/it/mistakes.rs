@@ -61,3 +61,24 @@ fn escapes_in_a_file_never_reach_the_terminal() {
     }
     assert!(!folder.run(&["check", "\u{1b}[2J"]).err.contains('\u{1b}'));
 }
+
+#[test]
+fn a_report_names_a_file_by_its_plain_path() {
+    let folder = Folder::new();
+    folder.write("net/game.toml", "include = ['..\\shared\\.\\chat.toml']\n");
+    folder.write("shared/chat.toml", &CHAT.replace("string", "strung"));
+    folder.run(&["check", "./net/game.toml"]).assert_fails(1, "--> shared/chat.toml:16:27");
+    crate::run_in(&folder.path().join("net"), &["check", "game.toml"], b"")
+        .assert_fails(1, "--> ../shared/chat.toml:16:27");
+}
+
+// Making a symbolic link takes a privilege on Windows.
+#[cfg(unix)]
+#[test]
+fn a_path_that_climbs_out_of_a_link_is_shown_as_it_is() {
+    let folder = Folder::new();
+    folder.write("deep/net/game.toml", "include = ['../chat.toml']\n");
+    folder.write("deep/chat.toml", &CHAT.replace("string", "strung"));
+    std::os::unix::fs::symlink("deep/net", folder.path().join("net")).unwrap();
+    folder.run(&["check", "net/game.toml"]).assert_fails(1, "--> net/../chat.toml:16:27");
+}

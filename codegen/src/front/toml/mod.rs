@@ -12,6 +12,7 @@ use sendtable_schema::{Diagnostic, Schema, quoted, validate};
 pub(crate) use self::rust_syntax::ModulePath;
 pub(crate) use self::tree::parse as parse_tree;
 use crate::Error;
+use crate::paths::shown_path;
 use crate::sources::{Disk, Files, Sources};
 
 const MAX_INCLUDE_DEPTH: usize = 32;
@@ -99,7 +100,7 @@ impl Loader<'_> {
         // A schema written on Windows must also build elsewhere.
         let path = from.parent().unwrap_or(from).join(written.replace('\\', "/"));
         let identity = self.files.identity(&path);
-        let shown = |path: &Path| quoted(&path.to_string_lossy());
+        let shown = |path: &Path| quoted(&shown_path(path));
         if let Some(start) = self.open.iter().position(|(open, _)| *open == identity) {
             let cycle = self.open[start..].iter().chain([&self.open[start]]);
             let cycle: Vec<_> = cycle.map(|(_, path)| shown(path)).collect();

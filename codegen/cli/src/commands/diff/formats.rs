@@ -53,13 +53,7 @@ pub(super) fn text(out: &mut dyn Write, new: &Loaded, comparisons: &[Comparison]
                 change.rule.name(),
                 summary(change)
             )?;
-            writeln!(
-                out,
-                "  --> {}:{}:{}",
-                printable(&at.path.to_string_lossy()),
-                at.line,
-                at.column
-            )?;
+            writeln!(out, "  --> {}:{}:{}", printable(&at.file), at.line, at.column)?;
             details(change).try_for_each(|line| writeln!(out, "  {line}"))?;
         }
         for (index, size) in comparison.report.sizes.iter().enumerate() {
@@ -81,7 +75,7 @@ pub(super) fn json(
             "rule": change.rule.name(),
             "verdict": change.verdict.name(),
             "place": change.place,
-            "file": at.path.to_string_lossy(),
+            "file": at.file,
             "line": at.line,
             "column": at.column,
             "what": change.what,
@@ -125,7 +119,7 @@ pub(super) fn github(out: &mut dyn Write, new: &Loaded, comparisons: &[Compariso
                 Verdict::Compatible | Verdict::Same => "notice",
             };
             let at = new.sources.locate(change.span);
-            let file = property(&at.path.to_string_lossy());
+            let file = property(&at.file);
             let (verdict, rule, version) =
                 (change.verdict.name(), change.rule.name(), comparison.old.version);
             let title = property(&format!("{verdict}[{rule}] against version {version}"));

@@ -5,7 +5,7 @@ mod formats;
 use std::io::Write;
 use std::path::PathBuf;
 
-use sendtable_codegen::__private::{Disk, Loaded, Lock, load};
+use sendtable_codegen::__private::{Disk, Loaded, Lock, load, shown_path};
 use sendtable_schema::{Report, Schema, Verdict, compare, quoted};
 
 use crate::failure::{Failure, Result, say};
@@ -70,9 +70,7 @@ impl Diff {
 
     fn named_old(&self) -> Result<Option<(Schema, String)>> {
         Ok(match (&self.new, &self.against) {
-            (Some(_), _) => {
-                Some((load(&self.schema, &Disk)?.schema, self.schema.display().to_string()))
-            }
+            (Some(_), _) => Some((load(&self.schema, &Disk)?.schema, shown_path(&self.schema))),
             (None, Some(name)) => {
                 let old = load(&self.schema, &Commit::find(name, &self.schema)?).inspect_err(
                     |error| {
@@ -107,7 +105,7 @@ impl Comparison {
 
 /// The newest release and every served one, newest first.
 fn against_lock(new: &Schema, lock: &Lock) -> Result<Vec<Comparison>> {
-    let path = lock.path.display();
+    let path = shown_path(&lock.path);
     let Some(newest) = lock.released.last() else {
         return Err(Failure::Usage(format!(
             "there is no {path} to compare with; run `sendtable release`, name a second file, or use --against"
@@ -118,7 +116,7 @@ fn against_lock(new: &Schema, lock: &Lock) -> Result<Vec<Comparison>> {
         .iter()
         .rev()
         .filter(|old| is_served(old, new) || old.version == newest.version);
-    Ok(shown.map(|old| Comparison::new(old.clone(), path.to_string(), new, lock)).collect())
+    Ok(shown.map(|old| Comparison::new(old.clone(), path.clone(), new, lock)).collect())
 }
 
 fn is_served(old: &Schema, new: &Schema) -> bool {
