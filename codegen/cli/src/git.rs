@@ -1,14 +1,17 @@
 //! Reads a schema's files as they stood at a commit.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::{env, io};
 
-use sendtable_codegen::__private::Files;
+use sendtable_codegen::__private::{Files, read_bounded};
 use sendtable_schema::quoted;
 
 use crate::failure::{Failure, Result};
+
+/// As many as Linux follows in one path.
+const MAX_LINKS: usize = 40;
 
 pub struct Commit {
     /// The schema's folder as the user wrote it, which git runs in.
@@ -27,26 +30,65 @@ impl Commit {
         )?;
         Ok(Self { folder, name: name.into(), hash: String::from_utf8_lossy(&hash).trim().into() })
     }
+
+    /// The path from the schema's folder, with the commit's symbolic links followed. Git's own
+    /// `--follow-symlinks` takes a link to `./file` for a broken one.
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        let absolute = || io::Error::other("an absolute path is in no commit");
+        let mut rest = path.strip_prefix(&self.folder).map_err(|_| absolute())?.to_owned();
+        let (mut resolved, mut links) = (PathBuf::new(), 0);
+        loop {
+            let mut parts = rest.components();
+            let Some(part) = parts.next() else { return Ok(resolved) };
+            let mut after = parts.as_path().to_owned();
+            match part {
+                Component::Prefix(_) | Component::RootDir => return Err(absolute()),
+                Component::CurDir => {}
+                Component::ParentDir if resolved.file_name().is_some() => _ = resolved.pop(),
+                Component::ParentDir => resolved.push(part),
+                Component::Normal(name) => match self.link_target(&resolved.join(name))? {
+                    None => resolved.push(name),
+                    Some(_) if links == MAX_LINKS => {
+                        return Err(io::Error::other("it leads through too many symbolic links"));
+                    }
+                    Some(target) => (after, links) = (target.join(after), links + 1),
+                },
+            }
+            rest = after;
+        }
+    }
+
+    fn link_target(&self, relative: &Path) -> io::Result<Option<PathBuf>> {
+        let list = ["--literal-pathspecs", "ls-tree", &self.hash, "--"].map(OsStr::new);
+        let entry = git(&self.folder, list.into_iter().chain([&*with_slashes(relative)]))?;
+        if !entry.starts_with(b"120000 ") {
+            return Ok(None);
+        }
+        Ok(Some(String::from_utf8_lossy(&self.blob(relative)?).into_owned().into()))
+    }
+
+    fn blob(&self, relative: &Path) -> io::Result<Vec<u8>> {
+        let mut object = OsString::from(format!("{}:", self.hash));
+        object.push(with_slashes(relative));
+        git(&self.folder, [OsStr::new("cat-file"), OsStr::new("blob"), &object])
+    }
 }
 
 impl Files for Commit {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let relative = path.strip_prefix(&self.folder).ok().filter(|path| path.is_relative());
-        let relative =
-            relative.ok_or_else(|| io::Error::other("an absolute path is in no commit"))?;
-        let mut object = OsString::from(format!("{}:.", self.hash));
-        relative.iter().for_each(|part| object.extend([OsStr::new("/"), part]));
-        git(&self.folder, [OsStr::new("cat-file"), OsStr::new("blob"), &object])
+        self.resolve(path)
+            .and_then(|relative| self.blob(&relative))
             .map_err(|error| io::Error::other(format!("at {}: {error}", quoted(&self.name))))
     }
 
     fn identity(&self, path: &Path) -> PathBuf {
-        // The file may no longer be on disk, so `..` is resolved by the text alone.
-        let mut plain = PathBuf::new();
-        for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        let folder = Path::new(".").join(&self.folder).canonicalize();
+        let (Ok(mut plain), Ok(relative)) = (folder, self.resolve(path)) else {
+            return path.into();
+        };
+        for part in relative.components() {
             match part {
-                Component::CurDir => {}
-                Component::ParentDir if plain.file_name().is_some() => _ = plain.pop(),
+                Component::ParentDir => _ = plain.pop(),
                 _ => plain.push(part),
             }
         }
@@ -54,12 +96,39 @@ impl Files for Commit {
     }
 }
 
+/// A path as git takes it on every system.
+fn with_slashes(relative: &Path) -> OsString {
+    let mut text = OsString::from(".");
+    relative.iter().for_each(|part| text.extend([OsStr::new("/"), part]));
+    text
+}
+
 fn git(folder: &Path, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> io::Result<Vec<u8>> {
-    let output = Command::new("git").arg("-C").arg(folder).args(arguments).output();
-    let output = output.map_err(|error| io::Error::other(format!("cannot run git: {error}")))?;
-    if output.status.success() {
-        return Ok(output.stdout);
+    let mut command = command_in(folder)?;
+    command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child =
+        command.spawn().map_err(|error| io::Error::other(format!("cannot run git: {error}")))?;
+    // Dropping the pipe ends a git that has more to write.
+    let bytes = read_bounded(child.stdout.take().expect("it is piped"));
+    let output = child.wait_with_output()?;
+    if bytes.is_err() || output.status.success() {
+        return bytes;
     }
     let said = String::from_utf8_lossy(&output.stderr);
     Err(io::Error::other(format!("git says: {}", said.trim().trim_start_matches("fatal: "))))
+}
+
+/// Git gives its hooks `GIT_DIR`, with which it would take `folder` for the top of the work tree.
+/// With `GIT_WORK_TREE` too the top is known, but both are relative to our folder.
+fn command_in(folder: &Path) -> io::Result<Command> {
+    let mut command = Command::new("git");
+    command.arg("-C").arg(folder);
+    let names = ["GIT_DIR", "GIT_WORK_TREE"];
+    if let [Some(store), Some(tree)] = names.map(env::var_os) {
+        let here = env::current_dir()?;
+        command.envs(names.into_iter().zip([here.join(store), here.join(tree)]));
+    } else {
+        command.env_remove(names[0]).env_remove(names[1]);
+    }
+    Ok(command)
 }

@@ -2,6 +2,7 @@
 
 mod demo;
 mod generate;
+mod git;
 mod messages;
 mod mistakes;
 mod query;

@@ -1,7 +1,5 @@
 //! `release`, the lock's guard and `diff`.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use crate::{CHAT, Folder};
@@ -153,46 +151,12 @@ fn diff_prints_json_and_github_annotations() {
 }
 
 #[test]
-fn diff_against_a_commit_reads_its_includes_from_that_commit() {
+fn an_annotation_names_an_include_by_its_path_from_the_root() {
     let folder = Folder::new();
-    let git = |arguments: &[&str]| {
-        let mut git = Command::new("git");
-        git.args([
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=test@example.invalid",
-            "-c",
-            "commit.gpgsign=false",
-        ]);
-        assert!(git.args(arguments).current_dir(folder.path()).output().unwrap().status.success());
-    };
-    let (head, say) = CHAT.split_at(CHAT.find("[message.Say]").unwrap());
-    folder.write("net/game.toml", &format!("include = [\"../shared/say.toml\"]\n{head}"));
-    folder.write("shared/say.toml", say);
-    git(&["init", "--quiet"]);
-    git(&["add", "net", "shared"]);
-    git(&["commit", "--quiet", "--message", "First"]);
-
-    let against = |name| folder.run(&["diff", "net/game.toml", "--against", name]);
-    assert!(against("HEAD").success().ends_with("(HEAD) -> version 1: same\n"));
-    folder.edit("shared/say.toml", "127", "100");
-    let outcome = against("HEAD");
-    assert!(outcome.status == 1 && outcome.out.contains("say.toml:5:12"), "{outcome:#?}");
-    let inside =
-        crate::run_in(&folder.path().join("net"), &["diff", "game.toml", "--against", "HEAD"], b"");
-    assert!(inside.status == 1 && inside.out.contains("Say.text"), "{inside:#?}");
-
-    folder.edit("net/game.toml", "version = 1", "version = 2");
-    assert_eq!(against("HEAD").status, 1);
-    folder.edit("net/game.toml", "version = 2", "version = 2\noldest = 2");
-    assert!(against("HEAD").success().contains("breaking, but no longer served"));
-
-    against("nowhere").assert_fails(2, "cannot find the commit `nowhere`");
-    folder
-        .run(&["diff", "chat.toml", "--against", "HEAD"])
-        .assert_fails(2, "cannot read chat.toml: at `HEAD`");
-    folder
-        .run(&["diff", "chat.toml", "--against=--help"])
-        .assert_fails(2, "cannot find the commit");
+    folder.write("old.toml", CHAT);
+    add_field(&folder);
+    folder.write("shared/chat.toml", &folder.read("chat.toml"));
+    folder.write("net/game.toml", "include = ['../shared/chat.toml']\n");
+    let out = folder.run(&["diff", "old.toml", "./net/game.toml", "--format", "github"]).out;
+    assert!(out.contains("::error file=shared/chat.toml,line=17,"), "{out}");
 }
