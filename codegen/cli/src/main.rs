@@ -5,6 +5,7 @@ mod failure;
 mod git;
 mod items;
 mod json;
+mod output;
 mod sizes;
 
 use std::io::{self, BufWriter, Write};

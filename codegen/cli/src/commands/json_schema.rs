@@ -6,17 +6,22 @@ use sendtable_schema::keys::{self, Key, Section, Shape};
 use serde_json::{Map, Value, json};
 
 use crate::failure::Result;
+use crate::output::Output;
 
 /// Print a JSON Schema of the schema language, for editors to complete and validate with
 #[derive(clap::Args)]
-pub struct JsonSchema {}
+pub struct JsonSchema {
+    #[command(flatten)]
+    output: Output,
+}
 
 impl JsonSchema {
     pub fn run(self, out: &mut dyn Write) -> Result {
         let mut root = section(&keys::FILE);
         root["$schema"] = json!("http://json-schema.org/draft-07/schema#");
         root["title"] = json!("sendtable schema");
-        Ok(writeln!(out, "{root:#}")?)
+        root["x-tombi-toml-version"] = json!("v1.1.0");
+        self.output.write(&format!("{root:#}\n"), out)
     }
 }
 
@@ -45,8 +50,9 @@ fn key(key: &Key) -> Value {
         Shape::Type => type_name(),
         Shape::Word(words) => json!({ "enum": words }),
         Shape::Texts => json!({ "type": ["array", "string"], "items": { "type": "string" } }),
-        Shape::Value => json!({}),
-        Shape::Values => json!({ "type": "object" }),
+        // Tombi warns of every key that a schema does not expressly allow.
+        Shape::Value => json!({ "additionalProperties": true }),
+        Shape::Values => json!({ "type": "object", "additionalProperties": true }),
         Shape::One(inner) => section(inner),
         Shape::Named(inner) => json!({
             "type": "object",

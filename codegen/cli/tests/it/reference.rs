@@ -1,11 +1,12 @@
 //! `check`, `docs`, `json-schema` and `completions`, and the manual's own account of the language.
 
 use std::fs;
+use std::process::Command;
 
 use sendtable_schema::keys;
 use serde_json::{Value, json};
 
-use crate::{Folder, fixture};
+use crate::{CHAT, Folder, fixture};
 
 #[test]
 fn check_prints_each_id_and_size() {
@@ -47,6 +48,8 @@ fn the_json_schema_has_the_validators_keys() {
     let schema: Value =
         serde_json::from_str(&Folder::new().run(&["json-schema"]).success()).unwrap();
     let declaration = |kind: &str| &schema["properties"][kind]["additionalProperties"];
+    assert_eq!(schema["x-tombi-toml-version"], "v1.1.0");
+    assert_eq!(declaration("message")["properties"]["removed"]["additionalProperties"], true);
     assert_eq!(declaration("message")["required"], json!(["from", "channel"]));
     assert_eq!(declaration("channel")["properties"]["delivery"]["enum"][3], "ordered");
     let field = |kind| &declaration(kind)["properties"]["fields"]["items"];
@@ -55,6 +58,43 @@ fn the_json_schema_has_the_validators_keys() {
         (&field("message")["properties"]["to"], &field("message")["additionalProperties"]),
         (&Value::Null, &json!(false))
     );
+}
+
+#[test]
+fn output_writes_what_would_be_printed_but_never_over_the_schema() {
+    let folder = Folder::new();
+    for call in [&["json-schema"][..], &["docs", "chat.toml"]] {
+        assert_eq!(folder.run(&[call, &["--output", "saved"]].concat()).success(), "");
+        assert_eq!(folder.read("saved"), folder.run(call).success());
+        folder.run(&[call, &["-o", "absent/saved"]].concat()).assert_fails(2, "cannot write");
+    }
+    folder.run(&["docs", "chat.toml", "-o", "chat.toml"]).assert_fails(2, "part of the schema");
+}
+
+#[test]
+#[ignore = "needs tombi on the PATH"]
+fn tombi_passes_valid_schemas_and_finds_a_wrong_key() {
+    let folder = Folder::new();
+    folder.run(&["json-schema", "-o", "sendtable.schema.json"]).success();
+    let lint = |text: &str| {
+        folder.write("game.toml", &format!("#:schema ./sendtable.schema.json\n\n{text}"));
+        let arguments = ["lint", "--offline", "--no-cache", "--error-on-warnings", "game.toml"];
+        Command::new("tombi").args(arguments).current_dir(folder.path()).output().unwrap()
+    };
+    // An inline table of several lines is TOML 1.1.
+    let free_form = format!(
+        "{CHAT}removed = {{\n  team = 0,\n  spot = {{ x = 1 }},\n}}\n
+[struct.Spot]\nfields = [{{ name = 'x', type = 'u8' }}]\n
+[struct.Map]\nfields = [{{ name = 'home', type = 'Spot', default = {{ x = 1 }} }}]\n"
+    );
+    folder.write("chat.toml", &free_form);
+    folder.run(&["check", "chat.toml"]).success();
+    for text in [&free_form, include_str!("../../../../schemas/arena.toml")] {
+        let output = lint(text);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+    let output = lint(&CHAT.replace("max =", "most ="));
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("most"));
 }
 
 #[test]

@@ -9,6 +9,7 @@ use sendtable_schema::{Enum, Field, Kind, Record, Schema, Size, is_unprintable};
 
 use super::Version;
 use crate::failure::Result;
+use crate::output::Output;
 use crate::sizes;
 
 /// Print a Markdown reference of a protocol, with its bit layouts
@@ -16,17 +17,22 @@ use crate::sizes;
 pub struct Docs {
     #[command(flatten)]
     version: Version,
+    #[command(flatten)]
+    output: Output,
 }
 
 impl Docs {
     pub fn run(self, out: &mut dyn Write) -> Result {
         let schema = self.version.load()?;
-        let mut page = Page { out, schema: &schema };
+        self.output.check_not_part_of(&self.version.schema)?;
+        let mut markdown = Vec::new();
+        let mut page = Page { out: &mut markdown, schema: &schema };
         page.opening()?;
         page.channels()?;
         page.messages()?;
         page.state()?;
-        Ok(page.types()?)
+        page.types()?;
+        self.output.write(&String::from_utf8_lossy(&markdown), out)
     }
 }
 
