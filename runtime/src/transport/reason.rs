@@ -27,7 +27,8 @@ pub enum DisconnectReason {
     /// The server sent the client elsewhere. A client sees this only if it does not follow.
     #[error("redirected to {}", .0.address())]
     Redirected(Box<Redirect>),
-    /// The stream under the connection closed or could not be opened.
+    /// The stream under the connection closed or could not be opened, or the server closed it
+    /// during every try at a handshake.
     #[error("the carrier closed")]
     CarrierClosed,
     /// The peer sent something that no correct implementation sends.

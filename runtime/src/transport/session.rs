@@ -22,7 +22,8 @@ const BLOCKED_POLL: Duration = Duration::from_millis(10);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum StreamState {
-    /// It takes datagrams again.
+    /// It has opened, or takes datagrams again. A client whose stream has opened, and closes during
+    /// the handshake, sends to its address again after a while.
     Ready,
     /// It is backed up. The endpoint makes no packets for it, so newer state replaces older.
     Blocked,

@@ -52,8 +52,12 @@ impl Endpoint for ClientEndpoint {
             Phase::Open(server) if server.session.address == address => {
                 server.session.set_stream(state)
             }
+            Phase::Dialing(dialer) if state == StreamState::Ready => {
+                dialer.handle_stream_opened(&address);
+            }
             Phase::Dialing(dialer) if state == StreamState::Closed => {
-                let is_any_left = dialer.abandon(&address);
+                let is_any_left =
+                    dialer.handle_stream_closed(self.now, &address, &mut self.entropy);
                 if !is_any_left {
                     self.end(DisconnectReason::CarrierClosed);
                 }

@@ -32,6 +32,16 @@ pub(super) struct Stream {
     buffers: StreamBuffers,
     /// What the endpoint was last told.
     is_blocked: bool,
+    opening: Opening,
+}
+
+/// How far a dialled stream has come. A client tries again only where a stream has opened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Opening {
+    Connecting,
+    /// The server has taken it, and the endpoint has yet to hear so.
+    Connected,
+    Done,
 }
 
 impl Stream {
@@ -50,6 +60,7 @@ impl Stream {
             framing,
             buffers,
             is_blocked: false,
+            opening: Opening::Done,
         })
     }
 
@@ -58,13 +69,15 @@ impl Stream {
         let stream = Self::new(socket.into(), address, framing)?;
         // This reports "in progress", differently on each system. A real failure shows on first use.
         let _ = socket2::SockRef::from(&stream.socket).connect(&to.into());
-        Ok(stream)
+        Ok(Self { opening: Opening::Connecting, ..stream })
     }
 
     /// Gives `endpoint` the datagrams that have arrived.
     pub fn receive(&mut self, endpoint: &mut dyn Endpoint, now: Time, scratch: &mut [u8]) {
         for _ in 0..READ_LIMIT {
-            let outcome = match self.socket.read(scratch) {
+            let read = self.socket.read(scratch);
+            self.note_outcome(&read);
+            let outcome = match read {
                 Ok(0) => Err(StreamFault::Ended),
                 Ok(len) => self.deliver(&scratch[..len], endpoint, now).map(|()| len),
                 Err(error) => self.tolerate(&error).map(|()| 0),
@@ -109,6 +122,7 @@ impl Stream {
     /// Writes what the socket takes, and tells `endpoint` if that changes whether it is backed up.
     pub fn flush(&mut self, endpoint: &mut dyn Endpoint) {
         self.write();
+        self.report_opening(endpoint);
         let is_blocked = !self.buffers.outgoing.is_empty();
         if std::mem::replace(&mut self.is_blocked, is_blocked) != is_blocked {
             let state = if is_blocked { StreamState::Blocked } else { StreamState::Ready };
@@ -116,7 +130,9 @@ impl Stream {
         }
     }
 
-    pub fn close(mut self) {
+    pub fn close(mut self, endpoint: &mut dyn Endpoint) {
+        self.report_opening(endpoint);
+        endpoint.handle_stream(self.address, StreamState::Closed);
         self.framing.close(&mut self.buffers);
         self.write();
         // Closing with bytes unread sends a reset, on which Windows discards our last words.
@@ -125,11 +141,35 @@ impl Stream {
 
     fn write(&mut self) {
         while !self.buffers.outgoing.is_empty() {
-            match self.socket.write(&self.buffers.outgoing) {
+            let written = self.socket.write(&self.buffers.outgoing);
+            self.note_outcome(&written);
+            match written {
                 Ok(0) => return,
                 Ok(len) => drop(self.buffers.outgoing.drain(..len)),
                 Err(error) => return self.fault = self.fault.or(self.tolerate(&error).err()),
             }
+        }
+    }
+
+    /// A read or a write that works, or is reset, shows that the server took the stream. A refusal can
+    /// look the same, though: on Linux once it has been reported, and under Wine beside `SO_ERROR`.
+    fn note_outcome(&mut self, outcome: &io::Result<usize>) {
+        let is_taken = outcome.as_ref().err().is_none_or(|error| {
+            matches!(error.kind(), ErrorKind::ConnectionReset | ErrorKind::BrokenPipe)
+        });
+        if self.opening == Opening::Connecting
+            && self.fault.is_none()
+            && is_taken
+            && matches!(self.socket.take_error(), Ok(None))
+        {
+            self.opening = Opening::Connected;
+        }
+    }
+
+    fn report_opening(&mut self, endpoint: &mut dyn Endpoint) {
+        if self.opening == Opening::Connected {
+            self.opening = Opening::Done;
+            endpoint.handle_stream(self.address, StreamState::Ready);
         }
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::stream::Stream;
-use crate::{Address, CarrierKind, Endpoint, StreamState};
+use crate::{Address, CarrierKind, Endpoint};
 
 #[derive(Default)]
 pub(super) struct StreamTable {
@@ -41,8 +41,7 @@ impl StreamTable {
         if let Some(moved) = self.streams.get(index) {
             self.indices.insert(key(moved.address), index);
         }
-        endpoint.handle_stream(stream.address, StreamState::Closed);
-        stream.close();
+        stream.close(endpoint);
     }
 
     /// Visits every stream, and closes those for which `visit` is true.

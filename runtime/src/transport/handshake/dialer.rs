@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use sendtable_schema::Side;
 
+use super::backoff::Backoff;
 use super::cookie::Cookie;
 use super::offer::Offer;
 use super::packets::{self, Hello, SessionParams};
@@ -63,6 +64,8 @@ struct Target {
     address: Address,
     /// `None` until its turn has come.
     next_send: Option<Time>,
+    /// Present once a stream to it has opened. Until then a close means that nobody listens.
+    backoff: Option<Backoff>,
 }
 
 /// One attempt's hello.
@@ -90,7 +93,8 @@ impl ClientHello {
 
 impl Dialer {
     pub fn new(config: DialerConfig, addresses: Vec<Address>, entropy: &mut Entropy) -> Self {
-        let targets = addresses.into_iter().map(|address| Target { address, next_send: None });
+        let targets =
+            addresses.into_iter().map(|address| Target { address, next_send: None, backoff: None });
         Self {
             targets: targets.collect(),
             hello: ClientHello::new(&config, entropy),
@@ -114,9 +118,38 @@ impl Dialer {
         self.targets.iter().any(|target| target.address == *address)
     }
 
-    /// Gives up on an address whose stream has closed, and returns whether any is left.
-    pub fn abandon(&mut self, address: &Address) -> bool {
-        self.targets.retain(|target| target.address != *address);
+    pub fn handle_stream_opened(&mut self, address: &Address) {
+        for target in self.targets.iter_mut().filter(|target| target.address == *address) {
+            target.backoff.get_or_insert_default();
+        }
+    }
+
+    /// A busy listener sheds streams, so one that had opened is tried again while retries and time
+    /// are left. Any other address is given up. Returns whether any address is left.
+    pub fn handle_stream_closed(
+        &mut self,
+        now: Time,
+        address: &Address,
+        entropy: &mut Entropy,
+    ) -> bool {
+        let closed = self.targets.extract_if(.., |target| target.address == *address).last();
+        if let Some(mut target) = closed
+            && let Some(backoff) = &mut target.backoff
+        {
+            let time_left = self.config.timeout.saturating_sub(self.waited);
+            if let Some(delay) = backoff.next_delay(entropy).filter(|&delay| delay < time_left) {
+                tracing::debug!(%address, ?delay, "the server closed the stream; will try again");
+                target.next_send = Some(now + delay);
+                // At the back it holds up no other address's turn.
+                self.targets.push(target);
+                // A cookie, and all that follows it, is good for one stream.
+                if self.hello.cookie.is_some() {
+                    self.start_over(entropy);
+                }
+            } else {
+                tracing::warn!(%address, "the server closed every stream during the handshake");
+            }
+        }
         !self.targets.is_empty()
     }
 
@@ -229,8 +262,7 @@ impl Dialer {
                 None => Err(Reject::Forged),
             },
             PacketKind::Forgotten => {
-                self.hello = ClientHello::new(&self.config, entropy);
-                (self.handshake, self.server_key, self.next_piece) = (None, None, 0);
+                self.start_over(entropy);
                 Ok(Progress::Continues)
             }
             _ => Err(Reject::Replayed),
@@ -285,6 +317,11 @@ impl Dialer {
             target.next_send.unwrap_or_else(|| after(wait))
         });
         turns.fold(after(self.config.timeout), Time::min)
+    }
+
+    fn start_over(&mut self, entropy: &mut Entropy) {
+        self.hello = ClientHello::new(&self.config, entropy);
+        (self.handshake, self.server_key, self.next_piece) = (None, None, 0);
     }
 
     fn send_at_once(&mut self) {

@@ -1,5 +1,6 @@
 //! From a client's first datagram to a session's keys.
 
+mod backoff;
 mod cookie;
 mod dialer;
 mod listener;

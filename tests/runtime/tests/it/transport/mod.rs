@@ -14,6 +14,7 @@ mod packet_formats;
 mod queries;
 mod sending;
 mod service;
+mod shedding;
 mod simulated;
 mod streams;
 mod udp;
