@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::{Conditions, HEADER_BYTES};
+use super::schedule::Playing;
+use super::{Conditions, HEADER_BYTES, Schedule};
 use crate::Time;
 
 /// The most datagrams that a link holds, so that one which nobody reads stays bounded.
@@ -29,6 +30,7 @@ const CAPACITY: usize = 1 << 16;
 #[derive(Debug)]
 pub struct Link<T = ()> {
     conditions: Conditions,
+    playing: Option<Playing>,
     rng: Rng,
     blackouts: Blackouts,
     is_in_burst: bool,
@@ -105,6 +107,7 @@ impl<T: Clone> Link<T> {
         let mut rng = Rng::with_seed(seed);
         Self {
             conditions,
+            playing: None,
             blackouts: Blackouts { rng: rng.fork(), spell: None },
             rng,
             is_in_burst: false,
@@ -120,13 +123,20 @@ impl<T: Clone> Link<T> {
         self.conditions
     }
 
-    /// Changes what happens to datagrams sent from here on.
+    /// Changes what happens to datagrams sent from here on. It ends any schedule.
     pub fn set_conditions(&mut self, conditions: Conditions) {
-        self.conditions = conditions;
+        (self.conditions, self.playing) = (conditions, None);
+    }
+
+    /// Follows a schedule that starts at `now`.
+    pub fn play(&mut self, now: Time, schedule: Schedule) {
+        self.playing = Some(Playing::new(schedule, now));
+        self.follow_schedule(now);
     }
 
     /// Sends a datagram with a label, which costs no bytes.
     pub fn send_labelled(&mut self, now: Time, label: T, datagram: &[u8]) {
+        self.follow_schedule(now);
         self.stats.sent_datagrams += 1;
         self.stats.sent_bytes += datagram.len() as u64;
         if self.conditions.size_limit.is_some_and(|limit| datagram.len() > limit) {
@@ -166,10 +176,18 @@ impl<T: Clone> Link<T> {
         self.stats
     }
 
+    fn follow_schedule(&mut self, now: Time) {
+        let change = self.playing.as_mut().and_then(|playing| playing.take_change(now));
+        self.conditions = change.unwrap_or(self.conditions);
+    }
+
     /// When the datagram's last bit leaves the bottleneck, unless the queue is full.
     fn pass_bottleneck(&mut self, now: Time, bytes: usize) -> Option<Time> {
         if self.in_flight.len() >= CAPACITY {
             return None;
+        }
+        if let Some(playing) = self.playing.as_mut().filter(|playing| playing.is_recorded()) {
+            return playing.pass_recording(now, (bytes + HEADER_BYTES) as u64);
         }
         let Some(bottleneck) = self.conditions.bottleneck else { return Some(now) };
         if self.busy_until - now > bottleneck.queue {
@@ -307,6 +325,43 @@ mod tests {
         assert!((70..130).contains(&stats.duplicated));
         assert_eq!(stats.delivered_datagrams, 1000 + stats.duplicated);
         assert_eq!(run(conditions, 1000).0, arrivals);
+    }
+
+    /// When each datagram arrives, in milliseconds, given when it is sent and its size on the wire.
+    fn play(schedule: Schedule, datagrams: &[(u32, usize)]) -> Vec<u128> {
+        let (mut link, start) = (Link::new(Conditions::default(), 1), Time::ZERO + MS * 500);
+        link.play(start, schedule);
+        for &(at, bytes) in datagrams {
+            link.send(start + MS * at, &vec![0; bytes - HEADER_BYTES]);
+        }
+        let arrivals = std::iter::from_fn(|| link.receive_labelled(Time::from_nanos(u64::MAX)));
+        arrivals.map(|arrival| (arrival.at - start).as_millis()).collect()
+    }
+
+    #[test]
+    fn a_schedule_changes_the_rate_and_the_delay_on_time() {
+        let near = Conditions::default().delay(MS * 5);
+        let schedule = Schedule::new(near)
+            .after(MS * 200, near.delay(MS * 50))
+            .after(MS * 100, near.bottleneck(80_000, MS * 100));
+        assert_eq!(play(schedule, &[(99, 100), (100, 100), (200, 100)]), [104, 115, 250]);
+    }
+
+    #[test]
+    fn a_recording_carries_1500_bytes_at_each_time_and_repeats() {
+        let recording = "\u{FEFF}10\r\n10\r\n 30 \r\n\r\n100".parse().unwrap();
+        let schedule = Schedule::new(Conditions::default().delay(MS)).recorded(recording, 3500);
+        // The fifth finds the queue full. What is unused at 30 is gone by 31.
+        let sent = [(0, 1000), (0, 1000), (0, 1000), (0, 1000), (0, 100), (31, 1400), (100, 200)];
+        assert_eq!(play(schedule, &sent), [11, 11, 11, 31, 101, 111]);
+    }
+
+    #[test]
+    fn a_bad_recording_names_its_line() {
+        let error = |text: &str| text.parse::<crate::sim::Recording>().unwrap_err().to_string();
+        assert_eq!(error("1\n\n2.5"), "line 3 is not a time in whole milliseconds");
+        assert_eq!(error("5\n4"), "line 2 is earlier than the one before it");
+        assert_eq!(error("0\n0\n"), "the recording has no time above zero");
     }
 
     #[test]

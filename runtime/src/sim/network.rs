@@ -5,7 +5,7 @@ use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use super::{Conditions, Link, LinkStats};
+use super::{Conditions, Link, LinkStats, Schedule};
 use crate::{Address, Endpoint, MAX_DATAGRAM_BYTES, Time};
 
 /// A simulated network with a clock. It owns no endpoints, so any mix of them can share it.
@@ -139,7 +139,17 @@ impl Network {
         self.nodes[node.0].downlink.set_conditions(conditions);
     }
 
-    /// Makes every link [healed](Conditions::healed).
+    /// Has the link on which a node sends follow a schedule, from now until it is next set.
+    pub fn play_uplink(&mut self, node: Node, schedule: Schedule) {
+        self.nodes[node.0].uplink.play(self.now, schedule);
+    }
+
+    /// Has the link on which a node receives follow a schedule, from now until it is next set.
+    pub fn play_downlink(&mut self, node: Node, schedule: Schedule) {
+        self.nodes[node.0].downlink.play(self.now, schedule);
+    }
+
+    /// Makes every link [healed](Conditions::healed), and ends its schedule.
     pub fn heal(&mut self) {
         for NodeLinks { uplink, downlink, .. } in &mut self.nodes {
             uplink.set_conditions(uplink.conditions().healed());
