@@ -6,6 +6,7 @@ use std::path::Path;
 use std::{env, fs};
 
 const SCHEMAS: &[&str] = &[
+    "schemas/crowded.toml",
     "schemas/game.toml",
     "schemas/deliveries.toml",
     "schemas/ping.toml",

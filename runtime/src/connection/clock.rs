@@ -21,20 +21,16 @@ pub(super) fn span(duration: Duration) -> Nanos {
 pub(super) struct ConnectionClock {
     origin: Nanos,
     pub now: Nanos,
-    /// How far it last moved.
-    pub step: Nanos,
 }
 
 impl ConnectionClock {
     pub fn new(origin: crate::Time) -> Self {
-        Self { origin: origin.as_nanos(), now: 0, step: 0 }
+        Self { origin: origin.as_nanos(), now: 0 }
     }
 
     pub fn advance(&mut self, time: crate::Time) -> Nanos {
         let age = time.as_nanos().saturating_sub(self.origin).min(MAX_NANOS);
-        if age > self.now {
-            (self.step, self.now) = (age - self.now, age);
-        }
+        self.now = self.now.max(age);
         self.now
     }
 

@@ -104,7 +104,7 @@ impl ConnectionConfig {
             Err("keep_alive must be above zero and shorter than timeout")
         } else if self.send_queue_bytes == 0 {
             Err("send_queue_bytes must be above zero")
-        } else if self.rate_cap.is_some_and(|cap| cap < super::recovery::MIN_RATE_CAP) {
+        } else if self.rate_cap.is_some_and(|cap| cap < super::congestion::MIN_RATE_CAP) {
             Err("rate_cap must be at least 1000 bytes a second")
         } else if !(MIN_DATAGRAM_BYTES..=MAX_DATAGRAM_BYTES).contains(&self.max_datagram_bytes) {
             Err("max_datagram_bytes must be from 508 to 1472")

@@ -31,8 +31,8 @@ impl Connection {
 
     #[inline]
     fn write_bare_ack(&mut self, now: Nanos, out: &mut [u8]) -> Option<Packet> {
-        if self.in_flight > 0 {
-            // Something in flight may be overdue for a copy.
+        // Something in flight may be overdue for a copy.
+        if self.in_flight > 0 || now < self.ack_at() {
             return None;
         }
         self.pacer.refresh(now);
@@ -47,8 +47,8 @@ impl Connection {
     #[inline]
     fn write_sole_channel(&mut self, now: Nanos, out: &mut [u8]) -> Option<Packet> {
         let is_free = now >= self.pacer.paid_at.max(self.timers.blocked_until)
-            && self.in_flight < self.congestion.window()
-            && self.loss.copies() == 0
+            && self.in_flight < self.allowance.window
+            && self.loss.copies(self.rtt.smoothed()) == 0
             && !self.limits.is_stream;
         if !is_free {
             return None;

@@ -177,11 +177,13 @@ impl<'a> ByteReader<'a> {
 pub(super) struct FrameWriter<'a> {
     out: &'a mut [u8],
     len: usize,
+    /// Where the room ends for now.
+    end: usize,
 }
 
 impl<'a> FrameWriter<'a> {
     pub fn new(out: &'a mut [u8]) -> Self {
-        Self { out, len: 0 }
+        Self { end: out.len(), out, len: 0 }
     }
 
     #[inline]
@@ -191,7 +193,13 @@ impl<'a> FrameWriter<'a> {
 
     #[inline]
     pub fn room(&self) -> usize {
-        self.out.len() - self.len
+        self.end - self.len
+    }
+
+    /// Keeps this many bytes out of the room, up to half of it, until the next call.
+    #[inline]
+    pub fn reserve(&mut self, bytes: usize) {
+        self.end = self.out.len() - bytes.min((self.out.len() - self.len) / 2);
     }
 
     #[inline]

@@ -1,13 +1,14 @@
 //! One established session, as plaintext packets. It knows no schema, keys or addresses.
 //!
 //! Messages queue in `channels`. `transmit` packs them with acks and the `replicator`'s state frame
-//! as congestion control allows, and `fast_path` is its short cut. `receive` unpacks the peer's
+//! as `congestion` allows, and `fast_path` is its short cut. `receive` unpacks the peer's
 //! packets, and `recovery` acts on acks and their absence.
 
 mod channels;
 mod clock;
 mod closing;
 mod config;
+mod congestion;
 mod cursor;
 mod fast_path;
 mod format;
@@ -34,11 +35,10 @@ use self::closing::ConnectionState;
 pub(crate) use self::closing::{CloseCause, MAX_CLOSE_BYTES};
 pub use self::config::ConnectionConfig;
 pub(crate) use self::config::Path;
+use self::congestion::{Allowance, Controller, MIN_RATE_CAP, TokenBucket};
 pub(crate) use self::cursor::{ByteReader, concat};
 pub use self::format::PacketFormat;
-use self::recovery::{
-    Acks, Congestion, LossRate, MIN_RATE_CAP, Mtu, PacketHistory, Rtt, TokenBucket,
-};
+use self::recovery::{Acks, LossRate, Mtu, PacketHistory, Rtt};
 pub(crate) use self::replicator::{
     Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
     USEFUL_STATE_FRAME_BYTES,
@@ -112,8 +112,6 @@ struct Timers {
     repeat_at: Nanos,
     /// Until then, all that is queued waits for dependencies.
     blocked_until: Nanos,
-    /// When the next packet may overtake the pacer.
-    urgent_at: Nanos,
     /// When the last packet left that bulk could use.
     bulk_sent_at: Nanos,
 }
@@ -137,7 +135,13 @@ pub(crate) struct Connection {
     in_flight: usize,
     rtt: Rtt,
     loss: LossRate,
-    congestion: Congestion,
+    /// When the last ack of anything new came, or a packet left with nothing in flight.
+    delivered_at: Nanos,
+    /// When congestion control last left something waiting.
+    choked_at: Option<Nanos>,
+    controller: Box<dyn Controller>,
+    /// The controller's last word.
+    allowance: Allowance,
     pacer: TokenBucket,
     cap: TokenBucket,
     mtu: Mtu,
@@ -152,6 +156,7 @@ impl Connection {
         path: Path,
     ) -> Self {
         let rtt = Rtt::new(path.round_trip.map(|trip| span(trip).min(clock::SECOND)));
+        let controller = congestion::controller(rtt.smoothed());
         Self {
             limits: Limits {
                 timeout: span(config.timeout),
@@ -174,7 +179,6 @@ impl Connection {
                 probes: 0,
                 repeat_at: NEVER,
                 blocked_until: 0,
-                urgent_at: 0,
                 bulk_sent_at: 0,
             },
             state: ConnectionState::Open,
@@ -188,7 +192,10 @@ impl Connection {
             last_lost: None,
             in_flight: 0,
             loss: LossRate::new(),
-            congestion: Congestion::new(0, rtt.smoothed()),
+            delivered_at: 0,
+            choked_at: None,
+            allowance: controller.allowance(),
+            controller,
             rtt,
             pacer: TokenBucket::default(),
             cap: TokenBucket::default(),
@@ -271,7 +278,8 @@ impl Connection {
     /// Forgets what was learned about the path, after the peer moved to another host.
     pub fn path_changed(&mut self, now: Time) {
         let now = self.clock.advance(now);
-        self.congestion = Congestion::new(now, self.rtt.smoothed());
+        self.controller = congestion::controller(self.rtt.smoothed());
+        self.allowance = self.controller.allowance();
         self.mtu = Mtu::new(self.limits.max_datagram_bytes, self.limits.is_stream);
         self.timers.probe_at = self.timers.probe_at.min(now);
     }

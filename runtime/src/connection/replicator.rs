@@ -14,12 +14,15 @@ pub(crate) enum InternalChannel {
 }
 
 /// How much the replicator wants to send.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Demand {
     Nothing,
     /// Only if a packet leaves anyway.
     Piggyback,
+    /// A packet, when congestion control has one to spare.
     Packet,
+    /// A packet that is small and cannot wait, so that it may overtake the pacer.
+    Urgent,
 }
 
 /// Whether a message with dependencies may leave.
@@ -51,6 +54,12 @@ pub(crate) trait Replicator {
     /// Fills the state frame of packet `number` and returns its length. Unless that is zero, the
     /// packet is sent, and exactly one of `acked` and `lost` follows.
     fn write(&mut self, now: Time, number: u64, out: &mut [u8]) -> usize;
+
+    /// The same for a packet that overtakes the pacer: only what is urgent, or what queued messages
+    /// depend on.
+    fn write_urgent(&mut self, now: Time, number: u64, out: &mut [u8]) -> usize {
+        if self.demand() == Demand::Urgent { self.write(now, number, out) } else { 0 }
+    }
 
     fn acked(&mut self, number: u64);
 

@@ -1,11 +1,12 @@
 //! When a packet leaves, and what goes into it.
 //!
 //! A packet holds, in this order: an ack, credits, the state frame, messages, and redundant
-//! copies in whatever room is left.
+//! copies of small ones.
 
 use super::channels::{Backlog, PacketBuilder};
 use super::clock::{MILLISECOND, NEVER, Nanos, SECOND};
 use super::closing::ConnectionState;
+use super::congestion::IP_HEADER_BYTES;
 use super::frame::{self, FrameWriter, MAX_HEADER_BYTES, STATE_HEADER_BYTES};
 use super::recovery::{MIN_DATAGRAM_BYTES, PacketStatus, SentPacket};
 use super::replicator::{Demand, Replicator};
@@ -17,11 +18,14 @@ use crate::Time;
 /// never makes it wait.
 const URGENT_HEADROOM: usize = 3000;
 
-/// What overtakes the pacer is held to 40 KB a second.
-const URGENT_BYTE_TIME: Nanos = SECOND / 40_000;
+/// Interactive traffic may be this far ahead of the pacer. The rest then waits until it is paid for.
+const URGENT_DEBT: Nanos = 200 * MILLISECOND;
 
-/// Bulk gets a packet this often even if interactive traffic alone fills the window.
-const MAX_BULK_DELAY: Nanos = 100 * MILLISECOND;
+/// While acks come, the rest gets a packet this often even if interactive traffic takes the whole rate.
+const MAX_BULK_DELAY: Nanos = 250 * MILLISECOND;
+
+/// How long an ack waits for a packet that is being held back.
+const MAX_HELD_ACK_DELAY: Nanos = 100 * MILLISECOND;
 
 /// How often a sender with a full window asks to be woken.
 const ACK_POLL: Nanos = 3 * MILLISECOND;
@@ -34,7 +38,7 @@ const DEPENDENCY_RETRY: Nanos = 20 * MILLISECOND;
 enum Permit {
     /// An ack, and a ping if one is due.
     AckOnly,
-    /// The state frame and the channels with little waiting.
+    /// The channels with little waiting, what their messages depend on, and inputs.
     Urgent,
     All,
 }
@@ -83,7 +87,7 @@ impl Connection {
         let now = self.clock.advance(time);
         if now < self.first_timer() && self.is_open() && self.transfers.is_idle() {
             let demand = replicator.demand();
-            if self.channels.is_quiet() && now < self.acks.due && demand != Demand::Packet {
+            if self.channels.is_quiet() && now < self.acks.due && demand < Demand::Packet {
                 self.pacer.set_idle();
                 self.cap.set_idle();
                 return None;
@@ -110,7 +114,7 @@ impl Connection {
         let is_idle = self.channels.is_quiet()
             && self.is_open()
             && self.transfers.is_idle()
-            && replicator.demand() != Demand::Packet;
+            && replicator.demand() < Demand::Packet;
         is_idle.then(|| self.acks.due.min(self.first_timer()))
     }
 
@@ -172,19 +176,22 @@ impl Connection {
     #[inline]
     fn wanted_from(&self, backlog: Backlog, demand: Demand) -> (Nanos, Nanos) {
         let queued = |is_queued| if is_queued { self.timers.blocked_until } else { NEVER };
-        let other = if demand == Demand::Packet { 0 } else { self.timers.repeat_at };
-        (other.min(queued(backlog.has_urgent)), other.min(queued(!backlog.is_empty())))
+        let asked = |least| if demand >= least { 0 } else { NEVER };
+        (
+            asked(Demand::Urgent).min(queued(backlog.has_urgent)),
+            asked(Demand::Packet).min(queued(!backlog.is_empty())).min(self.timers.repeat_at),
+        )
     }
 
     #[inline]
     pub(super) fn datagram_bytes(&self) -> usize {
-        let most = self.mtu.current();
-        if self.limits.is_stream { most } else { most.min(self.congestion.datagram_bytes()) }
+        let most = if self.limits.is_stream { usize::MAX } else { self.allowance.datagram_bytes };
+        self.mtu.nearest(most)
     }
 
     #[inline]
     fn has_window(&self, headroom: usize) -> bool {
-        self.in_flight < self.congestion.window() + headroom && !self.history.is_nearly_full()
+        self.in_flight < self.allowance.window + headroom && !self.history.is_nearly_full()
     }
 
     #[inline]
@@ -194,8 +201,8 @@ impl Connection {
 
     #[inline]
     fn urgent_at(&self) -> Nanos {
-        if self.has_window(self.congestion.window().max(URGENT_HEADROOM)) {
-            self.timers.urgent_at
+        if self.has_window(self.allowance.window.max(URGENT_HEADROOM)) {
+            self.pacer.paid_at.saturating_sub(URGENT_DEBT)
         } else {
             NEVER
         }
@@ -206,10 +213,12 @@ impl Connection {
         self.timers.probe_at.min(self.timers.ack_requested_at + self.limits.keep_alive)
     }
 
-    /// Acks count against the rate cap too, but it cannot hold them back for long.
+    /// On a full link, an ack waits for a packet that the rate cap or the pacer is holding back.
     #[inline]
-    fn ack_at(&self) -> Nanos {
-        self.acks.due.max(self.cap.paid_at.min(self.acks.due.saturating_add(MAX_BULK_DELAY)))
+    pub(super) fn ack_at(&self) -> Nanos {
+        let paced_at = if self.acks.is_awaited() { 0 } else { self.bulk_at() };
+        let latest = self.acks.due.saturating_add(MAX_HELD_ACK_DELAY);
+        self.acks.due.max(self.cap.paid_at.max(paced_at).min(latest))
     }
 
     #[inline]
@@ -220,7 +229,9 @@ impl Connection {
             Permit::All
         } else if now < self.urgent_at() {
             Permit::AckOnly
-        } else if now >= self.timers.bulk_sent_at + MAX_BULK_DELAY {
+        } else if now >= self.timers.bulk_sent_at + MAX_BULK_DELAY.max(self.rtt.smoothed())
+            && self.delivered_at > self.timers.bulk_sent_at + self.rtt.smoothed()
+        {
             Permit::All
         } else {
             Permit::Urgent
@@ -257,7 +268,7 @@ impl Connection {
         let overhead = self.limits.overhead_bytes;
         if permit == Permit::All
             && !backlog.has_urgent
-            && demand != Demand::Packet
+            && demand < Demand::Packet
             && let Some(bytes) = self.mtu.take_probe(now, out.len() + overhead)
         {
             return Some(write_mtu_probe(&mut out[..bytes - overhead]));
@@ -311,7 +322,7 @@ impl Connection {
             out: FrameWriter::new(out),
             now,
             number,
-            copies: (!self.limits.is_stream).then(|| self.loss.copies()),
+            copies: (!self.limits.is_stream).then(|| self.loss.copies(self.rtt.smoothed())),
             has_content: false,
             history: &mut self.history,
             counters: &mut self.counters,
@@ -321,11 +332,16 @@ impl Connection {
         let mut contents = PacketContents { ack_end, ..PacketContents::default() };
         self.channels.write_credits(&mut builder);
         if permit != Permit::AckOnly {
+            // Copies come last, so that they follow what they repeat, but they must find room.
+            builder.out.reserve(self.channels.repeat_bytes(now, self.rtt.overdue_after()));
             if demand != Demand::Nothing {
                 let is_blocked = now < self.timers.blocked_until;
                 let backlog = if is_blocked { Backlog::default() } else { backlog };
                 let most = state_frame_room(builder.out.room(), backlog, number);
-                let fill = |out: &mut [u8]| builder.replicator.write(time, number, out);
+                let fill = |out: &mut [u8]| match permit {
+                    Permit::All => builder.replicator.write(time, number, out),
+                    _ => builder.replicator.write_urgent(time, number, out),
+                };
                 contents.state_bytes =
                     if most > 0 { builder.out.state_frame(most, fill) } else { 0 };
                 builder.has_content |= contents.state_bytes > 0;
@@ -339,6 +355,7 @@ impl Connection {
                     && !(lacks_room || builder.has_content && self.channels.has_deferred());
                 self.timers.blocked_until = if is_stuck { now + DEPENDENCY_RETRY } else { 0 };
             }
+            builder.out.reserve(0);
             if builder.copies.is_some() {
                 self.timers.repeat_at =
                     self.channels.repeat(self.rtt.overdue_after(), &mut builder);
@@ -349,11 +366,6 @@ impl Connection {
             }
             if builder.has_content && permit == Permit::All {
                 self.timers.bulk_sent_at = now;
-            }
-            if builder.has_content
-                && (now < self.pacer.paid_at || self.in_flight >= self.congestion.window())
-            {
-                self.timers.urgent_at = now + builder.out.len() as u64 * URGENT_BYTE_TIME;
             }
         }
         PacketContents { len: builder.out.len(), wants_ack: builder.has_content, ..contents }
@@ -377,7 +389,10 @@ impl Connection {
         self.channels.note_if_quiet();
         let is_choked = now < self.bulk_at().max(self.cap.paid_at)
             && matches!(self.state, ConnectionState::Open)
-            && (!self.channels.backlog().is_empty() || replicator.demand() == Demand::Packet);
+            && (!self.channels.backlog().is_empty() || replicator.demand() >= Demand::Packet);
+        if is_choked && now < self.bulk_at() {
+            self.choked_at = Some(now);
+        }
         if is_choked && let Some(sample) = self.counters.sent_graph.get_mut(packet.number) {
             sample.is_choked = true;
         }
@@ -392,9 +407,12 @@ impl Connection {
         if contents.ack_end > 0 {
             self.acks.sent();
         }
+        if self.in_flight == 0 {
+            self.delivered_at = now;
+        }
         if contents.wants_ack {
             self.in_flight += bytes;
-            self.pacer.spend(now, self.congestion.pace(bytes));
+            self.pacer.spend(now, self.allowance.pace(bytes + IP_HEADER_BYTES));
             self.timers.ack_requested_at = now;
             // Later packets do not put a probe off, since they may all be too large to pass.
             if self.timers.probe_at == NEVER || self.timers.probe_at <= now {
@@ -405,7 +423,7 @@ impl Connection {
             at: now,
             ack_end: contents.ack_end,
             first_frame: 0,
-            in_flight: self.in_flight as u32,
+
             frame_count: 0,
             bytes: bytes as u16,
             wants_ack: contents.wants_ack,

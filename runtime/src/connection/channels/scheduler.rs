@@ -360,6 +360,13 @@ impl Channels {
         Some(frame)
     }
 
+    /// The room that [`Self::repeat`] needs.
+    #[inline]
+    pub fn repeat_bytes(&self, now: Nanos, overdue_after: Nanos) -> usize {
+        let senders = self.busy().filter_map(|channel| channel.outgoing.sender());
+        senders.map(|sender| sender.repeat_bytes(now, overdue_after)).sum()
+    }
+
     /// Adds redundant copies, and returns when the next are worth a packet.
     #[inline]
     pub fn repeat(&mut self, overdue_after: Nanos, builder: &mut PacketBuilder<'_>) -> Nanos {

@@ -22,6 +22,9 @@ const SMALL_BYTES: u64 = 256;
 /// The most that one channel repeats of small frames in one packet.
 const MAX_REPEATED_BYTES: usize = 512;
 
+/// What a data frame's header takes in the first gigabytes of a channel.
+const COPY_HEADER_BYTES: usize = 10;
+
 const MAX_TAIL_FRAMES: usize = 64;
 
 /// Packets that leave together tend to be lost together.
@@ -33,12 +36,26 @@ const MAX_REPEAT_DELAY: Nanos = 20 * MILLISECOND;
 /// Less than this is not worth splitting off.
 const MIN_SPLIT_BYTES: usize = 16;
 
-/// A frame whose delay matters, since nothing was queued behind it.
+/// A frame whose delay matters, since little or nothing was queued behind it.
 struct TailFrame {
     range: Range<u64>,
     first_at: Nanos,
     last_at: Nanos,
     copies_left: u8,
+}
+
+impl TailFrame {
+    fn is_small(&self) -> bool {
+        self.range.end - self.range.start <= SMALL_BYTES
+    }
+
+    /// Whether it is owed a copy, or its ack is overdue.
+    #[inline]
+    fn is_due(&self, now: Nanos, overdue_after: Nanos) -> bool {
+        let since = if self.is_small() { self.first_at } else { self.last_at };
+        (self.copies_left > 0 || now >= since + overdue_after)
+            && now >= self.last_at + REPEAT_SPACING
+    }
 }
 
 pub(in crate::connection) struct Sender {
@@ -55,6 +72,8 @@ pub(in crate::connection) struct Sender {
     limit: u64,
     acked: RangeSet,
     lost: RangeSet,
+    /// Resent on a lossy path, and to be sent once more if nothing else can be.
+    spare: RangeSet,
     /// Whole messages that the peer no longer needs.
     abandoned: RangeSet,
     /// Where messages start, if the peer may deliver them out of order.
@@ -75,6 +94,7 @@ impl Sender {
             limit: spec.window(),
             acked: RangeSet::default(),
             lost: RangeSet::default(),
+            spare: RangeSet::default(),
             abandoned: RangeSet::default(),
             starts: VecDeque::new(),
             dependencies: VecDeque::new(),
@@ -104,7 +124,7 @@ impl Sender {
     /// Counts only the first of the lost runs, which is enough to tell little from much.
     #[inline]
     pub(super) fn ready_bytes(&self) -> usize {
-        let lost = self.lost.first().map_or(0, |run| run.end - run.start);
+        let lost = self.lost.first().or(self.spare.first()).map_or(0, |run| run.end - run.start);
         (self.end().min(self.limit) - self.next + lost) as usize
     }
 
@@ -139,7 +159,10 @@ impl Sender {
 
     #[inline]
     pub fn on_acked(&mut self, range: Range<u64>, replicator: &mut dyn Replicator) {
-        let is_in_order = range.start == self.base && self.acked.is_empty() && self.lost.is_empty();
+        let is_in_order = range.start == self.base
+            && self.acked.is_empty()
+            && self.lost.is_empty()
+            && self.spare.is_empty();
         if is_in_order && self.is_ordered && self.dependencies.is_empty() {
             self.advance(range.end);
         } else {
@@ -156,6 +179,7 @@ impl Sender {
 
     fn on_acked_anywhere(&mut self, range: Range<u64>, replicator: &mut dyn Replicator) {
         self.lost.remove(range.clone());
+        self.spare.remove(range.clone());
         if range.start > self.base {
             return self.acked.insert(range);
         }
@@ -188,10 +212,14 @@ impl Sender {
     /// dependency.
     #[inline]
     pub(super) fn write(&mut self, builder: &mut PacketBuilder<'_>) {
+        let before = builder.out.len();
         while let Some(run) = self.lost.first() {
             let end = self.write_range(run.clone(), builder);
             self.lost.remove_below(end);
             builder.counters.count_resent(self.channel, end - run.start);
+            if self.is_bulk && builder.copies > Some(1) {
+                self.spare.insert(run.start..end);
+            }
             let is_covered =
                 |it: &&mut TailFrame| run.start <= it.range.start && it.range.end <= end;
             self.tail_frames.iter_mut().filter(is_covered).for_each(|it| it.last_at = builder.now);
@@ -203,7 +231,7 @@ impl Sender {
         self.next = self.write_range(start..self.end().min(self.limit), builder);
         if let Some(copies) = builder.copies
             && self.next > start
-            && self.next == self.end()
+            && (self.next == self.end() || self.end() - start <= SMALL_BYTES)
             && !self.is_bulk
             && self.tail_frames.len() < MAX_TAIL_FRAMES
         {
@@ -213,6 +241,12 @@ impl Sender {
                 last_at: builder.now,
                 copies_left: if self.next - start <= SMALL_BYTES { copies } else { 0 },
             });
+        }
+        // A transfer that waits for its oldest bytes has nothing better to do with its rate.
+        if let Some(run) = self.spare.first().filter(|_| builder.out.len() == before) {
+            let end = self.write_range(run.clone(), builder);
+            self.spare.remove_below(end);
+            builder.counters.count_repeated(self.channel, end - run.start);
         }
     }
 
@@ -250,6 +284,16 @@ impl Sender {
         SentFrame::Data { channel: self.channel as u16, start, len: (end - start) as u32 }
     }
 
+    /// The room that [`Self::repeat`] needs for small frames.
+    #[inline]
+    pub(super) fn repeat_bytes(&self, now: Nanos, overdue_after: Nanos) -> usize {
+        let due = self.tail_frames.iter().filter(|tail| tail.is_due(now, overdue_after));
+        let needed = due.filter(|tail| tail.is_small() && !self.acked.covers(&tail.range));
+        let bytes =
+            needed.map(|tail| (tail.range.end - tail.range.start) as usize + COPY_HEADER_BYTES);
+        bytes.sum::<usize>().min(MAX_REPEATED_BYTES)
+    }
+
     /// Repeats the frames that are owed a copy or whose ack is overdue, and returns when the next
     /// copy is worth a packet.
     #[inline]
@@ -261,10 +305,8 @@ impl Sender {
         let (now, stop) = (builder.now, builder.out.len() + MAX_REPEATED_BYTES);
         let mut due = NEVER;
         for index in 0..self.tail_frames.len() {
-            let TailFrame { ref range, first_at, last_at, copies_left } = self.tail_frames[index];
-            let is_small = range.end - range.start <= SMALL_BYTES;
-            let is_overdue = now >= if is_small { first_at } else { last_at } + overdue_after;
-            if (is_overdue || copies_left > 0) && now >= last_at + REPEAT_SPACING {
+            let tail @ &TailFrame { ref range, copies_left, .. } = &self.tail_frames[index];
+            if tail.is_due(now, overdue_after) {
                 let range = range.start.max(self.base)..range.end;
                 let is_needed = !self.acked.covers(&range) && !self.abandoned.covers(&range);
                 if is_needed && builder.out.len() < stop {
@@ -349,6 +391,7 @@ impl Sender {
         if self.bytes.trim() {
             self.acked.trim();
             self.lost.trim();
+            self.spare.trim();
             self.abandoned.trim();
             self.starts.shrink_to(8);
             self.dependencies.shrink_to(4);

@@ -92,8 +92,13 @@ impl Acks {
     pub fn owe(&mut self, now: Nanos, bytes: usize) {
         self.sends_left = 1 + REPEATS;
         self.unacked_bytes += bytes;
-        let delay = if self.unacked_bytes < IMMEDIATE_ACK_BYTES { MAX_ACK_DELAY } else { 0 };
-        self.due = self.due.min(now + delay);
+        self.due = self.due.min(now + if self.is_awaited() { 0 } else { MAX_ACK_DELAY });
+    }
+
+    /// Whether so much is unacked that its sender may be unable to go on.
+    #[inline]
+    pub fn is_awaited(&self) -> bool {
+        self.unacked_bytes >= IMMEDIATE_ACK_BYTES
     }
 
     /// The peer has seen an ack of everything below `end`, so that need not be said again.

@@ -7,6 +7,7 @@ use super::{PacketStatus, SentFrame, SentPacket};
 use crate::connection::channels::ChannelOwner;
 use crate::connection::clock::{MILLISECOND, NEVER, Nanos};
 use crate::connection::closing::CloseCause;
+use crate::connection::congestion::{Feedback, IP_HEADER_BYTES};
 use crate::connection::frame::AckFrame;
 use crate::connection::replicator::Replicator;
 use crate::connection::stats::PacketOutcome;
@@ -15,6 +16,13 @@ use crate::connection::{Connection, Violation};
 /// Probes back off no further than this, so that the end of an outage is noticed at once.
 const MAX_PROBE_INTERVAL: Nanos = 100 * MILLISECOND;
 const MIN_PROBE_INTERVAL: Nanos = 25 * MILLISECOND;
+
+/// The packets that wanted an ack, and that one ack is the first to confirm.
+struct Acked {
+    oldest_sent_at: Nanos,
+    packets: u32,
+    bytes: u32,
+}
 
 impl Connection {
     pub(in crate::connection) fn on_ack(
@@ -30,30 +38,45 @@ impl Connection {
             outstanding.end.checked_sub(behind.into()).filter(|&end| end > 0).ok_or(UNSENT)?;
         let newest = end - 1;
         let acks_new_packet = end > self.acked_end.max(outstanding.start);
-        let newest_at = acks_new_packet.then(|| self.history.get(newest).at);
+        let newest = acks_new_packet.then(|| *self.history.get(newest));
         self.acked_end = self.acked_end.max(end);
 
         let ack_delay = ack.delay.saturating_mul(ACK_DELAY_UNIT);
-        let mut oldest_sent_at = NEVER;
+        let mut acked = Acked { oldest_sent_at: NEVER, packets: 0, bytes: 0 };
         loop {
             let start = end.checked_sub(ack.runs.varint()? + 1).ok_or(UNSENT)?;
             if self.last_lost.take_if(|lost| (start..end).contains(lost)).is_some() {
                 self.rtt.note_reordering();
             }
-            oldest_sent_at = self
-                .on_run_acked(now, ack_delay, start.max(outstanding.start)..end, replicator)
-                .min(oldest_sent_at);
+            self.on_run_acked(now, start.max(outstanding.start)..end, &mut acked, replicator);
             let Ok(gap) = ack.runs.varint() else { break };
             end = start.checked_sub(gap + 1).ok_or(UNSENT)?;
         }
 
-        if let Some(sent_at) = newest_at {
-            self.rtt.add_path((now - sent_at).saturating_sub(ack_delay));
+        let rtt = |packet: SentPacket| (now - packet.at).saturating_sub(ack_delay);
+        if let Some(newest) = newest {
+            self.rtt.add_path(rtt(newest));
         }
-        if oldest_sent_at != NEVER {
-            self.rtt.add_wait(now - oldest_sent_at);
-            self.congestion.end_ack(now, self.clock.step, self.rtt.smoothed());
+        let gap = now - self.delivered_at;
+        if acked.packets > 0 {
+            self.delivered_at = now;
+            self.rtt.add_wait(now - acked.oldest_sent_at);
             self.timers.blocked_until = 0;
+        }
+        if let Some(newest) = newest.filter(|_| acked.packets > 0) {
+            self.controller.on_ack(&Feedback {
+                now,
+                sent_at: newest.at,
+                rtt: rtt(newest),
+                acked_bytes: acked.bytes,
+                acked_packets: acked.packets,
+                gap,
+                sent_bytes: self.counters.sent_packets.bytes
+                    + self.counters.sent_packets.count * IP_HEADER_BYTES as u64,
+                ack_wait: self.rtt.ack_wait(),
+                choked_at: self.choked_at,
+            });
+            self.allowance = self.controller.allowance();
         }
         self.timers.loss_at = NEVER;
         if self.history.numbers().start < self.acked_end {
@@ -66,16 +89,14 @@ impl Connection {
         Ok(())
     }
 
-    /// Returns when the oldest of the newly acked packets that wanted an ack was sent.
     #[inline]
     fn on_run_acked(
         &mut self,
         now: Nanos,
-        ack_delay: Nanos,
         run: Range<u64>,
+        acked: &mut Acked,
         replicator: &mut dyn Replicator,
-    ) -> Nanos {
-        let mut oldest_sent_at = NEVER;
+    ) {
         // Without a gap before them, packets leave the history as they are acked.
         let is_in_order = run.start == self.history.numbers().start;
         for number in run {
@@ -86,9 +107,11 @@ impl Connection {
                 if !is_in_order {
                     self.history.settle(number, PacketStatus::Acked);
                 }
-                self.on_acked(now, ack_delay, number, &packet, replicator);
+                self.on_acked(now, number, &packet, replicator);
                 if packet.wants_ack {
-                    oldest_sent_at = oldest_sent_at.min(packet.at);
+                    acked.oldest_sent_at = acked.oldest_sent_at.min(packet.at);
+                    acked.packets += 1;
+                    acked.bytes += u32::from(packet.bytes) + IP_HEADER_BYTES as u32;
                 }
             }
             for index in 0..packet.frame_count {
@@ -99,7 +122,6 @@ impl Connection {
                 }
             }
         }
-        oldest_sent_at
     }
 
     #[inline]
@@ -116,7 +138,6 @@ impl Connection {
     fn on_acked(
         &mut self,
         now: Nanos,
-        ack_delay: Nanos,
         number: u64,
         packet: &SentPacket,
         replicator: &mut dyn Replicator,
@@ -126,7 +147,6 @@ impl Connection {
         self.loss.add_arrived();
         self.mtu.acked(number, packet.bytes.into());
         if packet.wants_ack {
-            self.congestion.acked(packet, (now - packet.at).saturating_sub(ack_delay));
             if packet.has_state_frame {
                 replicator.acked(number);
             }
@@ -176,7 +196,8 @@ impl Connection {
                 self.loss.add_lost();
                 self.mtu.lost(now, oldest, packet.bytes.into(), self.acked_end);
                 if packet.wants_ack {
-                    self.congestion.lost(now, packet.at);
+                    self.controller.on_loss(now, packet.at);
+                    self.allowance = self.controller.allowance();
                 }
             }
             self.last_lost = Some(oldest);

@@ -25,8 +25,6 @@ pub(in crate::connection) struct SentPacket {
     pub ack_end: u64,
     /// Where its frames start, counted over the connection's life and wrapping.
     pub first_frame: u32,
-    /// The bytes in flight once it had left.
-    pub in_flight: u32,
     pub frame_count: u16,
     pub bytes: u16,
     /// The peer owes an ack for it, and it counts as in flight.

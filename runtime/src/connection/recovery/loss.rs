@@ -1,10 +1,14 @@
 //! The measured loss, and the redundancy that it calls for.
 
+use crate::connection::clock::{MILLISECOND, Nanos};
+
 /// About how many packets the estimate remembers.
 const MEMORY: f32 = 128.0;
 
-/// The share of small reliable messages that may be left to wait for a resend.
+/// The share of small reliable messages that may be left to wait for a resend, up to this round
+/// trip. On a longer one, more messages queue up behind each, and wait longer.
 const RESIDUAL_LOSS: f32 = 0.003;
+const USUAL_ROUND_TRIP: Nanos = 130 * MILLISECOND;
 
 const MAX_COPIES: u8 = 4;
 
@@ -45,8 +49,12 @@ impl LossRate {
 
     /// How many packets after the first should repeat a small reliable message.
     #[inline]
-    pub fn copies(&self) -> u8 {
-        let (mut copies, mut all_lost) = (0, self.rate);
+    pub fn copies(&self, round_trip: Nanos) -> u8 {
+        if self.rate == 0.0 {
+            return 0;
+        }
+        let length = (round_trip as f32 / USUAL_ROUND_TRIP as f32).max(1.0);
+        let (mut copies, mut all_lost) = (0, self.rate * length * length);
         while all_lost > RESIDUAL_LOSS && copies < MAX_COPIES {
             copies += 1;
             all_lost *= self.rate;

@@ -51,6 +51,16 @@ impl Mtu {
         self.current
     }
 
+    /// The step nearest to `bytes`, or the current size if that is less. With sizes in between,
+    /// packets that just pass would vouch for those that just do not.
+    #[inline]
+    pub fn nearest(&self, bytes: usize) -> usize {
+        if bytes >= self.current {
+            return self.current;
+        }
+        STEPS.into_iter().min_by_key(|step| step.abs_diff(bytes)).unwrap_or(0).min(self.current)
+    }
+
     pub fn note_full_packet(&mut self) {
         self.is_wanted = true;
     }

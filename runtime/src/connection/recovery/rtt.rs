@@ -73,6 +73,12 @@ impl Rtt {
         self.reordering -= self.reordering / 1024;
     }
 
+    /// How much longer than its round trip a packet usually waits for its ack.
+    #[inline]
+    pub fn ack_wait(&self) -> Nanos {
+        self.wait.mean.saturating_sub(self.path.mean)
+    }
+
     /// The age at which a packet's ack should have come.
     #[inline]
     pub fn overdue_after(&self) -> Nanos {

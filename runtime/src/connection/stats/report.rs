@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use super::{Budget, ChannelStats, ConnectionStats, DropReason, PacketOutcome, PacketSample};
 use crate::connection::Connection;
-use crate::connection::clock::{MILLISECOND, SECOND};
 
 impl Connection {
     /// Counts a datagram of the transport's own.
@@ -31,7 +30,7 @@ impl Connection {
     }
 
     pub fn budget(&self) -> Budget {
-        let rate = self.congestion.window() as u64 * SECOND / self.rtt.smoothed().max(MILLISECOND);
+        let rate = self.allowance.bytes_per_second as u64;
         Budget {
             bytes_per_second: self.limits.rate_cap.map_or(rate, |cap| rate.min(cap.into())),
             queued_bytes: self.channels.backlog().message_bytes,

@@ -180,7 +180,7 @@ fn endless_offers_pile_up_neither_events_nor_answers() {
 fn a_peer_that_never_acks_our_acks_costs_bounded_history() {
     let (mut connection, mut out) = (connection(false), [0; MAX_DATAGRAM_BYTES]);
     for number in 0..20_000 {
-        let now = Time::ZERO + MS * 25 * number;
+        let now = Time::ZERO + MS * 125 * number;
         connection.receive(now, u64::from(number) * 2, &[frame::PING], &mut MessagesOnly);
         while connection.poll_transmit(now, &mut out, &mut MessagesOnly).is_some() {}
     }

@@ -17,7 +17,7 @@ use crate::replication::{EntitySlot, Level, Malformed, Timeline, WireTable, Worl
 
 impl Replicator for ClientWorld {
     fn demand(&self) -> Demand {
-        if self.inputs.is_due { Demand::Packet } else { Demand::Nothing }
+        if self.inputs.is_due { Demand::Urgent } else { Demand::Nothing }
     }
 
     fn write(&mut self, _: Time, number: u64, out: &mut [u8]) -> usize {

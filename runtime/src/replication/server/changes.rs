@@ -1,6 +1,6 @@
 //! What the game does to entities, tables and the level.
 
-use super::store::{Store, StoredEntity, TableChanges};
+use super::store::{Store, StoredEntity};
 use super::{ServerWorld, ServerWorldEvent};
 use crate::EntityId;
 use crate::replication::class::default_bytes;
@@ -236,7 +236,7 @@ impl ServerWorld {
         let changes = &mut common.table_changes[key.table.index()];
         match common.tables.get(key) {
             Some(row) if row.data == data => return Ok(()),
-            Some(_) => changes.written.insert(key.index),
+            Some(row) => changes.rewrite(key.index, row, common.ended),
             None => changes.added.insert(key.index),
         }
         common.tables.put(key, text, data, common.tick);
@@ -254,7 +254,7 @@ impl ServerWorld {
         common.tables.start_level(level);
         for (changes, table) in common.table_changes.iter_mut().zip(&common.current.schema.tables) {
             if !table.keep {
-                *changes = TableChanges::default();
+                changes.clear();
             }
         }
         common.has_changed_level = true;

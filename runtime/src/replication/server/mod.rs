@@ -13,6 +13,7 @@ mod peer;
 mod replicator;
 mod snapshot;
 mod store;
+mod table_changes;
 mod writer;
 
 use std::collections::VecDeque;
@@ -25,12 +26,13 @@ use self::messages::OutgoingMessage;
 use self::peer::{PeerStage, WorldPeer};
 pub(crate) use self::replicator::PeerReplicator;
 use self::snapshot::SnapshotStore;
-use self::store::{Store, TableChanges};
+use self::store::Store;
+use self::table_changes::TableChanges;
 use self::writer::SnapshotWriter;
-use super::format::MAX_TICK;
+use super::format::{EntryUpdate, MAX_TICK};
 use super::view_time::TICK_PARTS;
 use super::{
-    Blend, EntityError, EntityKind, PeerInput, PeerSlot, PeerStateStats, ReadBuffers,
+    Blend, EntityError, EntityKind, EntryKey, PeerInput, PeerSlot, PeerStateStats, ReadBuffers,
     ServerSettings, StateVersion, Tables, VersionIndex,
 };
 use crate::connection::PacketFormat;
@@ -73,6 +75,12 @@ impl Common {
     fn is_paused(&self) -> bool {
         let waited = self.now - self.ended_at;
         waited >= PAUSE && waited * self.settings.tick_rate >= Duration::from_secs(2)
+    }
+
+    /// An entry as it stood when the last tick ended.
+    fn published_entry(&self, key: EntryKey) -> Option<EntryUpdate> {
+        let changes = &self.table_changes[key.table.index()];
+        changes.published(key.index, self.tables.get(key)?, self.ended)
     }
 
     /// The earliest tick that a client can rewind to.
@@ -227,10 +235,7 @@ impl ServerWorld {
             peer.take_snapshot(common.ended, is_repeat);
         }
         common.store.forget_changes();
-        for changes in &mut common.table_changes {
-            changes.added.clear();
-            changes.written.clear();
-        }
+        common.table_changes.iter_mut().for_each(TableChanges::clear);
         common.tick += 1;
     }
 

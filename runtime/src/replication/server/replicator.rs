@@ -3,7 +3,7 @@
 use super::dependencies::Readiness;
 use super::peer::{PeerStage, WorldPeer};
 use super::snapshot::SnapshotStore;
-use super::writer::SnapshotWriter;
+use super::writer::{FrameRequest, SnapshotWriter};
 use super::{Common, ServerWorldEvent};
 use crate::Time;
 use crate::connection::{
@@ -40,7 +40,16 @@ impl Replicator for PeerReplicator<'_> {
         if self.peer.is_between_snapshots(self.common) && self.common.is_paused() {
             self.peer.take_snapshot(self.common.ended, true);
         }
-        self.writer.write(self.peer, self.common, self.snapshots, now, number, out)
+        let request = FrameRequest { now, number, is_urgent: false };
+        self.writer.write(self.peer, self.common, self.snapshots, request, out)
+    }
+
+    fn write_urgent(&mut self, now: Time, number: u64, out: &mut [u8]) -> usize {
+        if self.peer.dependencies.waiting.is_empty() || self.demand() == Demand::Nothing {
+            return 0;
+        }
+        let request = FrameRequest { now, number, is_urgent: true };
+        self.writer.write(self.peer, self.common, self.snapshots, request, out)
     }
 
     fn acked(&mut self, number: u64) {

@@ -259,20 +259,6 @@ impl Store {
     }
 }
 
-/// The indices of one table that this tick has changed.
-#[derive(Debug, Default)]
-pub(crate) struct TableChanges {
-    /// Only a mirror adds entries anywhere but at the end.
-    pub added: WorkSet<u32>,
-    pub written: WorkSet<u32>,
-}
-
-impl TableChanges {
-    pub fn is_empty(&self) -> bool {
-        self.added.is_empty() && self.written.is_empty()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

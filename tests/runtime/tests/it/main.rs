@@ -3,6 +3,7 @@
 mod channels;
 mod demo;
 mod formats;
+mod links;
 mod replication;
 mod soak;
 mod source;

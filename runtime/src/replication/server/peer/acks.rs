@@ -1,18 +1,14 @@
 //! What one peer has acked of each entity, and which entities it is owed.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::{Index, IndexMut};
 
+use super::backlog::{Backlog, RecordClass};
 use super::log::SentRecord;
 use crate::replication::EntitySlot;
 use crate::replication::bitset::{BitSet, WorkSet};
 use crate::replication::server::interest::{Interest, Visibility};
 use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
 use crate::replication::server::store::Store;
-
-/// The head start, in ticks of waiting, of an entity that is entering or leaving a peer's sight.
-const ARRIVAL_TICKS: u32 = 32;
 
 /// Beyond this distance a baseline's motion says nothing about the present.
 const MAX_MOTION_TICKS: u64 = 128;
@@ -83,11 +79,7 @@ impl EntityAck {
 
     fn restart(&mut self, tick: u64) {
         (self.acked, self.earlier, self.since) = (0, 0, tick);
-        self.give_head_start();
-    }
-
-    fn give_head_start(&mut self) {
-        self.waiting_from = (self.since as u32).wrapping_sub(ARRIVAL_TICKS);
+        self.waiting_from = tick as u32;
     }
 }
 
@@ -100,8 +92,8 @@ pub(crate) struct AckState {
     pub changed: WorkSet<EntitySlot>,
     /// To be sent as soon as there is room.
     pub due: WorkSet<EntitySlot>,
-    /// `due` by urgency, while the link is crowded. It may list slots that have since been sent.
-    queue: BinaryHeap<(u32, Reverse<EntitySlot>)>,
+    /// `due` in order, while the link is crowded.
+    pub backlog: Backlog,
     /// Due, but waiting for the ack of an entry or of a reliable update.
     pub blocked: WorkSet<EntitySlot>,
     /// In a reliable update that is not acked yet, and ever in one.
@@ -158,7 +150,7 @@ impl AckState {
     /// Notes the visible entities that the tick just published has changed.
     pub fn end_tick(&mut self, interest: &Interest, snapshots: &SnapshotStore) {
         self.changed.add_filtered(&snapshots.changed, |word| interest.visible().word(word));
-        self.queue.clear();
+        self.backlog.clear();
     }
 
     /// Makes everything that has changed due.
@@ -178,22 +170,27 @@ impl AckState {
         self.blocked.clear();
     }
 
-    /// The due slot with the greatest product of priority and waiting time.
-    pub fn most_urgent(&mut self, store: &Store, tick: u64) -> Option<EntitySlot> {
-        while self.queue.peek().is_some_and(|(_, slot)| !self.due.contains(slot.0)) {
-            self.queue.pop();
-        }
-        if self.queue.is_empty() {
-            self.queue.extend(self.due.iter().map(|slot| {
-                let ack = &self.entities[slot.index()];
-                let priority =
-                    ack.priority * store.at(slot).map_or(1.0, |(_, entity)| entity.priority);
-                let waited = ((tick as u32).wrapping_sub(ack.waiting_from) as f32).max(0.5);
-                // Positive floats sort as their bits do.
-                ((priority * waited).to_bits(), Reverse(slot))
-            }));
-        }
-        self.queue.peek().map(|(_, slot)| slot.0)
+    /// The due slot to send next. Within a class, that has the greatest product of priority and
+    /// waiting time.
+    pub fn most_urgent(
+        &mut self,
+        interest: &Interest,
+        store: &Store,
+        tick: u64,
+    ) -> Option<EntitySlot> {
+        self.backlog.next(&self.due, |slot| {
+            let ack = &self.entities[slot.index()];
+            let class = if !interest.visible().contains(slot) {
+                RecordClass::Removal
+            } else if ack.acked == 0 && !self.reowned.contains(slot) {
+                RecordClass::Spawn
+            } else {
+                RecordClass::Update
+            };
+            let priority = ack.priority * store.at(slot).map_or(1.0, |(_, entity)| entity.priority);
+            let waited = ((tick as u32).wrapping_sub(ack.waiting_from) as f32).max(0.5);
+            (class, priority * waited)
+        })
     }
 
     #[inline]
@@ -227,7 +224,7 @@ impl AckState {
             return;
         }
         if ack.acked == 0 {
-            ack.give_head_start();
+            ack.waiting_from = ack.since as u32;
         }
         // A state that has been replaced is made up for by its successor.
         let newest = snapshots.history(slot, ack.is_owned).map(|history| history.newest);

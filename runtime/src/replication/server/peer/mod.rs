@@ -1,6 +1,7 @@
 //! One peer's way through a level: announced, loaded, ready, streaming, synced.
 
 pub(super) mod acks;
+mod backlog;
 mod entries;
 mod guesses;
 mod inputs;
@@ -18,19 +19,23 @@ use self::log::{SentLog, SnapshotStatus};
 use self::outbox::{ControlOutbox, OnAck};
 use super::dependencies::{Dependencies, Dependency, Readiness};
 use super::interest::{Interest, Visibility};
-use super::snapshot::SnapshotStore;
+use super::snapshot::{EntityHistory, SnapshotStore};
 use super::writer::TableCache;
 use super::{Common, ServerWorldEvent};
 use crate::connection::{Demand, DependencyToken, PacketFormat};
 use crate::replication::format::{ControlMessage, DisplayMode, LevelStart, Pace};
-use crate::replication::{EntitySlot, EntryKey, PeerSlot, TableId, VersionIndex};
+use crate::replication::{EntitySlot, PeerSlot, TableId, VersionIndex};
 use crate::{EntityId, Time};
 
-/// From this many due entries of a table on, a table snapshot beats sending them in frames.
+/// From this many new entries of a table on, a table snapshot beats sending them in frames.
 const TABLE_SNAPSHOT_ENTRIES: usize = 64;
 
 /// How long a peer's entities go by priority after some had to wait.
 const CROWDED_TICKS: u64 = 32;
+
+/// For how long after a loss, and in how many further snapshots, records are repeated unasked.
+const LOSSY_TICKS: u64 = 256;
+const REPEATS: u64 = 2;
 
 /// While the server ends no ticks, a packet that leaves anyway says so this often.
 const PAUSE_NOTICE_INTERVAL: Duration = Duration::from_millis(100);
@@ -87,6 +92,11 @@ pub(crate) struct WorldPeer {
     /// Whether something that was due has not found room yet.
     pub is_behind: bool,
     pub crowded_until: u64,
+    /// Whether due entries, or due entities, got no room at all in the last frame.
+    pub entries_were_left_out: bool,
+    pub entities_were_left_out: bool,
+    /// Until this tick the link counts as one that loses packets.
+    lossy_until: u64,
     pub entity_bits: u64,
     pub table_bytes: u64,
 }
@@ -128,6 +138,9 @@ impl WorldPeer {
             known_tick: 0,
             is_behind: false,
             crowded_until: 0,
+            entries_were_left_out: false,
+            entities_were_left_out: false,
+            lossy_until: 0,
             entity_bits: 0,
             table_bytes: 0,
         }
@@ -140,7 +153,10 @@ impl WorldPeer {
         unacked.flat_map(|sent| &sent.entries).for_each(|&key| self.entries.lost(key));
         for on_ack in std::mem::take(&mut self.outbox).into_unacked() {
             if let OnAck::Entries { table, indices } = on_ack {
-                indices.iter().for_each(|&index| self.entries.lost(table.key(index)));
+                for key in indices.iter().map(|&index| table.key(index)) {
+                    self.entries.left_control(key);
+                    self.entries.lost(key);
+                }
             }
         }
         let tables = &common.tables;
@@ -179,9 +195,9 @@ impl WorldPeer {
         self.published_serial = self.next_serial;
         self.entries.end_tick(&common.tables, &common.table_changes);
         for table in common.tables.ids() {
-            let has_many = self.entries.due_len(table) >= TABLE_SNAPSHOT_ENTRIES;
-            if has_many && !self.outbox.is_busy() && self.stage > PeerStage::Arrived {
-                let indices = self.entries.take_due(table);
+            let has_many = self.entries.unsent_len(table) >= TABLE_SNAPSHOT_ENTRIES;
+            if has_many && self.stage > PeerStage::Arrived {
+                let indices = self.entries.take_unsent(table);
                 self.send_table_snapshot(table, indices, common, table_cache);
             }
         }
@@ -212,6 +228,7 @@ impl WorldPeer {
                     acks.update_visibility(slot, visibility, tick);
                 });
                 acks.end_tick(interest, snapshots);
+                self.repeat_unacked(tick, snapshots);
             }
             _ => {}
         }
@@ -225,6 +242,29 @@ impl WorldPeer {
         let kept =
             if snapshots.version.input.is_some() { common.settings.history_ticks } else { 0 };
         self.log.forget_before(tick.saturating_sub(kept.into()));
+    }
+
+    /// On a lossy link with room, has the last snapshot's removals and gliding states sent again.
+    /// No successor makes up for their loss, and the display would reach them before a resend.
+    fn repeat_unacked(&mut self, tick: u64, snapshots: &SnapshotStore) {
+        let is_due = tick < self.lossy_until && !self.is_behind;
+        let Some(last) = self.last_snapshot.filter(|_| is_due && self.display.follows_ticks) else {
+            return;
+        };
+        let in_flight = self.log.since(last).filter(|sent| sent.status == SnapshotStatus::InFlight);
+        for record in in_flight.flat_map(|sent| self.log.records(sent)) {
+            let (slot, ack) = (record.slot(), &self.acks[record.slot()]);
+            let glides = |history: &EntityHistory| history.glides().last().ticks > 0;
+            let changed_at = match record.state() {
+                None => Some(ack.since),
+                state => {
+                    state.filter(|_| snapshots.history(slot, ack.is_owned).is_some_and(glides))
+                }
+            };
+            if changed_at.is_some_and(|at| last < at + REPEATS * self.interval) {
+                self.acks.changed.insert(slot);
+            }
+        }
     }
 
     /// Makes the changes since the last snapshot due, if it is time for the next or no further
@@ -265,18 +305,13 @@ impl WorldPeer {
     pub fn demand(&self, common: &Common, snapshots: &SnapshotStore) -> Demand {
         if self.stage < PeerStage::Loading || !snapshots.version.is_stateful {
             Demand::Nothing
-        } else if self.owes_frame || !self.acks.due.is_empty() || self.next_entry().is_some() {
+        } else if self.owes_frame || !self.acks.due.is_empty() || self.entries.has_due() {
             Demand::Packet
         } else if !self.dependencies.waiting.is_empty() || self.needs_clock(common) {
             Demand::Piggyback
         } else {
             Demand::Nothing
         }
-    }
-
-    /// The next entry for a frame. A busy outbox holds back all of them, as any may be too large.
-    pub fn next_entry(&self) -> Option<EntryKey> {
-        self.entries.next_due().filter(|_| !self.outbox.is_busy())
     }
 
     /// Whether the client's clock could use a sample.
@@ -293,10 +328,7 @@ impl WorldPeer {
     ) -> Readiness {
         let (needed_stage, is_published, in_reliable_update) = match dependency {
             Dependency::Entry(key) if self.entries.is_settled(key) => return Readiness::Met,
-            Dependency::Entry(key) => {
-                let row = common.tables.get(key);
-                (PeerStage::Loading, row.is_some_and(|row| row.tick <= common.ended), false)
-            }
+            Dependency::Entry(key) => (PeerStage::Loading, self.entries.is_published(key), false),
             Dependency::Tick(tick) if self.stage < PeerStage::Loading || self.known_tick < tick => {
                 (PeerStage::Loading, tick <= common.ended, false)
             }
@@ -378,6 +410,7 @@ impl WorldPeer {
     pub fn lost(&mut self, number: u64, snapshots: &SnapshotStore) {
         self.owes_frame |= self.pace == Pace::Idle && self.log.is_newest(number);
         let Some((sent, records)) = self.log.settle(number, SnapshotStatus::Lost) else { return };
+        self.lossy_until = sent.tick + LOSSY_TICKS;
         records.for_each(|record| self.acks.lost(record, sent.tick, snapshots));
         sent.entries.iter().for_each(|&key| self.entries.lost(key));
     }
@@ -394,7 +427,10 @@ impl WorldPeer {
                     }
                 }
                 OnAck::Entries { table, indices } => {
-                    indices.iter().for_each(|&index| self.entries.acked(table.key(index)));
+                    for key in indices.iter().map(|&index| table.key(index)) {
+                        self.entries.left_control(key);
+                        self.entries.acked(key);
+                    }
                 }
                 OnAck::ReliableUpdate { record, tick } => {
                     self.acks.in_reliable_update.remove(record.slot());
@@ -416,7 +452,7 @@ impl WorldPeer {
         common: &Common,
         cache: &mut TableCache,
     ) {
-        for part in cache.snapshot(&common.tables, table, indices) {
+        for part in cache.snapshot(common, table, indices) {
             self.table_bytes += part.message.len() as u64;
             let on_ack = OnAck::Entries { table, indices: part.indices.clone() };
             self.outbox.push(part.message.clone(), on_ack);

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::log::SentRecord;
 use crate::replication::TableId;
 
-/// While this much is unacked, large entities and entries wait rather than go stale in a queue.
+/// While this much is unacked, large entities wait rather than go stale in a queue. Entries do not
+/// count, since each is in few messages at a time. So neither can keep the other out.
 const BUSY_BYTES: usize = 128 << 10;
 
 #[derive(Debug)]
@@ -24,11 +25,18 @@ pub(crate) enum OnAck {
     },
 }
 
+impl OnAck {
+    /// What a message adds to how busy the outbox is.
+    fn counted_bytes(&self, message: &[u8]) -> usize {
+        if matches!(self, Self::Entries { .. }) { 0 } else { message.len() }
+    }
+}
+
 #[derive(Debug)]
 struct UnackedControl {
     /// The internal channel's position after the message.
     end: u64,
-    len: usize,
+    counted_bytes: usize,
     on_ack: OnAck,
 }
 
@@ -41,7 +49,7 @@ pub(crate) struct ControlOutbox {
 
 impl ControlOutbox {
     pub fn push(&mut self, message: Arc<[u8]>, on_ack: OnAck) {
-        self.bytes += message.len();
+        self.bytes += on_ack.counted_bytes(&message);
         self.waiting.push_back((message, on_ack));
     }
 
@@ -55,7 +63,8 @@ impl ControlOutbox {
         while let Some(end) = self.waiting.front().and_then(|(message, _)| send(message))
             && let Some((message, on_ack)) = self.waiting.pop_front()
         {
-            self.in_flight.push_back(UnackedControl { end, len: message.len(), on_ack });
+            let counted_bytes = on_ack.counted_bytes(&message);
+            self.in_flight.push_back(UnackedControl { end, counted_bytes, on_ack });
         }
         self.waiting.len() < before
     }
@@ -63,7 +72,7 @@ impl ControlOutbox {
     /// The next message up to a position that the peer has read.
     pub fn pop_acked(&mut self, position: u64) -> Option<OnAck> {
         let acked = self.in_flight.pop_front_if(|unacked| unacked.end <= position)?;
-        self.bytes -= acked.len;
+        self.bytes -= acked.counted_bytes;
         Some(acked.on_ack)
     }
 

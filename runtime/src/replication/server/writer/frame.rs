@@ -1,60 +1,41 @@
 //! Chooses what goes into one snapshot frame: first what queued messages name, then what the peer
-//! owns, then table entries, then the other entities.
+//! owns, then table entries, then the other entities. None takes all the room while a later waits.
 
-use super::EncodingCaches;
-use super::delta_cache::EncodedDelta;
 use super::fast_path::FastPath;
-use super::notes::{NoteSource, PastState};
-use crate::Time;
-use crate::connection::{DependencyToken, USEFUL_STATE_FRAME_BYTES};
-use crate::replication::format::{
-    BitBuffer, ControlMessage, EntityNotes, FrameHeader, Pace, RecordHead, SnapshotSyntax,
-};
+use super::records::{Outcome, PacketFull};
+use super::{EncodingCaches, FrameRequest};
+use crate::connection::DependencyToken;
+use crate::replication::format::{BitBuffer, FrameHeader, Pace, RecordHead, SnapshotSyntax};
 use crate::replication::server::Common;
 use crate::replication::server::dependencies::{Dependency, Readiness};
 use crate::replication::server::peer::WorldPeer;
-use crate::replication::server::peer::acks::BaselineRef;
 use crate::replication::server::peer::log::SentRecord;
-use crate::replication::server::peer::outbox::OnAck;
-use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::server::snapshot::SnapshotStore;
 use crate::replication::{EntitySlot, EntryKey};
-
-/// The room that the connection promises in every second packet, less a margin.
-const USEFUL_FRAME_BITS: usize = 8 * (USEFUL_STATE_FRAME_BYTES - 64);
-
-/// A first or last state of more words than this is left out.
-const MAX_PAST_STATE_WORDS: usize = 24;
 
 /// The frame that is being written, kept for its memory.
 #[derive(Debug, Default)]
 pub(super) struct Draft {
     /// The header and the entries, and in the end everything.
-    front: BitBuffer,
-    records: BitBuffer,
-    sent_records: Vec<SentRecord>,
-    sent_entries: Vec<EntryKey>,
-}
-
-/// There is no room for more.
-struct PacketFull;
-
-/// Whether a client that gets this frame has the newest form of an entry or an entity.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Outcome {
-    UpToDate,
-    NotYet,
+    pub front: BitBuffer,
+    pub records: BitBuffer,
+    pub sent_records: Vec<SentRecord>,
+    pub sent_entries: Vec<EntryKey>,
 }
 
 pub(super) struct FrameBuilder<'a, S: SnapshotSyntax> {
-    peer: &'a mut WorldPeer,
-    common: &'a Common,
-    snapshots: &'a SnapshotStore,
-    caches: &'a mut EncodingCaches,
-    draft: &'a mut Draft,
-    header: FrameHeader,
-    context: S::RecordContext,
+    pub peer: &'a mut WorldPeer,
+    pub common: &'a Common,
+    pub snapshots: &'a SnapshotStore,
+    pub caches: &'a mut EncodingCaches,
+    pub draft: &'a mut Draft,
+    pub request: FrameRequest,
+    pub header: FrameHeader,
+    pub context: S::RecordContext,
     /// The room for `front` and `records` together.
-    limit_bits: usize,
+    pub limit_bits: usize,
+    /// Whether an entity that is too large for the frame stays due, to wait for its turn.
+    pub spares_outbox: bool,
 }
 
 impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
@@ -64,13 +45,13 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         snapshots: &'a SnapshotStore,
         caches: &'a mut EncodingCaches,
         draft: &'a mut Draft,
-        now: Time,
+        request: FrameRequest,
     ) -> Self {
         let eighths =
-            (now - common.ended_at).as_nanos() * u128::from(8 * common.settings.tick_rate);
+            (request.now - common.ended_at).as_nanos() * u128::from(8 * common.settings.tick_rate);
         let is_between = peer.format.has_timeline()
             && peer.pace != Pace::Idle
-            && peer.is_between_snapshots(common);
+            && (request.is_urgent || peer.is_between_snapshots(common));
         let header = FrameHeader {
             tick: common.ended,
             phase: (eighths / 1_000_000_000).min(FrameHeader::LATE.into()) as u8,
@@ -83,11 +64,23 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         draft.sent_entries.clear();
         S::write_header(header, peer.known_tick, &mut draft.front);
         let context = S::record_context(&snapshots.version.schema, header.tick);
-        Self { peer, common, snapshots, caches, draft, header, context, limit_bits: 0 }
+        Self {
+            peer,
+            common,
+            snapshots,
+            caches,
+            draft,
+            request,
+            header,
+            context,
+            limit_bits: 0,
+            spares_outbox: false,
+        }
     }
 
     /// Returns the frame's length, or zero if there turns out to be nothing to say.
-    pub fn write(mut self, number: u64, out: &mut [u8]) -> usize {
+    pub fn write(mut self, out: &mut [u8]) -> usize {
+        let FrameRequest { number, is_urgent, .. } = self.request;
         self.peer.dependencies.last_packet = number;
         self.peer.dependencies.in_last_packet.clear();
         self.limit_bits = (8 * out.len()).saturating_sub(S::MAX_TRAILER_BITS);
@@ -96,14 +89,8 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         }
         // Whatever does not fit here is sent in its turn, and its message waits for the ack.
         _ = self.write_dependencies();
-        let owned_are_current = self.header.input.is_some() && self.write_owned();
-        if self.header.input.is_some() && !owned_are_current && self.peer.format.has_timeline() {
-            self.write_unchanged();
-        }
-        if self.write_due().is_ok() {
-            self.peer.is_behind = false;
-        }
-        let owed = std::mem::take(&mut self.peer.owes_frame);
+        let owned_are_current = !is_urgent && self.write_snapshot();
+        let owed = !is_urgent && std::mem::take(&mut self.peer.owes_frame);
         let is_needed = owed
             || self.draft.records.position() > 0
             || !self.peer.dependencies.in_last_packet.is_empty();
@@ -120,6 +107,30 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         let bytes = front.as_bytes();
         out[..bytes.len()].copy_from_slice(bytes);
         bytes.len()
+    }
+
+    /// Returns whether the client has the newest state of all that it owns, given this frame.
+    fn write_snapshot(&mut self) -> bool {
+        // Large items of earlier parts can leave too little room for the next in line, every time.
+        let has_led_entry = self.peer.entries_were_left_out && self.write_next_entry() == Ok(true);
+        let has_led_entity =
+            self.peer.entities_were_left_out && self.write_most_urgent() == Ok(true);
+
+        let owned_are_current = self.header.input.is_some() && self.write_owned();
+        if self.header.input.is_some() && !owned_are_current && self.peer.format.has_timeline() {
+            self.write_unchanged();
+        }
+        let entries_before = self.draft.sent_entries.len();
+        let is_full = self.write_entries().is_err();
+        self.peer.entries_were_left_out =
+            is_full && !has_led_entry && self.draft.sent_entries.len() == entries_before;
+
+        let records_before = self.draft.sent_records.len();
+        let is_full = self.write_entities().is_err();
+        self.peer.entities_were_left_out =
+            is_full && !has_led_entity && self.draft.sent_records.len() == records_before;
+        self.peer.is_behind &= is_full;
+        owned_are_current
     }
 
     fn write_dependencies(&mut self) -> Result<(), PacketFull> {
@@ -154,10 +165,11 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         Ok(())
     }
 
-    /// Returns whether the client has the newest state of all that it owns, given this frame.
+    /// Returns the same as [`Self::write_snapshot`].
     fn write_owned(&mut self) -> bool {
         let (mut next, mut are_current) = (EntitySlot(0), true);
         let early = self.draft.sent_records.len();
+        self.spares_outbox = self.header.tick < self.peer.crowded_until;
         while let Some(slot) = self.peer.acks.owned.next(next) {
             next = slot.next();
             // What a peer owns jumps the queue, but must not starve the rest.
@@ -169,6 +181,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
                     || self.draft.sent_records[..early].iter().any(|record| record.slot() == slot)
             };
         }
+        self.spares_outbox = false;
         are_current
     }
 
@@ -199,22 +212,26 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         }
     }
 
-    fn write_due(&mut self) -> Result<(), PacketFull> {
-        while let Some(key) = self.peer.next_entry() {
-            if self.is_half_full() && !self.peer.acks.due.is_empty() {
-                break;
-            }
-            match self.write_entry(key) {
-                // If it is not published yet, the end of its tick makes it due again.
-                Ok(_) => self.peer.entries.sent(key),
-                Err(PacketFull) => break,
-            }
-        }
-        let tick = self.header.tick;
-        if tick < self.peer.crowded_until {
-            while let Some(slot) = self.peer.acks.most_urgent(&self.common.store, tick) {
-                self.write_entity(slot)?;
-            }
+    /// Entries take half of the room that is left, or all of it if no entity is due.
+    fn write_entries(&mut self) -> Result<(), PacketFull> {
+        let share_bits = self.bits().midpoint(self.limit_bits);
+        while (self.bits() <= share_bits || self.peer.acks.due.is_empty())
+            && self.write_next_entry()?
+        {}
+        Ok(())
+    }
+
+    /// Returns whether there was one.
+    fn write_next_entry(&mut self) -> Result<bool, PacketFull> {
+        let Some(key) = self.peer.entries.next_due() else { return Ok(false) };
+        self.write_entry(key)?;
+        self.peer.entries.end_turn(key);
+        Ok(true)
+    }
+
+    fn write_entities(&mut self) -> Result<(), PacketFull> {
+        if self.header.tick < self.peer.crowded_until {
+            while self.write_most_urgent()? {}
         } else {
             let mut next = EntitySlot(0);
             while let Some(slot) = self.fast_path().write(next) {
@@ -223,6 +240,21 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             }
         }
         Ok(())
+    }
+
+    /// Returns whether there was one.
+    fn write_most_urgent(&mut self) -> Result<bool, PacketFull> {
+        let WorldPeer { acks, interest, .. } = &mut *self.peer;
+        let Some(slot) = acks.most_urgent(interest, &self.common.store, self.header.tick) else {
+            return Ok(false);
+        };
+        // The peer's count has only the reliable updates until the frame is finished.
+        let spent = |this: &Self| this.bits() as u64 + this.peer.entity_bits;
+        let before = spent(self);
+        self.write_entity(slot)?;
+        let bits = spent(self) - before;
+        self.peer.acks.backlog.charge(bits as usize);
+        Ok(true)
     }
 
     fn fast_path(&mut self) -> FastPath<'_, S> {
@@ -240,227 +272,15 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         }
     }
 
-    fn write_entry(&mut self, key: EntryKey) -> Result<Outcome, PacketFull> {
-        if self.draft.sent_entries.contains(&key) {
-            return Ok(Outcome::UpToDate);
-        }
-        let (version, tick) = (&self.snapshots.version, self.header.tick);
-        let row = self.common.tables.get(key).filter(|row| row.tick <= tick);
-        let entry = row.and_then(|row| version.downgrade_entry(key.table, row.update(key.index)));
-        let (Some(mut entry), Some(wire_table)) = (entry, version.wire_table(key.table)) else {
-            return Ok(Outcome::NotYet);
-        };
-        entry.text.take_if(|_| self.peer.entries.is_settled(key));
-        let start = self.draft.front.position();
-        S::write_entry(&version.schema, wire_table, &entry, tick, &mut self.draft.front);
-        let bits = self.draft.front.position() - start;
-        if self.bits() <= self.limit_bits {
-            self.peer.table_bytes += bits.div_ceil(8) as u64;
-            self.peer.entries.sent(key);
-            self.draft.sent_entries.push(key);
-            return Ok(Outcome::UpToDate);
-        }
-        self.draft.front.rewind(start);
-        if !self.is_too_large(bits) {
-            return Err(PacketFull);
-        }
-        if !self.peer.outbox.is_busy() && self.peer.entries.take_if_due(key) {
-            let cache = &mut self.caches.tables;
-            self.peer.send_table_snapshot(key.table, vec![key.index], self.common, cache);
-        }
-        Ok(Outcome::NotYet)
-    }
-
-    /// Unless the frame is full, the slot is no longer due afterwards.
-    fn write_entity(&mut self, slot: EntitySlot) -> Result<Outcome, PacketFull> {
-        let ack = self.peer.acks[slot];
-        let history = self.snapshots.history(slot, ack.is_owned);
-        let Some(history) = history.filter(|_| self.peer.interest.visible().contains(slot)) else {
-            return self.write_removal(slot);
-        };
-        if ack.acked == history.newest {
-            self.peer.acks.due.remove(slot);
-            return Ok(Outcome::UpToDate);
-        }
-        if self.peer.acks.in_reliable_update.contains(slot)
-            || self.write_entries_of(history)? == Outcome::NotYet
-        {
-            self.peer.acks.block(slot);
-            return Ok(Outcome::NotYet);
-        }
-
-        let baseline @ BaselineRef { back, gap } = ack.baseline(history);
-        let deltas = &mut self.caches.deltas;
-        let delta = deltas.encoded::<S>(self.snapshots, slot, ack.is_owned, history, baseline);
-        let age = self.header.tick - history.newest;
-        let head = if back == 0 {
-            RecordHead::Whole { age, kind: history.kind, generation: history.generation }
-        } else {
-            RecordHead::Delta { age, back, gap }
-        };
-        let notes = self.notes().and_then(|source| source.notes(slot, history));
-        let first = notes.and_then(|(_, first)| first).filter(|first| is_small(first.words));
-        let notes =
-            notes.map(|(notes, _)| EntityNotes { has_first_state: first.is_some(), ..notes });
-        let (start, mut context) = (self.draft.records.position(), self.context);
-        let records = &mut self.draft.records;
-        if let Some(notes) = notes {
-            S::write_record_head(&mut context, slot, RecordHead::Notes(notes), records);
-        }
-        if let Some(first) = first {
-            let (kind, generation) = (history.kind, history.generation);
-            let head = RecordHead::Whole { age: self.header.tick - first.tick, kind, generation };
-            S::write_record_head(&mut context, slot, head, records);
-            write_past_state::<S>(self.snapshots, first, records);
-        }
-        S::write_record_head(&mut context, slot, head, records);
-        self.caches.deltas.append(delta, records);
-        if self.bits() <= self.limit_bits {
-            self.context = context;
-            self.peer.acks.sent(slot, self.header.tick);
-            let ticks = first.map(|first| first.tick).into_iter().chain([history.newest]);
-            self.draft.sent_records.extend(ticks.map(|tick| SentRecord::new(slot, Some(tick))));
-            return Ok(Outcome::UpToDate);
-        }
-        let bits = self.draft.records.position() - start;
-        self.draft.records.rewind(start);
-        if !self.is_too_large(bits) {
-            return Err(PacketFull);
-        }
-        if self.send_reliable_update(slot, history, notes, head, delta) {
-            self.peer.entity_bits += bits as u64;
-            self.peer.acks.sent(slot, self.header.tick);
-        } else {
-            self.peer.acks.block(slot);
-        }
-        Ok(Outcome::NotYet)
-    }
-
-    /// Adds the entries that an entity names and the peer lacks.
-    fn write_entries_of(&mut self, history: &EntityHistory) -> Result<Outcome, PacketFull> {
-        for &key in &history.entries {
-            if self.peer.entries.is_settled(key) || self.draft.sent_entries.contains(&key) {
-                continue;
-            }
-            // The entity must fit too. If even a packet of its own is too small, it awaits acks.
-            if self.is_half_full() {
-                let is_first = self.draft.sent_records.is_empty();
-                return if is_first { Ok(Outcome::NotYet) } else { Err(PacketFull) };
-            } else if self.write_entry(key)? == Outcome::NotYet {
-                return Ok(Outcome::NotYet);
-            }
-        }
-        Ok(Outcome::UpToDate)
-    }
-
-    fn write_removal(&mut self, slot: EntitySlot) -> Result<Outcome, PacketFull> {
-        let ack = self.peer.acks[slot];
-        if !ack.is_held || self.peer.interest.visible().contains(slot) {
-            self.peer.acks.due.remove(slot);
-            return Ok(Outcome::NotYet);
-        }
-        let history = self.snapshots.history(slot, false);
-        let is_hidden = history.is_some_and(|history| history.generation == ack.generation);
-        let departure = self.notes().and_then(|source| source.departure(slot, is_hidden));
-        let last = departure.and_then(|(_, last)| last).filter(|last| is_small(last.words));
-        let head = match departure {
-            Some((mut departure, _)) => {
-                departure.last_state.take_if(|_| last.is_none());
-                RecordHead::Departed(departure)
-            }
-            None if is_hidden => RecordHead::Hidden { generation: ack.generation },
-            None => RecordHead::Despawned,
-        };
-        let (start, mut context) = (self.draft.records.position(), self.context);
-        for head in last.and_then(PastState::notes).map(RecordHead::Notes).into_iter().chain([head])
-        {
-            S::write_record_head(&mut context, slot, head, &mut self.draft.records);
-        }
-        if let Some(last) = last {
-            write_past_state::<S>(self.snapshots, last, &mut self.draft.records);
-        }
-        if self.bits() > self.limit_bits {
-            self.draft.records.rewind(start);
-            return Err(PacketFull);
-        }
-        self.context = context;
-        self.peer.acks.sent(slot, self.header.tick);
-        self.draft.sent_records.push(SentRecord::new(slot, None));
-        Ok(Outcome::UpToDate)
-    }
-
-    /// Sends a record as a control message, and returns whether it could.
-    #[cold]
-    fn send_reliable_update(
-        &mut self,
-        slot: EntitySlot,
-        history: &EntityHistory,
-        notes: Option<EntityNotes>,
-        head: RecordHead,
-        delta: EncodedDelta,
-    ) -> bool {
-        let (peer, tick) = (&mut *self.peer, self.header.tick);
-        if peer.outbox.is_busy() {
-            // In the order of their slots, the same few would fill the outbox every time.
-            peer.mark_crowded(tick);
-            return false;
-        }
-        // The message may outrun this packet's entries.
-        if !history.entries.iter().all(|&key| peer.entries.is_settled(key)) {
-            return false;
-        }
-        let schema = &self.snapshots.version.schema;
-        let (mut front, mut records) = (BitBuffer::default(), BitBuffer::default());
-        S::write_header(FrameHeader { phase: FrameHeader::LATE, ..self.header }, 0, &mut front);
-        let mut context = S::record_context(schema, tick);
-        let notes = notes.map(|notes| EntityNotes { has_first_state: false, ..notes });
-        for head in notes.map(RecordHead::Notes).into_iter().chain([head]) {
-            S::write_record_head(&mut context, slot, head, &mut records);
-        }
-        self.caches.deltas.append(delta, &mut records);
-        S::finish_frame(schema, false, &mut records, &mut front);
-
-        let record = SentRecord::new(slot, Some(history.newest));
-        let on_ack = OnAck::ReliableUpdate { record, tick };
-        peer.send_control(ControlMessage::ReliableUpdate(front.as_bytes()), on_ack);
-        peer.acks.in_reliable_update.insert(slot);
-        peer.acks.ever_in_reliable_update.insert(slot);
-        true
-    }
-
-    fn notes(&self) -> Option<NoteSource<'a, '_>> {
-        let source = NoteSource { peer: self.peer, common: self.common, snapshots: self.snapshots };
-        self.peer.format.has_timeline().then_some(source)
-    }
-
-    fn bits(&self) -> usize {
+    pub fn bits(&self) -> usize {
         self.draft.front.position() + self.draft.records.position()
     }
 
-    fn is_half_full(&self) -> bool {
+    pub fn is_half_full(&self) -> bool {
         2 * self.bits() > self.limit_bits
     }
 
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.draft.sent_records.is_empty() && self.draft.sent_entries.is_empty()
     }
-
-    /// Whether something that did not fit should be sent reliably rather than wait for the next
-    /// packet, where what goes first may again take half of the room.
-    fn is_too_large(&self, bits: usize) -> bool {
-        (self.is_empty() && self.limit_bits >= USEFUL_FRAME_BITS)
-            || 2 * bits > self.limit_bits.max(USEFUL_FRAME_BITS)
-    }
-}
-
-fn is_small(state: &[u64]) -> bool {
-    state.len() <= MAX_PAST_STATE_WORDS
-}
-
-fn write_past_state<S: SnapshotSyntax>(
-    snapshots: &SnapshotStore,
-    state: PastState<'_>,
-    records: &mut BitBuffer,
-) {
-    S::write_state(&snapshots.version.class(state.history.kind).layout, state.words, None, records);
 }

@@ -7,6 +7,7 @@ mod delta_cache;
 mod fast_path;
 mod frame;
 mod notes;
+mod records;
 mod table_cache;
 
 use std::sync::Arc;
@@ -17,7 +18,7 @@ pub(super) use self::table_cache::TableCache;
 use super::Common;
 use super::peer::WorldPeer;
 use super::snapshot::SnapshotStore;
-use super::store::TableChanges;
+use super::table_changes::TableChanges;
 use crate::Time;
 use crate::connection::PacketFormat;
 use crate::replication::StateVersion;
@@ -27,6 +28,15 @@ use crate::replication::format::{V1, V2};
 struct EncodingCaches {
     deltas: DeltaCache,
     tables: TableCache,
+}
+
+/// The packet that a frame is for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FrameRequest {
+    pub now: Time,
+    pub number: u64,
+    /// It overtakes the pacer, so it takes only what its messages depend on.
+    pub is_urgent: bool,
 }
 
 pub(crate) struct SnapshotWriter {
@@ -58,27 +68,24 @@ impl SnapshotWriter {
         &mut self.caches[cache_index(peer)].tables
     }
 
-    /// Fills `out` with the snapshot frame of packet `number`. Returns its length, or zero if there
+    /// Fills `out` with a packet's snapshot frame. Returns its length, or zero if there
     /// turns out to be nothing to say.
     pub fn write(
         &mut self,
         peer: &mut WorldPeer,
         common: &Common,
         snapshots: &SnapshotStore,
-        now: Time,
-        number: u64,
+        request: FrameRequest,
         out: &mut [u8],
     ) -> usize {
         let (draft, caches) = (&mut self.draft, &mut self.caches[cache_index(peer)]);
         caches.deltas.make_room(snapshots);
         match peer.format {
             PacketFormat::V1 => {
-                FrameBuilder::<V1>::new(peer, common, snapshots, caches, draft, now)
-                    .write(number, out)
+                FrameBuilder::<V1>::new(peer, common, snapshots, caches, draft, request).write(out)
             }
             PacketFormat::V2 => {
-                FrameBuilder::<V2>::new(peer, common, snapshots, caches, draft, now)
-                    .write(number, out)
+                FrameBuilder::<V2>::new(peer, common, snapshots, caches, draft, request).write(out)
             }
         }
     }

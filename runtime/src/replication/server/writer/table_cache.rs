@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use crate::connection::PacketFormat;
 use crate::replication::format::{ControlMessage, TABLE_SNAPSHOT_BYTES};
-use crate::replication::server::store::TableChanges;
-use crate::replication::{StateVersion, TableId, Tables};
+use crate::replication::server::Common;
+use crate::replication::server::table_changes::TableChanges;
+use crate::replication::{StateVersion, TableId};
 
 /// One control message of a table snapshot, and the entries in it.
 #[derive(Debug)]
@@ -45,13 +46,13 @@ impl TableCache {
     /// The messages that carry these entries of a table.
     pub fn snapshot(
         &mut self,
-        tables: &Tables,
+        common: &Common,
         table: TableId,
         indices: Vec<u32>,
     ) -> &[TableSnapshotPart] {
         let is_wanted = |each: &TableSnapshot| each.table == table && each.indices == indices;
         let position = self.snapshots.iter().position(is_wanted).unwrap_or_else(|| {
-            let parts = self.compress(tables, table, &indices);
+            let parts = self.compress(common, table, &indices);
             self.snapshots.push(TableSnapshot { table, indices, parts });
             self.snapshots.len() - 1
         });
@@ -60,7 +61,7 @@ impl TableCache {
 
     fn compress(
         &self,
-        tables: &Tables,
+        common: &Common,
         table: TableId,
         mut indices: &[u32],
     ) -> Vec<TableSnapshotPart> {
@@ -69,8 +70,8 @@ impl TableCache {
         while !indices.is_empty() {
             let (mut entries, mut bytes, mut count) = (Vec::new(), 0, 0);
             while let Some(&index) = indices.get(count).filter(|_| bytes < TABLE_SNAPSHOT_BYTES) {
-                if let Some(row) = tables.get(table.key(index))
-                    && let Some(entry) = self.version.downgrade_entry(table, row.update(index))
+                if let Some(entry) = common.published_entry(table.key(index))
+                    && let Some(entry) = self.version.downgrade_entry(table, entry)
                 {
                     bytes += entry.snapshot_bytes();
                     entries.push(entry);

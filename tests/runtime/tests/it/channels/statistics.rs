@@ -80,12 +80,13 @@ fn the_net_graphs_of_both_sides_agree() {
     let mut lost = 0;
     for packet in &sent[..40] {
         let twin = received.iter().find(|it| it.number == packet.number).unwrap();
-        assert_eq!((packet.outcome, packet.message_bytes), (twin.outcome, 101));
+        assert_eq!((packet.outcome, packet.message_bytes % 101), (twin.outcome, 0));
         match twin.outcome {
             PacketOutcome::Lost => lost += 1,
-            _ => assert_eq!((twin.bytes, twin.message_bytes), (packet.bytes, 101)),
+            _ => assert_eq!((twin.bytes, twin.message_bytes), (packet.bytes, packet.message_bytes)),
         }
     }
+    assert!(sent.iter().filter(|packet| packet.message_bytes == 101).count() > 50);
     assert!(lost > 2 && sent[63].outcome == PacketOutcome::Unknown);
 }
 

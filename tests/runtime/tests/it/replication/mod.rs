@@ -2,6 +2,7 @@
 
 mod budget;
 mod entities;
+mod fairness;
 mod inputs;
 mod levels;
 mod model;

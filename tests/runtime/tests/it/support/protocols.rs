@@ -8,6 +8,10 @@ pub mod crowd {
     sendtable::include_protocol!("crowd");
 }
 
+pub mod crowded {
+    sendtable::include_protocol!("crowded");
+}
+
 pub mod game {
     sendtable::include_protocol!("game");
 }

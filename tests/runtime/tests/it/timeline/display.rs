@@ -1,6 +1,6 @@
 //! What `interpolated` shows.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::io::Cursor;
 
 use sendtable::__tools::PacketFormat;
@@ -277,4 +277,35 @@ fn extrapolation_bridges_a_gap_for_a_bounded_time() {
     assert_eq!(rig.client().interpolated_with_tick(id), Some((mover(newest.x + 6.0), tick)));
     assert_eq!(rig.client().interpolated(still), Some(mover(5.0)));
     assert!(tick > Tick(0));
+}
+
+#[test]
+fn a_lost_removal_is_nearly_always_repeated_before_the_display_reaches_it() {
+    let mut rig = Rig::new(on_display(), link(75).loss(0.1));
+    let ship = rig.server().spawn(mover(0.0)).unwrap();
+    rig.watch(ship, 2 * SECOND);
+    let (mut shots, mut shown_frames, mut late) = (VecDeque::new(), 0, BTreeSet::new());
+    rig.run(
+        20 * SECOND,
+        |server, _| {
+            server.update(ship, |it| it.x += 1.0).unwrap();
+            let tick = server.tick().0;
+            if tick % 6 == 0 {
+                // Its position says when it will be despawned.
+                shots.push_back(server.spawn(mover((tick + 30) as f64)).unwrap());
+                shots
+                    .drain(..shots.len().saturating_sub(5))
+                    .for_each(|id| server.despawn(id).unwrap());
+            }
+        },
+        |client, frame| {
+            client_events(client);
+            for (_, shot) in client.interpolated_all::<Mover>().iter().filter(|it| it.0 != ship) {
+                late.extend((frame.display_time > shot.x).then_some(shot.x as u64));
+                shown_frames += 1;
+            }
+        },
+    );
+    // Of 200 removals, 20 are lost.
+    assert!(shown_frames > 5000 && late.len() <= 4, "{late:?} in {shown_frames}");
 }
