@@ -35,6 +35,12 @@ pub trait End {
     /// Returns how many bytes it took, which is all of them unless they are bulk.
     fn send(&mut self, kind: Kind, bytes: &[u8]) -> usize;
 
+    /// Runs a tick of whatever it does beside the messages. It may give the age of the entity
+    /// states that it holds.
+    fn tick(&mut self) -> Option<Duration> {
+        None
+    }
+
     fn transmit(&mut self, out: impl FnMut(&[u8]));
 
     fn handle(&mut self, datagram: &mut [u8]);

@@ -63,29 +63,31 @@ impl Subject for Sendtable {
     }
 }
 
-fn address(port: u16) -> Address {
+pub fn address(port: u16) -> Address {
     SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into()
 }
 
-struct Wire {
-    now: Time,
-    remote: Address,
+/// An end's side of the simulated link.
+pub struct Wire {
+    pub now: Time,
+    pub remote: Address,
     buffer: [u8; MAX_DATAGRAM_BYTES],
 }
 
 impl Wire {
-    fn to(remote: Address) -> Self {
+    pub fn to(remote: Address) -> Self {
         Self { now: Time::ZERO, remote, buffer: [0; MAX_DATAGRAM_BYTES] }
     }
 
-    fn transmit(&mut self, endpoint: &mut impl Endpoint, mut out: impl FnMut(&[u8])) {
+    pub fn transmit(&mut self, endpoint: &mut impl Endpoint, mut out: impl FnMut(&[u8])) {
         while let Some(transmit) = endpoint.poll_transmit(self.now, &mut self.buffer) {
             out(&self.buffer[..transmit.len]);
         }
     }
 }
 
-fn fields<const N: usize>(message: &[u8]) -> [u8; N] {
+/// A message without its id.
+pub fn fields<const N: usize>(message: &[u8]) -> [u8; N] {
     message[1..].try_into().unwrap()
 }
 

@@ -41,7 +41,7 @@ const CASES: [Case; 4] = [
 ];
 
 /// Each seed puts the two ends' ticks at another phase.
-fn warmed_up<'a, S: Subject>(subject: &S, service: Service, case: Case, seed: u32) -> Game<'a, S> {
+fn warmed_up<S: Subject>(subject: &S, service: Service, case: Case, seed: u32) -> Game<S> {
     let link = Conditions::default().delay(ONE_WAY).loss(case.loss);
     let link = link.bottleneck(case.bits_per_second, Duration::from_millis(200));
     let mut game = Game::start(subject, link, seed.into(), TICK * seed / SEEDS);
@@ -55,13 +55,12 @@ fn warmed_up<'a, S: Subject>(subject: &S, service: Service, case: Case, seed: u3
 }
 
 fn measure(report: &mut Report, name: &str, subject: &impl Subject, service: Service) {
-    let download: Vec<_> = (0..DOWNLOAD_BYTES).map(|index| (index % 251) as u8).collect();
     for case in CASES {
         let (mut seconds, mut added_ms, mut bytes, mut states) = (0.0, 0.0, 0, 0);
         for seed in 0..SEEDS {
             let mut game = warmed_up(subject, service, case, seed);
             let start = game.now;
-            game.start_download(&download);
+            game.start_download(DOWNLOAD_BYTES);
             while game.client.bulk_received < DOWNLOAD_BYTES
                 && game.now - start < PATIENCE
                 && game.is_connected()
