@@ -120,7 +120,7 @@ impl<P: Protocol> Match<P> {
         }
     }
 
-    /// Makes every link [healed](Conditions::healed).
+    /// Makes every link [healed](Conditions::healed), and ends its schedule and its recording.
     pub fn heal(&mut self) {
         self.network.heal();
     }
