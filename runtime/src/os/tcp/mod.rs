@@ -133,7 +133,8 @@ impl Tcp {
     }
 
     /// How many streams without a session a listener keeps. The default is 256. Beyond that, the
-    /// host with the most loses its oldest, whose client tries again. A stream costs at most about 300 KB.
+    /// host with the most loses its oldest, whose client tries again. A stream costs at most
+    /// about 300 KB.
     #[must_use]
     pub fn max_waiting(self, max_waiting: usize) -> Self {
         Self { max_waiting: max_waiting.max(1), ..self }
