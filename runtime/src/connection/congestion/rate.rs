@@ -179,7 +179,9 @@ impl Controller for RateController {
         let link_rate = self.drain.map_or(self.rate, |drain| drain.goodput);
         self.delay.add(seconds(feedback.rtt), datagram_bytes(link_rate) as f32 / link_rate);
         let (gap, is_queued) = (seconds(feedback.gap), self.delay.queue() > self.delay.threshold);
-        if !is_queued && gap > 2.0 * (self.delay.base + self.delay.threshold) {
+        // A near peer with slow frames is silent for longer than a round trip before every ack.
+        let usual_gap = (self.delay.base + self.delay.threshold).max(self.ack_wait);
+        if !is_queued && gap > 2.0 * usual_gap {
             // A link that was silent and now has no queue was out, and not full.
             (self.restored_at, self.drain) = (sent_at, None);
         } else {

@@ -42,3 +42,42 @@ fn heavy_random_loss_keeps_entities_fresh_and_a_download_going() {
         assert!(outcome.download_kbit > 800, "{loss}: {outcome:?}");
     }
 }
+
+#[test]
+fn a_near_client_with_slow_frames_is_not_taken_for_a_run_of_outages() {
+    for (kbit, queue_ms) in [(20_000, 200), (2000, 5)] {
+        let mut game = Match::<Crowded>::new(1, server_config().tick_rate(10)).unwrap();
+        let peer = join(&mut game, narrow(kbit, 2, queue_ms));
+        let (server, client) = (game.server_node(), game.client_node(0));
+        let id = game.server.open_transfer(peer, "map", None).unwrap();
+        let (mut buffer, mut reading, mut downloaded) = (vec![0; 1 << 16], None, 0);
+        // The server wakes every millisecond, and the client ten times a second, for 10 s.
+        for _ in 0..100 {
+            while game.server.write_transfer(peer, id, &buffer).unwrap() > 0 {}
+            game.server.send(peer, &Ping { tick: 0, score: Entry::NULL }).unwrap();
+            game.server.end_tick(game.now());
+            game.network.send(client, &mut game.clients[0]);
+            for _ in 0..100 {
+                game.network.send(server, &mut game.server);
+                game.network.advance(ms(1));
+                game.network.receive(server, &mut game.server);
+            }
+            let client_endpoint = &mut game.clients[0];
+            game.network.receive(client, client_endpoint);
+            for event in client_events(client_endpoint) {
+                if let ClientEvent::Transfer(TransferEvent::Offered { id, .. }) = event {
+                    client_endpoint.accept_transfer(id).unwrap();
+                    reading = Some(id);
+                }
+            }
+            while let Some(bytes @ 1..) =
+                reading.map(|id| client_endpoint.read_transfer(id, &mut buffer).unwrap())
+            {
+                downloaded += bytes as u64;
+            }
+        }
+        let (got_kbit, link) = (8 * downloaded / 10_000, game.network.downlink_stats(client));
+        assert!(got_kbit > kbit / 2, "{got_kbit} of {kbit} kbit/s");
+        assert!(link.overflowed < link.sent_datagrams / 4, "{link:?}");
+    }
+}
