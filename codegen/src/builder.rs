@@ -10,6 +10,7 @@ use sendtable_schema::{printable, quoted};
 use crate::Error;
 use crate::emit::rust::{self, Formatting};
 use crate::front::toml::ModulePath;
+use crate::paths::shown_path;
 use crate::project::{Project, write_if_changed};
 use crate::sources::{Disk, Files};
 
@@ -34,6 +35,7 @@ pub fn compile(schema: impl AsRef<Path>) -> Result<(), Error> {
 pub struct Builder {
     crate_path: Option<String>,
     derives: Vec<String>,
+    shared: Vec<(PathBuf, String)>,
 }
 
 impl Builder {
@@ -52,6 +54,22 @@ impl Builder {
     /// Adds a derive to every generated type, beside those that the schema asks for.
     pub fn derive(mut self, path: impl Into<String>) -> Self {
         self.derives.push(path.into());
+        self
+    }
+
+    /// Takes the types that an included file declares from `module`, which holds the code of
+    /// another schema that includes it, so that the two share them.
+    ///
+    /// Entities, the input, tables and whatever names one of them stay each protocol's own. A type
+    /// that is a key only in this schema needs `Eq`, `PartialOrd` and `Ord` in its `derive`.
+    ///
+    /// ```no_run
+    /// sendtable_codegen::compile("lobby.toml")?;
+    /// sendtable_codegen::Builder::new().types_from("common.toml", "crate::lobby").compile("game.toml")?;
+    /// # Ok::<(), sendtable_codegen::Error>(())
+    /// ```
+    pub fn types_from(mut self, include: impl Into<PathBuf>, module: impl Into<String>) -> Self {
+        self.shared.push((include.into(), module.into()));
         self
     }
 
@@ -97,8 +115,9 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// If an option is not a Rust path, a file cannot be read, the schema has mistakes, a released
-    /// version has changed, or a served version cannot be translated.
+    /// If an option is not a Rust path or names a file that is not included, a file cannot be read,
+    /// the schema has mistakes, a released version has changed, or a served version cannot be
+    /// translated.
     pub fn generate(&self, schema: impl AsRef<Path>) -> Result<String, Error> {
         self.source(&Project::open(schema.as_ref())?, Formatting::Pretty)
     }
@@ -110,7 +129,15 @@ impl Builder {
                 Err(Error::usage(format!("the {what} {} is not a Rust path", quoted(source))))
             }
         };
+        let share = |(include, module): &(PathBuf, String)| {
+            let mut included = (0..).zip(project.sources.paths()).skip(1);
+            let found = included.find(|(_, path)| Disk.identity(path) == Disk.identity(include));
+            let missing =
+                || Error::usage(format!("the schema does not include {}", shown_path(include)));
+            Ok((found.ok_or_else(missing)?.0, parse("module", module)?))
+        };
         let options = rust::Options {
+            shared: self.shared.iter().map(share).collect::<Result<_, Error>>()?,
             crate_path: parse("crate path", self.crate_path.as_deref().unwrap_or("::sendtable"))?,
             derives: self.derives.iter().map(|it| parse("derive", it)).collect::<Result<_, _>>()?,
             released: project.lock.released.clone(),

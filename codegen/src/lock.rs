@@ -13,10 +13,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use sendtable_schema::tree::{Data, Node, Pair};
-use sendtable_schema::{Detail, Diagnostic, Schema, export, quoted, to_toml_under, validate};
+use sendtable_schema::{Detail, Diagnostic, Schema, export, quoted, to_toml_under};
 
 use crate::Error;
-use crate::front::toml::parse_tree;
+use crate::front::toml::{parse_tree, resolve};
 use crate::sources::{Disk, Files, Sources};
 
 const FORMAT: i128 = 1;
@@ -65,6 +65,12 @@ impl Lock {
     /// Whether the file exists.
     pub fn exists(&self) -> bool {
         self.text.is_some()
+    }
+
+    /// The releases after `old`, up to the version of `new`, newest first.
+    pub fn between(&self, old: &Schema, new: &Schema) -> Vec<&Schema> {
+        let is_between = |it: &&Schema| old.version < it.version && it.version <= new.version;
+        self.released.iter().rev().filter(is_between).collect()
     }
 
     /// The lock's text with `schema` after the versions that it already holds, which stay as they are.
@@ -119,13 +125,9 @@ fn version(Pair { key, key_span, value }: Pair) -> Result<Schema, Vec<Diagnostic
         ));
     };
     pairs.retain(|pair| pair.key != "fingerprint");
-    let schema =
-        validate(&Node { span: key_span, data: Data::Map(pairs) }).map_err(|mistakes| {
-            mistakes
-                .into_iter()
-                .map(|it| Diagnostic { help: RESTORE.into(), ..it })
-                .collect::<Vec<_>>()
-        })?;
+    let schema = resolve(Node { span: key_span, data: Data::Map(pairs) }).map_err(|mistakes| {
+        mistakes.into_iter().map(|it| Diagnostic { help: RESTORE.into(), ..it }).collect::<Vec<_>>()
+    })?;
     if key != format!("v{}", schema.version) {
         return Err(damaged(
             key_span,

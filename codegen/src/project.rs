@@ -33,6 +33,7 @@ impl Project {
             Ok(versions) => Ok(Self { versions, sources, lock }),
             Err(error) => {
                 let (path, lock) = (shown_path(path), shown_path(&lock.path));
+                let error = error.located(|span| sources.locate(span).to_string());
                 Err(Error::finding(format!("{path} does not agree with {lock}: {error}")))
             }
         }

@@ -1,12 +1,13 @@
 //! The files that a schema was read from, so that a span can be shown.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use sendtable_schema::Diagnostic;
 use sendtable_schema::tree::Span;
+use sendtable_schema::{Diagnostic, printable};
 
 use crate::paths::shown_path;
 
@@ -57,6 +58,12 @@ pub struct Location {
     pub line: usize,
     /// In characters, from 1.
     pub column: usize,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", printable(&self.file), self.line, self.column)
+    }
 }
 
 impl Sources {

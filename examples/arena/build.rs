@@ -6,6 +6,6 @@ fn main() -> Result<(), sendtable_codegen::Error> {
     // `cargo package` takes the folder along through a link, which a checkout on Windows may lack.
     let folder = if Path::new("schemas").is_dir() { "schemas" } else { "../../schemas" };
     sendtable_codegen::compile(format!("{folder}/arena.toml"))?;
-    // Only a test includes this. The game serves version 1 from the lock alone.
-    sendtable_codegen::compile("tests/arena_v1.toml")
+    // Only the old bots use this. The server knows version 1 from the lock alone.
+    sendtable_codegen::compile("arena_v1.toml")
 }

@@ -57,6 +57,7 @@
 //! |---|---|
 //! | Generated types | [`include_protocol!`], [`Codec`], [`Wire`] |
 //! | Sessions | [`Server`], [`Client`], [`ServerEvent`], [`ClientEvent`], [`JoinRequest`] |
+//! | Requests | [`Client::call`], [`Server::reply`], [`Reply`] |
 //! | Entities and tables | [`Server::spawn`], [`EntityEvent`], [`Server::intern`] |
 //! | Inputs and prediction | [`Client::begin_frame`], [`Server::poll_input`], [`Client::predict_blended`] |
 //! | Maps and other files | [`Server::send_transfer`], [`TransferEvent`] |
@@ -72,7 +73,7 @@
 //! | `tcp`, `websocket` | `Tcp`, for networks that block UDP |
 //! | `service` | `Service`, a thread that drives the sockets |
 //! | `query` | `query`: A2S server queries and LAN discovery |
-//! | `serde` | serde's traits on handles and [`BitVec`] |
+//! | `serde` | serde's traits on handles, requests and [`BitVec`] |
 
 #![cfg_attr(not(feature = "session"), no_std)]
 #![cfg_attr(not(feature = "net"), allow(rustdoc::broken_intra_doc_links))]
@@ -137,8 +138,10 @@ pub use os::query;
 pub use os::{Tcp, TcpStats};
 #[cfg(feature = "net")]
 pub use os::{Ticker, Udp, UdpStats, check_export};
+pub use protocol::calls::{Call, CallError, ClientRequest, Reply, Request, ServerRequest};
 pub use protocol::codec::{BitVec, DecodeError, EncodeError, Invalid};
 pub use protocol::handles::{EntityId, Entry, Field, Id, Tick};
+pub use protocol::keys::{KeyChange, Keys};
 #[cfg(feature = "derive")]
 pub use protocol::macros::{Entity, Input, Wire, protocol};
 pub use protocol::{

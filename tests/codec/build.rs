@@ -35,8 +35,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let generated = sendtable_codegen::Builder::new().generate(&path)?;
     fs::write(path.with_extension("sendtable.rs"), generated)?;
-    for name in ["awkward", "blending", "cases", "everything"] {
+    for name in ["awkward", "blending", "cases", "everything", "lobby", "market"] {
         sendtable_codegen::compile(format!("schemas/{name}.toml"))?;
     }
-    Ok(())
+    let sharing =
+        sendtable_codegen::Builder::new().types_from("schemas/common.toml", "crate::market");
+    Ok(sharing.compile("schemas/dungeon.toml")?)
 }

@@ -5,6 +5,7 @@ mod failure;
 mod git;
 mod items;
 mod json;
+mod json_form;
 mod output;
 mod sizes;
 

@@ -9,10 +9,37 @@ use sendtable_schema::{Field, Schema, binary, dynamic, keys, to_toml, validate};
 
 use crate::{EVERYTHING, tree};
 
+/// The whole export as a front end hands it to the validator, with its expressions parsed.
+fn parsed_tree(schema: &Schema) -> Node {
+    fn take_expressions(full: &mut Node, binary: &Node) {
+        match (&mut full.data, &binary.data) {
+            (Data::List(items), Data::List(others)) => {
+                items
+                    .iter_mut()
+                    .zip(others)
+                    .for_each(|(item, other)| take_expressions(item, other));
+            }
+            (Data::Map(pairs), _) => {
+                for pair in pairs {
+                    match (&*pair.key, binary.get(&pair.key)) {
+                        ("upgrade" | "downgrade", Some(other)) => pair.value = other.clone(),
+                        (_, Some(other)) => take_expressions(&mut pair.value, other),
+                        _ => {}
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut full = tree(schema);
+    take_expressions(&mut full, &binary::read(&schema.to_binary()).unwrap());
+    full
+}
+
 fn assert_round_trips(schema: &Schema) {
     let text = to_toml(&tree(schema));
     let again =
-        validate(&tree(schema)).unwrap_or_else(|mistakes| panic!("{}\n{text}", mistakes[0]));
+        validate(&parsed_tree(schema)).unwrap_or_else(|mistakes| panic!("{}\n{text}", mistakes[0]));
     assert_eq!(to_toml(&tree(&again)), text);
     let embedded = Schema::from_binary(&schema.to_binary()).unwrap();
     assert_eq!(embedded.canonical(), schema.canonical());
@@ -116,7 +143,7 @@ fn mutate(node: &mut Node, rng: &mut Rng) {
 
 #[test]
 fn a_mutated_tree_has_mistakes_with_remedies_or_keeps_the_models_promises() {
-    let original = tree(&parse(EVERYTHING).unwrap());
+    let original = parsed_tree(&parse(EVERYTHING).unwrap());
     let mut valid = 0;
     for seed in 0..6000 {
         let (mut tree, mut rng) = (original.clone(), Rng::with_seed(seed));

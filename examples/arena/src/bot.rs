@@ -33,14 +33,24 @@ impl Bot {
 
     pub fn command(&mut self, scene: &Scene, map: &Map) -> Command {
         let Some((_, own)) = &scene.own else { return IDLE };
+        let thrust = self.course(own.position, goal(own, scene), map);
+        let fire = self.shot(scene.aim(map, FRAC_PI_2));
+        let launch = fire.filter(|_| self.rng.u8(..4) == 0);
+        Command { thrust: Some(thrust), fire, launch }
+    }
+
+    /// Where to fly in this tick.
+    pub fn course(&mut self, position: Vec2, goal: Vec2, map: &Map) -> f32 {
         if self.ticks.is_multiple_of(THINK_TICKS) {
-            self.thrust = self.steer(own, goal(own, scene), map);
+            self.thrust = self.steer(position, goal, map);
         }
         self.ticks = self.ticks.wrapping_add(1);
-        let aim = scene.aim(map, FRAC_PI_2).filter(|_| self.rng.u8(..20) == 0);
-        let fire = aim.map(|angle| angle + (self.rng.f32() - 0.5) * 0.4);
-        let launch = aim.filter(|_| self.rng.u8(..4) == 0);
-        Command { thrust: Some(self.thrust), fire, launch }
+        self.thrust
+    }
+
+    /// A shot now and then, a little off its mark.
+    pub fn shot(&mut self, aim: Option<f32>) -> Option<f32> {
+        aim.filter(|_| self.rng.u8(..20) == 0).map(|angle| angle + (self.rng.f32() - 0.5) * 0.4)
     }
 
     /// Something to say, now and then after a frag.
@@ -51,13 +61,13 @@ impl Bot {
     }
 
     /// The best of 16 courses: towards the goal, clear of walls, and not straight back.
-    fn steer(&mut self, own: &Ship, goal: Vec2, map: &Map) -> f32 {
-        let wanted = (goal - own.position).normalize_or_zero();
+    fn steer(&mut self, position: Vec2, goal: Vec2, map: &Map) -> f32 {
+        let wanted = (goal - position).normalize_or_zero();
         let courses = (0..16).map(|index| {
             let angle = index as f32 * TAU / 16.0;
             let course = Vec2::from_angle(angle);
             let sides = [course.perp() * 2.0, course.perp() * -2.0];
-            let room = sides.map(|side| map.clearance(own.position + side, course, LOOK_AHEAD));
+            let room = sides.map(|side| map.clearance(position + side, course, LOOK_AHEAD));
             let merit = 4.0 * room[0].min(room[1]) / LOOK_AHEAD
                 + course.dot(wanted)
                 + course.dot(Vec2::from_angle(self.thrust))

@@ -3,6 +3,7 @@
 mod bot;
 mod client;
 mod map;
+mod old_bot;
 mod options;
 mod rules;
 mod run;
@@ -13,6 +14,10 @@ mod ui;
 
 mod protocol {
     sendtable::include_protocol!("arena");
+}
+
+mod protocol_v1 {
+    sendtable::include_protocol!("arena_v1");
 }
 
 use std::io::Write;

@@ -10,6 +10,9 @@ use sendtable::sim::Conditions;
 
 use crate::server::MAX_PLAYERS;
 
+const LOCAL_BOTS: u8 = 5;
+const MAX_BOTS: u8 = MAX_PLAYERS - 1;
+
 /// A top-down shooter in the terminal.
 ///
 /// With no subcommand it starts a server, bots and your client on loopback. Without a terminal a
@@ -23,7 +26,12 @@ pub struct Options {
     /// How many bots join [default: 5, or 0 with a subcommand]
     #[arg(long, global = true, value_name = "N")]
     #[arg(value_parser = value_parser!(u8).range(..i64::from(MAX_PLAYERS)))]
-    pub bots: Option<u8>,
+    bots: Option<u8>,
+
+    /// How many more bots join that were built from version 1 of the protocol
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    #[arg(value_parser = value_parser!(u8).range(..i64::from(MAX_PLAYERS)))]
+    old_bots: u8,
 
     /// Milliseconds added to your round trip, or with `server` to everyone's
     #[arg(long, global = true, value_name = "MS", default_value_t = 0)]
@@ -51,6 +59,13 @@ pub struct Options {
     #[arg(long, global = true, value_name = "SECONDS", default_value_t = 60)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     pub round: u32,
+}
+
+/// How many bots of each version join.
+#[derive(Clone, Copy, Default)]
+pub struct Crew {
+    pub current: u8,
+    pub old: u8,
 }
 
 #[derive(Subcommand)]
@@ -81,15 +96,25 @@ impl Options {
         let unused: &[_] = match matches.subcommand_name() {
             Some("server") => &["name"],
             Some("client") => &["round"],
-            Some("play") => &["bots", "lag", "loss", "record", "name", "round"],
+            Some("play") => &["bots", "old_bots", "lag", "loss", "record", "name", "round"],
             _ => &[],
         };
         let is_given = |flag: &&&str| matches.value_source(flag) == Some(ValueSource::CommandLine);
         if let Some(flag) = unused.iter().find(is_given) {
-            let text = format!("--{flag} does not apply to this subcommand");
+            let text = format!("--{} does not apply to this subcommand", flag.replace('_', "-"));
             Self::command().error(ErrorKind::ArgumentConflict, text).exit();
         }
-        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+        let options = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if options.crew().current + options.old_bots > MAX_BOTS {
+            let text = format!("--bots and --old-bots can add up to at most {MAX_BOTS}");
+            Self::command().error(ErrorKind::ArgumentConflict, text).exit();
+        }
+        options
+    }
+
+    pub fn crew(&self) -> Crew {
+        let usual = if self.mode.is_none() { LOCAL_BOTS.min(MAX_BOTS - self.old_bots) } else { 0 };
+        Crew { current: self.bots.unwrap_or(usual), old: self.old_bots }
     }
 
     /// What `--lag` and `--loss` ask of each direction.

@@ -49,7 +49,7 @@ pub enum Error {
 impl Schema {
     /// The binary form, without docs and Rust types.
     pub fn to_binary(&self) -> Vec<u8> {
-        write(&export(self, Detail::Wire))
+        write(&export(self, Detail::Binary))
     }
 
     /// Reads and validates a binary form.

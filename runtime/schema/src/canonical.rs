@@ -8,7 +8,7 @@ use core::fmt::{self, Display, Formatter};
 
 use sha2::{Digest, Sha256};
 
-use crate::{Field, Float, Kind, Schema, Type};
+use crate::{Field, Float, Kind, MessageRole, Schema, Type};
 
 impl Schema {
     /// The text that holds every name and number that decides this version's bits or delivery.
@@ -55,13 +55,21 @@ impl Display for Canonical<'_, Schema> {
         for message in &schema.messages {
             let (record, channel) = (&message.record, &schema.channels[message.channel].name);
             let (from, limit) = (message.from.name(), schema.size_limit(message));
-            writeln!(
+            write!(
                 f,
                 "message {} {from} {} {channel} {limit} {}",
                 record.name,
                 message.id,
                 Canonical(&*record.fields)
             )?;
+            if let Some(key) = message.key {
+                write!(f, " key({},{})", record.fields[key.field].name, key.max)?;
+            }
+            f.write_str(match message.role {
+                MessageRole::Plain => "\n",
+                MessageRole::Request { .. } => " request\n",
+                MessageRole::Reply { .. } => " reply\n",
+            })?;
         }
         for entity in &schema.entities {
             writeln!(f, "entity {} {}", entity.name, Canonical(&*entity.fields))?;
@@ -105,6 +113,11 @@ impl Display for Canonical<'_, Type> {
                 write!(f, "signed({})", int.declared_bits)
             }
             Kind::Int(int) => write!(f, "int({},{})", int.range().0, int.range().1),
+            Kind::Int128 { signed } => f.write_str(if *signed { "i128" } else { "u128" }),
+            Kind::Duration(duration) => {
+                let steps = Type::from(duration.steps());
+                write!(f, "duration({},{})", duration.step_nanos, Canonical(&steps))
+            }
             Kind::Varint => f.write_str("varint"),
             Kind::Svarint => f.write_str("svarint"),
             Kind::Float(float) => Canonical(float).fmt(f),
@@ -127,6 +140,10 @@ impl Display for Canonical<'_, Type> {
             }
             Kind::Array { item, len } => write!(f, "array({len},{})", Canonical(&**item)),
             Kind::List { item, max } => write!(f, "list({max},{})", Canonical(&**item)),
+            Kind::Map(map) if map.is_set => write!(f, "set({},{})", map.max, Canonical(&map.key)),
+            Kind::Map(map) => {
+                write!(f, "map({},{},{})", map.max, Canonical(&map.key), Canonical(&map.value))
+            }
             Kind::Optional(item) => write!(f, "optional({})", Canonical(&**item)),
             Kind::Ref { entity, .. } => write!(f, "ref({})", entity.as_deref().unwrap_or("")),
             Kind::Entry { table, .. } => write!(f, "entry({table})"),

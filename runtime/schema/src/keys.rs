@@ -41,7 +41,8 @@ pub struct Key {
 pub enum Shape {
     /// `true` or `false`.
     Bool,
-    /// A whole number within these inclusive bounds.
+    /// A whole number within these inclusive bounds. The front ends also take an expression of
+    /// constants for this shape and the next, and replace it with its value.
     Int(u32, u32),
     /// Any number.
     Number,
@@ -57,6 +58,8 @@ pub enum Shape {
     Value,
     /// A table from names to values.
     Values,
+    /// A table from names to expressions, which the front ends parse into trees.
+    Expressions,
     /// One table.
     One(&'static Section),
     /// A table of tables, each under its declared name.
@@ -81,7 +84,7 @@ const fn required(
 /// The types that are named by a fixed word. The others are `uN`, `iN`, `ref<..>` and `entry<..>`.
 pub const TYPE_WORDS: &[&str] = &[
     "bool", "varint", "svarint", "f32", "f64", "angle", "vec2", "vec3", "quat", "normal", "string",
-    "bytes", "cstring", "bits", "ref", "tick",
+    "bytes", "cstring", "bits", "ref", "tick", "u128", "i128", "duration",
 ];
 
 const DOC: Key = key("doc", Shape::Text, "Documentation, copied into the generated code.");
@@ -90,6 +93,16 @@ const RENAMED_FROM: Key =
     key("renamed_from", Shape::Texts, "Its names in older versions; `[]` says that it is new.");
 const REMOVED: Key =
     key("removed", Shape::Values, "The values that older versions see in fields it no longer has.");
+const UPGRADE: Key = key(
+    "upgrade",
+    Shape::Expressions,
+    "Expressions that make its fields from those of the previous release.",
+);
+const DOWNGRADE: Key = key(
+    "downgrade",
+    Shape::Expressions,
+    "Expressions that make the previous release's fields from its own.",
+);
 const DEFAULT: Key =
     key("default", Shape::Value, "Its value for a peer that lacks it or may not see it.");
 const FIELD_NAME: Key = required("name", Shape::Text, "\"health\"", "The field's name.");
@@ -103,11 +116,15 @@ const fn fields(section: &'static Section) -> Key {
     key("fields", Shape::Array(section), "The fields, in wire order.")
 }
 
-const TYPE_OPTIONS: &[Key] = &[
+const BASE_TYPE: &[Key] = &[
     required("type", Shape::Type, "\"u8\"", "A built-in type or a declared name."),
     key("min", Shape::Number, "The least value of a number."),
     key("max", Shape::Number, "The greatest value of a number, or the greatest length."),
-    key("step", Shape::Number, "The distance between the values of a quantised float."),
+    key(
+        "step",
+        Shape::Number,
+        "The distance between the values of a quantised float or a duration.",
+    ),
     key(
         "bits",
         Shape::Int(0, u32::MAX),
@@ -116,7 +133,13 @@ const TYPE_OPTIONS: &[Key] = &[
     key("allow_nan", Shape::Bool, "Lets a raw float be NaN or infinite."),
     key("prefix", Shape::Word(&["varint"]), "Writes the length of `bits` as a varint."),
     key("array", Shape::Int(1, limits::VALUES), "Exactly this many items."),
+];
+
+const TYPE_OPTIONS: &[Key] = &[
     key("list", Shape::Int(1, u32::MAX), "A count, then up to this many items."),
+    key("map", Shape::Int(1, u32::MAX), "Up to this many values, each under its own `key`."),
+    key("key", Shape::One(&MAP_KEY), "The type of a map's keys."),
+    key("set", Shape::Int(1, u32::MAX), "Up to this many items, all different."),
     key("optional", Shape::Bool, "One bit, then the value if it is present."),
     key("clamp", Shape::Bool, "The sender clamps or shortens a value that does not fit."),
     key(
@@ -124,6 +147,9 @@ const TYPE_OPTIONS: &[Key] = &[
         Shape::Word(&["clamp", "default", "refuse"]),
         "What translation does with a value that another version cannot hold.",
     ),
+];
+
+const RUST_TYPE: &[Key] = &[
     key("rust", Shape::Text, "Your own Rust type, which replaces the whole declared type."),
     key("with", Shape::Text, "The module whose `to_wire` and `from_wire` convert the `rust` type."),
 ];
@@ -136,27 +162,76 @@ const MOTION: &[Key] = &[
 ];
 
 /// A field of a message.
-pub static MESSAGE_FIELD: Section =
-    Section { noun: "a message's field", groups: &[FIELD_BASICS, TYPE_OPTIONS] };
+pub static MESSAGE_FIELD: Section = Section {
+    noun: "a message's field",
+    groups: &[FIELD_BASICS, BASE_TYPE, TYPE_OPTIONS, RUST_TYPE],
+};
 
 /// A field of a struct, a variant or the input.
-pub static FIELD: Section =
-    Section { noun: "a field", groups: &[FIELD_BASICS, TYPE_OPTIONS, MOTION] };
+pub static FIELD: Section = Section {
+    noun: "a field",
+    groups: &[FIELD_BASICS, BASE_TYPE, TYPE_OPTIONS, RUST_TYPE, MOTION],
+};
 
 /// A field of an entity.
 pub static ENTITY_FIELD: Section = Section {
     noun: "an entity's field",
     groups: &[
         FIELD_BASICS,
+        BASE_TYPE,
         TYPE_OPTIONS,
+        RUST_TYPE,
         MOTION,
         &[key("to", Shape::Word(&["owner", "all"]), "Who is sent this field.")],
     ],
 };
 
 /// A table's `data`. A type's name alone is short for `{ type = "..." }`.
-pub static TABLE_DATA: Section =
-    Section { noun: "a table's data", groups: &[TYPE_OPTIONS, &[DOC, DEFAULT]] };
+pub static TABLE_DATA: Section = Section {
+    noun: "a table's data",
+    groups: &[BASE_TYPE, TYPE_OPTIONS, RUST_TYPE, &[DOC, DEFAULT]],
+};
+
+/// A map's `key`. A type's name alone is short for `{ type = "..." }`.
+pub static MAP_KEY: Section = Section { noun: "a map's key", groups: &[BASE_TYPE, RUST_TYPE] };
+
+/// A message's `reply`. A type's name alone is short for `{ type = "..." }`.
+pub static REPLY: Section =
+    Section { noun: "a reply", groups: &[BASE_TYPE, TYPE_OPTIONS, RUST_TYPE] };
+
+/// One of `[const]`. A number alone is short for `{ value = ... }`.
+pub static CONSTANT: Section = Section {
+    noun: "a constant",
+    groups: &[&[
+        required("value", Shape::Number, "8", "A number, or an expression of other constants."),
+        key(
+            "type",
+            Shape::Word(&[
+                "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "f32", "f64",
+            ]),
+            "Its Rust type; by default the first of u32, i32, u64, i64 and f32 that holds it.",
+        ),
+        DOC,
+    ]],
+};
+
+/// One of the `names` of flags. A string alone is short for `{ name = "..." }`.
+pub static FLAG: Section = Section {
+    noun: "a flag",
+    groups: &[&[required("name", Shape::Text, "\"Jump\"", "The flag's name."), DOC, RENAMED_FROM]],
+};
+
+/// `[flags.Name]`.
+pub static FLAGS: Section = Section {
+    noun: "a set of flags",
+    groups: &[&[
+        required("names", Shape::Array(&FLAG), "[\"Jump\", \"Fire\"]", "The flags, low bit first."),
+        DOC,
+        UPGRADE,
+        DOWNGRADE,
+        DERIVE,
+    ]],
+};
 
 /// An enum's variant. A string alone is short for `{ name = "..." }`.
 pub static VARIANT: Section = Section {
@@ -165,10 +240,13 @@ pub static VARIANT: Section = Section {
         required("name", Shape::Text, "\"Pistol\"", "The variant's name."),
         DOC,
         fields(&FIELD),
+        key("value", Shape::Number, "Its number in code; by default one more than the last."),
         key("fallback", Shape::Text, "The variant that a version without this one sees."),
         REFUSE,
         RENAMED_FROM,
         REMOVED,
+        UPGRADE,
+        DOWNGRADE,
     ]],
 };
 
@@ -236,15 +314,20 @@ pub static TABLE: Section = Section {
         ),
         RENAMED_FROM,
         key("removed", Shape::Values, "As `{ data = ... }`: what older versions see as the data."),
+        UPGRADE,
+        DOWNGRADE,
     ]],
 };
 
 /// `[type.Name]`.
-pub static ALIAS: Section = Section { noun: "an alias", groups: &[TYPE_OPTIONS, &[DOC]] };
+pub static ALIAS: Section =
+    Section { noun: "an alias", groups: &[BASE_TYPE, TYPE_OPTIONS, RUST_TYPE, &[DOC]] };
 
 /// `[struct.Name]`.
-pub static STRUCT: Section =
-    Section { noun: "a struct", groups: &[&[DOC, fields(&FIELD), REMOVED, DERIVE]] };
+pub static STRUCT: Section = Section {
+    noun: "a struct",
+    groups: &[&[DOC, fields(&FIELD), REMOVED, UPGRADE, DOWNGRADE, DERIVE]],
+};
 
 /// `[enum.Name]`.
 pub static ENUM: Section = Section {
@@ -294,9 +377,27 @@ pub static MESSAGE: Section = Section {
             Shape::Word(&["state", "display"]),
             "Orders a server's message with the entities that it names, or also with the display.",
         ),
+        key("reply", Shape::One(&REPLY), "Makes it a request, which is answered with this type."),
+        key(
+            "reply_id",
+            Shape::Int(0, 0xffff),
+            "The id of its reply; by default the lowest free one.",
+        ),
+        key(
+            "key",
+            Shape::Text,
+            "The field for each of whose values its channel keeps one message.",
+        ),
+        key(
+            "max_keys",
+            Shape::Int(1, limits::MESSAGE_KEYS),
+            "How many keys a connection keeps track of; 4096 by default.",
+        ),
         fields(&MESSAGE_FIELD),
         RENAMED_FROM,
         REMOVED,
+        UPGRADE,
+        DOWNGRADE,
         DERIVE,
     ]],
 };
@@ -304,12 +405,14 @@ pub static MESSAGE: Section = Section {
 /// `[entity.Name]`.
 pub static ENTITY: Section = Section {
     noun: "an entity",
-    groups: &[&[DOC, fields(&ENTITY_FIELD), RENAMED_FROM, REMOVED, DERIVE]],
+    groups: &[&[DOC, fields(&ENTITY_FIELD), RENAMED_FROM, REMOVED, UPGRADE, DOWNGRADE, DERIVE]],
 };
 
 /// `[input.Name]`.
-pub static INPUT: Section =
-    Section { noun: "the input", groups: &[&[DOC, fields(&FIELD), RENAMED_FROM, REMOVED, DERIVE]] };
+pub static INPUT: Section = Section {
+    noun: "the input",
+    groups: &[&[DOC, fields(&FIELD), RENAMED_FROM, REMOVED, UPGRADE, DOWNGRADE, DERIVE]],
+};
 
 /// The top level of a file.
 pub static FILE: Section = Section {
@@ -317,11 +420,13 @@ pub static FILE: Section = Section {
     groups: &[&[
         key("include", Shape::Texts, "Other files of this schema, relative to this one."),
         key("protocol", Shape::One(&PROTOCOL), "The protocol's name, version and limits."),
+        key("const", Shape::Named(&CONSTANT), "Named numbers, for bounds and conversions."),
         key("channel", Shape::Named(&CHANNEL), "Channels, which carry messages."),
         key("table", Shape::Named(&TABLE), "String tables."),
         key("type", Shape::Named(&ALIAS), "Aliases: a type with its options, named once."),
         key("struct", Shape::Named(&STRUCT), "Structs."),
         key("enum", Shape::Named(&ENUM), "Enums."),
+        key("flags", Shape::Named(&FLAGS), "Sets of named bits."),
         key("message", Shape::Named(&MESSAGE), "Messages."),
         key("entity", Shape::Named(&ENTITY), "Kinds of replicated entity."),
         key("input", Shape::Named(&INPUT), "The client's per-tick command; at most one."),
@@ -329,7 +434,7 @@ pub static FILE: Section = Section {
 };
 
 /// Every section.
-pub static SECTIONS: [&Section; 15] = [
+pub static SECTIONS: [&Section; 20] = [
     &FILE,
     &PROTOCOL,
     &CHANNEL,
@@ -345,12 +450,30 @@ pub static SECTIONS: [&Section; 15] = [
     &FIELD,
     &MESSAGE_FIELD,
     &ENTITY_FIELD,
+    &MAP_KEY,
+    &REPLY,
+    &CONSTANT,
+    &FLAGS,
+    &FLAG,
 ];
 
 impl Section {
-    /// The key that a string in place of this table gives the value of.
+    /// The key that a lone value in place of this table belongs to.
     pub fn shorthand(&self) -> Option<&'static str> {
-        let is = |other| core::ptr::eq(self, other);
-        is(&VARIANT).then_some("name").or(is(&TABLE_DATA).then_some("type"))
+        let short = [&VARIANT, &FLAG, &TABLE_DATA, &MAP_KEY, &REPLY, &CONSTANT];
+        let first = self.keys().next().filter(|_| short.iter().any(|it| core::ptr::eq(self, *it)));
+        first.map(|key| key.name)
+    }
+}
+
+/// The top-level key under which the table of a struct, an enum or an alias belongs.
+pub fn keyword_of(table: &crate::tree::Node) -> &'static str {
+    let has = |key| table.get(key).is_some();
+    if has("fields") {
+        "struct"
+    } else if has("variants") {
+        "enum"
+    } else {
+        "type"
     }
 }

@@ -13,6 +13,7 @@ mod canonical;
 mod diagnostic;
 pub mod dynamic;
 mod export;
+pub mod expression;
 pub mod keys;
 pub mod limits;
 mod model;

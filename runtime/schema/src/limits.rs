@@ -39,6 +39,18 @@ pub const NODES: usize = 400_000;
 pub const TEXT_BYTES: usize = 8 << 20;
 /// Tables and arrays inside each other.
 pub const NESTING: usize = 76;
+/// Names in one `[flags.Name]`.
+pub const FLAGS: usize = 64;
+/// The worst case of a message's `key` in bits.
+pub const KEY_BITS: u64 = 128;
+/// A message's `max_keys`.
+pub const MESSAGE_KEYS: u32 = 1 << 20;
+/// Bytes in the text of an expression.
+pub const EXPRESSION_BYTES: usize = 4096;
+/// Expressions and patterns inside each other.
+pub const EXPRESSION_DEPTH: usize = 24;
+/// Steps in a conversion, with each `match` written out as its comparisons.
+pub const CONVERSION_STEPS: usize = 1 << 14;
 
 /// Types visited to lay out one entity or input for delta coding. Arrays and nested enums
 /// multiply, so a small schema can describe more than memory holds.

@@ -4,7 +4,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use heck::ToSnakeCase;
+use heck::{ToShoutySnakeCase, ToSnakeCase};
 
 use crate::Side;
 
@@ -62,4 +62,20 @@ pub fn handler(message: &str) -> String {
 /// The constant that names an entity's field, such as `POSITION`.
 pub fn constant(field: &str) -> String {
     escaped(field).to_ascii_uppercase()
+}
+
+/// The constant that names the keys of an entity's map or set, such as `ITEMS_KEYS`.
+pub fn keys_constant(field: &str) -> String {
+    format!("{}_KEYS", constant(field))
+}
+
+/// The constant for one of the `names` of flags, such as `ON_GROUND`.
+pub fn flag(name: &str) -> String {
+    let shouted = name.to_shouty_snake_case();
+    if shouted.starts_with(char::is_alphabetic) { shouted } else { constant(name) }
+}
+
+/// The message that answers a request, such as `BuyReply`.
+pub fn reply(request: &str) -> String {
+    format!("{request}Reply")
 }

@@ -111,6 +111,8 @@ fn bits_of(ty: &Type, bound: Bound) -> BitsByOffset {
             BitsByOffset::fixed(varint_bits(up_to(u64::MAX)))
         }
         Kind::Float(float) => BitsByOffset::fixed(float.bits()),
+        Kind::Int128 { .. } => BitsByOffset::fixed(128_u8),
+        Kind::Duration(duration) => bits_of(&duration.steps().into(), bound),
         Kind::Angle { bits } => BitsByOffset::fixed(*bits),
         Kind::Vector { len, component } => BitsByOffset::fixed(len * component.bits()),
         Kind::Quat { bits } => BitsByOffset::fixed(2 + 3 * bits),
@@ -135,6 +137,11 @@ fn bits_of(ty: &Type, bound: Bound) -> BitsByOffset {
         Kind::Array { item, len } => bits_of(item, bound).repeated(*len),
         Kind::List { max, .. } if bound == Bound::Least => count(*max),
         Kind::List { item, max } => count(*max).then(bits_of(item, bound).repeated(*max)),
+        Kind::Map(map) if bound == Bound::Least => count(map.max),
+        Kind::Map(map) => {
+            let entry = bits_of(&map.key, bound).then(bits_of(&map.value, bound));
+            count(map.max).then(entry.repeated(map.max))
+        }
         Kind::Optional(_) if bound == Bound::Least => BitsByOffset::fixed(1_u8),
         Kind::Optional(item) => BitsByOffset::fixed(1_u8).then(bits_of(item, bound)),
         Kind::Ref { slot_bits, .. } => BitsByOffset::fixed(slot_bits + GENERATION_BITS),

@@ -27,7 +27,7 @@ mod transmit;
 use std::sync::Arc;
 
 pub(crate) use self::channels::{
-    ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, Route,
+    ChannelLayout, ChannelSpec, DisplayNames, KeySpec, MAX_INTERNAL_BYTES, MessageKeys, Route,
 };
 use self::channels::{Channels, Inbox, Reassembler};
 use self::clock::{ConnectionClock, NEVER, Nanos, span};
@@ -215,20 +215,20 @@ impl Connection {
         if !self.is_open() {
             return Err(QueueError::Closed);
         }
-        let route = self.layout.outgoing(message).ok_or(QueueError::UnknownMessage)?;
-        let spec = &self.layout.channels[usize::from(route.channel)];
+        let routed = self.layout.outgoing(message).ok_or(QueueError::UnknownMessage)?;
+        let spec = &self.layout.channels[usize::from(routed.route.channel)];
         if message.len() > spec.max_size {
             return Err(QueueError::TooLarge { limit_bytes: spec.max_size });
         }
         let capacity = self.limits.send_queue_bytes;
-        self.channels.push(route, spec, message, dependency, capacity, &mut self.counters)?;
-        self.counters.sent.count(route, message.len());
+        self.channels.push(routed, spec, dependency, capacity, &mut self.counters)?;
+        self.counters.sent.count(routed.route, message.len());
         self.timers.blocked_until = 0;
         Ok(())
     }
 
     pub fn is_reliable(&self, message: &[u8]) -> bool {
-        let route = self.layout.outgoing(message);
+        let route = self.layout.outgoing(message).map(|routed| routed.route);
         route.is_some_and(|route| self.layout.channels[usize::from(route.channel)].is_reliable())
     }
 

@@ -146,10 +146,10 @@ impl Connection {
         let (channel, spec) = reliable_channel(layout, channel)?;
         let mut sink = |order, message: &[u8]| match spec.owner {
             ChannelOwner::Game => {
-                let route =
-                    layout.incoming(message).filter(|it| usize::from(it.channel) == channel);
-                let route = route.ok_or("a message that does not belong to its channel")?;
-                Ok(inbox.push(route, spec, order, message, counters))
+                let message =
+                    layout.incoming(message).filter(|it| usize::from(it.route.channel) == channel);
+                let message = message.ok_or("a message that does not belong to its channel")?;
+                Ok(inbox.push(message, spec, order, counters))
             }
             ChannelOwner::Replicator(channel) => {
                 replicator.read_internal(time, channel, message).map(|()| false)
@@ -198,14 +198,14 @@ fn take_unreliable(
     order: u64,
     message: &[u8],
 ) -> Result<(), Violation> {
-    let route = layout.incoming(message).ok_or("a message with an unknown id")?;
-    let spec = &layout.channels[usize::from(route.channel)];
+    let routed = layout.incoming(message).ok_or("a message with an unknown id")?;
+    let spec = &layout.channels[usize::from(routed.route.channel)];
     if spec.is_reliable() {
         return Err("a message that does not belong to its channel");
     }
     if message.len() > spec.max_size {
         return Err("a message over its channel's max_size");
     }
-    inbox.push(route, spec, order, message, counters);
+    inbox.push(routed, spec, order, counters);
     Ok(())
 }

@@ -6,6 +6,7 @@
 //! Ranges are the codec's business. An endpoint passes on encoded values that are out of range, and
 //! the receiver's `decode` refuses them.
 
+mod calls;
 mod client;
 mod clock;
 mod config;

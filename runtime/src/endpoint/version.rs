@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use sendtable_schema::{Schema, Served, Side, TranslateError, Versions};
+use sendtable_schema::{Message, Schema, Served, Side, TranslateError, Versions};
 
 use super::SendError;
 use crate::ProtocolError;
 use crate::connection::{
-    ChannelLayout, ChannelSpec, DisplayNames, DropReason, PacketFormat, QueueError, Route,
+    ChannelLayout, ChannelSpec, DisplayNames, DropReason, KeySpec, MessageKeys, PacketFormat,
+    QueueError, Route,
 };
 use crate::replication::{MessageStamp, StateVersion, VersionIndex};
 
@@ -119,7 +120,7 @@ impl MessageVersion {
     }
 }
 
-fn other(side: Side) -> Side {
+pub(super) fn other(side: Side) -> Side {
     match side {
         Side::Client => Side::Server,
         Side::Server => Side::Client,
@@ -142,11 +143,16 @@ fn layout(schema: &Schema, side: Side, extra_bytes: usize) -> ChannelLayout {
         let sent = schema.messages.iter().filter(|message| message.from.includes(sender));
         sent.map(|message| (message.id, message.record.name.as_str().into())).collect()
     };
-    ChannelLayout::new(&channels, schema.id_bits.into(), &routes(side), &routes(other(side))).named(
-        DisplayNames {
+    let keys = |sender| {
+        let sent = schema.messages.iter().filter(|message| message.from.includes(sender));
+        let spec = |it: &Message| Some(KeySpec { key: it.key?, record: Arc::clone(&it.record) });
+        sent.filter_map(|message| Some((message.id, spec(message)?))).collect()
+    };
+    ChannelLayout::new(&channels, schema.id_bits.into(), &routes(side), &routes(other(side)))
+        .keyed(MessageKeys { outgoing: keys(side), incoming: keys(other(side)) })
+        .named(DisplayNames {
             channels: schema.channels.iter().map(|channel| channel.name.as_str().into()).collect(),
             outgoing: names(side),
             incoming: names(other(side)),
-        },
-    )
+        })
 }

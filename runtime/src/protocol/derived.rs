@@ -9,6 +9,7 @@ use core::ptr;
 use sendtable_schema::tree::{Data, Node, Pair};
 use sendtable_schema::{binary, validate};
 
+use crate::protocol::constants::Constant;
 use crate::protocol::embedded::Described;
 use crate::{Entity, ProtocolError};
 
@@ -19,7 +20,8 @@ pub struct Fragment {
     pub role: Role,
     /// The type's name in Rust.
     pub name: &'static str,
-    /// The binary form of a list: the declaration's table, and a table of the aliases it needs.
+    /// The binary form of a list: the declaration's table, and a table of the unnamed types that
+    /// it holds. `{ "$" = n }` stands for the constant at position n of `uses`.
     pub tree: &'static [u8],
     /// What each placeholder in the tree stands for.
     pub uses: &'static [(&'static str, Use)],
@@ -34,6 +36,10 @@ pub enum Role {
     Enum,
     /// A `transparent` struct.
     Alias,
+    /// A struct with `names`.
+    Flags,
+    /// Nothing: the type is the built-in one of this name.
+    BuiltIn,
     /// An entity.
     Entity,
     /// The input.
@@ -55,6 +61,8 @@ pub enum Use {
     Entity(&'static str),
     /// The table of this name.
     Table(&'static str),
+    /// A number in an option.
+    Constant(Constant),
 }
 
 impl Use {
@@ -88,6 +96,7 @@ impl Fragment {
         match self.role {
             Role::Enum => "enum",
             Role::Alias => "type",
+            Role::Flags => "flags",
             Role::Entity => "entity",
             Role::Input => "input",
             _ => "struct",
@@ -145,13 +154,30 @@ fn declarations(root: &mut [Pair]) -> impl Iterator<Item = &mut Pair> {
 
 /// The keys of a fragment's own table, and its aliases.
 fn parts(fragment: &Fragment) -> Result<(Vec<Pair>, Vec<Pair>), ProtocolError> {
-    if let Ok(Node { data: Data::List(items), .. }) = binary::read(fragment.tree)
+    let tree = binary::read(fragment.tree).map(|mut tree| {
+        fill_constants(&mut tree, fragment);
+        tree
+    });
+    if let Ok(Node { data: Data::List(items), .. }) = tree
         && let Ok([body, aliases]) = <[Node; 2]>::try_from(items)
         && let (Data::Map(body), Data::Map(aliases)) = (body.data, aliases.data)
     {
         return Ok((body, aliases));
     }
     Err(ProtocolError(format!("the description of `{}` cannot be read", fragment.name)))
+}
+
+fn fill_constants(node: &mut Node, fragment: &Fragment) {
+    if let Some(&Node { data: Data::Int(position), .. }) = node.get("$")
+        && let Some((_, Use::Constant(constant))) = fragment.uses.get(position as usize)
+    {
+        node.data = constant.data();
+    }
+    match &mut node.data {
+        Data::List(items) => items.iter_mut().for_each(|item| fill_constants(item, fragment)),
+        Data::Map(pairs) => pairs.iter_mut().for_each(|it| fill_constants(&mut it.value, fragment)),
+        _ => {}
+    }
 }
 
 /// A fragment's names for other types, each with that type's name in the whole schema.
@@ -186,20 +212,24 @@ impl SchemaAssembler {
                     entity.map_or(name, |(_, listed)| listed).into()
                 }
                 Use::Table(name) => name.into(),
+                Use::Constant(_) => continue,
             };
             names.insert(placeholder.to_string(), name);
         }
-        // An alias names only those before it.
+        // Each names only those before it.
         for mut alias in aliases {
             rename(&mut alias.value, &names);
             let name = self.fresh_name(&alias.key);
-            self.declare("type", &name, alias.value);
+            self.declare(sendtable_schema::keys::keyword_of(&alias.value), &name, alias.value);
             names.insert(alias.key, name);
         }
         Ok(names)
     }
 
     fn name_of(&mut self, fragment: &'static Fragment) -> Result<String, ProtocolError> {
+        if fragment.role == Role::BuiltIn {
+            return Ok(fragment.name.into());
+        }
         let mut same_name = self.known.get(fragment.name).into_iter().flatten();
         if let Some((_, name)) = same_name.find(|(known, _)| *known == fragment) {
             return Ok(name.clone());
@@ -247,7 +277,7 @@ fn rename_pairs(pairs: &mut [Pair], names: &Names) {
                     text.replace_range(range, name);
                 }
             }
-            ("fields" | "variants" | "data", _) => rename(&mut pair.value, names),
+            ("fields" | "variants" | "data" | "key" | "reply", _) => rename(&mut pair.value, names),
             _ => {}
         }
     }

@@ -273,6 +273,8 @@ macro_rules! plain_value {
     )*};
 }
 
+pub(super) use plain_value;
+
 plain_value!(Id, Entry, Field);
 
 /// The number of a server tick: the schema's `tick`. Ticks never restart, even with the level.

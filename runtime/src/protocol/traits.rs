@@ -88,7 +88,8 @@ pub struct ProtocolError(pub(crate) String);
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a message that a client of `{P}` can send",
     label = "not sent by clients",
-    note = "a client sends the messages declared with `from = \"client\"` or `from = \"both\"`"
+    note = "a client sends the messages declared with `from = \"client\"` or `from = \"both\"`, \
+            and passes those with `reply` to `call`"
 )]
 pub trait ClientMessage<P> {
     /// Appends the id and the fields. An error appends nothing.
@@ -100,7 +101,8 @@ pub trait ClientMessage<P> {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a message that a server of `{P}` can send",
     label = "not sent by servers",
-    note = "a server sends the messages declared with `from = \"server\"` or `from = \"both\"`"
+    note = "a server sends the messages declared with `from = \"server\"` or `from = \"both\"`, \
+            and passes those with `reply` to `call`"
 )]
 pub trait ServerMessage<P> {
     /// Appends the id and the fields. An error appends nothing.
@@ -109,12 +111,13 @@ pub trait ServerMessage<P> {
 }
 
 /// A struct or enum with a layout on the wire: any that a schema file declares, or that derives
-/// `Wire`, `Entity` or `Input`.
+/// `Wire`, `Entity` or `Input`. The primitive numbers, `bool` and `Duration` have one too.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no layout on the wire",
     label = "not a wire type",
     note = "add `#[derive(sendtable::Wire)]` to it, or convert it with \
-            `#[sendtable(type = \"...\")]` on the field"
+            `#[sendtable(type = \"...\")]` on the field; a derive cannot see through an alias \
+            of a string or a collection"
 )]
 pub trait Wire: Sized {
     /// This value as its receiver will see it: quantised and clamped.

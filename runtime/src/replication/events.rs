@@ -3,9 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::changed_keys::ChangedKeys;
+use super::state::StateLayout;
 use super::{EntityKind, EntryId, TableId};
-use crate::protocol::codec::decode_fields;
-use crate::{Entity, EntityId, Entry, Field, Id, Table, Tick};
+use crate::protocol::codec::{decode_fields, decode_key};
+use crate::{Entity, EntityId, Entry, Field, Id, KeyChange, Keys, Table, Tick};
 
 /// Something that has happened to an entity of any kind. [`Self::of`] gives the details.
 ///
@@ -84,12 +86,14 @@ impl EntityEvent {
         &self.change
     }
 
-    pub(crate) fn state(&self) -> Option<&[u8]> {
+    /// The memory that it holds besides its own.
+    pub(crate) fn heap_bytes(&self) -> usize {
         match &self.change {
             RawChange::Spawned(state) | RawChange::Hidden(state) | RawChange::Despawned(state) => {
-                Some(state)
+                state.len()
             }
-            RawChange::Changed(_) | RawChange::OwnershipGained | RawChange::OwnershipLost => None,
+            RawChange::Changed(changes) => changes.keys.as_ref().map_or(0, |keys| keys.bytes()),
+            RawChange::OwnershipGained | RawChange::OwnershipLost => 0,
         }
     }
 }
@@ -143,13 +147,31 @@ pub enum EntityChange<E> {
 pub struct FieldSet {
     first: u64,
     rest: Vec<u64>,
+    keys: Option<Box<ChangedKeys>>,
     /// Whether the server has marked the change as a jump.
     pub teleported: bool,
 }
 
 impl FieldSet {
+    /// Adds what differs between two states of an entity with these fields.
     #[inline]
-    pub(crate) fn insert(&mut self, field: usize) {
+    pub(crate) fn compare(
+        &mut self,
+        layout: &StateLayout,
+        fields: &[sendtable_schema::Field],
+        states: [&[u64]; 2],
+    ) {
+        layout.compare(states[0], states[1], |field| self.insert(field));
+        ChangedKeys::compare(&mut self.keys, layout, fields, states);
+    }
+
+    /// The encoded keys that have changed in the map or set at this position of the declaration.
+    pub fn keys(&self, field: usize) -> impl Iterator<Item = (&[u8], KeyChange)> {
+        self.keys.iter().flat_map(move |keys| keys.of(field))
+    }
+
+    #[inline]
+    fn insert(&mut self, field: usize) {
         let Some(word) = (field / 64).checked_sub(1) else { return self.first |= 1 << field };
         self.rest.resize(self.rest.len().max(word + 1), 0);
         self.rest[word] |= 1 << (field % 64);
@@ -181,6 +203,16 @@ impl<E> ChangedFields<E> {
     pub fn iter(&self) -> impl Iterator<Item = Field<E>> {
         let fields = (0..64 * (1 + self.0.rest.len())).filter(|&field| self.0.contains(field));
         fields.map(|field| crate::protocol::handles::field(field as u32))
+    }
+
+    /// The keys that have changed in a map or a set, such as `Player::ITEMS_KEYS`, in no particular
+    /// order. A key that came and went since the last event is left out.
+    pub fn keys<K>(&self, keys: Keys<E, K>) -> impl Iterator<Item = (K, KeyChange)>
+    where
+        E: Entity,
+    {
+        let changed = self.0.keys(keys.field.index());
+        changed.filter_map(move |(key, change)| Some((decode_key(keys, key).ok()?, change)))
     }
 
     /// Whether the server has called [`teleport`](crate::Server::teleport).

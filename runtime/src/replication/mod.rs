@@ -4,6 +4,7 @@
 //! docs/architecture.md says how the parts fit, and docs/wire/state.md has the formats.
 
 mod bitset;
+mod changed_keys;
 mod class;
 mod client;
 mod config;

@@ -1,11 +1,14 @@
 //! One server and its clients on a simulated network.
 
+use std::any::Any;
+use std::fmt::Debug;
+use std::marker::PhantomData;
 use std::time::Duration;
 
 use super::{Conditions, Network, Node};
 use crate::{
-    Client, ClientConfig, ClientEvent, ClientState, ConfigError, PeerId, Protocol, Server,
-    ServerConfig, Time,
+    Client, ClientConfig, ClientEvent, ClientState, ConfigError, Endpoint, PeerId, Protocol,
+    Server, ServerConfig, Time,
 };
 
 /// One server and any number of clients on a [`Network`], all drawing from one seed.
@@ -37,6 +40,28 @@ pub struct Match<P> {
     pub tick_length: Duration,
     server_node: Node,
     client_nodes: Vec<Node>,
+    guests: Vec<(Node, Box<dyn AnyClient>)>,
+}
+
+trait AnyClient: Endpoint + Any + Debug + Send + Sync {}
+
+impl<T: Endpoint + Any + Debug + Send + Sync> AnyClient for T {}
+
+/// Names a client of a [`Match`] that was built from another version, `Q`, of its protocol.
+pub struct Guest<Q>(usize, PhantomData<fn() -> Q>);
+
+impl<Q> Clone for Guest<Q> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Q> Copy for Guest<Q> {}
+
+impl<Q> Debug for Guest<Q> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Guest({})", self.0)
+    }
 }
 
 impl<P: Protocol> Match<P> {
@@ -48,6 +73,7 @@ impl<P: Protocol> Match<P> {
             clients: Vec::new(),
             server_node: network.add(Conditions::default()),
             client_nodes: Vec::new(),
+            guests: Vec::new(),
             tick_length: Duration::from_secs(1) / server.tick_rate(),
             server,
             network,
@@ -62,9 +88,7 @@ impl<P: Protocol> Match<P> {
     /// If the config cannot work.
     #[track_caller]
     pub fn add_client(&mut self, config: ClientConfig, conditions: Conditions) -> usize {
-        let config = config.insecure_seed(self.network.draw_seed());
-        let mut client = Client::new(config).expect("the client's config must be usable");
-        client.connect(self.network.address(self.server_node));
+        let client = self.dial(config);
         self.clients.push(client);
         self.client_nodes.push(self.network.add(conditions));
         self.clients.len() - 1
@@ -80,14 +104,73 @@ impl<P: Protocol> Match<P> {
     #[track_caller]
     pub fn join(&mut self, config: ClientConfig, conditions: Conditions) -> (usize, PeerId) {
         let index = self.add_client(config, conditions);
-        let address = self.network.address(self.client_node(index));
-        let mut peer = None;
-        while self.clients[index].state() == ClientState::Connecting {
+        (index, self.admit(self.client_node(index), |game| &mut game.clients[index]))
+    }
+
+    /// [Joins](Self::join) with a client of another version of the protocol, older or newer.
+    ///
+    /// ```
+    /// # use sendtable::sim::{Conditions, Match};
+    /// # use sendtable::{ClientConfig, Protocol};
+    /// # fn run<Arena: Protocol, OldArena: Protocol>(game: &mut Match<Arena>) {
+    /// let (old, peer) = game.join_guest::<OldArena>(ClientConfig::default(), Conditions::default());
+    /// assert_eq!(game.guest(old).version(), game.server.peer_version(peer));
+    /// # }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// As `join` does, and so if the two have no version in common.
+    #[track_caller]
+    pub fn join_guest<Q: Protocol>(
+        &mut self,
+        config: ClientConfig,
+        conditions: Conditions,
+    ) -> (Guest<Q>, PeerId) {
+        let (guest, client) = (Guest(self.guests.len(), PhantomData), self.dial::<Q>(config));
+        let node = self.network.add(conditions);
+        self.guests.push((node, Box::new(client)));
+        (guest, self.admit(node, |game| game.guest(guest)))
+    }
+
+    /// A guest's client.
+    ///
+    /// # Panics
+    ///
+    /// If it is a guest of another match.
+    #[track_caller]
+    pub fn guest<Q: Protocol>(&mut self, guest: Guest<Q>) -> &mut Client<Q> {
+        let client: &mut dyn Any = &mut *self.guests[guest.0].1;
+        client.downcast_mut().expect("the guest must be one of this match")
+    }
+
+    /// A guest's node.
+    pub fn guest_node<Q>(&self, guest: Guest<Q>) -> Node {
+        self.guests[guest.0].0
+    }
+
+    #[track_caller]
+    fn dial<Q: Protocol>(&mut self, config: ClientConfig) -> Client<Q> {
+        let config = config.insecure_seed(self.network.draw_seed());
+        let mut client = Client::new(config).expect("the client's config must be usable");
+        client.connect(self.network.address(self.server_node));
+        client
+    }
+
+    /// Ticks until the client at `node` is connected.
+    #[track_caller]
+    fn admit<Q: Protocol>(
+        &mut self,
+        node: Node,
+        client: impl Fn(&mut Self) -> &mut Client<Q>,
+    ) -> PeerId {
+        let (address, mut peer) = (self.network.address(node), None);
+        while client(self).state() == ClientState::Connecting {
             self.tick();
             peer = peer.or_else(|| self.server.take_connected_event(&address));
         }
-        match (self.clients[index].poll_event(), peer) {
-            (Some(ClientEvent::Connected), Some(peer)) => (index, peer),
+        match (client(self).poll_event(), peer) {
+            (Some(ClientEvent::Connected), Some(peer)) => peer,
             (Some(ClientEvent::Disconnected(reason)), _) => panic!("could not join: {reason}"),
             _ => panic!("could not join"),
         }
@@ -106,10 +189,16 @@ impl<P: Protocol> Match<P> {
         for (&node, client) in self.client_nodes.iter().zip(&mut self.clients) {
             self.network.send(node, client);
         }
+        for (node, guest) in &mut self.guests {
+            self.network.send(*node, &mut **guest);
+        }
         self.network.advance(duration);
         self.network.receive(self.server_node, &mut self.server);
         for (&node, client) in self.client_nodes.iter().zip(&mut self.clients) {
             self.network.receive(node, client);
+        }
+        for (node, guest) in &mut self.guests {
+            self.network.receive(*node, &mut **guest);
         }
     }
 

@@ -14,7 +14,7 @@ mod recording;
 mod schedule;
 
 pub use conditions::Conditions;
-pub use game::Match;
+pub use game::{Guest, Match};
 pub use impaired::Impaired;
 pub use link::{Arrival, Link, LinkStats};
 pub use network::{Datagram, Network, Node, Verdict};

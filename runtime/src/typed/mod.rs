@@ -1,5 +1,6 @@
 //! The typed server and client. Each method encodes, calls its endpoint and decodes.
 
+mod calls;
 mod cell;
 mod client;
 mod convert;

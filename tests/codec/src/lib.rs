@@ -20,7 +20,22 @@ pub mod cases {
     sendtable::include_protocol!("cases");
 }
 
-/// Every type and option.
+/// Takes the types of `common.toml` from [`market`].
+pub mod dungeon {
+    sendtable::include_protocol!("dungeon");
+}
+
+/// Constants, flags, wide integers, durations, maps and requests.
+pub mod lobby {
+    sendtable::include_protocol!("lobby");
+}
+
+/// Has the types of `common.toml`.
+pub mod market {
+    sendtable::include_protocol!("market");
+}
+
+/// Every other type and option.
 pub mod everything {
     sendtable::include_protocol!("everything");
 }

@@ -35,6 +35,9 @@ pub fn schema_pairs() -> Vec<[Vec<u8>; 2]> {
             "after" | "remedied" => "before.toml",
             "v2" => "v1.toml",
             "v3" => "v2.toml",
+            "fleet2" => "fleet1.toml",
+            "fleet3" => "fleet2.toml",
+            "expressions" => "operands.toml",
             _ => return None,
         };
         Some([new.with_file_name(old), new].map(|path| fs::read(path).unwrap()))

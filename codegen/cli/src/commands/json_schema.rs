@@ -44,8 +44,14 @@ fn section(section: &Section) -> Value {
 fn key(key: &Key) -> Value {
     let mut schema = match key.shape {
         Shape::Bool => json!({ "type": "boolean" }),
-        Shape::Int(min, max) => json!({ "type": "integer", "minimum": min, "maximum": max }),
-        Shape::Number => json!({ "type": "number" }),
+        Shape::Int(min, max) => {
+            or_constants(json!({ "type": "integer", "minimum": min, "maximum": max }))
+        }
+        Shape::Number => or_constants(json!({ "type": "number" })),
+        Shape::Expressions => json!({
+            "type": "object",
+            "additionalProperties": { "type": ["string", "number", "boolean"] },
+        }),
         Shape::Text => json!({ "type": "string" }),
         Shape::Type => type_name(),
         Shape::Word(words) => json!({ "enum": words }),
@@ -63,6 +69,11 @@ fn key(key: &Key) -> Value {
     };
     schema["description"] = json!(key.doc);
     schema
+}
+
+/// An expression has a constant's name or an operator, which a number in quotes lacks.
+fn or_constants(number: Value) -> Value {
+    json!({ "anyOf": [number, { "type": "string", "pattern": r"(^|[^0-9A-Za-z])[A-Z]|[0-9)]\s*[-+*/%<>&|^,]" }] })
 }
 
 /// The words are what an editor offers; the pattern admits the rest.

@@ -12,6 +12,7 @@ mod json_schema;
 mod query;
 mod relay;
 mod release;
+mod translate;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -27,6 +28,7 @@ pub enum Command {
     Generate(generate::Generate),
     Decode(decode::Decode),
     Encode(encode::Encode),
+    Translate(translate::Translate),
     Diff(diff::Diff),
     Release(release::Release),
     Docs(docs::Docs),
@@ -44,6 +46,7 @@ impl Command {
             Self::Generate(command) => command.run(out),
             Self::Decode(command) => command.run(out),
             Self::Encode(command) => command.run(out),
+            Self::Translate(command) => command.run(out),
             Self::Diff(command) => command.run(out),
             Self::Release(command) => command.run(out),
             Self::Docs(command) => command.run(out),

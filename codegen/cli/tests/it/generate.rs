@@ -73,3 +73,15 @@ fn a_shared_default_derive_passes_over_the_message_enums() {
     let has_default = |name| code.contains(&format!("Default for {name} {{"));
     assert_eq!(["Say", "FromClient", "FromServer"].map(has_default), [true, false, false]);
 }
+
+#[test]
+fn types_from_imports_the_types_of_an_include() {
+    let folder = Folder::new();
+    folder.write("common.toml", "[struct.Item]\nfields = [{ name = \"gold\", type = \"u8\" }]");
+    folder.edit("chat.toml", "[protocol]", "include = \"common.toml\"\n[protocol]");
+    let call =
+        |include| folder.run(&["generate", "chat.toml", "--types-from", include, "crate::lobby"]);
+    let code = call("./common.toml").success();
+    assert!(code.contains("pub use crate::lobby::Item;") && !code.contains("pub struct Item"));
+    call("chat.toml").assert_fails(2, "does not include chat.toml");
+}

@@ -8,6 +8,7 @@ mod mistakes;
 mod query;
 mod reference;
 mod relay;
+mod translate;
 mod versions;
 
 use std::fs;

@@ -29,7 +29,7 @@ fn docs_give_each_fields_offset_and_width() {
         "| 69 | 7 | `small` | `i7` | -3 to 63, as its 7-bit distance from -3 | Default: -1. |",
         "| varies | 32 | `turn` | `quat` |",
         "| 39 | 8 | `ammo` | `u8` | 0 to 255, 8-bit | Sent to its owner alone. |",
-        "| 2 | `Railgun` | Fast. |",
+        "| 2 | `Railgun` = 2 | Fast. |",
     ] {
         assert!(page.contains(row), "{row} is not in:\n{page}");
     }

@@ -160,3 +160,30 @@ fn an_annotation_names_an_include_by_its_path_from_the_root() {
     let out = folder.run(&["diff", "old.toml", "./net/game.toml", "--format", "github"]).out;
     assert!(out.contains("::error file=shared/chat.toml,line=17,"), "{out}");
 }
+
+#[test]
+fn a_lock_failure_gives_its_line() {
+    let folder = released();
+    add_field(&folder);
+    folder.run(&CHECK).assert_fails(1, "--> chat.toml:17:12");
+    folder.edit("chat.toml", "version = 1", "version = 2");
+    folder.run(&CHECK).assert_fails(1, "--> chat.toml:17:12");
+}
+
+#[test]
+fn a_warning_fails_the_diff_only_when_denied_and_only_until_its_release() {
+    let (folder, deny) = (released(), ["diff", "chat.toml", "--deny-warnings"]);
+    folder.edit("chat.toml", "version = 1", "version = 2");
+    folder.edit("chat.toml", "127", "200, outside = \"clamp\"");
+    assert!(folder.run(&DIFF).success().contains("warning[clamped] Say.text"));
+    assert_eq!(folder.run(&deny).status, 1);
+
+    let json = folder.run(&["diff", "chat.toml", "--format", "json"]).success();
+    let warning = &json.parse::<Value>().unwrap()["against"][0]["warnings"][0];
+    assert_eq!([&warning["kind"], &warning["line"]], [&json!("clamped"), &json!(16)]);
+    let github = folder.run(&["diff", "chat.toml", "--format", "github"]).success();
+    assert!(github.contains("::warning file=chat.toml,line=16"), "{github}");
+
+    folder.run(&RELEASE).success();
+    folder.run(&deny).success();
+}

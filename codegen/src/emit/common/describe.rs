@@ -2,7 +2,8 @@
 
 use sendtable_schema::quantise::middle;
 use sendtable_schema::{
-    Field, Float, GENERATION_BITS, Kind, Message, Schema, Sender, Timing, Type, fewest_bits,
+    Field, Float, GENERATION_BITS, Kind, Message, MessageRole, Schema, Sender, Timing, Type,
+    fewest_bits,
 };
 
 /// Who sends a message, and how.
@@ -19,7 +20,18 @@ pub(crate) fn route(schema: &Schema, message: &Message) -> String {
         Some(Timing::Display) => " A client gets it when its display reaches the tick of the send.",
     };
     let (delivery, name) = (channel.delivery.name(), &channel.name);
-    format!("Sent by {sender} on the {delivery} channel `{name}`.{timing}")
+    let role = match (&message.role, message.key) {
+        (MessageRole::Reply { request }, _) => return format!("The end of a call of `{request}`."),
+        (MessageRole::Request { reply, .. }, _) => {
+            format!(" It is a request, whose answer is {}.", values(reply))
+        }
+        (_, Some(key)) => format!(
+            " It replaces only one with the same `{}`.",
+            message.record.fields[key.field].name
+        ),
+        (MessageRole::Plain, None) => String::new(),
+    };
+    format!("Sent by {sender} on the {delivery} channel `{name}`.{role}{timing}")
 }
 
 /// The limits that encoding enforces on a field, and who receives it.
@@ -45,6 +57,23 @@ fn values(ty: &Type) -> String {
         Kind::Bool => "one bit".into(),
         Kind::Int(int) => format!("an integer from {} to {}", int.range().0, int.range().1),
         Kind::Varint | Kind::Svarint | Kind::Tick => "a varint".into(),
+        Kind::Int128 { .. } => "an integer of 128 bits".into(),
+        Kind::Duration(duration) => {
+            let limit = duration
+                .max_steps
+                .map(|max| format!(" of up to {} s", duration.seconds(max.into())));
+            format!("a time{} in steps of {} s", limit.unwrap_or_default(), duration.seconds(1))
+        }
+        Kind::Map(map) if map.is_set => {
+            format!("up to {} different items, each {}", map.max, values(&map.key))
+        }
+        Kind::Map(map) => format!(
+            "up to {} keys, each {}, with {}",
+            map.max,
+            values(&map.key),
+            values(&map.value)
+        ),
+        Kind::Struct(record) if record.is_flags => format!("the flags of `{}`", record.name),
         Kind::Float(number) => format!("a float {}", float(number)),
         Kind::Angle { bits } => format!("radians in {bits} bits, which arrive in -π..π"),
         Kind::Vector { len, component } => format!("{len} floats {}", float(component)),
@@ -79,6 +108,24 @@ pub fn bit_layout(ty: &Type) -> String {
         Kind::Varint | Kind::Tick => "7 bits in each 8, the high bit meaning more".into(),
         Kind::Svarint => "zigzagged, then 7 bits in each 8, the high bit meaning more".into(),
         Kind::Float(kind) => float_layout(kind),
+        Kind::Int128 { signed: true } => "128-bit two's complement".into(),
+        Kind::Int128 { signed: false } => "128-bit".into(),
+        Kind::Duration(duration) => {
+            format!("steps of {} s: {}", duration.seconds(1), bit_layout(&duration.steps().into()))
+        }
+        Kind::Map(map) => {
+            let value = if map.is_set {
+                String::new()
+            } else {
+                format!("; then {}", bit_layout(&map.value))
+            };
+            format!(
+                "{}-bit count, up to {} × ({}{value})",
+                count(&map.max),
+                map.max,
+                bit_layout(&map.key)
+            )
+        }
         Kind::Angle { bits } => format!("a turn in {} steps", 1_u32 << bits),
         Kind::Vector { len, component } => format!("{len} × ({})", float_layout(component)),
         Kind::Quat { bits } => {

@@ -5,25 +5,25 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use sendtable_schema::{Enum, Kind, Record, Type};
 
-use super::names::{allow_lints, ident};
+use super::names::ident;
 
-pub(super) fn for_struct(record: &Record) -> TokenStream {
+pub(super) fn for_struct(record: &Record, allow: &TokenStream) -> TokenStream {
     let fields = fields(record);
-    implementation(&record.name, &quote!(Self #fields))
+    implementation(&record.name, &quote!(Self #fields), allow)
 }
 
 /// The first variant without fields, or else the first.
-pub(super) fn for_enum(choice: &Enum) -> TokenStream {
+pub(super) fn for_enum(choice: &Enum, allow: &TokenStream) -> TokenStream {
     let records = choice.variants.iter().map(|variant| &variant.record);
     let Some(record) = records.min_by_key(|record| !record.fields.is_empty()) else {
         return TokenStream::new();
     };
     let (variant, fields) = (ident(&record.name), fields(record));
-    implementation(&choice.name, &quote!(Self::#variant #fields))
+    implementation(&choice.name, &quote!(Self::#variant #fields), allow)
 }
 
-fn implementation(name: &str, value: &TokenStream) -> TokenStream {
-    let (name, allow) = (ident(name), allow_lints());
+fn implementation(name: &str, value: &TokenStream, allow: &TokenStream) -> TokenStream {
+    let name = ident(name);
     quote!(#allow impl ::core::default::Default for #name { fn default() -> Self { #value } })
 }
 

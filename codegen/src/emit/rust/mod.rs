@@ -2,15 +2,20 @@
 //!
 //! A schema file gets all of it. The derives, whose types the user wrote, leave out `types`.
 
+mod calls;
+mod constants;
 mod defaults;
 mod docs;
 mod embed;
 mod field_codecs;
+mod flags;
 mod indent;
 mod names;
 mod protocol;
 mod roles;
+mod shared;
 mod size;
+mod source_hints;
 mod types;
 mod wire;
 
@@ -21,6 +26,7 @@ use sendtable_schema::Schema;
 pub(crate) use embed::items as embedded_items;
 pub(crate) use names::{Emitter, number};
 pub(crate) use protocol::{message_enum, variant};
+pub(crate) use source_hints::SourceHints;
 pub(crate) use types::is_default;
 pub(crate) use wire::ImplExtras;
 
@@ -30,6 +36,8 @@ pub(crate) struct Options {
     pub crate_path: syn::Path,
     /// Derives for every generated type, beside the schema's own.
     pub derives: Vec<syn::Path>,
+    /// The included files, by number, whose types another module already has.
+    pub shared: Vec<(u32, syn::Path)>,
     /// The lock's versions, in any order.
     pub released: Vec<Schema>,
     /// How the private implementations are formatted.
@@ -49,6 +57,7 @@ impl Default for Options {
         Self {
             crate_path: syn::parse_quote!(::sendtable),
             derives: Vec::new(),
+            shared: Vec::new(),
             released: Vec::new(),
             formatting: Formatting::Pretty,
         }
@@ -57,13 +66,16 @@ impl Default for Options {
 
 /// The formatted Rust for a schema.
 pub(crate) fn source(schema: &Schema, options: &Options) -> String {
-    let emitter = Emitter { names_aliases: true, ..Emitter::new(&options.crate_path) };
+    let shared = shared::SharedTypes::new(schema, &options.shared);
+    let emitter = Emitter { is_for_file: true, shared, ..Emitter::new(&options.crate_path) };
     let derives = types::shared_derives(schema, options);
     let public = quote!(pub);
 
     let mut items = emitter.markers(schema, &public);
     items.extend(emitter.direction_enums(schema, &public, &types::derive(&[], &derives, &[])));
+    items.extend(emitter.constant_definitions(schema));
     items.extend(emitter.type_definitions(schema, &derives));
+    items.extend(emitter.shared.imports());
 
     let mut impls =
         emitter.protocol_impls(schema, &embed::complete_items(schema, &options.released));

@@ -1,10 +1,10 @@
 //! The protocol's marker, its two message enums and its two handler traits.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
-use sendtable_schema::{Message, Schema, Side, rust_names};
+use quote::{ToTokens, format_ident, quote};
+use sendtable_schema::{Message, MessageRole, Schema, Side, rust_names};
 
-use super::names::{allow_lints, handler, ident, number};
+use super::names::{handler, ident, number};
 use super::{Emitter, docs};
 use crate::emit::common::describe;
 use crate::emit::common::select::sent_by;
@@ -26,7 +26,7 @@ impl Emitter {
     pub(crate) fn markers(&self, schema: &Schema, visibility: &TokenStream) -> TokenStream {
         let marker = |name: &str, doc: Option<&str>, ours: String| {
             let (name, docs, allow) =
-                (self.declared(name), docs::attributes(doc, &ours), allow_lints());
+                (self.declared(name), docs::attributes(doc, &ours), self.allow_lints());
             quote! {
                 #docs
                 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,8 +38,11 @@ impl Emitter {
             format!("Version {} of the protocol, for `Server` and `Client`.", schema.version);
         let mut items = marker(&schema.name, schema.doc.as_deref(), about);
         items.extend(schema.tables.iter().map(|table| {
-            let about =
-                format!("A table of up to {} strings of {} bytes.", table.max, table.max_len);
+            let about = if self.hints.constants.contains_key(&table.span) {
+                "A table of strings.".into()
+            } else {
+                format!("A table of up to {} strings of {} bytes.", table.max, table.max_len)
+            };
             marker(&table.name, table.doc.as_deref(), about)
         }));
         items
@@ -55,12 +58,12 @@ impl Emitter {
         let enums = [Side::Client, Side::Server].map(|side| {
             let variants = sent_by(schema, side).map(|message| {
                 let docs = docs::attributes(None, &describe::route(schema, message));
-                let (name, rust) = (variant(message), self.declared(&message.record.name));
+                let (name, rust) = (variant(message), self.payload(schema, message));
                 quote!(#docs #name(#rust))
             });
             let docs =
                 docs::attributes(None, &format!("Any message that a {} sends.", side.name()));
-            let (name, allow) = (message_enum(side), allow_lints());
+            let (name, allow) = (message_enum(side), self.allow_lints());
             quote!(#docs #derive #allow #visibility enum #name { #(#variants),* })
         });
         enums.into_iter().collect()
@@ -87,7 +90,7 @@ impl Emitter {
             let methods = sent_by(schema, sender).map(|message| {
                 let name = &message.record.name;
                 let docs = docs::attributes(None, &format!("Handles one `{name}`."));
-                let (method, rust) = (handler(name), self.declared(name));
+                let (method, rust) = (handler(name), self.payload(schema, message));
                 quote!(#docs fn #method(&mut self, #context, message: #rust);)
             });
             let routes = sent_by(schema, sender).map(|message| {
@@ -96,7 +99,7 @@ impl Emitter {
             });
             let about = format!("What a {receiver} does with each message. `dispatch` calls it.");
             let (docs, allow, messages) =
-                (docs::attributes(None, &about), allow_lints(), message_enum(sender));
+                (docs::attributes(None, &about), self.allow_lints(), message_enum(sender));
             quote! {
                 #docs
                 #allow
@@ -112,7 +115,8 @@ impl Emitter {
     /// Ties every declaration to the protocol. `embedded` is from [`super::embed`].
     pub(crate) fn protocol_impls(&self, schema: &Schema, embedded: &TokenStream) -> TokenStream {
         let (name, protocol) = (&schema.name, self.declared(&schema.name));
-        let (version, max_entities) = (number(schema.version), number(schema.max_entities));
+        let version = number(schema.version);
+        let max_entities = self.limit(schema.span, "max_entities", schema.max_entities);
         let mut impls = quote! {
             impl __wire::Protocol for #protocol {
                 type FromClient = FromClient;
@@ -123,16 +127,22 @@ impl Emitter {
                 #embedded
             }
         };
-        impls.extend(schema.messages.iter().map(|message| {
+        let declared = schema.messages.iter().filter(|it| it.declared().is_some());
+        impls.extend(declared.map(|message| {
             let (rust, id) = (self.declared(&message.record.name), number(message.id));
-            let id_bits = number(schema.id_bits);
-            let max_size = message.max_size.map(number).into_iter();
+            let (id_bits, request) = (number(schema.id_bits), self.request_impls(schema, message));
+            let max_size = match self.hints.option(message.record.span, "max_size") {
+                Some(constant) => Some(quote!((#constant) as u64)),
+                None => message.max_size.map(|size| number(size).into_token_stream()),
+            };
+            let max_size = max_size.into_iter();
             quote! {
                 impl __wire::Message<#protocol> for #rust {
                     const ID: u32 = #id;
                     const ID_BITS: u32 = #id_bits;
                     #(const MAX_SIZE: u64 = #max_size;)*
                 }
+                #request
             }
         }));
         impls.extend([Side::Client, Side::Server].map(|side| self.direction_impls(schema, side)));
@@ -145,7 +155,11 @@ impl Emitter {
         let (name, sendable) = (message_enum(side), message_trait(side));
         let (place, messages) = (name.to_string(), sent_by(schema, side));
         let variants: Vec<_> = messages.clone().map(variant).collect();
-        let types: Vec<_> = messages.clone().map(|it| self.declared(&it.record.name)).collect();
+        let payloads: Vec<_> = messages.clone().map(|it| self.payload(schema, it)).collect();
+        let encodes = messages.clone().map(|it| self.encode_payload(schema, it));
+        let decodes = messages.clone().map(|it| self.decode_payload(schema, it));
+        let plain = messages.clone().filter(|it| matches!(it.role, MessageRole::Plain));
+        let plain = plain.map(|it| self.declared(&it.record.name));
         let ids = messages.map(|message| number(message.id));
         let parameters = quote!((&self, buffer: &mut __wire::Vec<u8>) -> __wire::Encoded);
         quote! {
@@ -153,15 +167,13 @@ impl Emitter {
                 #[inline]
                 fn encode #parameters {
                     match *self {
-                        #(Self::#variants(ref message) => {
-                            __wire::encode_message::<#protocol, _>(message, buffer)
-                        })*
+                        #(Self::#variants(ref message) => { #encodes })*
                     }
                 }
                 #[inline]
                 fn decode(bytes: &[u8]) -> __wire::Decoded<Self> {
                     match __wire::message_id(bytes, #id_bits) {
-                        #(#ids => __wire::decode_message::<#protocol, #types, Self>(bytes),)*
+                        #(#ids => #decodes,)*
                         _ => __wire::Err(__wire::unknown_message(#place, bytes, #id_bits)),
                     }
                 }
@@ -173,15 +185,17 @@ impl Emitter {
                 }
             }
             #(
-                impl __wire::#sendable<#protocol> for #types {
+                impl __wire::#sendable<#protocol> for #plain {
                     #[inline]
                     fn encode_message #parameters {
                         __wire::encode_message::<#protocol, _>(self, buffer)
                     }
                 }
-                impl __wire::From<#types> for #name {
+                )*
+            #(
+                impl __wire::From<#payloads> for #name {
                     #[inline]
-                    fn from(message: #types) -> Self {
+                    fn from(message: #payloads) -> Self {
                         Self::#variants(message)
                     }
                 }

@@ -2,9 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use sendtable_schema::{Record, Schema, Table};
+use sendtable_schema::{Field, Record, Schema, Table, rust_names};
 
-use super::names::{allow_lints, constant, number};
+use super::names::{constant, ident, number};
 use super::{Emitter, docs};
 
 impl Emitter {
@@ -30,9 +30,10 @@ impl Emitter {
 
     fn table_impl(&self, protocol: &TokenStream, index: u32, table: &Table) -> TokenStream {
         let (name, rust, keep) = (&table.name, self.declared(&table.name), table.keep);
-        let (index, max, place) = (number(index), number(table.max), format!("{name}.data"));
+        let (index, max, place) =
+            (number(index), self.limit(table.span, "max", table.max), format!("{name}.data"));
         let (data, codec) = match &table.data {
-            Some(data) => (self.rust_type(&data.ty), self.codec(&data.ty, false)),
+            Some(data) => (self.rust_type(&data.ty), self.codec(&data.ty, data.span)),
             None => (quote!(()), quote!(__wire::Nothing)),
         };
         quote! {
@@ -55,15 +56,39 @@ impl Emitter {
 
     /// `Player::POSITION` and its like.
     pub(crate) fn field_constants(&self, entity: &Record, visibility: &TokenStream) -> TokenStream {
-        let (runtime, rust, allow) = (&self.runtime, self.declared(&entity.name), allow_lints());
+        let (runtime, rust, allow) =
+            (&self.runtime, self.declared(&entity.name), self.allow_lints());
         let constants = (0_u32..).zip(&entity.fields).map(|(index, field)| {
             let docs = docs::attributes(None, &format!("Names `{}` in change events.", field.name));
+            let keys = self.keys_constant(field, index, visibility);
             let (name, index) = (constant(&field.name), number(index));
             quote! {
                 #docs
                 #visibility const #name: #runtime::Field<Self> = #runtime::__private::field(#index);
+                #keys
             }
         });
         quote!(#allow impl #rust { #(#constants)* })
+    }
+
+    /// `Player::ITEMS_KEYS`, if the field is a map or a set.
+    fn keys_constant(
+        &self,
+        field: &Field,
+        index: u32,
+        visibility: &TokenStream,
+    ) -> Option<TokenStream> {
+        let (runtime, key, place) = (&self.runtime, &field.map()?.key, &field.name);
+        let docs =
+            docs::attributes(None, &format!("Names the keys of `{place}` in change events."));
+        let (name, index) = (ident(&rust_names::keys_constant(place)), number(index));
+        let (rust, codec) = (self.rust_type(key), self.codec(key, field.span));
+        Some(quote! {
+            #docs
+            #visibility const #name: #runtime::Keys<Self, #rust> = {
+                use #runtime::__private as __wire;
+                __wire::keys(#index, |reader| reader.field(#place, #codec))
+            };
+        })
     }
 }

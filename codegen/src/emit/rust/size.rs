@@ -35,23 +35,46 @@ impl Emitter {
     /// An expression for the runtime's `Extent` of these fields together.
     pub(super) fn size(&self, fields: &[Field]) -> TokenStream {
         let mut sum = SizeExpression::default();
-        fields.iter().for_each(|field| self.add_size(&mut sum, &field.ty));
+        self.add_fields(&mut sum, fields);
         sum.expression()
     }
 
+    /// An extent is a lower bound, so a field whose size depends on a Rust constant is left out.
+    fn add_fields(&self, sum: &mut SizeExpression, fields: &[Field]) {
+        let known = fields.iter().filter(|field| !self.hints.constants.contains_key(&field.span));
+        known.for_each(|field| self.add_size(sum, &field.ty));
+    }
+
     fn add_size(&self, sum: &mut SizeExpression, ty: &Type) {
+        let mut aliases = std::iter::successors(ty.alias.as_ref(), |it| it.ty.alias.as_ref());
+        if aliases.any(|alias| self.hints.constants.contains_key(&alias.span)) {
+            return;
+        }
         let count_bits = |max: u32| u64::from(fewest_bits(max.into()));
         let mut named = |name: &str| {
             let name = self.declared(name);
             sum.symbolic.push(quote!(<#name as __wire::Wire>::WIRE_EXTENT));
         };
         match &ty.kind {
+            Kind::Struct(record) if record.fields.is_empty() && record.name.is_empty() => {}
+            Kind::Struct(record) if self.hints.unnamed.contains(&record.name) => {
+                self.add_fields(sum, &record.fields)
+            }
+            Kind::Enum(choice) if self.hints.unnamed.contains(&choice.name) => {
+                let variants = choice.variants.iter().map(|it| self.size(&it.record.fields));
+                sum.symbolic.push(quote!(__wire::Extent::choice(1, &[#(#variants),*])));
+            }
             Kind::Struct(record) => named(&record.name),
             Kind::Enum(choice) => named(&choice.name),
             Kind::Array { item, len } => self.add_items(sum, item, *len, *len),
             Kind::List { item, max } => {
                 sum.add(count_bits(*max), count_bits(*max));
                 self.add_items(sum, item, 0, *max);
+            }
+            Kind::Map(map) => {
+                sum.add(count_bits(map.max), count_bits(map.max));
+                self.add_items(sum, &map.key, 0, map.max);
+                self.add_items(sum, &map.value, 0, map.max);
             }
             Kind::Optional(item) => {
                 sum.add(1, 1);
@@ -73,6 +96,8 @@ impl Emitter {
             | Kind::Normal { .. }
             | Kind::CString { .. }
             | Kind::Bits { .. }
+            | Kind::Int128 { .. }
+            | Kind::Duration(_)
             | Kind::Tick => {
                 // These have no padding, and no part that the protocol decides.
                 let size = Size::of_type(ty, 0);

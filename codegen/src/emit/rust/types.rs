@@ -1,12 +1,15 @@
 //! The structs, enums and aliases of a schema file.
 
+use std::collections::HashSet;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use sendtable_schema::{Enum, Record, Schema};
+use sendtable_schema::{Enum, Int, Record, Schema};
 
-use super::names::{allow_lints, ident, parsed};
+use super::names::{ident, number, parsed};
 use super::{Emitter, Options, defaults, docs};
 use crate::emit::common::describe;
+use crate::emit::common::select::types_in_keys;
 
 /// The extra derives that every type gets.
 pub(super) fn shared_derives(schema: &Schema, options: &Options) -> Vec<String> {
@@ -47,14 +50,38 @@ pub(super) fn derive(ours: &[&str], shared: &[String], own: &[String]) -> TokenS
     quote!(#[derive(#(#paths),*)])
 }
 
+/// What a type needs in order to be part of a map's key.
+fn key_derives(name: &str, keys: &HashSet<&str>) -> &'static [&'static str] {
+    if keys.contains(name) { &["Eq", "Hash", "PartialOrd", "Ord"] } else { &[] }
+}
+
+/// The smallest integer type that holds every variant's value.
+fn repr(choice: &Enum) -> TokenStream {
+    let signed = choice.variants.iter().any(|variant| variant.value < 0);
+    let holds = |&declared_bits: &u8| {
+        let (min, max) = Int { signed, declared_bits, bounds: None }.range();
+        choice.variants.iter().all(|variant| (min..=max).contains(&variant.value))
+    };
+    let bits = [8, 16, 32].into_iter().find(holds).unwrap_or(64);
+    parsed(&format!("{}{bits}", if signed { 'i' } else { 'u' }))
+}
+
 impl Emitter {
     pub(super) fn type_definitions(&self, schema: &Schema, derives: &[String]) -> TokenStream {
-        let mut items = TokenStream::new();
-        let mut define = |record: &Record, docs| {
-            items.extend(self.struct_definition(record, &docs, derives));
+        let (mut items, keys) = (TokenStream::new(), types_in_keys(schema));
+        let is_own = |name: &str| !self.shared.contains(name);
+        let mut define = |record: &Record, docs| match record.is_flags {
+            _ if !is_own(&record.name) => {}
+            true => items.extend(self.flags_definition(record, derives)),
+            false => items.extend(self.struct_definition(
+                record,
+                &docs,
+                key_derives(&record.name, &keys),
+                derives,
+            )),
         };
         for message in &schema.messages {
-            let record = &message.record;
+            let Some(record) = message.declared() else { continue };
             define(
                 record,
                 docs::attributes(record.doc.as_deref(), &describe::route(schema, message)),
@@ -72,11 +99,14 @@ impl Emitter {
         items.extend(
             schema.entities.iter().map(|entity| self.field_constants(entity, &quote!(pub))),
         );
-        items.extend(schema.enums.iter().map(|choice| self.enum_definition(choice, derives)));
-        items.extend(schema.aliases.iter().map(|alias| {
+        let enums = schema.enums.iter().filter(|it| is_own(&it.name));
+        items.extend(
+            enums.map(|it| self.enum_definition(it, key_derives(&it.name, &keys), derives)),
+        );
+        items.extend(schema.aliases.iter().filter(|it| is_own(&it.name)).map(|alias| {
             let docs = docs::attributes(alias.doc.as_deref(), &describe::limits(&alias.ty));
             let (name, rust, allow) =
-                (ident(&alias.name), self.rust_type(&alias.ty), allow_lints());
+                (ident(&alias.name), self.rust_type(&alias.ty), self.allow_lints());
             quote!(#docs #allow pub type #name = #rust;)
         }));
         items
@@ -86,30 +116,57 @@ impl Emitter {
         &self,
         record: &Record,
         docs: &TokenStream,
+        ours: &[&str],
         derives: &[String],
     ) -> TokenStream {
-        let (name, derive) = (ident(&record.name), derive(&[], derives, &record.derives));
-        let (allow, fields) = (allow_lints(), self.field_definitions(record, &quote!(pub)));
+        let (name, derive) = (ident(&record.name), derive(ours, derives, &record.derives));
+        let (allow, fields) = (self.allow_lints(), self.field_definitions(record, &quote!(pub)));
         let body = fields.unwrap_or_else(|| quote!(;));
-        let default = wants_default(derives, &record.derives).then(|| defaults::for_struct(record));
+        let default =
+            wants_default(derives, &record.derives).then(|| defaults::for_struct(record, &allow));
         quote!(#docs #derive #allow pub struct #name #body #default)
     }
 
-    fn enum_definition(&self, choice: &Enum, derives: &[String]) -> TokenStream {
-        let is_plain = choice.variants.iter().all(|variant| variant.record.fields.is_empty());
-        let ours: &[&str] = if is_plain { &["Copy", "Eq", "Hash"] } else { &[] };
-        let (name, derive) = (ident(&choice.name), derive(ours, derives, &choice.derives));
+    fn enum_definition(&self, choice: &Enum, ours: &[&str], derives: &[String]) -> TokenStream {
+        let plain: &[&str] = if choice.is_plain() { &["Copy", "Eq", "Hash"] } else { &[] };
+        let derive = derive(&[plain, ours].concat(), derives, &choice.derives);
         let docs = docs::attributes_or(choice.doc.as_deref(), "An enum of the schema.");
+        let (name, allow) = (ident(&choice.name), self.allow_lints());
 
-        let default = wants_default(derives, &choice.derives).then(|| defaults::for_enum(choice));
+        let default =
+            wants_default(derives, &choice.derives).then(|| defaults::for_enum(choice, &allow));
+        let repr = choice.has_values().then(|| repr(choice));
         let variants = choice.variants.iter().enumerate().map(|(index, variant)| {
             let record = &variant.record;
             let docs = docs::attributes_or(record.doc.as_deref(), &format!("Variant {index}."));
             let (name, fields) = (ident(&record.name), self.field_definitions(record, &quote!()));
-            quote!(#docs #name #fields)
+            let value = repr.iter().map(|_| number(variant.value));
+            quote!(#docs #name #fields #(= #value)*)
         });
-        let allow = allow_lints();
-        quote!(#docs #derive #allow pub enum #name { #(#variants),* } #default)
+        let from_value =
+            repr.as_ref().filter(|_| choice.is_plain()).map(|it| self.try_from_value(choice, it));
+        let repr = repr.iter();
+        quote!(#docs #derive #allow #(#[repr(#repr)])* pub enum #name { #(#variants),* } #default #from_value)
+    }
+
+    /// The way back from `as`. A number that no variant has is its own error.
+    fn try_from_value(&self, choice: &Enum, repr: &TokenStream) -> TokenStream {
+        let (name, allow) = (ident(&choice.name), self.allow_lints());
+        let values = choice.variants.iter().map(|it| number(it.value));
+        let variants = choice.variants.iter().map(|it| ident(&it.record.name));
+        quote! {
+            #allow
+            #[allow(unreachable_patterns)]
+            impl ::core::convert::TryFrom<#repr> for #name {
+                type Error = #repr;
+                fn try_from(value: #repr) -> ::core::result::Result<Self, #repr> {
+                    match value {
+                        #(#values => ::core::result::Result::Ok(Self::#variants),)*
+                        _ => ::core::result::Result::Err(value),
+                    }
+                }
+            }
+        }
     }
 
     fn field_definitions(&self, record: &Record, visibility: &TokenStream) -> Option<TokenStream> {

@@ -1,8 +1,10 @@
 //! `impl Wire`: one line a field to write it, to read it and to blend it.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use sendtable_schema::{Category, Enum, Field, Record, Schema};
+use quote::{format_ident, quote, quote_spanned};
+use sendtable_schema::tree::Span;
+use sendtable_schema::{Category, Enum, Field, Message, Record, Schema};
+use syn::spanned::Spanned;
 
 use super::Emitter;
 use super::names::number;
@@ -26,10 +28,10 @@ struct FieldsCode {
 }
 
 /// The bodies of the methods of an `impl Wire`.
-struct Methods {
-    write: TokenStream,
-    read: TokenStream,
-    blend: TokenStream,
+pub(super) struct Methods {
+    pub write: TokenStream,
+    pub read: TokenStream,
+    pub blend: TokenStream,
 }
 
 /// How generated code reaches the fields of a record.
@@ -45,17 +47,24 @@ impl Emitter {
     /// The codecs of everything that a schema file declares.
     pub(super) fn wire_impls(&self, schema: &Schema) -> TokenStream {
         let in_entities = types_in_entities(schema);
-        let extras =
-            |name: &str| ImplExtras { blends: in_entities.contains(name), items: quote!() };
+        // Another schema may share the types of an included file, and have them in its entities.
+        let extras = |name: &str, span: Span| ImplExtras {
+            blends: span.file > 0 || in_entities.contains(name),
+            items: quote!(),
+        };
 
-        let messages = schema.messages.iter().map(|message| &message.record);
+        let messages = schema.messages.iter().filter_map(Message::declared);
         let records = messages.chain(&schema.entities).chain(&schema.input).chain(&schema.structs);
-        let structs = records.map(|record| self.struct_impl(record, &extras(&record.name)));
-        let enums = schema.enums.iter().map(|choice| self.enum_impl(choice, &extras(&choice.name)));
-        structs.chain(enums).collect()
+        let records = records.filter(|it| !self.shared.contains(&it.name));
+        let structs = records.map(|it| self.struct_impl(it, &extras(&it.name, it.span)));
+        let enums = schema.enums.iter().filter(|it| !self.shared.contains(&it.name));
+        structs.chain(enums.map(|it| self.enum_impl(it, &extras(&it.name, it.span)))).collect()
     }
 
     pub(crate) fn struct_impl(&self, record: &Record, extras: &ImplExtras) -> TokenStream {
+        if record.is_flags {
+            return self.flags_impl(record, extras);
+        }
         let FieldsCode { writes, reads, blends, .. } =
             self.fields(&record.name, record, Access::Members);
         let write = quote!(#writes __wire::Ok(()));
@@ -114,7 +123,7 @@ impl Emitter {
         self.wire_impl(&choice.name, &size, Methods { write, read, blend }, extras)
     }
 
-    fn wire_impl(
+    pub(super) fn wire_impl(
         &self,
         name: &str,
         size: &TokenStream,
@@ -147,17 +156,35 @@ impl Emitter {
             let (value_local, next_local) =
                 (format_ident!("value{index}"), format_ident!("next{index}"));
             let (shared, mutable, next) = match access {
+                Access::Members if self.hints.is_packed => (
+                    quote!(&{ self.#member }),
+                    quote!(&mut #value_local),
+                    quote!(&{ next.#member }),
+                ),
                 Access::Members => {
                     (quote!(&self.#member), quote!(&mut self.#member), quote!(&next.#member))
                 }
                 Access::Locals => (quote!(#value_local), quote!(#value_local), quote!(#next_local)),
             };
-            let (place, codec) = (format!("{parent}.{}", field.name), self.codec(&field.ty, false));
+            let (place, codec) =
+                (format!("{parent}.{}", field.name), self.codec(&field.ty, field.span));
             pattern.push(quote!(#member: #value_local,));
             next_pattern.push(quote!(#member: #next_local,));
             writes.push(quote!(writer.field(#place, #codec, #shared)?;));
             reads.push(quote!(#member: reader.field(#place, #codec)?,));
-            blends.push(blend(field, &codec, &mutable, &next));
+            let blend = blend(field, &codec, &mutable, &next);
+            blends.push(if self.hints.is_packed && !blend.is_empty() {
+                quote!(let mut #value_local = self.#member; #blend self.#member = #value_local;)
+            } else {
+                blend
+            });
+        }
+        for member in self.hints.skipped.get(&record.span).into_iter().flatten() {
+            pattern.push(quote!(#member: _,));
+            next_pattern.push(quote!(#member: _,));
+            reads.push(
+                quote_spanned!(member.span()=> #member: ::core::default::Default::default(),),
+            );
         }
         let [pattern, next_pattern, writes, reads, blends] =
             [pattern, next_pattern, writes, reads, blends].map(TokenStream::from_iter);
@@ -179,7 +206,12 @@ fn blend(
             let call = call(quote!(true));
             quote!(if all { #call })
         }
-        Category::Bool | Category::Tick | Category::Blob | Category::Handle | Category::Wrapper => {
+        Category::Int128
+        | Category::Bool
+        | Category::Tick
+        | Category::Blob
+        | Category::Handle
+        | Category::Wrapper => {
             quote!()
         }
     }

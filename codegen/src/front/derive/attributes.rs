@@ -8,6 +8,8 @@ use super::lowering::Lowering;
 use super::options::{Setting, SettingData, SettingValue, Settings, separated};
 use crate::emit::rust::Emitter;
 
+pub(super) const NEEDS_LITERAL: &str = "the macro numbers things by this, and cannot see the value of a constant: write the number here";
+
 impl Lowering {
     /// Reads `#[sendtable(..)]` and doc comments.
     pub fn settings(&mut self, attributes: &[Attribute]) -> Settings {
@@ -58,11 +60,26 @@ impl Lowering {
     }
 
     pub fn option(&mut self, setting: Setting) -> Pair {
-        if matches!(setting.value.data, SettingData::Path(_)) && is_numeric(&setting.name()) {
-            let message = "a macro cannot see the value of a constant: write the number here";
-            self.error(&setting.value.tokens, message);
+        let (key, value) = (setting.name(), &setting.value);
+        let data = match &value.data {
+            SettingData::Map(made) if matches!(key.as_str(), "upgrade" | "downgrade") => {
+                let pairs = made.iter().map(|it| {
+                    let tree = self.conversion(&it.value);
+                    Pair {
+                        key_span: self.place(&it.key),
+                        ..self.implied(&it.name(), tree, &it.value.tokens)
+                    }
+                });
+                Some(Data::Map(pairs.collect()))
+            }
+            _ if is_numeric(&key) => self.numeric(value),
+            _ => None,
+        };
+        let Some(data) = data else { return self.pair(setting) };
+        if matches!(key.as_str(), "id" | "reply_id" | "id_bits" | "version") {
+            self.error(&value.tokens, NEEDS_LITERAL);
         }
-        self.pair(setting)
+        Pair { key_span: self.place(&setting.key), ..self.implied(&key, data, &value.tokens) }
     }
 
     fn pair(&mut self, setting: Setting) -> Pair {
@@ -75,6 +92,10 @@ impl Lowering {
         let data = match value.data {
             SettingData::Plain(data) => data,
             SettingData::Path(_) => Data::Text(text.unwrap_or_default()),
+            SettingData::Expression => {
+                self.error(&value.tokens, "only a bound or a conversion can be an expression");
+                Data::Null
+            }
             SettingData::List(items) => {
                 Data::List(items.into_iter().map(|it| self.node(it)).collect())
             }
@@ -86,7 +107,7 @@ impl Lowering {
     }
 }
 
-/// Whether a macro must know the value of `key` as a number.
+/// Whether the value of `key` is a number.
 fn is_numeric(key: &str) -> bool {
     let mut keys = keys::SECTIONS.iter().filter_map(|section| section.key(key));
     keys.any(|key| matches!(key.shape, Shape::Int(..) | Shape::Number))

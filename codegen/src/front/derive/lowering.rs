@@ -6,7 +6,7 @@ use std::fmt::Display;
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 use sendtable_schema::tree::{Data, Node, Pair, Span};
-use sendtable_schema::{Diagnostic, Schema, binary, rust_names, validate};
+use sendtable_schema::{Diagnostic, Schema, binary, keys, rust_names, validate};
 
 use crate::emit::rust::Emitter;
 
@@ -34,8 +34,10 @@ pub(super) struct Lowering {
     errors: Vec<syn::Error>,
     pub taken_names: HashSet<String>,
     placeholders: Vec<Placeholder>,
-    /// The inner levels of fields that nest more deeply than one declaration can.
-    pub aliases: Vec<Pair>,
+    /// The types that have no name in Rust: tuples, `Result`s, and the inner levels of fields that
+    /// nest more deeply than one declaration can.
+    pub unnamed: Vec<Pair>,
+    pub constants: Vec<TokenStream>,
     /// Fields whose `default` cannot be checked, because they hold a placeholder.
     pub opaque_fields: HashSet<Span>,
     /// The fields and aliases that quote Rust in `rust` and `with`.
@@ -51,7 +53,8 @@ impl Lowering {
             errors: Vec::new(),
             taken_names: reserved.map(String::from).collect(),
             placeholders: Vec::new(),
-            aliases: Vec::new(),
+            unnamed: Vec::new(),
+            constants: Vec::new(),
             opaque_fields: HashSet::new(),
             conversions: HashSet::new(),
         }
@@ -123,7 +126,8 @@ impl Lowering {
     pub fn check(&mut self, mut root: Vec<Pair>) -> Option<Schema> {
         let map = |pairs| Node::from(Data::Map(pairs));
         let text = |key, text: &str| Pair::new(key, Data::Text(text.into()));
-        root.push(Pair::new("type", map(self.aliases.clone())));
+        let declare = |it: &Pair| Pair::new(keys::keyword_of(&it.value), map(vec![it.clone()]));
+        root.extend(self.unnamed.iter().map(declare));
         for Placeholder { name, usage, .. } in &self.placeholders {
             let (keyword, body) = match usage {
                 Usage::Value => {
@@ -142,6 +146,8 @@ impl Lowering {
         retain_keys(&mut root, &|parent, key| {
             !(self.opaque_fields.contains(&parent) && matches!(key, "default" | "outside"))
         });
+
+        self.use_stand_ins(&mut root);
 
         // After a syntax error parts of the tree are missing, and the validator would report that
         // too.
@@ -163,8 +169,8 @@ impl Lowering {
 
     /// An expression for the `Fragment` that carries `body` to the runtime.
     pub fn fragment(&self, role: &str, name: &str, body: Node) -> TokenStream {
-        let aliases = Node::from(Data::Map(self.aliases.clone()));
-        let mut tree = Node::from(Data::List(vec![body, aliases]));
+        let unnamed = Node::from(Data::Map(self.unnamed.clone()));
+        let mut tree = Node::from(Data::List(vec![body, unnamed]));
         // The paths mean nothing outside the user's module, and no bit depends on them.
         retain_keys(&mut tree, &|parent, key| {
             !(self.conversions.contains(&parent) && matches!(key, "rust" | "with"))
@@ -178,7 +184,7 @@ impl Lowering {
             };
             quote!((#name, __wire::Use::#used))
         });
-        let role = quote::format_ident!("{role}");
+        let (role, uses) = (quote::format_ident!("{role}"), self.constant_uses().chain(uses));
         quote! {
             &__wire::Fragment { role: __wire::Role::#role, name: #name, tree: #tree, uses: &[#(#uses),*] }
         }
@@ -201,4 +207,8 @@ fn retain_keys(node: &mut Node, keep: &dyn Fn(Span, &str) -> bool) {
 fn in_rust_terms(text: &str) -> String {
     text.replace("`[channel.Name]` with a `delivery`", "`channel Name { delivery = \"ordered\" }`")
         .replace("as a `[type.Name]`", "as a struct of its own")
+        .replace(
+            "belong where it is declared",
+            "belong where it is declared; for an alias of a number, add `type`",
+        )
 }

@@ -5,6 +5,7 @@
 //! The piece is also embedded, and the runtime joins the pieces into the whole schema.
 
 mod attributes;
+mod constants;
 mod declarations;
 mod fields;
 mod layers;
@@ -13,6 +14,7 @@ mod options;
 mod protocol;
 mod standard_traits;
 mod types;
+mod unnamed;
 
 pub use protocol::expand_protocol;
 pub use types::{Derive, expand_derive};

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 
 use sendtable_schema::tree::Data;
 use syn::ext::IdentExt;
+use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Lit, Token, token};
@@ -24,6 +25,8 @@ pub(super) enum SettingData {
     Plain(Data),
     /// A bare word or path, which stands for its text.
     Path(syn::Path),
+    /// Any other Rust, which only a bound or a conversion can be.
+    Expression,
     List(Vec<SettingValue>),
     Map(Vec<Setting>),
 }
@@ -43,6 +46,20 @@ impl Parse for Setting {
 
 impl Parse for SettingValue {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let ahead = input.fork();
+        let simple = Self::parse_simple(&ahead);
+        if simple.is_err() && !input.peek(token::Brace) && input.fork().parse::<syn::Expr>().is_ok()
+        {
+            let tokens = input.parse::<syn::Expr>()?.into_token_stream();
+            return Ok(Self { tokens, data: SettingData::Expression });
+        }
+        input.advance_to(&ahead);
+        simple
+    }
+}
+
+impl SettingValue {
+    fn parse_simple(input: ParseStream<'_>) -> syn::Result<Self> {
         let value = if input.peek(token::Bracket) || input.peek(token::Brace) {
             let is_list = input.peek(token::Bracket);
             let group: proc_macro2::Group = input.parse()?;
@@ -73,7 +90,7 @@ impl Parse for SettingValue {
         if input.is_empty() || input.peek(Token![,]) {
             Ok(value)
         } else {
-            Err(input.error("expected `,`: an option's value is one literal, not an expression"))
+            Err(input.error("expected `,`"))
         }
     }
 }
@@ -118,6 +135,24 @@ impl SettingValue {
         .ok_or_else(|| syn::Error::new_spanned(&self.tokens, "expected a path, as in `a::b`"))
     }
 
+    /// A Rust type, bare or in a string.
+    pub fn ty(&self) -> syn::Result<syn::Type> {
+        syn::parse2::<syn::LitStr>(self.tokens.clone())
+            .map_or_else(|_| syn::parse2(self.tokens.clone()), |it| it.parse())
+    }
+
+    /// The options in `{..}`. A name alone is short for `{ type = name }`.
+    pub fn into_settings(self) -> Settings {
+        let all = match self.data {
+            SettingData::Map(all) => all,
+            _ => vec![Setting {
+                key: Ident::new("type", syn::spanned::Spanned::span(&self.tokens)),
+                value: self,
+            }],
+        };
+        Settings { all, doc: Vec::new() }
+    }
+
     /// The items of a list, or the value alone.
     pub fn into_items(self) -> Vec<Self> {
         if let SettingData::List(items) = self.data { items } else { vec![self] }
@@ -132,6 +167,10 @@ pub(super) struct Settings {
 }
 
 impl Settings {
+    pub fn has(&self, key: &str) -> bool {
+        self.all.iter().any(|it| it.name() == key)
+    }
+
     /// Removes the first option under `key`.
     pub fn take(&mut self, key: &str) -> Option<Setting> {
         Some(self.all.remove(self.all.iter().position(|it| it.name() == key)?))

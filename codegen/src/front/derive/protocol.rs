@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sendtable_schema::Schema;
-use sendtable_schema::tree::{Data, Pair};
+use sendtable_schema::tree::{Data, Node, Pair};
 use syn::spanned::Spanned;
 
 use super::declarations::{Declaration, Declarations};
 use super::lowering::Lowering;
 use super::options::{Setting, Settings};
 use super::standard_traits;
-use crate::emit::rust::{self, number};
+use crate::emit::rust::{self, SourceHints, number};
 
 /// The code for a `protocol!`, or its errors.
 pub fn expand_protocol(input: TokenStream) -> TokenStream {
@@ -42,7 +42,13 @@ impl Lowering {
         let mut options = ProtocolOptions::default();
         let root: Vec<_> =
             declarations.iter_mut().map(|it| self.declaration(it, &mut options)).collect();
-        let schema = self.check(root.clone())?;
+        // Only the runtime sees a message's fields, so only it can check a key.
+        let mut checked = root.clone();
+        checked
+            .iter_mut()
+            .filter(|it| it.key == "message")
+            .for_each(|it| remove_keys(&mut it.value));
+        let schema = self.check(checked)?;
 
         let (emitter, visibility) = (&self.emitter, &options.visibility);
         // The message enums have no default variant, so `Default` is left out as for a schema file.
@@ -68,7 +74,7 @@ impl Lowering {
         let embedded = rust::embedded_items(&current, &options.released);
         let mut impls = emitter.protocol_impls(&schema, &embedded);
         impls.extend(standard_traits::impls(emitter, &schema));
-        impls.extend(listed.map(|it| assertions(&schema, it)));
+        impls.extend(listed.map(|it| assertions(&schema, &emitter.hints, it)));
         impls.extend(options.lock_dependency);
         items.extend(emitter.private_block(&impls));
         Some(items)
@@ -87,12 +93,22 @@ impl Lowering {
         let mut pairs = Vec::new();
         if keyword == "protocol" {
             self.read_protocol_options(&mut settings, options);
-            options.visibility = declaration.visibility.to_token_stream();
+            // With the user's `pub`, an item counts as the user's own, and is reported if unused.
+            let ours = |mut token: TokenTree| {
+                token.set_span(Span::call_site());
+                token
+            };
+            options.visibility =
+                declaration.visibility.to_token_stream().into_iter().map(ours).collect();
             pairs.push(self.implied("name", Data::Text(name.clone()), ident));
         }
         if declaration.is_listed() {
             let advice = "it belongs on the type itself";
-            self.refuse(&mut settings, &["fields", "derive", "removed"], advice);
+            self.refuse(
+                &mut settings,
+                &["fields", "derive", "removed", "upgrade", "downgrade"],
+                advice,
+            );
             settings.doc.clear();
         }
         if keyword != "channel" {
@@ -102,6 +118,16 @@ impl Lowering {
             let settings = self.settings(attributes);
             let data = self.typed("", &format!("{name}Data"), ty, settings);
             pairs.push(Pair { key: "data".into(), key_span: data.span, value: data });
+        }
+        if let Some(reply) = settings.take("reply") {
+            let ty = self.ok(reply.value.ty());
+            let value = ty
+                .map(|ty| self.typed_part("", &format!("{name}Answer"), &ty, Settings::default()));
+            pairs.extend(value.map(|value| Pair {
+                key: "reply".into(),
+                key_span: self.place(&reply.key),
+                value,
+            }));
         }
         pairs.extend(self.pairs(settings));
         if keyword == "protocol" {
@@ -120,6 +146,15 @@ impl Lowering {
             options.lock_dependency = quote!(
                 const _: &[u8] = ::core::include_bytes!(#path);
             );
+        }
+    }
+}
+
+fn remove_keys(messages: &mut Node) {
+    let Data::Map(messages) = &mut messages.data else { return };
+    for message in messages {
+        if let Data::Map(pairs) = &mut message.value.data {
+            pairs.retain(|pair| !matches!(&*pair.key, "key" | "max_keys"));
         }
     }
 }
@@ -143,7 +178,7 @@ fn read_lock(setting: &Setting) -> syn::Result<(String, Vec<Schema>)> {
 }
 
 /// The checks on a listed type that constants can make, reported at its name.
-fn assertions(schema: &Schema, listed: &Declaration) -> TokenStream {
+fn assertions(schema: &Schema, hints: &SourceHints, listed: &Declaration) -> TokenStream {
     let (name, path) = (listed.name(), &listed.path);
     let (role, remedy) = match listed.keyword.to_string().as_str() {
         "message" => ("Struct", "be a struct that derives `Wire`, and not `transparent`"),
@@ -155,9 +190,9 @@ fn assertions(schema: &Schema, listed: &Declaration) -> TokenStream {
         quote!(<#path as __wire::Wire>::WIRE_FRAGMENT.can_be(__wire::Role::#role)),
         format!("the {keyword} `{name}` must {remedy}"),
     )];
-    let message = schema.messages.binary_search_by(|it| it.record.name.cmp(&name));
-    if let Some(message) = message.ok().map(|at| &schema.messages[at])
+    if let Some(message) = schema.message_named(&name)
         && message.max_size.is_none()
+        && hints.option(message.record.span, "max_size").is_none()
     {
         let channel = &schema.channels[message.channel];
         let (id_bits, limit) = (number(schema.id_bits), number(channel.max_size));

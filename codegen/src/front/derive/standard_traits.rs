@@ -21,7 +21,7 @@ pub(super) fn impls(emitter: &Emitter, schema: &Schema) -> TokenStream {
         let (name, messages) = (message_enum(side), sent_by(schema, side));
         let variants: Vec<_> = messages.clone().map(variant).collect();
         let labels = messages.clone().map(|message| &message.record.name);
-        let types: Vec<_> = messages.map(|it| emitter.declared(&it.record.name)).collect();
+        let types: Vec<_> = messages.map(|it| emitter.payload(schema, it)).collect();
         quote! {
             impl ::core::clone::Clone for #name where #(for<'a> #types: ::core::clone::Clone),* {
                 fn clone(&self) -> Self {

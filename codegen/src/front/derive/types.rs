@@ -1,14 +1,16 @@
 //! `#[derive(Wire)]`, `#[derive(Entity)]` and `#[derive(Input)]`.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
 use sendtable_schema::keys;
 use sendtable_schema::tree::{Data, Node, Pair};
 use syn::DeriveInput;
 use syn::ext::IdentExt;
 
+use super::attributes::NEEDS_LITERAL;
+use super::layers;
 use super::lowering::Lowering;
-use super::options::Settings;
+use super::options::{Setting, SettingData, Settings};
 use crate::emit::rust::ImplExtras;
 
 /// Which derive was asked for.
@@ -37,6 +39,19 @@ pub fn expand_derive(derive: Derive, input: TokenStream) -> TokenStream {
     })
 }
 
+/// The words in a type's `#[repr(..)]`.
+fn reprs(input: &DeriveInput) -> Vec<syn::Ident> {
+    let lists = input
+        .attrs
+        .iter()
+        .filter(|it| it.path().is_ident("repr"))
+        .filter_map(|it| it.meta.require_list().ok());
+    let words = lists.flat_map(|list| list.tokens.clone());
+    words
+        .filter_map(|token| if let TokenTree::Ident(word) = token { Some(word) } else { None })
+        .collect()
+}
+
 impl Lowering {
     fn derived(
         &mut self,
@@ -54,18 +69,34 @@ impl Lowering {
         self.taken_names.insert(name.clone());
         self.emitter.paths.insert(name.clone(), input.ident.to_token_stream());
         self.refuse(&mut settings, &["fields", "variants", "derive"], "write it in Rust");
-        let routing = ["from", "channel", "id", "max_size", "timing"];
+        let routing =
+            ["from", "channel", "id", "max_size", "timing", "reply", "reply_id", "key", "max_keys"];
         self.refuse(&mut settings, &routing, "give it to the `message` in `protocol!`");
         let transparent = settings.take("transparent");
 
+        let (span, reprs) = (self.place(&input.ident), reprs(input));
+        self.emitter.hints.is_packed = reprs.iter().any(|it| it == "packed");
+
         let (role, members) = match (&input.data, derive) {
+            (syn::Data::Struct(data), Derive::Wire) if settings.has("names") => {
+                ("Flags".into(), self.flag_names(&data.fields, settings.take("names")?))
+            }
             (syn::Data::Struct(data), _) => {
                 let role =
                     if derive == Derive::Wire { "Struct".into() } else { format!("{derive:?}") };
-                (role, self.fields(&name, &data.fields))
+                (role, self.fields(&name, span, &data.fields))
             }
             (syn::Data::Enum(data), Derive::Wire) => {
-                ("Enum".into(), self.variants(&name, &input.ident, data))
+                if let Some(bits) = settings.all.iter().find(|it| it.name() == "bits")
+                    && !matches!(bits.value.data, SettingData::Plain(Data::Int(_) | Data::Float(_)))
+                {
+                    self.error(&bits.value.tokens, NEEDS_LITERAL);
+                }
+                let repr = reprs.into_iter().find(|it| it.to_string().starts_with(['u', 'i']));
+                (
+                    "Enum".into(),
+                    self.variants(&input.ident, data, &repr.unwrap_or(format_ident!("isize"))),
+                )
             }
             (syn::Data::Enum(data), _) => {
                 let message = "must be a struct\nhelp: derive `Wire` here, and hold it in a field";
@@ -87,7 +118,8 @@ impl Lowering {
         // Only a message has old names, and only `protocol!` knows whether a struct is one.
         let is_checked = |pair: &&Pair| role != "Struct" || pair.key != "renamed_from";
         let checked = Data::Map(body.iter().filter(is_checked).cloned().collect());
-        let declaration = self.implied(&name, checked, &input.ident);
+        let declaration =
+            Pair { key: name.clone(), key_span: span, value: Node { span, data: checked } };
         let protocol = vec![
             Pair::new("name", Data::Text(self.fresh_name("Protocol"))),
             Pair::new("max_entities", Data::Int(1)),
@@ -112,29 +144,48 @@ impl Lowering {
                 impls.extend(emitter.field_constants(record, &input.vis.to_token_stream()));
             }
         }
-        impls.extend(schema.enums.iter().map(|choice| emitter.enum_impl(choice, &extras)));
+        impls.extend(
+            schema
+                .enums
+                .iter()
+                .filter(|it| it.name == name)
+                .map(|choice| emitter.enum_impl(choice, &extras)),
+        );
         Some(emitter.private_block(&impls))
     }
 
-    fn variants(&mut self, parent: &str, ident: &syn::Ident, data: &syn::DataEnum) -> Pair {
-        let mut nodes = Vec::new();
-        for (index, variant) in (0..).zip(&data.variants) {
-            let number = variant.discriminant.as_ref().map(|(_, number)| number);
-            if let Some(number) =
-                number.filter(|it| super::layers::literal_length(it) != Some(index))
-            {
-                let message = format!(
-                    "this variant is sent as {index}, its position\nhelp: remove the discriminant, \
-                     or send the enum as an integer with `type` and `From` on the field"
-                );
-                self.error(number, message);
+    /// The `names` of a struct around one unsigned integer.
+    fn flag_names(&mut self, fields: &syn::Fields, names: Setting) -> Pair {
+        let (key, names) = (names.key.clone(), self.option(names));
+        let width = match fields {
+            syn::Fields::Unnamed(it) if it.unnamed.len() == 1 => {
+                layers::built_in(&it.unnamed[0].ty)
             }
+            _ => None,
+        };
+        let width = width.and_then(|word| word.strip_prefix('u')?.parse::<usize>().ok());
+        let count = if let Data::List(items) = &names.value.data { items.len() } else { 0 };
+        if !width.is_some_and(|width| (count..=64).contains(&width)) {
+            self.error(key, "`names` needs a struct around one of `u8` to `u64` with a bit for each, as in `struct Buttons(u8);`");
+        }
+        names
+    }
+
+    fn variants(&mut self, ident: &syn::Ident, data: &syn::DataEnum, repr: &syn::Ident) -> Pair {
+        let (parent, mut nodes) = (ident.unraw().to_string(), Vec::new());
+        for variant in &data.variants {
             let mut settings = self.settings(&variant.attrs);
-            self.refuse(&mut settings, &["fields"], "write it in Rust");
+            self.refuse(&mut settings, &["fields", "value"], "write it in Rust");
             let ident = &variant.ident;
             let name = self.member_name(&mut settings, ident.unraw().to_string(), ident, ident);
             let span = name.value.span;
-            let mut pairs = vec![name, self.fields(parent, &variant.fields)];
+            let mut pairs = vec![name, self.fields(&parent, span, &variant.fields)];
+            if let Some((_, number)) = &variant.discriminant {
+                let constant =
+                    || self.constant(quote!(::core::convert::identity::<#repr>(#number)));
+                let value = layers::literal_length(number).map_or_else(constant, Data::Int);
+                pairs.push(self.implied("value", value, number));
+            }
             pairs.extend(self.pairs(settings));
             nodes.push(Node { span, data: Data::Map(pairs) });
         }

@@ -1,5 +1,7 @@
 //! The TOML front end: a file and those it includes, merged into one tree and validated.
 
+mod constants;
+mod expressions;
 mod rust_syntax;
 mod tree;
 
@@ -7,8 +9,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use sendtable_schema::tree::{Data, Node, Pair, Span};
-use sendtable_schema::{Diagnostic, Schema, quoted, validate};
+use sendtable_schema::{Diagnostic, Schema, quoted};
 
+pub(crate) use self::expressions::resolve;
 pub(crate) use self::rust_syntax::ModulePath;
 pub(crate) use self::tree::parse as parse_tree;
 use crate::Error;
@@ -52,7 +55,7 @@ fn load_bytes(path: &Path, bytes: &[u8], files: &dyn Files) -> Result<Loaded, Er
     if mistakes.is_empty() {
         let root = Node::from(Data::Map(pairs));
         rust_syntax::check(&root, &mut mistakes);
-        match validate(&root) {
+        match resolve(root) {
             Ok(schema) if mistakes.is_empty() => return Ok(Loaded { schema, sources }),
             Ok(_) => {}
             Err(more) => mistakes.extend(more),

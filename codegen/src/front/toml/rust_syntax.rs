@@ -13,7 +13,7 @@ pub(super) fn check(node: &Node, mistakes: &mut Vec<Diagnostic>) {
         Data::Map(pairs) => {
             for pair in pairs {
                 match pair.key.as_str() {
-                    "default" | "removed" => {}
+                    "default" | "removed" | "upgrade" | "downgrade" => {}
                     "rust" => parses::<FieldType>(&pair.value, "type", "glam::Vec3", mistakes),
                     "with" => {
                         parses::<ModulePath>(&pair.value, "module path", "crate::quat", mistakes)

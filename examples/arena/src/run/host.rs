@@ -9,7 +9,7 @@ use sendtable::{Carrier, Recorder, Server, Ticker, Time, Udp, query};
 use super::seat::Bots;
 use super::{FAREWELL, create_demo, demo_failure};
 use crate::Result;
-use crate::options::Options;
+use crate::options::{Crew, Options};
 use crate::protocol::Arena;
 use crate::rules::TICK_RATE;
 use crate::server::{self, Game, MAX_PLAYERS};
@@ -45,12 +45,12 @@ impl Host {
     }
 
     /// Serves until `is_over`. The bots are ordinary clients with sockets of their own.
-    pub fn run(mut self, bots: u8, is_over: impl Fn(Time) -> bool) -> Result<()> {
+    pub fn run(mut self, bots: Crew, is_over: impl Fn(Time) -> bool) -> Result<()> {
         let mut address = self.address();
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
-        self.status.info.bots = bots;
+        self.status.info.bots = bots.current + bots.old;
         let mut bots = Bots::connect(&address.to_string(), bots)?;
         let mut ticker = Ticker::new(TICK_RATE);
         let outcome = loop {

@@ -17,10 +17,8 @@ use sendtable::{Ticker, Time};
 
 use self::host::Host;
 pub use self::replay::replay;
-use crate::options::Options;
+use crate::options::{Crew, Options};
 use crate::{Result, say};
-
-const LOCAL_BOTS: u8 = 5;
 
 /// How long to wait for a goodbye to be acknowledged.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -35,13 +33,13 @@ pub fn local(options: &Options) -> Result<()> {
     let address = host.address().to_string();
     let is_over = AtomicBool::new(false);
     std::thread::scope(|scope| {
-        let bots = options.bots.unwrap_or(LOCAL_BOTS);
+        let bots = options.crew();
         let (is_over, address) = (&is_over, &address);
         let hosting = scope.spawn(move || host.run(bots, |_| is_over.load(Ordering::Relaxed)));
         let played = {
             // The scope waits for the server, which must therefore stop after a panic too.
             let _stop = SetOnDrop(is_over);
-            play::play(address, 0, None, options)
+            play::play(address, Crew::default(), None, options)
         };
         hosting.join().expect("the server panicked").and(played)
     })
@@ -52,12 +50,12 @@ pub fn serve(address: &str, options: &Options) -> Result<()> {
     let host = Host::bind(address, options.conditions(), options)?;
     say(&format!("listening on {}", host.address()));
     let limit = Limit::new(options.seconds);
-    host.run(options.bots.unwrap_or(0), |now| limit.is_reached(now))
+    host.run(options.crew(), |now| limit.is_reached(now))
 }
 
 pub fn join(address: &str, options: &Options) -> Result<()> {
     catch_interrupts()?;
-    play::play(address, options.bots.unwrap_or(0), options.record.as_deref(), options)
+    play::play(address, options.crew(), options.record.as_deref(), options)
 }
 
 /// A time limit, which an interrupt cuts short.

@@ -10,13 +10,13 @@ use super::seat::{Bots, Seat};
 use super::{FAREWELL, Limit, create_demo, demo_failure, has_terminal, summary};
 use crate::Result;
 use crate::bot::Bot;
-use crate::options::Options;
+use crate::options::{Crew, Options};
 use crate::rules::{IDLE, TICK_RATE};
 use crate::ui::{Action, Keys, NetGraph, Picture, Screen};
 
 const SECONDS_WITHOUT_TERMINAL: Duration = Duration::from_secs(5);
 
-pub fn play(address: &str, bots: u8, demo: Option<&Path>, options: &Options) -> Result<()> {
+pub fn play(address: &str, bots: Crew, demo: Option<&Path>, options: &Options) -> Result<()> {
     let mut seat = Seat::connect(address, &options.name, options.conditions())?;
     let mut bots = Bots::connect(address, bots)?;
     let mut recorder = demo.map(create_demo).transpose()?.map(|file| seat.client.record(file));

@@ -1,12 +1,14 @@
 //! A client with its socket, for a player or a bot.
 
 use sendtable::sim::{Conditions, Impaired};
-use sendtable::{Carrier, Client, Time, Udp};
+use sendtable::{Carrier, Client, ClientConfig, Time, Udp};
 
 use crate::Result;
 use crate::bot::{Bot, NAMES};
 use crate::client::{self, Scene, View};
 use crate::map::Map;
+use crate::old_bot::OldBot;
+use crate::options::Crew;
 use crate::protocol::{Arena, Command, Join, Say};
 
 pub struct Seat {
@@ -51,26 +53,42 @@ impl Seat {
     }
 }
 
-pub struct Bots(Vec<(Seat, Bot)>);
+pub struct Bots {
+    current: Vec<(Seat, Bot)>,
+    old: Vec<(Udp, OldBot)>,
+}
 
 impl Bots {
-    pub fn connect(address: &str, count: u8) -> Result<Self> {
-        let bots = NAMES.iter().take(count.into()).map(|name| {
+    pub fn connect(address: &str, crew: Crew) -> Result<Self> {
+        let (names, spare_names) = NAMES.split_at(crew.current.into());
+        let current = names.iter().map(|name| {
             let seat = Seat::connect(address, name, Conditions::default())?;
             Ok((seat, Bot::new(fastrand::u64(..))))
         });
-        bots.collect::<Result<_>>().map(Self)
+        let old = spare_names.iter().take(crew.old.into()).map(|name| {
+            let mut bot = OldBot::new(ClientConfig::default(), fastrand::u64(..))?;
+            let socket = Udp::connect(address, &mut bot.client)?;
+            bot.join(name).map(|()| (socket, bot))
+        });
+        Ok(Self { current: current.collect::<Result<_>>()?, old: old.collect::<Result<_>>()? })
     }
 
     pub fn frame(&mut self, now: Time) -> Result<()> {
-        self.0.iter_mut().try_for_each(|(seat, bot)| seat.bot_frame(now, bot))
+        for (socket, bot) in &mut self.old {
+            socket.receive(&mut bot.client, now)?;
+            bot.frame(now)?;
+            socket.send(&mut bot.client, now)?;
+        }
+        self.current.iter_mut().try_for_each(|(seat, bot)| seat.bot_frame(now, bot))
     }
 
     pub fn leave(&mut self) {
-        self.0.iter_mut().for_each(|(seat, _)| seat.client.disconnect("bye"));
+        self.current.iter_mut().for_each(|(seat, _)| seat.client.disconnect("bye"));
+        self.old.iter_mut().for_each(|(_, bot)| bot.client.disconnect("bye"));
     }
 
     pub fn have_left(&self) -> bool {
-        self.0.iter().all(|(seat, _)| seat.view.ending.is_some())
+        self.current.iter().all(|(seat, _)| seat.view.ending.is_some())
+            && self.old.iter().all(|(_, bot)| bot.has_left)
     }
 }

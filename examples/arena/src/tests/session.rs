@@ -7,13 +7,10 @@ use super::{Table, bad_link};
 use crate::bot::Bot;
 use crate::client::{self, View};
 use crate::map::{Map, ROTATION};
+use crate::old_bot::OldBot;
 use crate::protocol::{Arena, FetchMap, Say, Ship};
 use crate::rules::IDLE;
-use crate::server;
-
-mod v1 {
-    sendtable::include_protocol!("arena_v1");
-}
+use crate::{protocol_v1 as v1, server};
 
 #[test]
 fn bots_fight_on_every_map_and_each_client_downloads_it() {
@@ -58,6 +55,23 @@ fn a_version_1_client_plays_beside_a_current_one() {
     assert!(own.hp == 100 && (1..20).contains(&own.ammo), "{own:?}");
     let Ship { name, health, shield, .. } = &table.scenes[0].others[0].1;
     assert_eq!((name.as_str(), *health, *shield), ("veteran", 100, 0));
+}
+
+#[test]
+fn an_old_bot_hunts_down_a_current_player() {
+    let mut table = Table::new(5, 600, &[Conditions::default()]);
+    let mut old = OldBot::new(ClientConfig::default().insecure_seed(5), 5).unwrap();
+    let node = table.net.network.add(bad_link());
+    old.client.connect(table.net.network.address(table.net.server_node()));
+    old.join("Vega").unwrap();
+    for _ in 0..40 * 60 {
+        table.tick(|_, _, _| IDLE);
+        table.net.network.receive(node, &mut old.client);
+        old.frame(table.net.now()).unwrap();
+        table.net.network.send(node, &mut old.client);
+    }
+    assert_eq!(old.client.version(), Some(1));
+    assert!(table.views[0].tally.scores["Vega v1"] > 0);
 }
 
 #[test]

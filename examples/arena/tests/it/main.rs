@@ -43,9 +43,10 @@ fn a_local_match_prints_a_summary_and_its_demo_plays_whole_or_cut() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("match.demo");
     let demo = path.to_str().unwrap();
-    let summary = ["maps        foundry", "you ", "Vega ", "round trip", "Effects"];
-    assert_prints(&["--bots", "2", "--lag", "50", "--loss", "5", "--record", demo], 0, &summary);
-    assert_prints(&["play", demo], 0, &summary[..3]);
+    let summary = ["maps        foundry", "you ", "Vega ", "Lyra v1 ", "round trip", "Effects"];
+    let flags = ["--bots", "2", "--old-bots", "1", "--lag", "50", "--loss", "5", "--record", demo];
+    assert_prints(&flags, 0, &summary);
+    assert_prints(&["play", demo], 0, &summary[..4]);
     assert_prints(&["play", demo, "--seconds", "1"], 0, &["played      1.0 s"]);
 
     let bytes = std::fs::read(demo).unwrap();
@@ -86,6 +87,7 @@ fn mistakes_are_named() {
     assert_prints(&["--loss", "100"], 2, &["--loss", "below 100"]);
     assert_prints(&["--seconds", "NaN"], 2, &["--seconds"]);
     assert_prints(&["--bots", "16"], 2, &["--bots"]);
+    assert_prints(&["--bots", "8", "--old-bots", "8"], 2, &["at most 15"]);
     assert_prints(&["play", missing, "--lag", "5"], 2, &["--lag does not apply"]);
     assert_prints(&["play", missing], 1, &["cannot play", missing]);
     assert_prints(&["play", "Cargo.toml"], 1, &["cannot play Cargo.toml", "demo"]);

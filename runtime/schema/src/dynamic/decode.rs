@@ -15,6 +15,8 @@ pub fn read_value(reader: &mut BitReader<'_>, ty: &Type) -> Result<Value, Error>
         Kind::Int(int) => Value::Int(read_int(reader, *int)?),
         Kind::Varint | Kind::Tick => Value::Int(reader.read_varint()?.into()),
         Kind::Svarint => Value::Int(unzigzag(reader.read_varint()?).into()),
+        Kind::Int128 { .. } => Value::Int128(read_int128(reader)?),
+        Kind::Duration(duration) => read_value(reader, &duration.steps().into())?,
         Kind::Float(float) => Value::Float(read_float(reader, *float)?),
         &Kind::Angle { bits } => {
             Value::Float(quantise::angle_value(reader.read(bits)?, bits).into())
@@ -70,6 +72,14 @@ pub fn read_value(reader: &mut BitReader<'_>, ty: &Type) -> Result<Value, Error>
             }
             read_items(reader, len, item)?
         }
+        Kind::Map(map) => {
+            let len = read_count(reader, map.max)?;
+            let mut entry = || Ok((read_value(reader, &map.key)?, read_value(reader, &map.value)?));
+            let entries = (0..len).map(|index| entry().map_err(|it: Error| it.within_item(index)));
+            let entries = entries.collect::<Result<Vec<_>, _>>()?;
+            super::keys::check_distinct(&entries, &map.key)?;
+            Value::Map(entries)
+        }
         Kind::Optional(item) if reader.read_bit()? => {
             Value::Optional(Some(Box::new(read_value(reader, item)?)))
         }
@@ -110,6 +120,10 @@ pub(crate) fn read_int(reader: &mut BitReader<'_>, int: Int) -> Result<i128, Pro
         }
         None => Ok(code.into()),
     }
+}
+
+pub(crate) fn read_int128(reader: &mut BitReader<'_>) -> Result<u128, ReadError> {
+    Ok(u128::from(reader.read(64)?) | u128::from(reader.read(64)?) << 64)
 }
 
 #[inline]

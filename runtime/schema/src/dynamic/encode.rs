@@ -45,6 +45,8 @@ fn write(
                 within(*value, i64::MIN.into()..=i64::MAX.into(), clamp)? as i64
             ));
         }
+        (Kind::Int128 { .. }, Value::Int128(bits)) => write_int128(writer, *bits),
+        (Kind::Duration(duration), _) => write(writer, value, &duration.steps().into(), clamp)?,
         (Kind::Float(float), Value::Float(value)) => write_float(writer, *value, *float, clamp)?,
         (Kind::Angle { bits }, Value::Float(value)) => {
             if !(*value as f32).is_finite() {
@@ -109,6 +111,16 @@ fn write(
             writer.write(len as u64, fewest_bits((*max).into()));
             write_items(writer, &items[..len], item, clamp)?;
         }
+        (Kind::Map(map), Value::Map(entries)) => {
+            let len = length(entries.len(), map.max, false)?;
+            super::keys::check_distinct(entries, &map.key)?;
+            writer.write(len as u64, fewest_bits(map.max.into()));
+            for (index, (key, value)) in entries.iter().enumerate() {
+                write(writer, key, &map.key, false)
+                    .and_then(|()| write(writer, value, &map.value, clamp))
+                    .map_err(|error| error.within_item(index))?;
+            }
+        }
         (Kind::Optional(item), Value::Optional(value)) => {
             writer.write(value.is_some().into(), 1);
             if let Some(value) = value {
@@ -145,6 +157,8 @@ fn write(
             | Kind::Optional(_)
             | Kind::Ref { .. }
             | Kind::Entry { .. }
+            | Kind::Int128 { .. }
+            | Kind::Map(_)
             | Kind::Tick,
             _,
         ) => return Err(Problem::WrongType.into()),
@@ -168,6 +182,11 @@ fn write_items(
 pub(crate) fn write_int(writer: &mut BitWriter<'_>, value: i128, int: Int) {
     let code = value - int.bounds.map_or(0, |(min, _)| min);
     writer.write(code as u64 & mask(int.bits()), int.bits());
+}
+
+pub(crate) fn write_int128(writer: &mut BitWriter<'_>, bits: u128) {
+    writer.write(bits as u64, 64);
+    writer.write((bits >> 64) as u64, 64);
 }
 
 #[inline]

@@ -93,6 +93,8 @@ pub enum Problem {
     TooLong { len: u64, max: u32 },
     #[error("expected {expected} items, found {found}")]
     ArrayLength { expected: usize, found: usize },
+    #[error("an earlier entry has the same key")]
+    DuplicateKey,
     #[error("the text is not UTF-8")]
     Utf8,
     #[error("the text holds a zero byte")]

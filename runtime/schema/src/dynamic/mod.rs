@@ -3,15 +3,17 @@
 mod decode;
 mod encode;
 mod error;
+mod keys;
 mod scan;
 
 use alloc::vec::Vec;
 
 pub use decode::read_value;
-pub(crate) use decode::{read_count, read_float, read_int};
+pub(crate) use decode::{read_count, read_float, read_int, read_int128};
 pub use encode::write_value;
-pub(crate) use encode::{shortened, write_float, write_int};
+pub(crate) use encode::{shortened, write_float, write_int, write_int128};
 pub use error::{Error, Path, Problem};
+pub use keys::message_key;
 pub use scan::{Handle, has_handles, scan_handles, skip_value};
 
 use crate::bits::{BitReader, BitWriter};

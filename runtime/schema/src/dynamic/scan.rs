@@ -53,6 +53,8 @@ fn scan<'a>(
         Kind::Bool => reader.skip(1)?,
         Kind::Int(int) => reader.skip(int.bits().into())?,
         Kind::Varint | Kind::Svarint | Kind::Tick => _ = reader.read_varint()?,
+        Kind::Int128 { .. } => reader.skip(128)?,
+        Kind::Duration(duration) => skip_value(reader, &duration.steps().into())?,
         Kind::Float(float) => reader.skip(float.bits().into())?,
         Kind::Angle { bits } => reader.skip((*bits).into())?,
         Kind::Vector { len, component } => reader.skip((len * component.bits()).into())?,
@@ -81,6 +83,12 @@ fn scan<'a>(
         Kind::Array { item, len } => (0..*len).try_for_each(|_| scan(reader, item, found))?,
         Kind::List { item, max } => {
             (0..read_count(reader, *max)?).try_for_each(|_| scan(reader, item, found))?
+        }
+        Kind::Map(map) => {
+            for _ in 0..read_count(reader, map.max)? {
+                scan(reader, &map.key, found)?;
+                scan(reader, &map.value, found)?;
+            }
         }
         Kind::Optional(item) if reader.read_bit()? => scan(reader, item, found)?,
         Kind::Optional(_) => {}

@@ -3,7 +3,7 @@
 mod text;
 mod types;
 
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
@@ -11,15 +11,20 @@ pub use text::{NULL_KEY, to_toml, to_toml_under};
 pub use types::type_name;
 
 use crate::tree::{Data, Node, Pair};
-use crate::{Alias, Channel, Enum, Field, Message, Outside, Record, Schema, Table, Variant};
+use crate::{
+    Alias, Channel, Constant, Conversion, Conversions, Enum, Field, Message, MessageRole, Outside,
+    Record, Schema, Table, Variant,
+};
 
 /// How much of a schema to export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
     /// All of it.
     Full,
-    /// All but docs, Rust types and derives.
+    /// All but docs, constants, Rust types and derives.
     Wire,
+    /// As `Wire`, with expressions as trees. The others have them as text, for a front end to parse.
+    Binary,
 }
 
 /// The tree of `schema`. Ids and limits are spelt out, so it does not depend on any default.
@@ -33,13 +38,15 @@ pub fn export(schema: &Schema, detail: Detail) -> Node {
         .int("max_entities", schema.max_entities)
         .int("id_bits", schema.id_bits)
         .derives(&schema.derives);
-    let records = |records: &[Arc<Record>]| {
-        records.iter().map(|it| Pair::new(&it.name, map().doc(&it.doc).record(it))).collect()
-    };
-    let message = |it: &Message| Pair::new(&it.record.name, map().message(it, schema));
+    let record = |it: &Arc<Record>| Pair::new(&it.name, map().doc(&it.doc).record(it));
+    let message = |it: &Message| Some(Pair::new(&it.record.name, map().message(it, schema)?));
     let alias = |it: &Arc<Alias>| Pair::new(&it.name, map().doc(&it.doc).ty(&it.ty));
+    let flags = |it: &Arc<Record>| Pair::new(&it.name, map().flags(it));
+    let constant = |it: &Constant| Pair::new(&it.name, map().constant(it));
+    let constants = schema.constants.iter().filter(|_| detail == Detail::Full);
     map()
         .with("protocol", protocol)
+        .table("const", constants.map(constant).collect())
         .table(
             "channel",
             schema.channels.iter().map(|it| Pair::new(&it.name, map().channel(it))).collect(),
@@ -49,14 +56,15 @@ pub fn export(schema: &Schema, detail: Detail) -> Node {
             schema.tables.iter().map(|it| Pair::new(&it.name, map().string_table(it))).collect(),
         )
         .table("type", schema.aliases.iter().map(alias).collect())
-        .table("struct", records(&schema.structs))
+        .table("struct", schema.structs.iter().filter(|it| !it.is_flags).map(record).collect())
+        .table("flags", schema.structs.iter().filter(|it| it.is_flags).map(flags).collect())
         .table(
             "enum",
             schema.enums.iter().map(|it| Pair::new(&it.name, map().choice(it))).collect(),
         )
-        .table("message", schema.messages.iter().map(message).collect())
-        .table("entity", records(&schema.entities))
-        .table("input", records(schema.input.as_slice()))
+        .table("message", schema.messages.iter().filter_map(message).collect())
+        .table("entity", schema.entities.iter().map(record).collect())
+        .table("input", schema.input.iter().map(record).collect())
         .into()
 }
 
@@ -135,6 +143,42 @@ impl MapBuilder {
         if self.detail == Detail::Full { self.texts("derive", derives) } else { self }
     }
 
+    /// The table, or the value of its first key if it has no other.
+    fn or_shorthand(self) -> Node {
+        match &self.pairs[..] {
+            [only] => only.value.clone(),
+            _ => self.into(),
+        }
+    }
+
+    fn conversions(self, conversions: &Conversions) -> Self {
+        let is_binary = self.detail == Detail::Binary;
+        let pair = |it: &Conversion| {
+            let text = || Data::Text(it.expression.to_string()).into();
+            Pair::new(&it.field, if is_binary { it.tree.clone() } else { text() })
+        };
+        self.table("upgrade", conversions.upgrade.iter().map(pair).collect())
+            .table("downgrade", conversions.downgrade.iter().map(pair).collect())
+    }
+
+    fn constant(self, constant: &Constant) -> Self {
+        self.doc(&constant.doc)
+            .with("value", Data::from(constant.value))
+            .text("type", &constant.primitive)
+    }
+
+    fn flags(self, flags: &Record) -> Self {
+        let name = |flag: &Field| {
+            let map = self.inner().text("name", &flag.name);
+            map.renamed_from(&flag.name, &flag.renamed_from).doc(&flag.doc).or_shorthand()
+        };
+        let names = flags.fields.iter().map(name).collect();
+        self.doc(&flags.doc)
+            .conversions(&flags.conversions)
+            .derives(&flags.derives)
+            .list("names", names)
+    }
+
     fn channel(self, channel: &Channel) -> Self {
         self.doc(&channel.doc)
             .text("delivery", channel.delivery.name())
@@ -154,6 +198,7 @@ impl MapBuilder {
             .flag("keep", table.keep)
             .maybe("data", data)
             .outside(table.outside)
+            .conversions(&table.conversions)
             .renamed_from(&table.name, &table.renamed_from)
             .table(
                 "removed",
@@ -161,14 +206,23 @@ impl MapBuilder {
             )
     }
 
-    fn message(self, message: &Message, schema: &Schema) -> Self {
-        self.doc(&message.record.doc)
+    /// `None` for a reply, which its request declares.
+    fn message(self, message: &Message, schema: &Schema) -> Option<Self> {
+        let record = message.declared()?;
+        let mut map = self
+            .doc(&record.doc)
             .text("from", message.from.name())
             .text("channel", &schema.channels[message.channel].name)
             .int("id", message.id)
             .maybe("max_size", message.max_size.map(|size| Data::Int(size.into())))
-            .maybe("timing", message.timing.map(|timing| Data::Text(timing.name().into())))
-            .record(&message.record)
+            .maybe("timing", message.timing.map(|timing| Data::Text(timing.name().into())));
+        if let Some(key) = message.key {
+            map = map.text("key", &record.fields[key.field].name).int("max_keys", key.max);
+        }
+        if let MessageRole::Request { reply, .. } = &message.role {
+            map = map.inner_type("reply", reply).int("reply_id", schema.reply_to(message)?.id);
+        }
+        Some(map.record(record))
     }
 
     fn record(self, record: &Record) -> Self {
@@ -176,6 +230,7 @@ impl MapBuilder {
         let fields = record.fields.iter().map(field).collect();
         self.renamed_from(&record.name, &record.renamed_from)
             .table("removed", record.removed.clone())
+            .conversions(&record.conversions)
             .derives(&record.derives)
             .list("fields", fields)
     }
@@ -203,7 +258,9 @@ impl MapBuilder {
     }
 
     fn choice(self, choice: &Enum) -> Self {
-        let variants = choice.variants.iter().map(|it| self.inner().variant(it)).collect();
+        let implied = [0].into_iter().chain(choice.variants.iter().map(|it| it.value + 1));
+        let variants = choice.variants.iter().zip(implied);
+        let variants = variants.map(|(it, implied)| self.inner().variant(it, implied)).collect();
         let removed =
             choice.removed.iter().map(|(old, new)| Pair::new(old, Data::Text(new.clone())));
         self.doc(&choice.doc)
@@ -214,17 +271,14 @@ impl MapBuilder {
             .list("variants", variants)
     }
 
-    fn variant(self, variant: &Variant) -> Node {
-        let map = self
-            .text("name", &variant.record.name)
+    fn variant(self, variant: &Variant, implied_value: i128) -> Node {
+        self.text("name", &variant.record.name)
+            .maybe("value", (variant.value != implied_value).then_some(Data::Int(variant.value)))
             .word("fallback", variant.fallback.as_deref())
             .outside(variant.outside)
             .record(&variant.record)
-            .doc(&variant.record.doc);
-        match &map.pairs[..] {
-            [name] => name.value.clone(),
-            _ => map.into(),
-        }
+            .doc(&variant.record.doc)
+            .or_shorthand()
     }
 }
 

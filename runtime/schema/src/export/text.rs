@@ -36,7 +36,7 @@ fn pairs(node: &Node) -> &[Pair] {
 
 fn block(header: &str, table: &Node) -> String {
     let line = |pair: &Pair| match &pair.value.data {
-        Data::List(items) if matches!(pair.key.as_str(), "fields" | "variants") => {
+        Data::List(items) if matches!(pair.key.as_str(), "fields" | "variants" | "names") => {
             let lines: String = items.iter().map(|item| format!("  {},\n", value(item))).collect();
             format!("{} = [\n{lines}]\n", pair.key)
         }

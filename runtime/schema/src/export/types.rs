@@ -7,7 +7,7 @@ use super::{Detail, MapBuilder};
 use crate::tree::Data;
 use crate::{Float, Kind, Type};
 
-/// What `type = "..."` says for `ty`, leaving aside any array, list or optional around it.
+/// What `type = "..."` says for `ty`, leaving aside any array, list, map or optional around it.
 pub fn type_name(ty: &Type) -> String {
     if let Some(alias) = &ty.alias {
         return alias.name.clone();
@@ -16,6 +16,7 @@ pub fn type_name(ty: &Type) -> String {
         Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) => {
             return type_name(item);
         }
+        Kind::Map(map) => return type_name(if map.is_set { &map.key } else { &map.value }),
         Kind::Int(int) => {
             return format!("{}{}", if int.signed { 'i' } else { 'u' }, int.declared_bits);
         }
@@ -25,6 +26,9 @@ pub fn type_name(ty: &Type) -> String {
         Kind::Struct(record) => &record.name,
         Kind::Enum(choice) => &choice.name,
         Kind::Bool => "bool",
+        Kind::Int128 { signed: true } => "i128",
+        Kind::Int128 { signed: false } => "u128",
+        Kind::Duration(_) => "duration",
         Kind::Varint => "varint",
         Kind::Svarint => "svarint",
         Kind::Float(Float { double: true, .. }) => "f64",
@@ -54,12 +58,27 @@ impl MapBuilder {
             .word("with", rust.and_then(|rust| rust.with.as_deref()))
     }
 
+    /// A type under a key that takes its name alone if it has no options.
+    pub(super) fn inner_type(self, key: &str, ty: &Type) -> Self {
+        let table = self.inner().ty(ty).or_shorthand();
+        self.with(key, table)
+    }
+
     fn options(self, ty: &Type) -> Self {
         match &ty.kind {
             _ if ty.alias.is_some() => self,
             Kind::Optional(item) => self.options(item).flag("optional", true),
             Kind::Array { item, len } => self.options(item).int("array", *len),
             Kind::List { item, max } => self.options(item).int("list", *max),
+            Kind::Map(map) if map.is_set => self.options(&map.key).int("set", map.max),
+            Kind::Map(map) => {
+                self.options(&map.value).inner_type("key", &map.key).int("map", map.max)
+            }
+            Kind::Duration(duration) => {
+                let seconds = |steps: u64| Data::Float(duration.seconds(steps.into()));
+                self.maybe("max", duration.max_steps.map(seconds))
+                    .maybe("step", (duration.step_nanos != 1).then(|| seconds(1)))
+            }
             Kind::Int(int) => match int.bounds {
                 Some((min, max)) => self.int("min", min).int("max", max),
                 None => self,
@@ -87,6 +106,7 @@ impl MapBuilder {
             | Kind::Enum(_)
             | Kind::Ref { .. }
             | Kind::Entry { .. }
+            | Kind::Int128 { .. }
             | Kind::Tick => self,
         }
     }

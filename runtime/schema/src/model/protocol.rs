@@ -5,7 +5,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use crate::tree::Span;
-use crate::{Alias, Enum, Field, Record, fewest_bits};
+use crate::{Alias, Conversions, Enum, Field, Record, Type, fewest_bits};
 
 /// One version of a protocol. Every list is in byte order of name, and an item's position in its
 /// list is its number on the wire, except that messages carry their own ids.
@@ -31,7 +31,7 @@ pub struct Schema {
     pub channels: Vec<Channel>,
     /// The string tables.
     pub tables: Vec<Table>,
-    /// The messages of both directions.
+    /// The messages of both directions, with the reply that each request implies.
     pub messages: Vec<Message>,
     /// `MessageIndex::new(&messages)`.
     pub message_index: MessageIndex,
@@ -39,12 +39,29 @@ pub struct Schema {
     pub entities: Vec<Arc<Record>>,
     /// The client's per-tick command.
     pub input: Option<Arc<Record>>,
-    /// The declared structs, used or not.
+    /// The declared structs and flags, used or not.
     pub structs: Vec<Arc<Record>>,
     /// The declared enums, used or not.
     pub enums: Vec<Arc<Enum>>,
     /// The declared aliases, used or not.
     pub aliases: Vec<Arc<Alias>>,
+    /// The constants. The front end has already put their values wherever they are named.
+    pub constants: Vec<Constant>,
+}
+
+/// A named number.
+#[derive(Clone, Debug)]
+pub struct Constant {
+    /// Its name.
+    pub name: String,
+    /// Its documentation.
+    pub doc: Option<String>,
+    /// Where its name is declared.
+    pub span: Span,
+    /// The primitive type that it has in generated code, such as `u32`.
+    pub primitive: String,
+    /// Its value, which that type holds.
+    pub value: crate::expression::Number,
 }
 
 impl Schema {
@@ -52,6 +69,18 @@ impl Schema {
     #[inline]
     pub fn message(&self, sender: Side, id: u32) -> Option<&Message> {
         self.messages.get(self.message_index.position(sender, id)?)
+    }
+
+    /// The message called `name`.
+    pub fn message_named(&self, name: &str) -> Option<&Message> {
+        let found = self.messages.binary_search_by(|it| it.record.name.as_str().cmp(name));
+        found.ok().map(|position| &self.messages[position])
+    }
+
+    /// The message that answers a request.
+    pub fn reply_to(&self, request: &Message) -> Option<&Message> {
+        let is_request = matches!(request.role, MessageRole::Request { .. });
+        self.message_named(&crate::rust_names::reply(&request.record.name)).filter(|_| is_request)
     }
 
     /// The id that an encoded message starts with, if it is long enough to hold one.
@@ -125,8 +154,12 @@ impl Sender {
 /// A message.
 #[derive(Clone, Debug)]
 pub struct Message {
-    /// Its name and fields.
+    /// Its name, and its fields on the wire.
     pub record: Arc<Record>,
+    /// Its part in a call.
+    pub role: MessageRole,
+    /// The field for each of whose values its channel keeps one message.
+    pub key: Option<MessageKey>,
     /// Who sends it.
     pub from: Sender,
     /// Its channel's position in [`Schema::channels`].
@@ -137,6 +170,62 @@ pub struct Message {
     pub max_size: Option<u32>,
     /// What a client waits for before it hands the message over. It is outside the fingerprint.
     pub timing: Option<Timing>,
+}
+
+impl Message {
+    /// The record that the schema declares for it, of which a reply has none.
+    pub fn declared(&self) -> Option<&Arc<Record>> {
+        match &self.role {
+            MessageRole::Plain => Some(&self.record),
+            MessageRole::Request { declared, .. } => Some(declared),
+            MessageRole::Reply { .. } => None,
+        }
+    }
+}
+
+/// The width of the number that ties a reply to its request.
+pub const CALL_BITS: u8 = 32;
+
+/// The width of a [`CallStatus`].
+pub const CALL_STATUS_BITS: u8 = 2;
+
+/// A message's part in a call. A request and its reply both start with the field `call`.
+#[derive(Clone, Debug)]
+pub enum MessageRole {
+    /// It has none.
+    Plain,
+    /// It has `reply`. The field `message` follows.
+    Request {
+        /// The type of `message`.
+        declared: Arc<Record>,
+        /// The type of the answer.
+        reply: Type,
+    },
+    /// It ends a call. The field `result` follows, an enum with a variant for each [`CallStatus`].
+    Reply {
+        /// The name of the request.
+        request: String,
+    },
+}
+
+/// How a call ended. The caller's own endpoint writes the replies that carry no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallStatus {
+    /// The answer follows.
+    Answered,
+    /// No answer came in time.
+    TimedOut,
+    /// The session ended first.
+    SessionLost,
+}
+
+/// A message's `key`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MessageKey {
+    /// The field's position. It has no padding, and takes at most [`KEY_BITS`](crate::limits::KEY_BITS).
+    pub field: usize,
+    /// How many keys each side of a connection keeps track of.
+    pub max: u32,
 }
 
 /// How a server's message is ordered against the entities that it names.
@@ -263,6 +352,8 @@ pub struct Table {
     pub data: Option<Field>,
     /// What older versions' data is when this version has none: `removed = { data = ... }`.
     pub removed_data: Option<crate::tree::Node>,
+    /// How its data follows from the previous release's, and back.
+    pub conversions: Conversions,
     /// What becomes of an entry that is too long for another version's `max_len`.
     pub outside: Option<crate::Outside>,
 }

@@ -4,10 +4,11 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use crate::tree::{Pair, Span};
+use crate::expression::Expr;
+use crate::tree::{Node, Pair, Span};
 use crate::{Outside, Type, Value};
 
-/// Named fields: a struct, a message, an entity, the input or an enum's variant.
+/// Named fields: a struct, flags, a message, an entity, the input or an enum's variant.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
     /// Its name.
@@ -22,8 +23,38 @@ pub struct Record {
     pub fields: Vec<Field>,
     /// Values for fields that only older versions have. Their types are in the lock.
     pub removed: Vec<Pair>,
+    /// How its fields follow from the previous release's, and back.
+    pub conversions: Conversions,
+    /// Whether it is declared as flags. Each field is then a `bool` whose default is `false`.
+    pub is_flags: bool,
     /// Extra derives.
     pub derives: Vec<String>,
+}
+
+/// A declaration's `upgrade` and `downgrade`, each in order of field name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Conversions {
+    /// Fields of this version, from those of the previous release.
+    pub upgrade: Vec<Conversion>,
+    /// Fields of the previous release, from those of this version.
+    pub downgrade: Vec<Conversion>,
+}
+
+/// The expression that makes one field. Equality ignores places.
+#[derive(Clone, Debug)]
+pub struct Conversion {
+    /// The field's name.
+    pub field: String,
+    /// The expression as the front end gave it, with its place.
+    pub tree: Node,
+    /// The same, read. Its names and types are checked when two versions are compared.
+    pub expression: Expr,
+}
+
+impl PartialEq for Conversion {
+    fn eq(&self, other: &Self) -> bool {
+        self.field == other.field && self.expression == other.expression
+    }
 }
 
 /// A field.
@@ -50,6 +81,26 @@ pub struct Field {
 }
 
 impl Field {
+    /// A field with no options.
+    pub(crate) fn new(name: &str, span: Span, ty: Type) -> Self {
+        Self {
+            name: name.into(),
+            doc: None,
+            span,
+            renamed_from: Vec::new(),
+            ty,
+            default: None,
+            predict_linear: false,
+            interpolate: false,
+            owner_only: false,
+        }
+    }
+
+    /// The map or set that it is, optional or not.
+    pub fn map(&self) -> Option<&crate::Map> {
+        let required = self.ty.layers().find(|it| !matches!(it.kind, crate::Kind::Optional(_)))?;
+        if let crate::Kind::Map(map) = &required.kind { Some(map) } else { None }
+    }
     /// What a peer sees in place of this field: its default, or else its value nearest zero.
     pub fn stand_in(&self) -> Value {
         self.default.clone().unwrap_or_else(|| Value::nearest_zero(&self.ty))
@@ -77,9 +128,23 @@ pub struct Enum {
     pub derives: Vec<String>,
 }
 
+impl Enum {
+    /// Whether no variant has fields.
+    pub fn is_plain(&self) -> bool {
+        self.variants.iter().all(|variant| variant.record.fields.is_empty())
+    }
+
+    /// Whether any variant's `value` is not its position.
+    pub fn has_values(&self) -> bool {
+        (0..).zip(&self.variants).any(|(position, variant)| variant.value != position)
+    }
+}
+
 /// An enum's variant.
 #[derive(Clone, Debug)]
 pub struct Variant {
+    /// Its number in generated code and in conversions. The wire holds its position.
+    pub value: i128,
     /// Its name and fields.
     pub record: Arc<Record>,
     /// The variant that a version without this one sees. Fallbacks form no cycle.

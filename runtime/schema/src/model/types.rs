@@ -12,8 +12,8 @@ pub const GENERATION_BITS: u8 = 16;
 
 /// A type. `kind` alone decides its bits; aliases are already resolved in it.
 ///
-/// `clamp` and `outside` also hold for the arrays, lists and optionals inside the type and for
-/// their items, but do not reach into the fields of a struct or an enum.
+/// `clamp` and `outside` also hold for the arrays, lists, maps and optionals inside the type and
+/// for their items, but do not reach into a key or into the fields of a struct or an enum.
 #[derive(Clone, Debug)]
 pub struct Type {
     /// What is on the wire.
@@ -72,6 +72,13 @@ pub enum Kind {
     Bool,
     /// An integer of fixed width.
     Int(Int),
+    /// `u128` or `i128`, in two's complement.
+    Int128 {
+        /// Whether it is `i128`.
+        signed: bool,
+    },
+    /// A span of time, as a count of steps.
+    Duration(Duration),
     /// A `u64` in groups of seven bits.
     Varint,
     /// An `i64`, zigzagged into a varint.
@@ -140,6 +147,8 @@ pub enum Kind {
         /// The most items.
         max: u32,
     },
+    /// A count, then that many entries in any order, each a key and its value. No key repeats.
+    Map(Box<Map>),
     /// One bit, then the value if the bit is set.
     Optional(Box<Type>),
     /// An entity's slot, then its generation in [`GENERATION_BITS`]. Generation 0 names nothing.
@@ -160,6 +169,47 @@ pub enum Kind {
     },
     /// A server tick, as a varint.
     Tick,
+}
+
+/// A map or a set.
+#[derive(Clone, Debug)]
+pub struct Map {
+    /// Each key. It takes at least one bit, and its values are exact.
+    pub key: Type,
+    /// Each value. In a set it is a struct with no fields.
+    pub value: Type,
+    /// The most entries.
+    pub max: u32,
+    /// Whether it is declared with `set`.
+    pub is_set: bool,
+}
+
+/// A `duration`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Duration {
+    /// The length of a step, from 1.
+    pub step_nanos: u64,
+    /// The most steps, if it has a `max`.
+    pub max_steps: Option<u64>,
+}
+
+impl Duration {
+    /// How the count of steps is written.
+    pub fn steps(self) -> Kind {
+        let bounded =
+            |max: u64| Int { signed: false, declared_bits: 64, bounds: Some((0, max.into())) };
+        self.max_steps.map_or(Kind::Varint, |max| Kind::Int(bounded(max)))
+    }
+
+    /// The length of `steps` steps.
+    pub fn seconds(self, steps: i128) -> f64 {
+        steps as f64 * self.step_nanos as f64 / 1e9
+    }
+
+    /// The count of steps that is nearest to `seconds`.
+    pub fn steps_in(self, seconds: f64) -> i128 {
+        libm::round(seconds * 1e9 / self.step_nanos as f64) as i128
+    }
 }
 
 /// An integer type.

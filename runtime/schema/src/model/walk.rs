@@ -9,8 +9,11 @@ use crate::{Field, Kind, Type, Variant};
 pub enum Category {
     /// `bool`.
     Bool,
-    /// Integers, floats, angles, vectors, `quat` and `normal`: what can be clamped and blended.
+    /// What can be clamped and blended: integers of up to 64 bits, floats, durations, angles,
+    /// vectors, `quat` and `normal`.
     Number,
+    /// `u128` and `i128`.
+    Int128,
     /// `tick`.
     Tick,
     /// `string`, `cstring`, `bytes` and `bits`: a run of bytes or bits with a greatest length.
@@ -19,7 +22,7 @@ pub enum Category {
     Handle,
     /// A struct or an enum.
     Declared,
-    /// An array, a list or an optional.
+    /// An array, a list, a map or an optional.
     Wrapper,
 }
 
@@ -35,21 +38,26 @@ impl Kind {
             | Self::Angle { .. }
             | Self::Vector { .. }
             | Self::Quat { .. }
+            | Self::Duration(_)
             | Self::Normal { .. } => Category::Number,
+            Self::Int128 { .. } => Category::Int128,
             Self::Tick => Category::Tick,
             Self::String { .. } | Self::Bytes { .. } | Self::CString { .. } | Self::Bits { .. } => {
                 Category::Blob
             }
             Self::Ref { .. } | Self::Entry { .. } => Category::Handle,
             Self::Struct(_) | Self::Enum(_) => Category::Declared,
-            Self::Array { .. } | Self::List { .. } | Self::Optional(_) => Category::Wrapper,
+            Self::Array { .. } | Self::Map(_) | Self::List { .. } | Self::Optional(_) => {
+                Category::Wrapper
+            }
         }
     }
 }
 
-/// What a type holds directly. At most one of the three is not empty.
+/// What a type holds directly.
 #[derive(Default)]
 struct Contents<'a> {
+    key: Option<&'a Type>,
     item: Option<&'a Type>,
     fields: &'a [Field],
     variants: &'a [Variant],
@@ -62,6 +70,7 @@ impl Type {
             Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) => {
                 Contents { item: Some(item), ..empty }
             }
+            Kind::Map(map) => Contents { key: Some(&map.key), item: Some(&map.value), ..empty },
             Kind::Struct(record) => Contents { fields: &record.fields, ..empty },
             Kind::Enum(choice) => Contents { variants: &choice.variants, ..empty },
             Kind::Bool
@@ -79,16 +88,20 @@ impl Type {
             | Kind::Bits { .. }
             | Kind::Ref { .. }
             | Kind::Entry { .. }
+            | Kind::Int128 { .. }
+            | Kind::Duration(_)
             | Kind::Tick => empty,
         }
     }
 
     /// The types directly inside this one, in wire order: a struct's fields, the fields of every
-    /// variant of an enum, or the item of an array, a list or an optional, once.
+    /// variant of an enum, a map's key and value, or the item of an array, a list or an optional.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
-        let Contents { item, fields, variants } = self.contents();
+        let Contents { key, item, fields, variants } = self.contents();
         let variant_fields = variants.iter().flat_map(|variant| &variant.record.fields);
-        item.into_iter().chain(fields.iter().chain(variant_fields).map(|field| &field.ty))
+        key.into_iter()
+            .chain(item)
+            .chain(fields.iter().chain(variant_fields).map(|field| &field.ty))
     }
 
     /// Whether `test` holds for this type or for one inside it, at any depth.
@@ -96,12 +109,12 @@ impl Type {
         test(self) || self.children().any(|child| child.any(test))
     }
 
-    /// This type, and then what each array, list or optional wraps, from the outside in.
+    /// This type, and then what each array, list, map or optional wraps, from the outside in.
     pub fn layers(&self) -> impl Iterator<Item = &Self> {
         core::iter::successors(Some(self), |ty| ty.contents().item)
     }
 
-    /// The type inside all arrays, lists and optionals.
+    /// The type inside all arrays, lists, maps and optionals.
     pub fn innermost(&self) -> &Self {
         self.layers().last().unwrap_or(self)
     }

@@ -11,11 +11,18 @@ use super::Validator;
 use super::complexity::Complexity;
 use super::names::{self, Namespace, OldNames};
 use super::properties::{Properties, describe, text};
-use crate::tree::{Node, Span};
+use crate::tree::{Data, Node, Span};
 use crate::{Enum, Variant, fewest_bits, keys, quoted, rust_names};
 
 /// Each variant's position, by name.
 type Positions<'a> = BTreeMap<&'a str, usize>;
+
+/// The variants' values so far.
+#[derive(Default)]
+struct Values<'a> {
+    taken: BTreeMap<i128, &'a str>,
+    next: i128,
+}
 
 impl<'a> Validator<'a> {
     pub(super) fn read_enum(
@@ -33,7 +40,7 @@ impl<'a> Validator<'a> {
         let (mut namespace, mut old_names) =
             (Namespace::new(rust_names::escaped), OldNames::default());
         let (mut variants, mut complexities, mut fallbacks) = (Vec::new(), Vec::new(), Vec::new());
-        let mut positions = Positions::new();
+        let (mut positions, mut values) = (Positions::new(), Values::default());
         let outer = self.reporter.subject.clone();
         for node in nodes {
             self.enter_member(&outer, node);
@@ -46,12 +53,14 @@ impl<'a> Validator<'a> {
                 namespace.claim(name, span, &mut self.reporter);
             }
             old_names.read(name, &variant, &mut self.reporter);
+            let value = self.read_value(name, &variant, &mut values);
             positions.insert(name, fallbacks.len());
             fallbacks.push((name, variant.node("fallback")));
             if let Some((record, complexity)) = self.read_record(name, span, &variant, &keys::FIELD)
             {
                 let fallback = variant.text("fallback").map(String::from);
                 variants.push(Variant {
+                    value,
                     record: Arc::new(record),
                     fallback,
                     outside: variant.outside(),
@@ -82,6 +91,33 @@ impl<'a> Validator<'a> {
                 Complexity { refusal: refusal(properties).or(complexity.refusal), ..complexity },
             )
         })
+    }
+
+    fn read_value(&mut self, name: &'a str, variant: &Properties, values: &mut Values<'a>) -> i128 {
+        let span = variant.value_span(if variant.has("value") { "value" } else { "name" });
+        let value = match variant.node("value") {
+            None => values.next,
+            Some(&Node { data: Data::Int(value), .. }) => value,
+            Some(node) => {
+                let message = format!("`value` must be a whole number, not {}", describe(node));
+                self.reporter.error(span, message, "write it without a fraction");
+                values.next
+            }
+        };
+        if let Some(other) = values.taken.insert(value, name) {
+            let message =
+                format!("{} and {} both have the value {value}", quoted(other), quoted(name));
+            self.reporter.error(span, message, "give one of them another `value`");
+        }
+        let fits = |value: &i128| i64::try_from(*value).is_ok();
+        let has_negative = values.taken.keys().next().is_some_and(|least| *least < 0);
+        let greatest = values.taken.keys().next_back().copied().unwrap_or(value);
+        if !(fits(&value) && fits(&greatest)) && (has_negative || u64::try_from(value).is_err()) {
+            let message = "the values of an enum must all fit `i64`, or all fit `u64`";
+            self.reporter.error(span, message, "use a smaller `value`");
+        }
+        values.next = value.saturating_add(1);
+        value
     }
 
     fn index_bits(&mut self, properties: &Properties, variants: usize) -> Option<u8> {

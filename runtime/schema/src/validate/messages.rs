@@ -2,15 +2,17 @@
 
 use alloc::collections::BTreeMap;
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Validator;
 use super::declarations::{Declaration, subject};
 use super::names::{Namespace, OldNames};
 use super::properties::Properties;
+use crate::tree::Span;
 use crate::{
-    Channel, Delivery, Diagnostic, Message, Sender, Side, Size, Timing, fewest_bits, limits,
-    quoted, rust_names,
+    Channel, Delivery, Diagnostic, Message, MessageRole, Sender, Side, Size, Timing, fewest_bits,
+    limits, quoted, rust_names,
 };
 
 const SIDES: [Side; 2] = [Side::Client, Side::Server];
@@ -19,8 +21,27 @@ const SIDES: [Side; 2] = [Side::Client, Side::Server];
 struct DirectedMessage<'a> {
     declaration: &'a Declaration<'a>,
     properties: &'a Properties<'a>,
+    name: String,
     from: Sender,
     id: Option<u32>,
+    /// Whether this is the reply that the declaration implies.
+    is_reply: bool,
+}
+
+impl DirectedMessage<'_> {
+    fn id_span(&self) -> Span {
+        self.properties.value_span(if self.is_reply { "reply_id" } else { "id" })
+    }
+
+    fn reply(&self) -> Self {
+        let from = match self.from {
+            Sender::Client => Sender::Server,
+            Sender::Server => Sender::Client,
+            Sender::Both => Sender::Both,
+        };
+        let (name, id) = (rust_names::reply(&self.name), self.properties.int("reply_id"));
+        Self { name, from, id, is_reply: true, ..*self }
+    }
 }
 
 impl<'a> Validator<'a> {
@@ -73,14 +94,51 @@ impl<'a> Validator<'a> {
                     properties,
                     from,
                     id: properties.int("id"),
+                    name: declaration.name.into(),
+                    is_reply: false,
                 });
             }
+            if properties.has("reply_id") && !properties.has("reply") {
+                let (span, help) = (properties.key_span("reply_id"), "add `reply`, or remove it");
+                self.reporter.error(span, "`reply_id` needs `reply`", help);
+            }
         }
+        let requests = directed.iter().filter(|it| it.properties.has("reply"));
+        let replies: Vec<_> = requests.map(DirectedMessage::reply).collect();
+        replies.iter().for_each(|reply| self.check_reply_name(reply, &handlers));
+        directed.extend(replies);
+        directed.sort_by(|a, b| a.name.cmp(&b.name));
         self.assign_ids(&mut directed);
         let id_bits = self.id_bits(&directed);
-        let messages =
-            directed.iter().filter_map(|it| self.read_message(it, channels, id_bits)).collect();
+
+        // A request's name is the start of its reply's, so it is read first.
+        let (mut messages, mut implied) = (Vec::new(), BTreeMap::new());
+        for it in &directed {
+            if !it.is_reply {
+                let Some((message, reply)) = self.read_message(it, channels, id_bits) else {
+                    continue;
+                };
+                implied.extend(reply.map(|reply| (it.declaration.name, reply)));
+                messages.push(message);
+            } else if let Some((reply, id)) = implied.remove(it.declaration.name).zip(it.id) {
+                let reply = Message { from: it.from, id, ..reply };
+                self.reporter.subject = subject(it.declaration.name);
+                self.check_size(&reply, it.properties, &channels[reply.channel], id_bits);
+                messages.push(reply);
+            }
+        }
         (messages, id_bits)
+    }
+
+    fn check_reply_name(&mut self, reply: &DirectedMessage, handlers: &Namespace) {
+        if let Some((other, span)) = handlers.holder(&rust_names::handler(&reply.name)) {
+            self.reporter.subject = subject(other);
+            let request = quoted(reply.declaration.name);
+            let message = format!("the reply to {request} needs the name {}", quoted(other));
+            let help = "rename this message; the type of an answer can be a struct of that name";
+            let mistake = Diagnostic::new(span, message, help);
+            self.reporter.add(mistake.beside(reply.properties.key_span("reply"), "the request"));
+        }
     }
 
     fn check_channel(&mut self, properties: &Properties) {
@@ -101,14 +159,14 @@ impl<'a> Validator<'a> {
         let mut taken = BTreeMap::new();
         for message in messages.iter() {
             let Some(id) = message.id else { continue };
-            let (name, span) = (message.declaration.name, message.properties.value_span("id"));
+            let (name, span) = (message.name.clone(), message.id_span());
             let clashes = sides(message.from)
-                .filter_map(|side| Some((side, taken.insert((side, id), (name, span))?)));
+                .filter_map(|side| Some((side, taken.insert((side, id), (name.clone(), span))?)));
             if let Some((side, (other, other_span))) =
                 clashes.fold(None, |first, next| first.or(Some(next)))
             {
-                self.reporter.subject = subject(name);
-                let (name, other, side) = (quoted(name), quoted(other), side.name());
+                self.reporter.subject = subject(&name);
+                let (name, other, side) = (quoted(&name), quoted(&other), side.name());
                 let message = format!("{other} and {name} both have id {id} from the {side}");
                 let mistake =
                     Diagnostic::new(span, message, "give one of them another `id`, or none");
@@ -121,7 +179,9 @@ impl<'a> Validator<'a> {
                 while sides(from).any(|side| taken.contains_key(&(side, id))) {
                     id += 1;
                 }
-                taken.extend(sides(from).map(|side| ((side, id), ("", message.declaration.span))));
+                taken.extend(
+                    sides(from).map(|side| ((side, id), (String::new(), message.id_span()))),
+                );
                 message.id = Some(id);
             }
         }
@@ -133,7 +193,7 @@ impl<'a> Validator<'a> {
         let Some(last) = messages.iter().max_by_key(|message| message.id) else {
             return written.map_or(0, |(bits, _)| bits);
         };
-        let (name, id) = (last.declaration.name, last.id.unwrap_or(0));
+        let (name, id) = (last.name.as_str(), last.id.unwrap_or(0));
         let fewest = fewest_bits(id.into());
         self.reporter.subject = subject(name);
         if fewest > 16 {
@@ -145,32 +205,33 @@ impl<'a> Validator<'a> {
             );
         } else if let Some((bits, protocol)) = written.filter(|(bits, _)| *bits < fewest) {
             let message = format!("id {id} of {} does not fit `id_bits = {bits}`", quoted(name));
-            let mistake = Diagnostic::new(
-                last.properties.value_span("id"),
-                message,
-                format!("raise `id_bits` to {fewest}"),
-            );
+            let mistake =
+                Diagnostic::new(last.id_span(), message, format!("raise `id_bits` to {fewest}"));
             self.reporter
                 .add(mistake.beside(protocol.value_span("id_bits"), "the width is set here"));
         }
         written.map_or(fewest, |(bits, _)| bits)
     }
 
+    /// The message, and its reply if it is a request.
     fn read_message(
         &mut self,
         directed: &DirectedMessage<'a>,
         channels: &[Channel],
         id_bits: u8,
-    ) -> Option<Message> {
-        let DirectedMessage { declaration, properties, from, id } = *directed;
+    ) -> Option<(Message, Option<Message>)> {
+        let DirectedMessage { declaration, properties, from, id, .. } = *directed;
         let (record, _) = self.record(declaration)?;
         let name = properties.text("channel").filter(|_| !properties.is_broken("max_size"))?;
         let channel = channels.binary_search_by(|it| it.name.as_str().cmp(name)).ok()?;
         let timings = [Timing::State, Timing::Display];
         let timing = timings.into_iter().find(|it| properties.text("timing") == Some(it.name()));
         let max_size = properties.int("max_size");
-        let message = Message { record, from, channel, id: id?, max_size, timing };
         self.reporter.subject = subject(declaration.name);
+        let key = self.read_message_key(&record, &channels[channel], properties);
+        let role = MessageRole::Plain;
+        let mut message = Message { record, role, key, from, channel, id: id?, max_size, timing };
+        let reply = self.read_call(&mut message, &channels[channel], properties);
         if timing.is_some() && from == Sender::Client {
             self.reporter.error(
                 properties.value_span("timing"),
@@ -179,7 +240,7 @@ impl<'a> Validator<'a> {
             );
         }
         self.check_size(&message, properties, &channels[channel], id_bits);
-        Some(message)
+        Some((message, reply))
     }
 
     fn check_size(

@@ -4,9 +4,14 @@
 //! and causes no further mistakes where it is used. Its time is linear in the size of the tree,
 //! except for the work that [`Validator::spend`] counts and bounds.
 
+mod calls;
 mod complexity;
+mod constants;
+mod conversions;
 mod declarations;
 mod enums;
+mod flags;
+mod maps;
 mod messages;
 mod names;
 mod properties;
@@ -24,8 +29,10 @@ use alloc::vec::Vec;
 
 use self::complexity::Complexity;
 use self::declarations::{Declaration, Declarations, subject};
+pub(crate) use self::names::is_identifier;
 use self::reporter::Reporter;
 pub use self::reporter::nearest;
+pub(crate) use self::scalars::integer;
 use crate::tree::{Data, Node, Span};
 use crate::{Alias, Diagnostic, Enum, MessageIndex, Record, Schema, keys, limits, quoted};
 
@@ -68,17 +75,20 @@ struct Validator<'a> {
 impl<'a> Validator<'a> {
     fn schema(&mut self) -> Option<Schema> {
         let (mut aliases, mut enums, mut structs) = (Vec::new(), Vec::new(), Vec::new());
-        for declaration in self.declared.types.values().filter(|it| it.keyword != "table") {
+        let is_type = |it: &&Declaration| !matches!(it.keyword, "table" | "const");
+        for declaration in self.declared.types.values().filter(is_type) {
             match self.resolve(declaration, declaration.span) {
                 Some((Resolved::Alias(alias), _)) => aliases.push(alias),
                 Some((Resolved::Enum(choice), _)) => enums.push(choice),
-                Some((Resolved::Record(record), _)) if declaration.keyword == "struct" => {
+                Some((Resolved::Record(record), _))
+                    if matches!(declaration.keyword, "struct" | "flags") =>
+                {
                     structs.push(record)
                 }
                 _ => {}
             }
         }
-        let channels = self.read_channels();
+        let (constants, channels) = (self.read_constants(), self.read_channels());
         let (messages, id_bits) = self.read_messages(&channels);
         let (tables, entities, input) =
             (self.read_tables(), self.read_entities(), self.read_input());
@@ -113,6 +123,7 @@ impl<'a> Validator<'a> {
             structs,
             enums,
             aliases,
+            constants,
         })
     }
 
@@ -173,6 +184,10 @@ impl<'a> Validator<'a> {
             "enum" => {
                 let (choice, complexity) = self.read_enum(name, span, properties)?;
                 return Some((Resolved::Enum(Arc::new(choice)), complexity));
+            }
+            "flags" => {
+                let (record, complexity) = self.read_flags(name, span, properties)?;
+                return Some((Resolved::Record(Arc::new(record)), complexity));
             }
             "message" => &keys::MESSAGE_FIELD,
             "entity" => &keys::ENTITY_FIELD,

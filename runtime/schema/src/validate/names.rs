@@ -12,7 +12,7 @@ use super::reporter::Reporter;
 use crate::tree::Span;
 use crate::{Diagnostic, limits, quoted, rust_names};
 
-fn is_identifier(name: &str) -> bool {
+pub(crate) fn is_identifier(name: &str) -> bool {
     name.len() <= limits::NAME_CHARS
         && name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -56,6 +56,11 @@ pub(super) struct Namespace<'a> {
 impl<'a> Namespace<'a> {
     pub fn new(in_rust: fn(&str) -> String) -> Self {
         Self { in_rust, taken: BTreeMap::new() }
+    }
+
+    /// The name that has taken the Rust name `in_rust`, and its place.
+    pub fn holder(&self, in_rust: &str) -> Option<(&'a str, Span)> {
+        self.taken.get(in_rust).copied()
     }
 
     /// Whether the name was free; reports both places if not.

@@ -40,6 +40,11 @@ impl<'a> Properties<'a> {
                     .chain(unknown)
                     .for_each(|pair| properties.add(pair, section, reporter));
             }
+            (Data::Text(_) | Data::Int(_) | Data::Float(_), Some(key @ "value")) => {
+                let is_number = section.key(key).is_some_and(|it| check_shape(node, it, reporter));
+                let value = is_number.then_some(node);
+                properties.given.push(Property { key, key_span: node.span, value });
+            }
             (Data::Text(_), Some(key)) => {
                 properties.given.push(Property { key, key_span: node.span, value: Some(node) });
             }
@@ -220,7 +225,7 @@ pub(super) fn check_shape(node: &Node, key: &Key, reporter: &mut Reporter) -> bo
         (Shape::Bool, Data::Bool(_))
         | (Shape::Number, Data::Int(_) | Data::Float(_))
         | (Shape::Text | Shape::Type | Shape::Texts, Data::Text(_))
-        | (Shape::Values | Shape::Named(_), Data::Map(_))
+        | (Shape::Values | Shape::Expressions | Shape::Named(_), Data::Map(_))
         | (Shape::Array(_), Data::List(_))
         | (Shape::Value | Shape::One(_), _) => return true,
         (Shape::Int(min, max), Data::Int(value)) => {
@@ -265,6 +270,9 @@ pub(super) fn check_shape(node: &Node, key: &Key, reporter: &mut Reporter) -> bo
         (Shape::Text | Shape::Type, _) => ("a string".into(), format!("write `{name} = \"...\"`")),
         (Shape::Texts, _) => ("an array of strings".into(), format!("write `{name} = [\"...\"]`")),
         (Shape::Values, _) => ("a table".into(), format!("write `{name} = {{ old_name = ... }}`")),
+        (Shape::Expressions, _) => {
+            ("a table".into(), format!("write `{name} = {{ field = \"expression\" }}`"))
+        }
         (Shape::Named(_), _) => {
             ("a table of declarations".into(), format!("declare each one as `[{name}.Name]`"))
         }

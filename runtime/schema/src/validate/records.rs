@@ -54,19 +54,40 @@ impl<'a> Validator<'a> {
             }
         }
         self.reporter.subject = outer;
-        let current = fields.iter().map(|field| field.name.as_str());
+        if is_entity {
+            self.check_keys_constants(&fields, &namespace);
+        }
+        // A field that says where it comes from may have the name of one that is gone.
+        let kept = fields.iter().filter(|field| field.renamed_from.is_empty());
+        let current = kept.map(|field| field.name.as_str());
+        let is_whole = fields.len() == nodes.len() && !properties.is_broken("fields");
         let removed = self.read_removed(properties, current, &mut old_names).to_vec();
         let record = Record {
             name: name.into(),
             doc: properties.doc(),
             span,
             renamed_from: properties.renamed_from(name),
+            conversions: self.read_conversions(properties, is_whole.then_some(&fields)),
+            is_flags: false,
             fields,
             removed,
             derives: properties.texts("derive"),
         };
-        let is_whole = record.fields.len() == nodes.len() && !properties.is_broken("fields");
+
         is_whole.then(|| (record, Complexity::all_of(&complexities)))
+    }
+
+    fn check_keys_constants(&mut self, fields: &[Field], constants: &Namespace) {
+        for field in fields.iter().filter(|field| field.map().is_some()) {
+            let constant = rust_names::keys_constant(&field.name);
+            if let Some((_, span)) = constants.holder(&constant) {
+                let message = format!(
+                    "the generated code needs `{constant}` for the keys of `{}`",
+                    field.name
+                );
+                self.reporter.error(span, message, "rename one of the two fields");
+            }
+        }
     }
 
     /// Attributes the mistakes that follow to a field or a variant of `outer`.
@@ -110,7 +131,8 @@ impl<'a> Validator<'a> {
         let (ty, complexity) = self.read_type(properties)?;
         let default =
             properties.node("default").and_then(|node| self.read_default(node, &ty, complexity));
-        let has_own_default = matches!(ty.kind, Kind::Optional(_) | Kind::List { .. });
+        let has_own_default =
+            matches!(ty.kind, Kind::Optional(_) | Kind::List { .. } | Kind::Map(_));
         let wants_default = ty.layers().any(|layer| layer.outside == Some(Outside::Default));
         if wants_default && !has_own_default && !properties.has("default") {
             let message = "`outside = \"default\"` needs a `default`";
@@ -162,6 +184,6 @@ impl<'a> Validator<'a> {
 fn holds_numbers(ty: &Type) -> bool {
     ty.layers().all(|layer| match layer.kind.category() {
         Category::Number | Category::Tick | Category::Declared | Category::Wrapper => true,
-        Category::Bool | Category::Blob | Category::Handle => false,
+        Category::Int128 | Category::Bool | Category::Blob | Category::Handle => false,
     })
 }

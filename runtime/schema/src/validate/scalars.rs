@@ -7,12 +7,12 @@ use super::properties::{Properties, describe};
 use super::reporter::{Reporter, one_of};
 use crate::quantise::Grid;
 use crate::tree::Data;
-use crate::{Diagnostic, Float, Int, Kind, quoted};
+use crate::{Diagnostic, Duration, Float, Int, Kind, quoted};
 
 const OPTIONS: [&str; 6] = ["min", "max", "step", "bits", "allow_nan", "prefix"];
 
 /// Whether `name` is `iN` or `uN`, and its N.
-pub(super) fn integer(name: &str) -> Option<(bool, u32)> {
+pub(crate) fn integer(name: &str) -> Option<(bool, u32)> {
     let (sign, digits) = name.split_at_checked(1).filter(|(sign, _)| matches!(*sign, "u" | "i"))?;
     let is_plain =
         digits.bytes().all(|b| b.is_ascii_digit()) && (digits == "0" || !digits.starts_with('0'));
@@ -31,6 +31,8 @@ pub(super) fn check_options(
         "angle" | "quat" | "normal" => &["bits"],
         "string" | "bytes" | "cstring" => &["max"],
         "bits" => &["max", "prefix"],
+        "duration" => &["max", "step"],
+        "u128" | "i128" => &[],
         _ if integer(name).is_some() => &["min", "max"],
         _ => &[],
     };
@@ -59,6 +61,8 @@ pub(super) fn read(name: &str, properties: &Properties, reporter: &mut Reporter)
         "varint" => Kind::Varint,
         "svarint" => Kind::Svarint,
         "tick" => Kind::Tick,
+        "u128" | "i128" => Kind::Int128 { signed: name == "i128" },
+        "duration" => Kind::Duration(options.duration()?),
         "f32" | "f64" => Kind::Float(options.float()?),
         "vec2" => Kind::Vector { len: 2, component: options.float()? },
         "vec3" => Kind::Vector { len: 3, component: options.float()? },
@@ -122,7 +126,8 @@ impl OptionReader<'_> {
         let (signed, bits) = integer(self.name)?;
         if !(1 + u32::from(signed)..=64).contains(&bits) {
             let message = format!("there is no integer type `{}`", self.name);
-            let help = "integers run from `u1` to `u64` and from `i2` to `i64`";
+            let help =
+                "integers run from `u1` to `u64` and from `i2` to `i64`, then `u128` and `i128`";
             return self.reporter.fail(self.properties.value_span("type"), message, help);
         }
         let whole = Int { signed, declared_bits: bits as u8, bounds: None };
@@ -180,6 +185,35 @@ impl OptionReader<'_> {
         self.ordered(grid.min <= grid.max)?;
         self.check_step(grid, double)?;
         Some(Float { double, grid: Some(grid), allow_nan: false })
+    }
+
+    /// The bounds keep every value within Rust's `Duration`, and exact in an export.
+    fn duration(&mut self) -> Option<Duration> {
+        let mut seconds = |key: &str, range: RangeInclusive<f64>| {
+            if !self.properties.has(key) {
+                return Some(None);
+            }
+            let value = self.finite(key, true)?;
+            if range.contains(&value) {
+                return Some(Some(value));
+            }
+            let message = format!(
+                "`{key}` of `duration` must be from {:e} to {:e}",
+                range.start(),
+                range.end()
+            );
+            self.reporter.fail(self.properties.value_span(key), message, "give it in seconds")
+        };
+        let max = seconds("max", 0.0..=1e12)?;
+        let step = seconds("step", 1e-9..=if max.is_some() { 1e6 } else { 1.0 })?;
+        let step_nanos = step.map_or(1, |step| libm::round(step * 1e9) as u64);
+        let unbounded = Duration { step_nanos, max_steps: None };
+        let max_steps = max.map(|max| unbounded.steps_in(max));
+        if max_steps > Some(1 << 50) {
+            let (span, message) = (self.properties.value_span("max"), "`max` is over 2^50 steps");
+            return self.reporter.fail(span, message, "use a larger `step`, or no `max`");
+        }
+        Some(Duration { max_steps: max_steps.map(|steps| steps as u64), ..unbounded })
     }
 
     fn finite(&mut self, key: &str, double: bool) -> Option<f64> {

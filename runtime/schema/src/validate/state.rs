@@ -34,7 +34,9 @@ impl<'a> Validator<'a> {
             self.reporter.error(pair.key_span, message, "write `removed = { data = ... }`");
         }
         let data = self.read_data(declaration, properties);
+        let is_whole = data.is_some() || !properties.has("data");
         Some(Table {
+            conversions: self.read_conversions(properties, is_whole.then_some(data.as_slice())),
             name: name.into(),
             doc: properties.doc(),
             span: declaration.span,

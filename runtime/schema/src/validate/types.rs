@@ -14,23 +14,21 @@ use crate::{
     Category, Diagnostic, Kind, Outside, RustType, Size, Type, fewest_bits, limits, quoted,
 };
 
+/// The keys that make many of a type, of which one declaration has at most one.
+const COLLECTIONS: [(&str, &str); 4] =
+    [("array", "an array"), ("list", "a list"), ("map", "a map"), ("set", "a set")];
+
 impl<'a> Validator<'a> {
     pub(super) fn read_type(&mut self, properties: &Properties<'a>) -> Option<(Type, Complexity)> {
         let rust = self.rust_type(properties);
-        if properties.node("array").is_some() && properties.node("list").is_some() {
-            let help = "keep one; to nest them, declare the inner one as a `[type.Name]`";
-            let mistake = Diagnostic::new(
-                properties.key_span("list"),
-                "a type cannot be both `array` and `list`",
-                help,
-            );
-            self.reporter.add(mistake.beside(properties.key_span("array"), "also an array"));
-        }
+        let is_one_collection = self.check_collections(properties);
         let (mut ty, mut complexity) = self.base_type(properties.text("type")?, properties)?;
-        if properties.is_broken("array") || properties.is_broken("list") {
+        if !is_one_collection || COLLECTIONS.iter().any(|(key, _)| properties.is_broken(key)) {
             return None;
         }
-        if let Some(len) = properties.int("array") {
+        if properties.has("map") || properties.has("set") {
+            (ty, complexity) = self.read_map((ty, complexity), properties)?;
+        } else if let Some(len) = properties.int("array") {
             self.check_item(complexity, properties.key_span("array"))?;
             (ty, complexity) =
                 (Kind::Array { item: Box::new(ty), len }.into(), complexity.repeated(len));
@@ -61,6 +59,23 @@ impl<'a> Validator<'a> {
         Some((Type { rust, ..ty }, complexity))
     }
 
+    fn check_collections(&mut self, properties: &Properties) -> bool {
+        if properties.node("key").is_some() && !properties.has("map") {
+            let help =
+                "add the most entries, as in `map = 256`; a set's `type` is that of its keys";
+            self.reporter.error(properties.key_span("key"), "`key` needs `map`", help);
+        }
+        let mut given = COLLECTIONS.iter().filter(|(key, _)| properties.node(key).is_some());
+        let (Some((first, noun)), Some((second, _))) = (given.next(), given.next()) else {
+            return true;
+        };
+        let message = format!("a type cannot be both `{first}` and `{second}`");
+        let help = "keep one; to nest them, declare the inner one as a `[type.Name]`";
+        let mistake = Diagnostic::new(properties.key_span(second), message, help);
+        self.reporter.add(mistake.beside(properties.key_span(first), format!("also {noun}")));
+        false
+    }
+
     fn rust_type(&mut self, properties: &Properties) -> Option<RustType> {
         if properties.node("with").is_some() && !properties.has("rust") {
             let help = "add the type that the module converts, as in `rust = \"glam::Quat\"`";
@@ -73,7 +88,7 @@ impl<'a> Validator<'a> {
     }
 
     /// Items of no bits would let a few bytes make a decoder build any number of values.
-    fn check_item(&mut self, item: Complexity, span: Span) -> Option<()> {
+    pub(super) fn check_item(&mut self, item: Complexity, span: Span) -> Option<()> {
         if !item.takes_bits {
             let help = "send a count as an integer instead";
             return self.reporter.fail(span, "the items take no bits, so they carry nothing", help);
@@ -166,6 +181,10 @@ impl<'a> Validator<'a> {
             let help = self.remedy_for_unknown(name);
             return self.reporter.fail(span, format!("there is no type {}", quoted(name)), help);
         };
+        if declaration.keyword == "const" {
+            let message = format!("{} is a constant, and not a type", quoted(name));
+            return self.reporter.fail(span, message, "name it in a bound, such as `max`");
+        }
         let handle = [("entity", "ref"), ("table", "entry")]
             .into_iter()
             .find(|it| it.0 == declaration.keyword);
@@ -206,6 +225,10 @@ impl<'a> Validator<'a> {
             "uint" | "usize" => did_you_mean("u32"),
             "byte" => did_you_mean("u8"),
             "boolean" => did_you_mean("bool"),
+            "Duration" => did_you_mean("duration"),
+            _ if starts(&["HashMap<", "BTreeMap<", "map<", "HashSet<", "BTreeSet<", "set<"]) => {
+                "name the value's type and add `key` and `map = N`, or for a set `set = N`".into()
+            }
             "entry" => "name its table, as in `entry<Assets>`".into(),
             _ if starts(&["Option<", "optional<"]) => {
                 "name the inner type and add `optional = true`".into()
@@ -228,7 +251,11 @@ fn can_clamp(ty: &Type) -> bool {
     ty.layers().any(|layer| match layer.kind.category() {
         Category::Number | Category::Blob => true,
         Category::Wrapper => matches!(layer.kind, Kind::List { .. }),
-        Category::Bool | Category::Tick | Category::Handle | Category::Declared => false,
+        Category::Int128
+        | Category::Bool
+        | Category::Tick
+        | Category::Handle
+        | Category::Declared => false,
     })
 }
 
@@ -236,8 +263,11 @@ fn can_clamp(ty: &Type) -> bool {
 fn set_on_layers(ty: &mut Type, clamp: bool, outside: Option<Outside>) {
     ty.clamp |= clamp;
     ty.outside = outside.or(ty.outside);
-    if let Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) = &mut ty.kind
-    {
-        set_on_layers(item, clamp, outside);
+    match &mut ty.kind {
+        Kind::Array { item, .. } | Kind::List { item, .. } | Kind::Optional(item) => {
+            set_on_layers(item, clamp, outside);
+        }
+        Kind::Map(map) => set_on_layers(&mut map.value, clamp, outside),
+        _ => {}
     }
 }

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use crate::dynamic::{self, Path};
 use crate::tree::{Data, Node, Pair, Span};
-use crate::{Enum, Field, Kind, Type, Value};
+use crate::{Duration, Enum, Field, Kind, Map, Type, Value};
 
 /// Why a written value is not one of its type.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -184,6 +184,63 @@ fn variant(node: &Node, choice: &Enum) -> Result<Value> {
     Ok(Value::Variant(index, values))
 }
 
+fn int128(node: &Node, signed: bool) -> Result<Value> {
+    let digits = match &node.data {
+        Data::Int(value) => value.to_string(),
+        Data::Text(text) => text.clone(),
+        _ => String::new(),
+    };
+    let bits = if signed { digits.parse().map(i128::cast_unsigned) } else { digits.parse() };
+    let name = if signed { "an i128" } else { "a u128" };
+    bits.map(Value::Int128).map_err(|_| expected(node, &format!("{name} as a string of digits")))
+}
+
+fn duration(node: &Node, duration: Duration) -> Result<Value> {
+    let most = duration.max_steps.unwrap_or(u64::MAX).into();
+    let steps = match float(node, true) {
+        Ok(Value::Float(seconds)) if seconds >= 0.0 => duration.steps_in(seconds),
+        _ => return Err(expected(node, "a number of seconds, from 0")),
+    };
+    // The greatest counts round up to 2^64 as floats.
+    if steps > most + (most >> 52) {
+        return Err(expected(node, &format!("at most {} seconds", duration.seconds(most))));
+    }
+    Ok(Value::Int(steps.min(most)))
+}
+
+fn flags(names: &[Node], flags: &[Field]) -> Result<Value> {
+    let mut values = alloc::vec![Value::Bool(false); flags.len()];
+    for node in names {
+        let Data::Text(name) = &node.data else { return Err(expected(node, "a flag's name")) };
+        let position = flags.iter().position(|flag| flag.name == *name).ok_or_else(|| {
+            let known: Vec<_> = flags.iter().map(|flag| flag.name.as_str()).collect();
+            error(node.span, format!("there is no flag {name:?}; {}", one_of(&known)))
+        })?;
+        values[position] = Value::Bool(true);
+    }
+    Ok(Value::Record(values))
+}
+
+fn entry(node: &Node, map: &Map) -> Result<(Value, Value)> {
+    match &node.data {
+        _ if map.is_set => Ok((read(node, &map.key)?, Value::Record(Vec::new()))),
+        Data::List(pair) if pair.len() == 2 => {
+            Ok((read(&pair[0], &map.key)?, read(&pair[1], &map.value)?))
+        }
+        _ => Err(expected(node, "an array of a key and its value")),
+    }
+}
+
+fn each<T>(items: &[Node], read: impl Fn(&Node) -> Result<T>) -> Result<Vec<T>> {
+    let read_item = |(index, node)| {
+        read(node).map_err(|mut error| {
+            error.path.within_item(index);
+            error
+        })
+    };
+    items.iter().enumerate().map(read_item).collect()
+}
+
 fn handle(node: &Node, names: [&str; 2]) -> Result<Value> {
     let [index, stamp] = both(node, names)?;
     Ok(Value::Handle { index: unsigned(index)?, stamp: unsigned(stamp)? })
@@ -207,20 +264,25 @@ fn read(node: &Node, ty: &Type) -> Result<Value> {
         (Kind::String { .. } | Kind::CString { .. }, _) => Err(expected(node, "a string")),
         (Kind::Bytes { .. }, _) => bytes(node).map(Value::Bytes),
         (Kind::Bits { .. }, _) => bits(node),
+        (Kind::Int128 { signed }, _) => int128(node, *signed),
+        (Kind::Duration(kind), _) => duration(node, *kind),
+        (Kind::Struct(record), Data::List(names)) if record.is_flags => {
+            flags(names, &record.fields)
+        }
+        (Kind::Struct(record), data) if record.is_flags && !matches!(data, Data::Map(_)) => {
+            Err(expected(node, "an array of the flags that are set"))
+        }
         (Kind::Struct(record), _) => {
             Value::fields_from_tree(node, &record.fields).map(Value::Record)
         }
         (Kind::Enum(choice), _) => variant(node, choice),
         (Kind::Array { item, .. } | Kind::List { item, .. }, Data::List(items)) => {
-            let read_item = |(index, node)| {
-                read(node, item).map_err(|mut error| {
-                    error.path.within_item(index);
-                    error
-                })
-            };
-            items.iter().enumerate().map(read_item).collect::<Result<_>>().map(Value::List)
+            each(items, |node| read(node, item)).map(Value::List)
         }
-        (Kind::Array { .. } | Kind::List { .. }, _) => Err(expected(node, "an array")),
+        (Kind::Map(map), Data::List(items)) => each(items, |node| entry(node, map)).map(Value::Map),
+        (Kind::Array { .. } | Kind::List { .. } | Kind::Map(_), _) => {
+            Err(expected(node, "an array"))
+        }
         (Kind::Optional(_), Data::Null) => Ok(Value::Optional(None)),
         (Kind::Optional(item), data) => {
             let inner = match (&item.kind, data) {

@@ -18,8 +18,10 @@ use crate::{Field, Float, Kind, Type};
 pub enum Value {
     /// A `bool`.
     Bool(bool),
-    /// Any integer, or a `tick`.
+    /// An integer of up to 64 bits, a `tick`, or a duration's count of steps.
     Int(i128),
+    /// The bits of a `u128` or an `i128`.
+    Int128(u128),
     /// A float or an angle. An `f32` is widened exactly.
     Float(f64),
     /// A `string` or a `cstring`.
@@ -35,6 +37,8 @@ pub enum Value {
     },
     /// An array, a list, or the components of a vector, `quat` or `normal`.
     List(Vec<Value>),
+    /// A map's keys with their values, or a set's keys with empty records.
+    Map(Vec<(Value, Value)>),
     /// An optional.
     Optional(Option<Box<Value>>),
     /// A struct's fields in order.
@@ -61,7 +65,9 @@ impl Value {
         match &ty.kind {
             Kind::Bool => Self::Bool(false),
             Kind::Int(int) => Self::Int(0.clamp(int.range().0, int.range().1)),
-            Kind::Varint | Kind::Svarint | Kind::Tick => Self::Int(0),
+            Kind::Varint | Kind::Svarint | Kind::Duration(_) | Kind::Tick => Self::Int(0),
+            Kind::Int128 { .. } => Self::Int128(0),
+            Kind::Map(_) => Self::Map(Vec::new()),
             Kind::Float(kind) => float(kind),
             Kind::Angle { .. } => Self::Float(0.0),
             Kind::Vector { len, component } => {

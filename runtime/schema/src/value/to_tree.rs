@@ -22,7 +22,24 @@ impl Value {
         let number = |key, value: i128| Pair::new(key, Data::Int(value));
         Node::from(match (self, &ty.kind) {
             (Self::Bool(value), _) => Data::Bool(*value),
+            (Self::Int(steps), Kind::Duration(duration)) => Data::Float(duration.seconds(*steps)),
             (Self::Int(value), _) => Data::Int(*value),
+            // Few readers of JSON or TOML keep a number this large.
+            (Self::Int128(bits), Kind::Int128 { signed: true }) => {
+                Data::Text(bits.cast_signed().to_string())
+            }
+            (Self::Int128(bits), _) => Data::Text(bits.to_string()),
+            (Self::Map(entries), Kind::Map(map)) => {
+                let entry = |(key, value): &(Self, Self)| match key.to_tree(&map.key) {
+                    key if map.is_set => key,
+                    key => Data::List(vec![key, value.to_tree(&map.value)]).into(),
+                };
+                Data::List(entries.iter().map(entry).collect())
+            }
+            (Self::Record(values), Kind::Struct(record)) if record.is_flags => {
+                let set = record.fields.iter().zip(values).filter(|it| *it.1 == Self::Bool(true));
+                Data::List(set.map(|(flag, _)| Data::Text(flag.name.clone()).into()).collect())
+            }
             (Self::Float(value), _) if !value.is_finite() => Data::Text(value.to_string()),
             (Self::Float(value), Kind::Float(Float { double: true, .. })) => Data::Float(*value),
             (Self::Float(value), _) => Data::Float(shortest(*value as f32)),
@@ -61,7 +78,9 @@ impl Value {
             (&Self::Handle { index, stamp }, _) => {
                 Data::Map(vec![number("index", index.into()), number("stamp", stamp.into())])
             }
-            (Self::Optional(_) | Self::Record(_) | Self::Variant(..), _) => Data::Null,
+            (Self::Map(_) | Self::Optional(_) | Self::Record(_) | Self::Variant(..), _) => {
+                Data::Null
+            }
         })
     }
 

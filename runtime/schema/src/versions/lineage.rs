@@ -1,11 +1,13 @@
 //! Matches the named things of two versions, following renames through the releases in between.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
-use core::{iter, mem};
+use core::{iter, mem, ptr};
+
+use super::revision::Revision;
 
 use crate::tree::Span;
 use crate::{Channel, Field, Message, Record, Table, Variant, nearest};
@@ -13,7 +15,7 @@ use crate::{Channel, Field, Message, Record, Table, Variant, nearest};
 /// One thing as the two compared versions have it.
 pub(super) struct Matched<'a, T: ?Sized> {
     pub(super) new: &'a T,
-    /// The same thing in the releases in between, newest first. Only their hints are used.
+    /// Its revisions in the releases in between, newest first.
     pub(super) between: Vec<&'a T>,
     pub(super) old: &'a T,
 }
@@ -44,7 +46,7 @@ impl<'a, T: ?Sized> Matched<'a, T> {
 }
 
 /// Something that versions match by name.
-pub(super) trait Named {
+pub(super) trait Named: Revision + Clone {
     fn name(&self) -> &str;
     fn renamed_from(&self) -> &[String];
     fn span(&self) -> Span;
@@ -77,12 +79,17 @@ named!(Channel, Table, Field, Arc<Record>, Message => record, Variant => record)
 
 /// One item followed through the releases: backwards from the new version, or forwards from the old
 /// one if it was removed.
+#[derive(Clone)]
 pub(super) struct Lineage<'a, T> {
     /// The item's position in its own version.
     pub(super) index: usize,
     pub(super) item: &'a T,
-    /// The same item in the releases in between, newest first.
+    /// The same item in those releases in between that changed it, newest first.
     pub(super) between: Vec<&'a T>,
+    /// Whether any release in between has it.
+    is_released: bool,
+    /// Whether the hints say that it is in no earlier version than those searched.
+    is_complete: bool,
     /// Its position in the other compared version.
     pub(super) other: Option<usize>,
     /// Its revisions after and before each run of releases that lacked it.
@@ -96,7 +103,22 @@ pub(super) struct Lineage<'a, T> {
 impl<'a, T: Named> Lineage<'a, T> {
     fn new(index: usize, item: &'a T) -> Self {
         let (between, gaps) = Default::default();
-        Self { index, item, between, other: None, gaps, is_in_gap: false, is_ambiguous: false }
+        let [is_released, is_complete, is_in_gap, is_ambiguous] = [false; 4];
+        Self {
+            index,
+            item,
+            between,
+            is_released,
+            is_complete,
+            other: None,
+            gaps,
+            is_in_gap,
+            is_ambiguous,
+        }
+    }
+
+    fn earliest(&self) -> &'a T {
+        self.between.last().unwrap_or(&self.item)
     }
 
     /// The item, then its revisions in the releases in between.
@@ -111,47 +133,133 @@ impl<'a, T: Named> Lineage<'a, T> {
     }
 
     /// Whether `renamed_from = []`, or a rename of something else, rules out a guessed rename.
-    fn has_rename_hint(&self) -> bool {
+    pub(super) fn has_rename_hint(&self) -> bool {
         self.revisions().any(|revision| !revision.renamed_from().is_empty())
             && self.unmatched_hints().is_empty()
     }
 
     /// The old names of an added item, if no release has them. They may be misspelt.
     fn unmatched_hints(&self) -> &'a [String] {
-        let is_unmatched = self.between.is_empty() && !self.item.claims_to_be_new();
+        let is_unmatched = !self.is_released && !self.item.claims_to_be_new();
         if is_unmatched { self.item.renamed_from() } else { &[] }
     }
 
     /// Whether the old version's item was dropped, and its name came back on something else.
     pub(super) fn reuses_name(&self, is_alike: impl Fn(&T, &T) -> bool) -> bool {
-        let is_another = |&(after, before): &(&T, &T)| {
-            let is_new = after.claims_to_be_new() && !before.claims_to_be_new();
-            after.name() == before.name() && (is_new || !is_alike(after, before))
-        };
+        let is_another =
+            |&(after, before): &(&T, &T)| after.name() == before.name() && !is_alike(after, before);
         self.other.is_some() && self.gaps.iter().any(is_another)
     }
 
-    /// Finds this item in an earlier version.
-    fn find_in(&mut self, items: &'a [T], by_name: &BTreeMap<&str, usize>) -> Option<usize> {
-        let earliest = *self.between.last().unwrap_or(&self.item);
-        let same_name = by_name.get(earliest.name()).copied();
-        // If the item of the same name there has this hint too, it is about a still older version.
-        let is_used_up =
-            |hint: &String| same_name.is_some_and(|it| items[it].renamed_from().contains(hint));
-        let hints = self.revisions().flat_map(Named::renamed_from).filter(|hint| !is_used_up(hint));
-        let mut found: Vec<_> = same_name
-            .into_iter()
-            .chain(hints.filter_map(|it| by_name.get(&**it).copied()))
-            .collect();
-        found.dedup();
-        self.is_ambiguous |= found.len() > 1;
-        let found = found.first().copied();
-        if mem::replace(&mut self.is_in_gap, found.is_none()) {
-            self.gaps.extend(found.map(|found| (earliest, &items[found])));
+    /// Finds this item in the next earlier version.
+    fn find_in(&mut self, earlier: &Earlier<'a, T>) -> Option<usize> {
+        let earliest = self.earliest();
+        let mut same_name = earlier.position(earliest.name());
+        let says_otherwise = earlier.hints(earliest, earliest).next().is_some();
+        let is_taken = self.is_in_gap && earliest.claims_to_be_new()
+            || earlier.claimed.contains(earliest.name());
+        if same_name.is_some() && says_otherwise && is_taken {
+            (same_name, self.is_complete) = (None, earliest.claims_to_be_new());
         }
-        found
+        if self.is_complete {
+            return None;
+        }
+        let hints = self.revisions().flat_map(|revision| earlier.hints(earliest, revision));
+        let mut found =
+            same_name.into_iter().chain(hints.filter_map(|hint| earlier.position(hint)));
+        let first = found.next();
+        let is_ambiguous = found.any(|other| Some(other) != first);
+        drop(found);
+        self.is_ambiguous |= is_ambiguous;
+        if mem::replace(&mut self.is_in_gap, first.is_none()) {
+            self.gaps.extend(first.map(|found| (earliest, &earlier.items[found])));
+        }
+        first
     }
 }
+
+/// The list in which lineages are looked for next.
+struct Earlier<'a, T> {
+    items: &'a [T],
+    by_name: BTreeMap<&'a str, usize>,
+    /// The names that a later item was renamed from, or that a later `removed` lists.
+    claimed: BTreeSet<&'a str>,
+}
+
+impl<'a, T: Named> Earlier<'a, T> {
+    fn new(items: &'a [T], lineages: &[Lineage<'a, T>], removed: &[&'a str]) -> Self {
+        let by_name = items.iter().map(Named::name).zip(0..).collect();
+        let earlier = Self { items, by_name, claimed: BTreeSet::new() };
+        let renames = lineages.iter().map(Lineage::earliest).filter(|it| !it.claims_to_be_new());
+        let renamed = renames.flat_map(|it| earlier.hints(it, it));
+        Self { claimed: renamed.chain(removed.iter().copied()).collect(), ..earlier }
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The old names that `revision` gives. If the item here with the name of `earliest` has a hint
+    /// too, it is about a still older version.
+    fn hints(&self, earliest: &T, revision: &'a T) -> impl Iterator<Item = &'a str> + use<'a, T> {
+        let same_name = self.position(earliest.name()).map(|position| &self.items[position]);
+        let is_live =
+            move |hint: &&String| same_name.is_none_or(|it| !it.renamed_from().contains(hint));
+        revision.renamed_from().iter().filter(is_live).map(String::as_str)
+    }
+}
+
+/// How far each list's lineages have been followed, so that the comparison with the next older
+/// version has only one more release to search.
+pub(super) struct Searches<'a, T>(BTreeMap<*const T, Search<'a, T>>);
+
+struct Search<'a, T> {
+    /// The new list, then those searched.
+    lists: Vec<&'a [T]>,
+    lineages: Vec<Lineage<'a, T>>,
+}
+
+impl<T> Default for Searches<'_, T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<'a, T: Named> Searches<'a, T> {
+    fn lineages(
+        &mut self,
+        lists: &Matched<'a, [T]>,
+        removed: Removed<'_, 'a>,
+    ) -> Vec<Lineage<'a, T>> {
+        let start = || {
+            let lineages = lists.new.iter().enumerate().map(|(at, item)| Lineage::new(at, item));
+            Search { lists: vec![lists.new], lineages: lineages.collect() }
+        };
+        if lists.between.is_empty() {
+            return start().lineages;
+        }
+        let search = self.0.entry(lists.new.as_ptr()).or_insert_with(start);
+        let mut wanted = lists.hint_sources();
+        if !search.lists.iter().all(|&list| wanted.next().is_some_and(|it| ptr::eq(it, list))) {
+            *search = start();
+        }
+        for &items in &lists.between[search.lists.len() - 1..] {
+            let earlier = Earlier::new(items, &search.lineages, &removed(search.lists.len() - 1));
+            for lineage in &mut search.lineages {
+                let Some(found) = lineage.find_in(&earlier) else { continue };
+                lineage.is_released = true;
+                if !lineage.earliest().is_unchanged_in(&items[found]) {
+                    lineage.between.push(&items[found]);
+                }
+            }
+            search.lists.push(items);
+        }
+        search.lineages.clone()
+    }
+}
+
+/// Gives the names that a version's `removed` newly lists, counting versions back from the new one.
+pub(super) type Removed<'f, 'a> = &'f dyn Fn(usize) -> Vec<&'a str>;
 
 /// How two lists of named things correspond.
 pub(super) struct Matching<'a, T> {
@@ -165,23 +273,20 @@ pub(super) struct Matching<'a, T> {
 }
 
 impl<'a, T: Named> Matching<'a, T> {
-    pub(super) fn new(lists: &Matched<'a, [T]>) -> Self {
-        let index =
-            |items: &'a [T]| items.iter().map(Named::name).zip(0..).collect::<BTreeMap<_, _>>();
-        let mut lineages: Vec<_> =
-            lists.new.iter().enumerate().map(|(index, item)| Lineage::new(index, item)).collect();
-        for &items in &lists.between {
-            let by_name = index(items);
-            for lineage in &mut lineages {
-                let found = lineage.find_in(items, &by_name);
-                lineage.between.extend(found.map(|found| &items[found]));
-            }
-        }
+    pub(super) fn new(lists: &Matched<'a, [T]>, searches: &mut Searches<'a, T>) -> Self {
+        Self::with_removed(lists, searches, &|_| Vec::new())
+    }
 
-        let by_name = index(lists.old);
+    pub(super) fn with_removed(
+        lists: &Matched<'a, [T]>,
+        searches: &mut Searches<'a, T>,
+        removed: Removed<'_, 'a>,
+    ) -> Self {
+        let mut lineages = searches.lineages(lists, removed);
+        let earlier = Earlier::new(lists.old, &lineages, &removed(lists.between.len()));
         let mut new_index = vec![None; lists.old.len()];
         for lineage in &mut lineages {
-            let found = lineage.find_in(lists.old, &by_name);
+            let found = lineage.find_in(&earlier);
             lineage.other = found.filter(|&found| new_index[found].is_none());
             lineage.is_ambiguous =
                 found.is_some() && (lineage.is_ambiguous || lineage.other.is_none());
@@ -223,8 +328,7 @@ impl<'a, T: Named> Matching<'a, T> {
         let mut pairs = Vec::new();
         for added in self.added().filter(|lineage| !lineage.has_rename_hint()) {
             // Two things that one release held side by side are not the same thing.
-            let overlaps =
-                |removed: &Lineage<'a, T>| !removed.between.is_empty() && !added.between.is_empty();
+            let overlaps = |removed: &Lineage<'a, T>| removed.is_released && added.is_released;
             let misspelt = added.unmatched_hints().iter().find_map(|hint| {
                 let name = nearest(hint, free.iter().map(|it| it.item.name()))?;
                 free.iter().position(|it| it.item.name() == name)
@@ -244,13 +348,19 @@ fn follow_forward<'a, T: Named>(
     between: &[&'a [T]],
 ) -> Lineage<'a, T> {
     for items in between.iter().rev() {
-        let name = lineage.between.first().unwrap_or(&lineage.item).name();
-        match items
-            .iter()
-            .find(|it| it.name() == name || it.renamed_from().iter().any(|it| it == name))
-        {
-            Some(next) => lineage.between.insert(0, next),
-            None => break,
+        let latest = *lineage.between.first().unwrap_or(&lineage.item);
+        let name = latest.name();
+        let is_renamed =
+            |it: &&T| it.name() != name && it.renamed_from().iter().any(|it| it == name);
+        let is_kept =
+            |it: &&T| it.name() == name && (latest.claims_to_be_new() || !it.claims_to_be_new());
+        let Some(next) = items.iter().find(is_kept).or_else(|| items.iter().find(is_renamed))
+        else {
+            break;
+        };
+        lineage.is_released = true;
+        if !latest.is_unchanged_in(next) {
+            lineage.between.insert(0, next);
         }
     }
     lineage

@@ -4,8 +4,9 @@ use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use super::compute::Output;
 use crate::bits::{BitReader, BitWriter};
-use crate::{Float, Int, Kind, Size, Type, Value, dynamic};
+use crate::{Duration, Float, Int, Kind, Size, Type, Value, dynamic};
 
 /// What to do with a value that the target cannot hold.
 #[derive(Clone, Debug)]
@@ -18,9 +19,13 @@ pub(super) enum OutsidePolicy {
 }
 
 /// How an integer is written.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Integer {
     Fixed(Int),
+    /// A `u128` above the greatest `i128` is read as that.
+    Wide {
+        signed: bool,
+    },
     Varint,
     Svarint,
 }
@@ -29,16 +34,26 @@ impl Integer {
     pub(super) fn of(kind: &Kind) -> Option<Self> {
         match kind {
             Kind::Int(int) => Some(Self::Fixed(*int)),
+            &Kind::Int128 { signed } => Some(Self::Wide { signed }),
             Kind::Varint => Some(Self::Varint),
             Kind::Svarint => Some(Self::Svarint),
             _ => None,
         }
     }
 
+    pub(super) fn unsigned(bits: u8) -> Self {
+        Self::Fixed(Int { signed: false, declared_bits: bits, bounds: None })
+    }
+
+    pub(super) fn steps(duration: Duration) -> Self {
+        Self::of(&duration.steps()).unwrap_or(Self::Varint)
+    }
+
     #[inline]
     pub(super) fn range(self) -> (i128, i128) {
         match self {
             Self::Fixed(int) => int.range(),
+            Self::Wide { signed } => (if signed { i128::MIN } else { 0 }, i128::MAX),
             Self::Varint => (0, u64::MAX.into()),
             Self::Svarint => (i64::MIN.into(), i64::MAX.into()),
         }
@@ -72,17 +87,28 @@ impl Blob {
 
 /// Reads a number in one coding and writes it in another.
 #[derive(Clone, Debug)]
-pub(super) struct Conversion<T> {
-    pub(super) from: T,
-    pub(super) to: T,
+pub(super) struct Recoding<From, To = From> {
+    pub(super) from: From,
+    pub(super) to: To,
     pub(super) policy: OutsidePolicy,
 }
 
 /// A value that is written whatever the source holds.
 #[derive(Clone, Debug)]
-pub(super) struct Constant {
+pub(super) struct FixedValue {
     pub(super) value: Value,
     pub(super) ty: Type,
+}
+
+/// Rewrites a map whose keys change their coding, so that some may not fit or may become one.
+#[derive(Clone, Debug)]
+pub(super) struct Rekeying {
+    pub(super) max: Recoding<u32>,
+    /// A key that does not fit leaves these with [`OutsidePolicy::Default`].
+    pub(super) key: Ops,
+    pub(super) value: Ops,
+    pub(super) skip_key: Ops,
+    pub(super) skip_value: Ops,
 }
 
 /// One instruction. `from` and `to` are the source's and the target's width or limit.
@@ -95,11 +121,14 @@ pub(super) enum Op {
         code: u64,
         bits: u8,
     },
-    PutValue(Box<Constant>),
+    PutValue(Box<FixedValue>),
     /// Runs the ops, then moves the reader back to where they began.
     Peek(Ops),
-    Integer(Box<Conversion<Integer>>),
-    Float(Box<Conversion<Float>>),
+    Integer(Box<Recoding<Integer>>),
+    Float(Box<Recoding<Float>>),
+    IntegerToFloat(Box<Recoding<Integer, Float>>),
+    FloatToInteger(Box<Recoding<Float, Integer>>),
+    Duration(Box<Recoding<Duration>>),
     Angle {
         from: u8,
         to: u8,
@@ -138,6 +167,22 @@ pub(super) enum Op {
         item: Ops,
         skip_item: Ops,
     },
+    /// Reads a list, and writes its first item as `item` does, or else `empty`.
+    First {
+        from: u32,
+        policy: OutsidePolicy,
+        item: Ops,
+        skip_item: Ops,
+        empty: Ops,
+    },
+    Map(Box<Rekeying>),
+    /// The ops of a record with conversions.
+    Record(Ops),
+    /// Writes a field of the enclosing [`Op::Record`] from any of its source's. It reads nothing
+    /// from where the reader stands.
+    Compute(Box<Output>),
+    /// Runs each on what the one before wrote.
+    Chain(Vec<Ops>),
     /// Runs the first ops. On [`OutsidePolicy::Default`] it undoes them and runs the second.
     OrElse(Ops, Ops),
     Fail(OutsidePolicy),
@@ -191,7 +236,12 @@ impl Ops {
             let bytes = encode(&value, ty)?;
             Some(Op::Put { code: BitReader::new(&bytes).read(bits as u8).ok()?, bits: bits as u8 })
         });
-        code.unwrap_or_else(|| Op::PutValue(Box::new(Constant { value, ty: ty.clone() }))).into()
+        code.unwrap_or_else(|| Op::PutValue(Box::new(FixedValue { value, ty: ty.clone() }))).into()
+    }
+
+    /// Whether they write exactly what they read.
+    pub(super) fn is_identity(&self) -> bool {
+        self.0.iter().all(Op::is_identity)
     }
 
     /// What these ops make of a value.
@@ -203,6 +253,30 @@ impl Ops {
     }
 }
 
+impl Op {
+    fn is_identity(&self) -> bool {
+        let is_own_arm = |index: u64, width: u8, arm: &Ops| match &arm.0[..] {
+            rest if width == 0 => rest.iter().all(Self::is_identity),
+            [Self::Put { code, bits }, rest @ ..] => {
+                (*code, *bits) == (index, width) && rest.iter().all(Self::is_identity)
+            }
+            _ => false,
+        };
+        match self {
+            Self::Copy(_) => true,
+            Self::Integer(recoding) => recoding.from == recoding.to,
+            Self::Blob { from, to, .. } => from == to,
+            Self::Handle { from, to, capacity, .. } => from == to && *capacity >> to > 0,
+            Self::Branch { bits, arms } => {
+                (0..).zip(arms).all(|(at, arm)| is_own_arm(at, *bits, arm))
+            }
+            Self::Repeat(_, item) => item.is_identity(),
+            Self::List { from, to, item, .. } => from == to && item.is_identity(),
+            _ => false,
+        }
+    }
+}
+
 impl From<Op> for Ops {
     fn from(op: Op) -> Self {
         let mut ops = Self::default();
@@ -211,7 +285,7 @@ impl From<Op> for Ops {
     }
 }
 
-fn encode(value: &Value, ty: &Type) -> Option<Vec<u8>> {
+pub(super) fn encode(value: &Value, ty: &Type) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut writer = BitWriter::new(&mut bytes);
     dynamic::write_value(&mut writer, value, ty).ok()?;
@@ -220,7 +294,7 @@ fn encode(value: &Value, ty: &Type) -> Option<Vec<u8>> {
 }
 
 /// The size of a type whose values all have one size, wherever they start.
-fn fixed_bits(ty: &Type) -> Option<usize> {
+pub(super) fn fixed_bits(ty: &Type) -> Option<usize> {
     // Padding shows as a difference between two neighbouring starts.
     let (size, shifted) = (Size::of_type(ty, 0), Size::of_type(ty, 1));
     usize::try_from(size.min_bits)

@@ -50,6 +50,46 @@ pub struct Change {
     pub remedy: Option<String>,
 }
 
+/// A way in which a translation that works may still not be what its author meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum WarningKind {
+    /// Old peers see one value in a field, whatever happens in the game.
+    Constant,
+    /// Different values are clamped into one.
+    Clamped,
+    /// A removal and an addition look like a rename.
+    Rename,
+    /// A field is converted in one direction, and copied in the other.
+    OneWay,
+}
+
+impl WarningKind {
+    /// Its name in reports. Scripts match on it, so it never changes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Constant => "constant",
+            Self::Clamped => "clamped",
+            Self::Rename => "rename",
+            Self::OneWay => "one-way",
+        }
+    }
+}
+
+/// Something to look at, which leaves the verdict alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    /// Its kind.
+    pub kind: WarningKind,
+    /// The declaration or field.
+    pub place: String,
+    /// That place in the new schema, or what held it if it is gone.
+    pub span: Span,
+    /// What will happen.
+    pub what: String,
+    /// What to write in the schema, to prevent it or to say that it is meant.
+    pub remedy: String,
+}
+
 /// A message, entity or input whose size differs between two versions.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SizeChange {
@@ -66,6 +106,8 @@ pub struct SizeChange {
 pub struct Report {
     /// The changes, by place.
     pub changes: Vec<Change>,
+    /// The warnings, by place.
+    pub warnings: Vec<Warning>,
     /// The sizes that they alter.
     pub sizes: Vec<SizeChange>,
 }
@@ -76,23 +118,28 @@ impl Report {
         self.changes.iter().map(|change| change.verdict).max().unwrap_or(Verdict::Same)
     }
 
-    /// The same report without the changes that are compatible.
+    /// The same report with nothing but the changes that are breaking.
     pub fn only_breaking(&self) -> Self {
         let breaking = self.changes.iter().filter(|change| change.verdict == Verdict::Breaking);
-        Self { changes: breaking.cloned().collect(), sizes: Vec::new() }
+        Self { changes: breaking.cloned().collect(), ..Self::default() }
     }
-}
 
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Change { rule, verdict, place, what, reaches, remedy, .. } in &self.changes {
+    /// Writes the report, with a line for each place that `locate` can name.
+    pub(super) fn write(&self, f: &mut dyn fmt::Write, locate: Locate<'_>) -> fmt::Result {
+        for Change { rule, verdict, place, span, what, reaches, remedy } in &self.changes {
             writeln!(f, "{}[{}] {place}: {what}", verdict.name(), rule.name())?;
+            locate(*span).iter().try_for_each(|at| writeln!(f, "  --> {at}"))?;
             if !reaches.is_empty() {
                 writeln!(f, "  reaches: {}", reaches.join(", "))?;
             }
             if let Some(remedy) = remedy {
                 writeln!(f, "  remedy: {remedy}")?;
             }
+        }
+        for Warning { kind, place, span, what, remedy } in &self.warnings {
+            writeln!(f, "warning[{}] {place}: {what}", kind.name())?;
+            locate(*span).iter().try_for_each(|at| writeln!(f, "  --> {at}"))?;
+            writeln!(f, "  remedy: {remedy}")?;
         }
         let bits = |size: Size| match size {
             Size { min_bits, max_bits } if min_bits == max_bits => format!("{min_bits}"),
@@ -101,5 +148,14 @@ impl fmt::Display for Report {
         self.sizes.iter().try_for_each(|size| {
             writeln!(f, "size {}: {} -> {} bits", size.name, bits(size.old), bits(size.new))
         })
+    }
+}
+
+/// Gives a place as `file:line:column`, if the source is at hand.
+pub(super) type Locate<'a> = &'a dyn Fn(Span) -> Option<String>;
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, &|_| None)
     }
 }

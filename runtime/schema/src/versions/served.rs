@@ -1,12 +1,15 @@
 //! The versions that one build serves.
 
+use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::fmt;
 
-use super::{Comparison, Report, Translation, compare};
+use super::report::Locate;
+use super::{Comparer, Comparison, Report, Translation, Verdict, compare};
 use crate::Schema;
+use crate::tree::Span;
 
 /// The current schema with every released version that it still plays with.
 #[derive(Clone, Debug)]
@@ -38,41 +41,48 @@ impl Versions {
             Some(newest) if newest.version > version => {
                 return Err(VersionError::Behind { version, released: newest.version });
             }
-            Some(newest) if newest.version == version && newest.fingerprint() != fingerprint => {
-                return Err(VersionError::Changed {
-                    version,
-                    report: compare(newest, &[], &current).report,
-                });
+            Some(newest) if newest.version == version => {
+                let report = Comparer::new(&current).report(newest, &[]);
+                if newest.fingerprint() != fingerprint || report.verdict() != Verdict::Same {
+                    let report = Report { warnings: Vec::new(), ..report };
+                    return Err(VersionError::Changed { version, report });
+                }
             }
             _ => {}
         }
 
-        let oldest = current.oldest.unwrap_or(0);
-        let current = Served { version, fingerprint, schema: Arc::new(current), translation: None };
-        let mut versions = Self {
-            served: alloc::vec![current],
-            released: released.into_iter().map(Arc::new).collect(),
-        };
-        let mut breaking = Vec::new();
-        for old in versions.released.clone().into_iter().filter(|old| old.version >= oldest) {
-            let fingerprint = old.fingerprint();
-            if versions.served.iter().any(|served| served.fingerprint == fingerprint) {
+        let (oldest, current) = (current.oldest.unwrap_or(0), Arc::new(current));
+        let released: Vec<_> = released.into_iter().map(Arc::new).collect();
+        let schemas: Vec<_> = released.iter().map(|schema| &**schema).collect();
+        let schema = Arc::clone(&current);
+        let mut served = alloc::vec![Served { version, fingerprint, schema, translation: None }];
+        let (mut comparer, mut breaking) = (Comparer::new(&current), Vec::new());
+        for (position, old) in released.iter().enumerate() {
+            if !(oldest..version).contains(&old.version) {
                 continue;
             }
-            match versions.compare_with(&old) {
-                Comparison { translation: Some(translation), .. } => {
-                    let translation = Some(Arc::new(translation));
-                    versions.served.push(Served {
+            let (between, old_fingerprint) = (&schemas[..position], old.fingerprint());
+            if old_fingerprint == fingerprint {
+                let report = comparer.report(old, between);
+                breaking
+                    .extend((report.verdict() != Verdict::Same).then_some((old.version, report)));
+            } else if served.iter().all(|served| served.fingerprint != old_fingerprint) {
+                match comparer.compare(old, between) {
+                    Comparison { translation: Some(translation), .. } => served.push(Served {
                         version: old.version,
-                        fingerprint,
-                        schema: old,
-                        translation,
-                    });
+                        fingerprint: old_fingerprint,
+                        schema: Arc::clone(old),
+                        translation: Some(Arc::new(translation)),
+                    }),
+                    Comparison { report, .. } => breaking.push((old.version, report)),
                 }
-                Comparison { report, .. } => breaking.push((old.version, report)),
             }
         }
-        if breaking.is_empty() { Ok(versions) } else { Err(VersionError::Untranslatable(breaking)) }
+        if breaking.is_empty() {
+            Ok(Self { served, released })
+        } else {
+            Err(VersionError::Untranslatable(breaking))
+        }
     }
 
     /// The current version.
@@ -115,21 +125,30 @@ pub enum VersionError {
 
 impl fmt::Display for VersionError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, &|_| None)
+    }
+}
+
+impl VersionError {
+    /// Its text, with the place of each change as `locate` gives it.
+    pub fn located(&self, locate: impl Fn(Span) -> String) -> String {
+        let mut text = String::new();
+        _ = self.write(&mut text, &|span| Some(locate(span)));
+        text
+    }
+
+    fn write(&self, f: &mut dyn fmt::Write, locate: Locate<'_>) -> fmt::Result {
         match self {
             Self::Changed { version, report } => {
-                writeln!(
-                    f,
-                    "version {version} is released, and its wire has changed:\n\n{report}"
-                )?;
-                write!(f, "undo the change, or raise `version` to {}", u64::from(*version) + 1)
+                writeln!(f, "version {version} is released, and its wire has changed:\n")?;
+                report.write(f, locate)?;
+                write!(f, "\nundo the change, or raise `version` to {}", u64::from(*version) + 1)
             }
             Self::Untranslatable(reports) => {
                 for (version, report) in reports {
-                    writeln!(
-                        f,
-                        "version {version} is served, and cannot be translated:\n\n{}",
-                        report.only_breaking()
-                    )?;
+                    writeln!(f, "version {version} is served, and cannot be translated:\n")?;
+                    report.only_breaking().write(f, locate)?;
+                    writeln!(f)?;
                 }
                 let newest = reports.first().map_or(0, |(version, _)| u64::from(*version));
                 write!(

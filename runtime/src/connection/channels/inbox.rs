@@ -1,10 +1,11 @@
 //! Whole messages that wait for the game, in order of arrival.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use sendtable_schema::Delivery;
 
-use super::layout::{ChannelParams, Route};
+use super::keys::{Key, NewestByKey};
+use super::layout::{ChannelParams, Routed};
 use crate::connection::queue::ByteQueue;
 use crate::connection::stats::{DropReason, StatsCounters};
 
@@ -24,6 +25,8 @@ pub(in crate::connection) struct Inbox {
     unreliable_bytes: usize,
     /// The order of the newest message of each sequenced or latest type. Sorted by id.
     newest: Vec<(u32, u64)>,
+    /// The same for the types that have a key.
+    newest_by_key: BTreeMap<u32, NewestByKey>,
 }
 
 impl Inbox {
@@ -36,17 +39,16 @@ impl Inbox {
     #[inline]
     pub fn push(
         &mut self,
-        route: Route,
+        Routed { route, key, bytes: message }: Routed<'_>,
         spec: &ChannelParams,
         order: u64,
-        message: &[u8],
         counters: &mut StatsCounters,
     ) -> bool {
         let is_reliable = spec.is_reliable();
         let drop_reason = if !is_reliable && self.unreliable_bytes >= MAX_UNRELIABLE_BYTES {
             Some(DropReason::Unread)
         } else if matches!(spec.delivery, Delivery::Sequenced | Delivery::Latest) {
-            (!self.advance(route.id, order)).then_some(DropReason::OutOfOrder)
+            (!self.advance(route.id, key, order)).then_some(DropReason::OutOfOrder)
         } else {
             None
         };
@@ -64,7 +66,10 @@ impl Inbox {
         true
     }
 
-    fn advance(&mut self, id: u32, order: u64) -> bool {
+    fn advance(&mut self, id: u32, key: Option<Key>, order: u64) -> bool {
+        if let Some(key) = key {
+            return self.newest_by_key.entry(id).or_default().advance(key, order);
+        }
         match self.newest.binary_search_by_key(&id, |&(id, _)| id) {
             // Messages of one packet share their order, and come in the order they were sent.
             Ok(index) if order < self.newest[index].1 => return false,

@@ -1,18 +1,21 @@
-//! The newest value of each message type on a `latest` channel.
+//! The newest value of each message type on a `latest` channel, or of each of its keys.
 //!
 //! A value waits here, where a newer one can replace it, until the channel has sent all it had.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Sender;
+use super::layout::Routed;
+use crate::connection::QueueError;
 use crate::connection::replicator::DependencyToken;
 
 /// A larger message is sent to its end even when superseded. Otherwise a value that changes
 /// faster than it can be repaired would never arrive.
 const MAX_ABANDONED_BYTES: u64 = 1024;
 
+#[derive(Default)]
 struct LatestValue {
-    id: u32,
     is_waiting: bool,
     message: Vec<u8>,
     dependency: Option<DependencyToken>,
@@ -20,10 +23,23 @@ struct LatestValue {
     sent: Range<u64>,
 }
 
+/// The values of one message type. They are boxed because most types have only one.
+type ByKey = BTreeMap<u128, Box<LatestValue>>;
+
+fn of_type(values: &mut Vec<(u32, ByKey)>, id: u32) -> &mut ByKey {
+    let index = values.binary_search_by_key(&id, |(id, _)| *id).unwrap_or_else(|index| {
+        values.insert(index, (id, ByKey::new()));
+        index
+    });
+    &mut values[index].1
+}
+
 #[derive(Default)]
 pub(super) struct LatestValues {
     /// Sorted by id.
-    values: Vec<LatestValue>,
+    values: Vec<(u32, ByKey)>,
+    /// The ids and keys of those that wait.
+    waiting: Vec<(u32, u128)>,
     waiting_bytes: usize,
 }
 
@@ -39,32 +55,30 @@ impl LatestValues {
     /// If an unsent value was replaced, returns its dependency token.
     pub fn set(
         &mut self,
-        id: u32,
-        message: &[u8],
+        Routed { route, key, bytes: message }: Routed<'_>,
         dependency: Option<DependencyToken>,
-    ) -> Option<Option<DependencyToken>> {
-        let index =
-            self.values.binary_search_by_key(&id, |latest| latest.id).unwrap_or_else(|index| {
-                let latest = LatestValue {
-                    id,
-                    is_waiting: false,
-                    message: Vec::new(),
-                    dependency: None,
-                    sent: 0..0,
-                };
-                self.values.insert(index, latest);
-                index
-            });
-        let latest = &mut self.values[index];
+        sender: &Sender,
+    ) -> Result<Option<Option<DependencyToken>>, QueueError> {
+        let (bits, max_keys) = key.map_or((0, 1), |key| (key.bits, key.max_keys));
+        let by_key = of_type(&mut self.values, route.id);
+        if by_key.len() >= max_keys && !by_key.contains_key(&bits) {
+            by_key.retain(|_, latest| latest.is_waiting || latest.sent.end > sender.base());
+            if by_key.len() >= max_keys {
+                return Err(QueueError::Full { free_bytes: 0 });
+            }
+        }
+        let latest = by_key.entry(bits).or_default();
         let replaced = latest.is_waiting.then_some(latest.dependency);
         if latest.is_waiting {
             self.waiting_bytes -= 1 + latest.message.len();
+        } else {
+            self.waiting.push((route.id, bits));
         }
         self.waiting_bytes += 1 + message.len();
         latest.message.clear();
         latest.message.extend_from_slice(message);
         (latest.is_waiting, latest.dependency) = (true, dependency);
-        replaced
+        Ok(replaced)
     }
 
     pub fn flush(&mut self, sender: &mut Sender) {
@@ -72,7 +86,9 @@ impl LatestValues {
             return;
         }
         self.waiting_bytes = 0;
-        for latest in self.values.iter_mut().filter(|latest| latest.is_waiting) {
+        self.waiting.sort_unstable();
+        for (id, key) in self.waiting.drain(..) {
+            let Some(latest) = of_type(&mut self.values, id).get_mut(&key) else { continue };
             if latest.sent.end - latest.sent.start <= MAX_ABANDONED_BYTES {
                 sender.abandon(latest.sent.clone());
             }

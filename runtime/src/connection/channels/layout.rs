@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use sendtable_schema::Delivery;
 
+use super::keys::{Key, KeySpec};
 use crate::connection::replicator::InternalChannel;
 
 /// The largest message on one of the replicator's channels.
@@ -25,6 +26,21 @@ pub(crate) struct ChannelSpec {
 pub(crate) struct Route {
     pub id: u32,
     pub channel: u8,
+}
+
+/// An encoded message of the game's, and how it travels.
+#[derive(Clone, Copy)]
+pub(in crate::connection) struct Routed<'a> {
+    pub route: Route,
+    pub key: Option<Key>,
+    pub bytes: &'a [u8],
+}
+
+/// The message types that have a key, by id.
+#[derive(Debug, Default)]
+pub(crate) struct MessageKeys {
+    pub outgoing: BTreeMap<u32, KeySpec>,
+    pub incoming: BTreeMap<u32, KeySpec>,
 }
 
 /// What the statistics call things: channels by index, and message types by id.
@@ -73,6 +89,7 @@ pub(crate) struct ChannelLayout {
     pub(in crate::connection) channels: Vec<ChannelParams>,
     pub(in crate::connection) largest_unreliable: usize,
     pub(in crate::connection) names: DisplayNames,
+    keys: MessageKeys,
     id_bits: u32,
     outgoing: Vec<Route>,
     incoming: Vec<Route>,
@@ -115,6 +132,7 @@ impl ChannelLayout {
             largest_unreliable: unreliable.map(|channel| channel.max_size).max().unwrap_or(0),
             channels,
             names: DisplayNames::default(),
+            keys: MessageKeys::default(),
             id_bits: id_bits.min(32),
             outgoing: sorted(outgoing),
             incoming: sorted(incoming),
@@ -123,6 +141,10 @@ impl ChannelLayout {
 
     pub fn named(self, names: DisplayNames) -> Self {
         Self { names, ..self }
+    }
+
+    pub fn keyed(self, keys: MessageKeys) -> Self {
+        Self { keys, ..self }
     }
 
     pub(in crate::connection) fn game_channel_count(&self) -> usize {
@@ -142,13 +164,28 @@ impl ChannelLayout {
     }
 
     #[inline]
-    pub(in crate::connection) fn outgoing(&self, message: &[u8]) -> Option<Route> {
-        find(&self.outgoing, self.id(message)?)
+    pub(in crate::connection) fn outgoing<'a>(&self, message: &'a [u8]) -> Option<Routed<'a>> {
+        self.route(&self.outgoing, &self.keys.outgoing, message)
     }
 
     #[inline]
-    pub(in crate::connection) fn incoming(&self, message: &[u8]) -> Option<Route> {
-        find(&self.incoming, self.id(message)?)
+    pub(in crate::connection) fn incoming<'a>(&self, message: &'a [u8]) -> Option<Routed<'a>> {
+        self.route(&self.incoming, &self.keys.incoming, message)
+    }
+
+    #[inline]
+    fn route<'a>(
+        &self,
+        routes: &[Route],
+        keys: &BTreeMap<u32, KeySpec>,
+        bytes: &'a [u8],
+    ) -> Option<Routed<'a>> {
+        let route = find(routes, self.id(bytes)?)?;
+        Some(Routed {
+            route,
+            key: keys.get(&route.id).map(|it| it.read(bytes, self.id_bits)),
+            bytes,
+        })
     }
 
     #[inline]

@@ -4,6 +4,7 @@
 //! fragmentation, merging and resending in a different size one and the same thing.
 
 mod inbox;
+mod keys;
 mod latest;
 mod layout;
 mod reassembly;
@@ -15,9 +16,10 @@ mod unreliable;
 use sendtable_schema::Delivery;
 
 pub(super) use self::inbox::Inbox;
+pub(crate) use self::keys::KeySpec;
 use self::latest::LatestValues;
 pub(crate) use self::layout::{
-    ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, Route,
+    ChannelLayout, ChannelSpec, DisplayNames, MAX_INTERNAL_BYTES, MessageKeys, Route,
 };
 pub(super) use self::layout::{ChannelOwner, ChannelParams};
 pub(super) use self::reassembly::Reassembler;

@@ -4,7 +4,7 @@
 //! earliest goes first. So busy channels share the link by weight, none starves, and a channel that was
 //! quiet goes ahead of one that has been sending.
 
-use super::layout::{ChannelOwner, ChannelParams, Route};
+use super::layout::{ChannelOwner, ChannelParams, Routed};
 use super::{Outgoing, PacketBuilder, Receiver, Sender};
 use crate::connection::QueueError;
 use crate::connection::clock::{NEVER, Nanos};
@@ -116,13 +116,13 @@ impl Channels {
     #[inline]
     pub fn push(
         &mut self,
-        route: Route,
+        routed: Routed<'_>,
         spec: &ChannelParams,
-        message: &[u8],
         dependency: Option<DependencyToken>,
         capacity: usize,
         counters: &mut StatsCounters,
     ) -> Result<(), QueueError> {
+        let Routed { route, bytes: message, .. } = routed;
         match self.activate(route.channel.into(), spec) {
             Outgoing::Reliable(sender) => {
                 let cost = message.len() + varint_len(message.len() as u64);
@@ -134,8 +134,8 @@ impl Channels {
                 check_room(used, cost, message.len(), capacity)?;
                 queue.push(message, dependency);
             }
-            Outgoing::Latest(_, latest) => {
-                if let Some(replaced) = latest.set(route.id, message, dependency) {
+            Outgoing::Latest(sender, latest) => {
+                if let Some(replaced) = latest.set(routed, dependency, sender)? {
                     counters.count_drop(Some(route.channel.into()), DropReason::Superseded);
                     self.released.extend(replaced);
                 }

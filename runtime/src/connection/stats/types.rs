@@ -189,9 +189,11 @@ pub enum DropReason {
     BadPacket,
     /// A packet was a duplicate, or too old to tell.
     Replayed,
+    /// A reply came for a call that had already ended, or was never made.
+    Unasked,
 }
 
-const DROP_REASONS: [DropReason; 11] = [
+const DROP_REASONS: [DropReason; 12] = [
     DropReason::Stale,
     DropReason::QueueFull,
     DropReason::Unresolved,
@@ -203,6 +205,7 @@ const DROP_REASONS: [DropReason; 11] = [
     DropReason::Untranslatable,
     DropReason::BadPacket,
     DropReason::Replayed,
+    DropReason::Unasked,
 ];
 
 /// Counts of drops by reason.

@@ -22,6 +22,7 @@ impl Endpoint for ClientEndpoint {
         let now = self.clock.advance(now);
         self.now = self.now.max(now);
         self.world.notify_time(now);
+        self.calls.start_timeouts(now);
         let transmit = self.poll_former(now, buffer).or_else(|| self.poll_present(now, buffer))?;
         Some(self.stats.count_sent(transmit))
     }
@@ -39,7 +40,8 @@ impl Endpoint for ClientEndpoint {
         };
         let former =
             self.former.as_ref().and_then(|server| server.next_deadline(self.now, &NoReplication));
-        present.into_iter().chain(former).min().map(|deadline| self.clock.to_callers(deadline))
+        let deadlines = present.into_iter().chain(former).chain(self.calls.next_deadline(self.now));
+        deadlines.min().map(|deadline| self.clock.to_callers(deadline))
     }
 
     fn handle_stream(&mut self, address: Address, state: StreamState) {

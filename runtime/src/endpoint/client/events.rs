@@ -16,19 +16,12 @@ const SETTLED: Duration = Duration::from_secs(10);
 pub(super) enum Notice {
     World(ClientWorldEvent),
     Connected,
-    Redirected { to: Address },
+    /// The reply for a call that its session did not outlast.
+    LostCall(Vec<u8>),
+    Redirected {
+        to: Address,
+    },
     Disconnected(DisconnectReason),
-}
-
-impl<M> From<Notice> for ClientEvent<M> {
-    fn from(notice: Notice) -> Self {
-        match notice {
-            Notice::World(event) => event.into(),
-            Notice::Connected => Self::Connected,
-            Notice::Redirected { to } => Self::Redirected { to },
-            Notice::Disconnected(reason) => Self::Disconnected(reason),
-        }
-    }
 }
 
 impl ClientEndpoint {
@@ -38,9 +31,30 @@ impl ClientEndpoint {
         &mut self,
         mut decode: impl FnMut(&[u8]) -> Option<M>,
     ) -> Option<ClientEvent<M>> {
+        if self.calls.has_requests {
+            self.poll_event_with_calls(&mut decode)
+        } else {
+            self.poll_session(&mut decode)
+        }
+    }
+
+    #[inline]
+    pub(super) fn poll_session<M>(
+        &mut self,
+        decode: &mut impl FnMut(&[u8]) -> Option<M>,
+    ) -> Option<ClientEvent<M>> {
         loop {
             if let Some(notice) = self.notices.pop_front() {
-                return Some(notice.into());
+                return Some(match notice {
+                    Notice::World(event) => event.into(),
+                    Notice::Connected => ClientEvent::Connected,
+                    Notice::LostCall(reply) => match decode(&reply) {
+                        Some(message) => ClientEvent::Message(message),
+                        None => continue,
+                    },
+                    Notice::Redirected { to } => ClientEvent::Redirected { to },
+                    Notice::Disconnected(reason) => ClientEvent::Disconnected(reason),
+                });
             }
             if let Some(event) = self.world.poll_event() {
                 return Some(event.into());

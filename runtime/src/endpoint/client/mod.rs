@@ -1,5 +1,6 @@
 //! The untyped client.
 
+mod calls;
 mod datagrams;
 mod entities;
 mod events;
@@ -21,6 +22,7 @@ use playback::PlaybackSource;
 use sendtable_schema::{Schema, Side, Versions};
 use session::ServerSession;
 
+use super::calls::Calls;
 use super::version::WireVersion;
 use super::{ClientConfig, ConfigError, Encryption, EndpointStats, SteadyClock};
 use crate::Time;
@@ -63,6 +65,7 @@ pub struct ClientEndpoint {
     /// Events that come before the session's own.
     notices: VecDeque<Notice>,
     early: send::EarlyMessages,
+    calls: Calls<()>,
     redirects: u8,
     /// The latest time seen, for the calls that take none.
     now: Time,
@@ -87,6 +90,7 @@ impl ClientEndpoint {
         let versions = WireVersion::all(&versions, Side::Client)?;
         Ok(Self {
             world: ClientWorld::new(Arc::clone(&versions[0].state), config.replication),
+            calls: Calls::new(Arc::clone(&versions[0].state.schema), Side::Client, config.seed)?,
             versions,
             phase: Phase::Idle,
             dialer_config: DialerConfig {
@@ -256,6 +260,7 @@ impl ClientEndpoint {
         self.world.end_session();
         // These come before the notice that the session is over.
         self.notices.extend(std::iter::from_fn(|| self.world.poll_event()).map(Notice::World));
+        self.notices.extend(self.calls.lose(()).into_iter().map(Notice::LostCall));
         self.early.clear();
         if let Phase::Open(server) = std::mem::replace(&mut self.phase, Phase::Idle) {
             self.former = Some(server);

@@ -31,6 +31,7 @@ impl Endpoint for ServerEndpoint {
         check_buffer(buffer);
         let now = self.clock.advance(now);
         self.now = self.now.max(now);
+        self.calls.start_timeouts(now);
         self.world.set_time(now);
         // Players come first, so that a flood of hellos cannot use up the socket's buffer.
         let transmit = self.poll_peers(now, buffer);
@@ -47,6 +48,7 @@ impl Endpoint for ServerEndpoint {
         }
         let deadlines = self.slots.wake.iter().copied().chain(self.listener.next_deadline());
         deadlines
+            .chain(self.calls.next_deadline(self.now))
             .min()
             .filter(|&deadline| deadline != NEVER)
             .map(|deadline| self.clock.to_callers(deadline))

@@ -20,13 +20,25 @@ impl ServerEndpoint {
         &mut self,
         mut decode: impl FnMut(&[u8]) -> Option<M>,
     ) -> Option<ServerEvent<M>> {
+        if self.calls.has_requests {
+            self.poll_event_with_calls(&mut decode)
+        } else {
+            self.poll_sessions(&mut decode)
+        }
+    }
+
+    #[inline]
+    pub(super) fn poll_sessions<M>(
+        &mut self,
+        decode: &mut impl FnMut(&[u8]) -> Option<M>,
+    ) -> Option<ServerEvent<M>> {
         if let Some(event) = self.poll_world() {
             return Some(event);
         }
         while let Some(&slot) = self.slots.ready.front() {
             let peer = self.slots.at_mut(slot).expect("a peer in line is not gone");
             let version = &self.versions[peer.version.index()].messages;
-            let event = peer.poll_event(version, &mut self.scratch, &mut decode);
+            let event = peer.poll_event(version, &mut self.scratch, decode);
             self.turn_left = self.turn_left.checked_sub(1).unwrap_or(TURN - 1);
             // One that was closed keeps its turn, so that it has left before its successor joins.
             if !peer.has_event() || (self.turn_left == 0 && peer.close_reason.is_none()) {

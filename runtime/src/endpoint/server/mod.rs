@@ -1,6 +1,7 @@
 //! The untyped server.
 
 mod admit;
+mod calls;
 mod datagrams;
 mod entities;
 mod events;
@@ -26,6 +27,7 @@ use sendtable_schema::{Schema, Side, Versions};
 pub use slots::PeerId;
 use slots::Slots;
 
+use super::calls::Calls;
 use super::version::WireVersion;
 use super::{ConfigError, Encryption, EndpointStats, ServerConfig, SteadyClock};
 use crate::Time;
@@ -46,6 +48,8 @@ pub struct ServerEndpoint {
     slots: Slots,
     world: ServerWorld,
     listener: Listener,
+    calls: Calls<PeerId>,
+    departure: Option<calls::Departure>,
     #[cfg(feature = "query")]
     responder: Option<crate::a2s::Responder>,
     public_key: Option<PublicKey>,
@@ -85,6 +89,8 @@ impl ServerEndpoint {
             slots: Slots::new(config.max_peers),
             world: ServerWorld::new(&states, config.replication, first_generation),
             listener: Listener::new(listener, entropy),
+            calls: Calls::new(Arc::clone(&states[0].schema), Side::Server, config.seed)?,
+            departure: None,
             #[cfg(feature = "query")]
             responder: None,
             translations: versions.iter().map(|_| send::Translated::default()).collect(),

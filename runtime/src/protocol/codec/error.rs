@@ -48,6 +48,9 @@ pub enum Invalid {
     /// The field's own Rust type refused the value, in `TryFrom` or `from_wire`.
     #[error("was refused by its Rust type")]
     Conversion,
+    /// Two entries of a map or a set have the same key.
+    #[error("has the same key twice")]
+    DuplicateKey,
 }
 
 macro_rules! error {

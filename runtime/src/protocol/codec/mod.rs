@@ -65,6 +65,9 @@ macro_rules! decode {
     }};
 }
 
+// It uses the macros above.
+pub(crate) mod calls;
+
 /// What surrounds a value's fields.
 #[derive(Clone, Copy)]
 struct Envelope {
@@ -169,6 +172,16 @@ pub fn encode_data<T: Table>(data: &T::Data, buffer: &mut Vec<u8>) -> Result<(),
 /// The reverse of [`encode_data`].
 pub fn decode_data<T: Table>(bytes: &[u8]) -> Result<T::Data, DecodeError> {
     decode!(Envelope::bare(T::NAME, T::Protocol::MAX_ENTITIES), T::read_data, bytes)
+}
+
+/// Reads one key of a map, padded to a byte.
+#[cfg(feature = "session")]
+pub(crate) fn decode_key<E: crate::Entity, K>(
+    keys: crate::Keys<E, K>,
+    bytes: &[u8],
+) -> Result<K, DecodeError> {
+    let read = keys.read;
+    decode!(Envelope::bare(E::WIRE_NAME, E::Protocol::MAX_ENTITIES), read, bytes)
 }
 
 pub(crate) fn as_received<T: Wire>(value: &T) -> Result<T, EncodeError> {

@@ -148,7 +148,8 @@ impl Reporter {
             || entity.teleports.iter().any(|tick| (from.0 + 1..=to.0).contains(tick));
         let viewers = states.map(|state| class.viewer(state));
         if self.version.translation.is_none() && viewers[0] == viewers[1] {
-            class.layout.compare(from.1, to.1, |field| changes.insert(field));
+            let fields = &self.version.schema.entities[entity.kind.index()].fields;
+            changes.compare(&class.layout, fields, states);
         } else if let Some(kind) = self.version.current_kind(entity.kind) {
             // Only what the game sees counts: the current fields, with defaults for the withheld.
             let layout = &self.current.class(kind.untranslated()).layout;
@@ -159,7 +160,8 @@ impl Reporter {
                     && layout.flatten(&self.bytes, words).is_ok()
             });
             if upgraded {
-                layout.compare(&self.words[0], &self.words[1], |field| changes.insert(field));
+                let fields = &self.current.schema.entities[kind.index()].fields;
+                changes.compare(layout, fields, [&self.words[0], &self.words[1]]);
             }
         }
         match viewers.map(|viewer| viewer == Viewer::Owner) {

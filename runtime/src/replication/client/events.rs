@@ -65,9 +65,7 @@ impl QueuedEvent {
         size_of::<Self>()
             + match self {
                 Self::Event(ClientWorldEvent::Level(level)) => level.name.len(),
-                Self::Event(ClientWorldEvent::Entity(event)) => {
-                    event.state().map_or(0, <[u8]>::len)
-                }
+                Self::Event(ClientWorldEvent::Entity(event)) => event.heap_bytes(),
                 _ => 0,
             }
     }

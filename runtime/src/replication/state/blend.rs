@@ -49,8 +49,21 @@ impl Blender {
             Kind::Array { item, .. } | Kind::List { item, .. } => {
                 each_pair(value, next, |value, next| self.value(item, value, next));
             }
+            Kind::Map(map) => {
+                if let (Value::Map(entries), Value::Map(next)) = (value, next) {
+                    // The keys that they share are usually in the same order.
+                    let mut start = 0;
+                    for (key, value) in entries {
+                        let mut places = (start..next.len()).chain(0..start);
+                        if let Some(at) = places.find(|&at| next[at].0 == *key) {
+                            self.value(&map.value, value, &next[at].1);
+                            start = at + 1;
+                        }
+                    }
+                }
+            }
             _ if !self.is_marked => {}
-            Kind::Int(_) | Kind::Varint | Kind::Svarint => {
+            Kind::Duration(_) | Kind::Int(_) | Kind::Varint | Kind::Svarint => {
                 if let (Value::Int(value), Value::Int(next)) = (value, next) {
                     let step = blend::integer_step(value.abs_diff(*next) as u64, self.t);
                     *value += if *next >= *value { i128::from(step) } else { -i128::from(step) };
@@ -69,6 +82,7 @@ impl Blender {
             Kind::Normal { .. } => self.unit_vector(value, next, blend::normal),
             Kind::Bool
             | Kind::Tick
+            | Kind::Int128 { .. }
             | Kind::Ref { .. }
             | Kind::Entry { .. }
             | Kind::String { .. }

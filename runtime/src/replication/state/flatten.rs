@@ -144,6 +144,13 @@ impl Sequence {
             SequenceContent::List(item) => {
                 (0..count).try_for_each(|_| item.flatten_block(reader, builder.out))?
             }
+            SequenceContent::Map(map) => {
+                for _ in 0..count {
+                    map.key.flatten_block(reader, builder.out)?;
+                    map.value.flatten_block(reader, builder.out)?;
+                }
+                map.sort(&mut builder, count)?;
+            }
         }
         builder.finish(count);
         Ok(())
@@ -169,6 +176,12 @@ impl Sequence {
             SequenceContent::Bits { .. } => write_body(value.body, value.count, writer),
             SequenceContent::List(item) => {
                 item.items(value).for_each(|each| item.unflatten_block(each, writer))
+            }
+            SequenceContent::Map(map) => {
+                for entry in map.entries(value) {
+                    map.key.unflatten_block(entry.key, writer);
+                    map.value.unflatten_block(entry.value, writer);
+                }
             }
         }
     }

@@ -3,7 +3,7 @@
 use sendtable_schema::bits::mask;
 use sendtable_schema::{Field, GENERATION_BITS, Kind, Type, fewest_bits, limits};
 
-use super::{SequenceValue, SequenceValues, push_sequence};
+use super::{MapLayout, SequenceValue, SequenceValues, push_sequence};
 use crate::replication::Malformed;
 
 /// The field of a cell that belongs to none.
@@ -102,6 +102,7 @@ pub(crate) enum SequenceContent {
         varint_prefix: bool,
     },
     List(StateLayout),
+    Map(Box<MapLayout>),
 }
 
 #[derive(Debug)]
@@ -121,7 +122,7 @@ impl Sequence {
         fits.then_some(count as usize).ok_or(Malformed("a list or string is too long"))
     }
 
-    /// How many bytes a body holds that is not a list's.
+    /// How many bytes a body holds that is not a list's or a map's.
     pub fn byte_len(&self, count: usize) -> usize {
         if matches!(self.content, SequenceContent::Bits { .. }) { count.div_ceil(8) } else { count }
     }
@@ -240,13 +241,24 @@ impl StateLayout {
     /// The items of a list whose items have this layout.
     pub fn items<'a>(&self, list: SequenceValue<'a>) -> impl Iterator<Item = &'a [u64]> {
         let mut rest = list.body;
-        (0..list.count).map(move |_| {
-            let mut sequence_values = self.sequence_values(rest);
-            self.sequences.iter().for_each(|_| _ = sequence_values.next());
-            let item = &rest[..rest.len() - sequence_values.0.len()];
-            rest = sequence_values.0;
-            item
-        })
+        (0..list.count).map(move |_| self.take_block(&mut rest))
+    }
+
+    /// Splits off the block that `words` start with.
+    #[inline]
+    pub(super) fn take_block<'a>(&self, words: &mut &'a [u64]) -> &'a [u64] {
+        let mut sequence_values = self.sequence_values(words);
+        self.sequences.iter().for_each(|_| _ = sequence_values.next());
+        let block = &words[..words.len() - sequence_values.0.len()];
+        *words = sequence_values.0;
+        block
+    }
+
+    /// The layout of a block that holds one value.
+    fn of_value(ty: &Type, context: FieldContext, budget: &mut usize) -> Option<Self> {
+        let (mut layout, mut steps) = (Self::default(), Vec::new());
+        layout.add(ty, context, &mut steps, budget)?;
+        Some(Self { steps, ..layout })
     }
 
     fn add(
@@ -270,6 +282,10 @@ impl StateLayout {
         match &ty.kind {
             Kind::Bool => copy(&[(1, CellStyle::Label)]),
             Kind::Int(int) => copy(&[(int.bits(), number)]),
+            Kind::Int128 { .. } => copy(&[(64, CellStyle::Label); 2]),
+            Kind::Duration(duration) => {
+                self.add(&duration.steps().into(), context, steps, budget)?
+            }
             Kind::Float(float) => copy(&[(float.bits(), number)]),
             &Kind::Angle { bits } => copy(&[(bits, number)]),
             Kind::Vector { len, component } => {
@@ -325,10 +341,14 @@ impl StateLayout {
                 ));
             }
             Kind::List { item, max } => {
-                let (mut layout, mut item_steps) = (Self::default(), Vec::new());
-                layout.add(item, context, &mut item_steps, budget)?;
-                layout.steps = item_steps;
+                let layout = Self::of_value(item, context, budget)?;
                 steps.push(self.add_sequence(*max, SequenceContent::List(layout), context));
+            }
+            Kind::Map(map) => {
+                let key = Self::of_value(&map.key, context, budget)?;
+                let value = Self::of_value(&map.value, context, budget)?;
+                let content = SequenceContent::Map(Box::new(MapLayout { key, value }));
+                steps.push(self.add_sequence(map.max, content, context));
             }
         }
         Some(())

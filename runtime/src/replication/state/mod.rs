@@ -2,19 +2,22 @@
 //!
 //! A state is a *block* of words. The block starts with its *cells*: every integer of fixed width,
 //! the fields of all variants and optionals included (zero while absent). Each of its *sequences*
-//! (lists, strings, bytes and bits) follows as a header word and a body. A list's body is one block
-//! for each item; the others hold their bytes. Equal values give equal words.
+//! (lists, maps, strings, bytes and bits) follows as a header word and a body. A list's body is one
+//! block for each item, and a map's two for each entry, in the order of the keys' words. The others
+//! hold their bytes. Equal values give equal words.
 
 mod blend;
 mod flatten;
 mod history;
 mod layout;
+mod map;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use blend::blend_fields;
 pub(crate) use history::StateHistory;
 pub(crate) use layout::{Cell, CellStyle, Selection, Sequence, SequenceContent, StateLayout};
+pub(crate) use map::{MapLayout, Pairing};
 
 /// The most words in one state.
 pub(crate) const MAX_STATE_WORDS: usize = 1 << 19;
@@ -71,6 +74,11 @@ impl<'a> SequenceBuilder<'a> {
         }
         self.out[self.header + 1 + self.bytes / 8] |= u64::from(byte) << (self.bytes % 8 * 8);
         self.bytes += 1;
+    }
+
+    /// Where the body starts in `out`.
+    pub fn start(&self) -> usize {
+        self.header + 1
     }
 
     pub fn finish(self, count: usize) {

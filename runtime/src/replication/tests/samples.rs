@@ -71,6 +71,10 @@ fields = [
   { name = "grid", type = "Row", list = 6 },
   { name = "other", type = "ref" },
   { name = "name", type = "entry<Names>" },
+  { name = "account", type = "u128" },
+  { name = "timer", type = "duration", step = 0.01, predict = "linear" },
+  { name = "parts", type = "Part", key = { type = "string", max = 2 }, map = 5 },
+  { name = "seen", type = "i5", set = 9, optional = true },
 ]
 
 [entity.Point]
@@ -132,6 +136,24 @@ fn vary(value: &mut Value, ty: &Type, random: &mut Rng) {
                 values.resize(random.usize(..=*max as usize), Value::nearest_zero(item));
             }
             values.iter_mut().for_each(|value| vary(value, item, random));
+        }
+        (Kind::Map(map), Value::Map(entries)) => {
+            entries.retain(|_| random.u8(..6) > 0);
+            let mut key = Value::nearest_zero(&map.key);
+            for _ in entries.len()..map.max as usize {
+                vary(&mut key, &map.key, random);
+                if entries.iter().all(|entry| entry.0 != key) {
+                    entries.push((key.clone(), Value::nearest_zero(&map.value)));
+                }
+            }
+            entries.iter_mut().for_each(|entry| vary(&mut entry.1, &map.value, random));
+            // A state gives its entries back in this order.
+            let order = |key: &Value| match key {
+                Value::Text(text) => (text.len() as i128, text.bytes().rev().collect()),
+                Value::Int(number) => (number & 31, Vec::new()),
+                other => panic!("{other:?}"),
+            };
+            entries.sort_by_key(|entry| order(&entry.0));
         }
         (Kind::Optional(item), Value::Optional(inner)) => match inner {
             Some(value) if random.bool() => vary(value, item, random),

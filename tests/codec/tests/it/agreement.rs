@@ -97,7 +97,7 @@ impl Direction {
     }
 }
 
-fn damaged(rng: &mut Rng, bytes: &[u8]) -> Vec<u8> {
+pub fn damaged(rng: &mut Rng, bytes: &[u8]) -> Vec<u8> {
     let (mut bytes, at) = (bytes.to_vec(), rng.usize(..bytes.len()));
     match rng.u8(..6) {
         0 => bytes.push(rng.u8(..2)),

@@ -28,6 +28,13 @@ impl FrontEnd {
     fn value(self, value: &Value, ty: &Type) -> Json {
         match (value, &ty.kind) {
             (Value::Bool(flag), _) => json!(flag),
+            (&Value::Int(steps), Kind::Duration(duration)) => {
+                json!(std::time::Duration::from_nanos(steps as u64 * duration.step_nanos))
+            }
+            (Value::Map(entries), Kind::Map(map)) => {
+                let key = |key| self.value(key, &map.key).to_string();
+                entries.iter().map(|it| (key(&it.0), self.value(&it.1, &map.value))).collect()
+            }
             (Value::Int(number), _) => json!(number),
             (Value::Float(number), _) => json!(number),
             (Value::Text(text), _) => json!(text),

@@ -6,8 +6,10 @@ mod derives;
 mod edges;
 mod idempotence;
 mod json;
+mod lobby;
 mod names;
 mod oracle;
+mod rust_types;
 mod sessions;
 mod state;
 

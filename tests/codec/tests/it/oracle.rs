@@ -81,6 +81,24 @@ impl Oracle {
                 return Some(Value::Int(sent));
             }
             (Kind::Varint | Kind::Tick, &Value::Int(number)) => self.varint(number),
+            (Kind::Int128 { .. }, Value::Int128(bits)) => self.bytes(&bits.to_le_bytes()),
+            (Kind::Duration(duration), &Value::Int(steps)) => match duration.max_steps {
+                Some(max) => {
+                    let sent = Some(steps.min(max.into())).filter(|&it| ty.clamp || it == steps)?;
+                    self.put(sent, width(max.into()));
+                    return Some(Value::Int(sent));
+                }
+                None => self.varint(steps),
+            },
+            (Kind::Map(map), Value::Map(entries)) => {
+                self.count(fitted(entries.len(), map.max, false)?, map.max);
+                let mut sent: Vec<(Value, Value)> = Vec::new();
+                for (key, value) in entries {
+                    sent.iter().all(|entry| entry.0 != *key).then_some(())?;
+                    sent.push((self.value(key, &map.key)?, self.value(value, &map.value)?));
+                }
+                return Some(Value::Map(sent));
+            }
             (Kind::Svarint, &Value::Int(number)) => {
                 self.varint(if number < 0 { -2 * number - 1 } else { 2 * number });
             }
@@ -247,6 +265,12 @@ pub fn is_close(a: &Value, b: &Value) -> bool {
         (Value::List(a), Value::List(b)) | (Value::Record(a), Value::Record(b)) => all(a, b),
         (Value::Variant(i, a), Value::Variant(j, b)) => i == j && all(a, b),
         (Value::Optional(Some(a)), Value::Optional(Some(b))) => is_close(a, b),
+        (Value::Map(a), Value::Map(b)) => {
+            let has = |(key, value): &(Value, Value)| {
+                b.iter().any(|other| other.0 == *key && is_close(value, &other.1))
+            };
+            a.len() == b.len() && a.iter().all(has)
+        }
         _ => a == b,
     }
 }

@@ -1,10 +1,11 @@
-//! `everything.toml` declared with derives, in a `no_std` crate that calls the runtime `netcode`.
+//! Two schemas declared with derives, in a `no_std` crate that calls the runtime `netcode`.
 
 #![no_std]
 
 extern crate alloc;
 
 pub mod everything;
+pub mod lobby;
 
 /// Stands for an engine that passes the runtime on to its games.
 pub mod engine {

@@ -27,6 +27,14 @@ fn value(rng: &mut Rng, ty: &Type) -> Value {
         }
         Kind::Varint | Kind::Tick => Value::Int(integer(rng, 0, u64::MAX.into()) >> rng.u8(..64)),
         Kind::Svarint => Value::Int(integer(rng, i64::MIN.into(), i64::MAX.into()) >> rng.u8(..64)),
+        Kind::Int128 { .. } => {
+            Value::Int128([0, u128::MAX, 1 << 127, rng.u128(..), rng.u128(..)][rng.usize(..5)])
+        }
+        Kind::Duration(duration) => match duration.max_steps {
+            Some(max) if strays => Value::Int(i128::from(max) + 1),
+            Some(max) => Value::Int(integer(rng, 0, max.into())),
+            None => Value::Int(integer(rng, 0, u64::MAX.into()) >> rng.u8(..64)),
+        },
         Kind::Float(kind) => float(rng, kind, strays),
         Kind::Angle { .. } => Value::Float((rng.f32() * 40.0 - 20.0).into()),
         Kind::Vector { len, component } => {
@@ -58,6 +66,16 @@ fn value(rng: &mut Rng, ty: &Type) -> Value {
         Kind::List { item, max } => {
             let len = if *max > 100 { rng.u32(..5) } else { length(rng, *max) };
             items(rng, item, len)
+        }
+        Kind::Map(map) => {
+            let mut entries: Vec<(Value, Value)> = Vec::new();
+            for _ in 0..length(rng, map.max.min(8)) {
+                let key = value(rng, &map.key);
+                if strays || entries.iter().all(|entry| entry.0 != key) {
+                    entries.push((key, value(rng, &map.value)));
+                }
+            }
+            Value::Map(entries)
         }
         Kind::Optional(item) => Value::Optional(rng.bool().then(|| Box::new(value(rng, item)))),
         Kind::Ref { slot_bits, .. } => handle(rng, *slot_bits, 16, strays),

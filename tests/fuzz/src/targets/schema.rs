@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sendtable_codegen::__private::{load, parse};
 use sendtable_codegen::Builder;
-use sendtable_schema::{Detail, Schema, compare, export, is_unprintable, to_toml};
+use sendtable_schema::{Detail, Rule, Schema, compare, export, is_unprintable, to_toml};
 
 use crate::files::Numbered;
 use crate::translation::Way;
@@ -21,7 +21,7 @@ fn run(input: &[u8]) {
     let parts: Vec<_> = input::split(input).collect();
     match [0, 1].map(|number| read(&parts, number)) {
         [Some(old), Some(new)] => check_diff(&old, &new),
-        [Some(schema), None] => check_schema(&schema),
+        [Some(schema), None] => check_schema(&schema, parts[0].first() != Some(&BINARY)),
         _ => {}
     }
 }
@@ -36,7 +36,7 @@ fn read(parts: &[&[u8]], number: usize) -> Option<Schema> {
     loaded.ok().map(|loaded| loaded.schema)
 }
 
-fn check_schema(schema: &Schema) {
+fn check_schema(schema: &Schema, is_from_text: bool) {
     let binary = schema.to_binary();
     let embedded = Schema::from_binary(&binary).unwrap();
     assert_eq!((embedded.fingerprint(), embedded.to_binary()), (schema.fingerprint(), binary));
@@ -44,7 +44,10 @@ fn check_schema(schema: &Schema) {
     // Only the TOML front end checks the syntax of Rust types and derives.
     let text = to_toml(&export(schema, Detail::Full));
     let wire = to_toml(&export(schema, Detail::Wire));
-    assert_eq!(parse(&wire).unwrap().fingerprint(), schema.fingerprint());
+    // The binary form can hold expressions that no text gives, such as a field called `0`.
+    if is_from_text || !wire.contains("grade = {") {
+        assert_eq!(parse(&wire).unwrap().fingerprint(), schema.fingerprint());
+    }
     if parse(&text).is_ok() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("schema.toml");
@@ -56,7 +59,12 @@ fn check_schema(schema: &Schema) {
 fn check_diff(old: &Schema, new: &Schema) {
     let comparison = compare(old, &[], new);
     let report = comparison.report.to_string();
-    assert_eq!(report.is_empty(), old.fingerprint() == new.fingerprint(), "{report}");
+    if old.fingerprint() == new.fingerprint() {
+        let changes = &comparison.report.changes;
+        assert!(changes.iter().all(|it| it.rule == Rule::ConversionInvalid), "{report}");
+    } else {
+        assert!(!comparison.report.changes.is_empty());
+    }
     assert!(comparison.report.only_breaking().changes.iter().all(|it| it.remedy.is_some()));
     if let Some(translation) = &comparison.translation {
         Way::both(translation, old, new).iter().for_each(Way::check_samples);

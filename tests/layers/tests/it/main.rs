@@ -26,7 +26,8 @@ fn exports() -> HashMap<String, String> {
     let root = runtime().into_iter().filter(|located| located.module.is_empty());
     let paths = root.flat_map(|located| located.paths()).filter(|path| path.len() > 1);
     let exports = paths.map(|path| (path[path.len() - 1].clone(), path[0].clone()));
-    exports.chain([("__private".into(), "private".into())]).collect()
+    let hidden = [("__private", "private"), ("__flags", "protocol")];
+    exports.chain(hidden.map(|(name, layer)| (name.into(), layer.into()))).collect()
 }
 
 fn imports_against_the_layers(items: &[Located]) -> BTreeSet<String> {

@@ -1,6 +1,6 @@
 use sendtable::Wire;
 
-const LEN: usize = 4;
+const LEN: usize = 0;
 
 #[derive(Wire)]
 struct Size {
@@ -14,7 +14,7 @@ struct Borrowed {
 
 #[derive(Wire)]
 struct Tuple {
-    field: (u8, u8),
+    field: (u8, String),
 }
 
 #[derive(Wire)]
@@ -23,8 +23,15 @@ struct Map {
 }
 
 #[derive(Wire)]
-struct NamedLength {
-    field: [u8; LEN],
+#[sendtable(bits = LEN)]
+enum NamedWidth {
+    One,
+}
+
+#[derive(Wire)]
+struct SkippedAndSent {
+    #[sendtable(skip, max = 4)]
+    field: u8,
 }
 
 #[derive(Wire)]

@@ -22,8 +22,13 @@ enum TooNarrow {
 }
 
 #[derive(Wire)]
-enum Numbered {
-    A = 5,
+#[sendtable(names = [Jump, Fire])]
+struct SignedFlags(i8);
+
+#[derive(Wire)]
+#[sendtable(upgrade = { field = old.sqrt() })]
+struct OddConversion {
+    field: u8,
 }
 
 #[derive(Wire)]

@@ -20,7 +20,7 @@ struct Constant {
 
 #[derive(Wire)]
 struct Expression {
-    #[sendtable(max = 1 << 4)]
+    #[sendtable(max = 9, clamp = 1 < 4)]
     field: String,
 }
 

@@ -3,7 +3,7 @@
 use std::io::{Result, Write};
 
 use sendtable_codegen::__private::Loaded;
-use sendtable_schema::{Change, Schema, Size, SizeChange, Verdict, printable};
+use sendtable_schema::{Change, Schema, Size, SizeChange, Verdict, Warning, printable};
 use serde_json::json;
 
 use super::Comparison;
@@ -53,8 +53,12 @@ pub(super) fn text(out: &mut dyn Write, new: &Loaded, comparisons: &[Comparison]
                 change.rule.name(),
                 summary(change)
             )?;
-            writeln!(out, "  --> {}:{}:{}", printable(&at.file), at.line, at.column)?;
+            writeln!(out, "  --> {at}")?;
             details(change).try_for_each(|line| writeln!(out, "  {line}"))?;
+        }
+        for Warning { kind, place, span, what, remedy } in &comparison.report.warnings {
+            writeln!(out, "\nwarning[{}] {place}: {what}", kind.name())?;
+            writeln!(out, "  --> {}\n  remedy: {remedy}", new.sources.locate(*span))?;
         }
         for (index, size) in comparison.report.sizes.iter().enumerate() {
             writeln!(out, "{}{}", if index == 0 { "\n" } else { "" }, size_line(size))?;
@@ -83,6 +87,18 @@ pub(super) fn json(
             "remedy": change.remedy,
         })
     };
+    let warning = |warning: &Warning| {
+        let at = new.sources.locate(warning.span);
+        json!({
+            "kind": warning.kind.name(),
+            "place": warning.place,
+            "file": at.file,
+            "line": at.line,
+            "column": at.column,
+            "what": warning.what,
+            "remedy": warning.remedy,
+        })
+    };
     let bits = |size: Size| json!({ "min_bits": size.min_bits, "max_bits": size.max_bits });
     let size = |size: &SizeChange| json!({ "name": size.name, "old": bits(size.old), "new": bits(size.new) });
     let fingerprint = |schema: &Schema| format!("{:016x}", schema.fingerprint());
@@ -94,6 +110,7 @@ pub(super) fn json(
             "retired": !counts,
             "verdict": report.verdict().name(),
             "changes": report.changes.iter().map(change).collect::<Vec<_>>(),
+            "warnings": report.warnings.iter().map(warning).collect::<Vec<_>>(),
             "sizes": report.sizes.iter().map(size).collect::<Vec<_>>(),
         })
     });
@@ -126,6 +143,17 @@ pub(super) fn github(out: &mut dyn Write, new: &Loaded, comparisons: &[Compariso
             let lines: Vec<_> = [summary(change)].into_iter().chain(details(change)).collect();
             let (line, column, text) = (at.line, at.column, data(&lines.join("\n")));
             writeln!(out, "::{level} file={file},line={line},col={column},title={title}::{text}")?;
+        }
+        for Warning { kind, place, span, what, remedy } in &comparison.report.warnings {
+            let (at, version) = (new.sources.locate(*span), comparison.old.version);
+            let title = property(&format!("warning[{}] against version {version}", kind.name()));
+            let (file, text) =
+                (property(&at.file), data(&format!("{place}: {what}\nremedy: {remedy}")));
+            writeln!(
+                out,
+                "::warning file={file},line={},col={},title={title}::{text}",
+                at.line, at.column
+            )?;
         }
         comparison.report.sizes.iter().try_for_each(|size| writeln!(out, "{}", size_line(size)))?;
     }

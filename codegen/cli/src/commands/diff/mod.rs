@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use sendtable_codegen::__private::{Disk, Loaded, Lock, load, shown_path};
-use sendtable_schema::{Report, Schema, Verdict, compare, quoted};
+use sendtable_schema::{Comparer, Report, Schema, Verdict, quoted};
 
 use crate::failure::{Failure, Result, say};
 use crate::git::Commit;
@@ -26,6 +26,9 @@ pub struct Diff {
     /// How to print the changes
     #[arg(long, default_value = "text")]
     format: Format,
+    /// Exit with status 1 if there is a warning
+    #[arg(long)]
+    deny_warnings: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,8 +42,8 @@ enum Format {
 }
 
 /// One older version against the new one.
-struct Comparison {
-    old: Schema,
+struct Comparison<'a> {
+    old: &'a Schema,
     /// Where it came from.
     source: String,
     /// False for a version that `oldest` has retired, whose changes break nobody.
@@ -52,10 +55,22 @@ impl Diff {
     pub fn run(self, out: &mut dyn Write) -> Result {
         let path = self.new.as_ref().unwrap_or(&self.schema);
         let (new, lock) = (load(path, &Disk)?, Lock::beside(path, &Disk)?);
-        let comparisons = match self.named_old()? {
-            Some((old, source)) => vec![Comparison::new(old, source, &new.schema, &lock)],
-            None => against_lock(&new.schema, &lock)?,
+        let named = self.named_old()?;
+        let olds = match &named {
+            Some((old, _)) => vec![old],
+            None => in_lock(&new.schema, &lock)?,
         };
+        let source =
+            named.as_ref().map_or_else(|| shown_path(&lock.path), |(_, source)| source.clone());
+        let mut comparer = Comparer::new(&new.schema);
+        let comparisons = olds.into_iter().enumerate().map(|(position, old)| {
+            let mut report = comparer.report(old, &lock.between(old, &new.schema));
+            // What only older releases warn of was accepted when the next one was released.
+            report.warnings.retain(|_| position == 0);
+            Comparison { old, source: source.clone(), counts: is_served(old, &new.schema), report }
+        });
+        let comparisons: Vec<_> = comparisons.collect();
+        let has_warnings = comparisons.iter().any(|it| it.counts && !it.report.warnings.is_empty());
         let counted = comparisons.iter().filter(|it| it.counts);
         let verdict = counted.map(|it| it.report.verdict()).max().unwrap_or(Verdict::Compatible);
         let written = match self.format {
@@ -65,7 +80,11 @@ impl Diff {
         };
         warn_if_released(&new, &lock);
         // A reader that stops early must not turn a breaking change into success.
-        if verdict == Verdict::Breaking { Err(Failure::Reported) } else { Ok(written?) }
+        if verdict == Verdict::Breaking || self.deny_warnings && has_warnings {
+            Err(Failure::Reported)
+        } else {
+            Ok(written?)
+        }
     }
 
     fn named_old(&self) -> Result<Option<(Schema, String)>> {
@@ -92,19 +111,8 @@ impl Diff {
     }
 }
 
-impl Comparison {
-    fn new(old: Schema, source: String, new: &Schema, lock: &Lock) -> Self {
-        let is_between = |it: &&Schema| {
-            (old.version..=new.version).contains(&it.version) && it.version != old.version
-        };
-        let between: Vec<_> = lock.released.iter().rev().filter(is_between).collect();
-        let report = compare(&old, &between, new).report;
-        Self { counts: is_served(&old, new), old, source, report }
-    }
-}
-
 /// The newest release and every served one, newest first.
-fn against_lock(new: &Schema, lock: &Lock) -> Result<Vec<Comparison>> {
+fn in_lock<'a>(new: &Schema, lock: &'a Lock) -> Result<Vec<&'a Schema>> {
     let path = shown_path(&lock.path);
     let Some(newest) = lock.released.last() else {
         return Err(Failure::Usage(format!(
@@ -116,7 +124,7 @@ fn against_lock(new: &Schema, lock: &Lock) -> Result<Vec<Comparison>> {
         .iter()
         .rev()
         .filter(|old| is_served(old, new) || old.version == newest.version);
-    Ok(shown.map(|old| Comparison::new(old.clone(), path.clone(), new, lock)).collect())
+    Ok(shown.collect())
 }
 
 fn is_served(old: &Schema, new: &Schema) -> bool {

@@ -5,7 +5,9 @@ mod types;
 use std::io::{self, Write};
 
 use sendtable_codegen::__private::bit_layout;
-use sendtable_schema::{Enum, Field, Kind, Record, Schema, Size, is_unprintable};
+use sendtable_schema::{
+    Enum, Field, Int, Kind, Message, MessageRole, Record, Schema, Size, is_unprintable,
+};
 
 use super::Version;
 use crate::failure::Result;
@@ -28,6 +30,7 @@ impl Docs {
         let mut markdown = Vec::new();
         let mut page = Page { out: &mut markdown, schema: &schema };
         page.opening()?;
+        page.constants()?;
         page.channels()?;
         page.messages()?;
         page.state()?;
@@ -92,6 +95,16 @@ impl Page<'_> {
         ))
     }
 
+    fn constants(&mut self) -> io::Result<()> {
+        self.section("Constants", self.schema.constants.len())?;
+        let rows = self
+            .schema
+            .constants
+            .iter()
+            .map(|it| [format!("`{}`", it.name), it.value.to_string(), cell(&it.doc)]);
+        self.table(["Constant", "Value", "Notes"], rows.collect())
+    }
+
     fn channels(&mut self) -> io::Result<()> {
         self.section("Channels", self.schema.channels.len())?;
         let rows = self.schema.channels.iter().map(|it| {
@@ -121,9 +134,40 @@ impl Page<'_> {
         self.table(["Id", "Message", "From", "Channel", "Bytes"], rows.collect())?;
         for message in messages {
             self.declaration(&message.record.name, message.record.doc.as_deref())?;
-            self.fields(&message.record.fields, Start::Id(message.id))?;
+            self.message(message)?;
         }
         Ok(())
+    }
+
+    /// A request and a reply are shown with their own fields in place.
+    fn message(&mut self, message: &Message) -> io::Result<()> {
+        let (fields, start) = (&message.record.fields, Start::Id(message.id));
+        match (&message.role, fields.last().map(|field| &field.ty.kind)) {
+            (MessageRole::Request { declared, .. }, _) => {
+                let reply = link(&sendtable_schema::rust_names::reply(&declared.name));
+                self.paragraph(&format!("A request, answered by {reply} with the same `call`."))?;
+                self.fields(&[&fields[..1], &declared.fields].concat(), start)
+            }
+            (MessageRole::Reply { request }, Some(Kind::Enum(result))) => {
+                self.paragraph(&format!("The answer to {}.", link(request)))?;
+                let status = Int { signed: false, declared_bits: result.bits, bounds: None };
+                let doc = Some("Always 0 between peers: the answer follows.".into());
+                let status = Field { ty: Kind::Int(status).into(), doc, ..fields[1].clone() };
+                self.fields(
+                    &[&fields[..1], &[status], &result.variants[0].record.fields].concat(),
+                    start,
+                )
+            }
+            _ => {
+                if let Some(key) = message.key {
+                    let (name, max) = (&fields[key.field].name, key.max);
+                    self.paragraph(&format!(
+                        "It replaces only a message with the same `{name}`, for up to {max} keys."
+                    ))?;
+                }
+                self.fields(fields, start)
+            }
+        }
     }
 
     fn state(&mut self) -> io::Result<()> {
@@ -174,10 +218,14 @@ impl Page<'_> {
         self.declaration(&choice.name, choice.doc.as_deref())?;
         self.paragraph(&format!("A {}-bit index, then that variant's fields.", choice.bits))?;
         let records = choice.variants.iter().map(|variant| &variant.record);
-        let rows = records
-            .clone()
-            .enumerate()
-            .map(|(index, it)| [index.to_string(), format!("`{}`", it.name), cell(&it.doc)]);
+        let rows = records.clone().enumerate().map(|(index, it)| {
+            let value = choice.has_values().then(|| format!(" = {}", choice.variants[index].value));
+            [
+                index.to_string(),
+                format!("`{}`{}", it.name, value.unwrap_or_default()),
+                cell(&it.doc),
+            ]
+        });
         self.table(["Index", "Variant", "Notes"], rows.collect())?;
         for record in records.filter(|record| !record.fields.is_empty()) {
             self.paragraph(&format!("#### `{}::{}`", choice.name, record.name))?;

@@ -18,6 +18,8 @@ pub(super) fn name(ty: &Type) -> String {
         Kind::Struct(_) | Kind::Enum(_) => link(&type_name(ty)),
         Kind::Optional(item) => format!("optional {}", name(item)),
         Kind::Array { item, .. } => format!("array of {}", name(item)),
+        Kind::Map(map) if map.is_set => format!("set of {}", name(&map.key)),
+        Kind::Map(map) => format!("map from {} to {}", name(&map.key), name(&map.value)),
         Kind::List { item, .. } => format!("list of {}", name(item)),
         _ => format!("`{}`", type_name(ty)),
     }

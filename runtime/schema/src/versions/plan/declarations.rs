@@ -1,20 +1,21 @@
 //! Plans the top-level declarations: channels, tables, entities, the input and messages.
 
-use alloc::collections::BTreeMap;
 use alloc::string::{String, ToString};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use alloc::{format, vec};
+use core::mem;
 
-use super::Planner;
-use super::findings::{Place, RAISE_OLDEST};
+use super::findings::{Place, RAISE_OLDEST, rename_remedy};
 use super::record::{MatchedRecord, RecordMode};
+use super::targets::Targets;
+use super::{AllSearches, Direction, Planner};
 use crate::canonical::Canonical;
-use crate::versions::lineage::{Matched, Matching, Named};
+use crate::versions::lineage::{Lineage, Matched, Matching, Named, Searches};
 use crate::versions::op::{Op, Ops};
 use crate::versions::translator::{EntityPlan, MessagePlan, TablePlan};
-use crate::versions::{Rule, Translator};
-use crate::{Channel, Field, Message, Outside, Record, Size, Table};
+use crate::versions::{Rule, Translator, WarningKind};
+use crate::{Channel, Field, Message, MessageRole, Outside, Record, Size, Table};
 
 /// The rules for one sort of declaration, with the report's text for one that came or went.
 struct DeclarationRules {
@@ -65,29 +66,94 @@ fn same_fields(a: &[Field], b: &[Field]) -> bool {
     a.len() == b.len() && Canonical(a).to_string() == Canonical(b).to_string()
 }
 
-fn old_names<'a, T: Named>(matching: &Matching<'a, T>) -> BTreeMap<&'a str, &'a str> {
-    let pairs = matching.lineages.iter().filter_map(|lineage| matching.matched(lineage));
-    pairs.map(|matched| (matched.new.name(), matched.old.name())).collect()
+/// Whether at least half of the longer list's names are in the other.
+fn similar_fields(a: &[Field], b: &[Field]) -> bool {
+    let shared = a.iter().filter(|field| b.iter().any(|other| other.name == field.name));
+    2 * shared.count() >= a.len().max(b.len()).max(1)
+}
+
+/// A top-level declaration.
+trait Declaration: Named {
+    fn searches<'s, 'a>(all: &'s mut AllSearches<'a>) -> &'s mut Searches<'a, Self>;
+
+    /// Whether it has all of `old` but its name.
+    fn is_alike(&self, old: &Self) -> bool;
+
+    /// Whether it has enough of `old` to be that, renamed and changed.
+    fn is_similar(&self, _old: &Self) -> bool {
+        false
+    }
+}
+
+impl Declaration for Channel {
+    fn searches<'s, 'a>(all: &'s mut AllSearches<'a>) -> &'s mut Searches<'a, Self> {
+        &mut all.channels
+    }
+
+    fn is_alike(&self, old: &Self) -> bool {
+        (self.delivery, self.max_size) == (old.delivery, old.max_size)
+    }
+}
+
+impl Declaration for Table {
+    fn searches<'s, 'a>(all: &'s mut AllSearches<'a>) -> &'s mut Searches<'a, Self> {
+        &mut all.tables
+    }
+
+    fn is_alike(&self, old: &Self) -> bool {
+        (self.max, self.max_len) == (old.max, old.max_len)
+            && same_fields(self.data_fields(), old.data_fields())
+    }
+
+    fn is_similar(&self, old: &Self) -> bool {
+        self.max == old.max || self.max_len == old.max_len
+    }
+}
+
+impl Declaration for Arc<Record> {
+    fn searches<'s, 'a>(all: &'s mut AllSearches<'a>) -> &'s mut Searches<'a, Self> {
+        &mut all.states
+    }
+
+    fn is_alike(&self, old: &Self) -> bool {
+        same_fields(&self.fields, &old.fields)
+    }
+
+    fn is_similar(&self, old: &Self) -> bool {
+        similar_fields(&self.fields, &old.fields)
+    }
+}
+
+impl Declaration for Message {
+    fn searches<'s, 'a>(all: &'s mut AllSearches<'a>) -> &'s mut Searches<'a, Self> {
+        &mut all.messages
+    }
+
+    fn is_alike(&self, old: &Self) -> bool {
+        // A reply is renamed with its request, and any two may have one shape.
+        let is_same_call = match (&self.role, &old.role) {
+            (MessageRole::Reply { request }, MessageRole::Reply { request: old }) => request == old,
+            _ => true,
+        };
+        self.from == old.from && is_same_call && self.record.is_alike(&old.record)
+    }
+
+    fn is_similar(&self, old: &Self) -> bool {
+        let records = self.declared().zip(old.declared());
+        self.from == old.from && records.is_some_and(|(new, old)| new.is_similar(old))
+    }
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn translator(mut self) -> Translator {
-        let schemas = self.schemas;
-        let channels = self.matching(&CHANNEL, &schemas.map(|it| &it.channels[..]), |new, old| {
-            (new.delivery, new.max_size) == (old.delivery, old.max_size)
-        });
-        let tables = self.matching(&TABLE, &schemas.map(|it| &it.tables[..]), |new, old| {
-            (new.max, new.max_len) == (old.max, old.max_len)
-                && same_fields(new.data_fields(), old.data_fields())
-        });
-        let entities = self.matching(&ENTITY, &schemas.map(|it| &it.entities[..]), |new, old| {
-            same_fields(&new.fields, &old.fields)
-        });
-        let inputs = self.matching(&INPUT, &schemas.map(|it| it.input.as_slice()), |_, _| true);
-        let messages = self.matching(&MESSAGE, &schemas.map(|it| &it.messages[..]), |new, old| {
-            new.from == old.from && same_fields(&new.record.fields, &old.record.fields)
-        });
-        (self.entity_names, self.table_names) = (old_names(&entities), old_names(&tables));
+    pub(super) fn translator(&mut self, direction: Direction) -> Translator {
+        (self.direction, self.may_refuse) = (direction, true);
+        let schemas = self.schemas.map(|it| it);
+        let channels = self.matching(&CHANNEL, &schemas.map(|it| &it.channels[..]));
+        let tables = self.matching(&TABLE, &schemas.map(|it| &it.tables[..]));
+        let entities = self.matching(&ENTITY, &schemas.map(|it| &it.entities[..]));
+        let inputs = self.matching(&INPUT, &schemas.map(|it| it.input.as_slice()));
+        let messages = self.matching(&MESSAGE, &schemas.map(|it| &it.messages[..]));
+        (self.entities, self.tables) = (Targets::new(&entities), Targets::new(&tables));
 
         self.protocol();
         self.each(&channels, |planner, matched, _| planner.channel(matched));
@@ -109,13 +175,14 @@ impl<'a> Planner<'a> {
     }
 
     /// Matches one sort of declaration, and reports those that came, went or changed their names.
-    fn matching<T: Named>(
+    fn matching<T: Declaration>(
         &mut self,
         rules: &DeclarationRules,
         lists: &Matched<'a, [T]>,
-        is_alike: impl Fn(&T, &T) -> bool,
     ) -> Matching<'a, T> {
-        let matching = Matching::new(lists);
+        let matching = Matching::new(lists, T::searches(&mut self.searches));
+        // A protocol has only one input.
+        let is_alike = |new: &T, old: &T| rules.renamed == INPUT.renamed || new.is_alike(old);
         let renames = matching.likely_renames(|added, removed| is_alike(added.item, removed.item));
         self.findings.reaching.clear();
         for lineage in &matching.lineages {
@@ -127,6 +194,7 @@ impl<'a> Planner<'a> {
                 self.findings.unhinted_rename(rules.renamed, &place, lineage.item, &lists.old[old]);
             } else if lineage.other.is_none() && !lineage.is_ambiguous {
                 self.findings.compatible(rules.added, &place, rules.added_text.into());
+                self.warn_of_rename(&matching, lineage, &renames);
             }
         }
         for lineage in matching
@@ -138,6 +206,26 @@ impl<'a> Planner<'a> {
             self.findings.compatible(rules.removed, &place, rules.removed_text.into());
         }
         matching
+    }
+
+    fn warn_of_rename<T: Declaration>(
+        &mut self,
+        matching: &Matching<'a, T>,
+        added: &Lineage<'a, T>,
+        renames: &[(usize, usize)],
+    ) {
+        let mut free =
+            matching.removed.iter().filter(|it| renames.iter().all(|pair| pair.1 != it.index));
+        let similar = free.find(|removed| added.item.is_similar(removed.item));
+        if let Some(old) = similar.filter(|_| !added.has_rename_hint()) {
+            let old = old.item.name();
+            self.findings.warn(
+                WarningKind::Rename,
+                &Place::of(added.item),
+                format!("looks like `{old}` renamed, but without a hint neither crosses"),
+                rename_remedy("add", old),
+            );
+        }
     }
 
     /// Plans each shared declaration, given its position in the target, into its source position.
@@ -213,7 +301,7 @@ impl<'a> Planner<'a> {
         channels: &Matching<'a, Channel>,
     ) -> MessagePlan {
         let (&Matched { new, old, .. }, schemas, place) =
-            (matched, self.schemas, Place::of(matched.new));
+            (matched, Matched { between: Vec::new(), ..self.schemas }, Place::of(matched.new));
         if new.from != old.from {
             let what = format!("`from` goes from {} to {}", old.from.name(), new.from.name());
             self.findings.breaking(
@@ -222,6 +310,11 @@ impl<'a> Planner<'a> {
                 what,
                 format!("declare a new message, or {RAISE_OLDEST}"),
             );
+        }
+        let key = |it: &'a Message| it.key.map(|key| (&it.record.fields[key.field].name, key.max));
+        if key(new) != key(old) {
+            let what = "has another `key` or `max_keys`; with old peers it keeps the old ones";
+            self.findings.compatible(Rule::KeyChanged, &place, what.into());
         }
         if new.id != old.id {
             self.findings.compatible(
@@ -249,10 +342,15 @@ impl<'a> Planner<'a> {
 
         let id = self.direction.target(new.id, old.id);
         let bits = self.direction.target(schemas.new.id_bits, schemas.old.id_bits);
-        let fields = self.fields(
-            &MatchedRecord::record(place, &matched.map(|it| &*it.record)),
-            RecordMode::Whole,
-        );
+        let fields = if mem::discriminant(&new.role) == mem::discriminant(&old.role) {
+            let record = MatchedRecord::record(place, &matched.map(|it| &*it.record));
+            self.fields(&record, RecordMode::Whole)
+        } else {
+            let what = "is part of a call in only one of the versions".into();
+            let remedy = format!("declare a new message, or {RAISE_OLDEST}");
+            self.findings.breaking(Rule::ReplyChanged, &place, what, remedy);
+            Ops::default()
+        };
         let (source_limit, target_limit) =
             self.direction.order(new_limit as usize, old_limit as usize);
         MessagePlan {

@@ -1,30 +1,19 @@
-//! Plans a record: which source field or constant makes each field of the target.
+//! Plans a record: which source field, conversion or constant makes each field of the target.
 
 use alloc::format;
-use alloc::string::ToString;
 use alloc::vec::Vec;
+use core::mem;
 
+use super::field_changes::value_of_added;
 use super::findings::Place;
 use super::layer::LayerContext;
 use super::record::{MatchedRecord, RecordMode, default_among};
 use super::{Direction, Planner};
-use crate::canonical::Canonical;
-
-use crate::versions::lineage::{Lineage, Matched, Matching};
+use crate::expression::Expr;
+use crate::versions::lineage::{Matched, Matching};
 use crate::versions::op::{Op, Ops};
-use crate::versions::{Rule, Verdict};
-use crate::{Field, Kind, Value};
-
-fn value_of_added(lineage: &Lineage<'_, Field>) -> Option<Value> {
-    let ty = &lineage.item.ty;
-    let empty =
-        matches!(ty.kind, Kind::Optional(_) | Kind::List { .. }).then(|| Value::nearest_zero(ty));
-    lineage.item.default.clone().or_else(|| default_among(lineage.revisions(), ty)).or(empty)
-}
-
-fn same_type(a: &Field, b: &Field) -> bool {
-    Canonical(&a.ty).to_string() == Canonical(&b.ty).to_string()
-}
+use crate::versions::{Rule, WarningKind};
+use crate::{Conversion, Field, Kind, Value};
 
 /// How one field of the target is made.
 struct TargetField {
@@ -34,36 +23,99 @@ struct TargetField {
 }
 
 impl<'a> Planner<'a> {
+    /// Values pass through each release that converts them, and past all the others.
     pub(super) fn fields(&mut self, record: &MatchedRecord<'a>, mode: RecordMode<'a>) -> Ops {
-        let matching = Matching::new(&record.fields);
-        if !matches!(mode, RecordMode::Substitute(_)) {
-            self.report_fields(record, &matching);
+        let Some(stages) = record.stages() else { return self.stage(record, mode) };
+        let (was_staged, anchor) = (mem::replace(&mut self.is_staged, true), self.findings.anchor);
+        let mut chain = Vec::new();
+        for stage in &stages {
+            chain.push(self.stage(stage, mode));
+            self.findings.anchor = anchor.or(Some(record.place.span));
         }
-        let (source, target) = self.direction.order(record.fields.new, record.fields.old);
-        let mut parts = Vec::new();
+        (self.is_staged, self.findings.anchor) = (was_staged, anchor);
+        if self.direction == Direction::Upgrade {
+            chain.reverse();
+        }
+        if !chain.iter().all(Ops::is_identity) {
+            chain.retain(|ops| !ops.is_identity());
+        }
+        if chain.len() == 1 { chain.remove(0) } else { Op::Chain(chain).into() }
+    }
+
+    fn stage(&mut self, record: &MatchedRecord<'a>, mode: RecordMode<'a>) -> Ops {
+        let (fields, direction) = (record.fields(), self.direction);
+        let removed = |revision| record.newly_removed(revision);
+        let matching = Matching::with_removed(&fields, &mut self.searches.fields, &removed);
+        let is_substitute = matches!(mode, RecordMode::Substitute(_));
+        if !is_substitute {
+            self.report_fields(record, &matching);
+            self.check_downgraded(record);
+        }
+        let (source, target) = direction.order(fields.new, fields.old);
+        let (mut parts, mut is_converted) = (Vec::new(), false);
         for (index, field) in target.iter().enumerate() {
-            let new_index = match self.direction {
+            let new_index = match direction {
                 Direction::Upgrade => Some(index),
                 Direction::Downgrade => matching.new_index[index],
             };
             let lineage = new_index.map(|new| &matching.lineages[new]);
             let shared = lineage.and_then(|it| Some((it.index, it.other?, matching.matched(it)?)));
-            let Some((new, old, matched)) = shared else {
-                let ops = self.constant(record, &matching, index, field, mode);
-                parts.push(TargetField { source: None, ops });
-                continue;
+            if let Some((.., matched)) = &shared {
+                self.report_options(&record.place.part(matched.new), matched);
+            }
+            let conversion = record.conversion(direction, &field.name).filter(|_| !is_substitute);
+            let (part, is_private) = match (conversion, &shared) {
+                (Some(conversion), _) => {
+                    if let Some((.., matched)) = &shared {
+                        self.warn_if_one_way(record, conversion, matched);
+                    }
+                    is_converted = true;
+                    let ops = self.conversion(&record.place, conversion, source, field);
+                    (TargetField { source: None, ops }, field.owner_only)
+                }
+                (None, Some((new, old, matched))) => {
+                    let ops = self.field(&record.place.part(matched.new), matched);
+                    let is_private = matched.new.owner_only || matched.old.owner_only;
+                    (TargetField { source: Some(direction.source(*new, *old)), ops }, is_private)
+                }
+                (None, None) => {
+                    let ops = self.constant(record, &matching, index, field, mode);
+                    (TargetField { source: None, ops }, false)
+                }
             };
-            let ops = self.field(&record.place.part(matched.new), &matched);
-            let is_private = matched.new.owner_only || matched.old.owner_only;
             parts.push(if is_private && matches!(mode, RecordMode::Public) {
-                let default = default_among(matched.hint_sources().chain([matched.old]), &field.ty);
+                // A converted field's other revisions may be in another unit.
+                let default = shared.filter(|_| conversion.is_none()).and_then(|(.., matched)| {
+                    default_among(matched.hint_sources().chain([matched.old]), &field.ty)
+                });
                 let value = default.unwrap_or_else(|| field.stand_in());
                 TargetField { source: None, ops: Ops::put(value, &field.ty) }
             } else {
-                TargetField { source: Some(self.direction.source(new, old)), ops }
+                part
             });
         }
-        arrange(source, parts)
+        let ops = arrange(source, parts);
+        if is_converted { Op::Record(ops).into() } else { ops }
+    }
+
+    fn warn_if_one_way(
+        &mut self,
+        record: &MatchedRecord<'a>,
+        conversion: &Conversion,
+        matched: &Matched<'a, Field>,
+    ) {
+        let name = &self.direction.source(matched.new, matched.old).name;
+        let back = self.direction.source(Direction::Upgrade, Direction::Downgrade);
+        let is_copy = matches!(&conversion.expression, Expr::Name(it) if it == name);
+        if !is_copy && record.conversion(back, name).is_none() {
+            let what = format!(
+                "has an expression in `{}` alone, and is copied the other way",
+                self.direction.key()
+            );
+            let remedy =
+                format!("add `{} = {{ {name} = \"...\" }}` to `{}`", back.key(), record.place.name);
+            self.findings.warn(WarningKind::OneWay, &record.place.part(matched.new), what, remedy);
+        }
     }
 
     /// Writes the target's field that the source lacks.
@@ -86,8 +138,8 @@ impl<'a> Planner<'a> {
         if let RecordMode::Substitute(current) = mode {
             let is_it =
                 |it: &&Field| it.name == field.name || it.renamed_from.contains(&field.name);
-            let empty =
-                matches!(field.ty.kind, Kind::List { .. }).then_some(Value::List(Vec::new()));
+            let empty = matches!(field.ty.kind, Kind::List { .. } | Kind::Map(_))
+                .then(|| Value::nearest_zero(&field.ty));
             value = default_among(current.iter().filter(is_it), &field.ty).or(value).or(empty);
             if value.is_none() {
                 let rule = self.direction.source(Rule::VariantAdded, Rule::VariantRemoved);
@@ -103,100 +155,8 @@ impl<'a> Planner<'a> {
         value.map(|value| Ops::put(value, &field.ty)).unwrap_or_default()
     }
 
-    fn report_fields(&mut self, record: &MatchedRecord<'a>, matching: &Matching<'a, Field>) {
-        if matching.is_reordered() {
-            self.findings.compatible(
-                Rule::FieldsReordered,
-                &record.place,
-                "its fields are in another order".into(),
-            );
-        }
-        let renames = matching.likely_renames(|added, removed| same_type(added.item, removed.item));
-        let mut removed: Vec<_> = matching
-            .removed
-            .iter()
-            .map(|lineage| (lineage, record.value_of_removed(lineage)))
-            .collect();
-        for lineage in &matching.lineages {
-            let place = record.place.part(lineage.item);
-            self.findings.naming(Rule::FieldRenamed, &place, matching, lineage, same_type);
-            if lineage.other.is_some() {
-                continue;
-            }
-            let has_value = value_of_added(lineage).is_some();
-            let has_hint = !lineage.item.renamed_from.is_empty();
-            let old = renames.iter().find(|(new, _)| *new == lineage.index).map(|&(_, old)| old);
-            match removed.iter().position(|(lineage, _)| Some(lineage.index) == old) {
-                _ if lineage.is_ambiguous => {}
-                Some(candidate) if has_value && !has_hint && removed[candidate].1.is_ok() => {
-                    let hint = format!(
-                        "if this is `{0}` renamed, add `renamed_from = \"{0}\"`",
-                        removed[candidate].0.item.name
-                    );
-                    self.findings.add(
-                        record.added_rule,
-                        Verdict::Compatible,
-                        &place,
-                        "added".into(),
-                        Some(hint),
-                    );
-                }
-                Some(candidate) => self.findings.unhinted_rename(
-                    Rule::FieldRenamed,
-                    &place,
-                    lineage.item,
-                    removed.remove(candidate).0.item,
-                ),
-                None => {
-                    let remedy = "add a `default`, for what comes from old peers";
-                    self.findings.hinted(
-                        has_value,
-                        record.added_rule,
-                        &place,
-                        "added".into(),
-                        remedy,
-                    );
-                }
-            }
-        }
-        for (lineage, value) in removed {
-            let place = record.place.removed_part(lineage.item);
-            self.findings.hinted(
-                value.is_ok(),
-                record.removed_rule,
-                &place,
-                "removed".into(),
-                value.err().unwrap_or_default(),
-            );
-        }
-    }
-
     fn field(&mut self, place: &Place, matched: &Matched<'a, Field>) -> Ops {
         let &Matched { new, old, .. } = matched;
-        // There is no `..`, because every option in the fingerprint needs a rule in the diff.
-        let &Field {
-            predict_linear,
-            owner_only,
-            ty: _,
-            default: _,
-            name: _,
-            renamed_from: _,
-            doc: _,
-            span: _,
-            interpolate: _,
-        } = new;
-        if predict_linear != old.predict_linear {
-            let what = if predict_linear { "is now predicted" } else { "is no longer predicted" };
-            self.findings.compatible(Rule::PredictChanged, place, what.into());
-        }
-        if owner_only != old.owner_only {
-            let what = if owner_only {
-                "is now for its owner alone, which a new server also holds to for old clients"
-            } else {
-                "is now for everyone, but stays with its owner between an old and a new peer"
-            };
-            self.findings.compatible(Rule::AudienceChanged, place, what.into());
-        }
         let default =
             new.default.clone().or_else(|| default_among(matched.hint_sources(), &new.ty));
         let context = LayerContext {

@@ -7,11 +7,15 @@ use alloc::vec::Vec;
 
 use crate::tree::Span;
 use crate::versions::lineage::{Lineage, Matching, Named};
-use crate::versions::{Change, Report, Rule, SizeChange, Verdict};
+use crate::versions::{Change, Report, Rule, SizeChange, Verdict, Warning, WarningKind};
 use crate::{Size, quoted};
 
 /// The only remedy for a change that no hint can bridge.
 pub(super) const RAISE_OLDEST: &str = "raise `oldest` past the old version";
+
+pub(super) fn rename_remedy(verb: &str, old: &str) -> String {
+    format!("{verb} `renamed_from = \"{old}\"`, or `renamed_from = []` if the two are unrelated")
+}
 
 /// A declaration or a field, as the report names it.
 #[derive(Clone)]
@@ -29,6 +33,11 @@ impl Place {
         Self::new(item.name(), item.span())
     }
 
+    /// The name of the field or variant that this is.
+    pub(super) fn member(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or_default()
+    }
+
     /// A part of this place that the new version has.
     pub(super) fn part(&self, item: &impl Named) -> Self {
         Self { name: format!("{}.{}", self.name, item.name()), span: item.span() }
@@ -44,10 +53,13 @@ impl Place {
 pub(super) struct Findings {
     changes: BTreeMap<(String, Rule, String), (Change, BTreeSet<String>)>,
     sizes: BTreeMap<String, (Size, Size)>,
+    warnings: BTreeMap<(String, WarningKind), Warning>,
+    /// Set while the newer side is a release, whose own places are not in the schema's files.
+    pub(super) anchor: Option<Span>,
     /// The declarations that the changes being reported affect.
     pub(super) reaching: Vec<String>,
-    /// Set while a variant is converted to its fallback or replacement. Those two are different
-    /// variants, so a difference is reported only if it prevents the conversion.
+    /// Set while one thing is made from another, such as a variant's fallback from that variant. A
+    /// difference between the two is reported only if it prevents that.
     pub(super) only_breaking: bool,
 }
 
@@ -98,7 +110,7 @@ impl Findings {
             rule,
             verdict,
             place: key.0.clone(),
-            span: place.span,
+            span: self.anchor.unwrap_or(place.span),
             what,
             reaches: Vec::new(),
             remedy,
@@ -109,6 +121,14 @@ impl Findings {
             *known = change;
         }
         reaches.extend(self.reaching.iter().cloned());
+    }
+
+    pub(super) fn warn(&mut self, kind: WarningKind, place: &Place, what: String, remedy: String) {
+        if !self.only_breaking {
+            let span = self.anchor.unwrap_or(place.span);
+            let warning = Warning { kind, place: place.name.clone(), span, what, remedy };
+            self.warnings.entry((place.name.clone(), kind)).or_insert(warning);
+        }
     }
 
     /// Reports what an item's name shows: a declared rename, or a name with two meanings.
@@ -135,7 +155,10 @@ impl Findings {
             Rule::NameReused,
             place,
             what,
-            format!("choose another name, or {RAISE_OLDEST}"),
+            format!(
+                "if it is new, add `renamed_from = []` and say what became of the old one; or \
+                 choose another name, or {RAISE_OLDEST}"
+            ),
         );
     }
 
@@ -152,9 +175,7 @@ impl Findings {
             Some(hint) => ("write", format!(", and the old version has no {}", quoted(hint))),
             None => ("add", String::new()),
         };
-        let remedy = format!(
-            "{verb} `renamed_from = \"{old}\"`, or `renamed_from = []` if the two are unrelated"
-        );
+        let remedy = rename_remedy(verb, old);
         self.breaking(rule, place, format!("looks like `{old}` renamed{stray}"), remedy);
     }
 
@@ -170,6 +191,7 @@ impl Findings {
             .into_values()
             .map(|(change, reaches)| Change { reaches: reaches.into_iter().collect(), ..change });
         let sizes = self.sizes.into_iter().map(|(name, (old, new))| SizeChange { name, old, new });
-        Report { changes: changes.collect(), sizes: sizes.collect() }
+        let warnings = self.warnings.into_values().collect();
+        Report { changes: changes.collect(), warnings, sizes: sizes.collect() }
     }
 }

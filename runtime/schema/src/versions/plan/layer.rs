@@ -27,6 +27,18 @@ impl LayerContext<'_> {
         Self { new_default: item(&self.new_default), old_default: item(&self.old_default), ..*self }
     }
 
+    /// The context inside a list that the other version has as one value.
+    pub(super) fn for_first(&self, is_new_list: bool) -> Self {
+        let (item, one) = (self.for_item(Some(0)), self.inside_optional());
+        let (new, old) = if is_new_list { (item, one) } else { (one, item) };
+        Self { new_default: new.new_default, old_default: old.old_default, ..*self }
+    }
+
+    /// The context for a part that the field's default says nothing of.
+    pub(super) fn without_defaults(&self) -> Self {
+        Self { new_default: None, old_default: None, ..*self }
+    }
+
     /// The context inside a layer that one or both versions make optional.
     pub(super) fn inside_optional(&self) -> Self {
         let inner = |default: &Option<Value>| match default {

@@ -1,38 +1,43 @@
 //! Plans one field's value, layer by layer.
 
-use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::{format, vec};
 
+use super::describe::describe;
 use super::findings::{Place, RAISE_OLDEST};
 use super::layer::LayerContext;
 use super::record::{MatchedRecord, RecordMode};
 use super::{Direction, Planner};
-use crate::versions::Rule;
 use crate::versions::lineage::Matched;
-use crate::versions::op::{Blob, Conversion, Integer, Op, Ops, OutsidePolicy};
-use crate::{Float, GENERATION_BITS, Kind, Outside, Type, Value};
+use crate::versions::op::{Blob, Op, Ops, OutsidePolicy};
+use crate::versions::{Rule, WarningKind};
+use crate::{Kind, Outside, Type, Value};
 
-fn item_of(ty: &Type) -> Option<&Type> {
+pub(super) fn item_of(ty: &Type) -> Option<&Type> {
     match &ty.kind {
         Kind::Array { item, .. } | Kind::List { item, .. } => Some(item),
         _ => None,
     }
 }
 
-fn required(ty: &Type) -> &Type {
+pub(super) fn required(ty: &Type) -> &Type {
     if let Kind::Optional(item) = &ty.kind { item } else { ty }
 }
 
 /// Whether an op of this field, rather than of a field inside it, can ask for the default.
 fn wants_default(ops: &Ops) -> bool {
+    let asks = |policy: &OutsidePolicy| matches!(policy, OutsidePolicy::Default);
     ops.0.iter().any(|op| match op {
-        Op::Integer(conversion) => matches!(conversion.policy, OutsidePolicy::Default),
-        Op::Float(conversion) => matches!(conversion.policy, OutsidePolicy::Default),
-        Op::Blob { policy, .. } | Op::Fail(policy) => matches!(policy, OutsidePolicy::Default),
-        Op::List { policy, item, .. } => {
-            matches!(policy, OutsidePolicy::Default) || wants_default(item)
+        Op::Integer(recoding) => asks(&recoding.policy),
+        Op::Float(recoding) => asks(&recoding.policy),
+        Op::IntegerToFloat(recoding) => asks(&recoding.policy),
+        Op::FloatToInteger(recoding) => asks(&recoding.policy),
+        Op::Duration(recoding) => asks(&recoding.policy),
+        Op::Blob { policy, .. } | Op::Fail(policy) => asks(policy),
+        Op::List { policy, item, .. } | Op::First { policy, item, .. } => {
+            asks(policy) || wants_default(item)
         }
+        Op::Map(map) => asks(&map.max.policy) || wants_default(&map.value),
         Op::Branch { arms, .. } => arms.iter().any(wants_default),
         Op::Repeat(_, ops) => wants_default(ops),
         _ => false,
@@ -51,7 +56,8 @@ impl<'a> Planner<'a> {
             return ops;
         }
         let (source, target) = self.direction.order(matched.new, matched.old);
-        let Some(default) = self.default(&context, matched, &ops) else {
+        let empty = matches!(target.kind, Kind::Map(_)).then(|| Value::nearest_zero(target));
+        let Some(default) = self.default(&context, matched, &ops).or(empty) else {
             let what =
                 "has `outside = \"default\"`, but no default that both versions can hold".into();
             self.findings.breaking(
@@ -66,7 +72,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A layer's default in the target, which `ops` translate into. The new version's comes first.
-    fn default(
+    pub(super) fn default(
         &self,
         context: &LayerContext<'_>,
         matched: &Matched<'a, Type>,
@@ -82,8 +88,14 @@ impl<'a> Planner<'a> {
     }
 
     /// Reports a change that lets one version hold more than the other, and returns what to do with
-    /// a value that does not fit.
-    fn policy(&mut self, context: &LayerContext<'_>, rule: Rule, what: String) -> OutsidePolicy {
+    /// a value that does not fit. `can_overflow` says whether the source has such values.
+    pub(super) fn policy(
+        &mut self,
+        context: &LayerContext<'_>,
+        rule: Rule,
+        what: String,
+        can_overflow: bool,
+    ) -> OutsidePolicy {
         let policy = match context.outside {
             Some(Outside::Clamp) => Some(OutsidePolicy::Clamp),
             Some(Outside::Default) => Some(OutsidePolicy::Default),
@@ -97,28 +109,42 @@ impl<'a> Planner<'a> {
         } else {
             "add `outside = \"clamp\"` or `\"default\"`; entities, inputs and table data cannot be refused"
         };
+        if can_overflow && matches!(policy, Some(OutsidePolicy::Clamp)) {
+            let version = self.direction.target("new", "old");
+            let what =
+                format!("different values will be clamped into one for the {version} version");
+            let remedy = format!(
+                "give it an expression in `{}`: one that scales it, or its name alone if clamping is meant",
+                self.direction.key()
+            );
+            self.findings.warn(WarningKind::Clamped, context.place, what, remedy);
+        }
         self.findings.hinted(policy.is_some(), rule, context.place, what, remedy);
         policy.unwrap_or(OutsidePolicy::Clamp)
     }
 
-    fn length_policy(&mut self, context: &LayerContext<'_>, old: u32, new: u32) -> OutsidePolicy {
+    pub(super) fn length_policy(
+        &mut self,
+        context: &LayerContext<'_>,
+        old: u32,
+        new: u32,
+    ) -> OutsidePolicy {
         if old == new {
             return OutsidePolicy::Clamp;
         }
-        self.policy(
-            context,
-            Rule::LengthChanged,
-            format!("its length limit goes from {old} to {new}"),
-        )
+        let (from, to) = self.direction.order(new, old);
+        let what = format!("its length limit goes from {old} to {new}");
+        self.policy(context, Rule::LengthChanged, what, from > to)
     }
 
-    fn layer(&mut self, mut context: LayerContext<'_>, matched: &Matched<'a, Type>) -> Ops {
+    pub(super) fn layer(
+        &mut self,
+        mut context: LayerContext<'_>,
+        matched: &Matched<'a, Type>,
+    ) -> Ops {
         context.outside =
             context.outside.or_else(|| matched.hint_sources().find_map(|it| it.outside));
         let (new, old) = (&matched.new.kind, &matched.old.kind);
-        if let (Some(new), Some(old)) = (Integer::of(new), Integer::of(old)) {
-            return self.integer(&context, new, old);
-        }
         if let (Some((blob, new)), Some((old_blob, old))) = (Blob::of(new), Blob::of(old))
             && blob == old_blob
         {
@@ -126,12 +152,16 @@ impl<'a> Planner<'a> {
             return Op::Blob { blob, from, to, policy: self.length_policy(&context, old, new) }
                 .into();
         }
-        self.composite(&context, matched)
+        self.one_and_list(&context, matched)
+            .or_else(|| self.composite(&context, matched))
             .or_else(|| self.scalar(&context, new, old))
             .unwrap_or_else(|| {
                 let what = format!("goes from {} to {}", describe(old), describe(new));
-                let remedy =
-                    format!("remove it and add a field of another name, or {RAISE_OLDEST}");
+                let remedy = format!(
+                    "convert it both ways, with `upgrade = {{ {0} = \"...\" }}` and `downgrade = {{ {0} = \
+                     \"...\" }}`, or {RAISE_OLDEST}",
+                    context.place.member()
+                );
                 self.findings.breaking(Rule::TypeChanged, context.place, what, remedy);
                 Ops::default()
             })
@@ -172,6 +202,11 @@ impl<'a> Planner<'a> {
                     skip_item,
                 }
                 .into()
+            }
+            (Kind::Map(new), Kind::Map(old)) if new.is_set == old.is_set => {
+                let maps = matched
+                    .try_map(|it| if let Kind::Map(map) = &it.kind { Some(&**map) } else { None });
+                self.map(context, &maps?)
             }
             _ => return None,
         })
@@ -237,182 +272,5 @@ impl<'a> Planner<'a> {
             ops = ops.then(Ops::put(default, target));
         }
         ops
-    }
-
-    fn integer(&mut self, context: &LayerContext<'_>, new: Integer, old: Integer) -> Ops {
-        let ((old_min, old_max), (min, max)) = (old.range(), new.range());
-        let policy = match (new, old) {
-            _ if (old_min, old_max) != (min, max) => self.policy(
-                context,
-                Rule::RangeChanged,
-                format!("goes from {old_min}..={old_max} to {min}..={max}"),
-            ),
-            (Integer::Fixed(new), Integer::Fixed(old))
-                if new.is_twos_complement() == old.is_twos_complement() =>
-            {
-                return Op::Copy(new.bits().into()).into();
-            }
-            (Integer::Varint, Integer::Varint) | (Integer::Svarint, Integer::Svarint) => {
-                OutsidePolicy::Clamp
-            }
-            _ => {
-                self.findings.compatible(
-                    Rule::EncodingChanged,
-                    context.place,
-                    "writes the same range in another way".into(),
-                );
-                OutsidePolicy::Clamp
-            }
-        };
-        let (from, to) = self.direction.order(new, old);
-        Op::Integer(Box::new(Conversion { from, to, policy })).into()
-    }
-
-    fn float(&mut self, context: &LayerContext<'_>, new: Float, old: Float) -> Ops {
-        if new == old {
-            return Op::Copy(new.bits().into()).into();
-        }
-        let what = format!("goes from {} to {}", describe_float(old), describe_float(new));
-        let policy = if new.grid.is_some() && old.grid.is_some() && new.range() == old.range() {
-            self.findings.compatible(Rule::EncodingChanged, context.place, what);
-            OutsidePolicy::Clamp
-        } else {
-            self.policy(context, Rule::RangeChanged, what)
-        };
-        let (from, to) = self.direction.order(new, old);
-        Op::Float(Box::new(Conversion { from, to, policy })).into()
-    }
-
-    /// Plans a type whose only option is its `bits`, of which it takes `width(bits)` in all.
-    fn by_bits(
-        &mut self,
-        place: &Place,
-        new: u8,
-        old: u8,
-        width: fn(u8) -> u8,
-        op: fn(u8, u8) -> Op,
-    ) -> Ops {
-        if new == old {
-            return Op::Copy(width(new).into()).into();
-        }
-        self.findings.compatible(
-            Rule::EncodingChanged,
-            place,
-            format!("`bits` goes from {old} to {new}"),
-        );
-        let (from, to) = self.direction.order(new, old);
-        op(from, to).into()
-    }
-
-    fn scalar(&mut self, context: &LayerContext<'_>, new: &Kind, old: &Kind) -> Option<Ops> {
-        let (direction, place, schemas) = (self.direction, context.place, self.schemas);
-        let target = direction.target(schemas.new, schemas.old);
-        Some(match (new, old) {
-            (Kind::Bool, Kind::Bool) => Op::Copy(1).into(),
-            (Kind::Tick, Kind::Tick) => self.integer(context, Integer::Varint, Integer::Varint),
-            (Kind::Float(new), Kind::Float(old)) => self.float(context, *new, *old),
-            (
-                Kind::Vector { len, component: new },
-                Kind::Vector { len: old_len, component: old },
-            ) if len == old_len => self.float(context, *new, *old).repeated((*len).into()),
-            (&Kind::Angle { bits: new }, &Kind::Angle { bits: old }) => {
-                self.by_bits(place, new, old, |bits| bits, |from, to| Op::Angle { from, to })
-            }
-            (&Kind::Quat { bits: new }, &Kind::Quat { bits: old }) => {
-                self.by_bits(place, new, old, |bits| 2 + 3 * bits, |from, to| Op::Quat { from, to })
-            }
-            (&Kind::Normal { bits: new }, &Kind::Normal { bits: old }) => {
-                self.by_bits(place, new, old, |bits| 2 * bits, |from, to| Op::Normal { from, to })
-            }
-            (
-                Kind::Ref { entity, slot_bits: new },
-                Kind::Ref { entity: old_entity, slot_bits: old },
-            ) => {
-                let renamed = entity.as_deref().map(|name| self.entity_names.get(name).copied());
-                let (from, to) = (renamed == old_entity.as_deref().map(Some))
-                    .then_some(direction.order(*new, *old))?;
-                Op::Handle { from, to, stamp_bits: GENERATION_BITS, capacity: target.max_entities }
-                    .into()
-            }
-            (
-                Kind::Entry { table, index_bits: new, stamp_bits },
-                Kind::Entry { table: old_table, index_bits: old, .. },
-            ) => {
-                let (from, to) = (self.table_names.get(&**table) == Some(&&**old_table))
-                    .then_some(direction.order(*new, *old))?;
-                let capacity = target
-                    .tables
-                    .iter()
-                    .find(|it| it.name == *direction.target(table, old_table))?
-                    .max;
-                Op::Handle { from, to, stamp_bits: *stamp_bits, capacity }.into()
-            }
-            // Every kind is named, so that a new one is not reported as changed into itself.
-            (
-                Kind::Bool
-                | Kind::Int(_)
-                | Kind::Varint
-                | Kind::Svarint
-                | Kind::Float(_)
-                | Kind::Angle { .. }
-                | Kind::Vector { .. }
-                | Kind::Quat { .. }
-                | Kind::Normal { .. }
-                | Kind::String { .. }
-                | Kind::Bytes { .. }
-                | Kind::CString { .. }
-                | Kind::Bits { .. }
-                | Kind::Struct(_)
-                | Kind::Enum(_)
-                | Kind::Array { .. }
-                | Kind::List { .. }
-                | Kind::Optional(_)
-                | Kind::Ref { .. }
-                | Kind::Entry { .. }
-                | Kind::Tick,
-                _,
-            ) => return None,
-        })
-    }
-}
-
-fn describe_float(float: Float) -> String {
-    let (name, number): (_, fn(f64) -> String) = if float.double {
-        ("f64", |it| format!("{it}"))
-    } else {
-        ("f32", |it| format!("{}", it as f32))
-    };
-    match float.grid {
-        Some(grid) => {
-            format!("{name} {}..={} in steps of {}", number(grid.min), number(grid.max), grid.step)
-        }
-        None if float.allow_nan => format!("any {name}"),
-        None => format!("a finite {name}"),
-    }
-}
-
-fn describe(kind: &Kind) -> String {
-    match kind {
-        Kind::Bool => "`bool`".into(),
-        Kind::Int(_) | Kind::Varint | Kind::Svarint => "an integer".into(),
-        Kind::Float(_) => "a float".into(),
-        Kind::Angle { .. } => "`angle`".into(),
-        Kind::Vector { len, .. } => format!("`vec{len}`"),
-        Kind::Quat { .. } => "`quat`".into(),
-        Kind::Normal { .. } => "`normal`".into(),
-        Kind::String { .. } => "`string`".into(),
-        Kind::Bytes { .. } => "`bytes`".into(),
-        Kind::CString { .. } => "`cstring`".into(),
-        Kind::Bits { varint_prefix: false, .. } => "`bits`".into(),
-        Kind::Bits { .. } => "`bits` with a varint prefix".into(),
-        Kind::Struct(record) => format!("the struct `{}`", record.name),
-        Kind::Enum(choice) => format!("the enum `{}`", choice.name),
-        Kind::Array { .. } => "an array".into(),
-        Kind::List { .. } => "a list".into(),
-        Kind::Optional(_) => "an optional".into(),
-        Kind::Ref { entity: None, .. } => "`ref`".into(),
-        Kind::Ref { entity: Some(entity), .. } => format!("`ref<{entity}>`"),
-        Kind::Entry { table, .. } => format!("`entry<{table}>`"),
-        Kind::Tick => "`tick`".into(),
     }
 }

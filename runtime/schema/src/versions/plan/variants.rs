@@ -68,7 +68,8 @@ impl<'a> Planner<'a> {
         context: &LayerContext<'_>,
         enums: &Matched<'a, Enum>,
     ) -> Ops {
-        let matching = Matching::new(&enums.map(|it| &it.variants[..]));
+        let matching =
+            Matching::new(&enums.map(|it| &it.variants[..]), &mut self.searches.variants);
         let choice =
             MatchedEnum { place: Place::new(&enums.new.name, enums.new.span), enums, matching };
         let renames = self.report_variants(&choice);

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use super::{FieldCodec, Invalid, Limit, Reader, Writer};
+use super::{FieldCodec, Invalid, Limit, Reader, SliceCodec, Writer};
 use crate::Wire;
 
 /// The data of a table that has none.
@@ -108,7 +108,10 @@ fn write_items<F: FieldCodec>(
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn read_item<F: FieldCodec>(codec: F, reader: &mut Reader<'_>) -> Result<F::Value, Invalid> {
+pub(super) fn read_item<F: FieldCodec>(
+    codec: F,
+    reader: &mut Reader<'_>,
+) -> Result<F::Value, Invalid> {
     reader.settle();
     let item = codec.read(reader);
     reader.settle();
@@ -143,6 +146,21 @@ impl<F> List<F> {
     }
 }
 
+impl<F: FieldCodec> SliceCodec for List<F> {
+    type Slice = [F::Value];
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write_slice(self, items: &[F::Value], writer: &mut Writer<'_>) -> Result<(), Invalid> {
+        let len = self.limit.fit(items.len())?;
+        writer.put(len as u64, self.limit.bits());
+        write_items(self.item, &items[..len], writer)
+    }
+
+    fn blend_slice(self, items: &mut [F::Value], next: &[F::Value], t: f32, all: bool) {
+        blend_items(self.item, items, next, t, all);
+    }
+}
+
 impl<F: FieldCodec> FieldCodec for List<F> {
     type Value = Vec<F::Value>;
 
@@ -153,9 +171,7 @@ impl<F: FieldCodec> FieldCodec for List<F> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(self, value: &Self::Value, writer: &mut Writer<'_>) -> Result<(), Invalid> {
-        let len = self.limit.fit(value.len())?;
-        writer.put(len as u64, self.limit.bits());
-        write_items(self.item, &value[..len], writer)
+        self.write_slice(value, writer)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -171,7 +187,7 @@ impl<F: FieldCodec> FieldCodec for List<F> {
     }
 
     fn blend(self, value: &mut Self::Value, next: &Self::Value, t: f32, all: bool) {
-        blend_items(self.item, value, next, t, all);
+        self.blend_slice(value, next, t, all);
     }
 }
 

@@ -127,8 +127,47 @@ impl<T: Integer> FieldCodec for Int<T> {
     }
 }
 
+/// `u128` or `i128`.
+#[derive(Clone, Copy, Default)]
+pub struct Int128<T>(PhantomData<T>);
+
+impl<T> Int128<T> {
+    /// It has no options.
+    #[inline(always)]
+    pub const fn new() -> Self {
+        Self(PhantomData)
+    }
+}
+
+macro_rules! wide_integers {
+    ($($int:ty),*) => {$(
+        impl FieldCodec for Int128<$int> {
+            type Value = $int;
+
+            #[inline(always)]
+            fn min_bits(self) -> u64 {
+                128
+            }
+
+            #[inline]
+            fn write(self, value: &$int, writer: &mut Writer<'_>) -> Result<(), Invalid> {
+                writer.put(*value as u64, 64);
+                writer.put((*value >> 64) as u64, 64);
+                Ok(())
+            }
+
+            #[inline]
+            fn read(self, reader: &mut Reader<'_>) -> Result<$int, Invalid> {
+                Ok(<$int>::from(reader.take(64)) | <$int>::from(reader.take(64)) << 64)
+            }
+        }
+    )*};
+}
+
+wide_integers!(u128, i128);
+
 /// Rounds to the nearest, and never leaves the two ends.
-fn blend_integer<T: Integer>(value: &mut T, next: T, t: f32) {
+pub(super) fn blend_integer<T: Integer>(value: &mut T, next: T, t: f32) {
     let (from, to) = (value.widen(), next.widen());
     let part = |gap: u64| blend::integer_step(gap, t);
     *value = T::narrow(if next >= *value {

@@ -24,19 +24,27 @@ macro_rules! marker_codec {
     };
 }
 
+mod boxed;
 mod composite;
 mod converted;
+mod duration;
 mod floats;
 mod handles;
 mod integers;
+mod maps;
 mod text;
+mod tuples;
 
+pub use boxed::{Boxed, BoxedSlice};
 pub use composite::{Array, ByteArray, List, Nothing, Optional, ScalarArray, nested};
 pub use converted::{converted, with};
+pub use duration::Span;
 pub use floats::{Angle, Normal, Quat, Raw, Stepped};
 pub use handles::{AnyRef, Ticks, entry_of, ref_to};
-pub use integers::{Bool, Int, Svarint, Varint};
+pub use integers::{Bool, Int, Int128, Svarint, Varint};
+pub use maps::Map;
 pub use text::{Bits, Bytes, CText, Text};
+pub use tuples::{Either, Tuple};
 
 use sendtable_schema::fewest_bits;
 
@@ -58,6 +66,18 @@ pub trait FieldCodec: Copy {
 
     /// Interpolates, as [`Wire::blend_fields`](crate::Wire::blend_fields) does.
     fn blend(self, _value: &mut Self::Value, _next: &Self::Value, _t: f32, _all: bool) {}
+}
+
+/// A codec whose value owns a run of items or of text, and which can write that run alone.
+pub trait SliceCodec: FieldCodec {
+    /// The run.
+    type Slice: ?Sized;
+
+    /// As [`FieldCodec::write`].
+    fn write_slice(self, value: &Self::Slice, writer: &mut Writer<'_>) -> Result<(), Invalid>;
+
+    /// As [`FieldCodec::blend`].
+    fn blend_slice(self, _value: &mut Self::Slice, _next: &Self::Slice, _t: f32, _all: bool) {}
 }
 
 /// The most items in a value, and what becomes of a longer one.

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use bitvec::field::BitField;
 
-use super::{FieldCodec, Invalid, Limit, Reader, Writer};
+use super::{FieldCodec, Invalid, Limit, Reader, SliceCodec, Writer};
 use crate::BitVec;
 
 macro_rules! limited {
@@ -41,6 +41,18 @@ fn fitted(text: &str, limit: Limit) -> Result<&[u8], Invalid> {
     Ok(&text.as_bytes()[..if limit.clamp { text.floor_char_boundary(len) } else { len }])
 }
 
+impl SliceCodec for Text {
+    type Slice = str;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write_slice(self, text: &str, writer: &mut Writer<'_>) -> Result<(), Invalid> {
+        let bytes = fitted(text, self.0)?;
+        writer.put(bytes.len() as u64, self.0.bits());
+        writer.aligned_bytes(bytes);
+        Ok(())
+    }
+}
+
 impl FieldCodec for Text {
     type Value = String;
 
@@ -51,16 +63,25 @@ impl FieldCodec for Text {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(self, value: &String, writer: &mut Writer<'_>) -> Result<(), Invalid> {
-        let bytes = fitted(value, self.0)?;
-        writer.put(bytes.len() as u64, self.0.bits());
-        writer.aligned_bytes(bytes);
-        Ok(())
+        self.write_slice(value, writer)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(self, reader: &mut Reader<'_>) -> Result<String, Invalid> {
         let len = self.0.read(reader)?;
         Ok(reader.aligned_text(len)?.into())
+    }
+}
+
+impl SliceCodec for Bytes {
+    type Slice = [u8];
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write_slice(self, bytes: &[u8], writer: &mut Writer<'_>) -> Result<(), Invalid> {
+        let len = self.0.fit(bytes.len())?;
+        writer.put(len as u64, self.0.bits());
+        writer.aligned_bytes(&bytes[..len]);
+        Ok(())
     }
 }
 
@@ -74,10 +95,7 @@ impl FieldCodec for Bytes {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(self, value: &Vec<u8>, writer: &mut Writer<'_>) -> Result<(), Invalid> {
-        let len = self.0.fit(value.len())?;
-        writer.put(len as u64, self.0.bits());
-        writer.aligned_bytes(&value[..len]);
-        Ok(())
+        self.write_slice(value, writer)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

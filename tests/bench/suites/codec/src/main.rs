@@ -13,7 +13,7 @@ use bench_report::Report;
 use fastrand::Rng;
 
 use crate::harness::Case;
-use crate::ours::{Ours, Translated, locked, plain};
+use crate::ours::{Ours, Translated, converted, locked, plain};
 use crate::peers::{
     Bitcode, Postcard, Prost, Quantised, QuantisedBitcode, QuantisedProst, Wincode, with_id,
 };
@@ -59,7 +59,18 @@ fn main() {
     let mut player = quantised_case!(player);
     let through_version_1 =
         |it: &Player| Player { armour: 0, ammo: it.ammo.min(500), ..it.received() };
-    player.add("sendtable-translated", Translated::default(), locked::player, through_version_1);
+    let translated = Translated::new::<locked::Shapes>();
+    player.add("sendtable-translated", translated, locked::player, through_version_1);
+    let through_conversions = |it: &Player| {
+        let life = u16::from(it.health) + u16::from(it.armour);
+        Player {
+            health: life.min(200) as u8,
+            armour: life.saturating_sub(200) as u8,
+            ..it.received()
+        }
+    };
+    let converted = Translated::new::<converted::Shapes>();
+    player.add("sendtable-converted", converted, converted::player, through_conversions);
     player.run(1024, 300, &mut report);
 
     case!(chat, Wincode, Clone::clone).run(1024, 300, &mut report);

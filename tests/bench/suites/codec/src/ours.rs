@@ -31,25 +31,25 @@ pub struct Translated {
     buffer: Vec<u8>,
 }
 
-impl Default for Translated {
-    fn default() -> Self {
-        let versions = locked::Shapes::versions().expect("the build checked the lock");
+impl Translated {
+    pub fn new<P: Protocol>() -> Self {
+        let versions = P::versions().expect("the build checked the lock");
         let translation = versions.served()[1].translation.clone().expect("version 1 differs");
         Self { translation, today: Ours::default(), buffer: Vec::new() }
     }
 }
 
-impl Subject<locked::FromClient> for Translated {
+impl<T: Codec> Subject<T> for Translated {
     type Error = DecodeError;
 
-    fn encode(&mut self, value: &locked::FromClient) -> &[u8] {
+    fn encode(&mut self, value: &T) -> &[u8] {
         self.buffer.clear();
         let bytes = self.today.encode(value);
         self.translation.down.message(Side::Client, bytes, &mut self.buffer).expect("it clamps");
         &self.buffer
     }
 
-    fn decode(&mut self, bytes: &[u8]) -> Result<locked::FromClient, Self::Error> {
+    fn decode(&mut self, bytes: &[u8]) -> Result<T, Self::Error> {
         self.buffer.clear();
         self.translation.up.message(Side::Client, bytes, &mut self.buffer).expect("it is valid");
         self.today.decode(&self.buffer)
@@ -57,16 +57,11 @@ impl Subject<locked::FromClient> for Translated {
 }
 
 macro_rules! generated {
-    ($module:ident, $stem:literal) => {
+    ($module:ident, $stem:literal $(, $more:ident)?) => {
         pub mod $module {
             use crate::shapes;
 
             sendtable::include_protocol!($stem);
-
-            pub fn command(it: &shapes::Command) -> FromClient {
-                let shapes::Command { tick, angles, axes, buttons, weapon } = *it;
-                Command { tick, angles, axes, buttons, weapon }.into()
-            }
 
             fn fields(it: &shapes::Player) -> Player {
                 use Stance::{Crouching, Dead, Jumping, Prone, Standing};
@@ -94,17 +89,29 @@ macro_rules! generated {
                 fields(it).into()
             }
 
-            pub fn chat(it: &shapes::Chat) -> FromClient {
-                let shapes::Chat { sender, room, text } = it.clone();
-                Chat { sender, room, text }.into()
-            }
-
-            pub fn list(it: &shapes::List) -> FromClient {
-                List { players: it.players.iter().map(fields).collect() }.into()
-            }
+            $($more!();)?
         }
     };
 }
 
-generated!(plain, "plain");
-generated!(locked, "locked");
+macro_rules! other_shapes {
+    () => {
+        pub fn command(it: &shapes::Command) -> FromClient {
+            let shapes::Command { tick, angles, axes, buttons, weapon } = *it;
+            Command { tick, angles, axes, buttons, weapon }.into()
+        }
+
+        pub fn chat(it: &shapes::Chat) -> FromClient {
+            let shapes::Chat { sender, room, text } = it.clone();
+            Chat { sender, room, text }.into()
+        }
+
+        pub fn list(it: &shapes::List) -> FromClient {
+            List { players: it.players.iter().map(fields).collect() }.into()
+        }
+    };
+}
+
+generated!(plain, "plain", other_shapes);
+generated!(locked, "locked", other_shapes);
+generated!(converted, "converted");

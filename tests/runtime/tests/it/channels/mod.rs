@@ -1,7 +1,9 @@
 //! What happens inside one established connection, through the public API and the simulator.
 
+mod calls;
 mod congestion;
 mod deliveries;
+mod keys;
 mod limits;
 mod outages;
 mod statistics;

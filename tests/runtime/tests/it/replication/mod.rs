@@ -5,6 +5,7 @@ mod entities;
 mod fairness;
 mod inputs;
 mod levels;
+mod maps;
 mod model;
 mod references;
 mod tables;

@@ -12,6 +12,18 @@ pub mod crowded {
     sendtable::include_protocol!("crowded");
 }
 
+pub mod fleet1 {
+    sendtable::include_protocol!("fleet1");
+}
+
+pub mod fleet2 {
+    sendtable::include_protocol!("fleet2");
+}
+
+pub mod fleet3 {
+    sendtable::include_protocol!("fleet3");
+}
+
 pub mod game {
     sendtable::include_protocol!("game");
 }
@@ -34,6 +46,10 @@ pub mod probe_next {
 
 pub mod rewrite {
     sendtable::include_protocol!("rewrite");
+}
+
+pub mod shop {
+    sendtable::include_protocol!("shop");
 }
 
 pub mod showcase {

@@ -158,7 +158,7 @@ fn fill(template: &str, name: &str, ty: &str, hint: &str) -> String {
 }
 
 #[test]
-fn a_name_may_come_back_only_for_the_same_thing_which_may_then_change() {
+fn a_name_may_come_back_for_the_same_thing_or_for_one_that_says_it_is_new() {
     for (rule, without, template) in NAMED {
         let (narrow, wide) =
             (fill(template, "Health", "u8", ""), fill(template, "Health", "u9", ""));
@@ -166,10 +166,8 @@ fn a_name_may_come_back_only_for_the_same_thing_which_may_then_change() {
 
         // Without a further change this would have the first version's fingerprint.
         let new = fill(template, "Health", "u8", "renamed_from = []") + "\n[input.Command]";
-        for other in [&wide, &new] {
-            let rules = breaking_rules(history(&[&narrow, without, other]));
-            assert_eq!(rules, [(1, Rule::NameReused)], "{other}");
-        }
+        assert!(history(&[&narrow, without, &new]).is_ok(), "{rule:?}");
+        assert_eq!(breaking_rules(history(&[&narrow, without, &wide])), [(1, Rule::NameReused)]);
     }
 }
 
@@ -230,6 +228,37 @@ fn a_renamed_fields_old_name_is_taken_until_its_versions_are_no_longer_served() 
         "fields = [{ name = 'health', type = 'u8' }, { name = 'hp', type = 'u8', default = 0 }]",
     );
     assert_eq!(breaking_rules(Versions::new(third, vec![first, second])), [(1, Rule::NameReused)]);
+}
+
+#[test]
+fn a_name_can_change_hands_when_the_hints_say_which_is_which() {
+    let old = version(1, "fields = [{ name = 'a', type = 'u8' }, { name = 'b', type = 'u8' }]");
+    for (rest, up, down) in [
+        (
+            "fields = [{ name = 'a', type = 'u9', outside = 'clamp', renamed_from = 'b' }, { name = 'b', type = 'u8', renamed_from = 'a' }]",
+            [2, 1],
+            [2, 1],
+        ),
+        (
+            "removed = { b = 9 }\nfields = [{ name = 'c', type = 'u8', renamed_from = 'a' }, { name = 'a', type = 'u32', renamed_from = [], default = 7 }]",
+            [1, 7],
+            [1, 9],
+        ),
+        (
+            "removed = { b = 9 }\nfields = [{ name = 'a', type = 'u8' }, { name = 'b', type = 'u32', renamed_from = [], default = 7 }]",
+            [1, 7],
+            [1, 9],
+        ),
+    ] {
+        let new = version(2, rest);
+        let later = version(3, &format!("{rest}\n[input.Keys]"));
+        let versions = Versions::new(later.clone(), vec![old.clone(), new.clone()]).unwrap();
+        let direct = compare(&old, &[], &new).translation.unwrap();
+        for translation in [&direct, versions.served()[2].translation.as_deref().unwrap()] {
+            assert_eq!(translate(&translation.up, &old, &new, &[1, 2]), ints(&up), "{rest}");
+            assert_eq!(translate(&translation.down, &new, &old, &[1, 2]), ints(&down), "{rest}");
+        }
+    }
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Tests of fingerprints, the comparison of versions, and play between releases.
 
+mod conversions;
 mod fingerprint;
+mod fleet;
 mod front_ends;
 mod history;
 mod play;

@@ -7,8 +7,8 @@ use super::model::{expect, gap_order, layout_gap_order, length_bits};
 use crate::replication::Malformed;
 use crate::replication::format::{Baseline, BitReader, Motion, read_below, read_number};
 use crate::replication::state::{
-    Cell, CellStyle, MAX_STATE_WORDS, Sequence, SequenceBuilder, SequenceContent, SequenceValue,
-    StateLayout, push_sequence,
+    Cell, CellStyle, MAX_STATE_WORDS, MapLayout, Sequence, SequenceBuilder, SequenceContent,
+    SequenceValue, StateLayout, push_sequence,
 };
 
 /// Reads blocks onto the end of a vector.
@@ -158,6 +158,23 @@ impl<'a, 'b> StateReader<'a, 'b> {
         motion: Motion,
         out: &mut Vec<u64>,
     ) -> Result<(), Malformed> {
+        if let SequenceContent::Map(map) = &sequence.content {
+            // Entries are charged as a whole, to the map's field.
+            let mut entries = StateReader::new(self.reader);
+            let mut builder = SequenceBuilder::new(out);
+            let kept = entries.kept_entries(map, old, prior, motion, builder.out)?;
+            let inserted = read_number(entries.reader, 0)?;
+            let count = sequence.checked_count(inserted.saturating_add(kept as u64))?;
+            for _ in kept..count {
+                entries.whole(&map.key, builder.out)?;
+                if !map.value.zero().is_empty() {
+                    entries.whole(&map.value, builder.out)?;
+                }
+            }
+            map.sort(&mut builder, count)?;
+            builder.finish(count);
+            return check_size(out.len());
+        }
         let mut count = old.count;
         if self.reader.read_bit()? {
             count = sequence.checked_count(self.reader.read(sequence.count_bits())?)?;
@@ -184,6 +201,35 @@ impl<'a, 'b> StateReader<'a, 'b> {
         }
         builder.finish(count);
         check_size(out.len())
+    }
+
+    /// Appends the entries of `old` that are still there, and returns how many they are.
+    fn kept_entries(
+        &mut self,
+        map: &MapLayout,
+        old: SequenceValue<'_>,
+        prior: SequenceValue<'_>,
+        motion: Motion,
+        out: &mut Vec<u64>,
+    ) -> Result<usize, Malformed> {
+        let (order, mut prior_value, mut kept) =
+            (gap_order(old.count), map.lookup(prior), old.count);
+        let mut changed = self.position(0, old.count, order)?;
+        for (index, entry) in map.entries(old).enumerate() {
+            if changed != Some(index) {
+                out.extend(entry.key.iter().chain(entry.value));
+                continue;
+            }
+            if self.reader.read_bit()? {
+                let prior = prior_value(entry.key).unwrap_or(entry.value);
+                out.extend_from_slice(entry.key);
+                self.delta(&map.value, Baseline { state: entry.value, prior, motion }, out)?;
+            } else {
+                kept -= 1;
+            }
+            changed = self.position(index + 1, old.count, order)?;
+        }
+        Ok(kept)
     }
 
     fn bytes(

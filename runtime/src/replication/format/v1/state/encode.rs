@@ -6,7 +6,7 @@ use sendtable_schema::fewest_bits;
 use super::model::{expect, gap_order, layout_gap_order, length_bits};
 use crate::replication::format::{Baseline, BitBuffer, Motion};
 use crate::replication::state::{
-    Cell, CellStyle, Sequence, SequenceContent, SequenceValue, StateLayout,
+    Cell, CellStyle, MapLayout, Pairing, Sequence, SequenceContent, SequenceValue, StateLayout,
 };
 
 /// Writes ascending positions, each as `1 1` if it follows the last directly and otherwise as
@@ -161,6 +161,9 @@ fn write_sequence(
     motion: Motion,
     writer: &mut BitBuffer,
 ) {
+    if let SequenceContent::Map(map) = &sequence.content {
+        return write_map(map, new, old, prior, motion, writer);
+    }
     writer.write_bit(new.count != old.count);
     if new.count != old.count {
         writer.write(new.count as u64, sequence.count_bits());
@@ -182,6 +185,54 @@ fn write_sequence(
         writer.write_bit(false);
     }
     items.for_each(|new| write_whole(item, new, writer));
+}
+
+/// Writes which old entries are gone or have changed, and then the new ones.
+fn write_map(
+    map: &MapLayout,
+    new: SequenceValue<'_>,
+    old: SequenceValue<'_>,
+    prior: SequenceValue<'_>,
+    motion: Motion,
+    writer: &mut BitBuffer,
+) {
+    let mut positions = Positions { next: 0, order: gap_order(old.count) };
+    let (mut prior_value, mut index, mut inserted) = (map.lookup(prior), 0, 0);
+    for pairing in map.pair(old, new) {
+        match pairing {
+            Pairing::New(_) => {
+                inserted += 1;
+                continue;
+            }
+            Pairing::Both { old, new } if old.value == new.value => {}
+            Pairing::Both { old, new } => {
+                let prior = prior_value(old.key).unwrap_or(old.value);
+                positions.write(index, writer);
+                writer.write_bit(true);
+                write_delta(
+                    &map.value,
+                    new.value,
+                    Baseline { state: old.value, prior, motion },
+                    writer,
+                );
+            }
+            Pairing::Old(_) => {
+                positions.write(index, writer);
+                writer.write_bit(false);
+            }
+        }
+        index += 1;
+    }
+    writer.write_bit(false);
+    writer.write_number(inserted, 0);
+    for pairing in map.pair(old, new).filter(|_| inserted > 0) {
+        if let Pairing::New(entry) = pairing {
+            write_whole(&map.key, entry.key, writer);
+            if !entry.value.is_empty() {
+                write_whole(&map.value, entry.value, writer);
+            }
+        }
+    }
 }
 
 /// Writes the bytes between the start and the end that both have in common.

@@ -2,7 +2,9 @@
 //!
 //! Every generated name starts with its identity, as in `f12_3`, so this needs no `renamed_from`.
 
-use sendtable_schema::{Enum, Field, Kind, Outside, Record, Type, Value};
+use sendtable_schema::{Enum, Field, Kind, Map, Outside, Record, Type, Value};
+
+use super::expressions::evaluate;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
@@ -37,6 +39,12 @@ pub fn close(a: &[Value], b: &[Value]) -> bool {
             (Value::Optional(Some(a)), Value::Optional(Some(b))) => {
                 close(&[(**a).clone()], &[(**b).clone()])
             }
+            (Value::Map(a), Value::Map(b)) => {
+                let flat = |entries: &[(Value, Value)]| {
+                    Vec::from_iter(entries.iter().cloned().flat_map(<[Value; 2]>::from))
+                };
+                close(&flat(a), &flat(b))
+            }
             (a, b) => a == b,
         })
 }
@@ -57,6 +65,13 @@ fn allow(fits: bool, outside: Option<Outside>) -> Result<()> {
         None => panic!(
             "the diff said compatible, but a value does not fit and the field has no `outside`"
         ),
+    }
+}
+
+fn is_list(ty: &Type) -> bool {
+    match &ty.kind {
+        Kind::Optional(item) => is_list(item),
+        kind => matches!(kind, Kind::List { .. }),
     }
 }
 
@@ -84,6 +99,14 @@ impl Meaning {
     }
 
     pub fn record(self, values: &[Value], source: &Record, target: &Record) -> Result<Vec<Value>> {
+        let own = &self.new_and_old(source, target).0.conversions;
+        let conversions = self.new_and_old(&own.downgrade, &own.upgrade).0;
+        let converted = |field: &Field| {
+            let expression = &conversions.iter().find(|it| it.field == field.name)?.expression;
+            let Kind::Int(int) = field.ty.kind else { panic!("only integers are converted") };
+            let value = evaluate(expression, &source.fields, values);
+            Some(Ok(Value::Int(value.clamp(int.range().0, int.range().1))))
+        };
         let make =
             |field: &Field| match source.fields.iter().position(|it| same(&it.name, &field.name)) {
                 Some(index) => self.field(&values[index], &source.fields[index], field),
@@ -92,7 +115,7 @@ impl Meaning {
                     None => field.stand_in(),
                 }),
             };
-        target.fields.iter().map(make).collect()
+        target.fields.iter().map(|field| converted(field).unwrap_or_else(|| make(field))).collect()
     }
 
     fn field(self, value: &Value, source: &Field, target: &Field) -> Result {
@@ -116,7 +139,10 @@ impl Meaning {
             Self::Down => convert(hints.new_default).or(hints.old_default.cloned()),
             Self::Up => hints.new_default.cloned().or_else(|| convert(hints.old_default)),
         };
-        default.expect("the diff said compatible, but a default is needed and there is none")
+        let empty = matches!(target.kind, Kind::Map(_)).then(|| Value::Map(Vec::new()));
+        default
+            .or(empty)
+            .expect("the diff said compatible, but a default is needed and there is none")
     }
 
     fn value(self, value: &Value, source: &Type, target: &Type, hints: Hints) -> Result {
@@ -135,7 +161,39 @@ impl Meaning {
             allow((min..=max).contains(&value), hints.outside)
                 .map(|()| Value::Int(value.clamp(min, max)))
         };
+        // The defaults of a list that the other version has as one value.
+        let first = |is_source_list: bool| {
+            let (new, old) = if is_source_list {
+                self.new_and_old(item_at(0), present)
+            } else {
+                self.new_and_old(present, item_at(0))
+            };
+            Hints { new_default: new.new_default, old_default: old.old_default, ..hints }
+        };
         Ok(match (value, &source.kind, &target.kind) {
+            (Value::Optional(Some(value)), Kind::Optional(source), Kind::Optional(target)) => {
+                Value::Optional(Some(Box::new(self.value(value, source, target, present)?)))
+            }
+            (Value::List(items), Kind::List { item, .. }, _) if !is_list(target) => {
+                allow(items.len() <= 1, hints.outside)?;
+                match (items.first(), &target.kind) {
+                    (None, Kind::Optional(_)) => Value::Optional(None),
+                    (None, _) => self.default(item, target, first(true)),
+                    (Some(value), Kind::Optional(target)) => Value::Optional(Some(Box::new(
+                        self.value(value, item, target, first(true))?,
+                    ))),
+                    (Some(value), _) => self.value(value, item, target, first(true))?,
+                }
+            }
+            (_, _, Kind::List { item, .. }) if !is_list(source) => {
+                Value::List(match (value, &source.kind) {
+                    (Value::Optional(None), _) => Vec::new(),
+                    (Value::Optional(Some(value)), Kind::Optional(source)) => {
+                        vec![self.value(value, source, item, first(false))?]
+                    }
+                    _ => vec![self.value(value, source, item, first(false))?],
+                })
+            }
             (Value::Optional(None), _, Kind::Optional(_)) => Value::Optional(None),
             (Value::Optional(None), Kind::Optional(item), _) => self.default(item, target, present),
             (Value::Optional(Some(value)), Kind::Optional(item), _) => {
@@ -143,6 +201,26 @@ impl Meaning {
             }
             (_, _, Kind::Optional(item)) => {
                 Value::Optional(Some(Box::new(self.value(value, source, item, present)?)))
+            }
+            (Value::Int(steps), Kind::Duration(source), Kind::Duration(target)) => {
+                let nanos = (steps * i128::from(source.step_nanos)) as f64;
+                let steps = (nanos / target.step_nanos as f64).round() as i128;
+                int(steps, (0, target.max_steps.unwrap().into()))?
+            }
+            (&Value::Int128(bits), &Kind::Int128 { signed }, Kind::Int(kind)) => int(
+                if signed { bits as i128 } else { bits.min(u64::MAX.into()) as i128 },
+                kind.range(),
+            )?,
+            (&Value::Int(value), _, &Kind::Int128 { signed }) => {
+                allow(signed || value >= 0, hints.outside)?;
+                Value::Int128(if signed { value } else { value.max(0) } as u128)
+            }
+            (Value::Float(value), _, Kind::Int(kind)) => int(value.round() as i128, kind.range())?,
+            (&Value::Int(value), _, Kind::Float(_)) => {
+                self.value(&Value::Float(value as f64), target, target, hints)?
+            }
+            (Value::Map(entries), Kind::Map(source), Kind::Map(target)) => {
+                self.entries(entries, source, target, hints.map(|_| None))?
             }
             (Value::Int(value), _, Kind::Int(kind)) => int(*value, kind.range())?,
             (Value::Int(value), _, Kind::Varint) => int(*value, (0, u64::MAX.into()))?,
@@ -154,12 +232,16 @@ impl Meaning {
                 allow((min..=max).contains(value), hints.outside)?;
                 Value::Float(value.clamp(min, max))
             }
-            (Value::List(parts), _, Kind::Vector { .. }) => Value::List(
-                parts
-                    .iter()
-                    .map(|part| self.value(part, source, target, hints))
-                    .collect::<Result<_>>()?,
-            ),
+            (Value::List(parts), _, Kind::Vector { len, component }) => {
+                let z = match self.new_and_old(hints.old_default, hints.new_default).0 {
+                    Some(Value::List(default)) => default.get(2).cloned(),
+                    _ => None,
+                };
+                let z = z
+                    .unwrap_or(Value::Float(0_f64.clamp(component.range().0, component.range().1)));
+                let parts = parts.iter().map(|part| self.value(part, source, target, hints));
+                Value::List(parts.chain([Ok(z)]).take((*len).into()).collect::<Result<_>>()?)
+            }
             (Value::Text(text), _, Kind::String { max } | Kind::CString { max }) => {
                 Value::Text(text[..text.floor_char_boundary(shorten(text.len(), max)?)].into())
             }
@@ -204,6 +286,24 @@ impl Meaning {
             }
             _ => value.clone(),
         })
+    }
+
+    fn entries(
+        self,
+        entries: &[(Value, Value)],
+        source: &Map,
+        target: &Map,
+        hints: Hints,
+    ) -> Result {
+        let fits = |entry: &&(Value, Value)| {
+            sendtable_schema::dynamic::check(&entry.0, &target.key).is_ok()
+        };
+        let kept: Vec<_> = entries.iter().filter(fits).take(target.max as usize).collect();
+        allow(kept.len() == entries.len(), hints.outside)?;
+        let entry = |(key, value): &(Value, Value)| {
+            Ok((key.clone(), self.value(value, &source.value, &target.value, hints)?))
+        };
+        kept.into_iter().map(entry).collect::<Result<_>>().map(Value::Map)
     }
 
     fn variant(

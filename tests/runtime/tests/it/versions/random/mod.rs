@@ -1,5 +1,6 @@
 //! Mutates random schemas, and holds each verdict to what it promises.
 
+mod expressions;
 mod meaning;
 mod mutate;
 mod spec;
@@ -7,13 +8,14 @@ mod values;
 
 use fastrand::Rng;
 use sendtable_schema::{
-    Audience, Comparison, Schema, Side, TranslateError, Translator, Verdict, compare, dynamic,
+    Audience, Comparison, Schema, Side, TranslateError, Translator, Verdict, Versions, compare,
+    dynamic,
 };
 
 use meaning::{Meaning, Miss};
 use spec::Spec;
 
-const SEEDS: u64 = 1500;
+const SEEDS: u64 = 2500;
 
 fn pair(seed: u64) -> (Schema, Schema, bool, Rng) {
     let mut rng = Rng::with_seed(seed);
@@ -144,6 +146,64 @@ fn every_verdict_keeps_its_promise() {
         counts.iter().all(|&count| count > SEEDS / 20),
         "every verdict must be exercised: {counts:?}"
     );
+}
+
+/// A release of an entity with three integers, which in all but some releases are all new.
+fn release(number: u32, names: &mut Vec<String>, fields: &mut String, rng: &mut Rng) -> Schema {
+    let mut conversions = String::new();
+    if number == 1 || rng.u8(..4) > 0 {
+        let old =
+            std::mem::replace(names, Vec::from_iter((0..3).map(|at| format!("f{number}{at}"))));
+        let field = |name| {
+            format!(
+                "{{ name = '{name}', type = 'i16', min = {}, max = {} }},",
+                rng.i32(-99..1),
+                rng.i32(1..300)
+            )
+        };
+        *fields = names.iter().map(field).collect();
+        for (key, made, from) in [("upgrade", &*names, &old), ("downgrade", &old, &*names)] {
+            for name in made.iter().filter(|_| number > 1) {
+                conversions += &format!("{key}.{name} = '{}'\n", expressions::random(from, 2, rng));
+            }
+        }
+    }
+    crate::versions::parse(&format!(
+        "[protocol]\nname = 'Game'\nversion = {number}\nmax_entities = {number}\n\
+         [entity.Player]\n{conversions}fields = [{fields}]"
+    ))
+}
+
+#[test]
+fn a_chain_of_conversions_is_each_of_them_in_turn() {
+    for seed in 0..100 {
+        let (rng, mut names, mut fields) = (&mut Rng::with_seed(seed), Vec::new(), String::new());
+        let all =
+            Vec::from_iter((1..=5).map(|number| release(number, &mut names, &mut fields, rng)));
+        let versions = Versions::new(all[4].clone(), all[..4].to_vec()).unwrap();
+        for old in &versions.served()[1..] {
+            let translation = old.translation.as_ref().unwrap();
+            let mut path =
+                Vec::from_iter(all[old.version as usize - 1..].iter().map(|it| &it.entities[0]));
+            for (translator, meaning) in
+                [(&translation.up, Meaning::Up), (&translation.down, Meaning::Down)]
+            {
+                let sent = values::fields(&path[0].fields, rng);
+                let (mut bytes, mut got) = (Vec::new(), Vec::new());
+                dynamic::encode_fields(&path[0].fields, &sent, &mut bytes).unwrap();
+                translator.entity(0, Audience::Others, &bytes, &mut got).unwrap();
+                let expected = path
+                    .windows(2)
+                    .fold(sent, |values, it| meaning.record(&values, it[0], it[1]).unwrap());
+                path.reverse();
+                assert_eq!(
+                    dynamic::decode_fields(&path[0].fields, &got).unwrap(),
+                    expected,
+                    "seed {seed}"
+                );
+            }
+        }
+    }
 }
 
 #[test]

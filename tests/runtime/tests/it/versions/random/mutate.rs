@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::expressions;
 use super::spec::{Base, Count, Field, Name, Record, Spec, Variant, pick};
 
 struct Mutator<'a> {
@@ -65,6 +66,7 @@ impl Mutator<'_> {
     }
 
     fn record(&mut self, record: &mut Record, depth: u8) {
+        let old_integers = record.integers();
         if record.fields.len() > 1 && self.strikes() {
             let field = record.fields.remove(self.rng.usize(..record.fields.len()));
             if self.hints() {
@@ -87,6 +89,30 @@ impl Mutator<'_> {
             };
             record.fields.insert(self.rng.usize(..=record.fields.len()), field);
         }
+        if !old_integers.is_empty() && self.strikes() {
+            self.convert(record, &old_integers);
+        }
+    }
+
+    /// Makes a new field from the old ones, and an old one from the new ones, which may then go.
+    fn convert(&mut self, record: &mut Record, old: &[String]) {
+        let base = Base::Int(self.rng.i32(-9..5), self.rng.i32(5..300));
+        let (count, optional, default) = (Count::One, false, None);
+        let field = Field { base, count, optional, default, ..Field::random(2, self.rng) };
+        record.upgrade.push(format!(
+            "{} = \"{}\"",
+            field.name.text('f'),
+            expressions::random(old, 3, self.rng)
+        ));
+        record.fields.insert(self.rng.usize(..=record.fields.len()), field);
+
+        let made = &old[self.rng.usize(..old.len())];
+        if self.rng.bool() {
+            record.fields.retain(|field| field.name.text('f') != *made);
+        }
+        record
+            .downgrade
+            .push(format!("{made} = \"{}\"", expressions::random(&record.integers(), 3, self.rng)));
     }
 
     fn give_default(&mut self, field: &mut Field) {
@@ -115,6 +141,20 @@ impl Mutator<'_> {
                 field.count = Count::Array(pick(&[1, 4], self.rng));
                 self.give_default(field);
             }
+            Count::One | Count::List(_) if self.rng.bool() && self.strikes() => {
+                field.count = if field.count == Count::One {
+                    Count::List(pick(&[1, 3], self.rng))
+                } else {
+                    Count::One
+                };
+                self.give_outside(field);
+                self.give_default(field);
+            }
+            Count::Map(..) if self.strikes() => {
+                field.count =
+                    pick(&[Count::Map(4, 3), Count::Map(9, 2), Count::Map(99, 5)], self.rng);
+                self.give_outside(field);
+            }
             Count::List(_) if self.strikes() => {
                 field.count = Count::List(pick(&[1, 2, 5], self.rng));
                 self.give_outside(field);
@@ -140,11 +180,36 @@ impl Mutator<'_> {
                 *name = Name::new(self.rng);
                 return self.variants(variants, removed, depth + 1);
             }
+            Base::Flags(_, names) => {
+                names.iter_mut().for_each(|name| self.rename(name));
+                if self.strikes() {
+                    names.insert(0, Name::new(self.rng));
+                }
+                return false;
+            }
             _ if !self.strikes() => return false,
+            Base::Duration(_, steps) if self.rng.bool() => {
+                *steps *= 5;
+                return false;
+            }
+            Base::Duration(max, _) => *max += 7,
+            Base::Set(max, _) if self.rng.bool() => *max = pick(&[2, 200], self.rng),
+            Base::Set(_, len) => *len -= 1,
+            &mut Base::Int(min, max) if self.rng.u8(..3) == 0 => {
+                *base = Base::Float(
+                    "f32",
+                    pick(&[Some((min.min(1), max, 4)), Some((-2, 9, 1)), None], self.rng),
+                );
+            }
+            Base::Float("f32", _) if self.rng.u8(..3) == 0 => *base = Base::Int(-5, 20),
+            Base::Float(name @ ("vec2" | "vec3"), _) if self.rng.u8(..3) == 0 => {
+                *name = if *name == "vec2" { "vec3" } else { "vec2" };
+                return false;
+            }
             Base::Plain("bool" | "tick" | "ref") => *base = Base::Int(0, 5),
             Base::Plain(_) => *base = Base::Int(-3, 100),
             Base::Int(..) if self.rng.u8(..4) == 0 => {
-                *base = Base::Plain(pick(&["u64", "varint", "svarint"], self.rng))
+                *base = Base::Plain(pick(&["u64", "varint", "svarint", "i128"], self.rng))
             }
             Base::Int(min, max) => (*min, *max) = (*min - 1, *max + pick(&[-1, 0, 500], self.rng)),
             Base::Float(_, Some((_, _, steps))) if self.rng.bool() => {

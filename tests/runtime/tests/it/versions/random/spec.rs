@@ -42,6 +42,11 @@ pub enum Base {
     /// `angle`, `quat` or `normal`.
     ByBits(&'static str, u8),
     Blob(&'static str, u32),
+    /// The most seconds, and the steps in one.
+    Duration(u32, u32),
+    Flags(Name, Vec<Name>),
+    /// The greatest item, and the most items.
+    Set(u32, u32),
     Struct(Record),
     Enum(Name, Vec<Variant>, Vec<(String, u32)>),
 }
@@ -51,6 +56,8 @@ pub enum Count {
     One,
     Array(u32),
     List(u32),
+    /// The greatest key, and the most entries.
+    Map(u32, u32),
 }
 
 #[derive(Clone)]
@@ -71,6 +78,9 @@ pub struct Record {
     pub fields: Vec<Field>,
     /// `name = value` for each removed field with a hint.
     pub removed: Vec<String>,
+    /// `name = "expression"` for each conversion.
+    pub upgrade: Vec<String>,
+    pub downgrade: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -92,7 +102,7 @@ pub fn pick<T: Copy>(options: &[T], rng: &mut Rng) -> T {
 
 impl Base {
     pub fn random(depth: u8, rng: &mut Rng) -> Self {
-        match rng.u8(..if depth < 2 { 10 } else { 7 }) {
+        match rng.u8(..if depth < 2 { 14 } else { 11 }) {
             0 => Self::Plain(pick(&["bool", "i7", "u64", "varint", "svarint", "tick", "ref"], rng)),
             1 | 2 => Self::Int(rng.i32(-9..5), rng.i32(5..300)),
             3 | 4 => {
@@ -102,7 +112,11 @@ impl Base {
             }
             5 => Self::ByBits(pick(&["angle", "quat", "normal"], rng), rng.u8(8..14)),
             6 => Self::Blob(pick(&["string", "cstring", "bytes", "bits"], rng), rng.u32(1..20)),
-            7 => Self::Struct(Record::random(1, depth + 1, rng)),
+            7 => Self::Plain(pick(&["u128", "i128"], rng)),
+            8 => Self::Duration(rng.u32(3..40), pick(&[1, 4, 10], rng)),
+            9 => Self::Flags(Name::new(rng), (0..rng.u8(1..4)).map(|_| Name::new(rng)).collect()),
+            10 => Self::Set(rng.u32(3..40), rng.u32(2..6)),
+            11 => Self::Struct(Record::random(1, depth + 1, rng)),
             _ => {
                 let variants = (0..rng.u8(2..5))
                     .map(|_| Variant { record: Record::random(0, depth + 1, rng), fallback: None });
@@ -116,7 +130,11 @@ impl Base {
         match self {
             Self::Plain("bool") => rng.bool().to_string(),
             Self::Plain("ref") => "{ slot = 0, generation = 0 }".into(),
-            Self::Plain(_) | Self::ByBits("angle", _) => rng.u8(..3).to_string(),
+            Self::Plain(_) | Self::ByBits("angle", _) | Self::Duration(..) => {
+                rng.u8(..3).to_string()
+            }
+            Self::Flags(_, names) => format!("[\"{}\"]", names[rng.usize(..names.len())].text('F')),
+            Self::Set(..) => "[1]".into(),
             Self::Int(min, max) => rng.i32(*min..=(*max).min(12)).to_string(),
             Self::Float(name, _) => match *name {
                 "f32" => "1.5",
@@ -150,6 +168,21 @@ impl Base {
             }
             Self::ByBits(name, bits) => format!("type = \"{name}\", bits = {bits}"),
             Self::Blob(name, max) => format!("type = \"{name}\", max = {max}"),
+            Self::Duration(max, steps) => {
+                format!("type = \"duration\", max = {max}, step = {}", 1.0 / f64::from(*steps))
+            }
+            Self::Flags(name, names) => {
+                let flag =
+                    |it: &Name| format!("{{ name = \"{}\"{} }}", it.text('F'), it.hint('F', ", "));
+                let names: Vec<_> = names.iter().map(flag).collect();
+                _ = writeln!(out, "[flags.{}]\nnames = [{}]", name.text('G'), names.join(", "));
+                format!("type = \"{}\"", name.text('G'))
+            }
+            Self::Set(max, len) => {
+                let name = format!("Set{}", out.len());
+                _ = writeln!(out, "[type.{name}]\ntype = \"u8\"\nmax = {max}\nset = {len}");
+                format!("type = \"{name}\"")
+            }
             Self::Struct(record) => {
                 let keys = record.keys("\n", out);
                 _ = writeln!(out, "[struct.{}]\n{keys}", record.name.text('S'));
@@ -196,7 +229,14 @@ impl Field {
             name: Name::new(rng),
             base: Base::random(depth, rng),
             count: pick(
-                &[Count::One, Count::One, Count::One, Count::Array(2), Count::List(3)],
+                &[
+                    Count::One,
+                    Count::One,
+                    Count::One,
+                    Count::Array(2),
+                    Count::List(3),
+                    Count::Map(9, 3),
+                ],
                 rng,
             ),
             optional: rng.u8(..5) == 0,
@@ -216,6 +256,7 @@ impl Field {
         match self.count {
             Count::Array(len) => items(len),
             Count::List(_) => items(1),
+            Count::Map(..) => format!("[[1, {}]]", self.base.literal(rng)),
             Count::One => self.base.literal(rng),
         }
     }
@@ -229,6 +270,9 @@ impl Field {
             Count::One => {}
             Count::Array(len) => keys.push(format!("array = {len}")),
             Count::List(max) => keys.push(format!("list = {max}")),
+            Count::Map(key, max) => {
+                keys.push(format!("key = {{ type = \"u8\", max = {key} }}, map = {max}"))
+            }
         }
         keys.extend(self.optional.then(|| "optional = true".into()));
         keys.extend(self.clamp.then(|| "clamp = true".into()));
@@ -245,7 +289,15 @@ impl Record {
     pub fn random(least: u8, depth: u8, rng: &mut Rng) -> Self {
         let fields =
             (0..rng.u8(least..least + 4 - depth)).map(|_| Field::random(depth, rng)).collect();
-        Self { name: Name::new(rng), fields, removed: Vec::new() }
+        Self { name: Name::new(rng), fields, ..Self::default() }
+    }
+
+    /// The names of the fields that are one bounded integer.
+    pub fn integers(&self) -> Vec<String> {
+        let is_one = |it: &&Field| {
+            matches!(it.base, Base::Int(..)) && it.count == Count::One && !it.optional
+        };
+        self.fields.iter().filter(is_one).map(|field| field.name.text('f')).collect()
     }
 
     fn literal(&self, rng: &mut Rng) -> String {
@@ -259,11 +311,13 @@ impl Record {
 
     fn keys(&self, between: &str, out: &mut String) -> String {
         let fields: Vec<_> = self.fields.iter().map(|field| field.table(out)).collect();
-        format!(
-            "fields = [{}]{between}removed = {{ {} }}",
-            fields.join(", "),
-            self.removed.join(", ")
-        )
+        let hints = [
+            ("removed", &self.removed),
+            ("upgrade", &self.upgrade),
+            ("downgrade", &self.downgrade),
+        ];
+        let hints = hints.map(|(key, pairs)| format!("{key} = {{ {} }}", pairs.join(", ")));
+        format!("fields = [{}]{between}{}", fields.join(", "), hints.join(between))
     }
 }
 

@@ -33,6 +33,8 @@ fn value(ty: &Type, rng: &mut Rng) -> Value {
         Kind::Int(kind) => int(kind.range(), rng),
         Kind::Varint | Kind::Tick => int((0, u64::MAX.into()), rng),
         Kind::Svarint => int((i64::MIN.into(), i64::MAX.into()), rng),
+        Kind::Int128 { .. } => Value::Int128(rng.u128(..) >> [0, 1, 64, 120][rng.usize(..4)]),
+        Kind::Duration(kind) => int((0, kind.max_steps.unwrap_or(u64::MAX).into()), rng),
         Kind::Float(kind) => float(*kind, rng),
         Kind::Angle { .. } => Value::Float((rng.f32() * 6.0 - 3.0).into()),
         Kind::Vector { len, component } => {
@@ -61,6 +63,16 @@ fn value(ty: &Type, rng: &mut Rng) -> Value {
         Kind::Array { item, len } => Value::List((0..*len).map(|_| value(item, rng)).collect()),
         Kind::List { item, max } => {
             Value::List((0..rng.u32(..=*max)).map(|_| value(item, rng)).collect())
+        }
+        Kind::Map(map) => {
+            let mut entries: Vec<(Value, Value)> = Vec::new();
+            for _ in 0..rng.u32(..=map.max) {
+                let key = value(&map.key, rng);
+                if entries.iter().all(|entry| entry.0 != key) {
+                    entries.push((key, value(&map.value, rng)));
+                }
+            }
+            Value::Map(entries)
         }
         Kind::Optional(item) => Value::Optional(rng.bool().then(|| Box::new(value(item, rng)))),
         Kind::Ref { slot_bits: bits, .. } | Kind::Entry { index_bits: bits, .. } => {

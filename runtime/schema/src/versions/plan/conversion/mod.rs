@@ -1,0 +1,132 @@
+//! Resolves a conversion's names and types against the two versions that it joins.
+//!
+//! `operands` gives what an expression is, `outputs` writes that as the type that is wanted, and
+//! `patterns` turns `if` and `match` into tests.
+
+mod operands;
+mod outputs;
+mod patterns;
+
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use self::operands::Operand;
+use super::findings::Place;
+use super::record::MatchedRecord;
+use super::{Direction, Planner};
+use crate::versions::Rule;
+use crate::versions::op::{Op, Ops};
+use crate::{Conversion, Field, limits, nearest, quoted};
+
+/// Why an expression cannot be used.
+struct Mistake {
+    what: String,
+    remedy: String,
+}
+
+type Result<T> = core::result::Result<T, Mistake>;
+
+fn mistake<T>(what: impl Into<String>, remedy: impl Into<String>) -> Result<T> {
+    Err(Mistake { what: what.into(), remedy: remedy.into() })
+}
+
+/// The position of `name` among `names`, which belong to `owner`.
+fn find<'n>(
+    name: &str,
+    names: impl Iterator<Item = &'n str> + Clone,
+    owner: &str,
+    noun: &str,
+) -> Result<usize> {
+    if let Some(position) = names.clone().position(|it| it == name) {
+        return Ok(position);
+    }
+    let remedy = match nearest(name, names.clone()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => match names.take(20).collect::<Vec<_>>().join("`, `") {
+            known if known.is_empty() => "it has none".into(),
+            known => format!("use one of `{known}`"),
+        },
+    };
+    mistake(format!("{owner} has no {noun} {}", quoted(name)), remedy)
+}
+
+/// The position of a field that is named, or given by its position as in a tuple.
+fn find_field(name: &str, fields: &[Field], owner: &str) -> Result<usize> {
+    match name.parse() {
+        Ok(position) if position < fields.len() => Ok(position),
+        _ => find(name, fields.iter().map(|it| it.name.as_str()), owner, "field"),
+    }
+}
+
+struct Compiler<'p, 'a> {
+    planner: &'p mut Planner<'a>,
+    /// The field being made.
+    place: &'p Place,
+    /// The fields that the expression may name.
+    source: &'a [Field],
+    /// Whether the field being made goes to its entity's owner alone.
+    is_private: bool,
+    /// What the patterns around this point have bound, outermost first.
+    bindings: Vec<(&'a str, Operand<'a>, usize)>,
+    /// The size of the result so far. A bound name counts in full each time that it is used.
+    steps: usize,
+}
+
+impl Compiler<'_, '_> {
+    fn spend(&mut self, steps: usize) -> Result<()> {
+        self.steps += steps;
+        if self.steps > limits::CONVERSION_STEPS {
+            let what = format!("it takes more than {} steps", limits::CONVERSION_STEPS);
+            return mistake(what, "use fewer or smaller `match`es");
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Planner<'a> {
+    /// The ops that write `target` from the fields of `source`.
+    pub(super) fn conversion(
+        &mut self,
+        record: &Place,
+        conversion: &'a Conversion,
+        source: &'a [Field],
+        target: &'a Field,
+    ) -> Ops {
+        let place = place(record, conversion);
+        let (key, text) = (self.direction.key(), quoted(&conversion.expression.to_string()));
+        let (is_private, bindings) = (target.owner_only, Vec::new());
+        let mut compiler =
+            Compiler { planner: self, place: &place, source, is_private, bindings, steps: 0 };
+        match compiler.output(&conversion.expression, &target.ty, target.default.as_ref()) {
+            Ok(output) => {
+                self.findings.compatible(Rule::FieldConverted, &place, format!("{key}s as {text}"));
+                Op::Compute(Box::new(output)).into()
+            }
+            Err(Mistake { what, remedy }) => {
+                let what = format!("in the `{key}` {text}, {what}");
+                self.findings.breaking(Rule::ConversionInvalid, &place, what, remedy);
+                Ops::default()
+            }
+        }
+    }
+
+    /// The validator has checked the keys of `upgrade`, but cannot see the previous release.
+    pub(super) fn check_downgraded(&mut self, record: &MatchedRecord<'a>) {
+        for conversion in record.conversions(0, Direction::Downgrade) {
+            let old = record.fields().old.iter().map(|it| it.name.as_str());
+            if let Err(Mistake { what, remedy }) =
+                find(&conversion.field, old, "the previous release", "field")
+            {
+                let (place, what) =
+                    (place(&record.place, conversion), format!("in `downgrade`, {what}"));
+                self.findings.breaking(Rule::ConversionInvalid, &place, what, remedy);
+            }
+        }
+    }
+}
+
+fn place(record: &Place, conversion: &Conversion) -> Place {
+    Place::new(&format!("{}.{}", record.name, conversion.field), conversion.tree.span)
+}
