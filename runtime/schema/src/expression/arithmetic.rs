@@ -50,24 +50,46 @@ impl Operator {
     #[inline]
     pub fn on_ints(self, a: i128, b: i128) -> i128 {
         // Most operands are small, and 128-bit products and quotients are calls into a library.
-        let small = i64::try_from(a).ok().zip(i64::try_from(b).ok());
-        match (self, small) {
-            (Self::Add, _) => a.saturating_add(b),
-            (Self::Subtract, _) => a.saturating_sub(b),
-            (Self::Multiply, Some((a, b))) => i128::from(a) * i128::from(b),
-            (Self::Multiply, None) => a.saturating_mul(b),
-            (Self::Divide, Some((a, b @ 1..))) => (a / b).into(),
-            (Self::Divide, _) if b == 0 => 0,
-            (Self::Divide, _) => a.saturating_div(b),
-            (Self::Remainder, _) => a.checked_rem(b).unwrap_or(0),
-            (Self::Min, _) => a.min(b),
-            (Self::Max, _) => a.max(b),
-            (Self::BitOr | Self::Or, _) => a | b,
-            (Self::BitAnd | Self::And, _) => a & b,
-            (Self::BitXor, _) => a ^ b,
-            (Self::ShiftLeft, _) => a.saturating_mul(2_i128.saturating_pow(b.clamp(0, 127) as u32)),
-            (Self::ShiftRight, _) => a >> b.clamp(0, 127),
+        if let (Ok(a), Ok(b)) = (a.try_into(), b.try_into())
+            && let Some(result) = self.on_narrow_ints(a, b)
+        {
+            return result.into();
+        }
+        match self {
+            Self::Add => a.saturating_add(b),
+            Self::Subtract => a.saturating_sub(b),
+            Self::Multiply => a.saturating_mul(b),
+            Self::Divide if b == 0 => 0,
+            Self::Divide => a.saturating_div(b),
+            Self::Remainder => a.checked_rem(b).unwrap_or(0),
+            Self::Min => a.min(b),
+            Self::Max => a.max(b),
+            Self::BitOr | Self::Or => a | b,
+            Self::BitAnd | Self::And => a & b,
+            Self::BitXor => a ^ b,
+            Self::ShiftLeft => a.saturating_mul(2_i128.saturating_pow(b.clamp(0, 127) as u32)),
+            Self::ShiftRight => a >> b.clamp(0, 127),
             _ => self.compare(a, b).into(),
+        }
+    }
+
+    /// The same as [`Self::on_ints`], or `None` where that is not plain 64-bit arithmetic.
+    #[inline]
+    pub(crate) fn on_narrow_ints(self, a: i64, b: i64) -> Option<i64> {
+        match self {
+            Self::Add => a.checked_add(b),
+            Self::Subtract => a.checked_sub(b),
+            Self::Multiply => a.checked_mul(b),
+            Self::Divide => a.checked_div(b),
+            Self::Remainder => a.checked_rem(b),
+            Self::Min => Some(a.min(b)),
+            Self::Max => Some(a.max(b)),
+            Self::BitOr | Self::Or => Some(a | b),
+            Self::BitAnd | Self::And => Some(a & b),
+            Self::BitXor => Some(a ^ b),
+            Self::ShiftLeft => (0..63).contains(&b).then(|| a.checked_mul(1 << b))?,
+            Self::ShiftRight => Some(a >> b.clamp(0, 63)),
+            _ => Some(self.compare(a, b).into()),
         }
     }
 

@@ -58,6 +58,15 @@ impl Path {
         self
     }
 
+    /// Its length in bits, unless that depends on the values.
+    pub(super) fn fixed_offset(&self) -> Option<usize> {
+        match self.0[..] {
+            [] => Some(0),
+            [Step::Skip(bits)] => Some(bits),
+            _ => None,
+        }
+    }
+
     #[inline]
     fn follow<'a>(&'a self, record: BitReader<'a>) -> Result<BitReader<'a>> {
         let mut reader = record;

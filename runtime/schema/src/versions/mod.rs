@@ -2,6 +2,7 @@
 
 mod compute;
 mod lineage;
+mod narrow;
 mod op;
 mod plan;
 mod report;

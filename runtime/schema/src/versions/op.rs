@@ -5,6 +5,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::compute::Output;
+use super::narrow::Narrow;
 use crate::bits::{BitReader, BitWriter};
 use crate::{Duration, Float, Int, Kind, Size, Type, Value, dynamic};
 
@@ -181,6 +182,8 @@ pub(super) enum Op {
     /// Writes a field of the enclosing [`Op::Record`] from any of its source's. It reads nothing
     /// from where the reader stands.
     Compute(Box<Output>),
+    /// The same for an integer that has a faster form.
+    ComputeNarrow(Box<(Narrow, Output)>),
     /// Runs each on what the one before wrote.
     Chain(Vec<Ops>),
     /// Runs the first ops. On [`OutsidePolicy::Default`] it undoes them and runs the second.
@@ -254,6 +257,14 @@ impl Ops {
 }
 
 impl Op {
+    pub(super) fn compute(output: Output) -> Self {
+        match &output {
+            Output::Int(term, coding) if let Some(narrow) = Narrow::of(term, *coding) => {
+                Self::ComputeNarrow(Box::new((narrow, output)))
+            }
+            _ => Self::Compute(Box::new(output)),
+        }
+    }
     fn is_identity(&self) -> bool {
         let is_own_arm = |index: u64, width: u8, arm: &Ops| match &arm.0[..] {
             rest if width == 0 => rest.iter().all(Self::is_identity),

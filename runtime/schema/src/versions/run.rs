@@ -116,6 +116,11 @@ impl Ops {
                 Op::Map(rekeying) => convert_map(reader, writer, rekeying)?,
                 Op::Record(ops) => ops.run(reader, writer)?,
                 Op::Compute(output) => output.write(start, writer)?,
+                Op::ComputeNarrow(forms) => {
+                    if forms.0.write(&start, writer).is_none() {
+                        forms.1.write(start, writer)?;
+                    }
+                }
                 Op::Chain(stages) => run_chain(reader, writer, stages)?,
                 Op::OrElse(first, second) => {
                     let (start, written) = (*reader, writer.position());

@@ -92,6 +92,23 @@ fn check(ty: &str, cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn integers_are_exact_at_the_ends_of_64_bits() {
+    check(
+        "type = 'i64'",
+        &[
+            ("b", "-2"),
+            ("b << 62", "-9223372036854775808"),
+            ("b << 63", "-9223372036854775808"),
+            ("(b << 62) / -1", "9223372036854775807"),
+            ("(b << 62) % -1", "0"),
+            ("(a << 61) >> 60", "14"),
+            ("b >> 100", "-1"),
+            ("a * 4611686018427387904 - a * 4611686018427387904 + b", "-2"),
+        ],
+    );
+}
+
+#[test]
 fn integers_follow_rust_but_round_and_clamp_and_never_fail() {
     check(
         "type = 'i16', min = -100, max = 1000",

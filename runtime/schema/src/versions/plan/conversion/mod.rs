@@ -7,7 +7,6 @@ mod operands;
 mod outputs;
 mod patterns;
 
-use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -102,7 +101,7 @@ impl<'a> Planner<'a> {
         match compiler.output(&conversion.expression, &target.ty, target.default.as_ref()) {
             Ok(output) => {
                 self.findings.compatible(Rule::FieldConverted, &place, format!("{key}s as {text}"));
-                Op::Compute(Box::new(output)).into()
+                Op::compute(output).into()
             }
             Err(Mistake { what, remedy }) => {
                 let what = format!("in the `{key}` {text}, {what}");
