@@ -56,12 +56,6 @@ macro_rules! __flags {
             }
         }
 
-        impl ::core::default::Default for $name {
-            fn default() -> Self {
-                Self::empty()
-            }
-        }
-
         impl ::core::ops::Not for $name {
             type Output = Self;
 
@@ -85,7 +79,7 @@ macro_rules! __flags {
 
         impl ::core::ops::$assign_trait for $name {
             fn $assign(&mut self, other: Self) {
-                *self = *self $operator other;
+                *self = Self(self.0 $operator other.0);
             }
         }
     };

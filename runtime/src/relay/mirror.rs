@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sendtable_schema::{Delivery, Side};
+use sendtable_schema::{Delivery, MessageRole, Side, dynamic};
 
 use super::queue::DelayedFrame;
 use crate::demo::{ChangeReader, RecordedWorld};
@@ -12,11 +12,13 @@ use crate::replication::{
 };
 use crate::{Tick, Time};
 
+/// The last messages on `latest` channels, by id and key.
+type LatestMessages = BTreeMap<u32, BTreeMap<u128, Vec<u8>>>;
+
 /// Its frames are in the current version, so their kinds and tables need no translation.
 pub(super) struct Mirror {
     reader: ChangeReader,
-    /// The last message of each type on a `latest` channel, by id.
-    latest: BTreeMap<u32, Vec<u8>>,
+    latest: LatestMessages,
     /// Whether the present tick has had a frame.
     has_changed: bool,
     /// When the last tick was ended.
@@ -116,23 +118,39 @@ impl Mirror {
         self.reader.world.stage == LevelStage::Synced || !self.reader.world.version.is_stateful
     }
 
-    /// Gives a new spectator the last message of each `latest` type.
+    /// Gives a new spectator the last message of each `latest` type and key.
     pub fn greet(&self, server: &mut ServerEndpoint, peer: PeerId) {
-        self.latest.values().for_each(|message| _ = server.send(peer, message));
+        self.latest
+            .values()
+            .flat_map(BTreeMap::values)
+            .for_each(|message| _ = server.send(peer, message));
     }
 }
 
 fn forward(
     message: &[u8],
     world: &RecordedWorld,
-    latest: &mut BTreeMap<u32, Vec<u8>>,
+    latest: &mut LatestMessages,
     server: &mut ServerEndpoint,
 ) {
     let schema = &world.version.schema;
     let declared = schema.message_id(message).and_then(|id| schema.message(Side::Server, id));
-    if let (Ok(_), Some(declared)) = (server.broadcast(message), declared)
-        && schema.channels[declared.channel].delivery == Delivery::Latest
+    // A call concerns the relay alone.
+    let Some(declared) = declared.filter(|it| matches!(it.role, MessageRole::Plain)) else {
+        return;
+    };
+    if server.broadcast(message).is_err()
+        || schema.channels[declared.channel].delivery != Delivery::Latest
     {
-        message.clone_into(latest.entry(declared.id).or_default());
+        return;
     }
+    let (key, max_keys) = declared.key.map_or((None, 1), |key| {
+        let fields = &declared.record.fields[..=key.field];
+        (dynamic::message_key(message, schema.id_bits.into(), fields), key.max as usize)
+    });
+    let (by_key, key) = (latest.entry(declared.id).or_default(), key.unwrap_or(0));
+    if by_key.len() >= max_keys && !by_key.contains_key(&key) {
+        by_key.pop_first();
+    }
+    message.clone_into(by_key.entry(key).or_default());
 }

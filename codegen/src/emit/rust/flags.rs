@@ -1,7 +1,7 @@
 //! Flags: a struct around an integer, with a constant for each bit.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use sendtable_schema::bits::mask;
 use sendtable_schema::{Record, rust_names};
 
@@ -11,11 +11,32 @@ use super::{Emitter, ImplExtras, docs, types};
 
 impl Emitter {
     pub(super) fn flags_definition(&self, flags: &Record, derives: &[String]) -> TokenStream {
-        let (name, allow, runtime) = (ident(&flags.name), self.allow_lints(), &self.runtime);
+        let (name, allow) = (ident(&flags.name), self.allow_lints());
         let docs = docs::attributes_or(flags.doc.as_deref(), "Flags of the schema.");
         let ours = ["Copy", "Eq", "Hash", "PartialOrd", "Ord"];
         let derive = types::derive(&ours, derives, &flags.derives);
         let int = parsed(&format!("u{}", flags.fields.len().next_power_of_two().max(8)));
+        let members = self.flags_members(flags, &name, &int);
+        quote! {
+            #docs #derive #allow
+            pub struct #name(#int);
+            #members
+            impl ::core::default::Default for #name {
+                fn default() -> Self {
+                    Self::empty()
+                }
+            }
+        }
+    }
+
+    /// The constants, methods and operators of `struct name(int)`.
+    pub(crate) fn flags_members(
+        &self,
+        flags: &Record,
+        name: &syn::Ident,
+        int: &impl ToTokens,
+    ) -> TokenStream {
+        let (allow, runtime) = (self.allow_lints(), &self.runtime);
         let all = number(mask(flags.fields.len() as u8));
         let constants = (0_u32..).zip(&flags.fields).map(|(bit, flag)| {
             let docs = docs::attributes_or(flag.doc.as_deref(), &format!("Bit {bit}."));
@@ -23,8 +44,6 @@ impl Emitter {
             quote!(#docs pub const #name: Self = Self(1 << #bit);)
         });
         quote! {
-            #docs #derive #allow
-            pub struct #name(#int);
             #allow
             impl #name { #(#constants)* }
             #runtime::__flags!(#name(#int), #all);

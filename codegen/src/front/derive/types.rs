@@ -142,6 +142,9 @@ impl Lowering {
             impls.extend(emitter.struct_impl(record, &extras));
             if derive == Derive::Entity {
                 impls.extend(emitter.field_constants(record, &input.vis.to_token_stream()));
+            } else if let (true, syn::Data::Struct(data)) = (record.is_flags, &input.data) {
+                let int = &data.fields.iter().next()?.ty;
+                impls.extend(emitter.flags_members(record, &input.ident, int));
             }
         }
         impls.extend(

@@ -43,10 +43,10 @@ impl ConstantTable {
         })
     }
 
-    /// The value of an expression of numbers and constants.
-    pub fn evaluate(&mut self, text: &str) -> Result<Number, Problem> {
+    /// The value of an expression of numbers and constants. For a float, `/` keeps the fraction.
+    pub fn evaluate(&mut self, text: &str, is_float: bool) -> Result<Number, Problem> {
         let expression = Expr::from_tree(&self.parse(text)?.into());
-        self.fold(&expression.ok_or_else(not_constant)?)
+        self.fold(&expression.ok_or_else(not_constant)?, is_float)
     }
 
     fn value(&mut self, name: String) -> Result<Number, Problem> {
@@ -62,21 +62,21 @@ impl ConstantTable {
             return Err(Problem::new(message, "give some of them a number"));
         }
         let declared = self.declared[&name].clone();
+        let is_float = has_fractions(&declared);
         self.open.push(name.clone());
         let value = match &declared.get("value").unwrap_or(&declared).data {
-            Data::Text(text) => self.evaluate(text),
+            Data::Text(text) => self.evaluate(text, is_float),
             data => Number::of(data).ok_or_else(|| {
                 Problem::new(format!("{} is not a number", quoted(&name)), "give it one")
             }),
         };
         self.open.pop();
-        let is_float = matches!(declared.get("type"), Some(Node { data: Data::Text(it), .. }) if it.starts_with('f'));
         let value = value.map(|it| if is_float { Number::Float(it.to_float()) } else { it });
         self.values.insert(name, value.clone());
         value
     }
 
-    fn fold(&self, expression: &Expr) -> Result<Number, Problem> {
+    fn fold(&self, expression: &Expr, is_float: bool) -> Result<Number, Problem> {
         match expression {
             Expr::Number(number) => Ok(*number),
             Expr::Name(name) => {
@@ -87,14 +87,25 @@ impl ConstantTable {
                 Err(Problem::new(format!("there is no constant {}", quoted(name)), help))
             }
             Expr::Unary(Function::Negate, value) => {
-                apply(Operator::Subtract, Number::Int(0), self.fold(value)?)
+                apply(Operator::Subtract, Number::Int(0), self.fold(value, is_float)?)
             }
             Expr::Binary(operator, sides) => {
-                apply(*operator, self.fold(&sides[0])?, self.fold(&sides[1])?)
+                let is_float = is_float && !operator.is_bitwise();
+                let mut left = self.fold(&sides[0], is_float)?;
+                if is_float && *operator == Operator::Divide {
+                    left = Number::Float(left.to_float());
+                }
+                apply(*operator, left, self.fold(&sides[1], is_float)?)
             }
             _ => Err(not_constant()),
         }
     }
+}
+
+/// Whether a table declares a type whose numbers need not be whole.
+pub(super) fn has_fractions(table: &Node) -> bool {
+    let Some(Node { data: Data::Text(word), .. }) = table.get("type") else { return false };
+    matches!(word.as_str(), "f32" | "f64" | "vec2" | "vec3" | "angle" | "duration")
 }
 
 fn not_constant() -> Problem {

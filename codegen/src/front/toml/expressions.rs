@@ -4,7 +4,7 @@ use sendtable_schema::keys::{self, Key, Section, Shape};
 use sendtable_schema::tree::{Data, Node};
 use sendtable_schema::{Diagnostic, Schema, validate};
 
-use super::constants::ConstantTable;
+use super::constants::{ConstantTable, has_fractions};
 use crate::front::expression::{Problem, check_lockable};
 
 /// Nobody reads more, and the validator stops at as many.
@@ -46,14 +46,19 @@ fn is_one_number(table: &Node) -> bool {
 
 impl Lowering {
     fn table(&mut self, node: &mut Node, section: &Section) {
-        let has_number = is_one_number(node);
+        let (has_number, is_float) = (is_one_number(node), has_fractions(node));
         let Data::Map(pairs) = &mut node.data else {
             let short = section.shorthand().and_then(|key| section.key(key));
             return short.into_iter().for_each(|key| self.value(node, key));
         };
         for pair in pairs {
             match section.key(&pair.key) {
-                Some(key) if key.name == "default" && has_number => self.number(&mut pair.value),
+                Some(key)
+                    if key.name == "default" && has_number
+                        || matches!(key.shape, Shape::Number) =>
+                {
+                    self.number(&mut pair.value, is_float);
+                }
                 Some(key) => self.value(&mut pair.value, key),
                 None => {}
             }
@@ -62,7 +67,7 @@ impl Lowering {
 
     fn value(&mut self, node: &mut Node, key: &Key) {
         match (key.shape, &mut node.data) {
-            (Shape::Int(..) | Shape::Number, _) => self.number(node),
+            (Shape::Int(..) | Shape::Number, _) => self.number(node, false),
             (Shape::One(section), _) => self.table(node, section),
             (Shape::Named(section), Data::Map(pairs)) => {
                 pairs.iter_mut().for_each(|pair| self.table(&mut pair.value, section));
@@ -79,12 +84,12 @@ impl Lowering {
 
     /// The validator has the better advice for a number in quotes, and for a schema that has no
     /// constants.
-    fn number(&mut self, node: &mut Node) {
+    fn number(&mut self, node: &mut Node, is_float: bool) {
         let Data::Text(text) = &node.data else { return };
         if text.trim().parse::<f64>().is_ok() {
             return;
         }
-        match self.constants.evaluate(text) {
+        match self.constants.evaluate(text, is_float) {
             Ok(number) => node.data = number.into(),
             Err(_) if self.constants.is_empty() => {}
             Err(problem) => self.report(node, problem),

@@ -48,7 +48,8 @@ impl<'a> Validator<'a> {
         };
         if key.any(is_inexact) {
             let message = "a key cannot hold floats, durations, `bits`, lists, maps or `clamp`";
-            let help = "use an integer, a string, an enum, a handle, or a struct of those";
+            let help =
+                "use an integer, an enum, a handle or a struct of those, or in a map a string";
             return self.reporter.fail(span, message, help);
         }
         Some(())

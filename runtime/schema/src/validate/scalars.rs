@@ -202,7 +202,8 @@ impl OptionReader<'_> {
                 range.start(),
                 range.end()
             );
-            self.reporter.fail(self.properties.value_span(key), message, "give it in seconds")
+            let help = "give it in seconds; a step of over one second also needs `max`";
+            self.reporter.fail(self.properties.value_span(key), message, help)
         };
         let max = seconds("max", 0.0..=1e12)?;
         let step = seconds("step", 1e-9..=if max.is_some() { 1e6 } else { 1.0 })?;

@@ -108,6 +108,8 @@ pub(super) enum IntTerm {
     /// The position of the nearest number, the first on a tie.
     Nearest(Box<Self>, Arc<[i128]>),
     Binary(Operator, Box<[Self; 2]>),
+    /// A bitwise operator on the bits of two `u128`s, whose result is such bits too.
+    Bitwise(Operator, Box<[Self; 2]>),
     Abs(Box<Self>),
     Compare(Operator, Box<[FloatTerm; 2]>),
     Round(Box<FloatTerm>),
@@ -189,6 +191,15 @@ impl IntTerm {
                 (Operator::And, 0) => 0,
                 (_, left) => operator.on_ints(left, sides[1].operand(record)?),
             },
+            Self::Bitwise(operator, sides) => {
+                let (left, right) = (sides[0].evaluate(record)?, sides[1].evaluate(record)?);
+                let shift = right.clamp(0, 128) as u32;
+                match operator {
+                    Operator::ShiftLeft => left.unbounded_shl(shift),
+                    Operator::ShiftRight => left.cast_unsigned().unbounded_shr(shift).cast_signed(),
+                    _ => operator.on_ints(left, right),
+                }
+            }
             Self::Abs(value) => value.evaluate(record)?.saturating_abs(),
             Self::Compare(operator, sides) => {
                 operator.compare(sides[0].evaluate(record)?, sides[1].evaluate(record)?).into()

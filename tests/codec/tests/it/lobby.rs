@@ -139,6 +139,7 @@ fn constants_and_variants_have_their_rust_types() {
 
 #[test]
 fn flags_hold_only_their_named_bits() {
+    assert_eq!((twin::Buttons::JUMP | twin::Buttons::ON_GROUND).bits(), 0b101);
     let mut buttons = !Buttons::FIRE;
     assert_eq!((buttons.bits(), Buttons::all().bits()), (0b101, 0b111));
     assert!(buttons.contains(Buttons::JUMP) && !buttons.contains(Buttons::all()));

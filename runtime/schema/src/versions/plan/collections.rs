@@ -85,6 +85,42 @@ impl<'a> Planner<'a> {
         )
     }
 
+    fn key(&mut self, context: LayerContext<'_>, keys: &Matched<'a, Type>) -> Ops {
+        let was_in_key = mem::replace(&mut self.is_in_key, true);
+        let ops = self.layer(context, keys);
+        self.is_in_key = was_in_key;
+        ops
+    }
+
+    /// `None` unless one version has a list, and the other a set.
+    pub(super) fn list_and_set(
+        &mut self,
+        context: &LayerContext<'_>,
+        matched: &Matched<'a, Type>,
+    ) -> Option<Ops> {
+        let parts = |ty: &'a Type| match &ty.kind {
+            Kind::List { item, max } => Some((&**item, *max, false)),
+            Kind::Map(set) if set.is_set => Some((&set.key, set.max, true)),
+            _ => None,
+        };
+        let ((_, new_max, is_new_set), (_, old_max, is_old_set)) =
+            (parts(matched.new)?, parts(matched.old)?);
+        let items =
+            matched.try_map(|it| Some(parts(it)?.0)).filter(|_| is_new_set != is_old_set)?;
+        let (new, old) = (describe(&matched.new.kind), describe(&matched.old.kind));
+        let what = format!("goes from {old} to {new}, and the set leaves out what is repeated");
+        let policy = self.policy(context, Rule::TypeConverted, what, false);
+        let item = self.layer(context.without_defaults(), &items);
+        let skip_item = Ops::skip(self.direction.source(items.new, items.old));
+        let (from, to) = self.direction.order(new_max, old_max);
+        if self.direction.source(is_new_set, is_old_set) {
+            return Some(Op::List { from, to, policy, item, skip_item }.into());
+        }
+        let (max, (value, skip_value)) = (Recoding { from, to, policy }, Default::default());
+        let rekeying = Rekeying { max, key: item, value, skip_key: skip_item, skip_value };
+        Some(Op::Map(Box::new(rekeying)).into())
+    }
+
     pub(super) fn map(&mut self, context: &LayerContext<'_>, maps: &Matched<'a, Map>) -> Ops {
         let (source, target) = self.direction.order(maps.new, maps.old);
         let value = self.layer(context.without_defaults(), &maps.map(|it| &it.value));
@@ -93,7 +129,7 @@ impl<'a> Planner<'a> {
         // An entry is left out rather than moved to the nearest key.
         let key_context =
             LayerContext { outside: Some(Outside::Default), ..context.without_defaults() };
-        let key = self.layer(key_context, &maps.map(|it| &it.key));
+        let key = self.key(key_context, &maps.map(|it| &it.key));
         let text = |map: &Map| Canonical(&map.key).to_string();
         if !key.is_identity() && text(source) != text(target) {
             let what =

@@ -50,6 +50,7 @@ impl<'a> Planner<'a> {
         if !is_substitute {
             self.report_fields(record, &matching);
             self.check_downgraded(record);
+            self.check_leftovers(record);
         }
         let (source, target) = direction.order(fields.new, fields.old);
         let (mut parts, mut is_converted) = (Vec::new(), false);

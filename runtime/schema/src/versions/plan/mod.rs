@@ -110,6 +110,7 @@ impl<'a> Comparer<'a> {
             tables: Targets::default(),
             may_refuse: true,
             is_staged: false,
+            is_in_key: false,
         };
         let [down, up] =
             [Direction::Downgrade, Direction::Upgrade].map(|it| planner.translator(it));
@@ -179,4 +180,6 @@ struct Planner<'a> {
     may_refuse: bool,
     /// Whether the types being planned may be those of releases in between.
     is_staged: bool,
+    /// Whether a map's key is being planned, which no other key may stand in for.
+    is_in_key: bool,
 }

@@ -76,6 +76,15 @@ impl<'a> MatchedRecord<'a> {
         own.iter().filter(|it| !before.contains(it))
     }
 
+    /// The conversions that the revision before the new one has.
+    pub(super) fn earlier_conversions(
+        &self,
+        direction: Direction,
+    ) -> impl Iterator<Item = &'a Conversion> + use<'a> {
+        let Conversions { upgrade, downgrade } = self.revisions[1].conversions;
+        direction.target(upgrade, downgrade).iter()
+    }
+
     /// The conversion that makes a field of the new revision, or of the one before it.
     pub(super) fn conversion(&self, direction: Direction, field: &str) -> Option<&'a Conversion> {
         self.conversions(0, direction).find(|it| it.field == field)

@@ -152,7 +152,8 @@ impl<'a> Planner<'a> {
             return Op::Blob { blob, from, to, policy: self.length_policy(&context, old, new) }
                 .into();
         }
-        self.one_and_list(&context, matched)
+        self.list_and_set(&context, matched)
+            .or_else(|| self.one_and_list(&context, matched))
             .or_else(|| self.composite(&context, matched))
             .or_else(|| self.scalar(&context, new, old))
             .unwrap_or_else(|| {

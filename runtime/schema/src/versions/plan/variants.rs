@@ -165,7 +165,9 @@ impl<'a> Planner<'a> {
         lineage: &Lineage<'a, Variant>,
     ) -> Ops {
         let (place, old) = (choice.place.part(lineage.item), choice.enums.old);
-        if let Some((index, current)) = choice.fallback(lineage) {
+        if self.is_in_key {
+            return self.left_out(Rule::VariantAdded, &place, "added");
+        } else if let Some((index, current)) = choice.fallback(lineage) {
             let fallback = &old.variants[index].record;
             self.findings.compatible(
                 Rule::VariantAdded,
@@ -201,6 +203,9 @@ impl<'a> Planner<'a> {
     fn removed_variant(&mut self, choice: &MatchedEnum<'a, '_>, index: usize) -> Ops {
         let (new, removed) = (choice.enums.new, &choice.enums.old.variants[index]);
         let place = choice.place.removed_part(removed);
+        if self.is_in_key {
+            return self.left_out(Rule::VariantRemoved, &place, "removed");
+        }
         let lineage = choice.matching.removed.iter().find(|lineage| lineage.index == index);
         let Some(index) = lineage.and_then(|lineage| choice.replacement(lineage)) else {
             let (name, first) = (&removed.record.name, &new.variants[0].record.name);
@@ -222,6 +227,11 @@ impl<'a> Planner<'a> {
             &Matched { new: &*replacement.record, between: Vec::new(), old: &*removed.record },
         );
         tag(new, index).then(self.substitute(&record, replacement))
+    }
+
+    fn left_out(&mut self, rule: Rule, place: &Place, what: &str) -> Ops {
+        self.findings.compatible(rule, place, format!("{what}; as a key, its entry is left out"));
+        Op::Fail(OutsidePolicy::Default).into()
     }
 
     /// Fills the fields of `target` from another variant's, by name and then from defaults.

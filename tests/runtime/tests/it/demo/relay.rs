@@ -209,6 +209,23 @@ fn a_late_spectator_gets_a_still_world_and_the_latest_messages_even_after_a_stal
     assert_eq!(View::of_client(stadium.spectator(0)), truth);
 }
 
+#[test]
+fn a_late_spectator_gets_the_latest_message_of_each_key() {
+    use crate::support::protocols::shop::{Course, FromServer, Shop};
+
+    let mut stadium = Stadium::<Shop, Shop>::new(ServerConfig::default());
+    stadium.chain::<Shop>(with_places(4), Conditions::default());
+    for (serial, ship) in [(1, 5), (2, 6), (3, 5)] {
+        stadium.idle(60);
+        stadium.net.server.broadcast(&Course { serial, ship }).unwrap();
+    }
+    stadium.idle(60);
+    stadium.add_spectator(Conditions::default());
+    stadium.idle(60);
+    let expected = [Course { serial: 3, ship: 5 }, Course { serial: 2, ship: 6 }];
+    assert_eq!(messages(stadium.spectator(0)), expected.map(FromServer::from));
+}
+
 fn farewell<P: Protocol>(client: &mut Client<P>) -> Option<String> {
     std::iter::from_fn(|| client.poll_event()).find_map(|event| match event {
         ClientEvent::Disconnected(DisconnectReason::Remote(text)) => Some(text),

@@ -204,6 +204,7 @@ fn a_wrong_expression_names_its_cause() {
     for (expression, cause) in [
         ("nmae", "the previous release has no field `nmae`"),
         ("nmae", "did you mean `name`?"),
+        ("match team { red => 1, Blue => 2 }", "`Blue` comes after all values are matched"),
         ("pose.y", "has no field `y`"),
         ("name + 1", "`string` stands where a number is needed"),
         ("on", "write `as u8`"),
@@ -259,6 +260,12 @@ fn some_changes_of_type_need_no_expression() {
         ("'u8', default = 3", "'u8', list = 4, outside = 'clamp'", "[3]", "3"),
         ("'u8', optional = true", "'u8', list = 1, default = [8]", "[]", "8"),
         (
+            "'u8', list = 4, default = [7, 2, 7]",
+            "'u9', set = 4, outside = 'clamp', default = [300, 1]",
+            "[7, 2]",
+            "[255, 1]",
+        ),
+        (
             "'ref<Other>', default = { slot = 1, generation = 2 }",
             "'ref'",
             "{ slot = 1, generation = 2 }",
@@ -312,6 +319,81 @@ fn a_conversion_that_could_never_run_or_was_edited_after_its_release_is_refused(
     assert!(Versions::new(sized(2, "", "u12"), released.clone()).is_ok());
     let error = Versions::new(sized(2, &TENTHS.replace("10", "8"), "u12"), released).unwrap_err();
     assert!(error.to_string().contains("change it in the lock too"), "{error}");
+}
+
+#[test]
+fn a_leftover_conversion_is_refused_once_its_constant_or_its_name_has_changed() {
+    let released = vec![sized(1, "", "u8"), sized(2, TENTHS, "u12")];
+    let renamed = "upgrade = { mass = 'size * 10' }\n\
+                   fields = [{ name = 'mass', type = 'u12', renamed_from = 'size' }]";
+    for third in [sized(3, &TENTHS.replace("10", "20"), "u16"), version(3, renamed)] {
+        let error = Versions::new(third, released.clone()).unwrap_err();
+        assert!(error.to_string().contains("looks left over"), "{error}");
+    }
+    let third = sized(3, &TENTHS.replace("10", "10 + 0"), "u16");
+    let versions = Versions::new(third.clone(), released).unwrap();
+    let first = &versions.served()[2];
+    let up = &first.translation.as_ref().unwrap().up;
+    assert_eq!(translate(up, &first.schema, &third, &[Value::Int(2)]), "200");
+}
+
+/// What the defaults of each version become in the other. The text may declare types after the fields.
+fn crossed(old: &str, new: &str) -> [String; 2] {
+    let (old, new) = (version(1, old), version(2, new));
+    let comparison = compare(&old, &[], &new);
+    let both = comparison.translation.unwrap_or_else(|| panic!("{}", comparison.report));
+    [
+        translate(&both.up, &old, &new, &defaults(&old)),
+        translate(&both.down, &new, &old, &defaults(&new)),
+    ]
+}
+
+#[test]
+fn a_u128_is_split_and_joined_without_loss() {
+    let [up, down] = crossed(
+        "fields = [{ name = 'hi', type = 'u64', default = 18446744073709551615 }, \
+                   { name = 'lo', type = 'u64', default = 5 }]",
+        "upgrade = { id = 'hi << 64 | lo' }\n\
+         downgrade = { hi = 'id >> 64', lo = 'id & 0xffff_ffff_ffff_ffff' }\n\
+         fields = [{ name = 'id', type = 'u128', default = '340282366920938463444927863358058659845' }]",
+    );
+    assert_eq!(up, "\"340282366920938463444927863358058659845\"");
+    assert_eq!(down, "18446744073709551615; 5");
+}
+
+#[test]
+fn a_fallback_takes_no_other_keys_entry() {
+    let [_, down] = crossed(
+        "fields = [{ name = 'it', type = 'u8', key = 'Tool', map = 4 }]\n\
+         [enum.Tool]\nvariants = ['Sword', 'Bow']",
+        "fields = [{ name = 'it', type = 'u8', key = 'Tool', map = 4, outside = 'clamp', \
+                     default = [['Axe', 99], ['Sword', 1]] }]\n\
+         [enum.Tool]\nvariants = ['Sword', 'Bow', { name = 'Axe', fallback = 'Sword' }]",
+    );
+    assert_eq!(down, "[[\"Sword\", 1]]");
+}
+
+#[test]
+fn a_variant_in_lower_case_is_matched_and_not_bound() {
+    let [up, _] = crossed(
+        "fields = [{ name = 'it', type = 'Gun', default = 'rifle' }]\n\
+         [enum.Gun]\nvariants = ['pistol', 'rifle']",
+        "upgrade = { size = 'match it { pistol => 1, rifle => 2 }' }\n\
+         fields = [{ name = 'size', type = 'u8' }]",
+    );
+    assert_eq!(up, "2");
+}
+
+#[test]
+fn a_constant_keeps_its_fraction_for_a_float() {
+    let schema = version(
+        1,
+        "fields = [{ name = 'a', type = 'f32', default = 'HZ / 8' }, \
+                   { name = 'b', type = 'f32', default = 'STEP' }, \
+                   { name = 'c', type = 'u8', default = 'HZ / 8' }]\n\
+         [const]\nHZ = 60\nSTEP = { value = '15 / HZ', type = 'f32' }",
+    );
+    assert_eq!(defaults(&schema), [Value::Float(7.5), Value::Float(0.25), Value::Int(7)]);
 }
 
 #[test]

@@ -15,6 +15,7 @@ use self::operands::Operand;
 use super::findings::Place;
 use super::record::MatchedRecord;
 use super::{Direction, Planner};
+use crate::tree::{Data, Node};
 use crate::versions::Rule;
 use crate::versions::op::{Op, Ops};
 use crate::{Conversion, Field, limits, nearest, quoted};
@@ -111,6 +112,35 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// A conversion that is left from the previous release looks new once one of its constants, or
+    /// the name of its field, has changed. Applying it again would spoil every value.
+    pub(super) fn check_leftovers(&mut self, record: &MatchedRecord<'a>) {
+        let (key, fields) = (self.direction.key(), record.fields().new);
+        for conversion in record.conversions(0, self.direction) {
+            let field = fields.iter().find(|it| it.name == conversion.field);
+            let is_its_source = |earlier: &Conversion| {
+                let was_named = field.is_some_and(|it| it.renamed_from.contains(&earlier.field));
+                (earlier.field == conversion.field || was_named)
+                    && has_same_form(&earlier.tree, &conversion.tree)
+            };
+            if let Some(earlier) =
+                record.earlier_conversions(self.direction).find(|it| is_its_source(it))
+            {
+                let earlier = quoted(&earlier.expression.to_string());
+                let what = format!(
+                    "its `{key}` looks left over from the previous release, which had {earlier}"
+                );
+                let remedy = "delete it, since the lock has it; if it is new, give it another form, as by adding `+ 0`";
+                self.findings.breaking(
+                    Rule::ConversionInvalid,
+                    &place(&record.place, conversion),
+                    what,
+                    remedy,
+                );
+            }
+        }
+    }
+
     /// The validator has checked the keys of `upgrade`, but cannot see the previous release.
     pub(super) fn check_downgraded(&mut self, record: &MatchedRecord<'a>) {
         for conversion in record.conversions(0, Direction::Downgrade) {
@@ -123,6 +153,17 @@ impl<'a> Planner<'a> {
                 self.findings.breaking(Rule::ConversionInvalid, &place, what, remedy);
             }
         }
+    }
+}
+
+/// Whether two expressions differ only in their numbers.
+fn has_same_form(a: &Node, b: &Node) -> bool {
+    match (&a.data, &b.data) {
+        (Data::Int(_) | Data::Float(_), Data::Int(_) | Data::Float(_)) => true,
+        (Data::List(a), Data::List(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| has_same_form(a, b))
+        }
+        (a, b) => a == b,
     }
 }
 

@@ -8,7 +8,7 @@ use alloc::sync::Arc;
 use super::{Compiler, Result, find, find_field, mistake};
 use crate::expression::{Expr, Function, Number, Operator};
 use crate::validate::integer;
-use crate::versions::compute::{FloatTerm, IntTerm, Item, Path};
+use crate::versions::compute::{Choice, FloatTerm, IntTerm, Item, Path};
 use crate::versions::op::{Integer, encode};
 use crate::versions::plan::describe::describe;
 use crate::{Enum, Field, Int, Kind, Type, Value, fewest_bits};
@@ -167,6 +167,34 @@ impl<'a> Compiler<'_, 'a> {
         }
     }
 
+    /// An integer as the bits of a `u128`, so that none is lost to saturation.
+    pub(super) fn bits(&mut self, expr: &'a Expr) -> Result<IntTerm> {
+        if let Expr::Binary(operator, sides) = expr
+            && operator.is_bitwise()
+        {
+            let sides = [self.bits(&sides[0])?, self.bits(&sides[1])?];
+            return Ok(IntTerm::Bitwise(*operator, Box::new(sides)));
+        }
+        match self.operand(expr, Division::Truncating)? {
+            Operand::Stored(path, Type { kind: Kind::Int128 { .. }, .. }) => {
+                Ok(IntTerm::Read(path, Integer::Wide { signed: true }))
+            }
+            _ => self.int(expr),
+        }
+    }
+
+    /// Whether `expr` is a `u128` of the source, or some of its bits.
+    fn is_of_u128(&mut self, expr: &'a Expr) -> bool {
+        match expr {
+            Expr::Binary(operator, sides) => operator.is_bitwise() && self.is_of_u128(&sides[0]),
+            Expr::Name(_) | Expr::Member(..) | Expr::Index(_) => matches!(
+                self.operand(expr, Division::Truncating),
+                Ok(Operand::Stored(_, Type { kind: Kind::Int128 { signed: false }, .. }))
+            ),
+            _ => false,
+        }
+    }
+
     pub(super) fn is_known(&self, name: &str) -> bool {
         self.bindings.iter().any(|it| it.0 == name) || self.source.iter().any(|it| it.name == name)
     }
@@ -305,6 +333,13 @@ impl<'a> Compiler<'_, 'a> {
             return Ok(Operand::Bool(self.truth(left)?.binary(operator, self.truth(right)?)));
         } else if operator.is_comparison() {
             return self.comparison(operator, left, right).map(Operand::Bool);
+        } else if operator.is_bitwise() && self.is_of_u128(left) {
+            let bits = IntTerm::Bitwise(operator, Box::new([self.bits(left)?, self.bits(right)?]));
+            // With its top bit set it is beyond all that arithmetic holds.
+            let cases =
+                alloc::vec![(bits.clone().with(Operator::Less, 0), IntTerm::Constant(i128::MAX))];
+            let choice = IntTerm::Choice(Box::new(Choice { cases, otherwise: bits }));
+            return Ok(Operand::Number(Term::Int(choice)));
         } else if operator.is_bitwise() {
             return Ok(Operand::Number(Term::Int(
                 self.int(left)?.binary(operator, self.int(right)?),

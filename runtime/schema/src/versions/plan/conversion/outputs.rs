@@ -104,6 +104,11 @@ impl<'a> Compiler<'_, 'a> {
             (Expr::Record(_, members), Kind::Struct(record)) => {
                 self.members(members, &record.fields, &describe(&ty.kind)).map(Output::Sequence)
             }
+            (Expr::Binary(operator, _), Kind::Int128 { signed: false })
+                if operator.is_bitwise() =>
+            {
+                Ok(Output::Int(self.bits(expr)?, Integer::Wide { signed: true }))
+            }
             (Expr::Array(items), _) => self.array(items, ty),
             (Expr::Text(text), _) => match Value::from_tree(&Data::Text(text.clone()).into(), ty) {
                 Ok(value) => Ok(constant(Ops::put(value, ty))),

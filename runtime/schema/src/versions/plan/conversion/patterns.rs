@@ -37,6 +37,12 @@ fn domain(subject: &Operand) -> (i128, i128) {
     }
 }
 
+/// The parser takes any name in lower case for a binding.
+fn is_variant_of(subject: &Operand, name: &str) -> bool {
+    let Operand::Stored(_, Type { kind: Kind::Enum(choice), .. }) = subject else { return false };
+    choice.variants.iter().any(|variant| variant.record.name == name)
+}
+
 /// The least value of `subject` that `runs` leave out.
 fn first_uncovered(subject: &Operand, mut runs: Runs) -> Option<i128> {
     let (mut next, last) = domain(subject);
@@ -76,7 +82,7 @@ impl<'a> Compiler<'_, 'a> {
         let operand = self.operand(subject, Division::Truncating)?;
         let (steps, outer) = (self.steps - before, self.bindings.len());
         let (mut cases, mut covered) = (Vec::new(), Runs::new());
-        for Arm { pattern, guard, body } in arms {
+        for (count, Arm { pattern, guard, body }) in (1..).zip(arms) {
             let Test { mut test, covers } = self.pattern(pattern, &operand, steps)?;
             match guard {
                 Some(guard) => test = test.binary(Operator::And, self.truth(guard)?),
@@ -85,6 +91,13 @@ impl<'a> Compiler<'_, 'a> {
             let value = branch(self, body)?;
             self.bindings.truncate(outer);
             if first_uncovered(&operand, covered.clone()).is_none() {
+                let is_spare =
+                    |arm: &Arm| matches!(&arm.pattern, Pattern::Binding(it) if it == "_");
+                if let Some(arm) = arms[count..].iter().find(|arm| !is_spare(arm)) {
+                    let what =
+                        format!("the arm for `{}` comes after all values are matched", arm.pattern);
+                    return mistake(what, "remove it, or correct an earlier pattern");
+                }
                 return Ok(Choice { cases, otherwise: value });
             }
             cases.push((test, value));
@@ -107,6 +120,9 @@ impl<'a> Compiler<'_, 'a> {
     ) -> Result<Test> {
         self.spend(steps + 1)?;
         match pattern {
+            Pattern::Binding(name) if is_variant_of(subject, name) => {
+                self.variant(subject, name, &[])
+            }
             Pattern::Binding(name) => {
                 self.bindings.push((name, subject.clone(), steps));
                 Ok(Test { test: IntTerm::Constant(1), covers: vec![EVERYTHING] })
