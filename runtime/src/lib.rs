@@ -59,6 +59,7 @@
 //! | Sessions | [`Server`], [`Client`], [`ServerEvent`], [`ClientEvent`], [`JoinRequest`] |
 //! | Requests | [`Client::call`], [`Server::reply`], [`Reply`] |
 //! | Entities and tables | [`Server::spawn`], [`EntityEvent`], [`Server::intern`] |
+//! | Who sees what | [`Server::create_group`], [`Server::create_view`], [`Server::attach`] |
 //! | Inputs and prediction | [`Client::begin_frame`], [`Server::poll_input`], [`Client::predict_blended`] |
 //! | Maps and other files | [`Server::send_transfer`], [`TransferEvent`] |
 //! | Sockets | [`Udp`], [`Carrier`], [`Endpoint`] |
@@ -72,6 +73,7 @@
 //! | `derive` | The derives and `protocol!` |
 //! | `tcp`, `websocket` | `Tcp`, for networks that block UDP |
 //! | `service` | `Service`, a thread that drives the sockets |
+//! | `parallel` | `ServerConfig::threads`, which serves peers on several threads |
 //! | `query` | `query`: A2S server queries and LAN discovery |
 //! | `serde` | serde's traits on handles, requests and [`BitVec`] |
 
@@ -113,6 +115,8 @@ mod time;
 mod transport;
 #[cfg(feature = "session")]
 mod typed;
+#[cfg(feature = "session")]
+mod workers;
 
 #[cfg(feature = "session")]
 pub use carrier::{Carrier, Carriers, InProcess};
@@ -128,7 +132,7 @@ pub use demo::{DemoError, DemoInfo, DemoOrigin, Recorder};
 pub use endpoint::{
     AcceptError, Admission, Broadcast, ClientConfig, ClientEvent, ClientState, ConfigError,
     Encryption, Endpoint, EndpointStats, JoinRequest, MAX_DATAGRAM_BYTES, PeerId, RequestId,
-    SendError, ServerConfig, ServerEvent,
+    SendError, ServerConfig, ServerEvent, Viewer,
 };
 #[cfg(feature = "service")]
 pub use os::Service;
@@ -151,10 +155,12 @@ pub use protocol::{
 pub use relay::{Relay, RelayConfig, RelayEvent, UpstreamLoss};
 #[cfg(feature = "session")]
 pub use replication::{
-    ChangedFields, ClientStateStats, EntityChange, EntityError, EntityEvent, Frame, InputError,
-    Level, LevelError, PeerInput, PeerStateStats, Prediction, SpawnGuess, TableError, TableEvent,
-    Timeline,
+    ChangedFields, ClientStateStats, EntityChange, EntityError, EntityEvent, Frame, GroupId,
+    InputError, Level, LevelError, PeerInput, PeerStateStats, Prediction, SpawnGuess, TableError,
+    TableEvent, Timeline, ViewId, ViewOrigin,
 };
+#[cfg(feature = "session")]
+pub use sendtable_schema::Visibility;
 pub use time::Time;
 #[cfg(feature = "session")]
 pub use transport::{

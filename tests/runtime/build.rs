@@ -7,6 +7,8 @@ use std::{env, fs};
 
 const SCHEMAS: &[&str] = &[
     "schemas/crowded.toml",
+    "schemas/fog.toml",
+    "schemas/galaxy.toml",
     "schemas/game.toml",
     "schemas/deliveries.toml",
     "schemas/ping.toml",

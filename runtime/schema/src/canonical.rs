@@ -90,7 +90,7 @@ impl Display for Canonical<'_, [Field]> {
                 name,
                 ty,
                 predict_linear,
-                owner_only,
+                to,
                 doc: _,
                 span: _,
                 renamed_from: _,
@@ -98,7 +98,7 @@ impl Display for Canonical<'_, [Field]> {
                 interpolate: _,
             } = field;
             let predict = if *predict_linear { " linear" } else { "" };
-            let to = if *owner_only { " owner" } else { "" };
+            let to = ["", " team", " owner"][*to as usize];
             write!(f, "{name}:{}{predict}{to};", Canonical(ty))?;
         }
         f.write_str("}")

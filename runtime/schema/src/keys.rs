@@ -182,7 +182,7 @@ pub static ENTITY_FIELD: Section = Section {
         TYPE_OPTIONS,
         RUST_TYPE,
         MOTION,
-        &[key("to", Shape::Word(&["owner", "all"]), "Who is sent this field.")],
+        &[key("to", Shape::Word(&["owner", "team", "all"]), "Who is sent this field.")],
     ],
 };
 
@@ -405,7 +405,17 @@ pub static MESSAGE: Section = Section {
 /// `[entity.Name]`.
 pub static ENTITY: Section = Section {
     noun: "an entity",
-    groups: &[&[DOC, fields(&ENTITY_FIELD), RENAMED_FROM, REMOVED, UPGRADE, DOWNGRADE, DERIVE]],
+    groups: &[&[
+        DOC,
+        key("visible", Shape::Word(&["all", "none", "nearby"]), "Who sees it at its spawn."),
+        key("position", Shape::Text, "The field that says where it is, for views."),
+        fields(&ENTITY_FIELD),
+        RENAMED_FROM,
+        REMOVED,
+        UPGRADE,
+        DOWNGRADE,
+        DERIVE,
+    ]],
 };
 
 /// `[input.Name]`.

@@ -113,6 +113,7 @@ impl<R: Read + Seek> Inspector<R> {
         let frame = reader.step(until, &mut |change, cost, world| {
             let event = match change {
                 WorldChange::Level { number, name } => DemoEvent::Level { number, name },
+                WorldChange::Exposure { .. } => return,
                 WorldChange::Loaded => DemoEvent::Loaded,
                 WorldChange::Synced => DemoEvent::Synced,
                 WorldChange::Entry { table, index, text, data, .. } => {

@@ -8,6 +8,7 @@ mod frame;
 mod header;
 mod index;
 pub mod inspect;
+mod perspective;
 mod player;
 mod reader;
 mod record;

@@ -7,11 +7,12 @@ use std::time::Duration;
 use sendtable_schema::{Schema, Translation, Versions};
 
 use super::frame::Cost;
+use super::perspective::Perspective;
 use super::reader::DemoReader;
 use super::{DemoError, DemoInfo, DemoOrigin, RecordedWorld};
 use crate::Tick;
 use crate::endpoint::{ClientConfig, ClientEndpoint};
-use crate::replication::{Malformed, WorldChange};
+use crate::replication::{GroupId, Malformed, WorldChange};
 
 /// How far the display of a client's recording runs behind, to bridge the snapshots it missed.
 const CLIENT_DELAY: Duration = Duration::from_millis(100);
@@ -23,6 +24,7 @@ const SNAP_TICKS: f64 = 1e-5;
 /// [`open`](Self::open) returned with it. [`Playback`](crate::Playback) documents its methods.
 pub struct DemoPlayer<R> {
     reader: DemoReader<R>,
+    perspective: Perspective,
     /// Every frame up to this tick has been played, and `fraction` of the next tick has passed.
     tick: u64,
     fraction: f64,
@@ -36,6 +38,11 @@ impl<R> DemoPlayer<R> {
     /// What the demo says about itself.
     pub fn info(&self) -> &DemoInfo {
         &self.reader.info
+    }
+
+    /// The groups that the world as it stands says anything about.
+    pub fn groups(&self) -> Vec<GroupId> {
+        self.reader.world().groups()
     }
 
     /// The last tick that has been played.
@@ -92,6 +99,7 @@ impl<R: Read + Seek> DemoPlayer<R> {
             is_paused: false,
             is_finished: false,
             reader,
+            perspective: Perspective::default(),
         };
         // The next call meets the same error, and until then the game has what came before it.
         if player.play_to(&mut client, player.tick()).is_err() {
@@ -122,6 +130,17 @@ impl<R: Read + Seek> DemoPlayer<R> {
         if tick.0 < self.tick { Ok(()) } else { self.play(client, tick.0, 0.0, 0) }
     }
 
+    /// Plays a server's demo as one group saw it, from the present tick on.
+    pub fn view_as(
+        &mut self,
+        client: &mut ClientEndpoint,
+        group: Option<GroupId>,
+    ) -> Result<(), DemoError> {
+        self.perspective =
+            Perspective::of(group.filter(|_| self.info().origin == DemoOrigin::Server));
+        self.seek(client, self.tick())
+    }
+
     /// Jumps to `tick`, or to the nearer end of the demo.
     pub fn seek(&mut self, client: &mut ClientEndpoint, tick: Tick) -> Result<(), DemoError> {
         let (first, last) = (self.info().first_tick.0, self.info().last_tick.0);
@@ -132,8 +151,9 @@ impl<R: Read + Seek> DemoPlayer<R> {
 
         client.begin_seek();
         let mut fed = Ok(());
-        let mut visit = |change: WorldChange<'_>, _: Cost<'_>, _: &RecordedWorld| {
-            if lead == tick && fed.is_ok() && matches!(change, WorldChange::Message(_)) {
+        let mut visit = |change: WorldChange<'_>, _: Cost<'_>, world: &RecordedWorld| {
+            let is_message = matches!(change, WorldChange::Message(_));
+            if lead == tick && fed.is_ok() && is_message && self.perspective.hears(world) {
                 fed = client.apply_change(change);
             }
         };
@@ -148,7 +168,12 @@ impl<R: Read + Seek> DemoPlayer<R> {
         }
         (self.tick, self.fraction) = (self.reader.tick(), 0.0);
         client.show(self.tick, self.tick as f64);
-        let jumped = client.jump(|notify| self.reader.world().describe(notify));
+        let (world, perspective) = (self.reader.world(), &mut self.perspective);
+        perspective.restart();
+        let jumped = client.jump(|notify| {
+            world.describe(&mut |change| perspective.pass(change, world, self.tick, notify));
+            perspective.flush(world, self.tick, notify);
+        });
         self.check(jumped.and(fed))?;
 
         let played = self.play(client, tick, 0.0, tick);
@@ -192,12 +217,17 @@ impl<R: Read + Seek> DemoPlayer<R> {
             (self.tick, self.fraction) = (tick, 0.0);
             client.show(tick, tick as f64 - self.delay_ticks);
             let mut fed = Ok(());
-            self.reader.step(tick, &mut |change, _, _| {
+            let mut feed = |change: WorldChange<'_>| {
                 let is_wanted = tick >= messages_from || !matches!(change, WorldChange::Message(_));
                 if is_wanted && fed.is_ok() {
                     fed = client.apply_change(change);
                 }
+            };
+            let perspective = &mut self.perspective;
+            self.reader.step(tick, &mut |change, _, world| {
+                perspective.pass(change, world, tick, &mut feed)
             })?;
+            perspective.flush(self.reader.world(), tick, &mut feed);
             self.check(fed)?;
         }
         Ok(true)

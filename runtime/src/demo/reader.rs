@@ -40,6 +40,12 @@ pub(super) struct DemoReader<R> {
     problem: Option<Malformed>,
 }
 
+impl<R> DemoReader<R> {
+    pub fn world(&self) -> &RecordedWorld {
+        &self.frames.world
+    }
+}
+
 impl<R: Read + Seek> DemoReader<R> {
     /// `translate` finds the way from the demo's schema to the reader's, if it needs one.
     pub fn open(
@@ -85,10 +91,6 @@ impl<R: Read + Seek> DemoReader<R> {
             tick: head.tick,
             problem: None,
         })
-    }
-
-    pub fn world(&self) -> &RecordedWorld {
-        &self.frames.world
     }
 
     /// The tick of the last frame or keyframe applied.

@@ -1,12 +1,13 @@
 //! The world as a stream of changes has left it. Writer and reader each keep one, as the baseline
 //! of what follows.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::EntityId;
 use crate::replication::{
-    Baseline, Blending, EntitySlot, Level, LevelStage, Motion, Row, Sparse, StateVersion, TableId,
-    Tables, WireKind, WireTable, WorldChange,
+    Baseline, Blending, EntitySlot, Exposure, GroupId, Level, LevelStage, Motion, Row, Sparse,
+    StateVersion, TableId, Tables, WireKind, WireTable, WorldChange,
 };
 
 /// The most memory that a world may take.
@@ -21,6 +22,7 @@ pub(crate) struct RecordedEntity {
     pub tick: u64,
     pub state: Vec<u64>,
     glide_ticks: u8,
+    family: Option<EntitySlot>,
     /// The state from `gap_ticks` before, unless that is zero.
     prior: Vec<u64>,
     gap_ticks: u8,
@@ -31,7 +33,8 @@ pub(crate) struct RecordedEntity {
 impl RecordedEntity {
     /// How the next state of a slot is reached, unless the demo says otherwise.
     pub fn usual_blending(entity: Option<&Self>) -> Blending {
-        Blending { glide_ticks: entity.map_or(0, |entity| entity.glide_ticks), is_teleport: false }
+        let (glide_ticks, family) = entity.map_or((0, None), |it| (it.glide_ticks, it.family));
+        Blending { glide_ticks, is_teleport: false, family }
     }
 
     fn bytes(&self) -> usize {
@@ -45,6 +48,8 @@ pub(crate) struct RecordedWorld {
     tables: Tables,
     pub stage: LevelStage,
     entities: Sparse<Option<Box<RecordedEntity>>>,
+    /// By slot, whatever entity it holds, or with none for the next message. None is the usual one.
+    exposures: BTreeMap<Option<EntitySlot>, Exposure>,
     entity_bytes: usize,
     table_bytes: usize,
     /// The most ticks by which any entity so far has been displayed late.
@@ -62,6 +67,7 @@ impl RecordedWorld {
             tables,
             stage,
             entities,
+            exposures: BTreeMap::new(),
             entity_bytes: 0,
             table_bytes: 0,
             longest_glide: 0,
@@ -71,6 +77,20 @@ impl RecordedWorld {
 
     pub fn entity(&self, slot: EntitySlot) -> Option<&RecordedEntity> {
         self.entities.get(slot.index())?.as_deref()
+    }
+
+    pub fn exposure(&self, slot: Option<EntitySlot>) -> &Exposure {
+        self.exposures.get(&slot).unwrap_or(Exposure::PUBLIC)
+    }
+
+    /// The groups that its entities' exposures name, ascending.
+    pub fn groups(&self) -> Vec<GroupId> {
+        let in_use = self
+            .exposures
+            .iter()
+            .filter(|(slot, _)| slot.is_some_and(|it| self.entity(it).is_some()));
+        let named = in_use.flat_map(|(_, it)| it.exceptions.iter().chain(&it.team)).copied();
+        named.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn entry(&self, table: WireTable, index: u32) -> Option<&Row> {
@@ -95,7 +115,7 @@ impl RecordedWorld {
         match change {
             WorldChange::Level { number, name } => {
                 self.tables.start_level(Level { number, name: name.into() });
-                self.entities = Sparse::default();
+                (self.entities, self.exposures) = Default::default();
                 (self.stage, self.entity_bytes) = (LevelStage::Announced, 0);
                 self.table_bytes = self.tables.bytes();
             }
@@ -107,13 +127,24 @@ impl RecordedWorld {
             }
             WorldChange::State { id, kind, tick, state, blending } => {
                 self.longest_glide = self.longest_glide.max(blending.glide_ticks);
-                self.put(id, kind, tick, state).glide_ticks = blending.glide_ticks;
+                let entity = self.put(id, kind, tick, state);
+                (entity.glide_ticks, entity.family) = (blending.glide_ticks, blending.family);
             }
             WorldChange::Removed { slot, .. } => {
                 let entity = self.entities.get_mut(slot.index()).and_then(Option::take);
                 self.entity_bytes -= entity.map_or(0, |entity| entity.bytes());
             }
-            WorldChange::Message(_) => {}
+            WorldChange::Message(_) => self.expose(None, Exposure::PUBLIC),
+            WorldChange::Exposure { slot, exposure } => self.expose(slot, exposure),
+        }
+    }
+
+    fn expose(&mut self, slot: Option<EntitySlot>, exposure: &Exposure) {
+        let bytes = |it: &Exposure| 2 * size_of::<Exposure>() + size_of_val(&it.exceptions[..]);
+        self.entity_bytes -= self.exposures.remove(&slot).as_ref().map_or(0, bytes);
+        if exposure != Exposure::PUBLIC {
+            self.entity_bytes += bytes(exposure);
+            self.exposures.insert(slot, exposure.clone());
         }
     }
 
@@ -130,6 +161,9 @@ impl RecordedWorld {
         self.tables.describe(notify);
         if self.stage >= LevelStage::Loaded {
             notify(WorldChange::Loaded);
+        }
+        for (&slot, exposure) in &self.exposures {
+            notify(WorldChange::Exposure { slot, exposure });
         }
         for entity in self.entities.iter().filter_map(|(_, entity)| entity.as_deref()) {
             notify(WorldChange::State {
@@ -162,6 +196,7 @@ impl RecordedWorld {
                 tick,
                 state,
                 glide_ticks: 0,
+                family: None,
                 prior,
                 gap_ticks: 0,
                 keyframes: 0,

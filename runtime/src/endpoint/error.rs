@@ -77,4 +77,7 @@ pub enum AcceptError {
     /// Every place was taken in the meantime. The client is told so.
     #[error("the server is full")]
     Full,
+    /// That peer is not connected, and no seat is held for it. The request stays open.
+    #[error("no seat is held for that peer")]
+    NoSeat,
 }

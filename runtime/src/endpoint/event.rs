@@ -82,6 +82,12 @@ pub enum ServerEvent<M> {
         /// Why.
         reason: DisconnectReason,
     },
+    /// The time is up for which a peer's [seat was held](crate::ServerConfig::hold_seats). It has
+    /// lost what it owned, and has left its groups.
+    SeatExpired {
+        /// The handle that it had.
+        peer: PeerId,
+    },
 }
 
 /// Something that happened on a client. `M` is the protocol's `FromServer`.

@@ -24,7 +24,7 @@ pub(crate) use clock::SteadyClock;
 pub use config::{Admission, ClientConfig, Encryption, ServerConfig};
 pub use error::{AcceptError, ConfigError, SendError};
 pub use event::{ClientEvent, JoinRequest, RequestId, ServerEvent};
-pub use server::{Broadcast, PeerId, ServerEndpoint};
+pub use server::{Broadcast, PeerId, ServerEndpoint, Viewer};
 pub use smoothing::{Predicted, SmoothedPrediction};
 pub use state::{DisplayedState, EncodedState};
 pub use stats::EndpointStats;

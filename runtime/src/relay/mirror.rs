@@ -52,11 +52,17 @@ impl Mirror {
         server.skip_to_tick(Tick(frame.tick));
         self.has_changed = true;
         let Self { reader, latest, words, fields, .. } = self;
+        let mut adopted = Vec::new();
         reader.read(&frame.bytes, frame.tick, &mut |change, _, before| match change {
             WorldChange::Message(message) => forward(message, before, latest, server),
             WorldChange::State { id, kind, state, blending, .. } => {
                 let (class, kind) = (before.version.class(kind), EntityKind(kind.0));
                 class.unflatten(state, words, fields);
+                if server.family(id) != blending.family {
+                    server.isolate(id);
+                }
+                // Its root may come later in the frame.
+                adopted.extend(blending.family.map(|root| (id, root)));
                 // Whatever the upstream's state lacks, spectators go without; the rest still flows.
                 let _ = if server.kind(id) == Some(kind) {
                     let last = before
@@ -77,6 +83,7 @@ impl Mirror {
             }
             WorldChange::Removed { slot, is_hidden } => {
                 let Some(id) = before.entity(slot).map(|entity| entity.id) else { return };
+                server.isolate(id);
                 let _ = if is_hidden {
                     server.set_visible_by_default(id, false)
                 } else {
@@ -90,8 +97,11 @@ impl Mirror {
             WorldChange::Entry { table, index, text, data, .. } => {
                 _ = server.put_entry(TableId(table.0), index, text, data)
             }
-            WorldChange::Loaded | WorldChange::Synced => {}
+            WorldChange::Loaded | WorldChange::Synced | WorldChange::Exposure { .. } => {}
         })?;
+        for (id, root) in adopted {
+            let _ = reader.world.entity(root).map(|root| server.attach(id, root.id));
+        }
         Ok(())
     }
 

@@ -91,7 +91,7 @@ impl<T: SetMember> BitSet<T> {
 impl BitSet<usize> {
     /// The least member that is at least `from`.
     #[inline]
-    fn next(&self, from: usize) -> Option<usize> {
+    pub fn next(&self, from: usize) -> Option<usize> {
         let rest = self.words.get(from / 64)? >> (from % 64);
         if rest != 0 {
             return Some(from + rest.trailing_zeros() as usize);
@@ -152,33 +152,16 @@ impl<T: SetMember> WorkSet<T> {
         self.members.word(index)
     }
 
-    /// Removes the members that are set in `bits`, as [`Self::word`] numbers them.
+    /// The words that hold any member, with their indices, ascending.
     #[inline]
-    pub fn remove_word(&mut self, index: usize, bits: u64) {
-        let word = self.members.word_mut(index);
-        self.len -= (*word & bits).count_ones() as usize;
-        *word &= !bits;
-        if *word == 0 {
-            self.occupied.remove(index);
-        }
+    pub fn words(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.occupied.iter().map(|index| (index, self.members.word(index)))
     }
 
     pub fn clear(&mut self) {
         self.occupied.iter().for_each(|index| *self.members.word_mut(index) = 0);
         self.occupied.clear();
         self.len = 0;
-    }
-
-    /// Adds the members of `other` that `filter` leaves in each word.
-    pub fn add_filtered(&mut self, other: &Self, filter: impl Fn(usize) -> u64) {
-        for index in other.occupied.iter() {
-            let new = other.members.word(index) & filter(index) & !self.members.word(index);
-            if new != 0 {
-                *self.members.word_mut(index) |= new;
-                self.occupied.insert(index);
-                self.len += new.count_ones() as usize;
-            }
-        }
     }
 
     #[inline]
@@ -217,13 +200,7 @@ mod tests {
             let index = random.usize(..40) * random.usize(..300);
             match random.u8(..100) {
                 0 => (set.clear(), oracle.clear()).0,
-                1..40 => (set.insert(index), oracle.insert(index)).0,
-                40..50 => {
-                    let mut other = WorkSet::default();
-                    (index..index + 3).for_each(|index| other.insert(index));
-                    set.add_filtered(&other, |_| 0x5555_5555_5555_5555);
-                    oracle.extend((index..index + 3).filter(|index| index % 2 == 0));
-                }
+                1..55 => (set.insert(index), oracle.insert(index)).0,
                 _ => (set.remove(index), oracle.remove(&index)).0,
             }
             assert_eq!(set.len(), oracle.len());

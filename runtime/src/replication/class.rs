@@ -1,6 +1,6 @@
 //! One kind of entity, as one version sends it.
 
-use sendtable_schema::{Field, dynamic};
+use sendtable_schema::{Audience, Field, dynamic};
 
 use super::state::{Cell, Selection, StateLayout};
 
@@ -9,12 +9,34 @@ pub(crate) const REST_TICKS: u64 = 8;
 
 /// Who a state is meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Viewer {
+pub(crate) enum Recipient {
     /// Its private fields are zero.
     Other,
     Owner,
     /// A recording of the whole world, which has the private fields but owns nothing.
     Recorder,
+    /// Its `to = "owner"` fields are zero. Only a kind with `to = "team"` fields has such states.
+    Team,
+}
+impl Recipient {
+    /// Which fields its states hold.
+    pub fn audience(self) -> Audience {
+        match self {
+            Self::Other => Audience::Others,
+            Self::Team => Audience::Team,
+            Self::Owner | Self::Recorder => Audience::Owner,
+        }
+    }
+}
+
+impl From<Audience> for Recipient {
+    fn from(audience: Audience) -> Self {
+        match audience {
+            Audience::Others => Self::Other,
+            Audience::Team => Self::Team,
+            Audience::Owner => Self::Owner,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -24,9 +46,10 @@ pub(crate) struct EntityClass {
     pub teleports: Cell,
     /// Set if the state before this one lasted longer than [`REST_TICKS`].
     pub rested: Cell,
-    viewer: Cell,
-    /// The `to = "owner"` fields, if there are any.
-    private: Option<Selection>,
+    recipient: Cell,
+    /// The fields that are withheld from others, and from the team, if any are.
+    withheld: [Option<Selection>; 2],
+    pub has_team_fields: bool,
     /// What others see in their place.
     defaults: Vec<u64>,
 }
@@ -38,50 +61,64 @@ impl EntityClass {
         let mut layout = StateLayout::default();
         let rested = layout.add_flag_cell(1);
         let mut layout = layout.with_fields(fields)?;
-        let [teleports, viewer] = [3, 2].map(|bits| layout.add_flag_cell(bits));
-        let (mut private, mut defaults) = (None, Vec::new());
-        if fields.iter().any(|field| field.owner_only) {
-            private = Some(layout.select(|field| fields[field].owner_only));
+        let [teleports, recipient] = [3, 2].map(|bits| layout.add_flag_cell(bits));
+        let withheld = [Audience::Others, Audience::Team].map(|audience| {
+            let is_withheld = |field: usize| fields[field].to > audience;
+            (0..fields.len()).any(is_withheld).then(|| layout.select(is_withheld))
+        });
+        let mut defaults = Vec::new();
+        if withheld[0].is_some() {
             layout.flatten(&default_bytes(fields)?, &mut defaults).ok()?;
         }
-        Some(Self { layout, teleports, rested, viewer, private, defaults })
+        let has_team_fields = fields.iter().any(|field| field.to == Audience::Team);
+        Some(Self { layout, teleports, rested, recipient, withheld, has_team_fields, defaults })
     }
 
-    pub fn viewer(&self, state: &[u64]) -> Viewer {
-        match self.viewer.get(state) {
-            0 => Viewer::Other,
-            1 => Viewer::Owner,
-            _ => Viewer::Recorder,
+    #[inline]
+    fn withheld(&self, recipient: Recipient) -> Option<&Selection> {
+        self.withheld.get(recipient.audience() as usize)?.as_ref()
+    }
+
+    pub fn recipient(&self, state: &[u64]) -> Recipient {
+        match self.recipient.get(state) {
+            0 => Recipient::Other,
+            1 => Recipient::Owner,
+            3 if self.has_team_fields => Recipient::Team,
+            _ => Recipient::Recorder,
         }
     }
 
-    /// Replaces `out` with `state` as `viewer` gets it.
+    /// Replaces `out` with `state` as `recipient` gets it.
     ///
     /// Withheld fields travel as zeros, because defaults are outside the fingerprint.
-    pub fn viewer_state(&self, viewer: Viewer, state: &[u64], out: &mut Vec<u64>) {
-        match &self.private {
-            Some(private) if viewer == Viewer::Other => {
-                self.layout.overlay(state, self.layout.zero(), private, out);
-            }
-            _ => state.clone_into(out),
+    pub fn state_for(&self, recipient: Recipient, state: &[u64], out: &mut Vec<u64>) {
+        let recipient = if recipient == Recipient::Team && !self.has_team_fields {
+            Recipient::Other
+        } else {
+            recipient
+        };
+        match self.withheld(recipient) {
+            Some(withheld) => self.layout.overlay(state, self.layout.zero(), withheld, out),
+            None => state.clone_into(out),
         }
-        self.viewer.set(out, viewer as u64);
+        self.recipient.set(out, recipient as u64);
     }
 
     /// Gives `state` the flags of `source`, which is the same entity in another version's `class`.
     /// Its fields already hold defaults, so it counts as withholding nothing.
     pub fn copy_flags(&self, class: &Self, source: &[u64], state: &mut [u64]) {
-        let is_owned = class.viewer(source) == Viewer::Owner;
-        self.viewer.set(state, if is_owned { Viewer::Owner } else { Viewer::Recorder } as u64);
+        let is_owned = class.recipient(source) == Recipient::Owner;
+        self.recipient
+            .set(state, if is_owned { Recipient::Owner } else { Recipient::Recorder } as u64);
         self.teleports.set(state, class.teleports.get(source));
         self.rested.set(state, class.rested.get(source));
     }
 
-    /// Replaces `out` with the encoded fields of a viewer's state, with defaults for what it withholds.
+    /// Replaces `out` with the encoded fields of a recipient's state, with defaults for what it withholds.
     pub fn unflatten(&self, state: &[u64], scratch: &mut Vec<u64>, out: &mut Vec<u8>) {
-        match &self.private {
-            Some(private) if self.viewer(state) == Viewer::Other => {
-                self.layout.overlay(state, &self.defaults, private, scratch);
+        match self.withheld(self.recipient(state)) {
+            Some(withheld) => {
+                self.layout.overlay(state, &self.defaults, withheld, scratch);
                 self.layout.unflatten(scratch, out);
             }
             _ => self.layout.unflatten(state, out),

@@ -15,6 +15,8 @@ pub(crate) struct ServerSettings {
     pub input_burst: u32,
     pub input_buffer: u32,
     pub max_rewind: Option<Duration>,
+    pub view_hysteresis: f32,
+    pub slows_distant_entities: bool,
 }
 
 impl Default for ServerSettings {
@@ -25,6 +27,8 @@ impl Default for ServerSettings {
             input_burst: 16,
             input_buffer: 3,
             max_rewind: None,
+            view_hysteresis: 0.1,
+            slows_distant_entities: true,
         }
     }
 }
@@ -39,6 +43,8 @@ impl ServerSettings {
             Err("`input_burst` must be from 1 to 64")
         } else if self.input_buffer > MAX_INPUT_BUFFER {
             Err("`input_buffer` must be at most 32")
+        } else if !(0.0..=1.0).contains(&self.view_hysteresis) {
+            Err("`view_hysteresis` must be from 0 to 1")
         } else {
             Ok(())
         }

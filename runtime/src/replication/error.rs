@@ -29,6 +29,24 @@ pub enum EntityError {
     #[doc(hidden)]
     #[error("the bytes are not an encoding of this kind of entity")]
     Malformed,
+    /// The group has been removed.
+    #[error("no such group")]
+    StaleGroup,
+    /// The view has been removed, or has ended with its entity, its viewer or its level.
+    #[error("no such view")]
+    StaleView,
+    /// A view's radius is negative or NaN, or its point is not finite.
+    #[error("a view needs a finite point, and a radius of zero or more")]
+    InvalidView,
+    /// The entity, or the root of its family, declares no `position`.
+    #[error("this kind of entity has no `position` in the schema")]
+    NoPosition,
+    /// The parent is the child itself, or is attached to it.
+    #[error("an entity cannot be attached to itself or to one that hangs from it")]
+    OwnAncestor,
+    /// A family has at most 256 members, whose worst cases add up to at most 256 KiB.
+    #[error("a family has at most 256 members and 256 KiB")]
+    FamilyTooLarge,
 }
 
 /// Why a table entry was not added or changed.

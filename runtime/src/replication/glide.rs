@@ -27,6 +27,10 @@ impl GlideHistory {
     /// That of an entity which has never glided.
     pub const NONE: &Self = &Self { changes: Vec::new() };
 
+    pub fn of(change: Glide) -> Self {
+        Self { changes: vec![change] }
+    }
+
     pub fn last(&self) -> Glide {
         self.changes.last().copied().unwrap_or_default()
     }

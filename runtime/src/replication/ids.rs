@@ -110,6 +110,40 @@ impl SetMember for EntitySlot {
     }
 }
 
+/// Declares a handle that counts up from 1 on each server, and is never used again.
+macro_rules! serial {
+    ($(#[$doc:meta])* pub struct $name:ident;) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) u64);
+
+        impl $name {
+            /// The reverse of `u64::from`.
+            #[doc(hidden)]
+            pub fn from_bits(bits: u64) -> Self {
+                Self(bits)
+            }
+        }
+
+        impl From<$name> for u64 {
+            fn from(id: $name) -> Self {
+                id.0
+            }
+        }
+    };
+}
+
+serial! {
+    /// Names a [group](crate::Server::create_group) of peers. A server numbers its groups from 1,
+    /// and never uses a number again.
+    pub struct GroupId;
+}
+
+serial! {
+    /// Names a [view](crate::Server::create_view).
+    pub struct ViewId;
+}
+
 /// The place of an entry in the current version's tables, in whichever level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct EntryKey {

@@ -27,8 +27,8 @@ mod types;
 mod version;
 mod view_time;
 
-pub(crate) use class::{REST_TICKS, Viewer};
-pub(crate) use client::{ClientWorld, ClientWorldEvent, LevelStage};
+pub(crate) use class::{REST_TICKS, Recipient};
+pub(crate) use client::{ClientWorld, ClientWorldEvent, HeldState, LevelStage, ShownEntity};
 pub(crate) use config::{ClientSettings, DEFAULT_TICK_RATE, ServerSettings};
 pub(crate) use display::Blend;
 pub use error::{EntityError, InputError, LevelError, TableError};
@@ -38,17 +38,17 @@ pub(crate) use format::{
     Motion, TABLE_SNAPSHOT_BYTES, read_below, read_bytes, read_number, v1,
 };
 pub(crate) use glide::MAX_GLIDE_TICKS;
-pub use ids::{EntityKind, EntryId, TableId};
+pub use ids::{EntityKind, EntryId, GroupId, TableId, ViewId};
 pub(crate) use ids::{EntitySlot, EntryKey, PeerSlot, VersionIndex, WireKind, WireTable};
 pub(crate) use malformed::Malformed;
 pub(crate) use no_replication::NoReplication;
-pub(crate) use observer::{Blending, Observer, Observers, WorldChange};
-pub(crate) use server::{ServerWorld, ServerWorldEvent};
+pub(crate) use observer::{Blending, Exposure, Observer, Observers, WorldChange};
+pub(crate) use server::{PeerReplicator, Recipients, ServerWorld, ServerWorldEvent, Watcher};
 pub(crate) use sparse::Sparse;
 pub(crate) use state::blend_fields;
 pub(crate) use tables::{Row, Tables};
 pub use types::{
     ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction, PredictionFrame,
-    SpawnGuess, Timeline,
+    SpawnGuess, Timeline, ViewOrigin,
 };
 pub(crate) use version::{ReadBuffers, StateVersion};

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use super::{EntitySlot, EntryKey, Tables, WireKind, WireTable};
+use super::{EntitySlot, EntryKey, GroupId, Tables, WireKind, WireTable};
 use crate::EntityId;
 
 /// One step from a world to the next. Kinds, tables and bytes are all of one version.
@@ -39,6 +39,30 @@ pub(crate) enum WorldChange<'a> {
     },
     /// An encoded message from the server.
     Message(&'a [u8]),
+    /// Which groups see a slot's entity from now on, or with no slot get the next message.
+    Exposure {
+        slot: Option<EntitySlot>,
+        exposure: &'a Exposure,
+    },
+}
+
+/// Which of a server's groups see an entity or get a message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Exposure {
+    pub is_public: bool,
+    /// The groups for which the opposite holds, ascending.
+    pub exceptions: Vec<GroupId>,
+    /// An entity's team. A message that has one was sent to that group alone.
+    pub team: Option<GroupId>,
+}
+
+impl Exposure {
+    /// That of whatever has no other.
+    pub const PUBLIC: &Self = &Self { is_public: true, exceptions: Vec::new(), team: None };
+
+    pub fn includes(&self, group: GroupId) -> bool {
+        self.is_public != self.exceptions.contains(&group)
+    }
 }
 
 /// How the display gets to a state, beyond what the state's own flag cells say.
@@ -47,6 +71,8 @@ pub(crate) struct Blending {
     pub glide_ticks: u8,
     /// Whether there were teleports since the state before, even if the two count them alike.
     pub is_teleport: bool,
+    /// The root of the family with which it is displayed.
+    pub family: Option<EntitySlot>,
 }
 
 impl Tables {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::{EntityId, Id};
+
 /// An epoch of entities and tables, such as one map.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -10,6 +12,41 @@ pub struct Level {
     pub number: u64,
     /// What the server called it. Empty at first.
     pub name: String,
+}
+
+/// Where a [view](crate::Server::create_view) looks out from. An entity's id converts to it, and
+/// so do `[f32; 2]` and `[f32; 3]`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ViewOrigin {
+    /// Wherever an entity's `position` field is, or that of its family's root.
+    Entity(EntityId),
+    /// A fixed place. In two dimensions the third coordinate is zero.
+    Point([f32; 3]),
+}
+
+impl From<EntityId> for ViewOrigin {
+    fn from(id: EntityId) -> Self {
+        Self::Entity(id)
+    }
+}
+
+impl<E> From<Id<E>> for ViewOrigin {
+    fn from(id: Id<E>) -> Self {
+        Self::Entity(id.untyped())
+    }
+}
+
+impl From<[f32; 2]> for ViewOrigin {
+    fn from([x, y]: [f32; 2]) -> Self {
+        Self::Point([x, y, 0.0])
+    }
+}
+
+impl From<[f32; 3]> for ViewOrigin {
+    fn from(point: [f32; 3]) -> Self {
+        Self::Point(point)
+    }
 }
 
 /// One of a client's inputs, as the server gets it.

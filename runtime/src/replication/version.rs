@@ -5,9 +5,9 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use sendtable_schema::limits::TOTAL_LAYOUT_PARTS;
-use sendtable_schema::{Audience, Field, Kind, Schema, Served, Translation};
+use sendtable_schema::{Field, Kind, Schema, Served, Translation};
 
-use super::class::{EntityClass, Viewer};
+use super::class::{EntityClass, Recipient};
 use super::display::Blend;
 use super::format::EntryUpdate;
 use super::state::StateLayout;
@@ -108,19 +108,19 @@ impl StateVersion {
         translation.up.table(table.index()).map(TableId::at)
     }
 
-    /// Replaces `out` with what `viewer` gets in this version for a state of the `current` one.
+    /// Replaces `out` with what `recipient` gets in this version for a state of the `current` one.
     pub fn downgrade_entity(
         &self,
         current: &Self,
         kind: EntityKind,
         state: &[u64],
-        viewer: Viewer,
+        recipient: Recipient,
         scratch: &mut Scratch,
         out: &mut Vec<u64>,
     ) -> Option<()> {
         let class = current.class(kind.untranslated());
         let Some(translation) = &self.translation else {
-            class.viewer_state(viewer, state, out);
+            class.state_for(recipient, state, out);
             return Some(());
         };
         let own = self.class(self.wire_kind(kind)?);
@@ -128,10 +128,10 @@ impl StateVersion {
         scratch.translated.clear();
         translation
             .down
-            .entity(kind.index(), audience(viewer), &scratch.bytes, &mut scratch.translated)
+            .entity(kind.index(), recipient.audience(), &scratch.bytes, &mut scratch.translated)
             .ok()?;
         own.layout.flatten(&scratch.translated, &mut scratch.words).ok()?;
-        own.viewer_state(viewer, &scratch.words, out);
+        own.state_for(recipient, &scratch.words, out);
         Some(())
     }
 
@@ -152,7 +152,7 @@ impl StateVersion {
         out.clear();
         translation
             .up
-            .entity(wire_kind.index(), audience(class.viewer(state)), &scratch.bytes, out)
+            .entity(wire_kind.index(), class.recipient(state).audience(), &scratch.bytes, out)
             .ok()
     }
 
@@ -170,6 +170,7 @@ impl StateVersion {
         Some(Blend {
             from,
             tick: blend.tick,
+            toward_tick: blend.toward_tick,
             toward: blend.toward.map(|(_, fraction)| (&to[..], fraction)),
         })
     }
@@ -236,10 +237,6 @@ fn too_large(name: &str) -> ProtocolError {
     ProtocolError(format!(
         "`{name}` is too large to replicate: it has over a million values, or all entities together four million"
     ))
-}
-
-fn audience(viewer: Viewer) -> Audience {
-    if viewer == Viewer::Other { Audience::Others } else { Audience::Owner }
 }
 
 fn has_tick(fields: &[Field]) -> bool {

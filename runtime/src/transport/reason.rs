@@ -24,6 +24,10 @@ pub enum DisconnectReason {
     /// A new session from the same address and port took this one's place.
     #[error("replaced by a new session from the same address")]
     Replaced,
+    /// The game has [given](crate::Server::accept_as) this peer's seat to a new session, which now
+    /// has all that this one had.
+    #[error("another session has taken the seat")]
+    SeatTaken,
     /// The server sent the client elsewhere. A client sees this only if it does not follow.
     #[error("redirected to {}", .0.address())]
     Redirected(Box<Redirect>),

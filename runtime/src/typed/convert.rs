@@ -30,6 +30,11 @@ pub(super) fn with_typed_ids<E>(entities: impl Iterator<Item = (EntityId, E)>) -
     entities.map(|(id, state)| (Id::new(id), state)).collect()
 }
 
+/// The item of an iterator that has exactly one.
+pub(super) fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}
+
 #[inline]
 pub(super) fn decode_message<M: Codec>(bytes: &[u8]) -> Option<M> {
     M::decode(bytes).map_err(|error| tracing::debug!(%error, "dropped a message")).ok()

@@ -39,6 +39,11 @@ macro_rules! __server_hooks {
             let _ = (server, peer, reason);
         }
 
+        /// The seat of a client that had left is no longer held.
+        fn seat_expired(&mut self, server: &mut $crate::Server<$protocol>, peer: $crate::PeerId) {
+            let _ = (server, peer);
+        }
+
         /// Something has happened to one of a client's transfers.
         fn transfer_event(
             &mut self,
@@ -71,6 +76,7 @@ macro_rules! __server_hooks {
                 $crate::ServerEvent::JoinRequested(request) => self.join_requested(server, request),
                 $crate::ServerEvent::Connected { peer } => self.peer_connected(server, peer),
                 $crate::ServerEvent::Ready { peer } => self.peer_ready(server, peer),
+                $crate::ServerEvent::SeatExpired { peer } => self.seat_expired(server, peer),
                 $crate::ServerEvent::Disconnected { peer, reason } => {
                     self.peer_disconnected(server, peer, reason);
                 }

@@ -5,7 +5,7 @@ use std::io::{Read, Seek};
 use std::time::Duration;
 
 use crate::demo::{DemoError, DemoInfo, DemoPlayer};
-use crate::{Client, ClientConfig, ConfigError, Protocol, Tick};
+use crate::{Client, ClientConfig, ConfigError, GroupId, Protocol, Tick};
 
 /// A demo that plays into a [`Client`], so that the game's handlers and drawing work unchanged.
 ///
@@ -129,6 +129,21 @@ impl<P: Protocol, R: Read + Seek> Playback<P, R> {
     /// then stands at the last tick before that record, or where it was if that is the keyframe.
     pub fn seek(&mut self, tick: Tick) -> Result<(), DemoError> {
         self.client.endpoint.with_mut(|endpoint| self.player.seek(endpoint, tick))
+    }
+
+    /// The groups that are a team, or see anything special, at this point of a server's demo.
+    pub fn groups(&self) -> Vec<GroupId> {
+        self.player.groups()
+    }
+
+    /// Plays a server's demo as a member of one group saw it, who owned nothing and had no settings
+    /// of its own: the same entities, fields and messages. `None` returns to the whole world.
+    ///
+    /// It takes effect as a [seek](Self::seek) to the present tick, and has the same errors. A
+    /// client's demo always plays as that client saw it.
+    pub fn view_as(&mut self, group: impl Into<Option<GroupId>>) -> Result<(), DemoError> {
+        let group = group.into();
+        self.client.endpoint.with_mut(|endpoint| self.player.view_as(endpoint, group))
     }
 }
 

@@ -7,8 +7,8 @@ use crate::{Client, EncodeError, Protocol, Server, ServerMessage};
 
 impl<P: Protocol> Server<P> {
     /// Starts recording the whole world with the present tick: every table, every entity with its
-    /// private fields, and the messages of [`broadcast`](Self::broadcast) and
-    /// [`broadcast_except`](Self::broadcast_except). Messages for chosen peers stay private.
+    /// private fields, and the messages that are broadcast or sent to a group or to an entity's
+    /// viewers. Messages for chosen peers stay private.
     ///
     /// Any number of recordings can run at once.
     pub fn record<W: Write>(&mut self, out: W) -> Recorder<W> {
@@ -16,7 +16,7 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Adds a message to the recordings that are running, and sends it to nobody. This is how a
-    /// demo gets a greeting, or a sound that went only to the peers nearby.
+    /// demo gets a greeting, or a sound that went only to chosen peers.
     pub fn record_message(&mut self, message: &impl ServerMessage<P>) -> Result<(), EncodeError> {
         self.buffer.clear();
         message.encode_message(&mut self.buffer)?;

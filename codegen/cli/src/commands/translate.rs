@@ -23,7 +23,7 @@ pub struct Translate {
     /// The version to translate it to
     #[arg(long, value_name = "VERSION")]
     to: u32,
-    /// Show an entity as those who do not own it see it
+    /// Show an entity as those see it who are neither its owner nor its team
     #[arg(long)]
     public: bool,
     /// As {"message":"Say","fields":{"text":"hi"}}, or with "entity" or "input"; without this, one a

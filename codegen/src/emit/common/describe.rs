@@ -2,8 +2,8 @@
 
 use sendtable_schema::quantise::middle;
 use sendtable_schema::{
-    Field, Float, GENERATION_BITS, Kind, Message, MessageRole, Schema, Sender, Timing, Type,
-    fewest_bits,
+    Audience, Field, Float, GENERATION_BITS, Kind, Message, MessageRole, Schema, Sender, Timing,
+    Type, fewest_bits,
 };
 
 /// Who sends a message, and how.
@@ -36,7 +36,11 @@ pub(crate) fn route(schema: &Schema, message: &Message) -> String {
 
 /// The limits that encoding enforces on a field, and who receives it.
 pub(crate) fn field(field: &Field) -> String {
-    let private = if field.owner_only { " Only the entity's owner receives it." } else { "" };
+    let private = match field.to {
+        Audience::Others => "",
+        Audience::Team => " Only the entity's team and its owner receive it.",
+        Audience::Owner => " Only the entity's owner receives it.",
+    };
     format!("{}{private}", limits(&field.ty))
 }
 

@@ -113,6 +113,10 @@ impl Lowering {
         name
     }
 
+    pub fn is_placeholder(&self, name: &str) -> bool {
+        self.placeholders.iter().any(|it| it.name == name)
+    }
+
     /// Keeps the user's tokens, and returns the key that stands for them in the tree.
     pub fn register_source(&mut self, tokens: impl ToTokens) -> Data {
         let key = format!("#{}", self.emitter.paths.len());

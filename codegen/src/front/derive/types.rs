@@ -116,7 +116,13 @@ impl Lowering {
         body.push(members);
 
         // Only a message has old names, and only `protocol!` knows whether a struct is one.
-        let is_checked = |pair: &&Pair| role != "Struct" || pair.key != "renamed_from";
+        // A position whose type is declared elsewhere is checked with the whole protocol.
+        let is_position_foreign = self.is_position_foreign(&body);
+        let is_checked = |pair: &&Pair| match pair.key.as_str() {
+            "renamed_from" => role != "Struct",
+            "position" | "visible" => !is_position_foreign,
+            _ => true,
+        };
         let checked = Data::Map(body.iter().filter(is_checked).cloned().collect());
         let declaration =
             Pair { key: name.clone(), key_span: span, value: Node { span, data: checked } };
@@ -155,6 +161,20 @@ impl Lowering {
                 .map(|choice| emitter.enum_impl(choice, &extras)),
         );
         Some(emitter.private_block(&impls))
+    }
+
+    fn is_position_foreign(&self, body: &[Pair]) -> bool {
+        let value = |key: &str| Some(&body.iter().find(|pair| pair.key == key)?.value.data);
+        let (Some(name), Some(Data::List(fields))) = (value("position"), value("fields")) else {
+            return false;
+        };
+        let field =
+            fields.iter().find(|field| field.get("name").is_some_and(|it| it.data == *name));
+        let Some(Node { data: Data::Text(ty), .. }) = field.and_then(|field| field.get("type"))
+        else {
+            return false;
+        };
+        self.is_placeholder(ty)
     }
 
     /// The `names` of a struct around one unsigned integer.

@@ -228,8 +228,12 @@ impl MapBuilder {
     fn record(self, record: &Record) -> Self {
         let field = |field: &Field| self.inner().text("name", &field.name).field(field).into();
         let fields = record.fields.iter().map(field).collect();
+        let visible = [None, Some("none"), Some("nearby")][record.visible as usize];
+        let position = record.position.map(|at| Data::Text(record.fields[at].name.clone()));
         self.renamed_from(&record.name, &record.renamed_from)
             .table("removed", record.removed.clone())
+            .word("visible", visible)
+            .maybe("position", position)
             .conversions(&record.conversions)
             .derives(&record.derives)
             .list("fields", fields)
@@ -246,13 +250,13 @@ impl MapBuilder {
             default,
             predict_linear,
             interpolate,
-            owner_only,
+            to,
         } = field;
         self.ty(ty)
             .maybe("default", default.as_ref().map(|value| without_absent(value.to_tree(ty))))
             .word("predict", predict_linear.then_some("linear"))
             .flag("interpolate", *interpolate)
-            .word("to", owner_only.then_some("owner"))
+            .word("to", to.word())
             .renamed_from(name, renamed_from)
             .doc(doc)
     }

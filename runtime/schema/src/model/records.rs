@@ -27,6 +27,10 @@ pub struct Record {
     pub conversions: Conversions,
     /// Whether it is declared as flags. Each field is then a `bool` whose default is `false`.
     pub is_flags: bool,
+    /// Of an entity: who sees it at its spawn.
+    pub visible: Visibility,
+    /// Of an entity: which of its fields says where it is.
+    pub position: Option<usize>,
     /// Extra derives.
     pub derives: Vec<String>,
 }
@@ -76,8 +80,47 @@ pub struct Field {
     pub predict_linear: bool,
     /// Whether clients blend it between snapshots.
     pub interpolate: bool,
-    /// `to = "owner"`. Only an entity's own fields have it.
-    pub owner_only: bool,
+    /// The widest audience that is sent it. Only an entity's own fields have any but the widest.
+    pub to: Audience,
+}
+
+/// Who an entity's state is for. Each gets all the fields that those before it get.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Audience {
+    /// Anyone else.
+    #[default]
+    Others,
+    /// The members of its team.
+    Team,
+    /// Its owner.
+    Owner,
+}
+
+impl Audience {
+    /// A field's `to`, unless that is the default.
+    pub fn word(self) -> Option<&'static str> {
+        [None, Some("team"), Some("owner")][self as usize]
+    }
+}
+
+/// Which peers see an entity, of those for which the game has not decided.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Visibility {
+    /// Every peer.
+    #[default]
+    All,
+    /// No peer, not even its owner.
+    None,
+    /// Its owner, its team, and the peers that have it in a view.
+    Nearby,
+}
+
+impl Record {
+    /// Whether any field has `to = "team"`.
+    pub fn has_team_fields(&self) -> bool {
+        self.fields.iter().any(|field| field.to == Audience::Team)
+    }
 }
 
 impl Field {
@@ -92,7 +135,7 @@ impl Field {
             default: None,
             predict_linear: false,
             interpolate: false,
-            owner_only: false,
+            to: Audience::Others,
         }
     }
 

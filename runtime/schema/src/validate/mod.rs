@@ -11,6 +11,7 @@ mod conversions;
 mod declarations;
 mod enums;
 mod flags;
+mod interest;
 mod maps;
 mod messages;
 mod names;

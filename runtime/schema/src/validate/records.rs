@@ -13,7 +13,9 @@ use super::properties::{Properties, text};
 use super::{Validator, count_nodes};
 use crate::keys::{self, Section};
 use crate::tree::{Node, Pair, Span};
-use crate::{Category, Field, Kind, Outside, Record, Type, Value, printable, quoted, rust_names};
+use crate::{
+    Audience, Category, Field, Kind, Outside, Record, Type, Value, printable, quoted, rust_names,
+};
 
 impl<'a> Validator<'a> {
     /// Reads a record whose fields follow `section`.
@@ -69,6 +71,8 @@ impl<'a> Validator<'a> {
             renamed_from: properties.renamed_from(name),
             conversions: self.read_conversions(properties, is_whole.then_some(&fields)),
             is_flags: false,
+            visible: self.read_visibility(properties),
+            position: is_whole.then(|| self.read_position(properties, &fields)).flatten(),
             fields,
             removed,
             derives: properties.texts("derive"),
@@ -148,7 +152,11 @@ impl<'a> Validator<'a> {
             default,
             predict_linear: properties.text("predict") == Some("linear"),
             interpolate: properties.flag("interpolate"),
-            owner_only: properties.text("to") == Some("owner"),
+            to: match properties.text("to") {
+                Some("owner") => Audience::Owner,
+                Some("team") => Audience::Team,
+                _ => Audience::Others,
+            },
             ty,
         };
         for (key, is_set) in [("predict", field.predict_linear), ("interpolate", field.interpolate)]

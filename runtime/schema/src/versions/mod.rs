@@ -16,4 +16,4 @@ pub use plan::{Comparer, Comparison, compare};
 pub use report::{Change, Report, SizeChange, Verdict, Warning, WarningKind};
 pub use rule::Rule;
 pub use served::{Served, VersionError, Versions};
-pub use translator::{Audience, TranslateError, Translation, Translator};
+pub use translator::{TranslateError, Translation, Translator};

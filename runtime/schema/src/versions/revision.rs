@@ -53,7 +53,7 @@ impl Revision for Arc<Record> {
 
 impl Revision for Field {
     fn is_unchanged_in(&self, other: &Self) -> bool {
-        let options = |it: &Self| (it.predict_linear, it.owner_only);
+        let options = |it: &Self| (it.predict_linear, it.to);
         (&self.name, &self.renamed_from) == (&other.name, &other.renamed_from)
             && self.default == other.default
             && options(self) == options(other)

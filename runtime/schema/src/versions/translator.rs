@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::op::Ops;
 use super::run::Stop;
 use crate::bits::BitReader;
-use crate::{MessageIndex, Outside, Side, dynamic};
+use crate::{Audience, MessageIndex, Outside, Side, dynamic};
 
 /// Both directions between the current version and an older one.
 #[derive(Clone, Debug)]
@@ -40,15 +40,6 @@ pub enum TranslateError {
     Malformed,
 }
 
-/// Who is to see an entity's state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Audience {
-    /// Its owner, who sees every field.
-    Owner,
-    /// Anyone else. A field that is private in either version is replaced by its default.
-    Others,
-}
-
 /// One direction between two versions.
 ///
 /// Indices are the source version's. Results are appended to `out`, and an error appends nothing.
@@ -74,8 +65,8 @@ pub(super) struct MessagePlan {
 #[derive(Clone, Debug)]
 pub(super) struct EntityPlan {
     pub(super) target: usize,
-    pub(super) for_owner: Ops,
-    pub(super) for_others: Ops,
+    /// By [`Audience`].
+    pub(super) ops: [Ops; 3],
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +116,7 @@ impl Translator {
     }
 
     /// Translates an entity's whole state. It cannot fail for a valid state of a shared kind.
+    /// A field that either version withholds from `audience` is replaced by its default.
     pub fn entity(
         &self,
         kind: usize,
@@ -133,8 +125,7 @@ impl Translator {
         out: &mut Vec<u8>,
     ) -> Result<(), TranslateError> {
         let plan = plan(&self.entities, kind)?;
-        let ops = if audience == Audience::Owner { &plan.for_owner } else { &plan.for_others };
-        translate(ops, BitReader::new(bytes), out)
+        translate(&plan.ops[audience as usize], BitReader::new(bytes), out)
     }
 
     /// Whether both versions have the input.

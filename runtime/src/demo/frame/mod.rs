@@ -25,10 +25,11 @@ enum Operation {
     Loaded,
     Synced,
     Blending,
+    Exposure,
 }
 
 impl Operation {
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 13] = [
         Self::Delta,
         Self::End,
         Self::Message,
@@ -41,6 +42,7 @@ impl Operation {
         Self::Loaded,
         Self::Synced,
         Self::Blending,
+        Self::Exposure,
     ];
 }
 
@@ -50,8 +52,8 @@ const SLOT_ORDER: u8 = 1;
 /// The order of a length in bytes.
 const LENGTH_ORDER: u8 = 4;
 
-/// The order of a table's or a kind's position, and of a level's number.
+/// The order of a table's or a kind's position, and of a level's or a group's number.
 const POSITION_ORDER: u8 = 2;
 
-/// The order of an entry's index.
+/// The order of an entry's index, and of the slot of a family's root.
 const INDEX_ORDER: u8 = 6;

@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use sendtable_schema::GENERATION_BITS;
+use sendtable_schema::{GENERATION_BITS, limits};
 
 use super::{INDEX_ORDER, LENGTH_ORDER, Operation, POSITION_ORDER, SLOT_ORDER};
 use crate::demo::world::{RecordedEntity, RecordedWorld};
 use crate::replication::v1::{StateReader, read_table_snapshot};
 use crate::replication::{
-    BitReader, Blending, EntitySlot, EntryUpdate, LevelStage, MAX_GLIDE_TICKS,
+    BitReader, Blending, EntitySlot, EntryUpdate, Exposure, GroupId, LevelStage, MAX_GLIDE_TICKS,
     MAX_LEVEL_NAME_BYTES, Malformed, StateVersion, WireKind, WireTable, WorldChange, read_below,
     read_bytes, read_number,
 };
+
+/// The most groups in one exposure.
+const MAX_EXCEPTIONS: usize = 1 << 20;
 
 /// What one change took in its frame. The first entry of a compressed run pays for all of it.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +69,7 @@ impl ChangeReader {
                     let name = &frame.text(MAX_LEVEL_NAME_BYTES)?;
                     frame.apply(WorldChange::Level { number, name }, &[], &mut self.world)?;
                 }
+                Operation::Exposure => self.exposure(&mut frame)?,
                 _ if stage == LevelStage::NoLevel => {
                     return Err(Malformed("state comes before any level"));
                 }
@@ -90,8 +94,11 @@ impl ChangeReader {
                 Operation::Blending => {
                     let limit = usize::from(MAX_GLIDE_TICKS) + 1;
                     let glide_ticks = read_below(&mut frame.reader, LENGTH_ORDER, limit)? as u8;
-                    frame.blending =
-                        Some(Blending { glide_ticks, is_teleport: frame.reader.read_bit()? });
+                    let is_teleport = frame.reader.read_bit()?;
+                    let root =
+                        read_below(&mut frame.reader, INDEX_ORDER, limits::ENTITIES as usize + 1)?;
+                    let family = root.checked_sub(1).map(EntitySlot::at);
+                    frame.blending = Some(Blending { glide_ticks, is_teleport, family });
                 }
                 Operation::Entry => self.entry(&mut frame)?,
                 Operation::TableSnapshot => {
@@ -137,6 +144,18 @@ impl ChangeReader {
             frame.blending.take().unwrap_or_else(|| RecordedEntity::usual_blending(entity));
         let change = WorldChange::State { id, kind, tick, state: &self.words, blending };
         frame.apply(change, &self.field_bits, &mut self.world)
+    }
+
+    fn exposure(&mut self, frame: &mut FrameCursor<'_, '_>) -> Result<(), Malformed> {
+        let slot = frame.reader.read_bit()?.then(|| frame.slot(&self.world)).transpose()?;
+        let reader = &mut frame.reader;
+        let is_public = reader.read_bit()?;
+        let team = Some(read_number(reader, POSITION_ORDER)?).filter(|&it| it != 0).map(GroupId);
+        let count = read_below(reader, POSITION_ORDER, MAX_EXCEPTIONS + 1)?;
+        let exceptions = (0..count).map(|_| read_number(reader, POSITION_ORDER).map(GroupId));
+        let exposure =
+            &Exposure { is_public, team, exceptions: exceptions.collect::<Result<_, _>>()? };
+        frame.apply(WorldChange::Exposure { slot, exposure }, &[], &mut self.world)
     }
 
     fn entry(&mut self, frame: &mut FrameCursor<'_, '_>) -> Result<(), Malformed> {

@@ -10,8 +10,8 @@ use crate::EntityId;
 use crate::demo::world::{RecordedEntity, RecordedWorld};
 use crate::replication::v1::{write_state, write_table_snapshot};
 use crate::replication::{
-    BitBuffer, Blending, EntitySlot, EntryUpdate, LevelStage, REST_TICKS, StateVersion,
-    TABLE_SNAPSHOT_BYTES, Viewer, WireKind, WireTable, WorldChange,
+    BitBuffer, Blending, EntitySlot, EntryUpdate, Exposure, LevelStage, REST_TICKS, Recipient,
+    StateVersion, TABLE_SNAPSHOT_BYTES, WireKind, WireTable, WorldChange,
 };
 
 /// From this many entries in a row, they are compressed together.
@@ -61,6 +61,10 @@ impl ChangeWriter {
                 self.start(Operation::Message);
                 self.write_counted(bytes);
             }
+            WorldChange::Exposure { slot, exposure } if self.world.exposure(slot) == exposure => {
+                return;
+            }
+            WorldChange::Exposure { slot, exposure } => self.write_exposure(slot, exposure),
             _ if self.world.stage == LevelStage::NoLevel => return,
             WorldChange::Loaded if self.world.stage == LevelStage::Announced => {
                 self.start(Operation::Loaded)
@@ -118,7 +122,7 @@ impl ChangeWriter {
         }
         let is_usual = blending == RecordedEntity::usual_blending(entity);
         // The server keeps no earlier state for a recording, so the comparison is made here.
-        if let Some(entity) = entity.filter(|_| class.viewer(state) == Viewer::Recorder) {
+        if let Some(entity) = entity.filter(|_| class.recipient(state) == Recipient::Recorder) {
             class.rested.set(&mut self.state, class.rested.get(&entity.state));
             if self.state == entity.state && is_usual {
                 return;
@@ -130,6 +134,8 @@ impl ChangeWriter {
             self.start(Operation::Blending);
             self.bits.write_number(blending.glide_ticks.into(), LENGTH_ORDER);
             self.bits.write_bit(blending.is_teleport);
+            self.bits
+                .write_number(blending.family.map_or(0, |root| u64::from(root.0) + 1), INDEX_ORDER);
         }
         self.start(operation);
         self.write_slot(slot);
@@ -148,6 +154,18 @@ impl ChangeWriter {
             write_state(layout, &self.state, None, &mut self.bits);
         }
         self.world.apply(WorldChange::State { id, kind, tick, state: &self.state, blending });
+    }
+
+    fn write_exposure(&mut self, slot: Option<EntitySlot>, exposure: &Exposure) {
+        self.start(Operation::Exposure);
+        self.bits.write_bit(slot.is_some());
+        slot.into_iter().for_each(|slot| self.write_slot(slot));
+        self.bits.write_bit(exposure.is_public);
+        let head = [exposure.team.map_or(0, u64::from), exposure.exceptions.len() as u64];
+        for number in head.into_iter().chain(exposure.exceptions.iter().map(|&group| group.into()))
+        {
+            self.bits.write_number(number, POSITION_ORDER);
+        }
     }
 
     fn push_entry(&mut self, table: WireTable, mut entry: EntryUpdate, is_new: bool) {

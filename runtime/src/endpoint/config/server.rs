@@ -6,6 +6,7 @@ use crate::connection::{ConnectionConfig, PacketFormat};
 use crate::endpoint::ConfigError;
 use crate::replication::ServerSettings;
 use crate::transport::SecretKey;
+use crate::workers::Threads;
 
 /// The settings of a [`Server`](crate::Server).
 ///
@@ -25,6 +26,9 @@ pub struct ServerConfig {
     pub(crate) max_pending: usize,
     pub(crate) admission: Admission,
     pub(crate) admission_timeout: Duration,
+    pub(crate) hold_seats: Option<Duration>,
+    #[cfg(feature = "parallel")]
+    threads: usize,
     pub(crate) encryption: Encryption,
     pub(crate) key: Option<SecretKey>,
     pub(crate) connection: ConnectionConfig,
@@ -64,6 +68,9 @@ impl Default for ServerConfig {
             max_pending: 128,
             admission: Admission::default(),
             admission_timeout: Duration::from_secs(30),
+            hold_seats: None,
+            #[cfg(feature = "parallel")]
+            threads: 1,
             encryption: Encryption::default(),
             key: None,
             connection: ConnectionConfig::default(),
@@ -101,6 +108,37 @@ impl ServerConfig {
     /// How long the game may take over a join request before it is refused. The default is 30 s.
     pub fn admission_timeout(self, admission_timeout: Duration) -> Self {
         Self { admission_timeout, ..self }
+    }
+
+    /// Keeps the place of a peer that leaves for this long, with its entities, groups, views and
+    /// settings, for [`accept_as`](crate::Server::accept_as). It needs [`Admission::Ask`].
+    ///
+    /// A held seat counts against `max_peers`, and the game is asked about a client even while the
+    /// server is full. No seat is held for a peer that the server sent away.
+    pub fn hold_seats(self, duration: Duration) -> Self {
+        Self { hold_seats: Some(duration), ..self }
+    }
+
+    /// How many threads work on the peers in `end_tick`, and write and seal the packets that follow
+    /// it, from 1 to 256. The caller's own is one of them. The default is 1. Each peer is sent the
+    /// same bytes with any number.
+    #[cfg(feature = "parallel")]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// The share of a [view](crate::Server::create_view)'s radius by which an entity that is in sight
+    /// may go beyond it and stay so, from 0 to 1. The default is 0.1.
+    pub fn view_hysteresis(mut self, share: f32) -> Self {
+        self.replication.view_hysteresis = share;
+        self
+    }
+
+    /// Whether an entity that is seen only in the outer half of a view is sent in every second tick,
+    /// and beyond 0.8 of its radius in every fourth. The default is `true`.
+    pub fn slow_distant_entities(mut self, slows: bool) -> Self {
+        self.replication.slows_distant_entities = slows;
+        self
     }
 
     /// How packets are protected. The default is [`Encryption::On`].
@@ -183,8 +221,22 @@ impl ServerConfig {
         Self { first_generation: Some(generation), ..self }
     }
 
+    pub(crate) fn start_threads(&self) -> Result<Threads, ConfigError> {
+        #[cfg(feature = "parallel")]
+        return Threads::new(self.threads)
+            .or(Err(ConfigError::Invalid("the system refuses this many threads")));
+        #[cfg(not(feature = "parallel"))]
+        Ok(Threads::default())
+    }
+
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {
         let check = ConfigError::unless;
+        #[cfg(feature = "parallel")]
+        check((1..=256).contains(&self.threads), "threads must be from 1 to 256")?;
+        check(
+            self.hold_seats.is_none() || self.admission == Admission::Ask,
+            "hold_seats needs Admission::Ask",
+        )?;
         check((1..=65_536).contains(&self.max_peers), "max_peers must be from 1 to 65,536")?;
         check((1..=4096).contains(&self.max_pending), "max_pending must be from 1 to 4,096")?;
         check(!self.admission_timeout.is_zero(), "admission_timeout must not be zero")?;

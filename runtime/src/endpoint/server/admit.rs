@@ -7,14 +7,13 @@ use crate::endpoint::{AcceptError, Admission, JoinRequest, RequestId};
 use crate::replication::PeerSlot;
 use crate::transport::{
     CloseReason, ConnectionId, DisconnectReason, PendingConnection, Redirect, Refusal, Session,
-    Sessions,
 };
 
 impl ServerEndpoint {
     /// Gives a waiting client a place.
     pub fn accept(&mut self, request: RequestId) -> Result<PeerId, AcceptError> {
         let id = self.listener.find(request.serial).ok_or(AcceptError::Gone)?;
-        self.admit(id, PeerState::Accepted)
+        self.admit(id, PeerState::Accepted, None)
     }
 
     /// Turns a waiting client away.
@@ -26,6 +25,7 @@ impl ServerEndpoint {
 
     /// Closes a peer's connection after its reliable messages.
     pub fn disconnect(&mut self, peer: PeerId, reason: &str) {
+        self.release_seat(peer);
         self.dismiss(peer, &CloseReason::Text(reason), DisconnectReason::Local);
     }
 
@@ -63,7 +63,7 @@ impl ServerEndpoint {
                     tracing::info!("a credential went unchecked, because admission is open");
                 }
                 // A client that finds no place has been told so.
-                let _ = self.admit(id, PeerState::Unknown);
+                let _ = self.admit(id, PeerState::Unknown, None);
             }
         }
     }
@@ -80,9 +80,15 @@ impl ServerEndpoint {
         })
     }
 
-    fn admit(&mut self, id: ConnectionId, state: PeerState) -> Result<PeerId, AcceptError> {
+    /// `seat` is a held one that the client is to take.
+    pub(super) fn admit(
+        &mut self,
+        id: ConnectionId,
+        state: PeerState,
+        seat: Option<PeerSlot>,
+    ) -> Result<PeerId, AcceptError> {
         let address = self.listener.pending(id).ok_or(AcceptError::Gone)?.handshake.address;
-        if !self.slots.has_room_for(&address) {
+        if seat.is_none() && !self.slots.has_place_for(&address) {
             self.listener.refuse(id, &Refusal::Full);
             return Err(AcceptError::Full);
         }
@@ -96,7 +102,7 @@ impl ServerEndpoint {
         let served = &wire.messages.served;
         let session =
             Session::new(self.now, handshake, &self.config.connection, wire.layout(format));
-        let peer = self.slots.insert(|peer| Peer::new(peer, session, version, nonce, state));
+        let peer = self.slots.insert(seat, |peer| Peer::new(peer, session, version, nonce, state));
         self.world.add_peer(peer.slot(), version, format);
         tracing::debug!(%peer, %address, version = served.version, "accepted a client");
         Ok(peer)

@@ -1,11 +1,12 @@
 //! The server's side toward its sockets.
 
 use super::ServerEndpoint;
+use super::peer::Peer;
 use super::slots::NEVER;
 use crate::Time;
 use crate::connection::{InternalChannel, Replicator};
 use crate::endpoint::{Endpoint, check_buffer};
-use crate::replication::{NoReplication, PeerSlot};
+use crate::replication::{NoReplication, PeerReplicator, PeerSlot};
 use crate::transport::{
     Address, ConnectionId, DisconnectReason, PacketKind, Reject, StreamState, Transmit,
 };
@@ -33,6 +34,10 @@ impl Endpoint for ServerEndpoint {
         self.now = self.now.max(now);
         self.calls.start_timeouts(now);
         self.world.set_time(now);
+        #[cfg(feature = "parallel")]
+        if let Some(transmit) = self.poll_batch(now, buffer) {
+            return Some(self.stats.count_sent(transmit));
+        }
         // Players come first, so that a flood of hellos cannot use up the socket's buffer.
         let transmit = self.poll_peers(now, buffer);
         let transmit = transmit.or_else(|| self.listener.poll_transmit(now, buffer));
@@ -44,6 +49,10 @@ impl Endpoint for ServerEndpoint {
     fn next_deadline(&self) -> Option<Time> {
         #[cfg(feature = "query")]
         if self.responder.as_ref().is_some_and(crate::a2s::Responder::has_replies) {
+            return Some(Time::ZERO);
+        }
+        #[cfg(feature = "parallel")]
+        if self.batch.has_packets() {
             return Some(Time::ZERO);
         }
         let deadlines = self.slots.wake.iter().copied().chain(self.listener.next_deadline());
@@ -130,21 +139,10 @@ impl ServerEndpoint {
         };
         let mut present = self.world.replicator(slot);
         let replicator: &mut dyn Replicator = match &mut present {
-            Some(replicator) => {
-                // Writing a packet can queue a reliable update, which then needs a packet too.
-                let mut is_new = true;
-                loop {
-                    let connection = &mut peer.session.connection;
-                    is_new |= replicator.flush(|bytes| {
-                        connection.send_internal(InternalChannel::ToClient, bytes).ok()
-                    });
-                    if !std::mem::take(&mut is_new) {
-                        break replicator;
-                    } else if let Some(transmit) = peer.poll_transmit(now, buffer, replicator) {
-                        return Some(transmit);
-                    }
-                }
-            }
+            Some(replicator) => match poll_session(peer, replicator, now, buffer) {
+                None => replicator,
+                transmit => return transmit,
+            },
             None => match peer.poll_transmit(now, buffer, &mut NoReplication) {
                 None => &mut NoReplication,
                 transmit => return transmit,
@@ -157,5 +155,27 @@ impl ServerEndpoint {
             self.slots.notice(slot);
         }
         None
+    }
+}
+
+/// The next packet of a peer that the world still knows.
+#[inline]
+pub(super) fn poll_session(
+    peer: &mut Peer,
+    replicator: &mut PeerReplicator<'_>,
+    now: Time,
+    buffer: &mut [u8],
+) -> Option<Transmit> {
+    let flush = |peer: &mut Peer, replicator: &mut PeerReplicator<'_>| {
+        let connection = &mut peer.session.connection;
+        replicator.flush(|bytes| connection.send_internal(InternalChannel::ToClient, bytes).ok())
+    };
+    flush(peer, replicator);
+    loop {
+        let transmit = peer.poll_transmit(now, buffer, replicator);
+        // Writing a packet can queue a reliable update, which then needs a packet too.
+        if transmit.is_some() || !flush(peer, replicator) {
+            return transmit;
+        }
     }
 }

@@ -85,7 +85,22 @@ impl ServerEndpoint {
         self.world.entities().get(id)?.user_data.as_ref()?.downcast_ref()
     }
 
-    /// Removes an entity.
+    /// Makes an entity part of another's family.
+    pub fn attach(&mut self, child: EntityId, parent: EntityId) -> Result<(), EntityError> {
+        self.world.attach(child, parent)
+    }
+
+    /// Takes an entity from its parent.
+    pub fn detach(&mut self, child: EntityId) -> Result<(), EntityError> {
+        self.world.detach(child)
+    }
+
+    /// What an entity is attached to.
+    pub fn parent(&self, child: EntityId) -> Option<EntityId> {
+        self.world.parent(child)
+    }
+
+    /// Removes an entity, with all that are attached to it.
     pub fn despawn(&mut self, id: EntityId) -> Result<(), EntityError> {
         self.world.despawn(id)
     }
@@ -102,8 +117,7 @@ impl ServerEndpoint {
 
     /// The id of every entity of one kind.
     pub fn ids(&self, kind: EntityKind) -> impl Iterator<Item = EntityId> {
-        let all = self.world.entities().iter();
-        all.filter(move |(_, entity)| entity.kind == kind).map(|(id, _)| id)
+        self.world.entities().of_kind(kind).map(|(id, _)| id)
     }
 
     /// Every entity of one kind that `decode` accepts.
@@ -138,6 +152,6 @@ impl ServerEndpoint {
 
     /// An entity's owner.
     pub fn owner(&self, id: EntityId) -> Option<PeerId> {
-        Some(self.slots.at(self.world.owner(id)?)?.id)
+        self.slots.seat_holder(self.world.owner(id)?)
     }
 }

@@ -32,7 +32,7 @@ impl ServerEndpoint {
         &mut self,
         decode: &mut impl FnMut(&[u8]) -> Option<M>,
     ) -> Option<ServerEvent<M>> {
-        if let Some(event) = self.poll_world() {
+        if let Some(event) = self.poll_seats().or_else(|| self.poll_world()) {
             return Some(event);
         }
         while let Some(&slot) = self.slots.ready.front() {
@@ -49,8 +49,7 @@ impl ServerEndpoint {
             }
             if let Some(ServerEvent::Disconnected { peer, reason }) = &event {
                 tracing::debug!(%peer, %reason, "a client left");
-                self.slots.count_departure();
-                self.world.remove_peer(slot);
+                self.see_off(*peer, slot, reason);
             } else if let Some(ServerEvent::Connected { .. }) = event {
                 self.world.admit(slot);
             }

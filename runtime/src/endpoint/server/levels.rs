@@ -21,6 +21,10 @@ impl ServerEndpoint {
         self.now = self.now.max(now);
         self.world.end_tick(now);
         self.slots.wake_all();
+        #[cfg(feature = "parallel")]
+        {
+            self.batch.is_due = self.world.thread_count() > 1;
+        }
     }
 
     /// The present level.

@@ -1,7 +1,9 @@
 //! Following another server under its ids, entries, levels and ticks, as a relay does.
 
 use super::ServerEndpoint;
-use crate::replication::{EntityError, EntityKind, Level, LevelError, TableError, TableId};
+use crate::replication::{
+    EntityError, EntityKind, EntitySlot, Level, LevelError, TableError, TableId,
+};
 use crate::{EntityId, Tick};
 
 impl ServerEndpoint {
@@ -39,6 +41,16 @@ impl ServerEndpoint {
         fields: &[u8],
     ) -> Result<(), EntityError> {
         self.world.spawn_as(id, kind, fields)
+    }
+
+    /// The slot of the root of an entity's family.
+    pub(crate) fn family(&self, id: EntityId) -> Option<EntitySlot> {
+        self.world.family(id)
+    }
+
+    /// Detaches whatever has the slot of `id` from its parent, and its children from it.
+    pub(crate) fn isolate(&mut self, id: EntityId) {
+        self.world.isolate(EntitySlot::of(id));
     }
 
     /// Adds an entry at a given index, or replaces the encoded data of the one that is there.

@@ -1,6 +1,8 @@
 //! The untyped server.
 
 mod admit;
+#[cfg(feature = "parallel")]
+mod batch;
 mod calls;
 mod datagrams;
 mod entities;
@@ -13,15 +15,18 @@ mod peer;
 #[cfg(feature = "query")]
 mod queries;
 mod recording;
+mod seats;
 mod send;
 mod slots;
 mod stats;
 mod tables;
 mod transfers;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use interest::Viewer;
 pub use send::Broadcast;
 use sendtable_schema::{Schema, Side, Versions};
 pub use slots::PeerId;
@@ -50,6 +55,10 @@ pub struct ServerEndpoint {
     listener: Listener,
     calls: Calls<PeerId>,
     departure: Option<calls::Departure>,
+    /// The peers whose seats others have taken, until the game hears that they have left.
+    replaced: VecDeque<PeerId>,
+    #[cfg(feature = "parallel")]
+    batch: batch::Batch,
     #[cfg(feature = "query")]
     responder: Option<crate::a2s::Responder>,
     public_key: Option<PublicKey>,
@@ -86,11 +95,19 @@ impl ServerEndpoint {
         let versions = WireVersion::all(&versions, Side::Server)?;
         let states: Vec<_> = versions.iter().map(|version| Arc::clone(&version.state)).collect();
         Ok(Self {
-            slots: Slots::new(config.max_peers),
-            world: ServerWorld::new(&states, config.replication, first_generation),
+            slots: Slots::new(config.max_peers, config.hold_seats.is_some()),
+            world: ServerWorld::new(
+                &states,
+                config.replication,
+                first_generation,
+                config.start_threads()?,
+            ),
             listener: Listener::new(listener, entropy),
             calls: Calls::new(Arc::clone(&states[0].schema), Side::Server, config.seed)?,
             departure: None,
+            replaced: VecDeque::new(),
+            #[cfg(feature = "parallel")]
+            batch: batch::Batch::default(),
             #[cfg(feature = "query")]
             responder: None,
             translations: versions.iter().map(|_| send::Translated::default()).collect(),
@@ -166,10 +183,11 @@ impl ServerEndpoint {
         self.slots.iter().all(|peer| peer.session.is_finished())
     }
 
-    /// The slot of a peer that the game knows.
+    /// The slot of a peer that the game knows, or whose seat is held.
     #[inline]
     fn slot(&self, peer: PeerId) -> Result<PeerSlot, EntityError> {
-        self.slots.get(peer).map(|_| peer.slot()).ok_or(EntityError::StalePeer)
+        let has_seat = self.slots.get(peer).is_some() || self.slots.is_seat_held(peer);
+        has_seat.then_some(peer.slot()).ok_or(EntityError::StalePeer)
     }
 
     fn connection(&self, peer: PeerId) -> Option<&Connection> {

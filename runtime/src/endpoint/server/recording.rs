@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::ServerEndpoint;
-use crate::replication::{Observers, StateVersion};
+use crate::replication::{Observers, Recipients, StateVersion};
 
 impl ServerEndpoint {
     /// Adds an encoded message to the recordings that are running, and sends it to nobody.
     pub fn record_message(&mut self, message: &[u8]) {
-        self.world.notify_message(message);
+        self.world.notify_message(message, Recipients::All);
     }
 
     /// Has `observers` hear of the whole world when this tick ends, and then of its changes.

@@ -1,8 +1,10 @@
 //! Sending messages to one peer or to many.
 
 use super::{PeerId, ServerEndpoint};
+use crate::EntityId;
 use crate::connection::QueueError;
 use crate::endpoint::SendError;
+use crate::replication::{GroupId, Recipients};
 
 /// What became of a message sent to many.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -53,7 +55,7 @@ impl ServerEndpoint {
         message: &[u8],
     ) -> Result<Broadcast, SendError> {
         let mut report = self.begin_broadcast(message)?;
-        self.world.notify_message(message);
+        self.world.notify_message(message, Recipients::All);
         for slot in self.slots.all() {
             if let Some(peer) = self.slots.at(slot).filter(|peer| Some(peer.id) != except) {
                 self.include(peer.id, message, &mut report);
@@ -67,6 +69,38 @@ impl ServerEndpoint {
         let mut report = self.begin_broadcast(message)?;
         for &peer in peers {
             self.include(peer, message, &mut report);
+        }
+        Ok(report)
+    }
+
+    /// Queues a message for the members of a group.
+    pub fn send_to_group(
+        &mut self,
+        group: GroupId,
+        message: &[u8],
+    ) -> Result<Broadcast, SendError> {
+        let members: Vec<_> = self.group_members(group).collect();
+        let report = self.multicast(&members, message)?;
+        if self.world.has_group(group) {
+            self.world.notify_message(message, Recipients::Group(group));
+        }
+        Ok(report)
+    }
+
+    /// Queues a message for the peers that are to see an entity.
+    pub fn send_to_viewers(
+        &mut self,
+        id: EntityId,
+        message: &[u8],
+    ) -> Result<Broadcast, SendError> {
+        let mut report = self.begin_broadcast(message)?;
+        if self.contains(id) {
+            self.world.notify_message(message, Recipients::ViewersOf(id));
+        }
+        for slot in self.slots.all() {
+            if let Some(peer) = self.slots.at(slot).filter(|_| self.world.is_visible(id, slot)) {
+                self.include(peer.id, message, &mut report);
+            }
         }
         Ok(report)
     }

@@ -1,6 +1,6 @@
 //! The server's table of peers, and the generational handles into it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 use std::hash::{BuildHasherDefault, Hasher};
 
@@ -65,11 +65,20 @@ pub(super) struct Slots {
     present: usize,
     /// The slots that may have events, each at most once.
     pub(super) ready: VecDeque<PeerSlot>,
+    /// Whether a client may ask for a seat while the server is full.
+    holds_seats: bool,
+    /// The slots that are kept for peers that have left, and until when.
+    held: BTreeMap<PeerSlot, (PeerId, Time)>,
+    /// No held seat expires earlier.
+    next_expiry: Time,
 }
 
 impl Slots {
-    pub(super) fn new(max_peers: usize) -> Self {
+    pub(super) fn new(max_peers: usize, holds_seats: bool) -> Self {
         Self {
+            holds_seats,
+            held: BTreeMap::new(),
+            next_expiry: NEVER,
             max_peers,
             peers: Vec::new(),
             generations: Vec::new(),
@@ -146,25 +155,104 @@ impl Slots {
         }
     }
 
-    /// Adds a peer. There must be room, as [`Sessions::has_room_for`] tells.
-    pub(super) fn insert(&mut self, make: impl FnOnce(PeerId) -> Peer) -> PeerId {
-        if self.free.is_empty() && self.len() >= self.capacity() {
-            let lingerer = self.iter().find(|peer| peer.is_gone()).map(|peer| peer.id.slot());
-            self.remove(lingerer.expect("fewer peers are present than there are slots"));
+    /// Whether a new player would find a place.
+    pub(super) fn has_free_place(&self) -> bool {
+        self.present + self.held.len() < self.max_peers
+    }
+
+    /// Whether a client at `address` would find a place. It may take its own old one.
+    pub(super) fn has_place_for(&self, address: &Address) -> bool {
+        let replaces = || self.peer_at(address).is_some_and(|peer| !peer.is_gone());
+        self.has_free_place() || (self.present + self.held.len() < self.capacity() && replaces())
+    }
+
+    /// The peer that has a slot, or for which it is held.
+    pub fn seat_holder(&self, slot: PeerSlot) -> Option<PeerId> {
+        self.at(slot).map(|peer| peer.id).or_else(|| Some(self.held.get(&slot)?.0))
+    }
+
+    pub fn is_seat_held(&self, id: PeerId) -> bool {
+        self.held.get(&id.slot()).is_some_and(|&(holder, _)| holder == id)
+    }
+
+    /// Keeps the slot of a peer that is gone. Its connection says its last from another, if there is one.
+    pub(super) fn hold_seat(&mut self, id: PeerId, until: Time) {
+        self.ready.retain(|&slot| slot != id.slot());
+        if let Some(mut peer) = self.take(id.slot()).filter(|peer| !peer.is_finished())
+            && let Some(spare) = self.unused_slot()
+        {
+            (peer.id, peer.is_queued) = (PeerId { slot: spare.0, generation: 0 }, false);
+            self.by_address.entry(peer.session.address).or_insert(spare);
+            self.put(spare, peer);
         }
-        let slot = self.free.pop().unwrap_or_else(|| {
+        self.held.insert(id.slot(), (id, until));
+        self.next_expiry = self.next_expiry.min(until);
+    }
+
+    pub(super) fn release_seat(&mut self, slot: PeerSlot) {
+        self.free.extend(self.held.remove(&slot).map(|_| slot));
+    }
+
+    #[inline]
+    pub(super) fn expired_seat(&mut self, now: Time) -> Option<PeerId> {
+        if now < self.next_expiry {
+            return None;
+        }
+        let first = self.held.values().copied().min_by_key(|&(_, until)| until);
+        self.next_expiry = first.map_or(NEVER, |(_, until)| until);
+        first.filter(|&(_, until)| until <= now).map(|(id, _)| id)
+    }
+
+    /// Every slot's peer, with the time at which it next needs a transmit poll.
+    #[cfg(feature = "parallel")]
+    pub(super) fn with_wake_times(
+        &mut self,
+    ) -> impl DoubleEndedIterator<Item = (Option<&mut Peer>, &mut Time)> + ExactSizeIterator {
+        self.peers.iter_mut().map(Option::as_deref_mut).zip(&mut self.wake)
+    }
+
+    fn unused_slot(&mut self) -> Option<PeerSlot> {
+        if self.free.is_empty() && self.len() < self.capacity() {
+            self.free.push(PeerSlot::at(self.len()));
             self.peers.push(None);
             self.generations.push(0);
             self.wake.push(NEVER);
-            PeerSlot::at(self.len() - 1)
+        }
+        self.free.pop()
+    }
+
+    fn put(&mut self, slot: PeerSlot, peer: Box<Peer>) {
+        self.by_id.insert(peer.session.protection.id, slot);
+        self.peers[slot.index()] = Some(peer);
+        self.wake[slot.index()] = Time::ZERO;
+    }
+
+    fn take(&mut self, slot: PeerSlot) -> Option<Box<Peer>> {
+        let peer = self.peers[slot.index()].take()?;
+        self.by_id.remove(&peer.session.protection.id);
+        self.forget_address(&peer.session.address, slot);
+        self.wake[slot.index()] = NEVER;
+        Some(peer)
+    }
+
+    /// Adds a peer, in a held `seat` or else where [`Self::has_place_for`] has found room.
+    pub(super) fn insert(
+        &mut self,
+        seat: Option<PeerSlot>,
+        make: impl FnOnce(PeerId) -> Peer,
+    ) -> PeerId {
+        let slot = seat.inspect(|seat| _ = self.held.remove(seat)).or_else(|| self.unused_slot());
+        let slot = slot.unwrap_or_else(|| {
+            let lingerer = self.iter().find(|peer| peer.is_gone()).map(|peer| peer.id.slot());
+            let slot = lingerer.expect("fewer peers are present than there are slots");
+            self.take(slot);
+            slot
         });
         self.generations[slot.index()] = self.generations[slot.index()].wrapping_add(1);
         let id = PeerId { slot: slot.0, generation: self.generations[slot.index()] };
         let peer = make(id);
-        self.by_id.insert(peer.session.protection.id, slot);
         self.by_address.insert(peer.session.address, slot);
-        self.peers[slot.index()] = Some(Box::new(peer));
-        self.wake[slot.index()] = Time::ZERO;
+        self.put(slot, Box::new(peer));
         self.present += 1;
         self.notice(slot);
         id
@@ -177,11 +265,9 @@ impl Slots {
 
     /// Frees the slot of a peer that is gone.
     pub(super) fn remove(&mut self, slot: PeerSlot) {
-        let Some(peer) = self.peers[slot.index()].take() else { return };
-        self.by_id.remove(&peer.session.protection.id);
-        self.forget_address(&peer.session.address, slot);
-        self.wake[slot.index()] = NEVER;
-        self.free.push(slot);
+        if self.take(slot).is_some() {
+            self.free.push(slot);
+        }
     }
 
     pub(super) fn record_move(&mut self, slot: PeerSlot, from: &Address, to: Address) {
@@ -206,8 +292,7 @@ impl Slots {
 
 impl Sessions for Slots {
     fn has_room_for(&self, address: &Address) -> bool {
-        let replaces = || self.peer_at(address).is_some_and(|peer| !peer.is_gone());
-        self.present < self.max_peers || (self.present < self.capacity() && replaces())
+        self.holds_seats || self.has_place_for(address)
     }
 
     fn has_session(&self, address: &Address, nonce: &ClientNonce) -> bool {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, IoSliceMut};
+use std::ops::Range;
 
 use quinn_udp::{BATCH_SIZE, RecvMeta};
 
@@ -15,6 +16,9 @@ const RECEIVE_LIMIT: usize = 16_384;
 /// The most that the system takes in one call.
 const MAX_RUN_BYTES: usize = 65_000;
 
+/// How many datagrams for different addresses leave in one call.
+pub(super) const MAX_BATCH_DATAGRAMS: usize = 64;
+
 /// How many datagrams wait for a full kernel buffer before more are dropped.
 const BACKLOG_LIMIT: usize = 1024;
 
@@ -22,6 +26,11 @@ pub(super) trait Socket {
     fn receive(&self, buffers: &mut [IoSliceMut<'_>], meta: &mut [RecvMeta]) -> io::Result<usize>;
     /// Sends `contents` as datagrams of `segment_bytes`. The last may be shorter.
     fn send(&self, to: Address, contents: &[u8], segment_bytes: usize) -> io::Result<()>;
+    /// Sends the first few of `datagrams` in one call, where the system can, and counts them. It
+    /// stops short of one that fails, whose error [`Self::send`] then tells.
+    fn send_batch<'a>(&self, _datagrams: impl Iterator<Item = (Address, &'a [u8])>) -> usize {
+        0
+    }
     fn max_send_segments(&self) -> usize;
     fn max_receive_segments(&self) -> usize;
     /// Whether a batch with room to spare means that nothing more is waiting. It does not where
@@ -35,10 +44,20 @@ pub(super) struct Driver<S> {
     pub socket: S,
     pub stats: UdpStats,
     slot_bytes: usize,
-    /// Datagrams of one length for one address, which can leave in one call.
-    run: Vec<u8>,
-    run_head: Option<(Address, usize)>,
+    /// The datagrams of `batch`, then those of `run`.
+    outbox: Vec<u8>,
+    /// Single datagrams for any addresses, which can leave in one call.
+    batch: Vec<(Address, Range<usize>)>,
+    run: Option<Run>,
     backlog: VecDeque<(Address, Vec<u8>)>,
+}
+
+/// Datagrams of one length for one address, which can leave in one call.
+#[derive(Clone, Copy)]
+struct Run {
+    to: Address,
+    start: usize,
+    segment_bytes: usize,
 }
 
 impl<S: Socket> Driver<S> {
@@ -48,8 +67,9 @@ impl<S: Socket> Driver<S> {
             socket,
             stats: UdpStats::default(),
             slot_bytes,
-            run: Vec::new(),
-            run_head: None,
+            outbox: Vec::new(),
+            batch: Vec::new(),
+            run: None,
             backlog: VecDeque::new(),
         }
     }
@@ -110,42 +130,86 @@ impl<S: Socket> Driver<S> {
 
     pub fn transmit(&mut self, to: Address, datagram: &[u8]) {
         if !self.extends_run(to, datagram.len()) {
-            self.flush();
-            self.run_head = Some((to, datagram.len().max(1)));
+            self.end_run();
+            self.run =
+                Some(Run { to, start: self.outbox.len(), segment_bytes: datagram.len().max(1) });
         }
-        self.run.extend_from_slice(datagram);
+        self.outbox.extend_from_slice(datagram);
     }
 
     /// A shorter datagram may end a run, but not one of a single datagram: that may be a probe
     /// for the path's size, whose refusal must not take anything else with it.
     fn extends_run(&self, to: Address, len: usize) -> bool {
-        let Some((address, segment)) = self.run_head else { return false };
+        let Some(Run { to: address, start, segment_bytes: segment }) = self.run else {
+            return false;
+        };
+        let run_bytes = self.outbox.len() - start;
         address == to
-            && self.run.len().is_multiple_of(segment)
-            && (len == segment || (len < segment && self.run.len() > segment))
-            && self.run.len() / segment < self.socket.max_send_segments()
-            && self.run.len() + len <= MAX_RUN_BYTES
+            && run_bytes.is_multiple_of(segment)
+            && (len == segment || (len < segment && run_bytes > segment))
+            && run_bytes / segment < self.socket.max_send_segments()
+            && run_bytes + len <= MAX_RUN_BYTES
+    }
+
+    /// A run of one datagram joins the batch. A longer one leaves now, behind the batch.
+    fn end_run(&mut self) {
+        let Some(run) = self.run.take() else { return };
+        let end = self.outbox.len();
+        if end - run.start > run.segment_bytes {
+            return self.send_outbox(Some(run));
+        }
+        self.batch.push((run.to, run.start..end));
+        if self.batch.len() == MAX_BATCH_DATAGRAMS {
+            self.send_outbox(None);
+        }
     }
 
     pub fn flush(&mut self) {
+        self.end_run();
+        self.send_outbox(None);
+    }
+
+    fn send_outbox(&mut self, run: Option<Run>) {
         self.send_backlog();
-        let Some((to, segment)) = self.run_head.take() else { return };
-        let mut run = std::mem::take(&mut self.run);
-        if run.len() > segment
-            && self.backlog.is_empty()
-            && self.socket.send(to, &run, segment).is_ok()
-        {
-            self.stats.sent_datagrams += run.len().div_ceil(segment) as u64;
+        let mut outbox = std::mem::take(&mut self.outbox);
+        self.send_batch(&outbox);
+        if let Some(run) = run {
+            self.send_run(run, &outbox[run.start..]);
+        }
+        outbox.clear();
+        self.outbox = outbox;
+    }
+
+    fn send_batch(&mut self, outbox: &[u8]) {
+        let mut batch = std::mem::take(&mut self.batch);
+        let mut rest = &batch[..];
+        while let Some((to, bytes)) = rest.first() {
+            let datagrams = rest.iter().map(|(to, bytes)| (*to, &outbox[bytes.clone()]));
+            let is_worthwhile = rest.len() > 1 && self.backlog.is_empty();
+            let sent = if is_worthwhile { self.socket.send_batch(datagrams) } else { 0 };
+            self.stats.sent_datagrams += sent as u64;
+            if sent == 0 {
+                self.send_or_postpone(*to, &outbox[bytes.clone()]);
+            }
+            rest = &rest[sent.max(1)..];
+        }
+        batch.clear();
+        self.batch = batch;
+    }
+
+    fn send_run(&mut self, Run { to, segment_bytes, .. }: Run, contents: &[u8]) {
+        if self.backlog.is_empty() && self.socket.send(to, contents, segment_bytes).is_ok() {
+            self.stats.sent_datagrams += contents.len().div_ceil(segment_bytes) as u64;
         } else {
             // This is also the way round a network card that turns out to lack offload.
-            for datagram in run.chunks(segment) {
-                if !(self.backlog.is_empty() && self.send_one(to, datagram)) {
-                    self.postpone(to, datagram);
-                }
-            }
+            contents.chunks(segment_bytes).for_each(|datagram| self.send_or_postpone(to, datagram));
         }
-        run.clear();
-        self.run = run;
+    }
+
+    fn send_or_postpone(&mut self, to: Address, datagram: &[u8]) {
+        if !(self.backlog.is_empty() && self.send_one(to, datagram)) {
+            self.postpone(to, datagram);
+        }
     }
 
     /// Returns whether the datagram is done with, sent or not.

@@ -1,6 +1,8 @@
 //! The UDP carrier.
 
 mod driver;
+#[cfg(target_os = "linux")]
+mod sendmmsg;
 mod system;
 #[cfg(test)]
 mod tests;

@@ -41,6 +41,18 @@ impl SystemSocket {
         self.is_dual_stack || to.is_ipv4() == self.local.ip().to_canonical().is_ipv4()
     }
 
+    fn destination(&self, to: Address) -> Option<SocketAddr> {
+        // Port zero would be refused in a way that makes quinn-udp give up segmentation for good.
+        let mut destination = to.socket_addr().filter(|to| to.port() != 0)?;
+        destination.set_ip(self.in_family(destination.ip()));
+        Some(destination)
+    }
+
+    /// The address that `to` dialled, where the socket has several.
+    fn source(&self, to: Address) -> Option<IpAddr> {
+        to.local_ip().filter(|_| self.local.ip().is_unspecified())
+    }
+
     fn in_family(&self, ip: IpAddr) -> IpAddr {
         match ip {
             IpAddr::V4(ip) if self.local.is_ipv6() => ip.to_ipv6_mapped().into(),
@@ -60,11 +72,8 @@ impl Socket for SystemSocket {
     }
 
     fn send(&self, to: Address, contents: &[u8], segment_bytes: usize) -> io::Result<()> {
-        // Port zero would be refused in a way that makes quinn-udp give up segmentation for good.
-        let destination = to.socket_addr().filter(|to| to.port() != 0);
-        let mut destination = destination.ok_or(io::ErrorKind::InvalidInput)?;
-        destination.set_ip(self.in_family(destination.ip()));
-        let source = to.local_ip().filter(|_| self.local.ip().is_unspecified());
+        let destination = self.destination(to).ok_or(io::ErrorKind::InvalidInput)?;
+        let source = self.source(to);
         // Without control messages the system has less to parse.
         let needs_control = source.is_some() || contents.len() > segment_bytes;
         let Some(state) = self.state.as_ref().filter(|_| needs_control) else {
@@ -86,6 +95,17 @@ impl Socket for SystemSocket {
             }
             outcome => outcome,
         }
+    }
+
+    #[cfg(target_os = "linux")]
+    fn send_batch<'a>(&self, datagrams: impl Iterator<Item = (Address, &'a [u8])>) -> usize {
+        // One call has one source.
+        let source_for = |to| self.source(to).filter(can_be_source);
+        let mut datagrams = datagrams.peekable();
+        let source = datagrams.peek().and_then(|&(to, _)| source_for(to));
+        let alike = datagrams.take_while(|&(to, _)| source_for(to) == source);
+        let addressed = alike.map_while(|(to, datagram)| Some((self.destination(to)?, datagram)));
+        super::sendmmsg::send(&self.socket, source, addressed)
     }
 
     fn max_send_segments(&self) -> usize {

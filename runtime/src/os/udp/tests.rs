@@ -209,3 +209,36 @@ fn a_full_kernel_buffer_delays_datagrams_in_order_up_to_a_limit() {
     assert!(sent_lengths(&driver).into_iter().eq(1..=1024));
     assert_eq!(driver.stats.send_errors, 76);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_batch_keeps_each_datagrams_source_and_goes_on_after_a_bad_address() {
+    let socket = SystemSocket::new(UdpSocket::bind("0.0.0.0:0").unwrap()).unwrap();
+    let receiver = UdpSocket::bind("127.0.0.1:0").unwrap();
+    receiver.set_read_timeout(Some(Duration::from_secs(10))).unwrap();
+    let to = Address::udp(receiver.local_addr().unwrap());
+    let from = |host: u8| to.with_local_ip([127, 0, 0, host].into());
+    let other_family = Address::udp("[::1]:9".parse().unwrap());
+    let heard = |count: usize| -> Vec<_> {
+        let next = || receiver.recv_from(&mut [0; 300]).unwrap();
+        std::iter::repeat_with(next).take(count).map(|(len, at)| (len, at.ip())).collect()
+    };
+
+    let direct = [from(2), from(2), from(3)].map(|to| (to, &[0_u8][..]));
+    assert_eq!(socket.send_batch(direct.into_iter()), 2);
+    assert_eq!(heard(2), [(1, [127, 0, 0, 2].into()); 2]);
+
+    // Lengths that grow keep datagrams out of runs.
+    let mut driver = Driver::new(socket);
+    let addresses = [from(2), from(2), to, to, other_family, to, from(3), from(3), to];
+    let mut expected = Vec::new();
+    for (len, address) in (1..=90).zip(addresses.iter().cycle()) {
+        driver.transmit(*address, &vec![0; len]);
+        if *address != other_family {
+            expected.push((len, address.local_ip().unwrap_or([127, 0, 0, 1].into())));
+        }
+    }
+    driver.flush();
+    assert_eq!(heard(80), expected);
+    assert_eq!((driver.stats.sent_datagrams, driver.stats.send_errors), (80, 10));
+}

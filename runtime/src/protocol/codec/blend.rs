@@ -52,11 +52,22 @@ fn dot<const N: usize>(a: [f32; N], b: [f32; N]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
+/// sin(tθ) / sin(θ), as a power series in cos(θ) − 1. From a cosine of 0.8 on, these few terms are
+/// as exact as an `f32`.
+#[inline]
+fn sine_ratio(cosine: f32, t: f32) -> f32 {
+    let factor = |n: f32| (t * t - n * n) * (1.0 / (n * (2.0 * n + 1.0))) * (cosine - 1.0);
+    t * [6.0, 5.0, 4.0, 3.0, 2.0, 1.0].into_iter().fold(1.0, |rest, n| 1.0 + factor(n) * rest)
+}
+
 /// Turns a unit vector at a steady rate. Opposite ones have no way between them, and stay.
 fn slerp<const N: usize>(from: [f32; N], to: [f32; N], t: f32) -> [f32; N] {
     let (from_weight, to_weight) = match dot(from, to) {
         ..-0.9999 => return from,
         0.9995.. => (1.0 - t, t),
+        cosine @ 0.8.. if (0.0..=1.0).contains(&t) => {
+            (sine_ratio(cosine, 1.0 - t), sine_ratio(cosine, t))
+        }
         cosine => {
             let angle = libm::acosf(cosine);
             (libm::sinf(angle * (1.0 - t)), libm::sinf(angle * t))
@@ -65,4 +76,18 @@ fn slerp<const N: usize>(from: [f32; N], to: [f32; N], t: f32) -> [f32; N] {
     let mixed = core::array::from_fn(|axis| from[axis] * from_weight + to[axis] * to_weight);
     let length = libm::sqrtf(dot(mixed, mixed));
     if length > 0.0 { mixed.map(|component| component / length) } else { from }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_turn_of_any_size_has_a_steady_rate() {
+        for (degrees, tenths) in (1..170_u8).flat_map(|it| (0..=10_u8).map(move |t| (it, t))) {
+            let (angle, t) = (f32::from(degrees).to_radians(), f32::from(tenths) / 10.0);
+            let [x, y, _] = normal([1.0, 0.0, 0.0], [angle.cos(), angle.sin(), 0.0], t);
+            assert!((y.atan2(x) - t * angle).abs() < 5e-6, "{degrees}° at {t}");
+        }
+    }
 }

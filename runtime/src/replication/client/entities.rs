@@ -1,6 +1,6 @@
 //! A client's entities, each with the recent states that deltas and the display draw on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use super::entity::{ClientEntity, Reporter};
@@ -31,8 +31,6 @@ pub(super) struct ClientSlot {
     /// The tick of the newest frame that had a record for this slot, and of the newest removal.
     as_of: u64,
     removed_at: u64,
-    /// Tells one stay of an entity in this slot from the next.
-    arrival: u64,
     /// What has changed since the game last heard. `Some` while an event is queued.
     changes: Option<FieldSet>,
 }
@@ -94,6 +92,9 @@ pub(super) struct ClientEntities {
     /// Whether messages can have a `timing`, and so hold back a removal.
     pub has_timed_messages: bool,
     slots: Sparse<ClientSlot>,
+    present: WorkSet<EntitySlot>,
+    /// The slots that keep the states of an entity that has gone, with the ticks of their removals.
+    remains: VecDeque<(EntitySlot, u64)>,
     /// By id and arrival.
     departing: BTreeMap<(EntityId, u64), Departing>,
     /// On the display's timeline, the slots with states that the game has not been told of.
@@ -101,7 +102,8 @@ pub(super) struct ClientEntities {
     /// The memory of the entities in slots, and of those that are departing.
     entity_bytes: usize,
     pub departing_bytes: usize,
-    arrivals: u64,
+    /// The number of the last stay.
+    pub arrivals: u64,
 }
 
 impl ClientEntities {
@@ -111,6 +113,8 @@ impl ClientEntities {
             timeline,
             has_timed_messages: false,
             slots: Sparse::default(),
+            present: WorkSet::default(),
+            remains: VecDeque::new(),
             departing: BTreeMap::new(),
             unreported: WorkSet::default(),
             entity_bytes: 0,
@@ -126,7 +130,8 @@ impl ClientEntities {
     }
 
     pub fn bytes(&self) -> usize {
-        self.entity_bytes + self.departing_bytes + self.slots.bytes()
+        let remains = self.remains.len() * size_of::<(EntitySlot, u64)>();
+        self.entity_bytes + self.departing_bytes + self.slots.bytes() + remains
     }
 
     pub fn at(&self, slot: EntitySlot) -> Option<&ClientSlot> {
@@ -179,8 +184,7 @@ impl ClientEntities {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, EntityKind)> {
-        let present = self.slots.iter().filter(|(_, slot)| slot.is_present);
-        let present = present.map(|(index, slot)| (EntitySlot::at(index), &slot.entity));
+        let present = self.present.iter().map(|slot| (slot, &self.slots[slot.index()].entity));
         let departing = self.departing.iter().filter(|&(&(id, _), stay)| {
             self.get(id).is_some_and(|(_, last)| std::ptr::eq(last, &stay.entity))
         });
@@ -201,12 +205,16 @@ impl ClientEntities {
             }
         }
         (self.slots, self.entity_bytes) = (Sparse::default(), 0);
+        self.present.clear();
+        self.remains.clear();
         self.unreported.clear();
     }
 
-    /// Whether a removal that carries this entity's last state is the first word of it.
-    pub fn is_news(&self, slot: EntitySlot, generation: u16) -> bool {
-        self.at(slot).is_none_or(|slot| slot.is_present || slot.entity.generation != generation)
+    /// Whether the last state of an entity that left in `tick` is of a stay that has not ended here.
+    pub fn is_news(&self, slot: EntitySlot, generation: u16, tick: u64) -> bool {
+        self.at(slot).is_none_or(|slot| {
+            slot.is_present || slot.entity.generation != generation || slot.removed_at < tick
+        })
     }
 
     pub fn remove(
@@ -221,10 +229,23 @@ impl ClientEntities {
             return;
         }
         (held.as_of, held.removed_at) = (frame_tick, frame_tick);
+        self.remains.extend(held.is_present.then_some((slot, frame_tick)));
+        self.forget_remains(frame_tick);
         self.leave(slot, removal, events);
         let entity = &mut self.slots[slot.index()].entity;
         if entity.history.bytes() > REMAINS_BYTES {
             self.entity_bytes -= std::mem::take(&mut entity.history).bytes();
+        }
+    }
+
+    /// Frees the states that the server can no longer refer to, so that roaming costs no memory.
+    fn forget_remains(&mut self, tick: u64) {
+        let is_old = |it: &mut (_, u64)| it.1 + u64::from(MAX_HISTORY_TICKS) + REORDER_TICKS < tick;
+        while let Some((slot, removed_at)) = self.remains.pop_front_if(is_old) {
+            let held = &mut self.slots[slot.index()];
+            if !held.is_present && held.removed_at <= removed_at {
+                self.entity_bytes -= std::mem::take(&mut held.entity.history).bytes();
+            }
         }
     }
 
@@ -266,6 +287,7 @@ impl ClientEntities {
         let entity = &mut slot.entity;
         self.entity_bytes -= entity.bytes();
         if let Some(notes) = update.notes {
+            entity.family = notes.family.filter(|_| !is_late).unwrap_or(entity.family);
             if let Some(glide) = notes.glide {
                 entity.glides.insert(glide, entity.history.tick(0));
             }
@@ -285,7 +307,7 @@ impl ClientEntities {
                 self.reporter.compare(entity, [last, (update.tick, update.state)], &mut changes);
             slot.changes = (!changes.is_empty()).then_some(changes);
             if slot.changes.is_some() && !was_queued {
-                events.push(QueuedEvent::Changes { slot: update.slot, arrival: slot.arrival });
+                events.push(QueuedEvent::Changes { slot: update.slot, arrival: entity.stay });
             }
             if let Some(ownership) = ownership {
                 self.reporter.push(update.slot, entity, update.tick, ownership, events);
@@ -317,7 +339,7 @@ impl ClientEntities {
 
     /// The event for a slot's changes, unless its entity has left since they were queued.
     pub fn take_changes(&mut self, slot: EntitySlot, arrival: u64) -> Option<EntityEvent> {
-        let held = self.slots.get_mut(slot.index()).filter(|held| held.arrival == arrival)?;
+        let held = self.slots.get_mut(slot.index()).filter(|held| held.entity.stay == arrival)?;
         let (changes, (tick, _)) = (held.changes.take()?, held.entity.history.newest()?);
         self.reporter.event(slot, &held.entity, tick, RawChange::Changed(changes))
     }
@@ -360,9 +382,16 @@ impl ClientEntities {
         events: &mut EventQueue,
         is_due: impl Fn(EntityId, Removal) -> bool,
     ) {
+        // A family that left together is reported together.
+        let family = |stay: &Departing| stay.entity.family.map(|root| (root, stay.removal.tick));
+        let members =
+            self.departing.iter().filter_map(|(&(id, _), stay)| Some((id, stay, family(stay)?)));
+        let waiting = members.filter(|&(id, stay, _)| !is_due(id, stay.removal));
+        let waiting: BTreeSet<_> = waiting.map(|(.., family)| family).collect();
         let mut kept_id = None;
         self.departing.retain(|&(id, _), stay| {
-            if kept_id == Some(id) || !is_due(id, stay.removal) {
+            let has_waiting_family = family(stay).is_some_and(|it| waiting.contains(&it));
+            if kept_id == Some(id) || has_waiting_family || !is_due(id, stay.removal) {
                 kept_id = Some(id);
                 return true;
             }
@@ -404,13 +433,15 @@ impl ClientEntities {
         self.arrivals += 1;
         let slot = &mut self.slots[update.slot.index()];
         let entity = ClientEntity {
+            stay: self.arrivals,
             generation: update.generation,
             kind: update.kind,
             entered,
             ..Default::default()
         };
         self.entity_bytes -= std::mem::replace(&mut slot.entity, entity).bytes();
-        (slot.is_present, slot.arrival) = (true, self.arrivals);
+        slot.is_present = true;
+        self.present.insert(update.slot);
     }
 
     fn leave(&mut self, slot: EntitySlot, removal: Removal, events: &mut EventQueue) {
@@ -419,6 +450,7 @@ impl ClientEntities {
         if !std::mem::take(&mut held.is_present) {
             return;
         }
+        self.present.remove(slot);
         let generation = held.entity.generation;
         if self.timeline == Timeline::Arrival && !self.has_timed_messages {
             let is_hidden = removal.hidden == Some(generation);
@@ -427,7 +459,7 @@ impl ClientEntities {
         let entered = held.entity.entered.min(removal.tick);
         let stay = Departing { entity: ClientEntity { entered, ..held.entity.clone() }, removal };
         self.departing_bytes += stay.bytes();
-        self.departing.insert((slot.id(generation), held.arrival), stay);
+        self.departing.insert((slot.id(generation), held.entity.stay), stay);
         self.unreported.remove(slot);
     }
 }

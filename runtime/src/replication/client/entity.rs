@@ -3,18 +3,20 @@
 use std::sync::Arc;
 
 use super::events::{ClientWorldEvent, EventQueue, QueuedEvent};
-use crate::replication::class::Viewer;
-use crate::replication::display::HeldStates;
+use crate::replication::class::Recipient;
+use crate::replication::display::{Blend, HeldStates};
 use crate::replication::events::{FieldSet, RawChange};
 use crate::replication::glide::GlideHistory;
 use crate::replication::state::StateHistory;
-use crate::replication::version::{Scratch, StateVersion};
+use crate::replication::version::{ReadBuffers, Scratch, StateVersion};
 use crate::replication::{EntityEvent, EntityKind, EntitySlot, WireKind};
 use crate::{EntityId, Tick};
 
 /// One stay of an entity in a client's sight.
 #[derive(Clone, Debug, Default)]
 pub(super) struct ClientEntity {
+    /// No other stay on this client has the same number.
+    pub stay: u64,
     pub generation: u16,
     pub kind: WireKind,
     pub history: StateHistory,
@@ -22,6 +24,8 @@ pub(super) struct ClientEntity {
     pub input: u64,
     /// The tick in which it came into sight.
     pub entered: u64,
+    /// The root of its family.
+    pub family: Option<EntitySlot>,
     pub glides: GlideHistory,
     /// The ticks of teleports that its states could not count.
     pub teleports: Vec<u64>,
@@ -47,6 +51,49 @@ impl ClientEntity {
             teleports: &self.teleports,
             extrapolates_from,
         }
+    }
+}
+
+/// One state of an entity, which need not be decoded to be recognised.
+#[derive(Clone, Copy)]
+pub(crate) struct HeldState<'a> {
+    pub tick: u64,
+    words: &'a [u64],
+    kind: WireKind,
+    version: &'a StateVersion,
+}
+
+impl HeldState<'_> {
+    /// Its encoded fields in the current version.
+    #[inline]
+    pub fn fields(self, buffers: &mut ReadBuffers) -> Option<&[u8]> {
+        let ReadBuffers { scratch, bytes: [bytes, _] } = buffers;
+        self.version.upgrade_entity(self.kind, self.words, scratch, bytes).map(|()| &bytes[..])
+    }
+}
+
+/// What is read of an entity: one state, perhaps some of the way to another.
+#[derive(Clone, Copy)]
+pub(crate) struct ShownEntity<'a> {
+    pub kind: EntityKind,
+    /// With a tick, it names a state for as long as the client exists.
+    pub stay: u64,
+    pub from: HeldState<'a>,
+    pub toward: Option<(HeldState<'a>, f32)>,
+}
+
+impl<'a> ShownEntity<'a> {
+    #[inline]
+    pub(super) fn new(
+        kind: EntityKind,
+        entity: &ClientEntity,
+        version: &'a StateVersion,
+        blend: Blend<&'a [u64]>,
+    ) -> Self {
+        let state = |tick, words| HeldState { tick, words, kind: entity.kind, version };
+        let toward =
+            blend.toward.map(|(words, fraction)| (state(blend.toward_tick, words), fraction));
+        Self { kind, stay: entity.stay, from: state(blend.tick, blend.from), toward }
     }
 }
 
@@ -78,7 +125,7 @@ impl Reporter {
     }
 
     pub fn is_owned(&self, kind: WireKind, state: &[u64]) -> bool {
-        self.version.class(kind).viewer(state) == Viewer::Owner
+        self.version.class(kind).recipient(state) == Recipient::Owner
     }
 
     pub fn event(
@@ -146,8 +193,8 @@ impl Reporter {
         let (class, states) = (self.version.class(entity.kind), [from.1, to.1]);
         changes.teleported |= class.teleports.get(from.1) != class.teleports.get(to.1)
             || entity.teleports.iter().any(|tick| (from.0 + 1..=to.0).contains(tick));
-        let viewers = states.map(|state| class.viewer(state));
-        if self.version.translation.is_none() && viewers[0] == viewers[1] {
+        let recipients = states.map(|state| class.recipient(state));
+        if self.version.translation.is_none() && recipients[0] == recipients[1] {
             let fields = &self.version.schema.entities[entity.kind.index()].fields;
             changes.compare(&class.layout, fields, states);
         } else if let Some(kind) = self.version.current_kind(entity.kind) {
@@ -164,7 +211,7 @@ impl Reporter {
                 changes.compare(layout, fields, [&self.words[0], &self.words[1]]);
             }
         }
-        match viewers.map(|viewer| viewer == Viewer::Owner) {
+        match recipients.map(|recipient| recipient == Recipient::Owner) {
             [false, true] => Some(RawChange::OwnershipGained),
             [true, false] => Some(RawChange::OwnershipLost),
             _ => None,

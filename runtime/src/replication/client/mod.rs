@@ -20,6 +20,7 @@ use std::time::Duration;
 use self::clock::ClientClock;
 use self::entities::{ClientEntities, Removal};
 use self::entity::{ClientEntity, Reporter};
+pub(crate) use self::entity::{HeldState, ShownEntity};
 pub(crate) use self::events::ClientWorldEvent;
 use self::events::{EventQueue, QueuedEvent};
 use self::guesses::SpawnGuesses;
@@ -154,7 +155,7 @@ impl ClientWorld {
         let mut old = std::mem::replace(self, Self::new(Arc::clone(&self.current), self.settings));
         (self.entities.reporter.version, self.format) = (version, format);
         self.observers.current.append(&mut old.observers.next);
-        self.events = old.events;
+        (self.events, self.entities.arrivals) = (old.events, old.entities.arrivals);
         self.events.retain(|queued| matches!(queued, QueuedEvent::Event(_)));
     }
 
@@ -279,12 +280,33 @@ impl ClientWorld {
         id: EntityId,
         buffers: &'a mut ReadBuffers,
     ) -> Option<(EntityKind, Blend<&'a [u8]>)> {
+        let (kind, entity, blend) = self.blend(id)?;
+        Some((kind, self.entities.version().upgrade_blend(entity.kind, blend, buffers)?))
+    }
+
+    /// What [`Self::entity`] would encode.
+    #[inline]
+    pub fn newest(&self, id: EntityId) -> Option<ShownEntity<'_>> {
+        let (kind, entity) = self.entities.get(id)?;
+        let (tick, from) = entity.history.newest()?;
+        let blend = Blend { from, tick, toward: None, toward_tick: 0 };
+        Some(ShownEntity::new(kind, entity, self.entities.version(), blend))
+    }
+
+    /// What [`Self::displayed`] would encode.
+    #[inline]
+    pub fn shown(&self, id: EntityId) -> Option<ShownEntity<'_>> {
+        let (kind, entity, blend) = self.blend(id)?;
+        Some(ShownEntity::new(kind, entity, self.entities.version(), blend))
+    }
+
+    #[inline]
+    fn blend(&self, id: EntityId) -> Option<(EntityKind, &ClientEntity, Blend<&[u64]>)> {
         let (kind, entity, time) = self.on_screen(id)?;
         let extrapolates = time != NEWEST && !self.settings.max_extrapolation.is_zero();
-        let version = self.entities.version();
-        let blend =
-            entity.states(version, extrapolates.then_some(self.displayed_snapshot)).at(time)?;
-        Some((kind, version.upgrade_blend(entity.kind, blend, buffers)?))
+        let states =
+            entity.states(self.entities.version(), extrapolates.then_some(self.displayed_snapshot));
+        Some((kind, entity, states.at(time)?))
     }
 
     /// Whether an entity is on screen in this frame.

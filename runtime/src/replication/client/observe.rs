@@ -137,6 +137,7 @@ impl ClientWorld {
             entity.history.len().checked_sub(2).and_then(|index| entity.history.tick(index));
         let blending = Blending {
             glide_ticks: entity.glides.last().ticks,
+            family: entity.family,
             is_teleport: entity.teleports.iter().any(|&teleport| Some(teleport) > before),
         };
         observers.change(WorldChange::State { id, kind, tick, state, blending });

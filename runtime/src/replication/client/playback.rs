@@ -71,6 +71,7 @@ impl ClientWorld {
                     entered: self.is_jumping.then_some(0),
                     teleport: blending.is_teleport.then_some(tick),
                     glide: glides.change_to(blending.glide_ticks, tick),
+                    family: Some(blending.family),
                     ..EntityNotes::default()
                 });
                 self.update(&StateUpdate {
@@ -91,7 +92,7 @@ impl ClientWorld {
                 self.remove(slot, Removal { tick: frame_tick, hidden, awaited: 0 }, frame_tick);
                 self.entities.reopen(slot);
             }
-            WorldChange::Message(_) => {}
+            WorldChange::Message(_) | WorldChange::Exposure { .. } => {}
         }
         self.check_memory()
     }

@@ -104,6 +104,22 @@ impl BitBuffer {
         }
     }
 
+    /// Appends all of `source`, which is long, a word at a time.
+    pub fn append_all(&mut self, source: &Self) {
+        let (start, used, words) = (self.bits / 8, self.bits % 8, source.bits / 64);
+        self.bytes.resize(self.bytes.len().max(start + 8 * words + 24), 0);
+        let (to, from) =
+            (self.bytes[start..].as_chunks_mut::<8>().0, source.bytes.as_chunks::<8>().0);
+        for (to, &from) in to.iter_mut().zip(&from[..words]) {
+            let word = u128::from(u64::from_le_bytes(from)) << used;
+            *to = (word as u64 | self.partial).to_le_bytes();
+            self.partial = (word >> 64) as u64;
+        }
+        self.bits += 64 * words;
+        self.store(0, 0);
+        self.append(source, 8 * words, source.bits % 64);
+    }
+
     #[inline(always)]
     fn store(&mut self, value: u64, bits: u8) {
         let (byte, used) = (self.bits / 8, self.bits % 8);

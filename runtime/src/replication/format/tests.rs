@@ -202,6 +202,7 @@ fn what_format_2_adds_reads_back() {
         teleport: Some(100),
         glide: Some(Glide { ticks: 128, from: 1, earlier_ticks: 3 }),
         guess: Some(SpawnGuess { input: 1 << 40, index: 2 }),
+        family: Some(Some(EntitySlot(70_000))),
     };
     let last_state = Some((7, WireKind(2)));
     let departure = Departure { tick: 98, generation: 9, is_hidden: true, awaited: 70, last_state };

@@ -4,7 +4,7 @@ use sendtable_schema::Timing;
 
 use crate::replication::glide::Glide;
 use crate::replication::view_time::{AckBits, ViewTime};
-use crate::replication::{SpawnGuess, WireKind, WireTable};
+use crate::replication::{EntitySlot, SpawnGuess, WireKind, WireTable};
 
 /// Whether snapshots come at their regular rate, so that a late one means trouble on the link.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,6 +98,8 @@ pub(crate) struct EntityNotes {
     pub glide: Option<Glide>,
     /// What the client expected it as.
     pub guess: Option<SpawnGuess>,
+    /// A change of its family: the slot of the new root, or none.
+    pub family: Option<Option<EntitySlot>>,
 }
 
 /// How an entity left a client's sight. No tick is later than the frame's.

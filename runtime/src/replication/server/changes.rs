@@ -1,5 +1,7 @@
 //! What the game does to entities, tables and the level.
 
+use sendtable_schema::Visibility;
+
 use super::store::{Store, StoredEntity};
 use super::{ServerWorld, ServerWorldEvent};
 use crate::EntityId;
@@ -14,9 +16,6 @@ use crate::replication::{
 /// Refusals are no longer reported while the game has this many events unread.
 const MAX_UNREAD_EVENTS: usize = 4096;
 
-/// Priorities stay within these, so that every entity's turn comes.
-const PRIORITIES: (f32, f32) = (1e-3, 1e3);
-
 impl ServerWorld {
     pub fn entities(&self) -> &Store {
         &self.common.store
@@ -27,6 +26,7 @@ impl ServerWorld {
     }
 
     pub fn spawn(&mut self, kind: EntityKind, fields: &[u8]) -> Result<EntityId, EntityError> {
+        self.common.disposal.count_spawn();
         let entity = self.create(kind, fields)?;
         let max_entities = self.common.current.schema.max_entities;
         let id = self.common.store.allocate(self.common.tick);
@@ -35,7 +35,8 @@ impl ServerWorld {
         Ok(id)
     }
 
-    /// Spawns under an id that another server chose, in place of whatever has its slot.
+    /// Spawns under an id that another server chose, in place of whatever has its slot. That server
+    /// has decided that it is to be seen.
     pub fn spawn_as(
         &mut self,
         id: EntityId,
@@ -45,7 +46,9 @@ impl ServerWorld {
         if id.is_null() || id.slot() >= self.common.current.schema.max_entities {
             return Err(EntityError::Gone);
         }
-        let entity = self.create(kind, fields)?;
+        let mut entity = self.create(kind, fields)?;
+        entity.visibility = Visibility::All;
+        self.common.disposal.count_spawn();
         self.vacate(EntitySlot::of(id));
         self.common.store.insert(id, entity);
         Ok(())
@@ -63,10 +66,12 @@ impl ServerWorld {
         if let Err(why) = layout(&self.common.current, kind).flatten(fields, &mut self.words) {
             return Err(self.refuse(id, flatten_error(why)));
         }
-        self.common.store.changed.insert(EntitySlot::of(id));
         let entity = self.common.store.get_mut(id).ok_or(EntityError::Gone)?;
-        entity.state.clone_from(&self.words);
         entity.invalid = false;
+        if entity.state != self.words {
+            entity.state.clone_from(&self.words);
+            self.common.store.changed.insert(EntitySlot::of(id));
+        }
         Ok(())
     }
 
@@ -84,17 +89,21 @@ impl ServerWorld {
     /// Tells the game that an entity's change was refused, unless its last one was too.
     pub fn refuse(&mut self, id: EntityId, error: EntityError) -> EntityError {
         let Ok(entity) = self.entity_mut(id) else { return EntityError::Gone };
-        if !std::mem::replace(&mut entity.invalid, true)
-            && self.common.events.len() < MAX_UNREAD_EVENTS
+        if !std::mem::replace(&mut entity.invalid, true) && self.events().len() < MAX_UNREAD_EVENTS
         {
-            self.common.events.push_back(ServerWorldEvent::Invalid { entity: id, error });
+            self.events().push_back(ServerWorldEvent::Invalid { entity: id, error });
         }
         error
     }
 
+    /// Despawns an entity with all that hang from it.
     pub fn despawn(&mut self, id: EntityId) -> Result<(), EntityError> {
-        self.entity_mut(id)?;
-        self.vacate(EntitySlot::of(id));
+        if self.entity_mut(id)?.family.is_none() {
+            self.vacate(EntitySlot::of(id));
+        } else {
+            let members = self.common.store.subtree(EntitySlot::of(id));
+            members.into_iter().rev().for_each(|member| self.vacate(member));
+        }
         Ok(())
     }
 
@@ -108,7 +117,7 @@ impl ServerWorld {
     }
 
     pub fn set_update_interval(&mut self, id: EntityId, ticks: u32) -> Result<(), EntityError> {
-        let ticks = ticks.clamp(1, MAX_GLIDE_TICKS.into()) as u8;
+        let (id, ticks) = (self.pace_by_game(id)?, ticks.clamp(1, MAX_GLIDE_TICKS.into()) as u8);
         if std::mem::replace(&mut self.entity_mut(id)?.update_interval, ticks) != ticks {
             self.common.store.has_intervals = true;
             self.common.store.changed.insert(EntitySlot::of(id));
@@ -117,7 +126,7 @@ impl ServerWorld {
     }
 
     pub fn set_glide(&mut self, id: EntityId, ticks: u32) -> Result<(), EntityError> {
-        let ticks = ticks.min(MAX_GLIDE_TICKS.into()) as u8;
+        let (id, ticks) = (self.pace_by_game(id)?, ticks.min(MAX_GLIDE_TICKS.into()) as u8);
         if std::mem::replace(&mut self.entity_mut(id)?.glide_ticks, ticks) != ticks {
             self.common.store.changed.insert(EntitySlot::of(id));
         }
@@ -132,72 +141,10 @@ impl ServerWorld {
         kind: EntityKind,
         fields: &[u8],
     ) -> Result<EntityId, EntityError> {
-        self.peer(peer).ok_or(EntityError::StalePeer)?;
+        self.common.interest.seat(peer).ok_or(EntityError::StalePeer)?;
         let id = self.spawn(kind, fields)?;
         self.peer_mut(peer).into_iter().for_each(|peer| peer.spawns.add(input, id));
         Ok(id)
-    }
-
-    pub fn owner(&self, id: EntityId) -> Option<PeerSlot> {
-        self.common.store.get(id)?.owner
-    }
-
-    pub fn set_owner(&mut self, id: EntityId, owner: Option<PeerSlot>) -> Result<(), EntityError> {
-        if owner.is_some_and(|slot| self.peer(slot).is_none()) {
-            return Err(EntityError::StalePeer);
-        }
-        if std::mem::replace(&mut self.entity_mut(id)?.owner, owner) != owner {
-            self.common.store.touch(EntitySlot::of(id));
-        }
-        Ok(())
-    }
-
-    /// Sets whether peers without a setting of their own see an entity.
-    pub fn set_public(&mut self, id: EntityId, public: bool) -> Result<(), EntityError> {
-        if std::mem::replace(&mut self.entity_mut(id)?.public, public) != public {
-            self.common.store.touched.insert(EntitySlot::of(id));
-        }
-        Ok(())
-    }
-
-    pub fn set_visible(
-        &mut self,
-        id: EntityId,
-        peer: PeerSlot,
-        visible: Option<bool>,
-    ) -> Result<(), EntityError> {
-        self.entity_mut(id)?.overridden = true;
-        let peer = self.peer_mut(peer).ok_or(EntityError::StalePeer)?;
-        peer.interest.set_visible(EntitySlot::of(id), visible);
-        Ok(())
-    }
-
-    pub fn is_visible(&self, id: EntityId, peer: PeerSlot) -> bool {
-        self.common
-            .store
-            .get(id)
-            .zip(self.peer(peer))
-            .is_some_and(|(entity, peer)| peer.interest.wants(EntitySlot::of(id), entity))
-    }
-
-    /// Sets an entity's priority, or with a peer the factor for that peer.
-    pub fn set_priority(
-        &mut self,
-        id: EntityId,
-        peer: Option<PeerSlot>,
-        priority: f32,
-    ) -> Result<(), EntityError> {
-        let priority =
-            if priority.is_nan() { 1.0 } else { priority.clamp(PRIORITIES.0, PRIORITIES.1) };
-        let entity = self.entity_mut(id)?;
-        let Some(peer) = peer else {
-            entity.priority = priority;
-            return Ok(());
-        };
-        entity.overridden = true;
-        let peer = self.peer_mut(peer).ok_or(EntityError::StalePeer)?;
-        peer.acks.get_or_insert(EntitySlot::of(id)).priority = priority;
-        Ok(())
     }
 
     pub fn tables(&self) -> &Tables {
@@ -250,16 +197,21 @@ impl ServerWorld {
             return Err(LevelError::NameTooLong { limit_bytes: MAX_LEVEL_NAME_BYTES });
         }
         let common = &mut self.common;
-        common.store.slots().for_each(|slot| _ = common.store.remove(slot, common.tick));
+        common.store.clear(&mut common.disposal, common.tick);
+        common.interest.leave_level(&mut common.disposal);
+        self.snapshot_stores
+            .iter_mut()
+            .for_each(|snapshots| snapshots.leave_level(&mut common.disposal));
+        self.table_caches.leave_level(&common.tables);
         common.tables.start_level(level);
         for (changes, table) in common.table_changes.iter_mut().zip(&common.current.schema.tables) {
             if !table.keep {
                 changes.clear();
             }
         }
-        common.has_changed_level = true;
-        common.events.retain(|event| matches!(event, ServerWorldEvent::Invalid { .. }));
+        (common.has_changed_level, common.is_level_unpublished) = (true, true);
         self.peers.iter_mut().flatten().for_each(|peer| peer.leave_level(common));
+        self.events().retain(|event| matches!(event, ServerWorldEvent::Invalid { .. }));
         Ok(())
     }
 
@@ -269,18 +221,25 @@ impl ServerWorld {
             Vec::new(),
         );
         class.layout.flatten(fields, &mut state).map_err(flatten_error)?;
-        Ok(StoredEntity::new(kind, state, self.common.tick))
+        let visibility = self.common.current.schema.entities[kind.index()].visible;
+        Ok(StoredEntity::new(kind, state, visibility, self.common.tick))
     }
 
-    fn vacate(&mut self, slot: EntitySlot) {
-        let is_overridden = self.common.store.at(slot).is_some_and(|(_, entity)| entity.overridden);
-        self.common.store.remove(slot, self.common.tick);
-        if is_overridden {
-            for peer in self.peers.iter_mut().flatten() {
-                peer.interest.set_visible(slot, None);
-                peer.acks.get_mut(slot).into_iter().for_each(|ack| ack.priority = 1.0);
-            }
+    /// Keeps distance from setting how often an entity's family is sent, and returns its root.
+    fn pace_by_game(&mut self, id: EntityId) -> Result<EntityId, EntityError> {
+        let root = self.root(id)?;
+        let entity = self.entity_mut(root)?;
+        if !std::mem::replace(&mut entity.is_paced_by_game, true) {
+            self.common.store.touched.insert(EntitySlot::of(root));
         }
+        Ok(root)
+    }
+
+    /// Removes one entity. Any that hung from it stay.
+    fn vacate(&mut self, slot: EntitySlot) {
+        self.isolate(slot);
+        self.forget_entity(slot);
+        self.common.store.remove(slot, self.common.tick);
     }
 }
 

@@ -87,6 +87,14 @@ impl Dependencies {
         &self.unmet[token.to_bit()]
     }
 
+    /// The entities that waiting messages name.
+    pub fn entities(&self) -> impl Iterator<Item = EntityId> {
+        self.waiting.iter().flat_map(|token| self.unmet(token)).filter_map(|it| match it {
+            Dependency::Entity(id) => Some(*id),
+            _ => None,
+        })
+    }
+
     /// Lends a message's list, until [`Self::put_back`] returns what is left of it.
     pub fn take(&mut self, token: DependencyToken) -> Vec<Dependency> {
         std::mem::take(&mut self.unmet[token.to_bit()])

@@ -131,13 +131,13 @@ impl ServerWorld {
         slot: PeerSlot,
     ) -> Option<(Option<DependencyToken>, Option<MessageStamp>)> {
         let peer = self.peers.get_mut(slot.index())?.as_deref_mut()?;
+        peer.apply_acks();
         let (common, outgoing) = (&self.common, &mut self.outgoing);
         let snapshots = &self.snapshot_stores[peer.version.index()];
         // A hidden entity stays on the list, because it may yet be shown before the message leaves.
         let is_hidden = |dependency: Dependency| match dependency {
             Dependency::Entity(id) => {
-                common.store.get(id).is_some()
-                    && !peer.interest.visible().contains(EntitySlot::of(id))
+                common.store.get(id).is_some() && peer.acks.visible(EntitySlot::of(id)).is_none()
             }
             _ => false,
         };
@@ -164,8 +164,10 @@ impl ServerWorld {
         peer.next_serial += u64::from(stamp.serial.is_some());
         for slot in self.outgoing.entities().map(EntitySlot::of) {
             // Should it be despawned before its first record leaves, its last one must still go.
-            if peer.interest.visible().contains(slot) {
-                peer.acks[slot].is_held = true;
+            for member in Vec::from_iter(peer.acks.bundle(slot)).into_iter().chain([slot]) {
+                if peer.acks.visible(member).is_some() {
+                    peer.acks[member].is_held = true;
+                }
             }
         }
     }

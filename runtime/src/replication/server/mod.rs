@@ -6,13 +6,17 @@
 
 mod changes;
 mod dependencies;
+mod disposal;
+mod families;
 mod interest;
+mod kinds;
 mod messages;
 mod observe;
 mod peer;
 mod replicator;
 mod snapshot;
 mod store;
+mod table_cache;
 mod table_changes;
 mod writer;
 
@@ -20,7 +24,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sendtable_schema::dynamic;
+use self::disposal::Disposal;
+pub(crate) use self::interest::Watcher;
+use self::interest::{Interest, ViewScratch};
+use self::kinds::KindTraits;
+pub(crate) use self::observe::Recipients;
+use self::table_cache::TableCache;
+use crate::workers::Threads;
 
 use self::messages::OutgoingMessage;
 use self::peer::{PeerStage, WorldPeer};
@@ -32,8 +42,8 @@ use self::writer::SnapshotWriter;
 use super::format::{EntryUpdate, MAX_TICK};
 use super::view_time::TICK_PARTS;
 use super::{
-    Blend, EntityError, EntityKind, EntryKey, PeerInput, PeerSlot, PeerStateStats, ReadBuffers,
-    ServerSettings, StateVersion, Tables, VersionIndex,
+    Blend, EntityError, EntityKind, EntitySlot, EntryKey, PeerInput, PeerSlot, PeerStateStats,
+    ReadBuffers, ServerSettings, StateVersion, Tables, VersionIndex,
 };
 use crate::connection::PacketFormat;
 use crate::{EntityId, Time};
@@ -49,15 +59,30 @@ pub(crate) enum ServerWorldEvent {
     Invalid { entity: EntityId, error: EntityError },
 }
 
-/// What all peers draw on.
+/// What one thread needs of its own while it serves peers.
+pub(crate) struct Worker {
+    writer: SnapshotWriter,
+    view_scratch: ViewScratch,
+    slots: Vec<EntitySlot>,
+    input_buffers: [Vec<u64>; 2],
+    /// The first worker's are those that the game polls.
+    events: VecDeque<ServerWorldEvent>,
+    /// The peers that have become synced in this tick.
+    synced: Vec<PeerSlot>,
+    needs_last_states: bool,
+}
+
+/// What all peers draw on. Serving a peer changes none of it.
 pub(crate) struct Common {
     current: Arc<StateVersion>,
     settings: ServerSettings,
     store: Store,
     tables: Tables,
     table_changes: Vec<TableChanges>,
-    /// By kind, whether it can hold a handle.
-    kind_has_handles: Vec<bool>,
+    interest: Interest,
+    /// By [`EntityKind`].
+    kinds: Vec<KindTraits>,
+    disposal: Disposal,
     /// The tick that the game is working on, and the last one that it ended.
     tick: u64,
     ended: u64,
@@ -67,8 +92,7 @@ pub(crate) struct Common {
     /// Whether any peer has needed the last states of despawned entities.
     keeps_last_states: bool,
     has_changed_level: bool,
-    events: VecDeque<ServerWorldEvent>,
-    input_buffers: [Vec<u64>; 2],
+    is_level_unpublished: bool,
 }
 
 impl Common {
@@ -98,7 +122,10 @@ pub(crate) struct ServerWorld {
     peers: Vec<Option<Box<WorldPeer>>>,
     outgoing: OutgoingMessage,
     observers: observe::ServerObservers,
-    writer: SnapshotWriter,
+    table_caches: TableCache,
+    threads: Threads,
+    /// One for each thread. The first is the caller's.
+    workers: Vec<Worker>,
     words: Vec<u64>,
     buffers: ReadBuffers,
 }
@@ -109,7 +136,17 @@ impl ServerWorld {
         versions: &[Arc<StateVersion>],
         settings: ServerSettings,
         first_generation: u16,
+        threads: Threads,
     ) -> Self {
+        let worker = |_| Worker {
+            writer: SnapshotWriter::new(versions.len()),
+            view_scratch: ViewScratch::default(),
+            slots: Vec::new(),
+            input_buffers: Default::default(),
+            events: VecDeque::new(),
+            synced: Vec::new(),
+            needs_last_states: false,
+        };
         let current = Arc::clone(&versions[0]);
         let schema = &current.schema;
         Self {
@@ -121,31 +158,32 @@ impl ServerWorld {
             peers: Vec::new(),
             outgoing: OutgoingMessage::new(schema),
             observers: observe::ServerObservers::default(),
-            writer: SnapshotWriter::new(versions),
+            table_caches: TableCache::default(),
+            workers: (0..threads.count()).map(worker).collect(),
+            threads,
             words: Vec::new(),
             buffers: ReadBuffers::default(),
             common: Common {
                 settings,
                 store: Store::new(
-                    schema.max_entities,
+                    schema,
                     versions.iter().map(|each| each.schema.max_entities),
                     first_generation,
                 ),
                 tables: Tables::new(Arc::clone(schema)),
                 table_changes: schema.tables.iter().map(|_| TableChanges::default()).collect(),
-                kind_has_handles: schema
-                    .entities
-                    .iter()
-                    .map(|each| dynamic::has_handles(&each.fields))
+                interest: Interest::default(),
+                kinds: (0..schema.entities.len())
+                    .map(|at| KindTraits::new(EntityKind::at(at), versions))
                     .collect(),
+                disposal: Disposal::default(),
                 tick: 1,
                 ended: 0,
                 ended_at: Time::ZERO,
                 now: Time::ZERO,
                 keeps_last_states: false,
                 has_changed_level: false,
-                events: VecDeque::new(),
-                input_buffers: Default::default(),
+                is_level_unpublished: false,
                 current,
             },
         }
@@ -176,7 +214,9 @@ impl ServerWorld {
         if tick > MAX_TICK {
             return;
         }
-        self.common.store.apply_update_intervals(tick);
+        self.common
+            .update_views(&self.threads, self.workers.iter_mut().map(|it| &mut it.view_scratch));
+        self.common.store.select_published(tick);
         self.notify_tick();
         (self.common.ended, self.common.ended_at) = (tick, now);
         self.publish(false);
@@ -186,6 +226,7 @@ impl ServerWorld {
     pub fn has_unpublished_changes(&self) -> bool {
         let Common { store, table_changes, ended, .. } = &self.common;
         *ended == 0
+            || self.common.is_level_unpublished
             || !(store.changed.is_empty() && store.touched.is_empty())
             || !table_changes.iter().all(TableChanges::is_empty)
     }
@@ -204,7 +245,8 @@ impl ServerWorld {
     }
 
     fn publish(&mut self, is_repeat: bool) {
-        let Self { common, snapshot_stores, peers, writer, .. } = self;
+        let Self { common, snapshot_stores, peers, workers, .. } = self;
+        common.keeps_last_states = workers[0].needs_last_states;
         for snapshots in &mut *snapshot_stores {
             let version = snapshots.index;
             snapshots.publish(common, |slot| {
@@ -212,17 +254,20 @@ impl ServerWorld {
             });
             for &(owner, slot) in &snapshots.changed_for_owner {
                 if let Some(owner) = &mut peers[owner.index()]
-                    && owner.interest.visible().contains(slot)
+                    && owner.acks.visible(slot).is_some()
                 {
-                    owner.acks.changed.insert(slot);
+                    owner.acks.mark_changed(slot);
                 }
             }
         }
-        writer.end_tick(&common.table_changes);
-        for peer in peers.iter_mut().flatten() {
-            if is_repeat && peer.stage == PeerStage::Synced {
-                continue;
-            }
+        self.table_caches.forget_changed(&common.table_changes);
+        workers.iter_mut().for_each(|worker| worker.writer.end_tick());
+        self.threads.for_each(workers.iter_mut(), peers.iter_mut(), |worker, peer| {
+            let Some(peer) =
+                peer.as_mut().filter(|peer| !is_repeat || peer.stage != PeerStage::Synced)
+            else {
+                return;
+            };
             let snapshots = &snapshot_stores[peer.version.index()];
             if !is_repeat
                 && peer.stage != PeerStage::Unadmitted
@@ -230,17 +275,29 @@ impl ServerWorld {
             {
                 peer.inputs.end_tick(&common.settings);
             }
-            let table_cache = writer.table_cache(peer);
-            peer.end_tick(common, snapshots, table_cache);
+            peer.end_tick(common, snapshots, worker);
             peer.take_snapshot(common.ended, is_repeat);
-        }
+        });
+        let events = workers.iter_mut().flat_map(|worker| worker.synced.drain(..));
+        let mut synced: Vec<_> = events.collect();
+        synced.sort_unstable();
+        workers[0].events.extend(synced.into_iter().map(|peer| ServerWorldEvent::Synced { peer }));
+
+        common.is_level_unpublished = false;
+        common.disposal.end_tick();
+        common.interest.forget_changes();
         common.store.forget_changes();
         common.table_changes.iter_mut().for_each(TableChanges::clear);
         common.tick += 1;
     }
 
     pub fn poll_event(&mut self) -> Option<ServerWorldEvent> {
-        self.common.events.pop_front()
+        self.events().pop_front()
+    }
+
+    #[inline]
+    fn events(&mut self) -> &mut VecDeque<ServerWorldEvent> {
+        &mut self.workers[0].events
     }
 
     /// Adds a peer, which gets nothing until it is admitted.
@@ -253,6 +310,8 @@ impl ServerWorld {
         snapshots.readers += 1;
         let peer = WorldPeer::new(slot, format, &self.common, snapshots);
         self.peers[slot.index()] = Some(Box::new(peer));
+        self.add_seat(slot);
+        self.touch_owned(slot);
     }
 
     /// Lets a peer join the level when the tick ends.
@@ -262,19 +321,54 @@ impl ServerWorld {
         }
     }
 
+    /// Forgets a peer's session. Its seat stays until [`Self::remove_seat`].
     pub fn remove_peer(&mut self, slot: PeerSlot) {
         let Some(peer) = self.peers.get_mut(slot.index()).and_then(Option::take) else { return };
-        self.snapshot_stores[peer.version.index()].readers -= 1;
-        self.common.store.disown(slot);
+        let snapshots = &mut self.snapshot_stores[peer.version.index()];
+        snapshots.readers -= 1;
+        if snapshots.readers == 0 {
+            snapshots.clear(&mut self.common.disposal);
+        }
+        peer.acks.dispose(&mut self.common.disposal);
         let others =
             [ServerWorldEvent::Ready { peer: slot }, ServerWorldEvent::Synced { peer: slot }];
-        self.common.events.retain(|event| !others.contains(event));
+        self.events().retain(|event| !others.contains(event));
     }
 
     pub fn replicator(&mut self, slot: PeerSlot) -> Option<PeerReplicator<'_>> {
         let peer = self.peers.get_mut(slot.index())?.as_deref_mut()?;
         let snapshots = &self.snapshot_stores[peer.version.index()];
-        Some(PeerReplicator { peer, common: &mut self.common, snapshots, writer: &mut self.writer })
+        let (common, table_cache, worker) =
+            (&self.common, &self.table_caches, &mut self.workers[0]);
+        Some(PeerReplicator { peer, common, table_cache, snapshots, worker })
+    }
+
+    #[cfg(feature = "parallel")]
+    pub fn thread_count(&self) -> usize {
+        self.workers.len()
+    }
+
+    /// Has the threads call `serve` for each peer, with the item of `sessions` at that peer's slot
+    /// and the thread's own item of `outputs`.
+    #[cfg(feature = "parallel")]
+    pub fn serve_all<S: Send, O: Send>(
+        &mut self,
+        sessions: impl DoubleEndedIterator<Item = S> + ExactSizeIterator + Send,
+        outputs: &mut [O],
+        serve: impl Fn(S, PeerReplicator<'_>, &mut O) + Sync,
+    ) {
+        let Self { common, snapshot_stores, table_caches, .. } = self;
+        let (workers, peers) =
+            (self.workers.iter_mut().zip(outputs), sessions.zip(&mut self.peers));
+        self.threads.for_each(workers, peers, |(worker, output), (session, peer)| {
+            let Some(peer) = peer else { return };
+            let snapshots = &snapshot_stores[peer.version.index()];
+            serve(
+                session,
+                PeerReplicator { peer, common, table_cache: table_caches, snapshots, worker },
+                output,
+            );
+        });
     }
 
     pub fn is_synced(&self, slot: PeerSlot) -> bool {
@@ -330,7 +424,7 @@ impl ServerWorld {
         self.peer(slot).map(|peer| PeerStateStats {
             entity_bits: peer.entity_bits,
             table_bytes: peer.table_bytes,
-            waiting_entities: peer.acks.due.len() + peer.acks.blocked.len(),
+            waiting_entities: peer.acks.waiting_len(),
             waiting_inputs: peer.inputs.backlog(),
             missed_inputs: peer.inputs.missed,
         })

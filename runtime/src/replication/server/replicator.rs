@@ -3,8 +3,9 @@
 use super::dependencies::Readiness;
 use super::peer::{PeerStage, WorldPeer};
 use super::snapshot::SnapshotStore;
-use super::writer::{FrameRequest, SnapshotWriter};
-use super::{Common, ServerWorldEvent};
+use super::table_cache::{PART_BYTES, TableCache, TableReaders};
+use super::writer::FrameRequest;
+use super::{Common, ServerWorldEvent, Worker};
 use crate::Time;
 use crate::connection::{
     Demand, DependencyState, DependencyToken, FrameRejection, InternalChannel, Replicator,
@@ -13,10 +14,10 @@ use crate::replication::format::ControlMessage;
 
 pub(crate) struct PeerReplicator<'a> {
     pub(super) peer: &'a mut WorldPeer,
-    /// Only receiving changes it.
-    pub(super) common: &'a mut Common,
+    pub(super) common: &'a Common,
+    pub(super) table_cache: &'a TableCache,
     pub(super) snapshots: &'a SnapshotStore,
-    pub(super) writer: &'a mut SnapshotWriter,
+    pub(super) worker: &'a mut Worker,
 }
 
 impl PeerReplicator<'_> {
@@ -24,7 +25,19 @@ impl PeerReplicator<'_> {
     /// `send` gives the channel's position after a message, or `None` if the channel is full.
     #[inline]
     pub fn flush(&mut self, send: impl FnMut(&[u8]) -> Option<u64>) -> bool {
-        self.peer.outbox.flush(send)
+        let Self { peer, common, snapshots, table_cache, .. } = self;
+        let WorldPeer { outbox, table_budget, table_bytes, format, .. } = &mut **peer;
+        let readers =
+            TableReaders { index: snapshots.index, version: &snapshots.version, format: *format };
+        let compress = |table, indices: &[u32]| {
+            if table_budget.0 != common.now {
+                *table_budget = (common.now, PART_BYTES);
+            }
+            let part = table_cache.part(common, readers, table, indices, &mut table_budget.1)?;
+            *table_bytes += part.message.len() as u64;
+            Some(part)
+        };
+        outbox.flush(compress, send)
     }
 }
 
@@ -41,7 +54,7 @@ impl Replicator for PeerReplicator<'_> {
             self.peer.take_snapshot(self.common.ended, true);
         }
         let request = FrameRequest { now, number, is_urgent: false };
-        self.writer.write(self.peer, self.common, self.snapshots, request, out)
+        self.worker.writer.write(self.peer, self.common, self.snapshots, request, out)
     }
 
     fn write_urgent(&mut self, now: Time, number: u64, out: &mut [u8]) -> usize {
@@ -49,7 +62,7 @@ impl Replicator for PeerReplicator<'_> {
             return 0;
         }
         let request = FrameRequest { now, number, is_urgent: true };
-        self.writer.write(self.peer, self.common, self.snapshots, request, out)
+        self.worker.writer.write(self.peer, self.common, self.snapshots, request, out)
     }
 
     fn acked(&mut self, number: u64) {
@@ -65,7 +78,7 @@ impl Replicator for PeerReplicator<'_> {
         let layout =
             layout.ok_or(FrameRejection::Violation("an input in a protocol that has none"))?;
         let syntax = self.peer.format.inputs();
-        Ok(self.peer.inputs.read(syntax, layout, frame, &mut self.common.input_buffers)?)
+        Ok(self.peer.inputs.read(syntax, layout, frame, &mut self.worker.input_buffers)?)
     }
 
     fn dependency_state(&mut self, token: DependencyToken, number: u64) -> DependencyState {
@@ -96,14 +109,14 @@ impl Replicator for PeerReplicator<'_> {
         message: &[u8],
     ) -> Result<(), &'static str> {
         let message = self.peer.format.control().read(message).map_err(|malformed| malformed.0)?;
-        let Self { peer, common, .. } = self;
+        let Self { peer, common, worker, .. } = self;
         let is_present =
             |level| peer.stage >= PeerStage::Announced && level == common.tables.level().number;
         match message {
             ControlMessage::Ready { level, display } if is_present(level) && !peer.is_ready => {
                 (peer.is_ready, peer.display) = (true, display);
-                common.keeps_last_states |= peer.needs_departures();
-                common.events.push_back(ServerWorldEvent::Ready { peer: peer.slot });
+                worker.needs_last_states |= peer.needs_departures();
+                worker.events.push_back(ServerWorldEvent::Ready { peer: peer.slot });
             }
             ControlMessage::FirstInput { level, number } if is_present(level) => {
                 peer.inputs.enter_level(number);

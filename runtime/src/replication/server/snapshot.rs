@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use sendtable_schema::Audience;
 use sendtable_schema::bits::BitReader;
 use sendtable_schema::dynamic::{self, Handle};
 
 use super::Common;
+use super::disposal::Disposal;
+use super::peer::ack::EntityAck;
 use super::store::StoredEntity;
 use crate::replication::bitset::WorkSet;
-use crate::replication::class::{EntityClass, REST_TICKS, Viewer};
+use crate::replication::class::{EntityClass, REST_TICKS};
 use crate::replication::format::MAX_HISTORY_TICKS;
 use crate::replication::glide::GlideHistory;
+use crate::replication::sparse::Chunked;
 use crate::replication::state::StateHistory;
 use crate::replication::version::{Scratch, StateVersion};
 use crate::replication::{EntityKind, EntitySlot, EntryKey, PeerSlot, VersionIndex, WireKind};
@@ -19,7 +23,10 @@ use crate::replication::{EntityKind, EntitySlot, EntryKey, PeerSlot, VersionInde
 /// A state counts its entity's teleports modulo this.
 const COUNTED_TELEPORTS: usize = 8;
 
-/// One entity's recent states, for its owner or for everyone else.
+/// How many entities a store that was not kept up takes in with each tick.
+const CAUGHT_UP_A_TICK: usize = 2048;
+
+/// One entity's recent states, for one audience.
 #[derive(Debug, Default)]
 pub(crate) struct EntityHistory {
     /// The tick of the last state, or zero if the slot is empty.
@@ -43,13 +50,54 @@ struct HistoryNotes {
     glides: GlideHistory,
     /// Those since the oldest state, and at least the last [`COUNTED_TELEPORTS`].
     teleport_ticks: Vec<u64>,
+    /// The root of its family, and the tick in which that last changed.
+    family: (Option<EntitySlot>, u64),
 }
 
 /// The last states of a despawned entity, for clients that display it to its end.
 struct Despawned {
     tick: u64,
+    histories: SlotHistories,
+}
+
+/// An entity's history for each [`Audience`] that has any members.
+#[derive(Default)]
+struct SlotHistories {
     shared: EntityHistory,
-    owned: Option<Box<EntityHistory>>,
+    /// For the team, if that gets more than others, and for the owner.
+    private: [Option<Box<EntityHistory>>; 2],
+}
+
+impl SlotHistories {
+    #[inline]
+    fn get(&self, audience: Audience) -> Option<&EntityHistory> {
+        let history = match audience {
+            Audience::Others => &self.shared,
+            Audience::Team => self.private[0].as_deref()?,
+            Audience::Owner => self.private[1].as_deref()?,
+        };
+        (history.newest != 0).then_some(history)
+    }
+
+    fn iter_mut(&mut self) -> impl Iterator<Item = (&mut EntityHistory, Audience)> {
+        let private = self.private.iter_mut().zip([Audience::Team, Audience::Owner]);
+        let private =
+            private.filter_map(|(history, audience)| Some((history.as_deref_mut()?, audience)));
+        std::iter::once((&mut self.shared, Audience::Others)).chain(private)
+    }
+
+    /// A history for another audience, which starts with this tick.
+    fn branch(&self) -> Box<EntityHistory> {
+        let EntityHistory { kind, generation, born, noted_at, ref notes, .. } = self.shared;
+        Box::new(EntityHistory {
+            kind,
+            generation,
+            born,
+            noted_at,
+            notes: notes.clone(),
+            ..EntityHistory::default()
+        })
+    }
 }
 
 /// Only [`Self::publish`] changes what peers are sent.
@@ -58,17 +106,17 @@ pub(crate) struct SnapshotStore {
     pub version: Arc<StateVersion>,
     /// The peers of this version. Without any, the store is not kept up.
     pub readers: usize,
-    is_current: bool,
-    /// By slot: the histories for all peers but the owner, and those for the owner.
-    shared: Vec<EntityHistory>,
-    owned: Vec<Option<Box<EntityHistory>>>,
+    /// The slot from which it has yet to take in the entities that it missed.
+    missing_from: Option<EntitySlot>,
+    slots: Chunked<SlotHistories>,
     /// For each slot that has been emptied, while [`Common::keeps_last_states`].
     despawned: BTreeMap<EntitySlot, Despawned>,
     /// This version's ids of the messages that have a `timing`, as pairs of bytes.
     pub stamped_ids: Vec<u8>,
     /// The slots whose shared history grew in the last ended tick.
     pub changed: WorkSet<EntitySlot>,
-    /// The same for the owners' histories.
+    /// The same for the teams' histories, and for the owners'.
+    pub changed_for_team: WorkSet<EntitySlot>,
     pub changed_for_owner: Vec<(PeerSlot, EntitySlot)>,
     scratch: Scratch,
     words: Vec<u64>,
@@ -89,9 +137,9 @@ impl SnapshotStore {
             index,
             version,
             readers: 0,
-            is_current: false,
-            shared: Vec::new(),
-            owned: Vec::new(),
+            missing_from: Some(EntitySlot(0)),
+            slots: Chunked::default(),
+            changed_for_team: WorkSet::default(),
             changed: WorkSet::default(),
             changed_for_owner: Vec::new(),
             scratch: Scratch::default(),
@@ -101,64 +149,86 @@ impl SnapshotStore {
     }
 
     #[inline]
-    pub fn history(&self, slot: EntitySlot, is_owned: bool) -> Option<&EntityHistory> {
-        let history = match is_owned {
-            true => self.owned.get(slot.index())?.as_deref()?,
-            false => self.shared.get(slot.index())?,
-        };
-        (history.newest != 0).then_some(history)
+    pub fn history(&self, slot: EntitySlot, audience: Audience) -> Option<&EntityHistory> {
+        self.slots.get(slot.index())?.get(audience)
     }
 
-    /// The history of an entity that left a peer's sight in `tick`, and the last tick of it that the
-    /// peer may see. `owner` is that peer, if it was the owner.
+    /// A team that gets no more of an entity than others shares their history.
+    #[inline]
+    pub fn nearest_audience(&self, slot: EntitySlot, audience: Audience) -> Audience {
+        let is_shared = audience == Audience::Team && self.history(slot, audience).is_none();
+        if is_shared { Audience::Others } else { audience }
+    }
+
+    /// The history of an entity that left the sight of `peer` in `tick`, and the last tick of it
+    /// that the peer may see.
     pub fn until_leaving(
         &self,
         slot: EntitySlot,
-        generation: u16,
-        owner: Option<PeerSlot>,
+        ack: &EntityAck,
+        peer: PeerSlot,
         tick: u64,
     ) -> Option<(&EntityHistory, u64)> {
-        let (shared, owned, until) = match (self.history(slot, false), self.despawned.get(&slot)) {
-            (Some(shared), _) => (shared, self.history(slot, true), tick - 1),
-            (None, Some(it)) => {
-                (&it.shared, it.owned.as_deref(), tick - u64::from(it.tick != tick))
-            }
+        let present = self.slots.get(slot.index()).filter(|it| it.shared.newest != 0);
+        let (histories, until) = match (present, self.despawned.get(&slot)) {
+            (Some(present), _) => (present, tick - 1),
+            (None, Some(it)) => (&it.histories, tick - u64::from(it.tick != tick)),
             (None, None) => return None,
         };
-        let history = owned.filter(|_| owner.is_some() && shared.owner == owner).unwrap_or(shared);
-        (history.generation == generation).then_some((history, until))
+        // A private history that began since then is another owner's or another team's.
+        let is_own = |history: &&EntityHistory| match ack.audience {
+            Audience::Owner => histories.shared.owner == Some(peer),
+            _ => history.oldest < tick,
+        };
+        let history = histories.get(ack.audience).filter(is_own).unwrap_or(&histories.shared);
+        (history.generation == ack.generation).then_some((history, until))
     }
 
-    /// No slot from here on has a history.
-    pub fn slot_count(&self) -> usize {
-        self.shared.len()
+    /// Whether it has every entity.
+    pub fn is_complete(&self) -> bool {
+        self.missing_from.is_none()
+    }
+
+    /// Forgets every entity, as the game has.
+    pub fn leave_level(&mut self, disposal: &mut Disposal) {
+        self.clear(disposal);
+        self.missing_from.take_if(|_| self.readers > 0);
+    }
+
+    /// Forgets every entity.
+    pub fn clear(&mut self, disposal: &mut Disposal) {
+        disposal.add(std::mem::take(&mut self.slots).into_pages(), 2 * 64);
+        disposal.add(std::mem::take(&mut self.despawned).into_iter(), 2);
+        self.missing_from = Some(EntitySlot(0));
     }
 
     /// Takes in the changes of the tick that is ending. `reads` says whether a peer speaks this
     /// version.
     pub fn publish(&mut self, common: &Common, reads: impl Fn(PeerSlot) -> bool) {
         self.changed.clear();
+        self.changed_for_team.clear();
         self.changed_for_owner.clear();
         if self.readers == 0 {
-            (self.shared, self.owned) = (Vec::new(), Vec::new());
-            self.despawned.clear();
-        } else if self.is_current {
-            for (id, entity) in &common.store.named_and_despawned {
-                let found = Some((id.generation(), entity));
-                self.publish_slot(EntitySlot::of(*id), found, common, &reads);
-            }
-            common
-                .store
-                .changed
-                .iter()
-                .for_each(|slot| self.publish_slot(slot, common.store.at(slot), common, &reads));
-        } else {
-            common
-                .store
-                .slots()
-                .for_each(|slot| self.publish_slot(slot, common.store.at(slot), common, &reads));
+            return;
         }
-        self.is_current = self.readers > 0;
+        let store = &common.store;
+        for (id, entity) in &store.named_and_despawned {
+            self.publish_slot(EntitySlot::of(*id), Some((id.generation(), entity)), common, &reads);
+        }
+        store
+            .changed
+            .iter()
+            .for_each(|slot| self.publish_slot(slot, store.at(slot), common, &reads));
+        for _ in 0..CAUGHT_UP_A_TICK {
+            let next = self.missing_from.and_then(|from| store.occupied.next(from));
+            self.missing_from = next.map(EntitySlot::next);
+            let Some(slot) = next else { return };
+            for &member in store.relatives(&slot) {
+                if self.history(member, Audience::Others).is_none() {
+                    self.publish_slot(member, store.at(member), common, &reads);
+                }
+            }
+        }
     }
 
     fn publish_slot(
@@ -171,74 +241,80 @@ impl SnapshotStore {
         if slot.0 >= self.version.schema.max_entities {
             return;
         }
-        if self.shared.len() <= slot.index() {
-            self.shared.resize_with(slot.index() + 1, EntityHistory::default);
-            self.owned.resize_with(slot.index() + 1, || None);
-        }
-        let (shared, owned) = (&mut self.shared[slot.index()], &mut self.owned[slot.index()]);
+        let histories = self.slots.make(slot.index());
         let (Some((generation, entity)), Some(kind)) =
             (found, found.and_then(|(_, entity)| self.version.wire_kind(entity.kind)))
         else {
-            let (mut shared, mut owned) = (std::mem::take(shared), owned.take());
-            if common.keeps_last_states && shared.newest != 0 {
-                for history in std::iter::once(&mut shared).chain(owned.as_deref_mut()) {
-                    history.states = history.states.tail(2);
-                }
-                self.despawned.insert(slot, Despawned { tick: common.tick, shared, owned });
+            let mut histories = std::mem::take(histories);
+            if common.keeps_last_states && histories.shared.newest != 0 {
+                histories
+                    .iter_mut()
+                    .for_each(|(history, _)| history.states = history.states.tail(2));
+                self.despawned.insert(slot, Despawned { tick: common.tick, histories });
             }
             return;
         };
-        let fresh =
-            || EntityHistory { kind, generation, born: entity.born, ..EntityHistory::default() };
-        if shared.born != entity.born {
-            (*shared, *owned) = (fresh(), None);
+        if histories.shared.born != entity.born {
+            let shared =
+                EntityHistory { kind, generation, born: entity.born, ..EntityHistory::default() };
+            *histories = SlotHistories { shared, ..SlotHistories::default() };
             self.despawned.remove(&slot);
         }
-        // A client knows a state by its tick. So that it never holds the owner's and the shared
-        // state under one tick, and always takes its new one for the later, both histories gain a
-        // state when the owner changes.
-        let owner = entity.owner.filter(|&peer| reads(peer));
-        let has_new_owner = std::mem::replace(&mut shared.owner, owner) != owner;
-        if has_new_owner {
-            *owned = owner.map(|_| {
-                Box::new(EntityHistory {
-                    noted_at: shared.noted_at,
-                    notes: shared.notes.clone(),
-                    ..fresh()
-                })
-            });
+
+        // A client knows a state by its tick. So that it never holds two audiences' states under one
+        // tick, and always takes its new one for the later, all histories gain a state when a peer
+        // may have changed its audience.
+        let (owner, traits) =
+            (entity.owner.filter(|&peer| reads(peer)), &common.kinds[entity.kind.index()]);
+        let mut is_forced = std::mem::replace(&mut histories.shared.owner, owner) != owner;
+        if is_forced {
+            histories.private[1] = owner.map(|_| histories.branch());
+        }
+        if traits.has_team_fields {
+            let kept = histories.private[0].take();
+            histories.private[0] = entity.team.map(|_| kept.unwrap_or_else(|| histories.branch()));
+            is_forced |= entity.regrouped_at == common.tick;
         }
 
         let current = &common.current;
-        for (history, viewer) in
-            [(Some(shared), Viewer::Other), (owned.as_deref_mut(), Viewer::Owner)]
-        {
-            let Some(history) = history else { continue };
+        for (history, audience) in histories.iter_mut() {
             let (version, scratch, state) = (&self.version, &mut self.scratch, &mut self.words);
             if version
-                .downgrade_entity(current, entity.kind, &entity.state, viewer, scratch, state)
+                .downgrade_entity(
+                    current,
+                    entity.kind,
+                    &entity.state,
+                    audience.into(),
+                    scratch,
+                    state,
+                )
                 .is_none()
             {
                 tracing::warn!(slot = slot.0, "an entity does not fit an older version");
                 continue;
             }
-            if !history.advance(version.class(kind), state, entity, has_new_owner, common) {
+            if !history.advance(version.class(kind), state, entity, is_forced, common) {
                 continue;
             }
-            if common.kind_has_handles[entity.kind.index()] {
+            if traits.has_handles {
                 let layout = &current.class(entity.kind.untranslated()).layout;
                 layout.unflatten(&entity.state, &mut self.bytes);
                 history.list_entries(entity.kind, &self.bytes, common);
             }
-            match owner.filter(|_| viewer == Viewer::Owner) {
-                Some(peer) => self.changed_for_owner.push((peer, slot)),
-                None => self.changed.insert(slot),
+            match audience {
+                Audience::Others => self.changed.insert(slot),
+                Audience::Team => self.changed_for_team.insert(slot),
+                Audience::Owner => self.changed_for_owner.extend(owner.map(|peer| (peer, slot))),
             }
         }
     }
 }
 
 impl EntityHistory {
+    /// The root of its family, and the tick in which that last changed.
+    pub fn family(&self) -> (Option<EntitySlot>, u64) {
+        self.notes.as_ref().map_or((None, 0), |notes| notes.family)
+    }
     pub fn glides(&self) -> &GlideHistory {
         self.notes.as_ref().map_or(GlideHistory::NONE, |notes| &notes.glides)
     }
@@ -257,9 +333,13 @@ impl EntityHistory {
     }
 
     #[cold]
-    fn take_notes(&mut self, entity: &StoredEntity, tick: u64) {
-        let HistoryNotes { glides, teleport_ticks } = &mut **self.notes.get_or_insert_default();
-        if let Some(change) = glides.change_to(entity.glide(), tick) {
+    fn take_notes(&mut self, entity: &StoredEntity, glide_ticks: u8, tick: u64) {
+        let HistoryNotes { glides, teleport_ticks, family } =
+            &mut **self.notes.get_or_insert_default();
+        if family.0 != entity.family {
+            *family = (entity.family, tick);
+        }
+        if let Some(change) = glides.change_to(glide_ticks, tick) {
             glides.insert(change, self.states.tick(0));
         }
         if entity.teleported_at == tick {
@@ -268,7 +348,7 @@ impl EntityHistory {
             teleport_ticks.drain(..old.min(teleport_ticks.len().saturating_sub(COUNTED_TELEPORTS)));
         }
         let counted = teleport_ticks.last_chunk::<COUNTED_TELEPORTS>();
-        self.noted_at = glides.last().from.max(counted.map_or(0, |ticks| ticks[0]));
+        self.noted_at = glides.last().from.max(family.1).max(counted.map_or(0, |ticks| ticks[0]));
     }
 
     /// Adds `state` as this tick's, unless it is the last one again and nothing forces it.
@@ -280,12 +360,14 @@ impl EntityHistory {
         is_forced: bool,
         common: &Common,
     ) -> bool {
-        let tick = common.tick;
-        let is_noted = entity.glide() != self.glides().last().ticks || entity.teleported_at == tick;
+        let (tick, glide_ticks) = (common.tick, common.store.glide(entity));
+        let is_noted = glide_ticks != self.glides().last().ticks
+            || entity.family != self.family().0
+            || entity.teleported_at == tick;
         if is_noted {
-            self.take_notes(entity, tick);
+            self.take_notes(entity, glide_ticks, tick);
         }
-        let is_forced = is_forced || is_noted || entity.displayed_at == tick;
+        let is_forced = is_forced || is_noted || entity.forced_at == tick;
         let kept_ticks = u64::from(common.settings.history_ticks) + self.glides().longest();
         let kept_ticks = kept_ticks.min(MAX_HISTORY_TICKS.into());
         class.teleports.set(state, entity.teleports.into());

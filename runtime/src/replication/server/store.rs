@@ -2,13 +2,15 @@
 //! it before the tick ends.
 
 use std::any::Any;
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use sendtable_schema::Timing;
+use sendtable_schema::{Schema, Timing, Visibility};
 
+use super::disposal::Disposal;
 use crate::EntityId;
-use crate::replication::bitset::WorkSet;
-use crate::replication::{EntityKind, EntitySlot, PeerSlot};
+use crate::replication::bitset::{BitSet, WorkSet};
+use crate::replication::sparse::Chunked;
+use crate::replication::{EntityKind, EntitySlot, GroupId, PeerSlot};
 
 /// How long a slot stays free while unused ones are left, so that late packets about its last
 /// entity still parse.
@@ -23,8 +25,15 @@ pub(crate) struct StoredEntity {
     /// The tick of its spawn.
     pub(super) born: u64,
     pub(super) owner: Option<PeerSlot>,
-    /// Whether peers without a setting of their own see it.
-    pub(super) public: bool,
+    pub(super) team: Option<GroupId>,
+    /// The last tick in which its team, or who is in that, changed.
+    pub(super) regrouped_at: u64,
+    pub(super) visibility: Visibility,
+    /// The groups that the game has shown it to or hidden it from.
+    pub(super) group_settings: Vec<(GroupId, bool)>,
+    pub(super) parent: Option<EntitySlot>,
+    /// The root of its family, if it is in one. A root names itself.
+    pub(super) family: Option<EntitySlot>,
     pub(super) priority: f32,
     /// Counts the ticks with a teleport, of which the last is `teleported_at`.
     pub(super) teleports: u8,
@@ -34,9 +43,12 @@ pub(crate) struct StoredEntity {
     published_at: u64,
     /// The game's setting.
     pub(super) glide_ticks: u8,
-    /// The last ticks in which a message with a `timing` named it, and one timed to the display.
+    /// Whether the game has set either of those, so that distance does not.
+    pub(super) is_paced_by_game: bool,
+    /// The last tick in which a message with a `timing` named it.
     named_at: u64,
-    pub(super) displayed_at: u64,
+    /// The last tick in which it gains a state even if it has not changed.
+    pub(super) forced_at: u64,
     /// Whether any peer has a visibility or priority of its own for it.
     pub(super) overridden: bool,
     /// Whether the game has been told that its last change was refused.
@@ -44,30 +56,41 @@ pub(crate) struct StoredEntity {
 }
 
 impl StoredEntity {
-    pub(super) fn new(kind: EntityKind, state: Vec<u64>, born: u64) -> Self {
+    pub(super) fn new(
+        kind: EntityKind,
+        state: Vec<u64>,
+        visibility: Visibility,
+        born: u64,
+    ) -> Self {
         Self {
             kind,
             state,
             user_data: None,
             born,
             owner: None,
-            public: true,
+            team: None,
+            regrouped_at: 0,
+            visibility,
+            group_settings: Vec::new(),
+            parent: None,
+            family: None,
             priority: 1.0,
             teleports: 0,
             teleported_at: 0,
             update_interval: 1,
             published_at: 0,
             glide_ticks: 0,
+            is_paced_by_game: false,
             named_at: 0,
-            displayed_at: 0,
+            forced_at: 0,
             overridden: false,
             invalid: false,
         }
     }
 
-    /// By how many ticks clients display it late.
-    pub(super) fn glide(&self) -> u8 {
-        self.glide_ticks.max(if self.update_interval > 1 { self.update_interval } else { 0 })
+    /// Whether a change of this tick cannot wait for an update interval.
+    fn is_urgent(&self, tick: u64) -> bool {
+        [self.teleported_at, self.named_at].contains(&tick)
     }
 }
 
@@ -75,7 +98,6 @@ impl StoredEntity {
 struct StoreSlot {
     generation: u16,
     entity: Option<StoredEntity>,
-    is_listed_free: bool,
 }
 
 /// The slots between one served version's `max_entities` and the next. A band is used up before
@@ -87,13 +109,22 @@ struct Band {
 }
 
 pub(crate) struct Store {
-    slots: Vec<StoreSlot>,
+    slots: Chunked<StoreSlot>,
+    /// By slot, that of its last entity in any level, or zero. It ends with the last that was used.
+    generations: Vec<u16>,
     bands: Vec<Band>,
+    /// The slots that are in a band's `free`.
+    listed_free: BitSet<u32>,
+    /// The slots in use: all, and by kind.
+    pub(super) occupied: WorkSet<EntitySlot>,
+    by_kind: Vec<WorkSet<EntitySlot>>,
+    /// By root, every member with the root first.
+    pub(super) families: BTreeMap<EntitySlot, Vec<EntitySlot>>,
     /// The slots whose state or owner has changed in this tick, spawns and despawns included.
     pub(super) changed: WorkSet<EntitySlot>,
     /// The slots that may have entered or left someone's sight or possession in this tick.
     pub(super) touched: WorkSet<EntitySlot>,
-    /// The slots whose changes are waiting for their update interval.
+    /// The slots whose changes are waiting for their update interval. A root stands for its family.
     deferred: WorkSet<EntitySlot>,
     /// Whether any entity has had an update interval.
     pub(super) has_intervals: bool,
@@ -104,17 +135,21 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    /// `limits` are the served versions' `max_entities`, of which the current is `max_entities`.
+    /// `limits` are the served versions' `max_entities`.
     pub(super) fn new(
-        max_entities: u32,
+        schema: &Schema,
         limits: impl Iterator<Item = u32>,
         first_generation: u16,
     ) -> Self {
-        let ends: BTreeSet<_> = limits.map(|limit| limit.min(max_entities)).collect();
-        let bands = ends.into_iter().map(|end| Band { end, free: VecDeque::new() }).collect();
+        let ends: BTreeSet<_> = limits.map(|limit| limit.min(schema.max_entities)).collect();
         Self {
-            slots: Vec::new(),
-            bands,
+            slots: Chunked::default(),
+            listed_free: BitSet::default(),
+            generations: Vec::new(),
+            bands: ends.into_iter().map(|end| Band { end, free: VecDeque::new() }).collect(),
+            occupied: WorkSet::default(),
+            by_kind: vec![WorkSet::default(); schema.entities.len()],
+            families: BTreeMap::new(),
             changed: WorkSet::default(),
             touched: WorkSet::default(),
             deferred: WorkSet::default(),
@@ -124,16 +159,21 @@ impl Store {
         }
     }
 
-    /// Every slot up to the highest ever used.
-    pub(super) fn slots(&self) -> impl Iterator<Item = EntitySlot> + use<> {
-        (0..self.slots.len()).map(EntitySlot::at)
-    }
-
     /// A slot's generation and entity.
     #[inline]
     pub(super) fn at(&self, slot: EntitySlot) -> Option<(u16, &StoredEntity)> {
         let slot = self.slots.get(slot.index())?;
         Some((slot.generation, slot.entity.as_ref()?))
+    }
+
+    #[inline]
+    pub(super) fn entity(&self, slot: EntitySlot) -> Option<&StoredEntity> {
+        self.slots.get(slot.index())?.entity.as_ref()
+    }
+
+    #[inline]
+    pub(super) fn entity_mut(&mut self, slot: EntitySlot) -> Option<&mut StoredEntity> {
+        self.slots.get_mut(slot.index())?.entity.as_mut()
     }
 
     #[inline]
@@ -148,109 +188,161 @@ impl Store {
         slot.entity.as_mut().filter(|_| slot.generation == id.generation())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (EntityId, &StoredEntity)> {
-        (0..).zip(&self.slots).filter_map(|(index, slot)| {
-            Some((EntityId::new(index, slot.generation), slot.entity.as_ref()?))
-        })
+    pub(super) fn id(&self, slot: EntitySlot) -> Option<EntityId> {
+        Some(slot.id(self.at(slot)?.0))
+    }
+
+    /// In the order of their slots.
+    pub fn of_kind(&self, kind: EntityKind) -> impl Iterator<Item = (EntityId, &StoredEntity)> {
+        let slots = self.by_kind.get(kind.index()).into_iter().flat_map(WorkSet::iter);
+        slots.filter_map(|slot| self.at(slot).map(|(generation, it)| (slot.id(generation), it)))
+    }
+
+    /// By how many ticks clients display an entity late. A family has its root's.
+    pub(super) fn glide(&self, entity: &StoredEntity) -> u8 {
+        let root = entity.family.and_then(|root| self.entity(root)).unwrap_or(entity);
+        root.glide_ticks.max(if root.update_interval > 1 { root.update_interval } else { 0 })
     }
 
     /// An id that is free, and if possible has not been used lately.
     pub(super) fn allocate(&mut self, tick: u64) -> Option<EntityId> {
+        let next_id = |index: u32| match self.generations.get(index as usize) {
+            None | Some(0) => EntityId::new(index, self.first_generation),
+            Some(last) => EntityId::new(index, last.wrapping_add(1).max(1)),
+        };
+        let end = self.generations.len() as u32;
         for band in &mut self.bands {
-            let has_unused = self.slots.len() < band.end as usize;
+            let has_unused = end < band.end;
             let is_rested =
                 |free: &mut (u32, u64)| !has_unused || free.1 + QUARANTINE_TICKS <= tick;
             while let Some((index, _)) = band.free.pop_front_if(is_rested) {
-                let slot = &mut self.slots[index as usize];
-                slot.is_listed_free = false;
-                if slot.entity.is_none() {
-                    return Some(EntityId::new(index, slot.generation.wrapping_add(1).max(1)));
+                self.listed_free.remove(index);
+                if !self.occupied.contains(EntitySlot(index)) {
+                    return Some(next_id(index));
                 }
             }
             if has_unused {
-                return Some(EntityId::new(self.slots.len() as u32, self.first_generation));
+                return Some(next_id(end));
             }
         }
         None
     }
 
     pub(super) fn insert(&mut self, id: EntityId, entity: StoredEntity) {
-        let index = id.slot() as usize;
-        if self.slots.len() <= index {
-            self.slots.resize_with(index + 1, StoreSlot::default);
-        }
-        let slot = &mut self.slots[index];
-        (slot.generation, slot.entity) = (id.generation(), Some(entity));
-        self.touch(EntitySlot::of(id));
+        let slot = EntitySlot::of(id);
+
+        self.generations.resize(self.generations.len().max(slot.index() + 1), 0);
+        self.generations[slot.index()] = id.generation();
+        self.occupied.insert(slot);
+        self.by_kind[entity.kind.index()].insert(slot);
+        let stored = self.slots.make(slot.index());
+        (stored.generation, stored.entity) = (id.generation(), Some(entity));
+        self.touch(slot);
     }
 
+    /// Removes an entity that is in no family.
     pub(super) fn remove(&mut self, slot: EntitySlot, tick: u64) -> Option<()> {
         let stored = self.slots.get_mut(slot.index())?;
-        let entity = stored.entity.take()?;
-        if !std::mem::replace(&mut stored.is_listed_free, true) {
-            let band = self.bands.partition_point(|band| band.end <= slot.0);
-            self.bands[band].free.push_back((slot.0, tick));
-        }
+        let (id, mut entity) = (slot.id(stored.generation), stored.entity.take()?);
+        // Whoever has just left its team must not get the team's last state.
+        entity.team.take_if(|_| entity.regrouped_at == tick);
+        self.list_free(slot, tick);
+        self.occupied.remove(slot);
+        self.by_kind[entity.kind.index()].remove(slot);
         if entity.named_at == tick && entity.born < tick {
-            self.named_and_despawned.push((slot.id(stored.generation), entity));
+            self.named_and_despawned.push((id, entity));
         }
         self.touch(slot);
         Some(())
     }
 
-    /// Whether peers have yet to be told of a change in a slot.
+    #[inline]
+    fn list_free(&mut self, slot: EntitySlot, tick: u64) {
+        if self.listed_free.insert(slot.0) {
+            let band = self.bands.partition_point(|band| band.end <= slot.0);
+            self.bands[band].free.push_back((slot.0, tick));
+        }
+    }
+
+    /// Removes every entity, and visits none.
+    pub(super) fn clear(&mut self, disposal: &mut Disposal, tick: u64) {
+        disposal.add(std::mem::take(&mut self.slots).into_pages(), 2 * 64);
+        disposal.add(std::mem::take(&mut self.families).into_iter(), 1);
+        std::mem::take(&mut self.occupied).iter().for_each(|slot| self.list_free(slot, tick));
+        self.by_kind.iter_mut().chain([&mut self.deferred]).for_each(WorkSet::clear);
+        self.forget_changes();
+    }
+
+    /// Whether peers have yet to be told of a change in a slot, or in its family.
     pub(super) fn is_unpublished(&self, slot: EntitySlot) -> bool {
-        self.changed.contains(slot) || self.deferred.contains(slot)
+        self.relatives(&slot)
+            .iter()
+            .any(|&it| self.changed.contains(it) || self.deferred.contains(it))
     }
 
     /// Has an entity's state published in this tick, because a message refers to it.
     pub(super) fn name(&mut self, id: EntityId, timing: Timing, tick: u64) {
-        let Some(entity) = self.get_mut(id) else { return };
-        entity.named_at = tick;
-        if timing == Timing::Display {
-            // With a state of this very tick, a client can tell when that is on screen.
-            entity.displayed_at = tick;
-            self.changed.insert(EntitySlot::of(id));
+        if self.get(id).is_none() {
+            return;
+        }
+        let slot = EntitySlot::of(id);
+        for position in 0..self.relatives(&slot).len() {
+            let member = self.relatives(&slot)[position];
+            let Some(entity) = self.entity_mut(member) else { continue };
+            entity.named_at = tick;
+            if timing == Timing::Display {
+                // With a state of this very tick, a client can tell when that is on screen.
+                entity.forced_at = tick;
+                self.changed.insert(member);
+            }
         }
     }
 
-    /// Leaves in `changed` only the entities whose update interval has passed, or cannot be kept.
-    pub(super) fn apply_update_intervals(&mut self, tick: u64) {
-        if !self.has_intervals {
+    /// Makes `changed` what this tick publishes: the entities whose update interval has passed or
+    /// cannot be kept, each with its whole family.
+    pub(super) fn select_published(&mut self, tick: u64) {
+        if !self.has_intervals && self.families.is_empty() {
             return;
         }
-        self.deferred.add_filtered(&self.changed, |_| u64::MAX);
-        self.changed.clear();
+        let mut changed = std::mem::take(&mut self.changed);
+        for slot in changed.iter() {
+            self.deferred.insert(self.root(slot));
+        }
+        changed.clear();
         let mut next = EntitySlot(0);
         while let Some(slot) = self.deferred.next(next) {
             next = slot.next();
-            if let Some(entity) = &mut self.slots[slot.index()].entity {
-                let is_urgent = self.touched.contains(slot)
-                    || [entity.teleported_at, entity.named_at].contains(&tick);
-                if !is_urgent && tick < entity.published_at + u64::from(entity.update_interval) {
+            let members = self.relatives(&slot);
+            if let Some(root) = self.entity(members[0]) {
+                let is_urgent = |&member: &EntitySlot| {
+                    self.touched.contains(member)
+                        || self.entity(member).is_some_and(|it| it.is_urgent(tick))
+                };
+                let is_early = tick < root.published_at + u64::from(root.update_interval);
+                if is_early && !members.iter().any(is_urgent) {
                     continue;
                 }
-                entity.published_at = tick;
             }
             self.deferred.remove(slot);
-            self.changed.insert(slot);
+            for position in 0..self.relatives(&slot).len() {
+                let member = self.relatives(&slot)[position];
+                changed.insert(member);
+                if let Some(entity) = self.entity_mut(member) {
+                    entity.published_at = tick;
+                    // With the same ticks in their histories, the members are displayed alike.
+                    if entity.family.is_some() {
+                        entity.forced_at = tick;
+                    }
+                }
+            }
         }
+        self.changed = changed;
     }
 
     pub(super) fn forget_changes(&mut self) {
         self.changed.clear();
         self.touched.clear();
         self.named_and_despawned.clear();
-    }
-
-    /// Frees whatever a peer owns.
-    pub(super) fn disown(&mut self, peer: PeerSlot) {
-        for slot in self.slots() {
-            let entity = self.slots[slot.index()].entity.as_mut();
-            if entity.and_then(|entity| entity.owner.take_if(|owner| *owner == peer)).is_some() {
-                self.touch(slot);
-            }
-        }
     }
 
     pub(super) fn touch(&mut self, slot: EntitySlot) {
@@ -262,13 +354,15 @@ impl Store {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::replication::tests::samples::version;
 
     #[test]
     fn slots_that_an_older_version_can_name_are_used_first() {
-        let mut store = Store::new(8, [8, 3, 20].into_iter(), 1);
+        let schema = Schema { max_entities: 8, ..Schema::clone(&version().schema) };
+        let mut store = Store::new(&schema, [8, 3, 20].into_iter(), 1);
         let spawn = |store: &mut Store| {
             let id = store.allocate(1)?;
-            store.insert(id, StoredEntity::new(EntityKind(0), Vec::new(), 1));
+            store.insert(id, StoredEntity::new(EntityKind(0), Vec::new(), Visibility::All, 1));
             Some(id.slot())
         };
         assert!(std::iter::from_fn(|| spawn(&mut store)).eq(0..8));

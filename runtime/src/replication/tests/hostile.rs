@@ -6,6 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::samples::{Drift, corrupt, state_version, version};
+use crate::Visibility;
 use crate::connection::{InternalChannel, PacketFormat, Replicator};
 use crate::replication::format::{
     BitBuffer, ControlMessage, EntryUpdate, FrameHeader, LevelStart, Pace, RecordHead,
@@ -16,6 +17,7 @@ use crate::replication::{
     ClientSettings, ClientWorld, EntityKind, EntitySlot, Level, PeerSlot, ReadBuffers,
     ServerSettings, ServerWorld, StateVersion, TableId, Timeline, VersionIndex, WireTable,
 };
+use crate::workers::Threads;
 use crate::{EntityId, Time};
 
 const MAX_STATE_BYTES: usize = 1 << 20;
@@ -34,8 +36,12 @@ struct Session {
 
 impl Session {
     fn new(version: &Arc<StateVersion>, format: PacketFormat, seed: u64, damage: u32) -> Self {
-        let mut server =
-            ServerWorld::new(std::slice::from_ref(version), ServerSettings::default(), 1);
+        let mut server = ServerWorld::new(
+            std::slice::from_ref(version),
+            ServerSettings::default(),
+            1,
+            Threads::default(),
+        );
         server.add_peer(PEER, VersionIndex(0), format);
         server.admit(PEER);
         let mut settings =
@@ -72,7 +78,11 @@ impl Session {
 
     fn act(&mut self, drifts: &mut [Drift<'_>]) {
         let (server, random) = (&mut self.server, &mut self.random);
-        let all: Vec<_> = server.entities().iter().map(|(id, entity)| (id, entity.kind)).collect();
+        let kinds = (0..drifts.len()).map(EntityKind::at);
+        let all =
+            kinds.flat_map(|kind| server.entities().of_kind(kind).map(move |(id, _)| (id, kind)));
+        let all: Vec<_> = all.collect();
+        let other = random.choice(&all).map(|&(id, _)| id).unwrap_or_default();
         match (random.u8(..200), random.choice(all)) {
             (0, _) => {
                 server.start_level(Level { number: random.u64(..), name: "next".into() }).unwrap()
@@ -82,11 +92,14 @@ impl Session {
                 _ = server.intern(TableId(1), &random.u8(..).to_string(), Some(&[random.u8(..32)]))
             }
             (40..50, Some((id, _))) => server.despawn(id).unwrap(),
-            (50..60, Some((id, _))) => server.set_public(id, random.bool()).unwrap(),
+            (50..60, Some((id, _))) => server
+                .set_visibility(id, [Visibility::All, Visibility::None][random.usize(..2)])
+                .unwrap(),
             (60..70, Some((id, _))) => server.set_owner(id, random.bool().then_some(PEER)).unwrap(),
             (70..75, Some((id, _))) => server.set_glide(id, random.u32(..200)).unwrap(),
             (75..85, Some((id, _))) => server.teleport(id).unwrap(),
-            (85..185, Some((id, kind))) => {
+            (85..90, Some((id, _))) => _ = server.attach(id, other),
+            (90..185, Some((id, kind))) => {
                 server.set(id, kind, &drifts[kind.index()].next(random)).unwrap()
             }
             _ => {
@@ -108,6 +121,7 @@ impl Session {
         };
         *now += Duration::from_millis(16);
         self.server.end_tick(*now);
+        self.server.set_time(*now);
         let (mut server, mut buffer) = (self.server.replicator(PEER).unwrap(), [0; 500]);
         loop {
             server.flush(|message| {
@@ -150,9 +164,14 @@ impl Session {
             self.client.unconfirmed_inputs(id, buffers, |_| {});
         }
         while self.server.poll_input(PEER, |_| Some(())).is_some() {}
-        self.server.entities().iter().for_each(|(id, _)| _ = self.server.rewind(PEER, id, buffers));
+        entities(&self.server).for_each(|(id, ..)| _ = self.server.rewind(PEER, id, buffers));
         assert!(self.client.stats().memory_bytes < 2 * MAX_STATE_BYTES);
     }
+}
+
+fn entities(server: &ServerWorld) -> impl Iterator<Item = (EntityId, EntityKind, &[u64])> {
+    let all = (0..3).flat_map(|kind| server.entities().of_kind(EntityKind::at(kind)));
+    all.map(|(id, entity)| (id, entity.kind, &entity.state[..]))
 }
 
 fn format_for(seed: u64) -> PacketFormat {
@@ -165,9 +184,9 @@ fn undamaged_bytes_are_never_refused_and_carry_every_type() {
     for seed in 0..20 {
         let mut session = Session::new(&version, format_for(seed), seed, 0);
         session.play(&version, 200);
-        let ids: Vec<EntityId> = session.server.entities().iter().map(|(id, _)| id).collect();
+        let ids: Vec<EntityId> = entities(&session.server).map(|(id, ..)| id).collect();
         for &id in &ids {
-            session.server.set_public(id, true).unwrap();
+            session.server.set_visibility(id, Visibility::All).unwrap();
             session.server.set_owner(id, Some(PEER)).unwrap();
         }
         (0..5).for_each(|_| session.exchange());
@@ -176,9 +195,9 @@ fn undamaged_bytes_are_never_refused_and_carry_every_type() {
             (0, ids.len()),
             "seed {seed}"
         );
-        for (id, entity) in session.server.entities().iter() {
+        for (id, kind, state) in entities(&session.server) {
             let mut expected = Vec::new();
-            version.classes[entity.kind.index()].layout.unflatten(&entity.state, &mut expected);
+            version.classes[kind.index()].layout.unflatten(state, &mut expected);
             assert_eq!(session.client.entity(id, &mut ReadBuffers::default()).unwrap().2, expected);
         }
     }
@@ -243,7 +262,7 @@ fn scattered_entries_and_slots_are_refused_as_soon_as_they_pass_the_limit() {
                 [table.Names]\nmax = 1048576\nmax_len = 1";
     let schema = sendtable_codegen::__private::parse(text).unwrap();
     let version = state_version(schema).unwrap();
-    let indices = || (1..2048).map(|page| page * 512 - 1);
+    let indices = || (1..16384).map(|page| page * 64 - 1);
 
     let entry = |index| EntryUpdate { index, text: Some(String::new()), ..Default::default() };
     let compressed = &write_table_snapshot(&indices().map(entry).collect::<Vec<_>>());

@@ -34,7 +34,7 @@ const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
 
 /// What the listener must know about the established sessions.
 pub(crate) trait Sessions {
-    /// Whether a client at `address` would find a place. It may take its own old one.
+    /// Whether a client at `address` may find a place, and so is worth a handshake.
     fn has_room_for(&self, address: &Address) -> bool;
     fn has_session(&self, address: &Address, nonce: &ClientNonce) -> bool;
     fn uses(&self, id: ConnectionId) -> bool;

@@ -1,9 +1,12 @@
 //! A client's level, entities, clock and inputs.
 
+use std::borrow::Cow;
+
+use super::decoded::Reading;
 use crate::protocol::codec::encode_fields;
-use crate::replication::{ClientStateStats, Frame, InputError, Level};
+use crate::replication::{ClientStateStats, Frame, InputError, Level, ReadBuffers};
 use crate::sync::lock;
-use crate::typed::convert::{decode_displayed, decode_state, kind, with_typed_ids};
+use crate::typed::convert::{kind, only};
 use crate::{Client, Entity, EntityId, Id, Input, Protocol, Tick, Time};
 
 /// Levels and entities. The end of a session despawns every entity. The level and the tables stay
@@ -27,14 +30,12 @@ impl<P: Protocol> Client<P> {
 
     /// An entity's newest state, unless the server sent one that does not decode.
     pub fn get<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
-        self.endpoint.with(|endpoint| endpoint.get(id.untyped(), decode_state))
+        self.get_with_tick(id).map(|(state, _)| state)
     }
 
     /// An entity's newest state, and the tick in which the server gave it that state.
     pub fn get_with_tick<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<(E, Tick)> {
-        self.endpoint.with(|endpoint| {
-            endpoint.get(id.untyped(), |state| Some((decode_state(state)?, state.tick)))
-        })
+        self.read(id, Reading::Newest)
     }
 
     /// Whether the client has an entity.
@@ -56,7 +57,20 @@ impl<P: Protocol> Client<P> {
 
     /// The newest state of every `E`.
     pub fn entities<E: Entity<Protocol = P>>(&self) -> Vec<(Id<E>, E)> {
-        self.endpoint.with(|endpoint| with_typed_ids(endpoint.entities(kind::<E>(), decode_state)))
+        self.collect(Reading::Newest)
+    }
+
+    /// Calls `visit` with the newest state of every `E`, which is neither copied nor decoded again.
+    /// No lock is held meanwhile, so `visit` may read the client.
+    pub fn for_each<E: Entity<Protocol = P>>(&self, mut visit: impl FnMut(Id<E>, &E)) {
+        self.read_all(Reading::Newest, |id, state| visit(id, &state));
+    }
+
+    /// The one `E` and its newest state, such as the rules of a match. `None` if the client has none,
+    /// or several.
+    pub fn single<E: Entity<Protocol = P>>(&self) -> Option<(Id<E>, E)> {
+        let id = Id::new(self.endpoint.with(|endpoint| only(endpoint.ids(kind::<E>())))?);
+        Some((id, self.get(id)?))
     }
 
     /// Whether this client is an entity's owner.
@@ -106,9 +120,7 @@ impl<P: Protocol> Client<P> {
     /// for _ in 0..client.begin_frame(now).ticks_due {
     ///     client.send_input(&read_keys())?;
     /// }
-    /// for (_, player) in client.interpolated_all::<Player>() {
-    ///     draw(&player);
-    /// }
+    /// client.for_each_interpolated(|_, player: &Player| draw(player));
     /// # Ok(())
     /// # }
     /// ```
@@ -125,23 +137,24 @@ impl<P: Protocol> Client<P> {
     /// On the default [`Timeline`](crate::Timeline) it is `Some` whenever [`get`](Self::get) is. On
     /// that of the display, it is from the tick of its spawn until that of its despawn or hiding.
     pub fn interpolated<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<E> {
-        self.endpoint.with(|endpoint| endpoint.interpolated(id.untyped(), decode_displayed))
+        self.interpolated_with_tick(id).map(|(state, _)| state)
     }
 
     /// An [interpolated](Self::interpolated) entity, and the tick of the state whose other fields
     /// it shows.
     pub fn interpolated_with_tick<E: Entity<Protocol = P>>(&self, id: Id<E>) -> Option<(E, Tick)> {
-        self.endpoint.with(|endpoint| {
-            endpoint
-                .interpolated(id.untyped(), |state| Some((decode_displayed(state)?, state.tick)))
-        })
+        self.read(id, Reading::Interpolated)
     }
 
     /// Every `E`, [interpolated](Self::interpolated).
     pub fn interpolated_all<E: Entity<Protocol = P>>(&self) -> Vec<(Id<E>, E)> {
-        self.endpoint.with(|endpoint| {
-            with_typed_ids(endpoint.interpolated_all(kind::<E>(), decode_displayed))
-        })
+        self.collect(Reading::Interpolated)
+    }
+
+    /// [`for_each`](Self::for_each) with every `E` [interpolated](Self::interpolated). One that is
+    /// between two states is cloned to be blended, which allocates only if it has strings or lists.
+    pub fn for_each_interpolated<E: Entity<Protocol = P>>(&self, mut visit: impl FnMut(Id<E>, &E)) {
+        self.read_all(Reading::Interpolated, |id, state| visit(id, &state));
     }
 
     /// Queues one tick's input, which is repeated until it is acked, and returns its number. It
@@ -150,5 +163,35 @@ impl<P: Protocol> Client<P> {
         self.buffer.clear();
         encode_fields::<P, I>(input, &mut self.buffer)?;
         self.endpoint.with_mut(|endpoint| endpoint.send_input(&self.buffer))
+    }
+}
+
+impl<P: Protocol> Client<P> {
+    fn read<E: Entity<Protocol = P>>(&self, id: Id<E>, reading: Reading) -> Option<(E, Tick)> {
+        let mut all = lock(&self.decoded);
+        let mut decoded = all.take::<E>();
+        let found = self.endpoint.with(|endpoint| {
+            ReadBuffers::with(|buffers| decoded.find(endpoint, id.untyped(), reading, buffers))
+        });
+        let read = found.and_then(|found| Some((decoded.state(found)?.into_owned(), found.tick)));
+        all.put_back(decoded);
+        read
+    }
+
+    fn read_all<E: Entity<Protocol = P>>(
+        &self,
+        reading: Reading,
+        visit: impl FnMut(Id<E>, Cow<'_, E>),
+    ) {
+        let mut decoded = lock(&self.decoded).take::<E>();
+        self.endpoint.with(|endpoint| decoded.find_all(endpoint, reading));
+        decoded.visit_found(visit);
+        lock(&self.decoded).put_back(decoded);
+    }
+
+    fn collect<E: Entity<Protocol = P>>(&self, reading: Reading) -> Vec<(Id<E>, E)> {
+        let mut all = Vec::new();
+        self.read_all::<E>(reading, |id, state| all.push((id, state.into_owned())));
+        all
     }
 }

@@ -1,5 +1,6 @@
 //! The typed client.
 
+mod decoded;
 mod entities;
 mod prediction;
 mod transfers;
@@ -8,6 +9,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Mutex;
 
+use self::decoded::DecodedStates;
 use self::prediction::BlendedPredictions;
 use super::cell::EndpointCell;
 use super::convert::decode_message;
@@ -15,6 +17,8 @@ use crate::endpoint::{
     ClientConfig, ClientEndpoint, ClientEvent, ClientState, ConfigError, Endpoint, EndpointStats,
     SendError,
 };
+use crate::replication::RawChange;
+use crate::sync::lock;
 use crate::transport::{Address, ConnectionId, PublicKey, StreamState, Transmit};
 use crate::{ClientMessage, Protocol, Time};
 
@@ -46,6 +50,7 @@ pub struct Client<P> {
     /// Where values are encoded, outside any lock.
     pub(super) buffer: Vec<u8>,
     blended: Mutex<BlendedPredictions>,
+    decoded: Mutex<DecodedStates>,
     protocol: PhantomData<fn() -> P>,
 }
 
@@ -61,6 +66,7 @@ impl<P: Protocol> Client<P> {
             endpoint: EndpointCell::new(endpoint),
             buffer: Vec::new(),
             blended: Mutex::default(),
+            decoded: Mutex::default(),
             protocol: PhantomData,
         }
     }
@@ -96,7 +102,13 @@ impl<P: Protocol> Client<P> {
     /// A message that does not decode is dropped, and counted in the connection's statistics.
     #[inline]
     pub fn poll_event(&mut self) -> Option<ClientEvent<P::FromServer>> {
-        self.endpoint.with_mut(|endpoint| endpoint.poll_event(decode_message))
+        let event = self.endpoint.with_mut(|endpoint| endpoint.poll_event(decode_message));
+        if let Some(ClientEvent::Entity(event)) = &event
+            && let RawChange::Hidden(_) | RawChange::Despawned(_) = event.change
+        {
+            lock(&self.decoded).forget(event.kind, event.id);
+        }
+        event
     }
 
     /// Queues a message, on the channel that the schema gives it.

@@ -2,13 +2,14 @@
 
 use crate::protocol::codec::encode_fields;
 use crate::replication::{EntityError, PeerStateStats};
-use crate::typed::convert::{kind, with_typed_ids};
+use crate::typed::convert::{kind, only, with_typed_ids};
 use crate::{Entity, EntityId, Id, PeerId, Protocol, Server};
 
 /// Entities. Peers get what has changed when the tick ends, so within a tick the order of these
 /// calls cannot leak anything.
 impl<P: Protocol> Server<P> {
-    /// Adds an entity that everyone sees and nobody owns.
+    /// Adds an entity that nobody owns. Everyone sees it, unless its kind has another `visible` in
+    /// the schema.
     ///
     /// ```
     /// # use sendtable::{Entity, EntityError, PeerId, Server};
@@ -78,7 +79,8 @@ impl<P: Protocol> Server<P> {
         self.set(id, state).map(|()| result)
     }
 
-    /// Removes an entity. Its id resolves to nothing from now on.
+    /// Removes an entity, with all that are [attached](Self::attach) to it. Its id resolves to nothing
+    /// from now on.
     pub fn despawn(&mut self, id: impl Into<EntityId>) -> Result<(), EntityError> {
         let id = id.into();
         self.endpoint.with_mut(|endpoint| endpoint.despawn(id))
@@ -107,6 +109,49 @@ impl<P: Protocol> Server<P> {
             let ids = endpoint.ids(kind::<E>());
             with_typed_ids(ids.filter_map(|id| Some((id, endpoint.user_data(id).cloned()?))))
         })
+    }
+
+    /// Calls `visit` with every `E`, and copies none. A service thread waits until
+    /// it is done.
+    pub fn for_each<E: Entity<Protocol = P>>(&mut self, mut visit: impl FnMut(Id<E>, &E)) {
+        self.endpoint.with(|endpoint| {
+            let states =
+                endpoint.ids(kind::<E>()).filter_map(|id| Some((id, endpoint.user_data(id)?)));
+            states.for_each(|(id, state)| visit(Id::new(id), state));
+        });
+    }
+
+    /// The one `E`, such as the rules of a match. `None` if there is none, or several.
+    pub fn single<E: Entity<Protocol = P>>(&self) -> Option<(Id<E>, E)> {
+        let id = Id::new(self.endpoint.with(|endpoint| only(endpoint.ids(kind::<E>())))?);
+        Some((id, self.get(id)?))
+    }
+
+    /// Makes `child` part of the family of `parent`, as a turret is of its ship. It leaves any other
+    /// parent, and brings its own children along.
+    ///
+    /// A family is seen as its root is, and has its root's update interval and glide: setting these
+    /// for any member sets them for all. Its members' spawns, changes and removals reach each client
+    /// in one frame. Each keeps its own owner and team.
+    pub fn attach(
+        &mut self,
+        child: impl Into<EntityId>,
+        parent: impl Into<EntityId>,
+    ) -> Result<(), EntityError> {
+        let (child, parent) = (child.into(), parent.into());
+        self.endpoint.with_mut(|endpoint| endpoint.attach(child, parent))
+    }
+
+    /// Takes an entity from its parent, if it has one. It has the settings again that it had before.
+    pub fn detach(&mut self, child: impl Into<EntityId>) -> Result<(), EntityError> {
+        let child = child.into();
+        self.endpoint.with_mut(|endpoint| endpoint.detach(child))
+    }
+
+    /// What an entity is [attached](Self::attach) to.
+    pub fn parent(&self, child: impl Into<EntityId>) -> Option<EntityId> {
+        let child = child.into();
+        self.endpoint.with(|endpoint| endpoint.parent(child))
     }
 
     /// Marks this tick's change of an entity as a jump, which clients do not interpolate.
@@ -139,7 +184,8 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Gives an entity to a peer, or with `None` to nobody. The owner alone gets its
-    /// `to = "owner"` fields, and can predict it. A peer that leaves loses what it owned.
+    /// `to = "owner"` fields, and can predict it. A peer that leaves loses what it owned, unless
+    /// its [seat is held](crate::ServerConfig::hold_seats).
     pub fn set_owner(
         &mut self,
         id: impl Into<EntityId>,
@@ -155,35 +201,6 @@ impl<P: Protocol> Server<P> {
         self.endpoint.with(|endpoint| endpoint.owner(id))
     }
 
-    /// Sets whether an entity is seen by the peers for which [`set_visible`](Self::set_visible)
-    /// has not decided, later ones and its owner included. At its spawn it is.
-    pub fn set_visible_by_default(
-        &mut self,
-        id: impl Into<EntityId>,
-        is_visible: bool,
-    ) -> Result<(), EntityError> {
-        let id = id.into();
-        self.endpoint.with_mut(|endpoint| endpoint.set_visible_by_default(id, is_visible))
-    }
-
-    /// Shows an entity to one peer or hides it, or with `None` returns to the entity's default.
-    /// Repeating a setting costs nothing.
-    pub fn set_visible(
-        &mut self,
-        id: impl Into<EntityId>,
-        peer: PeerId,
-        is_visible: impl Into<Option<bool>>,
-    ) -> Result<(), EntityError> {
-        let (id, is_visible) = (id.into(), is_visible.into());
-        self.endpoint.with_mut(|endpoint| endpoint.set_visible(id, peer, is_visible))
-    }
-
-    /// Whether a peer is to see an entity.
-    pub fn is_visible(&self, id: impl Into<EntityId>, peer: PeerId) -> bool {
-        let id = id.into();
-        self.endpoint.with(|endpoint| endpoint.is_visible(id, peer))
-    }
-
     /// Sets how often an entity is sent, against others, when a link has no room for every change.
     /// The default is 1, and it is kept within 0.001 to 1,000. Waiting adds up, so none starves.
     pub fn set_priority(
@@ -195,7 +212,8 @@ impl<P: Protocol> Server<P> {
         self.endpoint.with_mut(|endpoint| endpoint.set_priority(id, priority))
     }
 
-    /// Multiplies an entity's [priority](Self::set_priority) for one peer, by its distance perhaps.
+    /// Multiplies an entity's [priority](Self::set_priority) for one peer, in place of the factor that
+    /// its distance in a [view](Self::create_view) gives.
     pub fn set_priority_for(
         &mut self,
         id: impl Into<EntityId>,

@@ -1,6 +1,7 @@
 //! The typed server.
 
 mod entities;
+mod interest;
 mod peers;
 mod play;
 #[cfg(feature = "query")]

@@ -12,6 +12,27 @@ impl<P: Protocol> Server<P> {
         self.endpoint.with_mut(|endpoint| endpoint.accept(request))
     }
 
+    /// [Accepts](Self::accept) a client as the player that `peer` was, even in a full server. Under
+    /// its new handle it has that player's entities, groups, views and settings.
+    ///
+    /// That player's [seat is held](Self::is_seat_held), or it is still connected. In that case its
+    /// session ends, as [`SeatTaken`](crate::DisconnectReason::SeatTaken). Only the game can tell, by the
+    /// request's credential, that the client is that player.
+    pub fn accept_as(&mut self, request: RequestId, peer: PeerId) -> Result<PeerId, AcceptError> {
+        self.endpoint.with_mut(|endpoint| endpoint.accept_as(request, peer))
+    }
+
+    /// Whether a peer has left, and its [seat is held](crate::ServerConfig::hold_seats). Its handle
+    /// then still works for ownership, groups, views and visibility.
+    pub fn is_seat_held(&self, peer: PeerId) -> bool {
+        self.endpoint.with(|endpoint| endpoint.is_seat_held(peer))
+    }
+
+    /// Gives up a held seat at once, with no event.
+    pub fn release_seat(&mut self, peer: PeerId) {
+        self.endpoint.with_mut(|endpoint| endpoint.release_seat(peer));
+    }
+
     /// Turns the client of a [`JoinRequest`](crate::JoinRequest) away, with up to
     /// [`MAX_REASON_BYTES`](crate::MAX_REASON_BYTES) of text. Does nothing if the request is no
     /// longer open.
@@ -22,8 +43,8 @@ impl<P: Protocol> Server<P> {
     /// Closes a peer's connection. The client gets the reliable messages already queued, then up
     /// to [`MAX_REASON_BYTES`](crate::MAX_REASON_BYTES) of `reason`.
     ///
-    /// The peer's next event is `Disconnected`; its unread messages are discarded. Does nothing
-    /// if the peer has left.
+    /// The peer's next event is `Disconnected`; its unread messages are discarded. If the peer has
+    /// left, this only [releases its seat](Self::release_seat).
     pub fn disconnect(&mut self, peer: PeerId, reason: &str) {
         self.endpoint.with_mut(|endpoint| endpoint.disconnect(peer, reason));
     }

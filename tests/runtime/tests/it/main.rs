@@ -3,6 +3,7 @@
 mod channels;
 mod demo;
 mod formats;
+mod interest;
 mod links;
 mod replication;
 mod soak;

@@ -6,7 +6,8 @@ use std::io::{self, Write};
 
 use sendtable_codegen::__private::bit_layout;
 use sendtable_schema::{
-    Enum, Field, Int, Kind, Message, MessageRole, Record, Schema, Size, is_unprintable,
+    Audience, Enum, Field, Int, Kind, Message, MessageRole, Record, Schema, Size, Visibility,
+    is_unprintable,
 };
 
 use super::Version;
@@ -211,6 +212,14 @@ impl Page<'_> {
 
     fn record(&mut self, record: &Record) -> io::Result<()> {
         self.declaration(&record.name, record.doc.as_deref())?;
+        match (record.visible, record.position) {
+            (Visibility::None, _) => self.paragraph("Nobody sees it until the game shows it.")?,
+            (Visibility::Nearby, Some(position)) => self.paragraph(&format!(
+                "Its owner and its team see it, and whoever has its `{}` in view.",
+                record.fields[position].name
+            ))?,
+            _ => {}
+        }
         self.fields(&record.fields, Start::Anywhere)
     }
 
@@ -269,7 +278,7 @@ fn notes(field: &Field) -> String {
         doc,
         ty,
         default,
-        owner_only,
+        to,
         predict_linear,
         interpolate,
         name: _,
@@ -279,7 +288,8 @@ fn notes(field: &Field) -> String {
     let default =
         default.as_ref().map(|value| crate::json::line(&crate::json::Json(&value.to_tree(ty))));
     let flags = [
-        (*owner_only, "Sent to its owner alone."),
+        (*to == Audience::Owner, "Sent to its owner alone."),
+        (*to == Audience::Team, "Sent to its team and its owner alone."),
         (*predict_linear, "Predicted linearly."),
         (*interpolate, "Interpolated."),
         (ty.clamp, "The sender clamps it."),

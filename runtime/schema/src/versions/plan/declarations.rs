@@ -15,7 +15,7 @@ use crate::versions::lineage::{Lineage, Matched, Matching, Named, Searches};
 use crate::versions::op::{Op, Ops};
 use crate::versions::translator::{EntityPlan, MessagePlan, TablePlan};
 use crate::versions::{Rule, Translator, WarningKind};
-use crate::{Channel, Field, Message, MessageRole, Outside, Record, Size, Table};
+use crate::{Audience, Channel, Field, Message, MessageRole, Outside, Record, Size, Table};
 
 /// The rules for one sort of declaration, with the report's text for one that came or went.
 struct DeclarationRules {
@@ -368,11 +368,14 @@ impl<'a> Planner<'a> {
     }
 
     fn entity(&mut self, matched: &Matched<'a, Arc<Record>>, target: usize) -> EntityPlan {
-        EntityPlan {
-            target,
-            for_owner: self.state(matched, RecordMode::Whole),
-            for_others: self.state(matched, RecordMode::Public),
-        }
+        let whole = self.state(matched, RecordMode::Whole);
+        let others = self.state(matched, RecordMode::For(Audience::Others));
+        let mut revisions = matched.hint_sources().chain([matched.old]);
+        let team = match revisions.any(|it| it.has_team_fields()) {
+            true => self.state(matched, RecordMode::For(Audience::Team)),
+            false => others.clone(),
+        };
+        EntityPlan { target, ops: [others, team, whole] }
     }
 
     fn table(&mut self, matched: &Matched<'a, Table>, target: usize) -> TablePlan {

@@ -10,7 +10,7 @@ use super::{Direction, Planner};
 use crate::canonical::Canonical;
 use crate::versions::lineage::{Lineage, Matched, Matching};
 use crate::versions::{Rule, Verdict, WarningKind};
-use crate::{Field, Kind, Value};
+use crate::{Audience, Field, Kind, Value};
 
 pub(super) fn value_of_added(lineage: &Lineage<'_, Field>) -> Option<Value> {
     let ty = &lineage.item.ty;
@@ -122,7 +122,7 @@ impl<'a> Planner<'a> {
         // There is no `..`, because every option in the fingerprint needs a rule in the diff.
         let &Field {
             predict_linear,
-            owner_only,
+            to,
             ty: _,
             default: _,
             name: _,
@@ -135,11 +135,21 @@ impl<'a> Planner<'a> {
             let what = if predict_linear { "is now predicted" } else { "is no longer predicted" };
             self.findings.compatible(Rule::PredictChanged, place, what.into());
         }
-        if owner_only != old.owner_only {
-            let what = if owner_only {
-                "is now for its owner alone, which a new server also holds to for old clients"
-            } else {
-                "is now for everyone, but stays with its owner between an old and a new peer"
+        if to != old.to {
+            let what = match (old.to, to) {
+                (_, Audience::Owner) => {
+                    "is now for its owner alone, which a new server also holds to for old clients"
+                }
+                (Audience::Others, _) => {
+                    "is now for its team alone, which a new server also holds to for old clients"
+                }
+                (Audience::Team, _) => {
+                    "is now for everyone, but stays with its team between an old and a new peer"
+                }
+                (_, Audience::Team) => {
+                    "is now for its team, but stays with its owner between an old and a new peer"
+                }
+                _ => "is now for everyone, but stays with its owner between an old and a new peer",
             };
             self.findings.compatible(Rule::AudienceChanged, place, what.into());
         }

@@ -13,7 +13,7 @@ use crate::expression::Expr;
 use crate::versions::lineage::{Matched, Matching};
 use crate::versions::op::{Op, Ops};
 use crate::versions::{Rule, WarningKind};
-use crate::{Conversion, Field, Kind, Value};
+use crate::{Audience, Conversion, Field, Kind, Value};
 
 /// How one field of the target is made.
 struct TargetField {
@@ -65,26 +65,26 @@ impl<'a> Planner<'a> {
                 self.report_options(&record.place.part(matched.new), matched);
             }
             let conversion = record.conversion(direction, &field.name).filter(|_| !is_substitute);
-            let (part, is_private) = match (conversion, &shared) {
+            let (part, to) = match (conversion, &shared) {
                 (Some(conversion), _) => {
                     if let Some((.., matched)) = &shared {
                         self.warn_if_one_way(record, conversion, matched);
                     }
                     is_converted = true;
                     let ops = self.conversion(&record.place, conversion, source, field);
-                    (TargetField { source: None, ops }, field.owner_only)
+                    (TargetField { source: None, ops }, field.to)
                 }
                 (None, Some((new, old, matched))) => {
                     let ops = self.field(&record.place.part(matched.new), matched);
-                    let is_private = matched.new.owner_only || matched.old.owner_only;
-                    (TargetField { source: Some(direction.source(*new, *old)), ops }, is_private)
+                    let to = matched.new.to.max(matched.old.to);
+                    (TargetField { source: Some(direction.source(*new, *old)), ops }, to)
                 }
                 (None, None) => {
                     let ops = self.constant(record, &matching, index, field, mode);
-                    (TargetField { source: None, ops }, false)
+                    (TargetField { source: None, ops }, Audience::Others)
                 }
             };
-            parts.push(if is_private && matches!(mode, RecordMode::Public) {
+            parts.push(if matches!(mode, RecordMode::For(audience) if audience < to) {
                 // A converted field's other revisions may be in another unit.
                 let default = shared.filter(|_| conversion.is_none()).and_then(|(.., matched)| {
                     default_among(matched.hint_sources().chain([matched.old]), &field.ty)

@@ -9,7 +9,7 @@ use super::findings::Place;
 use crate::tree::Node;
 use crate::versions::Rule;
 use crate::versions::lineage::{Lineage, Matched};
-use crate::{Conversion, Conversions, Field, Kind, Record, Table, Type, Value};
+use crate::{Audience, Conversion, Conversions, Field, Kind, Record, Table, Type, Value};
 
 /// Something with fields, as one version has it.
 #[derive(Clone)]
@@ -136,8 +136,8 @@ impl<'a> MatchedRecord<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum RecordMode<'a> {
     Whole,
-    /// An entity as those who do not own it see it.
-    Public,
+    /// An entity as this audience sees it.
+    For(Audience),
     /// One variant made from another. These are the target's fields in the current version.
     Substitute(&'a [Field]),
 }

@@ -1,12 +1,12 @@
 //! The heads of the records that say when an entity came and went, and how it is displayed.
 
-use sendtable_schema::GENERATION_BITS;
+use sendtable_schema::{GENERATION_BITS, limits};
 
 use crate::replication::format::{
     BitBuffer, BitReader, Departure, EntityNotes, read_below, read_number,
 };
 use crate::replication::glide::{Glide, MAX_GLIDE_TICKS};
-use crate::replication::{Malformed, SpawnGuess, WireKind};
+use crate::replication::{EntitySlot, Malformed, SpawnGuess, WireKind};
 
 /// The order of a count that grows through a session.
 const COUNT_ORDER: u8 = 8;
@@ -26,6 +26,10 @@ impl EntityNotes {
             writer.write_number(guess.input, COUNT_ORDER);
             writer.write_number(guess.index.into(), 0);
         }
+        writer.write_bit(self.family.is_some());
+        if let Some(root) = self.family {
+            writer.write_number(root.map_or(0, |root| u64::from(root.0) + 1), COUNT_ORDER);
+        }
     }
 
     pub(super) fn read(frame_tick: u64, reader: &mut BitReader<'_>) -> Result<Self, Malformed> {
@@ -41,6 +45,10 @@ impl EntityNotes {
             let input = read_number(reader, COUNT_ORDER)?;
             let index = read_below(reader, 0, u32::MAX as usize)? as u32;
             notes.guess = Some(SpawnGuess { input, index });
+        }
+        if reader.read_bit()? {
+            let root = read_below(reader, COUNT_ORDER, limits::ENTITIES as usize + 1)?;
+            notes.family = Some(root.checked_sub(1).map(EntitySlot::at));
         }
         Ok(notes)
     }

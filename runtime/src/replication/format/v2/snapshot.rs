@@ -225,7 +225,7 @@ impl SnapshotSyntax for V2 {
             front.write_bit(false);
         }
         records.write(0, 2);
-        front.append(records, 0, records.position());
+        front.append_all(records);
         if schema.input.is_some() {
             front.write_bit(owned_are_current);
         }

@@ -1,235 +1,479 @@
-//! What one peer has acked of each entity, and which entities it is owed.
+//! Which entities one peer sees, what it has acked of each, and which it is owed.
+//!
+//! A slot is here from when its entity comes into sight until its removal is acked, so the memory
+//! and the work follow what the peer sees and not the size of the world.
 
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
-use super::backlog::{Backlog, RecordClass};
+use sendtable_schema::Audience;
+
+use super::ack::{EntityAck, ReliableUse};
+use super::backlog::{Backlog, Rank, RecordClass};
+use super::bundles::Bundles;
 use super::log::SentRecord;
 use crate::replication::EntitySlot;
 use crate::replication::bitset::{BitSet, WorkSet};
-use crate::replication::server::interest::{Interest, Visibility};
+use crate::replication::server::disposal::Disposal;
+use crate::replication::server::interest::{Closeness, Seat};
 use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
 use crate::replication::server::store::Store;
+use crate::replication::sparse::{Page, Pages, ones};
 
-/// Beyond this distance a baseline's motion says nothing about the present.
-const MAX_MOTION_TICKS: u64 = 128;
-
-/// Where in an entity's history the states lie that a delta refers to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct BaselineRef {
-    /// The ticks from the newest state back to the baseline. Zero if there is none.
-    pub back: u64,
-    /// The ticks from the baseline back to its prior. Zero if there is none.
-    pub gap: u8,
+/// How a peer sees an entity as of one tick.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting<'a> {
+    pub history: &'a EntityHistory,
+    pub audience: Audience,
+    pub closeness: Closeness,
+    /// Whether its distance sets how often it is sent.
+    pub is_paced: bool,
+    pub family: Option<EntitySlot>,
+    /// Whether the peer is synced only once it has this entity, if that is new to it.
+    pub is_initial: bool,
 }
 
-/// One peer's acks of one slot.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct EntityAck {
-    /// The tick of the newest acked state, or zero.
-    pub acked: u64,
-    /// When the entity last entered or left the peer's sight or possession. Whatever was sent
-    /// before then says nothing about the present.
-    pub since: u64,
-    /// Bit `i` is set if the state of tick `acked - 1 - i` is acked too.
-    earlier: u32,
-    /// The low bits of the tick from which it has been waiting for its turn.
-    pub waiting_from: u32,
-    pub priority: f32,
-    pub generation: u16,
-    pub is_owned: bool,
-    /// Whether the client may have an entity in this slot.
-    pub is_held: bool,
+/// 64 slots, with a bit for each in every set.
+#[derive(Debug, Default)]
+struct AckPage {
+    /// As of the last ended tick.
+    visible: u64,
+    /// Changed since the peer's last snapshot of them.
+    changed: u64,
+    /// To be sent as soon as there is room.
+    due: u64,
+    bundled: u64,
+    /// Sent in at most every second snapshot, and in every fourth.
+    slowed: [u64; 2],
+    acks: Page<EntityAck>,
 }
 
-impl EntityAck {
-    const EMPTY: Self = Self {
-        acked: 0,
-        since: 0,
-        earlier: 0,
-        waiting_from: 0,
-        priority: 1.0,
-        generation: 0,
-        is_owned: false,
-        is_held: false,
-    };
-
-    /// The newest acked states that the server still has.
-    #[inline]
-    pub fn baseline(&self, history: &EntityHistory) -> BaselineRef {
-        let Some(room) = self.acked.checked_sub(history.oldest) else {
-            return BaselineRef { back: 0, gap: 0 };
-        };
-        let (back, gap) = (history.newest - self.acked, self.earlier.trailing_zeros() + 1);
-        let has_prior = self.earlier != 0 && u64::from(gap) <= room && back <= MAX_MOTION_TICKS;
-        BaselineRef { back, gap: if has_prior { gap as u8 } else { 0 } }
-    }
-
-    #[inline]
-    fn ack(&mut self, tick: u64) {
-        let shifted = |bits: u64, by: u64| (bits << by.min(33) >> 1) as u32;
-        if tick <= self.acked {
-            self.earlier |= shifted(1, self.acked - tick);
-            return;
-        }
-        if self.acked != 0 {
-            self.earlier = shifted(u64::from(self.earlier) << 1 | 1, tick - self.acked);
-        }
-        self.acked = tick;
-    }
-
-    fn restart(&mut self, tick: u64) {
-        (self.acked, self.earlier, self.since) = (0, 0, tick);
-        self.waiting_from = tick as u32;
-    }
+/// A slot's page, its place there, and that place as a bit.
+#[inline]
+fn locate(slot: EntitySlot) -> (usize, usize, u64) {
+    (slot.index() / 64, slot.index() % 64, 1 << (slot.0 % 64))
 }
 
-/// Indexing takes a slot that the peer sees or has seen.
+fn slots(page: usize, bits: u64) -> impl Iterator<Item = EntitySlot> {
+    ones(bits).map(move |place| EntitySlot::at(64 * page + place))
+}
+
+/// Indexing takes a slot that the peer sees, or that is due.
 #[derive(Debug, Default)]
 pub(crate) struct AckState {
-    entities: Vec<EntityAck>,
-    pub owned: WorkSet<EntitySlot>,
-    /// Changed since the peer's last snapshot.
-    pub changed: WorkSet<EntitySlot>,
-    /// To be sent as soon as there is room.
-    pub due: WorkSet<EntitySlot>,
-    /// `due` in order, while the link is crowded.
+    pages: Pages<AckPage>,
+    /// The pages that have changed slots. Some may come twice, or have none any more.
+    changed_pages: Vec<u16>,
+    due_pages: BitSet<usize>,
+    due_len: usize,
+    /// The due slots in order, while the link is crowded.
     pub backlog: Backlog,
     /// Due, but waiting for the ack of an entry or of a reliable update.
-    pub blocked: WorkSet<EntitySlot>,
-    /// In a reliable update that is not acked yet, and ever in one.
-    pub in_reliable_update: BitSet<EntitySlot>,
-    pub ever_in_reliable_update: BitSet<EntitySlot>,
-    /// Those whose `since` is a change of owner, and those that were owned when they left sight.
-    pub reowned: BitSet<EntitySlot>,
-    pub left_owned: BitSet<EntitySlot>,
-    /// Those that left sight in a state which the peer had not acked.
-    pub owed_last_state: BitSet<EntitySlot>,
-    /// Visible when the peer became ready, and not yet acked.
-    pub unsynced: WorkSet<EntitySlot>,
+    blocked: BTreeSet<EntitySlot>,
+    pub owned: BTreeSet<EntitySlot>,
+    bundles: Bundles,
+    /// How many slots are [`EntityAck::is_unsynced`].
+    pub unsynced: usize,
 }
 
 impl AckState {
+    #[inline]
     pub fn get(&self, slot: EntitySlot) -> Option<&EntityAck> {
-        self.entities.get(slot.index())
+        self.pages.get(slot.index() / 64)?.acks.get(slot.index() % 64)
     }
 
     #[inline]
     pub fn get_mut(&mut self, slot: EntitySlot) -> Option<&mut EntityAck> {
-        self.entities.get_mut(slot.index())
+        self.pages.get_mut(slot.index() / 64)?.acks.get_mut(slot.index() % 64)
     }
 
-    pub fn get_or_insert(&mut self, slot: EntitySlot) -> &mut EntityAck {
-        if self.entities.len() <= slot.index() {
-            self.entities.resize(slot.index() + 1, EntityAck::EMPTY);
+    /// The acks of an entity that the peer sees as of the last ended tick.
+    #[inline]
+    pub fn visible(&self, slot: EntitySlot) -> Option<&EntityAck> {
+        let (number, place, bit) = locate(slot);
+        self.pages.get(number).filter(|page| page.visible & bit != 0)?.acks.get(place)
+    }
+
+    #[inline]
+    pub fn is_due(&self, slot: EntitySlot) -> bool {
+        self.pages.get(slot.index() / 64).is_some_and(|page| page.due >> (slot.0 % 64) & 1 == 1)
+    }
+
+    #[inline]
+    pub fn has_due(&self) -> bool {
+        self.due_len > 0
+    }
+
+    pub fn waiting_len(&self) -> usize {
+        self.due_len + self.blocked.len()
+    }
+
+    pub fn has_bundles(&self) -> bool {
+        !self.bundles.is_empty()
+    }
+
+    /// The slots whose records go together with this one's, itself included. None if it goes alone.
+    pub fn bundle(&self, slot: EntitySlot) -> impl Iterator<Item = EntitySlot> {
+        self.bundles.with(slot)
+    }
+
+    pub fn dispose(self, disposal: &mut Disposal) {
+        disposal.add(self.pages.into_pages(), 1);
+    }
+
+    /// Adds the members of `set` that the peer sees to `found`.
+    pub(super) fn find_visible(&self, set: &WorkSet<EntitySlot>, found: &mut Vec<EntitySlot>) {
+        let mut add =
+            |number, page: &AckPage, bits| found.extend(slots(number, page.visible & bits));
+        if self.pages.len() <= set.len() {
+            self.pages.iter().for_each(|(number, page)| add(number, page, set.word(number)));
+        } else {
+            let pages = set
+                .words()
+                .filter_map(|(number, bits)| Some((number, self.pages.get(number)?, bits)));
+            pages.for_each(|(number, page, bits)| add(number, page, bits));
         }
-        &mut self[slot]
     }
 
-    /// Starts a slot afresh if its entity has entered or left the peer's sight or possession.
-    pub fn update_visibility(&mut self, slot: EntitySlot, visibility: Visibility<'_>, tick: u64) {
-        match visibility {
-            Visibility::InSight { history, is_owned, has_entered } => {
-                let ack = self.get_or_insert(slot);
-                if !has_entered && ack.is_owned == is_owned && ack.since >= history.born {
-                    return;
-                }
-                let is_reowned = !has_entered && ack.since >= history.born;
-                (ack.is_owned, ack.generation) = (is_owned, history.generation);
-                self.reowned.set(slot, is_reowned);
-            }
-            Visibility::Left => {
-                self[slot].is_owned = false;
-                self.unsynced.remove(slot);
+    /// Notes that the peer sees an entity, and starts its slot afresh if that is news.
+    pub(super) fn see(&mut self, slot: EntitySlot, sighting: Sighting<'_>, tick: u64) {
+        let Sighting { history, audience, closeness, family, .. } = sighting;
+        let (number, place, bit) = locate(slot);
+        let page = self.pages.make(number);
+        let ack = page.acks.make(place);
+        let is_known = page.visible & bit != 0 && ack.since >= history.born;
+        let (is_restarted, old) = (!is_known || ack.audience != audience, *ack);
+        if is_restarted {
+            (ack.audience, ack.generation, ack.has_new_audience) =
+                (audience, history.generation, is_known);
+            ack.restart(tick);
+        }
+        ack.has_arrived &= is_known;
+        if !is_known && sighting.is_initial && !std::mem::replace(&mut ack.is_unsynced, true) {
+            self.unsynced += 1;
+        }
+        let glide_ticks = if sighting.is_paced { closeness.interval() - 1 } else { 0 };
+        if glide_ticks != ack.glide_ticks {
+            ack.pace(glide_ticks, tick);
+        }
+        ack.closeness = closeness;
+        page.visible |= bit;
+        page.slowed =
+            [0, 1].map(|at| page.slowed[at] & !bit | if glide_ticks > at as u8 { bit } else { 0 });
+
+        if glide_ticks > 0 && (is_restarted || glide_ticks > old.glide_ticks) {
+            // It does not wait for its turn, or the display would run out of states.
+            page.changed &= !bit;
+            self.mark_due(slot);
+        } else if is_restarted {
+            self.mark_changed(slot);
+        }
+        if is_restarted || closeness > old.closeness {
+            self.backlog.add([slot]);
+        }
+        if audience == Audience::Owner {
+            self.owned.insert(slot);
+        } else if old.audience == Audience::Owner {
+            self.owned.remove(&slot);
+        }
+        if family.is_some() || self.has_bundles() {
+            self.rebundle(slot, family, !is_known && old.is_held);
+            if is_known && !old.has_arrived {
+                self.report_lost_relatives(slot);
             }
         }
-        self[slot].restart(tick);
-        self.changed.insert(slot);
-        if self[slot].is_owned { self.owned.insert(slot) } else { self.owned.remove(slot) }
     }
 
-    /// Notes the visible entities that the tick just published has changed.
-    pub fn end_tick(&mut self, interest: &Interest, snapshots: &SnapshotStore) {
-        self.changed.add_filtered(&snapshots.changed, |word| interest.visible().word(word));
-        self.backlog.clear();
+    /// `replaces` says that the slot's next record removes what the client has there. The removals
+    /// that were to go with that one then go with this, as they do with a root that is left alone.
+    fn rebundle(&mut self, slot: EntitySlot, family: Option<EntitySlot>, replaces: bool) {
+        let takes_removals = replaces || self.bundles.is_root(slot);
+        let others = self.bundle(slot).take_while(|_| takes_removals);
+        let mut moved: Vec<_> = others.filter(|&other| self.visible(other).is_none()).collect();
+        let bundle = family.or((!moved.is_empty()).then_some(slot));
+        moved.push(slot);
+        moved.into_iter().for_each(|slot| self.set_bundle(slot, bundle));
     }
 
-    /// Makes everything that has changed due.
-    pub fn take_snapshot(&mut self) {
-        self.due.add_filtered(&self.changed, |_| u64::MAX);
-        self.changed.clear();
+    /// Keeps the members that have left in the bundle of one that has yet to arrive, so that it is
+    /// not displayed from a time when they were still with it.
+    fn report_lost_relatives(&mut self, slot: EntitySlot) {
+        let lost = self.bundle(slot).filter(|&other| self.visible(other).is_none());
+        for other in Vec::from_iter(lost) {
+            let ack = &mut self[other];
+            (ack.is_held, ack.owes_last_state) = (true, ack.owes_last_state && ack.has_arrived);
+        }
+    }
+
+    fn set_bundle(&mut self, slot: EntitySlot, bundle: Option<EntitySlot>) {
+        let (number, _, bit) = locate(slot);
+        let page = self.pages.make(number);
+        page.bundled = page.bundled & !bit | if bundle.is_some() { bit } else { 0 };
+        self.bundles.set(slot, bundle);
+    }
+
+    /// Notes that the peer no longer sees an entity that it saw.
+    pub(super) fn lose_sight(&mut self, slot: EntitySlot, owes_last_state: bool, tick: u64) {
+        // A family that the client may get with its last states must be whole then too.
+        let has_held_relative = self.bundle(slot).any(|other| self[other].is_held);
+        let (number, place, bit) = locate(slot);
+        let page = self.pages.make(number);
+        page.visible &= !bit;
+        page.slowed = page.slowed.map(|bits| bits & !bit);
+        let ack = page.acks.make(place);
+        ack.owes_last_state = owes_last_state;
+        ack.is_held |= has_held_relative;
+        ack.restart(tick);
+        self.unsynced -= usize::from(std::mem::take(&mut ack.is_unsynced));
+        self.owned.remove(&slot);
+        self.mark_changed(slot);
+        self.backlog.add([slot]);
+    }
+
+    /// Has a slot sent with the next snapshot, if the peer sees it or is owed its removal.
+    pub fn mark_changed(&mut self, slot: EntitySlot) {
+        let (number, place, bit) = locate(slot);
+        if let Some(page) = self.pages.get_mut(number).filter(|page| page.acks.has(place)) {
+            self.changed_pages.extend((page.changed == 0).then_some(number as u16));
+            page.changed |= bit;
+        }
+    }
+
+    /// The same for the members of `changed` that the peer sees.
+    #[inline]
+    pub(super) fn mark_all_changed(&mut self, changed: &WorkSet<EntitySlot>) {
+        let mut mark = |number: usize, page: &mut AckPage, bits: u64| {
+            if page.changed == 0 && page.visible & bits != 0 {
+                self.changed_pages.push(number as u16);
+            }
+            page.changed |= page.visible & bits;
+        };
+        if self.pages.len() <= changed.len() {
+            self.pages
+                .iter_mut()
+                .for_each(|(number, page)| mark(number, page, changed.word(number)));
+        } else {
+            for (number, bits) in changed.words() {
+                self.pages.get_mut(number).into_iter().for_each(|page| mark(number, page, bits));
+            }
+        }
+    }
+
+    /// Makes what has changed due. Distant entities wait for a `turn` that their interval divides.
+    pub(super) fn take_snapshot(&mut self, turn: u64) {
+        let Self { pages, changed_pages, due_pages, due_len, backlog, .. } = self;
+        changed_pages.retain(|&number| {
+            let Some(page) = pages.get_mut(number.into()) else { return false };
+            let waiting = page.slowed.get(turn.trailing_zeros() as usize).copied().unwrap_or(0);
+            let new = page.changed & !waiting & !page.due;
+            if new != 0 {
+                page.due |= new;
+                *due_len += new.count_ones() as usize;
+                due_pages.insert(number.into());
+                backlog.add(slots(number.into(), new));
+            }
+            page.changed &= waiting;
+            page.changed != 0
+        });
         self.unblock();
     }
 
+    pub(super) fn review_backlog(&mut self, is_crowded: bool) {
+        self.backlog.review(is_crowded, self.due_len);
+    }
+
     pub fn block(&mut self, slot: EntitySlot) {
-        self.due.remove(slot);
+        self.clear_due(slot);
         self.blocked.insert(slot);
     }
 
+    #[inline]
     pub fn unblock(&mut self) {
-        self.due.add_filtered(&self.blocked, |_| u64::MAX);
-        self.blocked.clear();
+        while let Some(slot) = self.blocked.pop_first() {
+            self.mark_due(slot);
+        }
     }
 
-    /// The due slot to send next. Within a class, that has the greatest product of priority and
-    /// waiting time.
+    /// The due slot to send next, by [`Backlog`].
     pub fn most_urgent(
         &mut self,
-        interest: &Interest,
         store: &Store,
+        seat: Option<&Seat>,
         tick: u64,
     ) -> Option<EntitySlot> {
-        self.backlog.next(&self.due, |slot| {
-            let ack = &self.entities[slot.index()];
-            let class = if !interest.visible().contains(slot) {
+        if !self.backlog.is_active() {
+            let due = self.pages.iter().flat_map(|(number, page)| slots(number, page.due));
+            self.backlog.start(due.collect());
+        }
+        self.backlog.next(tick, |slot| {
+            let (number, place, bit) = locate(slot);
+            let page = self.pages.get(number).filter(|page| page.due & bit != 0)?;
+            let ack = page.acks.get(place)?;
+            let class = if page.visible & bit == 0 {
                 RecordClass::Removal
-            } else if ack.acked == 0 && !self.reowned.contains(slot) {
+            } else if ack.acked == 0 && !ack.has_new_audience {
                 RecordClass::Spawn
             } else {
                 RecordClass::Update
             };
-            let priority = ack.priority * store.at(slot).map_or(1.0, |(_, entity)| entity.priority);
-            let waited = ((tick as u32).wrapping_sub(ack.waiting_from) as f32).max(0.5);
-            (class, priority * waited)
+            let factor = seat.and_then(|seat| seat.priority(slot));
+            let factor = factor.unwrap_or(1.0 / f32::from(ack.closeness.interval()));
+            let priority = factor * store.entity(slot).map_or(1.0, |entity| entity.priority);
+            let waited = (tick as u32).wrapping_sub(ack.waiting_from);
+            Some(Rank { class, priority, waiting_from: tick.saturating_sub(waited.into()) })
         })
+    }
+
+    /// Offers the due slots from `from` on to `send` in order, until that refuses one or one is not
+    /// simply a visible entity. Returns that slot.
+    #[inline(always)]
+    pub fn send_due(
+        &mut self,
+        mut from: EntitySlot,
+        mut send: impl FnMut(EntitySlot, &mut EntityAck) -> Option<()>,
+    ) -> Option<EntitySlot> {
+        loop {
+            let number = self.due_pages.next(from.index() / 64)?;
+            let page = self.pages.get_mut(number)?;
+            let mut left = page.due & u64::MAX << from.index().saturating_sub(64 * number);
+            let (offered, usual, mut count) = (left, page.visible & !page.bundled, 0);
+            let (mut acks, mut stopped_at) = (page.acks.open(), None);
+            while left != 0 {
+                let place = left.trailing_zeros() as usize;
+                let slot = EntitySlot::at(64 * number + place);
+                let ack = acks.get_mut(place).filter(|_| usual >> place & 1 == 1);
+                if ack.and_then(|ack| send(slot, ack)).is_none() {
+                    stopped_at = Some(slot);
+                    break;
+                }
+                (left, count) = (left & (left - 1), count + 1);
+            }
+            page.due &= !offered | left;
+            self.due_len -= count;
+            if page.due == 0 {
+                self.due_pages.remove(number);
+            }
+            if stopped_at.is_some() {
+                return stopped_at;
+            }
+            from = EntitySlot::at(64 * (number + 1));
+        }
     }
 
     #[inline]
     pub fn sent(&mut self, slot: EntitySlot, frame_tick: u64) {
         let ack = &mut self[slot];
         (ack.is_held, ack.waiting_from) = (true, frame_tick as u32);
-        self.due.remove(slot);
+        self.clear_due(slot);
     }
 
-    #[inline]
-    pub fn acked(&mut self, record: SentRecord, frame_tick: u64) {
-        let ack = &mut self.entities[record.slot().index()];
-        if frame_tick < ack.since {
-            // It has arrived all the same, even if its owner changes faster than acks return.
-            self.unsynced.remove(record.slot());
-            return;
-        }
-        let Some(tick) = record.state() else {
-            ack.is_held = false;
+    /// Notes that the peer is owed nothing for a slot, and forgets that if it is out of sight.
+    pub fn settle(&mut self, slot: EntitySlot) {
+        self.clear_due(slot);
+        let (number, place, bit) = locate(slot);
+        let Some(page) = self.pages.get_mut(number).filter(|page| page.visible & bit == 0) else {
             return;
         };
-        if ack.acked == 0 {
-            self.unsynced.remove(record.slot());
+        if page.acks.get(place).is_some_and(|ack| !ack.is_held && !ack.is_in_reliable_update()) {
+            page.acks.remove(place);
+            let was_bundled = page.bundled & bit != 0;
+            (page.changed, page.bundled) = (page.changed & !bit, page.bundled & !bit);
+            if page.acks.is_empty() {
+                self.pages.remove(number);
+            }
+            if was_bundled && let Some(last) = self.bundles.remove(slot) {
+                self.set_bundle(last, None);
+            }
         }
-        ack.ack(tick);
     }
 
-    pub fn lost(&mut self, record: SentRecord, frame_tick: u64, snapshots: &SnapshotStore) {
-        let (slot, ack) = (record.slot(), &mut self[record.slot()]);
-        if frame_tick < ack.since {
-            return;
+    /// [`Self::acked`] for a packet's records, which mostly come page by page.
+    pub(super) fn all_acked(&mut self, mut records: &[SentRecord], frame_tick: u64) {
+        while let Some(&first) = records.first() {
+            let (number, mut count) = (first.slot().index() / 64, 0);
+            if let Some(page) = self.pages.get_mut(number).filter(|_| self.unsynced == 0) {
+                let mut acks = page.acks.open();
+                for record in records {
+                    let (its_number, place, _) = locate(record.slot());
+                    let Some(tick) = record.state().filter(|_| its_number == number) else { break };
+                    if let Some(ack) = acks.get_mut(place).filter(|ack| frame_tick >= ack.since) {
+                        ack.ack(tick);
+                    }
+                    count += 1;
+                }
+            }
+            if count == 0 {
+                self.acked(first, frame_tick);
+            }
+            records = &records[count.max(1)..];
         }
+    }
+
+    fn acked(&mut self, record: SentRecord, frame_tick: u64) {
+        let (number, place, _) = locate(record.slot());
+        let Some(ack) = self.pages.get_mut(number).and_then(|page| page.acks.get_mut(place)) else {
+            return;
+        };
+        // It has arrived, even if its audience changes faster than acks return.
+        if ack.is_unsynced {
+            ack.is_unsynced = false;
+            self.unsynced -= 1;
+        }
+        match record.state() {
+            _ if frame_tick < ack.since => {}
+            Some(tick) => ack.ack(tick),
+            None => {
+                ack.is_held = false;
+                self.settle(record.slot());
+            }
+        }
+    }
+
+    pub(super) fn acked_reliably(&mut self, record: SentRecord, frame_tick: u64) {
+        let Some(ack) = self.get_mut(record.slot()) else { return };
+        ack.reliable = ReliableUse::Earlier;
+        if ack.is_held {
+            self.acked(record, frame_tick);
+        } else {
+            // Its removal was acked first.
+            self.mark_due(record.slot());
+        }
+    }
+
+    pub(super) fn lost(&mut self, record: SentRecord, frame_tick: u64, snapshots: &SnapshotStore) {
+        let slot = record.slot();
+        let Some(ack) = self.get_mut(slot).filter(|ack| frame_tick >= ack.since) else { return };
         if ack.acked == 0 {
             ack.waiting_from = ack.since as u32;
         }
         // A state that has been replaced is made up for by its successor.
-        let newest = snapshots.history(slot, ack.is_owned).map(|history| history.newest);
+        let newest = snapshots.history(slot, ack.audience).map(|history| history.newest);
         if record.state() == newest || record.state().is_none() {
-            self.due.insert(slot);
+            self.mark_due(slot);
+        }
+    }
+
+    fn mark_due(&mut self, slot: EntitySlot) {
+        let (number, place, bit) = locate(slot);
+        if let Some(page) =
+            self.pages.get_mut(number).filter(|it| it.acks.has(place) && it.due & bit == 0)
+        {
+            page.due |= bit;
+            self.due_len += 1;
+            self.due_pages.insert(number);
+            self.backlog.add([slot]);
+        }
+    }
+
+    #[inline]
+    fn clear_due(&mut self, slot: EntitySlot) {
+        let (number, _, bit) = locate(slot);
+        if let Some(page) = self.pages.get_mut(number).filter(|page| page.due & bit != 0) {
+            page.due &= !bit;
+            self.due_len -= 1;
+            if page.due == 0 {
+                self.due_pages.remove(number);
+            }
         }
     }
 }
@@ -239,13 +483,13 @@ impl Index<EntitySlot> for AckState {
 
     #[inline]
     fn index(&self, slot: EntitySlot) -> &EntityAck {
-        &self.entities[slot.index()]
+        self.get(slot).expect("the slot is visible or due")
     }
 }
 
 impl IndexMut<EntitySlot> for AckState {
     #[inline]
     fn index_mut(&mut self, slot: EntitySlot) -> &mut EntityAck {
-        &mut self.entities[slot.index()]
+        self.get_mut(slot).expect("the slot is visible or due")
     }
 }

@@ -1,25 +1,57 @@
 //! The order in which one peer's entities go while they do not all fit.
+//!
+//! The most urgent has the greatest product of priority and waiting time. Among equal priorities
+//! that order never changes, so each has a queue of its own and nothing is ever sorted again.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::replication::EntitySlot;
-use crate::replication::bitset::WorkSet;
 
 /// Classes share the link equally in bits, so that a flood of one cannot freeze the others.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RecordClass {
     Removal,
     Spawn,
     Update,
 }
 
+/// Where a due slot belongs.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rank {
+    pub class: RecordClass,
+    /// Positive.
+    pub priority: f32,
+    pub waiting_from: u64,
+}
+
+impl Rank {
+    /// Priorities within an eighth of each other count as equal.
+    fn level(self) -> u16 {
+        (self.priority.to_bits() >> 20) as u16
+    }
+}
+
 #[derive(Debug, Default)]
 struct ClassQueue {
-    /// By urgency. It may list slots that have since been sent.
-    slots: BinaryHeap<(u32, Reverse<EntitySlot>)>,
+    /// By [`Rank::level`], the slots with the ticks from which they wait. None is empty. They may
+    /// list slots that have since been sent, or that belong elsewhere by now.
+    levels: BTreeMap<u16, BinaryHeap<Reverse<(u64, EntitySlot)>>>,
     /// How many more bits it has had than the class that was served last had then.
     lead_bits: usize,
+}
+
+impl ClassQueue {
+    fn most_urgent(&self, tick: u64) -> Option<(u16, u64, EntitySlot)> {
+        let heads = self.levels.iter().filter_map(|(&level, queue)| {
+            queue.peek().map(|&Reverse((waiting_from, slot))| (level, waiting_from, slot))
+        });
+        heads.max_by_key(|&(level, waiting_from, slot)| {
+            let waited = ((tick - waiting_from) as f32).max(0.5);
+            // Positive floats sort as their bits do.
+            ((f32::from_bits(u32::from(level) << 20) * waited).to_bits(), Reverse(slot))
+        })
+    }
 }
 
 #[derive(Debug, Default)]
@@ -28,40 +60,71 @@ pub(crate) struct Backlog {
     classes: [ClassQueue; 3],
     /// The position in `classes` of the one whose slot was given last.
     serving: usize,
+    /// Whether it knows of every due slot. It is kept up only while the link is crowded.
+    is_active: bool,
+    /// The slots that have become due, or more urgent, since it was last asked.
+    unfiled: Vec<EntitySlot>,
+    /// How many are in the queues.
+    filed: usize,
 }
 
 impl Backlog {
-    /// Forgets the order, which the next call of [`Self::next`] works out afresh.
-    pub fn clear(&mut self) {
-        self.classes.iter_mut().for_each(|class| class.slots.clear());
+    pub fn is_active(&self) -> bool {
+        self.is_active
     }
 
-    /// The most urgent due slot of the class that has had least. `rank` gives a slot's class, and
-    /// its urgency as a positive number.
-    pub fn next(
+    pub(super) fn start(&mut self, due: Vec<EntitySlot>) {
+        (self.is_active, self.unfiled) = (true, due);
+    }
+
+    /// Forgets the order if it is not needed, or if most of it is out of date.
+    pub(super) fn review(&mut self, is_needed: bool, due_len: usize) {
+        if self.is_active && (!is_needed || self.filed + self.unfiled.len() > 3 * due_len + 64) {
+            self.classes.iter_mut().for_each(|class| class.levels.clear());
+            (self.is_active, self.unfiled, self.filed) = (false, Vec::new(), 0);
+        }
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, slots: impl IntoIterator<Item = EntitySlot>) {
+        if self.is_active {
+            self.unfiled.extend(slots);
+        }
+    }
+
+    /// The most urgent due slot of the class that has had least. `rank` is `None` for one that is
+    /// not due.
+    pub(super) fn next(
         &mut self,
-        due: &WorkSet<EntitySlot>,
-        rank: impl Fn(EntitySlot) -> (RecordClass, f32),
+        tick: u64,
+        rank: impl Fn(EntitySlot) -> Option<Rank>,
     ) -> Option<EntitySlot> {
-        for ClassQueue { slots, .. } in &mut self.classes {
-            while slots.peek().is_some_and(|(_, slot)| !due.contains(slot.0)) {
-                slots.pop();
+        loop {
+            for (slot, rank) in self.unfiled.drain(..).filter_map(|slot| Some((slot, rank(slot)?)))
+            {
+                let queue =
+                    self.classes[rank.class as usize].levels.entry(rank.level()).or_default();
+                queue.push(Reverse((rank.waiting_from, slot)));
+                self.filed += 1;
             }
-        }
-        if self.classes.iter().all(|class| class.slots.is_empty()) {
-            let mut lists =
-                self.classes.each_mut().map(|class| std::mem::take(&mut class.slots).into_vec());
-            for slot in due.iter() {
-                let (class, urgency) = rank(slot);
-                // Positive floats sort as their bits do.
-                lists[class as usize].push((urgency.to_bits(), Reverse(slot)));
+            let waiting =
+                self.classes.iter_mut().enumerate().filter(|(_, it)| !it.levels.is_empty());
+            let (position, class) = waiting.min_by_key(|(_, class)| class.lead_bits)?;
+            let (level, waiting_from, slot) = class.most_urgent(tick)?;
+            let found =
+                rank(slot).map(|rank| (rank.class as usize, rank.level(), rank.waiting_from));
+            if found == Some((position, level, waiting_from)) {
+                self.serving = position;
+                return Some(slot);
             }
-            self.classes.iter_mut().zip(lists).for_each(|(class, list)| class.slots = list.into());
+            let queue = class.levels.get_mut(&level)?;
+            queue.pop();
+            if queue.is_empty() {
+                class.levels.remove(&level);
+            }
+            self.filed -= 1;
+            self.unfiled.extend(found.map(|_| slot));
         }
-        let waiting = self.classes.iter().enumerate().filter(|(_, class)| !class.slots.is_empty());
-        let (position, class) = waiting.min_by_key(|(_, class)| class.lead_bits)?;
-        self.serving = position;
-        class.slots.peek().map(|(_, slot)| slot.0)
     }
 
     /// Charges the class of the slot that [`Self::next`] gave last.

@@ -80,16 +80,20 @@ impl SentLog {
         });
     }
 
-    /// Notes what became of a packet, and returns it with its records. Those of earlier levels are gone.
-    pub fn settle(
-        &mut self,
-        number: u64,
-        status: SnapshotStatus,
-    ) -> Option<(&SentSnapshot, impl Iterator<Item = SentRecord>)> {
-        let position = self.packets.binary_search_by_key(&number, |sent| sent.number).ok()?;
+    /// Those of earlier levels are gone.
+    pub fn get(&self, number: u64) -> Option<&SentSnapshot> {
+        Some(&self.packets[self.position(number)?])
+    }
+
+    /// Notes what became of a packet.
+    pub fn settle(&mut self, number: u64, status: SnapshotStatus) -> Option<&SentSnapshot> {
+        let position = self.position(number)?;
         self.packets[position].status = status;
-        let sent = &self.packets[position];
-        Some((sent, self.records(sent)))
+        Some(&self.packets[position])
+    }
+
+    fn position(&self, number: u64) -> Option<usize> {
+        self.packets.binary_search_by_key(&number, |sent| sent.number).ok()
     }
 
     /// The tick of the newest snapshot among the packets that a client says it has.
@@ -110,8 +114,19 @@ impl SentLog {
     }
 
     pub fn records(&self, sent: &SentSnapshot) -> impl Iterator<Item = SentRecord> {
-        let position = |record: u64| (record - self.first_record) as usize;
-        self.records.range(position(sent.records.start)..position(sent.records.end)).copied()
+        self.slices(sent).into_iter().flatten().copied()
+    }
+
+    /// A packet's records, which may wrap around the end of the ring.
+    pub fn slices(&self, sent: &SentSnapshot) -> [&[SentRecord]; 2] {
+        let [start, end] =
+            [sent.records.start, sent.records.end].map(|it| (it - self.first_record) as usize);
+        let (front, back) = self.records.as_slices();
+        let len = front.len();
+        [
+            &front[start.min(len)..end.min(len)],
+            &back[start.saturating_sub(len)..end.saturating_sub(len)],
+        ]
     }
 
     /// The packets of `tick` and later.

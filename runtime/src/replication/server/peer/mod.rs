@@ -1,16 +1,20 @@
 //! One peer's way through a level: announced, loaded, ready, streaming, synced.
 
+pub(super) mod ack;
 pub(super) mod acks;
 mod backlog;
+mod bundles;
 mod entries;
 mod guesses;
 mod inputs;
 pub(super) mod log;
 pub(super) mod outbox;
 mod rewind;
+mod sight;
 
 use std::time::Duration;
 
+use self::ack::EntityAck;
 use self::acks::AckState;
 use self::entries::EntryAcks;
 use self::guesses::SpawnAnswers;
@@ -18,13 +22,13 @@ use self::inputs::InputQueue;
 use self::log::{SentLog, SnapshotStatus};
 use self::outbox::{ControlOutbox, OnAck};
 use super::dependencies::{Dependencies, Dependency, Readiness};
-use super::interest::{Interest, Visibility};
+
 use super::snapshot::{EntityHistory, SnapshotStore};
-use super::writer::TableCache;
-use super::{Common, ServerWorldEvent};
+use super::table_cache::PART_BYTES;
+use super::{Common, Worker};
 use crate::connection::{Demand, DependencyToken, PacketFormat};
 use crate::replication::format::{ControlMessage, DisplayMode, LevelStart, Pace};
-use crate::replication::{EntitySlot, PeerSlot, TableId, VersionIndex};
+use crate::replication::{EntitySlot, PeerSlot, VersionIndex};
 use crate::{EntityId, Time};
 
 /// From this many new entries of a table on, a table snapshot beats sending them in frames.
@@ -67,11 +71,15 @@ pub(crate) struct WorldPeer {
     /// `next_serial` when the last tick ended.
     pub published_serial: u64,
     pub spawns: SpawnAnswers,
-    pub interest: Interest,
+    /// The slot from which it has yet to learn of the public entities, while it joins.
+    undiscovered: Option<EntitySlot>,
     pub acks: AckState,
     pub entries: EntryAcks,
     pub dependencies: Dependencies,
     pub log: SentLog,
+    /// The acked packets whose records `acks` has yet to take in. Datagrams are read on one thread,
+    /// and this leaves most of that work to those that end the tick.
+    unapplied_acks: Vec<u64>,
     pub outbox: ControlOutbox,
     pub inputs: InputQueue,
     /// Ticks from one snapshot to the next.
@@ -99,6 +107,8 @@ pub(crate) struct WorldPeer {
     lossy_until: u64,
     pub entity_bits: u64,
     pub table_bytes: u64,
+    /// A moment, and how many more bytes of table snapshots it may have compressed in that.
+    pub table_budget: (Time, usize),
 }
 
 impl WorldPeer {
@@ -119,11 +129,12 @@ impl WorldPeer {
             next_serial: 0,
             published_serial: 0,
             spawns: SpawnAnswers::default(),
-            interest: Interest::new(slot),
+            undiscovered: None,
             acks: AckState::default(),
             entries: EntryAcks::new(&common.tables, &snapshots.version),
             dependencies: Dependencies::default(),
             log: SentLog::default(),
+            unapplied_acks: Vec::new(),
             outbox: ControlOutbox::default(),
             inputs: InputQueue::default(),
             interval: 1,
@@ -143,11 +154,13 @@ impl WorldPeer {
             lossy_until: 0,
             entity_bits: 0,
             table_bytes: 0,
+            table_budget: (Time::ZERO, PART_BYTES),
         }
     }
 
     /// Forgets the level. Acks that are still to come will find nothing to confirm.
-    pub fn leave_level(&mut self, common: &Common) {
+    pub fn leave_level(&mut self, common: &mut Common) {
+        self.unapplied_acks.clear();
         let log = std::mem::take(&mut self.log);
         let unacked = log.since(0).filter(|sent| sent.status == SnapshotStatus::InFlight);
         unacked.flat_map(|sent| &sent.entries).for_each(|&key| self.entries.lost(key));
@@ -165,7 +178,7 @@ impl WorldPeer {
         if self.stage >= PeerStage::Announced {
             self.inputs.leave_level();
         }
-        (self.interest, self.acks) = (Interest::new(self.slot), AckState::default());
+        std::mem::take(&mut self.acks).dispose(&mut common.disposal);
         (self.stage, self.is_ready) = (self.stage.min(PeerStage::Arrived), false);
     }
 
@@ -180,17 +193,13 @@ impl WorldPeer {
     }
 
     /// Takes in the tick that has just been published.
-    pub fn end_tick(
-        &mut self,
-        common: &mut Common,
-        snapshots: &SnapshotStore,
-        table_cache: &mut TableCache,
-    ) {
+    pub fn end_tick(&mut self, common: &Common, snapshots: &SnapshotStore, worker: &mut Worker) {
         if self.stage == PeerStage::Unadmitted
             || !(snapshots.version.is_stateful || common.has_changed_level)
         {
             return;
         }
+        self.apply_acks();
         let tick = common.ended;
         self.published_serial = self.next_serial;
         self.entries.end_tick(&common.tables, &common.table_changes);
@@ -198,44 +207,28 @@ impl WorldPeer {
             let has_many = self.entries.unsent_len(table) >= TABLE_SNAPSHOT_ENTRIES;
             if has_many && self.stage > PeerStage::Arrived {
                 let indices = self.entries.take_unsent(table);
-                self.send_table_snapshot(table, indices, common, table_cache);
+                self.outbox.push_entries(table, &indices);
             }
         }
-        let (needs_departures, peer) = (self.needs_departures(), self.slot);
-        let Self { interest, acks, .. } = self;
         match self.stage {
-            PeerStage::Arrived => self.announce_level(common, snapshots, table_cache),
-            PeerStage::Loading if self.is_ready => {
-                interest.review_all(&common.store, snapshots, |slot, visibility| {
-                    acks.update_visibility(slot, visibility, tick);
-                });
-                acks.unsynced = acks.changed.clone();
-                self.stage = PeerStage::Streaming;
+            PeerStage::Arrived => self.announce_level(common, snapshots),
+            PeerStage::Loading if self.is_ready && snapshots.is_complete() => {
+                self.update_sight(common, snapshots, &mut worker.slots);
             }
             PeerStage::Streaming | PeerStage::Synced => {
-                interest.review_touched(&common.store, snapshots, |slot, visibility| {
-                    if needs_departures && matches!(visibility, Visibility::Left) {
-                        let ack = acks[slot];
-                        let owner = ack.is_owned.then_some(peer);
-                        let last = snapshots.until_leaving(slot, ack.generation, owner, tick);
-                        let is_owed = last.is_some_and(|(history, until)| {
-                            history.states.count_until(until)
-                                > history.states.count_until(ack.acked)
-                        });
-                        acks.owed_last_state.set(slot, is_owed);
-                        acks.left_owned.set(slot, ack.is_owned);
-                    }
-                    acks.update_visibility(slot, visibility, tick);
-                });
-                acks.end_tick(interest, snapshots);
+                self.acks.review_backlog(self.is_behind || tick < self.crowded_until);
+                self.update_sight(common, snapshots, &mut worker.slots);
                 self.repeat_unacked(tick, snapshots);
             }
             _ => {}
         }
-        if self.stage == PeerStage::Streaming && self.acks.unsynced.is_empty() {
+        if self.stage == PeerStage::Streaming
+            && self.undiscovered.is_none()
+            && self.acks.unsynced == 0
+        {
             self.stage = PeerStage::Synced;
             self.send_control(ControlMessage::Synced, OnAck::Nothing);
-            common.events.push_back(ServerWorldEvent::Synced { peer: self.slot });
+            worker.synced.push(self.slot);
         }
         self.answer_spawn_guesses();
         // Only lag compensation looks at settled packets.
@@ -253,16 +246,16 @@ impl WorldPeer {
         };
         let in_flight = self.log.since(last).filter(|sent| sent.status == SnapshotStatus::InFlight);
         for record in in_flight.flat_map(|sent| self.log.records(sent)) {
-            let (slot, ack) = (record.slot(), &self.acks[record.slot()]);
+            let (slot, Some(ack)) = (record.slot(), self.acks.get(record.slot())) else { continue };
             let glides = |history: &EntityHistory| history.glides().last().ticks > 0;
             let changed_at = match record.state() {
                 None => Some(ack.since),
                 state => {
-                    state.filter(|_| snapshots.history(slot, ack.is_owned).is_some_and(glides))
+                    state.filter(|_| snapshots.history(slot, ack.audience).is_some_and(glides))
                 }
             };
             if changed_at.is_some_and(|at| last < at + REPEATS * self.interval) {
-                self.acks.changed.insert(slot);
+                self.acks.mark_changed(slot);
             }
         }
     }
@@ -279,8 +272,10 @@ impl WorldPeer {
         if self.is_behind {
             self.mark_crowded(tick);
         }
-        self.acks.take_snapshot();
-        self.is_behind = !self.acks.due.is_empty();
+        // Peers take their turns in different ticks, which evens out the server's load.
+        let is_whole = is_last || self.interval > 1;
+        self.acks.take_snapshot(if is_whole { 0 } else { tick + u64::from(self.slot.0) });
+        self.is_behind = self.acks.has_due();
         let has_news = self.is_behind || self.reported_input != self.inputs.applied;
         self.reported_input = self.inputs.applied;
         // One more frame after the last change tells the client that silence is no fault.
@@ -305,7 +300,7 @@ impl WorldPeer {
     pub fn demand(&self, common: &Common, snapshots: &SnapshotStore) -> Demand {
         if self.stage < PeerStage::Loading || !snapshots.version.is_stateful {
             Demand::Nothing
-        } else if self.owes_frame || !self.acks.due.is_empty() || self.entries.has_due() {
+        } else if self.owes_frame || self.acks.has_due() || self.entries.has_due() {
             Demand::Packet
         } else if !self.dependencies.waiting.is_empty() || self.needs_clock(common) {
             Demand::Piggyback
@@ -335,29 +330,25 @@ impl WorldPeer {
             Dependency::Tick(_) => return Readiness::Met,
             Dependency::State { tick, .. } if tick > common.ended => return Readiness::Unpublished,
             Dependency::State { id, tick } if self.lacks_state(id, tick, snapshots) => {
-                let slot = EntitySlot::of(id);
-                let is_visible = self.interest.visible().contains(slot);
-                (
-                    PeerStage::Streaming,
-                    true,
-                    is_visible && self.acks.in_reliable_update.contains(slot),
-                )
+                let ack = self.acks.visible(EntitySlot::of(id));
+                (PeerStage::Streaming, true, ack.is_some_and(EntityAck::is_in_reliable_update))
             }
             Dependency::State { .. } => return Readiness::Met,
             Dependency::Entity(id) => {
                 let (slot, version) = (EntitySlot::of(id), &snapshots.version);
                 let wanted = common.store.get(id).filter(|entity| {
-                    self.interest.wants(slot, entity)
+                    common.is_visible(slot, self.slot)
                         && id.slot() < version.schema.max_entities
                         && version.wire_kind(entity.kind).is_some()
                 });
                 let Some(entity) = wanted else { return Readiness::Met };
-                let ack = self.acks.get(slot).filter(|_| self.interest.visible().contains(slot));
-                let ack = ack.filter(|ack| ack.since >= entity.born);
+                let ack = self.acks.visible(slot).filter(|ack| ack.since >= entity.born);
                 if ack.is_some_and(|ack| ack.acked != 0) {
                     return Readiness::Met;
                 }
-                (PeerStage::Streaming, ack.is_some(), self.acks.in_reliable_update.contains(slot))
+                let is_in_reliable_update =
+                    self.acks.get(slot).is_some_and(EntityAck::is_in_reliable_update);
+                (PeerStage::Streaming, ack.is_some(), is_in_reliable_update)
             }
         };
         if self.stage < needed_stage || in_reliable_update {
@@ -375,10 +366,10 @@ impl WorldPeer {
         let Some(ack) = self.acks.get(slot).filter(|ack| ack.generation == id.generation()) else {
             return false;
         };
-        if !self.interest.visible().contains(slot) {
+        if self.acks.visible(slot).is_none() {
             return ack.is_held;
         }
-        snapshots.history(slot, ack.is_owned).is_some_and(|history| {
+        snapshots.history(slot, ack.audience).is_some_and(|history| {
             let states = &history.states;
             let needed = states.tick(states.count_until(tick).saturating_sub(1));
             needed.is_some_and(|needed| ack.acked < needed)
@@ -392,30 +383,42 @@ impl WorldPeer {
         common: &Common,
         snapshots: &SnapshotStore,
     ) {
+        self.apply_acks();
         let mut unmet = self.dependencies.take(token);
         unmet.retain(|&each| self.readiness(each, common, snapshots) != Readiness::Met);
         self.dependencies.put_back(token, unmet);
     }
 
     pub fn acked(&mut self, number: u64) {
-        let Some((sent, records)) = self.log.settle(number, SnapshotStatus::Acked) else { return };
+        let Some(sent) = self.log.settle(number, SnapshotStatus::Acked) else { return };
         self.known_tick = self.known_tick.max(sent.tick);
-        records.for_each(|record| self.acks.acked(record, sent.tick));
+        self.unapplied_acks.push(number);
         if !sent.entries.is_empty() {
             sent.entries.iter().for_each(|&key| self.entries.acked(key));
             self.acks.unblock();
         }
     }
 
+    /// Comes before anything that changes `acks`.
+    #[inline]
+    pub fn apply_acks(&mut self) {
+        for sent in self.unapplied_acks.drain(..).filter_map(|number| self.log.get(number)) {
+            self.log.slices(sent).into_iter().for_each(|it| self.acks.all_acked(it, sent.tick));
+        }
+    }
+
     pub fn lost(&mut self, number: u64, snapshots: &SnapshotStore) {
+        self.apply_acks();
         self.owes_frame |= self.pace == Pace::Idle && self.log.is_newest(number);
-        let Some((sent, records)) = self.log.settle(number, SnapshotStatus::Lost) else { return };
+        self.log.settle(number, SnapshotStatus::Lost);
+        let Some(sent) = self.log.get(number) else { return };
         self.lossy_until = sent.tick + LOSSY_TICKS;
-        records.for_each(|record| self.acks.lost(record, sent.tick, snapshots));
+        self.log.records(sent).for_each(|record| self.acks.lost(record, sent.tick, snapshots));
         sent.entries.iter().for_each(|&key| self.entries.lost(key));
     }
 
     pub fn control_acked(&mut self, position: u64) {
+        self.apply_acks();
         while let Some(on_ack) = self.outbox.pop_acked(position) {
             match on_ack {
                 OnAck::Nothing => {}
@@ -432,9 +435,8 @@ impl WorldPeer {
                         self.entries.acked(key);
                     }
                 }
-                OnAck::ReliableUpdate { record, tick } => {
-                    self.acks.in_reliable_update.remove(record.slot());
-                    self.acks.acked(record, tick);
+                OnAck::ReliableUpdate { records, tick } => {
+                    records.into_iter().for_each(|record| self.acks.acked_reliably(record, tick));
                 }
             }
             self.acks.unblock();
@@ -445,28 +447,14 @@ impl WorldPeer {
         self.outbox.push(self.format.control().write(message).into(), on_ack);
     }
 
-    pub fn send_table_snapshot(
-        &mut self,
-        table: TableId,
-        indices: Vec<u32>,
-        common: &Common,
-        cache: &mut TableCache,
-    ) {
-        for part in cache.snapshot(common, table, indices) {
-            self.table_bytes += part.message.len() as u64;
-            let on_ack = OnAck::Entries { table, indices: part.indices.clone() };
-            self.outbox.push(part.message.clone(), on_ack);
-        }
-    }
-
     fn answer_spawn_guesses(&mut self) {
-        let Self { spawns, interest, acks, .. } = self;
+        let Self { spawns, acks, .. } = self;
         spawns.retain(|id| {
             let slot = EntitySlot::of(id);
             // One that has left can still reach the client, until its removal is acked.
             acks.get(slot).is_some_and(|ack| {
                 (ack.generation, ack.acked) == (id.generation(), 0)
-                    && (ack.is_held || interest.visible().contains(slot))
+                    && (ack.is_held || acks.visible(slot).is_some())
             })
         });
         if !self.outbox.is_busy()
@@ -476,12 +464,7 @@ impl WorldPeer {
         }
     }
 
-    fn announce_level(
-        &mut self,
-        common: &Common,
-        snapshots: &SnapshotStore,
-        table_cache: &mut TableCache,
-    ) {
+    fn announce_level(&mut self, common: &Common, snapshots: &SnapshotStore) {
         if self.gets_stamps {
             self.send_control(ControlMessage::StampedIds(&snapshots.stamped_ids), OnAck::Nothing);
         }
@@ -491,7 +474,7 @@ impl WorldPeer {
         self.send_control(ControlMessage::Level(start), OnAck::Nothing);
         for table in common.tables.ids() {
             let indices = self.entries.take_due(table);
-            self.send_table_snapshot(table, indices, common, table_cache);
+            self.outbox.push_entries(table, &indices);
         }
         self.send_control(ControlMessage::Loaded, OnAck::Loaded);
         self.stage = PeerStage::Announced;

@@ -1,9 +1,11 @@
 //! Lag compensation: what a client was displaying when it made the input last handed over.
 
 use super::WorldPeer;
+use super::ack::ReliableUse;
 use super::log::{SentRecord, SnapshotStatus};
 use crate::EntityId;
 use crate::replication::display::HeldStates;
+use crate::replication::glide::GlideHistory;
 use crate::replication::server::Common;
 use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
 use crate::replication::view_time::TICK_PARTS;
@@ -26,8 +28,10 @@ impl WorldPeer {
         snapshots: &'a SnapshotStore,
     ) -> Option<(WireKind, Blend<&'a [u64]>)> {
         let slot = EntitySlot::of(id);
-        let ack = self.acks.get(slot).filter(|_| self.interest.visible().contains(slot))?;
-        let history = snapshots.history(slot, ack.is_owned)?;
+        let ack = self.acks.visible(slot)?;
+        let history = snapshots.history(slot, ack.audience)?;
+        let paced = ack.paced_glide(history).map(GlideHistory::of);
+        let glides = paced.as_ref().unwrap_or(history.glides());
         if history.generation != id.generation() {
             return None;
         }
@@ -39,7 +43,7 @@ impl WorldPeer {
             class: snapshots.version.class(history.kind),
             history: &history.states,
             is_held,
-            glides: history.glides(),
+            glides,
             teleports: if self.format.has_timeline() { history.teleport_ticks() } else { &[] },
             extrapolates_from,
         };
@@ -49,7 +53,7 @@ impl WorldPeer {
             displayed.is_some() || (ack.acked != 0 && ack.since < self.log.complete_from);
         let is_too_early = self.display.follows_ticks
             && claim.time > 0
-            && !self.acks.reowned.contains(slot)
+            && !ack.has_new_audience
             && ack.since >= self.log.complete_from
             && (claim.time < ack.since * TICK_PARTS || !states(&had).has_begun(time));
         if !has_arrived || is_too_early {
@@ -59,7 +63,7 @@ impl WorldPeer {
         let is_allowed = |blend: &Blend<_>| {
             let next = history.states.tick(history.states.count_until(blend.tick));
             common.settings.max_rewind.is_none()
-                || next.is_none_or(|next| history.glides().reached(next) > common.rewind_limit())
+                || next.is_none_or(|next| glides.reached(next) > common.rewind_limit())
         };
         let is_in_reach = claim.time == 0 || claim.time >= time;
         let displayed = displayed.filter(|blend| is_in_reach && is_allowed(blend));
@@ -80,7 +84,7 @@ impl WorldPeer {
         let (first_chance, record) = (tick.max(ack.since), SentRecord::new(slot, Some(tick)));
         let ack_bits = self.inputs.view_time.ack_bits;
         let has_ack_bits = self.inputs.delivered_any();
-        let had_reliable_update = self.acks.ever_in_reliable_update.contains(slot);
+        let had_reliable_update = ack.reliable != ReliableUse::Never;
         // The state that an entity entered in goes on being sent for a while after it is replaced.
         let is_first = self.display.follows_ticks && tick <= ack.since && ack.since < replaced;
         let end =

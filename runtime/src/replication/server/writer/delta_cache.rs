@@ -1,21 +1,15 @@
 //! Encodes each record's body once a tick, however many peers share its baseline.
 
+use sendtable_schema::Audience;
+
 use crate::replication::EntitySlot;
 use crate::replication::format::{Baseline, BitBuffer, Motion, SnapshotSyntax};
-use crate::replication::server::peer::acks::BaselineRef;
+use crate::replication::server::peer::ack::BaselineRef;
 use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
 use crate::replication::state::StateLayout;
 
 /// How many bodies are kept for one history. Peers differ by round trip and by what they lost.
 const DELTAS_PER_HISTORY: usize = 16;
-
-/// Where one history's bodies are listed.
-#[derive(Clone, Copy, Debug, Default)]
-struct CacheSlot {
-    /// The slot is vacant unless this is [`DeltaCache::epoch`].
-    epoch: u64,
-    start: usize,
-}
 
 /// A record's body, as bits in [`DeltaCache::bits`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,43 +22,49 @@ pub(super) struct EncodedDelta {
 
 #[derive(Debug, Default)]
 pub(super) struct DeltaCache {
-    /// Counts the calls of [`Self::clear`], of which there is one before the first use.
-    epoch: u64,
-    /// By entity slot: for the histories that all peers share, and for the owners'.
-    slots: [Vec<CacheSlot>; 2],
+    /// By audience and slot, where that history's bodies end in `deltas`, or zero.
+    ends: [Vec<u32>; 3],
+    /// The places in `ends` that are not zero.
+    used: Vec<(Audience, EntitySlot)>,
     deltas: Vec<EncodedDelta>,
     bits: BitBuffer,
 }
 
 impl DeltaCache {
     pub fn clear(&mut self) {
-        self.epoch += 1;
+        self.used
+            .drain(..)
+            .for_each(|(audience, slot)| self.ends[audience as usize][slot.index()] = 0);
         self.deltas.clear();
         self.bits.clear();
     }
 
-    pub fn make_room(&mut self, snapshots: &SnapshotStore) {
-        for slots in self.slots.iter_mut().filter(|slots| slots.len() < snapshots.slot_count()) {
-            slots.resize(snapshots.slot_count(), CacheSlot::default());
-        }
+    /// Makes room for one history's bodies, and returns where they end.
+    #[inline(never)]
+    fn add(&mut self, audience: Audience, slot: EntitySlot) -> usize {
+        let ends = &mut self.ends[audience as usize];
+        ends.resize(ends.len().max(slot.index() + 1), 0);
+        self.deltas.extend_from_slice(&[EncodedDelta::default(); DELTAS_PER_HISTORY]);
+        ends[slot.index()] = self.deltas.len() as u32;
+        self.used.push((audience, slot));
+        self.deltas.len()
     }
 
-    /// The newest state of `history`, which is the one in `snapshots` for `slot` and `is_owned`.
+    /// The newest state of `history`, which is the one in `snapshots` for `slot` and `audience`.
     #[inline(always)]
     pub fn encoded<S: SnapshotSyntax>(
         &mut self,
         snapshots: &SnapshotStore,
         slot: EntitySlot,
-        is_owned: bool,
+        audience: Audience,
         history: &EntityHistory,
         baseline: BaselineRef,
     ) -> EncodedDelta {
-        let cache_slot = &mut self.slots[usize::from(is_owned)][slot.index()];
-        if cache_slot.epoch != self.epoch {
-            *cache_slot = CacheSlot { epoch: self.epoch, start: self.deltas.len() };
-            self.deltas.extend_from_slice(&[EncodedDelta::default(); DELTAS_PER_HISTORY]);
-        }
-        let start = cache_slot.start;
+        let end = match self.ends[audience as usize].get(slot.index()) {
+            Some(&end @ 1..) => end as usize,
+            _ => self.add(audience, slot),
+        };
+        let start = end - DELTAS_PER_HISTORY;
         let found = self.deltas[start + home(baseline) % DELTAS_PER_HISTORY];
         if found.key == key(baseline) {
             return found;

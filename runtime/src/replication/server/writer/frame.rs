@@ -1,10 +1,12 @@
 //! Chooses what goes into one snapshot frame: first what queued messages name, then what the peer
 //! owns, then table entries, then the other entities. None takes all the room while a later waits.
 
+use sendtable_schema::Audience;
+
+use super::FrameRequest;
+use super::delta_cache::DeltaCache;
 use super::fast_path::FastPath;
-use super::records::{Outcome, PacketFull};
-use super::{EncodingCaches, FrameRequest};
-use crate::connection::DependencyToken;
+use crate::connection::{DependencyToken, USEFUL_STATE_FRAME_BYTES};
 use crate::replication::format::{BitBuffer, FrameHeader, Pace, RecordHead, SnapshotSyntax};
 use crate::replication::server::Common;
 use crate::replication::server::dependencies::{Dependency, Readiness};
@@ -12,6 +14,20 @@ use crate::replication::server::peer::WorldPeer;
 use crate::replication::server::peer::log::SentRecord;
 use crate::replication::server::snapshot::SnapshotStore;
 use crate::replication::{EntitySlot, EntryKey};
+
+/// The room that the connection promises in every second packet, less a margin.
+const USEFUL_FRAME_BITS: usize = 8 * (USEFUL_STATE_FRAME_BYTES - 64);
+
+/// There is no room for more.
+#[derive(PartialEq, Eq)]
+pub(super) struct PacketFull;
+
+/// Whether a client that gets this frame has the newest form of an entry or an entity.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    UpToDate,
+    NotYet,
+}
 
 /// The frame that is being written, kept for its memory.
 #[derive(Debug, Default)]
@@ -21,13 +37,15 @@ pub(super) struct Draft {
     pub records: BitBuffer,
     pub sent_records: Vec<SentRecord>,
     pub sent_entries: Vec<EntryKey>,
+    /// Those of the bundle being written.
+    pub members: Vec<EntitySlot>,
 }
 
 pub(super) struct FrameBuilder<'a, S: SnapshotSyntax> {
     pub peer: &'a mut WorldPeer,
     pub common: &'a Common,
     pub snapshots: &'a SnapshotStore,
-    pub caches: &'a mut EncodingCaches,
+    pub deltas: &'a mut DeltaCache,
     pub draft: &'a mut Draft,
     pub request: FrameRequest,
     pub header: FrameHeader,
@@ -43,7 +61,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         peer: &'a mut WorldPeer,
         common: &'a Common,
         snapshots: &'a SnapshotStore,
-        caches: &'a mut EncodingCaches,
+        deltas: &'a mut DeltaCache,
         draft: &'a mut Draft,
         request: FrameRequest,
     ) -> Self {
@@ -68,7 +86,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             peer,
             common,
             snapshots,
-            caches,
+            deltas,
             draft,
             request,
             header,
@@ -98,7 +116,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             return 0;
         }
 
-        let Draft { front, records, sent_records, sent_entries } = self.draft;
+        let Draft { front, records, sent_records, sent_entries, .. } = self.draft;
         let has_records = records.position() > 0;
         S::finish_frame(&self.snapshots.version.schema, owned_are_current, records, front);
         self.peer.entity_bits += if has_records { records.position() as u64 } else { 0 };
@@ -170,15 +188,18 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         let (mut next, mut are_current) = (EntitySlot(0), true);
         let early = self.draft.sent_records.len();
         self.spares_outbox = self.header.tick < self.peer.crowded_until;
-        while let Some(slot) = self.peer.acks.owned.next(next) {
+        while let Some(&slot) = self.peer.acks.owned.range(next..).next() {
             next = slot.next();
             // What a peer owns jumps the queue, but must not starve the rest.
-            are_current &= if self.peer.acks.due.contains(slot) && !self.is_half_full() {
+            are_current &= if self.peer.acks.is_due(slot) && !self.is_half_full() {
                 matches!(self.write_entity(slot), Ok(Outcome::UpToDate))
             } else {
-                let newest = self.snapshots.history(slot, true).map(|history| history.newest);
-                newest == Some(self.peer.acks[slot].acked)
-                    || self.draft.sent_records[..early].iter().any(|record| record.slot() == slot)
+                let newest =
+                    self.snapshots.history(slot, Audience::Owner).map(|history| history.newest);
+                let (acks, sent) = (&self.peer.acks, &self.draft.sent_records);
+                let written = if acks.bundle(slot).next().is_some() { sent.len() } else { early };
+                newest == Some(acks[slot].acked)
+                    || sent[..written].iter().any(|record| record.slot() == slot)
             };
         }
         self.spares_outbox = false;
@@ -193,14 +214,14 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             return;
         }
         let WorldPeer { acks, next_unchanged, .. } = &mut *self.peer;
-        let later = std::iter::successors(acks.owned.next(start), |at| acks.owned.next(at.next()));
+
         let Draft { front, records, .. } = &mut *self.draft;
         let limit_bits =
             self.limit_bits.min(front.position() + records.position() + self.limit_bits / 4);
-        for slot in later.chain(acks.owned.iter().take_while(|&slot| slot < start)) {
-            let newest = self.snapshots.history(slot, true).map(|history| history.newest);
-            let Some(newest) = newest.filter(|&newest| newest < tick && !acks.due.contains(slot))
-            else {
+        for &slot in acks.owned.range(start..).chain(acks.owned.range(..start)) {
+            let newest =
+                self.snapshots.history(slot, Audience::Owner).map(|history| history.newest);
+            let Some(newest) = newest.filter(|&newest| newest < tick && !acks.is_due(slot)) else {
                 continue;
             };
             if front.position() + records.position() + S::MAX_DELTA_HEAD_BITS > limit_bits {
@@ -215,9 +236,8 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
     /// Entries take half of the room that is left, or all of it if no entity is due.
     fn write_entries(&mut self) -> Result<(), PacketFull> {
         let share_bits = self.bits().midpoint(self.limit_bits);
-        while (self.bits() <= share_bits || self.peer.acks.due.is_empty())
-            && self.write_next_entry()?
-        {}
+        while (self.bits() <= share_bits || !self.peer.acks.has_due()) && self.write_next_entry()? {
+        }
         Ok(())
     }
 
@@ -244,8 +264,8 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
 
     /// Returns whether there was one.
     fn write_most_urgent(&mut self) -> Result<bool, PacketFull> {
-        let WorldPeer { acks, interest, .. } = &mut *self.peer;
-        let Some(slot) = acks.most_urgent(interest, &self.common.store, self.header.tick) else {
+        let (store, seat) = (&self.common.store, self.common.interest.seat(self.peer.slot));
+        let Some(slot) = self.peer.acks.most_urgent(store, seat, self.header.tick) else {
             return Ok(false);
         };
         // The peer's count has only the reliable updates until the frame is finished.
@@ -260,10 +280,10 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
     fn fast_path(&mut self) -> FastPath<'_, S> {
         FastPath {
             has_all_entries: self.peer.entries.are_all_known(),
-            interest: &self.peer.interest,
+
             acks: &mut self.peer.acks,
             snapshots: self.snapshots,
-            deltas: &mut self.caches.deltas,
+            deltas: self.deltas,
             context: &mut self.context,
             limit_bits: self.limit_bits - self.draft.front.position(),
             records: &mut self.draft.records,
@@ -278,6 +298,13 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
 
     pub fn is_half_full(&self) -> bool {
         2 * self.bits() > self.limit_bits
+    }
+
+    /// Whether something that did not fit should be sent reliably rather than wait for the next
+    /// packet, where what goes first may again take half of the room.
+    pub fn is_too_large(&self, bits: usize) -> bool {
+        (self.is_empty() && self.limit_bits >= USEFUL_FRAME_BITS)
+            || 2 * bits > self.limit_bits.max(USEFUL_FRAME_BITS)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -49,21 +49,21 @@ impl<'a> NoteSource<'a, '_> {
     ) -> Option<(EntityNotes, Option<PastState<'a>>)> {
         let Self { peer, common, .. } = self;
         let (ack, tick) = (&peer.acks[slot], common.ended);
-        let is_entering =
-            ack.acked == 0 && peer.display.follows_ticks && !peer.acks.reowned.contains(slot);
+        let is_entering = ack.acked == 0 && peer.display.follows_ticks && !ack.has_new_audience;
         let is_young = tick <= peer.first_state_until(ack.since);
         let first = (is_entering && is_young).then(|| self.past_state(history, ack.since));
         let first = first.flatten().filter(|first| first.tick < history.newest);
-        let glide = history.glides().last();
-        // After a change of owner, the client also holds states from before it.
-        let oldest_held =
-            if peer.acks.reowned.contains(slot) { ack.acked } else { ack.acked.max(ack.since) };
+        let glide = ack.paced_glide(history).unwrap_or(history.glides().last());
+        let (family, attached_at) = history.family();
+        // After a change of audience, the client also holds states from before it.
+        let oldest_held = if ack.has_new_audience { ack.acked } else { ack.acked.max(ack.since) };
         let notes = EntityNotes {
             entered: is_entering.then_some(ack.since),
             has_first_state: first.is_some(),
             teleport: history.uncounted_teleport(oldest_held, history.newest),
             glide: (glide.from > ack.acked).then_some(glide),
             guess: peer.spawns.guess_of(slot.id(history.generation)).filter(|_| ack.acked == 0),
+            family: (attached_at > ack.acked).then_some(family),
         };
         (notes != EntityNotes::default()).then_some((notes, first))
     }
@@ -79,10 +79,8 @@ impl<'a> NoteSource<'a, '_> {
             return None;
         }
         let ack = &peer.acks[slot];
-        let last = peer.acks.owed_last_state.contains(slot).then(|| {
-            let owner = peer.acks.left_owned.contains(slot).then_some(peer.slot);
-            let (history, until) =
-                snapshots.until_leaving(slot, ack.generation, owner, ack.since)?;
+        let last = ack.owes_last_state.then(|| {
+            let (history, until) = snapshots.until_leaving(slot, ack, peer.slot, ack.since)?;
             let guess = peer.spawns.guess_of(slot.id(ack.generation));
             Some(PastState { guess, ..self.past_state(history, until)? })
         });
@@ -104,7 +102,7 @@ impl<'a> NoteSource<'a, '_> {
             history.entries.iter().all(|&key| entries.is_settled(key))
         } else {
             let kind = self.snapshots.version.current_kind(history.kind)?;
-            !self.common.kind_has_handles[kind.index()] || entries.are_all_known()
+            !self.common.kinds[kind.index()].has_handles || entries.are_all_known()
         };
         resolves.then_some(PastState { history, tick, words, guess: None })
     }

@@ -1,222 +1,237 @@
-//! Writes one entry, entity or removal into a frame, or into a control message if no frame could
-//! hold it.
+//! Writes the records of one entity, or of all that are bundled with it, into a frame. If no frame
+//! could hold them, they go into a control message.
 
-use super::delta_cache::EncodedDelta;
-use super::frame::FrameBuilder;
+use sendtable_schema::Audience;
+
+use super::frame::{FrameBuilder, Outcome, PacketFull};
 use super::notes::{NoteSource, PastState};
-use crate::connection::USEFUL_STATE_FRAME_BYTES;
+use crate::replication::EntitySlot;
 use crate::replication::format::{
     BitBuffer, ControlMessage, EntityNotes, FrameHeader, RecordHead, SnapshotSyntax,
 };
-use crate::replication::server::peer::acks::BaselineRef;
+use crate::replication::server::peer::ack::{BaselineRef, EntityAck, ReliableUse};
 use crate::replication::server::peer::log::SentRecord;
 use crate::replication::server::peer::outbox::OnAck;
 use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
-use crate::replication::{EntitySlot, EntryKey};
 
-/// The room that the connection promises in every second packet, less a margin.
-const USEFUL_FRAME_BITS: usize = 8 * (USEFUL_STATE_FRAME_BYTES - 64);
-
-/// A first or last state of more words than this is left out.
-const MAX_PAST_STATE_WORDS: usize = 24;
-
-/// There is no room for more.
-#[derive(PartialEq, Eq)]
-pub(super) struct PacketFull;
-
-/// Whether a client that gets this frame has the newest form of an entry or an entity.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outcome {
-    UpToDate,
-    NotYet,
+/// What records may say of the time before their newest state.
+#[derive(Clone, Copy, PartialEq)]
+struct Past {
+    /// A first or last state of more words is left out.
+    max_words: usize,
+    /// Whether an entity that the client may never have had gets one, and its time of entry.
+    is_for_newcomers: bool,
 }
 
-impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
-    pub fn write_entry(&mut self, key: EntryKey) -> Result<Outcome, PacketFull> {
-        if self.draft.sent_entries.contains(&key) {
-            return Ok(Outcome::UpToDate);
-        }
-        let (version, tick) = (&self.snapshots.version, self.header.tick);
-        let entry = self.common.published_entry(key);
-        let entry = entry.and_then(|entry| version.downgrade_entry(key.table, entry));
-        let (Some(mut entry), Some(wire_table)) = (entry, version.wire_table(key.table)) else {
-            return Ok(Outcome::NotYet);
-        };
-        entry.text.take_if(|_| self.peer.entries.is_settled(key));
-        let start = self.draft.front.position();
-        S::write_entry(&version.schema, wire_table, &entry, tick, &mut self.draft.front);
-        let bits = self.draft.front.position() - start;
-        if self.bits() <= self.limit_bits {
-            self.peer.table_bytes += bits.div_ceil(8) as u64;
-            self.peer.entries.sent(key);
-            self.draft.sent_entries.push(key);
-            return Ok(Outcome::UpToDate);
-        }
-        self.draft.front.rewind(start);
-        if !self.is_too_large(bits) {
-            return Err(PacketFull);
-        }
-        if self.peer.entries.take_oversize(key) {
-            let cache = &mut self.caches.tables;
-            self.peer.send_table_snapshot(key.table, vec![key.index], self.common, cache);
-        }
-        Ok(Outcome::NotYet)
-    }
+impl Past {
+    const ALONE: Self = Self { max_words: 24, is_for_newcomers: true };
 
+    fn allows(self, state: &PastState<'_>, ack: &EntityAck) -> bool {
+        state.words.len() <= self.max_words && (self.is_for_newcomers || ack.has_arrived)
+    }
+}
+
+/// A slot that the peer is owed a record for, with its history unless that is a removal.
+type Owed<'a> = (EntitySlot, Option<&'a EntityHistory>);
+
+impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
     /// Unless the frame is full, the slot is no longer due afterwards.
     pub fn write_entity(&mut self, slot: EntitySlot) -> Result<Outcome, PacketFull> {
-        let ack = self.peer.acks[slot];
-        let history = self.snapshots.history(slot, ack.is_owned);
-        let Some(history) = history.filter(|_| self.peer.interest.visible().contains(slot)) else {
-            return self.write_removal(slot);
-        };
-        if ack.acked == history.newest {
-            self.peer.acks.due.remove(slot);
+        if self.peer.acks.has_bundles() && self.peer.acks.bundle(slot).next().is_some() {
+            return self.write_bundle(slot);
+        }
+        match self.owed(slot) {
+            Some(owed) => self.write_records(&[owed], Past::ALONE),
+            None => Ok(self.settled_outcome(slot)),
+        }
+    }
+
+    fn write_bundle(&mut self, slot: EntitySlot) -> Result<Outcome, PacketFull> {
+        if !self.peer.acks.is_due(slot)
+            && self.draft.sent_records.iter().any(|it| it.slot() == slot)
+        {
             return Ok(Outcome::UpToDate);
         }
-        if self.peer.acks.in_reliable_update.contains(slot)
-            || self.write_entries_of(history)? == Outcome::NotYet
-        {
-            self.peer.acks.block(slot);
-            return Ok(Outcome::NotYet);
+        let mut members = std::mem::take(&mut self.draft.members);
+        members.extend(self.peer.acks.bundle(slot));
+        let owed: smallvec::SmallVec<[_; 8]> =
+            members.drain(..).filter_map(|it| self.owed(it)).collect();
+        self.draft.members = members;
+        if owed.is_empty() {
+            return Ok(self.settled_outcome(slot));
+        }
+        // The members that are new to the client must all appear on its display at one time.
+        let acks = owed.iter().map(|&(slot, history)| (&self.peer.acks[slot], history.is_some()));
+        let mut newcomers = acks.filter(|(ack, _)| !ack.has_arrived).peekable();
+        let first = newcomers.peek().map(|&(ack, is_visible)| (ack.since, is_visible));
+        let is_for_newcomers = newcomers.all(|(ack, is_visible)| {
+            Some((ack.since, is_visible)) == first && !(is_visible && ack.has_new_audience)
+        });
+        let max_words = if self.peer.entries.are_all_known() { usize::MAX } else { 0 };
+        self.write_records(&owed, Past { max_words, is_for_newcomers })
+    }
+
+    /// Settles the slot if nothing is owed for it.
+    fn owed(&mut self, slot: EntitySlot) -> Option<Owed<'a>> {
+        let acks = &mut self.peer.acks;
+        let owed = match acks.visible(slot) {
+            Some(ack) => self
+                .snapshots
+                .history(slot, ack.audience)
+                .filter(|it| it.newest != ack.acked)
+                .map(Some),
+            None => acks.get(slot).filter(|ack| ack.is_held).map(|_| None),
+        };
+        if owed.is_none() {
+            acks.settle(slot);
+        }
+        Some((slot, owed?))
+    }
+
+    fn settled_outcome(&self, slot: EntitySlot) -> Outcome {
+        if self.peer.acks.visible(slot).is_some() { Outcome::UpToDate } else { Outcome::NotYet }
+    }
+
+    /// Writes all or none.
+    fn write_records(&mut self, owed: &[Owed<'a>], past: Past) -> Result<Outcome, PacketFull> {
+        for &(slot, history) in owed {
+            let reliable = self.peer.acks[slot].reliable;
+            let must_wait = match history {
+                None if owed.len() == 1 => reliable == ReliableUse::InFlightBundled,
+                _ if reliable >= ReliableUse::InFlight => true,
+                Some(history) => self.write_entries_of(history)? == Outcome::NotYet,
+                None => false,
+            };
+            if must_wait {
+                return Ok(self.block(owed));
+            }
         }
 
-        let baseline @ BaselineRef { back, gap } = ack.baseline(history);
-        let deltas = &mut self.caches.deltas;
-        let delta = deltas.encoded::<S>(self.snapshots, slot, ack.is_owned, history, baseline);
-        let age = self.header.tick - history.newest;
-        let head = if back == 0 {
-            RecordHead::Whole { age, kind: history.kind, generation: history.generation }
-        } else {
-            RecordHead::Delta { age, back, gap }
-        };
-        let notes = self.notes().and_then(|source| source.notes(slot, history));
-        let first = notes.and_then(|(_, first)| first).filter(|first| is_small(first.words));
-        let notes =
-            notes.map(|(notes, _)| EntityNotes { has_first_state: first.is_some(), ..notes });
-        let (start, mut context) = (self.draft.records.position(), self.context);
-        let records = &mut self.draft.records;
-        if let Some(notes) = notes {
-            S::write_record_head(&mut context, slot, RecordHead::Notes(notes), records);
-        }
-        if let Some(first) = first {
-            let (kind, generation) = (history.kind, history.generation);
-            let head = RecordHead::Whole { age: self.header.tick - first.tick, kind, generation };
-            S::write_record_head(&mut context, slot, head, records);
-            write_past_state::<S>(self.snapshots, first, records);
-        }
-        S::write_record_head(&mut context, slot, head, records);
-        self.caches.deltas.append(delta, records);
+        let (start, count, context) =
+            (self.draft.records.position(), self.draft.sent_records.len(), self.context);
+        owed.iter().for_each(|&owed| self.append(owed, past));
         if self.bits() <= self.limit_bits {
-            self.context = context;
-            self.peer.acks.sent(slot, self.header.tick);
-            let ticks = first.map(|first| first.tick).into_iter().chain([history.newest]);
-            self.draft.sent_records.extend(ticks.map(|tick| SentRecord::new(slot, Some(tick))));
+            owed.iter().for_each(|&(slot, _)| self.peer.acks.sent(slot, self.header.tick));
             return Ok(Outcome::UpToDate);
         }
         let bits = self.draft.records.position() - start;
         self.draft.records.rewind(start);
-        if !self.is_too_large(bits) || self.spares_outbox {
+        self.draft.sent_records.truncate(count);
+        self.context = context;
+        let is_small_removal = matches!(owed, [(_, None)]) && past == Past::ALONE;
+        if is_small_removal || !self.is_too_large(bits) || self.spares_outbox {
             return Err(PacketFull);
+        } else if !self.send_reliable_update(owed, Past { max_words: 0, ..past }) {
+            return Ok(self.block(owed));
         }
-        if self.send_reliable_update(slot, history, notes, head, delta) {
-            self.peer.entity_bits += bits as u64;
-            self.peer.acks.sent(slot, self.header.tick);
-        } else {
-            self.peer.acks.block(slot);
-        }
+        self.peer.entity_bits += bits as u64;
         Ok(Outcome::NotYet)
     }
 
-    /// Adds the entries that an entity names and the peer lacks.
-    fn write_entries_of(&mut self, history: &EntityHistory) -> Result<Outcome, PacketFull> {
-        for &key in &history.entries {
-            if self.peer.entries.is_settled(key) || self.draft.sent_entries.contains(&key) {
-                continue;
-            }
-            // The entity must fit too. If even a packet of its own is too small, it awaits acks.
-            if self.is_half_full() {
-                let is_first = self.draft.sent_records.is_empty();
-                return if is_first { Ok(Outcome::NotYet) } else { Err(PacketFull) };
-            } else if self.write_entry(key)? == Outcome::NotYet {
-                return Ok(Outcome::NotYet);
-            }
-        }
-        Ok(Outcome::UpToDate)
+    fn block(&mut self, owed: &[Owed<'a>]) -> Outcome {
+        owed.iter().for_each(|&(slot, _)| self.peer.acks.block(slot));
+        Outcome::NotYet
     }
 
-    fn write_removal(&mut self, slot: EntitySlot) -> Result<Outcome, PacketFull> {
-        let ack = self.peer.acks[slot];
-        if !ack.is_held || self.peer.interest.visible().contains(slot) {
-            self.peer.acks.due.remove(slot);
-            return Ok(Outcome::NotYet);
+    /// Adds a slot's records to the draft, whether or not they fit.
+    fn append(&mut self, (slot, history): Owed<'a>, past: Past) {
+        match history {
+            Some(history) => self.append_state(slot, history, past),
+            None => self.append_removal(slot, past),
         }
-        let history = self.snapshots.history(slot, false);
-        let is_hidden = history.is_some_and(|history| history.generation == ack.generation);
+    }
+
+    fn append_state(&mut self, slot: EntitySlot, history: &'a EntityHistory, past: Past) {
+        let (ack, tick) = (self.peer.acks[slot], self.header.tick);
+        let (kind, generation) = (history.kind, history.generation);
+        let notes = self.notes().and_then(|source| source.notes(slot, history));
+        let first = notes.and_then(|(_, first)| first).filter(|first| past.allows(first, &ack));
+        let (context, records) = (&mut self.context, &mut self.draft.records);
+        if let Some((notes, _)) = notes {
+            let entered = notes.entered.filter(|_| past.is_for_newcomers);
+            let notes = EntityNotes { entered, has_first_state: first.is_some(), ..notes };
+            S::write_record_head(context, slot, RecordHead::Notes(notes), records);
+        }
+        if let Some(first) = first {
+            let head = RecordHead::Whole { age: tick - first.tick, kind, generation };
+            S::write_record_head(context, slot, head, records);
+            write_past_state::<S>(self.snapshots, first, records);
+            self.draft.sent_records.push(SentRecord::new(slot, Some(first.tick)));
+        }
+
+        let (baseline @ BaselineRef { back, gap }, age) =
+            (ack.baseline(history), tick - history.newest);
+        let head = match back {
+            0 => RecordHead::Whole { age, kind, generation },
+            _ => RecordHead::Delta { age, back, gap },
+        };
+        let delta = self.deltas.encoded::<S>(self.snapshots, slot, ack.audience, history, baseline);
+        S::write_record_head(context, slot, head, records);
+        self.deltas.append(delta, records);
+        self.draft.sent_records.push(SentRecord::new(slot, Some(history.newest)));
+    }
+
+    fn append_removal(&mut self, slot: EntitySlot, past: Past) {
+        let generation = self.peer.acks[slot].generation;
+        let history = self.snapshots.history(slot, Audience::Others);
+        let is_hidden = history.is_some_and(|history| history.generation == generation);
         let departure = self.notes().and_then(|source| source.departure(slot, is_hidden));
-        let last = departure.and_then(|(_, last)| last).filter(|last| is_small(last.words));
+        let last = departure
+            .and_then(|(_, last)| last)
+            .filter(|last| past.allows(last, &self.peer.acks[slot]));
         let head = match departure {
             Some((mut departure, _)) => {
                 departure.last_state.take_if(|_| last.is_none());
                 RecordHead::Departed(departure)
             }
-            None if is_hidden => RecordHead::Hidden { generation: ack.generation },
+            None if is_hidden => RecordHead::Hidden { generation },
             None => RecordHead::Despawned,
         };
-        let (start, mut context) = (self.draft.records.position(), self.context);
         for head in last.and_then(PastState::notes).map(RecordHead::Notes).into_iter().chain([head])
         {
-            S::write_record_head(&mut context, slot, head, &mut self.draft.records);
+            S::write_record_head(&mut self.context, slot, head, &mut self.draft.records);
         }
         if let Some(last) = last {
             write_past_state::<S>(self.snapshots, last, &mut self.draft.records);
         }
-        if self.bits() > self.limit_bits {
-            self.draft.records.rewind(start);
-            return Err(PacketFull);
-        }
-        self.context = context;
-        self.peer.acks.sent(slot, self.header.tick);
         self.draft.sent_records.push(SentRecord::new(slot, None));
-        Ok(Outcome::UpToDate)
     }
 
-    /// Sends a record as a control message, and returns whether it could.
+    /// Sends records as a control message, and returns whether it could.
     #[cold]
-    fn send_reliable_update(
-        &mut self,
-        slot: EntitySlot,
-        history: &EntityHistory,
-        notes: Option<EntityNotes>,
-        head: RecordHead,
-        delta: EncodedDelta,
-    ) -> bool {
-        let (peer, tick) = (&mut *self.peer, self.header.tick);
-        if peer.outbox.is_busy() {
+    fn send_reliable_update(&mut self, owed: &[Owed<'a>], past: Past) -> bool {
+        let (schema, tick) = (&self.snapshots.version.schema, self.header.tick);
+        if self.peer.outbox.is_busy() {
             // In the order of their slots, the same few would fill the outbox every time.
-            peer.mark_crowded(tick);
+            self.peer.mark_crowded(tick);
             return false;
         }
         // The message may outrun this packet's entries.
-        if !history.entries.iter().all(|&key| peer.entries.is_settled(key)) {
+        let mut entries =
+            owed.iter().filter_map(|&(_, history)| history).flat_map(|it| &it.entries);
+        if !entries.all(|&key| self.peer.entries.is_settled(key)) {
             return false;
         }
-        let schema = &self.snapshots.version.schema;
-        let (mut front, mut records) = (BitBuffer::default(), BitBuffer::default());
-        S::write_header(FrameHeader { phase: FrameHeader::LATE, ..self.header }, 0, &mut front);
-        let mut context = S::record_context(schema, tick);
-        let notes = notes.map(|notes| EntityNotes { has_first_state: false, ..notes });
-        for head in notes.map(RecordHead::Notes).into_iter().chain([head]) {
-            S::write_record_head(&mut context, slot, head, &mut records);
-        }
-        self.caches.deltas.append(delta, &mut records);
-        S::finish_frame(schema, false, &mut records, &mut front);
 
-        let record = SentRecord::new(slot, Some(history.newest));
-        let on_ack = OnAck::ReliableUpdate { record, tick };
-        peer.send_control(ControlMessage::ReliableUpdate(front.as_bytes()), on_ack);
-        peer.acks.in_reliable_update.insert(slot);
-        peer.acks.ever_in_reliable_update.insert(slot);
+        let frame = (std::mem::take(self.draft), self.context);
+        self.context = S::record_context(schema, tick);
+        S::write_header(
+            FrameHeader { phase: FrameHeader::LATE, ..self.header },
+            0,
+            &mut self.draft.front,
+        );
+        owed.iter().for_each(|&owed| self.append(owed, past));
+        let mut update = std::mem::replace(self.draft, frame.0);
+        self.context = frame.1;
+        S::finish_frame(schema, false, &mut update.records, &mut update.front);
+
+        let on_ack = OnAck::ReliableUpdate { records: update.sent_records, tick };
+        self.peer.send_control(ControlMessage::ReliableUpdate(update.front.as_bytes()), on_ack);
+        for &(slot, _) in owed {
+            self.peer.acks.sent(slot, tick);
+            self.peer.acks[slot].reliable =
+                if owed.len() > 1 { ReliableUse::InFlightBundled } else { ReliableUse::InFlight };
+        }
         true
     }
 
@@ -224,17 +239,6 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         let source = NoteSource { peer: self.peer, common: self.common, snapshots: self.snapshots };
         self.peer.format.has_timeline().then_some(source)
     }
-
-    /// Whether something that did not fit should be sent reliably rather than wait for the next
-    /// packet, where what goes first may again take half of the room.
-    fn is_too_large(&self, bits: usize) -> bool {
-        (self.is_empty() && self.limit_bits >= USEFUL_FRAME_BITS)
-            || 2 * bits > self.limit_bits.max(USEFUL_FRAME_BITS)
-    }
-}
-
-fn is_small(state: &[u64]) -> bool {
-    state.len() <= MAX_PAST_STATE_WORDS
 }
 
 fn write_past_state<S: SnapshotSyntax>(

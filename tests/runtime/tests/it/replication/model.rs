@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 use sendtable::__tools::PacketFormat;
-use sendtable::sim::{Conditions, Match};
+use sendtable::sim::Match;
 use sendtable::{
     Client, ClientEvent, EntityChange, EntityId, Entry, Id, PeerId, ServerEvent, Wire,
 };
@@ -15,7 +15,7 @@ use crate::support::matches::*;
 use crate::support::protocols::game::{
     Assets, FromServer, Game, Item, Marker, Player, Point, Settings, Sound, Stance,
 };
-use crate::support::{client_events, link, ms, server_events};
+use crate::support::{client_events, link, random_faults, server_events};
 
 const CLIENTS: usize = 3;
 
@@ -93,7 +93,7 @@ fn play(seed: u64) {
     let configs = formats.map(|format| client_config().newest_packet_format(format));
     let peers = configs.map(|config| game.join(config, link(5)).1).collect();
     for client in 0..CLIENTS {
-        game.network.set_conditions(game.client_node(client), faults(&mut random));
+        game.network.set_conditions(game.client_node(client), random_faults(&mut random));
     }
     let (world, past, assets, sent_at, told) = Default::default();
     let mut model =
@@ -112,23 +112,6 @@ fn play(seed: u64) {
     }
     (0..30).for_each(|_| model.tick());
     assert!((0..CLIENTS).all(|client| model.agrees(client)), "seed {seed}: agreement did not last");
-}
-
-fn faults(random: &mut Rng) -> Conditions {
-    let mut conditions =
-        link(random.u64(5..80)).jitter(ms(random.u64(..5))).loss(random.f64() * 0.3);
-    for fault in 0..6 {
-        conditions = match (fault, random.u8(..3)) {
-            (0, 0) => conditions.bursts(4.0),
-            (1, 0) => conditions.blackouts(0.15, ms(300)),
-            (2, 0 | 1) => conditions.duplication(0.2),
-            (3, 0 | 1) => conditions.reordering(0.3, ms(random.u64(10..400))),
-            (4, 0) => conditions.bottleneck(random.u64(100_000..400_000), ms(100)),
-            (5, 0) => conditions.size_limit(random.usize(700..1300)),
-            _ => conditions,
-        };
-    }
-    conditions
 }
 
 impl Model {

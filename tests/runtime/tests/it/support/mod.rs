@@ -59,3 +59,21 @@ pub fn unhex(text: &str) -> Vec<u8> {
 pub fn recorded_data(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("SENDTABLE_DATA").expect("SENDTABLE_DATA is not set")).join(name)
 }
+
+/// A link with a random choice of every fault.
+pub fn random_faults(random: &mut fastrand::Rng) -> Conditions {
+    let mut conditions =
+        link(random.u64(5..80)).jitter(ms(random.u64(..5))).loss(random.f64() * 0.3);
+    for fault in 0..6 {
+        conditions = match (fault, random.u8(..3)) {
+            (0, 0) => conditions.bursts(4.0),
+            (1, 0) => conditions.blackouts(0.15, ms(300)),
+            (2, 0 | 1) => conditions.duplication(0.2),
+            (3, 0 | 1) => conditions.reordering(0.3, ms(random.u64(10..400))),
+            (4, 0) => conditions.bottleneck(random.u64(100_000..400_000), ms(100)),
+            (5, 0) => conditions.size_limit(random.usize(700..1300)),
+            _ => conditions,
+        };
+    }
+    conditions
+}

@@ -24,6 +24,14 @@ pub mod fleet3 {
     sendtable::include_protocol!("fleet3");
 }
 
+pub mod fog {
+    sendtable::include_protocol!("fog");
+}
+
+pub mod galaxy {
+    sendtable::include_protocol!("galaxy");
+}
+
 pub mod game {
     sendtable::include_protocol!("game");
 }

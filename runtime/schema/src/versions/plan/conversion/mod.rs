@@ -18,7 +18,7 @@ use super::{Direction, Planner};
 use crate::tree::{Data, Node};
 use crate::versions::Rule;
 use crate::versions::op::{Op, Ops};
-use crate::{Conversion, Field, limits, nearest, quoted};
+use crate::{Audience, Conversion, Field, limits, nearest, quoted};
 
 /// Why an expression cannot be used.
 struct Mistake {
@@ -66,8 +66,8 @@ struct Compiler<'p, 'a> {
     place: &'p Place,
     /// The fields that the expression may name.
     source: &'a [Field],
-    /// Whether the field being made goes to its entity's owner alone.
-    is_private: bool,
+    /// Who is sent the field being made.
+    to: Audience,
     /// What the patterns around this point have bound, outermost first.
     bindings: Vec<(&'a str, Operand<'a>, usize)>,
     /// The size of the result so far. A bound name counts in full each time that it is used.
@@ -96,9 +96,9 @@ impl<'a> Planner<'a> {
     ) -> Ops {
         let place = place(record, conversion);
         let (key, text) = (self.direction.key(), quoted(&conversion.expression.to_string()));
-        let (is_private, bindings) = (target.owner_only, Vec::new());
+        let (to, bindings) = (target.to, Vec::new());
         let mut compiler =
-            Compiler { planner: self, place: &place, source, is_private, bindings, steps: 0 };
+            Compiler { planner: self, place: &place, source, to, bindings, steps: 0 };
         match compiler.output(&conversion.expression, &target.ty, target.default.as_ref()) {
             Ok(output) => {
                 self.findings.compatible(Rule::FieldConverted, &place, format!("{key}s as {text}"));

@@ -11,7 +11,7 @@ use crate::validate::integer;
 use crate::versions::compute::{Choice, FloatTerm, IntTerm, Item, Path};
 use crate::versions::op::{Integer, encode};
 use crate::versions::plan::describe::describe;
-use crate::{Enum, Field, Int, Kind, Type, Value, fewest_bits};
+use crate::{Audience, Enum, Field, Int, Kind, Type, Value, fewest_bits};
 
 #[derive(Clone)]
 pub(super) enum Operand<'a> {
@@ -224,10 +224,11 @@ impl<'a> Compiler<'_, 'a> {
         }
         let version = self.planner.direction.source("the new version", "the previous release");
         let position = find(name, self.source.iter().map(|it| it.name.as_str()), version, "field")?;
-        if self.source[position].owner_only && !self.is_private {
+        if self.source[position].to > self.to {
+            let wider = if self.to == Audience::Team { "the whole team" } else { "everyone" };
             let what =
-                format!("the private field `{name}` would reach a field that everyone is sent");
-            return mistake(what, "leave it out, or send both fields to the owner alone");
+                format!("the private field `{name}` would reach a field that {wider} is sent");
+            return mistake(what, "leave it out, or give both fields the same `to`");
         }
         self.field_at(Path::default(), self.source, position)
     }
