@@ -81,3 +81,18 @@ impl Figure {
         println!(r#"{{"subject":{subject},"case":{case},"metric":{metric},"value":{value}}}"#);
     }
 }
+
+/// The subjects or cases that a command line names, or all if it names none.
+pub fn choose<T: Copy>(
+    all: &[T],
+    name: fn(&T) -> &str,
+    names: Vec<String>,
+) -> Result<Vec<T>, String> {
+    let find = |wanted: &String| {
+        all.iter().find(|it| name(it) == wanted).copied().ok_or_else(|| {
+            let known: Vec<_> = all.iter().map(name).collect();
+            format!("{wanted:?} is not one of: {}", known.join(", "))
+        })
+    };
+    if names.is_empty() { Ok(all.to_vec()) } else { names.iter().map(find).collect() }
+}

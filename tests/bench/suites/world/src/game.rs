@@ -64,6 +64,9 @@ pub trait Subject {
 
     fn run_client(&mut self, now: Time, client: usize, route: &mut Route);
 
+    /// Visits every entity that a client displays, as a frame of its game would.
+    fn draw(&mut self, now: Time, client: usize);
+
     /// The newest state that a client has of each entity, in the script's order.
     fn view(&mut self, client: usize) -> Vec<Player>;
 
@@ -74,6 +77,8 @@ pub trait Subject {
 struct Totals {
     ticks: u32,
     time: Duration,
+    client_time: Duration,
+    draw_time: Duration,
     allocations: u64,
     bytes: u64,
     movers_checked: u64,
@@ -127,9 +132,15 @@ impl Game {
         self.subject.post(self.now, &mut self.routes);
         self.totals.bytes += sent(&self.routes) - bytes;
         self.totals.ticks += 1;
-        for (client, route) in self.routes.iter_mut().enumerate() {
+        let start = ThreadTime::now();
+        for (client, route) in self.routes.iter_mut().enumerate().rev() {
             self.subject.run_client(self.now + route.phase, client, route);
         }
+        self.totals.client_time += start.elapsed();
+
+        let start = ThreadTime::now();
+        self.subject.draw(self.now + self.routes[0].phase, 0);
+        self.totals.draw_time += start.elapsed();
     }
 
     /// Every state must be a recent one of the server's. It is current if it is the newest that
@@ -153,7 +164,7 @@ impl Game {
 
     /// Stops the motion, checks that every client ends with the server's state, and gives the
     /// figures by metric.
-    pub fn finish(mut self) -> [(&'static str, f64); 5] {
+    pub fn finish(mut self) -> [(&'static str, f64); 7] {
         let totals = std::mem::take(&mut self.totals);
         for route in &mut self.routes {
             route.down.lossy.set_conditions(route.down.lossy.conditions().healed());
@@ -169,6 +180,11 @@ impl Game {
         let client_seconds = self.routes.len() as f64 * (TICK * totals.ticks).as_secs_f64();
         [
             ("tick_us", totals.time.as_secs_f64() * 1e6 / ticks),
+            (
+                "client_us",
+                totals.client_time.as_secs_f64() * 1e6 / ticks / self.routes.len() as f64,
+            ),
+            ("draw_us", totals.draw_time.as_secs_f64() * 1e6 / ticks),
             ("bytes_per_client_s", totals.bytes as f64 / client_seconds),
             ("heap_bytes", self.subject.server_heap_bytes() as f64),
             ("allocations", totals.allocations as f64 / ticks),

@@ -12,7 +12,7 @@ mod world {
 use std::error::Error;
 use std::process::ExitCode;
 
-use bench_report::Report;
+use bench_report::{Report, choose};
 use bench_traces::Trace;
 
 use crate::game::{Game, Subject};
@@ -63,17 +63,6 @@ impl Options {
             Ok(options)
         }
     }
-}
-
-/// Those that are named, or all if none is.
-fn choose<T: Copy>(all: &[T], name: fn(&T) -> &str, names: Vec<String>) -> Result<Vec<T>, String> {
-    let find = |wanted: &String| {
-        all.iter().find(|it| name(it) == wanted).copied().ok_or_else(|| {
-            let known: Vec<_> = all.iter().map(name).collect();
-            format!("{wanted:?} is not one of: {}", known.join(", "))
-        })
-    };
-    if names.is_empty() { Ok(all.to_vec()) } else { names.iter().map(find).collect() }
 }
 
 fn main() -> ExitCode {

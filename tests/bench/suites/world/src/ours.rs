@@ -116,6 +116,11 @@ impl Subject for Sendtable {
         }
     }
 
+    fn draw(&mut self, now: Time, client: usize) {
+        self.clients[client].begin_frame(now);
+        self.clients[client].for_each_interpolated(|_, it: &Player| _ = std::hint::black_box(it));
+    }
+
     fn view(&mut self, client: usize) -> Vec<Player> {
         self.entities.iter().filter_map(|&id| self.clients[client].get(id)).collect()
     }

@@ -62,6 +62,7 @@ struct PartFns {
     register: fn(&mut App),
     spawn: fn(&mut App, &[Entity], Script),
     read: fn(&World, Entity, &mut State),
+    visit_all: fn(&mut World),
 }
 
 impl PartFns {
@@ -76,6 +77,9 @@ impl PartFns {
                 }
             },
             read: |world, entity, state| world.get::<P>(entity).unwrap().write(state),
+            visit_all: |world| {
+                world.query::<&P>().iter(world).for_each(|it| _ = std::hint::black_box(it));
+            },
         }
     }
 }
@@ -195,6 +199,11 @@ impl Subject for Replicon {
         for (_, ack) in app.world_mut().resource_mut::<ClientMessages>().drain_sent() {
             route.up.lossless.send(now, &ack);
         }
+    }
+
+    /// It neither unpacks nor interpolates.
+    fn draw(&mut self, _: Time, client: usize) {
+        self.parts.iter().for_each(|part| (part.visit_all)(self.clients[client].world_mut()));
     }
 
     fn view(&mut self, client: usize) -> Vec<Player> {
