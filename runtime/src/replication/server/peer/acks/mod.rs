@@ -3,20 +3,22 @@
 //! A slot is here from when its entity comes into sight until its removal is acked, so the memory
 //! and the work follow what the peer sees and not the size of the world.
 
+mod delivery;
+mod families;
+
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
 use sendtable_schema::Audience;
 
-use super::ack::{EntityAck, ReliableUse};
+use super::ack::EntityAck;
 use super::backlog::{Backlog, Rank, RecordClass};
 use super::bundles::Bundles;
-use super::log::SentRecord;
 use crate::replication::EntitySlot;
 use crate::replication::bitset::{BitSet, WorkSet};
 use crate::replication::server::disposal::Disposal;
 use crate::replication::server::interest::{Closeness, Seat};
-use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::server::snapshot::EntityHistory;
 use crate::replication::server::store::Store;
 use crate::replication::sparse::{Page, Pages, ones};
 
@@ -182,34 +184,6 @@ impl AckState {
                 self.report_lost_relatives(slot);
             }
         }
-    }
-
-    /// `replaces` says that the slot's next record removes what the client has there. The removals
-    /// that were to go with that one then go with this, as they do with a root that is left alone.
-    fn rebundle(&mut self, slot: EntitySlot, family: Option<EntitySlot>, replaces: bool) {
-        let takes_removals = replaces || self.bundles.is_root(slot);
-        let others = self.bundle(slot).take_while(|_| takes_removals);
-        let mut moved: Vec<_> = others.filter(|&other| self.visible(other).is_none()).collect();
-        let bundle = family.or((!moved.is_empty()).then_some(slot));
-        moved.push(slot);
-        moved.into_iter().for_each(|slot| self.set_bundle(slot, bundle));
-    }
-
-    /// Keeps the members that have left in the bundle of one that has yet to arrive, so that it is
-    /// not displayed from a time when they were still with it.
-    fn report_lost_relatives(&mut self, slot: EntitySlot) {
-        let lost = self.bundle(slot).filter(|&other| self.visible(other).is_none());
-        for other in Vec::from_iter(lost) {
-            let ack = &mut self[other];
-            (ack.is_held, ack.owes_last_state) = (true, ack.owes_last_state && ack.has_arrived);
-        }
-    }
-
-    fn set_bundle(&mut self, slot: EntitySlot, bundle: Option<EntitySlot>) {
-        let (number, _, bit) = locate(slot);
-        let page = self.pages.make(number);
-        page.bundled = page.bundled & !bit | if bundle.is_some() { bit } else { 0 };
-        self.bundles.set(slot, bundle);
     }
 
     /// Notes that the peer no longer sees an entity that it saw.
@@ -384,72 +358,6 @@ impl AckState {
             if was_bundled && let Some(last) = self.bundles.remove(slot) {
                 self.set_bundle(last, None);
             }
-        }
-    }
-
-    /// [`Self::acked`] for a packet's records, which mostly come page by page.
-    pub(super) fn all_acked(&mut self, mut records: &[SentRecord], frame_tick: u64) {
-        while let Some(&first) = records.first() {
-            let (number, mut count) = (first.slot().index() / 64, 0);
-            if let Some(page) = self.pages.get_mut(number).filter(|_| self.unsynced == 0) {
-                let mut acks = page.acks.open();
-                for record in records {
-                    let (its_number, place, _) = locate(record.slot());
-                    let Some(tick) = record.state().filter(|_| its_number == number) else { break };
-                    if let Some(ack) = acks.get_mut(place).filter(|ack| frame_tick >= ack.since) {
-                        ack.ack(tick);
-                    }
-                    count += 1;
-                }
-            }
-            if count == 0 {
-                self.acked(first, frame_tick);
-            }
-            records = &records[count.max(1)..];
-        }
-    }
-
-    fn acked(&mut self, record: SentRecord, frame_tick: u64) {
-        let (number, place, _) = locate(record.slot());
-        let Some(ack) = self.pages.get_mut(number).and_then(|page| page.acks.get_mut(place)) else {
-            return;
-        };
-        // It has arrived, even if its audience changes faster than acks return.
-        if ack.is_unsynced {
-            ack.is_unsynced = false;
-            self.unsynced -= 1;
-        }
-        match record.state() {
-            _ if frame_tick < ack.since => {}
-            Some(tick) => ack.ack(tick),
-            None => {
-                ack.is_held = false;
-                self.settle(record.slot());
-            }
-        }
-    }
-
-    pub(super) fn acked_reliably(&mut self, record: SentRecord, frame_tick: u64) {
-        let Some(ack) = self.get_mut(record.slot()) else { return };
-        ack.reliable = ReliableUse::Earlier;
-        if ack.is_held {
-            self.acked(record, frame_tick);
-        } else {
-            // Its removal was acked first.
-            self.mark_due(record.slot());
-        }
-    }
-
-    pub(super) fn lost(&mut self, record: SentRecord, frame_tick: u64, snapshots: &SnapshotStore) {
-        let slot = record.slot();
-        let Some(ack) = self.get_mut(slot).filter(|ack| frame_tick >= ack.since) else { return };
-        if ack.acked == 0 {
-            ack.waiting_from = ack.since as u32;
-        }
-        // A state that has been replaced is made up for by its successor.
-        let newest = snapshots.history(slot, ack.audience).map(|history| history.newest);
-        if record.state() == newest || record.state().is_none() {
-            self.mark_due(slot);
         }
     }
 

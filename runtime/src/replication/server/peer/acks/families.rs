@@ -1,0 +1,39 @@
+//! Keeps a peer's bundles up with the families that it sees.
+
+use super::{AckState, locate};
+use crate::replication::EntitySlot;
+
+impl AckState {
+    /// `replaces` says that the slot's next record removes what the client has there. The removals
+    /// that were to go with that one then go with this, as they do with a root that is left alone.
+    pub(super) fn rebundle(
+        &mut self,
+        slot: EntitySlot,
+        family: Option<EntitySlot>,
+        replaces: bool,
+    ) {
+        let takes_removals = replaces || self.bundles.is_root(slot);
+        let others = self.bundle(slot).take_while(|_| takes_removals);
+        let mut moved: Vec<_> = others.filter(|&other| self.visible(other).is_none()).collect();
+        let bundle = family.or((!moved.is_empty()).then_some(slot));
+        moved.push(slot);
+        moved.into_iter().for_each(|slot| self.set_bundle(slot, bundle));
+    }
+
+    /// Keeps the members that have left in the bundle of one that has yet to arrive, so that it is
+    /// not displayed from a time when they were still with it.
+    pub(super) fn report_lost_relatives(&mut self, slot: EntitySlot) {
+        let lost = self.bundle(slot).filter(|&other| self.visible(other).is_none());
+        for other in Vec::from_iter(lost) {
+            let ack = &mut self[other];
+            (ack.is_held, ack.owes_last_state) = (true, ack.owes_last_state && ack.has_arrived);
+        }
+    }
+
+    pub(super) fn set_bundle(&mut self, slot: EntitySlot, bundle: Option<EntitySlot>) {
+        let (number, _, bit) = locate(slot);
+        let page = self.pages.make(number);
+        page.bundled = page.bundled & !bit | if bundle.is_some() { bit } else { 0 };
+        self.bundles.set(slot, bundle);
+    }
+}
