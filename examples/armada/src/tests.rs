@@ -1,5 +1,6 @@
 //! Matches between bots on the simulator.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use sendtable::sim::{Conditions, Match};
@@ -66,10 +67,9 @@ fn no_frame_has_an_enemy_in_the_fog_its_secrets_or_a_ship_without_its_turret() {
         for client in &battle.net.clients {
             let (side, ships) =
                 (own_admiral(client).unwrap().side, client.interpolated_all::<Ship>());
-            let mut armed =
-                Vec::from_iter(client.interpolated_all::<Turret>().iter().map(|it| it.1.ship));
-            armed.sort_unstable_by_key(|&id| u64::from(id) as u32);
-            assert!(ships.iter().map(|it| it.0).eq(armed));
+            let turrets = client.interpolated_all::<Turret>();
+            let armed = BTreeSet::from_iter(turrets.iter().map(|(_, turret)| turret.ship));
+            assert_eq!(armed, ships.iter().map(|&(id, _)| id).collect());
             for (_, enemy) in ships.iter().filter(|(_, ship)| ship.side != side) {
                 let sees = |(_, it): &(_, Ship)| {
                     it.side == side && it.position.distance(enemy.position) < 1.11 * SIGHT

@@ -1,8 +1,10 @@
 //! Which peers see an entity, and how often.
 
+use sendtable_schema::Visibility;
+
 use super::{PeerId, ServerEndpoint};
+use crate::EntityId;
 use crate::replication::{EntityError, GroupId, ViewId, ViewOrigin, Watcher};
-use crate::{EntityId, Visibility};
 
 /// Who a [view](crate::Server::create_view) is for. A `PeerId` and a `GroupId` convert to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

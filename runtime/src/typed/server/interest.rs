@@ -1,8 +1,10 @@
 //! Who sees which of a server's entities: settings, groups and views.
 
+use sendtable_schema::Visibility;
+
 use crate::{
     Broadcast, EntityError, EntityId, GroupId, PeerId, Protocol, SendError, Server, ServerMessage,
-    ViewId, ViewOrigin, Viewer, Visibility,
+    ViewId, ViewOrigin, Viewer,
 };
 
 /// Who sees what. For each peer and entity, the first of these that has an answer decides:
