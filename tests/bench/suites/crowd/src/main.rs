@@ -41,19 +41,25 @@ const SUBJECTS: [Entrant; 3] = [
     ("bevy_replicon", replicon::Replicon::start),
 ];
 
-fn options() -> Result<(usize, Vec<Entrant>, Vec<Case>), Box<dyn Error>> {
+struct Options {
+    turns: usize,
+    subjects: Vec<Entrant>,
+    cases: Vec<Case>,
+}
+
+fn options() -> Result<Options, Box<dyn Error>> {
     let mut args = pico_args::Arguments::from_env();
     let turns = args.opt_value_from_str("--turns")?.map_or(10, std::num::NonZeroUsize::get);
     let subjects = choose(&SUBJECTS, |subject| subject.0, args.values_from_str("--only")?)?;
     let cases = choose(&CASES, |case| case.name, args.values_from_str("--case")?)?;
     match args.finish().iter().find(|arg| *arg != "--json") {
         Some(arg) => Err(format!("unexpected argument {arg:?}").into()),
-        None => Ok((turns, subjects, cases)),
+        None => Ok(Options { turns, subjects, cases }),
     }
 }
 
 fn main() -> ExitCode {
-    let (turns, subjects, cases) = match options() {
+    let Options { turns, subjects, cases } = match options() {
         Ok(options) => options,
         Err(error) => {
             eprintln!("error: {error}\nusage: {USAGE}");
