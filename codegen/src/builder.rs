@@ -10,6 +10,7 @@ use sendtable_schema::{printable, quoted};
 use crate::Error;
 use crate::emit::rust::{self, Formatting};
 use crate::front::toml::ModulePath;
+use crate::model::model_path;
 use crate::paths::shown_path;
 use crate::project::{Project, write_if_changed};
 use crate::sources::{Disk, Files};
@@ -76,8 +77,8 @@ impl Builder {
     /// Generates the code into `OUT_DIR`, where `sendtable::include_protocol!` finds it by the
     /// schema's file stem. A relative path starts at the package's folder.
     ///
-    /// Cargo is told to run the script again when the schema, a file that it includes or its lock
-    /// changes. The output is written only if it differs.
+    /// Cargo is told to run the script again when the schema, a file that it includes, its lock or
+    /// its model changes. The output is written only if it differs.
     ///
     /// # Errors
     ///
@@ -96,22 +97,23 @@ impl Builder {
         claim(&output, schema)?;
         write_if_changed(&output, &self.source(&project, Formatting::Indented)?)?;
 
-        let lock = if project.lock.exists() {
-            Some(project.lock.path.clone())
-        } else {
-            watch_for(&project.lock.path, stem.with_added_extension("sendtable.watch"))
-        };
-        for path in project.sources.paths().chain(lock.as_deref()) {
+        let beside =
+            [project.lock.path.clone(), model_path(schema)].into_iter().filter_map(|path| {
+                let folder =
+                    stem.with_added_extension(path.extension()?).with_added_extension("watch");
+                if path.exists() { Some(path) } else { watch_for(&path, folder) }
+            });
+        for path in project.sources.paths().map(PathBuf::from).chain(beside) {
             println!("cargo::rerun-if-changed={}", printable(&path.to_string_lossy()));
         }
-        if let Some(warning) = project.warning() {
+        for warning in project.warnings() {
             println!("cargo::warning={}", printable(&warning));
         }
         Ok(())
     }
 
     /// Returns the formatted code for a schema. It depends on nothing but the options and the
-    /// contents of the schema and its lock.
+    /// contents of the schema, its lock and its model.
     ///
     /// # Errors
     ///
@@ -170,7 +172,7 @@ fn claim(output: &Path, schema: &Path) -> Result<(), Error> {
 fn watch_for(missing: &Path, folder: PathBuf) -> Option<PathBuf> {
     use std::fs;
 
-    let link = folder.join("lock");
+    let link = folder.join("link");
     fs::create_dir_all(&folder).ok()?;
     _ = fs::remove_file(&link);
     std::os::unix::fs::symlink(std::path::absolute(missing).ok()?, link).ok()?;

@@ -16,6 +16,7 @@ mod emit;
 mod error;
 mod front;
 mod lock;
+mod model;
 mod paths;
 mod project;
 mod render;
@@ -29,8 +30,9 @@ pub use error::Error;
 pub mod __private {
     pub use crate::emit::common::describe::bit_layout;
     pub use crate::front::derive::{Derive, expand_derive, expand_protocol};
-    pub use crate::front::toml::{Loaded, load, parse};
+    pub use crate::front::toml::{Loaded, load, load_without_model, parse};
     pub use crate::lock::{Lock, read as read_lock};
+    pub use crate::model::model_path;
     pub use crate::paths::shown_path;
     pub use crate::project::{Project, write_if_changed};
     pub use crate::render::Style;

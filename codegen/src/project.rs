@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use sendtable_schema::{Schema, Versions};
+use sendtable_schema::{Schema, Versions, quoted};
 
 use crate::Error;
 use crate::front::toml::{Loaded, load};
@@ -44,8 +44,20 @@ impl Project {
         &self.versions.current().schema
     }
 
-    /// What to warn of if `oldest` names a version that the lock does not hold.
-    pub fn warning(&self) -> Option<String> {
+    /// What builds, and is probably not meant.
+    pub fn warnings(&self) -> Vec<String> {
+        let schema = self.schema();
+        let stale = schema.coder_model.iter().flat_map(|model| {
+            let is_used = |name: &&str| {
+                schema.entities.iter().any(|it| it.name == *name && model.kind(it).is_some())
+            };
+            model.kinds().iter().map(|kind| kind.name.as_str()).filter(move |name| !is_used(name))
+        });
+        let stale = stale.map(|name| format!("the model is for a {} that the schema no longer has, so that part goes unused; run `sendtable train` again", quoted(name)));
+        self.missing_oldest().into_iter().chain(stale).collect()
+    }
+
+    fn missing_oldest(&self) -> Option<String> {
         let schema = self.schema();
         let oldest = schema.oldest.filter(|&oldest| oldest < schema.version)?;
         self.lock.released.iter().all(|released| released.version != oldest).then(|| {
@@ -60,28 +72,29 @@ impl Project {
         let schema = self.schema();
         let is_new = self.lock.released.iter().all(|released| released.version != schema.version);
         if is_new {
-            write_if_changed(&self.lock.path, &self.lock.text_with(schema))?;
+            write_if_changed(&self.lock.path, self.lock.text_with(schema))?;
         }
         Ok(is_new)
     }
 }
 
 /// Replaces a file in one step, so that a full disk or a crash leaves the old one. A file that
-/// already holds `text` is left alone, so that nothing rebuilds.
-pub fn write_if_changed(path: &Path, text: &str) -> Result<(), Error> {
+/// already holds `contents` is left alone, so that nothing rebuilds.
+pub fn write_if_changed(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    let bytes = contents.as_ref();
     let failed = |error| Error::io("write", path, error);
     let target = path.canonicalize().unwrap_or_else(|_| path.into());
     let old = fs::metadata(&target).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return fs::write(path, text).map_err(failed);
+        return fs::write(path, bytes).map_err(failed);
     }
-    if fs::read(&target).is_ok_and(|old| old == text.as_bytes()) {
+    if fs::read(&target).is_ok_and(|old| old == bytes) {
         return Ok(());
     }
     let temporary = target.with_added_extension(format!("{}.tmp", std::process::id()));
     let replace = || -> io::Result<()> {
         let mut file = File::create(&temporary)?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(bytes)?;
         old.map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
         file.sync_all()?;
         drop(file);

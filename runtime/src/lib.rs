@@ -111,6 +111,8 @@ pub mod sim;
 #[cfg(feature = "session")]
 mod sync;
 mod time;
+#[cfg(feature = "train")]
+mod train;
 #[cfg(feature = "session")]
 mod transport;
 #[cfg(feature = "session")]
@@ -165,8 +167,8 @@ pub use time::Time;
 #[cfg(feature = "session")]
 pub use transport::{
     Address, CarrierKind, ConnectionId, DisconnectReason, MAX_CREDENTIAL_BYTES, MAX_REASON_BYTES,
-    ParseKeyError, PublicKey, RandomnessError, Redirect, RedirectError, Refusal, SecretKey,
-    StreamState, Transmit,
+    ParseKeyError, PublicKey, RandomnessError, Redirect, RedirectError, Refusal, ResumeToken,
+    SecretKey, StreamState, Transmit,
 };
 #[cfg(feature = "service")]
 pub use typed::Serviceable;
@@ -190,4 +192,6 @@ pub mod __tools {
     pub use crate::replication::{
         EntityKind, EntryId, FieldSet, PredictionFrame, RawChange, TableId,
     };
+    #[cfg(feature = "train")]
+    pub use crate::train::{CoderCost, Samples, Training};
 }

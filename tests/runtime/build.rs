@@ -11,6 +11,7 @@ const SCHEMAS: &[&str] = &[
     "schemas/galaxy.toml",
     "schemas/game.toml",
     "schemas/deliveries.toml",
+    "schemas/orbit.toml",
     "schemas/ping.toml",
     "schemas/probe.toml",
     "schemas/probe_next.toml",

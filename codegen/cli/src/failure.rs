@@ -2,8 +2,10 @@
 
 use std::env;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
+use sendtable::DemoError;
 use sendtable_codegen::__private::Style;
 use sendtable_schema::printable;
 
@@ -35,6 +37,13 @@ impl From<io::Error> for Failure {
 }
 
 impl Failure {
+    pub fn of_demo(path: &Path, error: &DemoError) -> Self {
+        match error {
+            DemoError::Io(error) => Self::Usage(format!("cannot read {}: {error}", path.display())),
+            _ => Self::Finding(format!("{}: {error}", path.display())),
+        }
+    }
+
     /// Tells the user, and returns the exit status.
     pub fn report(self) -> ExitCode {
         let is_finding = match &self {

@@ -59,12 +59,16 @@ impl Commit {
     }
 
     fn link_target(&self, relative: &Path) -> io::Result<Option<PathBuf>> {
-        let list = ["--literal-pathspecs", "ls-tree", &self.hash, "--"].map(OsStr::new);
-        let entry = git(&self.folder, list.into_iter().chain([&*with_slashes(relative)]))?;
-        if !entry.starts_with(b"120000 ") {
+        if !self.entry(relative)?.starts_with(b"120000 ") {
             return Ok(None);
         }
         Ok(Some(String::from_utf8_lossy(&self.blob(relative)?).into_owned().into()))
+    }
+
+    /// Its line in the commit's tree, which is empty if there is no such file.
+    fn entry(&self, relative: &Path) -> io::Result<Vec<u8>> {
+        let list = ["--literal-pathspecs", "ls-tree", &self.hash, "--"].map(OsStr::new);
+        git(&self.folder, list.into_iter().chain([&*with_slashes(relative)]))
     }
 
     fn blob(&self, relative: &Path) -> io::Result<Vec<u8>> {
@@ -76,9 +80,15 @@ impl Commit {
 
 impl Files for Commit {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.resolve(path)
-            .and_then(|relative| self.blob(&relative))
-            .map_err(|error| io::Error::other(format!("at {}: {error}", quoted(&self.name))))
+        let read = self.resolve(path).and_then(|relative| match self.blob(&relative) {
+            Err(error) if self.entry(&relative)?.is_empty() => {
+                Err(io::Error::new(io::ErrorKind::NotFound, error))
+            }
+            blob => blob,
+        });
+        read.map_err(|error| {
+            io::Error::new(error.kind(), format!("at {}: {error}", quoted(&self.name)))
+        })
     }
 
     fn identity(&self, path: &Path) -> PathBuf {

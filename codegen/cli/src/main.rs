@@ -7,7 +7,9 @@ mod items;
 mod json;
 mod json_form;
 mod output;
+mod samples;
 mod sizes;
+mod table;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use sendtable_codegen::__private::{Disk, Files, load, write_if_changed};
+use sendtable_codegen::__private::{Disk, Files, load, model_path, write_if_changed};
 
 use crate::failure::{Failure, Result};
 
@@ -23,12 +23,16 @@ impl Output {
         }
     }
 
-    /// Fails if writing would replace one of the schema's files, or its lock.
+    /// Fails if writing would replace one of the schema's files, its lock or its model.
     pub fn check_not_part_of(&self, schema: &Path) -> Result {
         let Some(output) = &self.output else { return Ok(()) };
         let (sources, lock) = (load(schema, &Disk)?.sources, schema.with_extension("lock"));
         let identity = Disk.identity(output);
-        if sources.paths().chain([&*lock]).any(|input| Disk.identity(input) == identity) {
+        if sources
+            .paths()
+            .chain([&*lock, &model_path(schema)])
+            .any(|input| Disk.identity(input) == identity)
+        {
             let text = format!("{} is part of the schema; write to another file", output.display());
             return Err(Failure::Usage(text));
         }

@@ -72,7 +72,8 @@ fn described(schema: &Schema) -> String {
 #[test]
 fn every_key_survives_the_export() {
     let schema = parse(EVERYTHING).unwrap();
-    let mut found = BTreeSet::from(["include".to_owned()]);
+    // A whole schema's model stays a file of its own.
+    let mut found = BTreeSet::from(["include", "model"].map(String::from));
     keys_in(&tree(&schema), &mut found);
     let missing: Vec<_> = all_keys().into_iter().filter(|key| !found.contains(*key)).collect();
     assert_eq!(missing, [""; 0]);

@@ -16,7 +16,7 @@ pub struct Host {
 
 impl Host {
     pub fn bind(address: &str) -> Result<Self> {
-        let server = Server::new(ServerConfig::default().max_peers(32))?;
+        let server = Server::new(ServerConfig::default().max_peers(32).short_headers(true))?;
         let socket = Udp::bind(address)?;
         println!("[server] listening on {}", socket.local_addr());
         Ok(Self { server, socket, room: Room::default() })

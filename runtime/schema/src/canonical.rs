@@ -8,7 +8,7 @@ use core::fmt::{self, Display, Formatter};
 
 use sha2::{Digest, Sha256};
 
-use crate::{Field, Float, Kind, MessageRole, Schema, Type};
+use crate::{Field, Float, Kind, MessageRole, Schema, Type, hex};
 
 impl Schema {
     /// The text that holds every name and number that decides this version's bits or delivery.
@@ -74,10 +74,13 @@ impl Display for Canonical<'_, Schema> {
         for entity in &schema.entities {
             writeln!(f, "entity {} {}", entity.name, Canonical(&*entity.fields))?;
         }
+        if let Some(input) = &schema.input {
+            writeln!(f, "input {} {}", input.name, Canonical(&*input.fields))?;
+        }
         schema
-            .input
+            .coder_model
             .iter()
-            .try_for_each(|input| writeln!(f, "input {} {}", input.name, Canonical(&*input.fields)))
+            .try_for_each(|model| writeln!(f, "model {}", hex(&Sha256::digest(model.bytes()))))
     }
 }
 
@@ -96,6 +99,7 @@ impl Display for Canonical<'_, [Field]> {
                 renamed_from: _,
                 default: _,
                 interpolate: _,
+                rate: _,
             } = field;
             let predict = if *predict_linear { " linear" } else { "" };
             let to = ["", " team", " owner"][*to as usize];

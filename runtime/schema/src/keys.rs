@@ -182,7 +182,14 @@ pub static ENTITY_FIELD: Section = Section {
         TYPE_OPTIONS,
         RUST_TYPE,
         MOTION,
-        &[key("to", Shape::Word(&["owner", "team", "all"]), "Who is sent this field.")],
+        &[
+            key("to", Shape::Word(&["owner", "team", "all"]), "Who is sent this field."),
+            key(
+                "rate",
+                Shape::Text,
+                "The field that says how fast it changes, for `sendtable train`.",
+            ),
+        ],
     ],
 };
 
@@ -268,6 +275,11 @@ pub static PROTOCOL: Section = Section {
             "How many entities can exist at once; 4096 by default.",
         ),
         key("id_bits", Shape::Int(0, 16), "The width of a message id; by default the fewest bits."),
+        key(
+            "model",
+            Shape::Text,
+            "In a lock, the version's model. A schema's is the file beside it.",
+        ),
         DERIVE,
     ]],
 };
@@ -409,6 +421,11 @@ pub static ENTITY: Section = Section {
         DOC,
         key("visible", Shape::Word(&["all", "none", "nearby"]), "Who sees it at its spawn."),
         key("position", Shape::Text, "The field that says where it is, for views."),
+        key(
+            "clock",
+            Shape::Text,
+            "The field that says when it took its state, for `sendtable train`.",
+        ),
         fields(&ENTITY_FIELD),
         RENAMED_FROM,
         REMOVED,

@@ -10,6 +10,7 @@ extern crate alloc;
 pub mod binary;
 pub mod bits;
 mod canonical;
+pub mod coder_model;
 mod diagnostic;
 pub mod dynamic;
 mod export;

@@ -4,12 +4,15 @@ use super::clock::{MILLISECOND, NEVER, Nanos, SECOND};
 use super::frame::{self, FrameWriter};
 use super::recovery::{MAX_ACK_DELAY, SentFrame};
 use super::{Connection, Violation};
+use crate::Time;
 
 /// The most that a close can carry for the peer.
 pub(crate) const MAX_CLOSE_BYTES: usize = 1000;
 
 const CLOSE_TRIES: u8 = 8;
 const MAX_CLOSE_INTERVAL: Nanos = 250 * MILLISECOND;
+/// How much longer than a round trip a peer has to show that it has not forgotten the connection.
+const ANSWER_MARGIN: Nanos = 100 * MILLISECOND;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum CloseCause {
@@ -18,6 +21,8 @@ pub(crate) enum CloseCause {
     /// The peer closed, with this payload.
     Remote(Vec<u8>),
     TimedOut,
+    /// The peer no longer knows the connection.
+    Forgotten,
     /// The peer broke the protocol.
     Violation(&'static str),
     /// The peer says that we did.
@@ -95,6 +100,32 @@ impl Connection {
         }
     }
 
+    /// Ends the connection with a close that came outside it.
+    pub fn end_by_peer(&mut self, payload: &[u8]) {
+        self.end(CloseCause::Remote(truncated(payload)), None);
+    }
+
+    /// Takes word that the peer has forgotten the connection, and asks it for a sign of life.
+    pub fn doubt(&mut self, time: Time) {
+        let now = self.clock.advance(time);
+        if self.timers.doubted_at.is_none() {
+            (self.timers.doubted_at, self.timers.is_reset) = (Some(now), false);
+            self.timers.keep_alive_at = self.timers.keep_alive_at.min(now);
+        }
+    }
+
+    /// Takes proof of that word. The connection ends unless the sign of life comes all the same,
+    /// as it does if the proof is from another server with the same key.
+    pub fn reset(&mut self) {
+        self.timers.is_reset = true;
+        self.timers.upkeep_at = self.timers.upkeep_at.min(self.forgotten_at());
+    }
+
+    fn forgotten_at(&self) -> Nanos {
+        let doubted_at = self.timers.doubted_at.filter(|_| self.timers.is_reset);
+        doubted_at.map_or(NEVER, |at| at + self.rtt.smoothed() + ANSWER_MARGIN)
+    }
+
     fn start_closing(&mut self, payload: Vec<u8>) {
         self.state = ConnectionState::Closing { payload, tries_left: CLOSE_TRIES, next_at: 0 };
     }
@@ -126,10 +157,12 @@ impl Connection {
             }
         }
         let silent_at = self.timers.received_at + self.limits.timeout;
-        if now >= silent_at {
+        if now >= self.forgotten_at() {
+            return self.end(CloseCause::Forgotten, None);
+        } else if now >= silent_at {
             return self.end(CloseCause::TimedOut, None);
         }
-        self.timers.upkeep_at = silent_at.min(now + SECOND);
+        self.timers.upkeep_at = silent_at.min(self.forgotten_at()).min(now + SECOND);
         self.channels.trim();
         self.inbox.trim();
         self.reassembler.trim(now, &mut self.counters);

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::MAX_DATAGRAM_BYTES;
 use super::recovery::MIN_DATAGRAM_BYTES;
+use super::{MAX_DATAGRAM_BYTES, PacketFormat};
 
 /// The limits and timers of each connection. The two sides need not agree on any of them.
 ///
@@ -51,6 +51,9 @@ impl ConnectionConfig {
 
     /// How long a quiet connection waits before it asks the peer for a sign of life. The default
     /// is 1 s; it must be shorter than the timeout.
+    ///
+    /// A client waits half as long if its server has a [key](crate::ServerConfig::key) of its own,
+    /// so that it notices a restart within this time.
     pub fn keep_alive(mut self, interval: Duration) -> Self {
         self.keep_alive = interval;
         self
@@ -119,7 +122,8 @@ impl ConnectionConfig {
 /// What the transport knows about the way to the peer.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Path {
-    /// What the transport adds to each packet's plaintext.
+    pub format: PacketFormat,
+    /// What the transport adds to a packet's plaintext, until it says otherwise.
     pub overhead_bytes: usize,
     /// The carrier is reliable and ordered by itself.
     pub is_stream: bool,

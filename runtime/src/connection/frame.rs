@@ -12,6 +12,8 @@
 //! 00000100  skip      channel, offset, length
 //! 00000101  close     length, bytes
 //! 00000110  violation
+//! 00000111  state     from format 2 on: bytes to the end of the packet
+//! 0001RRRR  ack       from format 2 on: newest u16, delay; its one run has R + 1 packets
 //! ```
 //!
 //! Numbers are varints unless a width is given.
@@ -20,8 +22,8 @@ use std::ops::Range;
 
 use sendtable_schema::bits::{put_varint, varint_len};
 
-use super::Violation;
 use super::cursor::ByteReader;
+use super::{PacketFormat, Violation};
 
 pub(super) const PADDING: u8 = 0;
 pub(super) const PING: u8 = 1;
@@ -30,12 +32,16 @@ pub(super) const CREDIT: u8 = 3;
 pub(super) const SKIP: u8 = 4;
 pub(super) const CLOSE: u8 = 5;
 pub(super) const VIOLATION: u8 = 6;
+const LAST_STATE: u8 = 7;
+pub(super) const SHORT_ACK: u8 = 0x10;
 const DATA: u8 = 0x20;
 const DATA_BOUNDARY: u8 = 0x10;
 pub(super) const ACK: u8 = 0x40;
 const STATE: u8 = 0x60;
 const MESSAGE: u8 = 0x80;
 
+/// The longest run that a short ack holds.
+pub(super) const SHORT_ACK_PACKETS: u64 = 16;
 const LONG_CHANNEL: usize = 15;
 const LONG_MESSAGE: usize = 127;
 
@@ -63,7 +69,9 @@ pub(super) struct AckFrame<'a> {
     /// The low 16 bits of the newest packet number received.
     pub newest: u16,
     pub delay: u64,
-    /// The first run's length less one, then gaps and runs in turn.
+    /// The first run's length less one.
+    pub first_run: u64,
+    /// Gaps and runs in turn.
     pub runs: ByteReader<'a>,
 }
 
@@ -124,7 +132,10 @@ impl<'a> ByteReader<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn frame(&mut self) -> Result<Option<PacketFrame<'a>>, Violation> {
+    pub(super) fn frame(
+        &mut self,
+        format: PacketFormat,
+    ) -> Result<Option<PacketFrame<'a>>, Violation> {
         let Ok(tag) = self.byte() else { return Ok(None) };
         Ok(Some(match tag {
             MESSAGE.. => {
@@ -135,13 +146,19 @@ impl<'a> ByteReader<'a> {
                 let len = u64::from(tag - STATE) << 8 | u64::from(self.byte()?);
                 PacketFrame::State(self.take(len)?)
             }
-            ACK.. => PacketFrame::Ack(self.ack(tag - ACK)?),
+            ACK.. => PacketFrame::Ack(self.ack(None, tag - ACK)?),
             DATA.. => PacketFrame::Data {
                 is_boundary: tag & DATA_BOUNDARY != 0,
                 channel: self.extended(tag, LONG_CHANNEL)?,
                 offset: self.varint()?,
                 bytes: self.counted()?,
             },
+            SHORT_ACK.. if format >= PacketFormat::V2 => {
+                PacketFrame::Ack(self.ack(Some(tag - SHORT_ACK), 0)?)
+            }
+            LAST_STATE if format >= PacketFormat::V2 => {
+                PacketFrame::State(std::mem::take(&mut self.0))
+            }
             PADDING => return Ok(None),
             PING => PacketFrame::Ping,
             FRAGMENT => PacketFrame::Fragment(FragmentFrame {
@@ -162,14 +179,20 @@ impl<'a> ByteReader<'a> {
     }
 
     #[inline(always)]
-    fn ack(&mut self, gaps: u8) -> Result<AckFrame<'a>, Violation> {
+    fn ack(&mut self, first_run: Option<u8>, gaps: u8) -> Result<AckFrame<'a>, Violation> {
         let newest = u16::from_le_bytes([self.byte()?, self.byte()?]);
         let delay = self.varint()?;
+        let first_run = first_run.map_or_else(|| self.varint(), |run| Ok(run.into()))?;
         let runs = self.0;
-        for _ in 0..1 + 2 * gaps {
+        for _ in 0..2 * gaps {
             self.varint()?;
         }
-        Ok(AckFrame { newest, delay, runs: ByteReader(&runs[..runs.len() - self.0.len()]) })
+        Ok(AckFrame {
+            newest,
+            delay,
+            first_run,
+            runs: ByteReader(&runs[..runs.len() - self.0.len()]),
+        })
     }
 }
 
@@ -271,6 +294,14 @@ impl<'a> FrameWriter<'a> {
             self.len += len;
         }
         len
+    }
+
+    /// Takes the length out of the state frame of `len` bytes with which the packet ends.
+    pub fn shorten_last_state(&mut self, len: usize) {
+        let start = self.len - len;
+        self.out[start - STATE_HEADER_BYTES] = LAST_STATE;
+        self.out.copy_within(start..self.len, start - 1);
+        self.len -= 1;
     }
 
     pub fn pad(&mut self) {

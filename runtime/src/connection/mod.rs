@@ -85,6 +85,7 @@ pub(crate) struct Packet {
 
 /// The configuration and the path, in the units that the connection works in.
 struct Limits {
+    format: PacketFormat,
     timeout: Nanos,
     keep_alive: Nanos,
     close_linger: Nanos,
@@ -103,6 +104,12 @@ struct Timers {
     received_at: Nanos,
     /// When a packet that wants an ack last left.
     ack_requested_at: Nanos,
+    /// When a ping is due even if nothing is in flight.
+    keep_alive_at: Nanos,
+    /// When word came that the peer has forgotten the connection, if nothing has come from it since.
+    doubted_at: Option<Nanos>,
+    /// Whether that word has been proved since.
+    is_reset: bool,
     /// When the oldest overtaken packet becomes lost.
     loss_at: Nanos,
     /// When to ask again for acks that have not come.
@@ -159,6 +166,7 @@ impl Connection {
         let controller = congestion::controller(rtt.smoothed());
         Self {
             limits: Limits {
+                format: path.format,
                 timeout: span(config.timeout),
                 keep_alive: span(config.keep_alive),
                 close_linger: span(config.close_linger),
@@ -174,6 +182,9 @@ impl Connection {
                 upkeep_at: 0,
                 received_at: 0,
                 ack_requested_at: 0,
+                keep_alive_at: span(config.keep_alive),
+                doubted_at: None,
+                is_reset: false,
                 loss_at: NEVER,
                 probe_at: NEVER,
                 probes: 0,
@@ -186,7 +197,7 @@ impl Connection {
             reassembler: Reassembler::default(),
             inbox: Inbox::default(),
             transfers: Transfers::new(config.max_transfers),
-            acks: Acks::new(),
+            acks: Acks::new(path.format),
             history: PacketHistory::default(),
             acked_end: 0,
             last_lost: None,
@@ -225,6 +236,25 @@ impl Connection {
         self.counters.sent.count(routed.route, message.len());
         self.timers.blocked_until = 0;
         Ok(())
+    }
+
+    /// Counts a message that went with the handshake as sent.
+    pub fn count_early(&mut self, message: &[u8]) {
+        if let Some(routed) = self.layout.outgoing(message) {
+            self.counters.sent.count(routed.route, message.len());
+        }
+    }
+
+    /// Says what the transport adds to the plaintext of the packet that is read or written next.
+    #[inline]
+    pub fn set_overhead(&mut self, bytes: usize) {
+        self.limits.overhead_bytes = bytes;
+    }
+
+    /// How far the next packet's number lies beyond the newest that the peer has acked.
+    #[inline]
+    pub fn unacked_packets(&self) -> u64 {
+        self.next_packet_number() - self.acked_end
     }
 
     pub fn is_reliable(&self, message: &[u8]) -> bool {

@@ -1,6 +1,6 @@
 //! Unpacking the peer's packets.
 
-use super::channels::{ChannelLayout, ChannelOwner, ChannelParams, Inbox};
+use super::channels::{ChannelLayout, ChannelOwner, ChannelParams, Inbox, Route};
 use super::closing::{CloseCause, ConnectionState, FinalFrame, MAX_CLOSE_BYTES};
 use super::cursor::ByteReader;
 use super::frame::PacketFrame;
@@ -33,7 +33,7 @@ impl Connection {
         if matches!(self.state, ConnectionState::Ended { .. }) || number > MAX_PACKET_NUMBER {
             return;
         }
-        self.timers.received_at = now;
+        (self.timers.received_at, self.timers.doubted_at) = (now, None);
         let mut sample = PacketSampleSlot {
             at: ShortTime::new(now),
             bytes: bytes as u16,
@@ -53,6 +53,18 @@ impl Connection {
         self.counters.received_graph.record(number, sample);
     }
 
+    /// Takes a message that came with the handshake, and so before all others.
+    pub fn receive_early(&mut self, message: &[u8]) {
+        let Self { layout, inbox, counters, .. } = self;
+        let max_size = |route: Route| layout.channels[usize::from(route.channel)].max_size;
+        match layout.incoming(message).filter(|it| message.len() <= max_size(it.route)) {
+            Some(routed) => inbox.store(routed.route, message, false, counters),
+            None => {
+                self.on_violation("a message with an unknown id, or over its channel's max_size")
+            }
+        }
+    }
+
     /// Says whether the packet wants an ack.
     #[inline]
     fn read_frames(
@@ -66,7 +78,7 @@ impl Connection {
         let (now, mut reader) = (self.clock.now, ByteReader(plaintext));
         let (mut wants_ack, mut has_ack) = (false, false);
         let mut left = plaintext.len();
-        while let Some(frame) = reader.frame()? {
+        while let Some(frame) = reader.frame(self.limits.format)? {
             let frame_bytes = (std::mem::replace(&mut left, reader.0.len()) - left) as u16;
             wants_ack |= !matches!(frame, PacketFrame::Ack(_));
             if matches!(

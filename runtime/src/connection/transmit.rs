@@ -11,7 +11,9 @@ use super::frame::{self, FrameWriter, MAX_HEADER_BYTES, STATE_HEADER_BYTES};
 use super::recovery::{MIN_DATAGRAM_BYTES, PacketStatus, SentPacket};
 use super::replicator::{Demand, Replicator};
 use super::stats::{PacketSampleSlot, ShortTime};
-use super::{Connection, MAX_DATAGRAM_BYTES, Packet, Timers, USEFUL_STATE_FRAME_BYTES};
+use super::{
+    Connection, MAX_DATAGRAM_BYTES, Packet, PacketFormat, Timers, USEFUL_STATE_FRAME_BYTES,
+};
 use crate::Time;
 
 /// Interactive traffic may exceed the window by as much again, and at least by this, so that bulk
@@ -210,7 +212,7 @@ impl Connection {
 
     #[inline]
     fn ping_at(&self) -> Nanos {
-        self.timers.probe_at.min(self.timers.ack_requested_at + self.limits.keep_alive)
+        self.timers.probe_at.min(self.timers.keep_alive_at)
     }
 
     /// On a full link, an ack waits for a packet that the rate cap or the pacer is holding back.
@@ -364,6 +366,12 @@ impl Connection {
             if builder.out.room() < MAX_HEADER_BYTES {
                 self.mtu.note_full_packet();
             }
+            if contents.state_bytes > 0
+                && contents.message_bytes == 0
+                && self.limits.format >= PacketFormat::V2
+            {
+                builder.out.shorten_last_state(contents.state_bytes);
+            }
             if builder.has_content && permit == Permit::All {
                 self.timers.bulk_sent_at = now;
             }
@@ -414,6 +422,7 @@ impl Connection {
             self.in_flight += bytes;
             self.pacer.spend(now, self.allowance.pace(bytes + IP_HEADER_BYTES));
             self.timers.ack_requested_at = now;
+            self.timers.keep_alive_at = now + self.limits.keep_alive;
             // Later packets do not put a probe off, since they may all be too large to pass.
             if self.timers.probe_at == NEVER || self.timers.probe_at <= now {
                 self.arm_probe();

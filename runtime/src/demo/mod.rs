@@ -22,3 +22,5 @@ pub use header::{DemoInfo, DemoOrigin};
 pub use player::DemoPlayer;
 pub use recorder::Recorder;
 pub(crate) use world::RecordedWorld;
+#[cfg(feature = "train")]
+pub(crate) use {player::translation, reader::DemoReader};

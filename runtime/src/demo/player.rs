@@ -239,7 +239,10 @@ impl<R: Read + Seek> DemoPlayer<R> {
 }
 
 /// The way from a demo's schema to the current, unless they are the same on the wire.
-fn translation(versions: &Versions, recorded: &Schema) -> Result<Option<Translation>, DemoError> {
+pub(crate) fn translation(
+    versions: &Versions,
+    recorded: &Schema,
+) -> Result<Option<Translation>, DemoError> {
     let current = versions.current();
     if recorded.fingerprint() == current.fingerprint {
         return Ok(None);

@@ -24,11 +24,11 @@ pub struct Totals {
     pub keyframe_bytes: u64,
 }
 
-pub(super) struct DemoReader<R> {
+pub(crate) struct DemoReader<R> {
     records: RecordReader<R>,
     header: Head,
     pub info: DemoInfo,
-    pub index: Index,
+    pub(super) index: Index,
     pub totals: Totals,
     frames: ChangeReader,
     /// The record last read. Its frames from `at` on are still to come.

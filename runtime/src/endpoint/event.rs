@@ -178,6 +178,8 @@ pub struct JoinRequest {
     pub version: u32,
     /// What the client gave to [`ClientConfig::credential`](crate::ClientConfig::credential).
     pub credential: Vec<u8>,
+    /// The peer that the client was, if it has [resumed](crate::Client::resume) that session.
+    pub resumes: Option<PeerId>,
 }
 
 /// Leaves the credential out, so that logging an event leaks no secret.
@@ -187,6 +189,7 @@ impl fmt::Debug for JoinRequest {
             .field("id", &self.id)
             .field("address", &self.address)
             .field("version", &self.version)
+            .field("resumes", &self.resumes)
             .finish_non_exhaustive()
     }
 }
@@ -219,6 +222,7 @@ pub(super) fn reason_for(
         CloseCause::Local => DisconnectReason::Local,
         CloseCause::Remote(close_reason) => parse_reason(&close_reason),
         CloseCause::TimedOut => DisconnectReason::TimedOut,
+        CloseCause::Forgotten => DisconnectReason::Forgotten,
         CloseCause::Violation(what) => DisconnectReason::PeerViolation(what),
         CloseCause::ViolationReported => DisconnectReason::AccusedOfViolation,
     }

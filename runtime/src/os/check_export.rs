@@ -47,6 +47,13 @@ fn check<P: Protocol>(path: &Path, may_write: bool) -> Result<(), String> {
             P::NAME
         ));
     }
+    let model = path.with_extension("netmodel");
+    if schema.coder_model.as_ref().map(|it| it.bytes()) != fs::read(&model).ok().as_deref() {
+        return Err(format!(
+            "`{}` and its export must have one model: give `protocol!` `model = {model:?}` exactly if that exists",
+            P::NAME
+        ));
+    }
     P::versions().map_err(|error| error.to_string()).and(updated)
 }
 

@@ -52,3 +52,9 @@ pub use types::{
     SpawnGuess, Timeline, ViewOrigin,
 };
 pub(crate) use version::{ReadBuffers, StateVersion};
+#[cfg(feature = "train")]
+pub(crate) use {
+    format::{BaselineRef, References, v2::trained},
+    state::{Cell, CellStyle, StateHistory, StateLayout},
+    version::Scratch,
+};

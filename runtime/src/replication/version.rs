@@ -10,9 +10,11 @@ use sendtable_schema::{Field, Kind, Schema, Served, Translation};
 use super::class::{EntityClass, Recipient};
 use super::display::Blend;
 use super::format::EntryUpdate;
+use super::format::v2::trained::TrainedCoder;
 use super::state::StateLayout;
 use super::{EntityKind, TableId, WireKind, WireTable};
 use crate::ProtocolError;
+use crate::connection::PacketFormat;
 
 /// Buffers for conversions, kept so that they do not allocate.
 #[derive(Debug, Default)]
@@ -48,6 +50,8 @@ pub(crate) struct StateVersion {
     pub translation: Option<Arc<Translation>>,
     /// By [`WireKind`].
     pub classes: Vec<EntityClass>,
+    /// Likewise, or empty in a version without a model.
+    coders: Vec<Option<TrainedCoder>>,
     pub input: Option<StateLayout>,
     /// Whether this version has any use for state or a clock. If not, it sends nothing unasked.
     pub is_stateful: bool,
@@ -70,8 +74,17 @@ impl StateVersion {
             || !schema.tables.is_empty()
             || schema.input.is_some()
             || schema.messages.iter().any(|message| has_tick(&message.record.fields));
+        let classes = classes.collect::<Result<Vec<_>, _>>()?;
+        let coders = schema.coder_model.iter().flat_map(|model| {
+            schema
+                .entities
+                .iter()
+                .zip(&classes)
+                .map(|(entity, class)| TrainedCoder::new(model.kind(entity)?, &class.layout))
+        });
         Ok(Self {
-            classes: classes.collect::<Result<_, _>>()?,
+            coders: coders.collect(),
+            classes,
             input: input.transpose()?,
             translation: served.translation.clone(),
             schema,
@@ -82,6 +95,18 @@ impl StateVersion {
     #[inline]
     pub fn class(&self, kind: WireKind) -> &EntityClass {
         &self.classes[kind.index()]
+    }
+
+    /// What codes a kind's deltas in place of the plain coder.
+    #[inline]
+    pub fn coder(&self, kind: WireKind, format: PacketFormat) -> Option<&TrainedCoder> {
+        self.coders.get(kind.index()).filter(|_| format >= PacketFormat::V2)?.as_ref()
+    }
+
+    /// Whether a delta can have a second prior.
+    #[inline]
+    pub fn has_second_priors(&self, format: PacketFormat) -> bool {
+        format >= PacketFormat::V2 && self.schema.coder_model.is_some()
     }
 
     /// `None` if this version lacks the kind.

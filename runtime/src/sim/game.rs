@@ -165,7 +165,10 @@ impl<P: Protocol> Match<P> {
         client: impl Fn(&mut Self) -> &mut Client<Q>,
     ) -> PeerId {
         let (address, mut peer) = (self.network.address(node), None);
-        while client(self).state() == ClientState::Connecting {
+        // A client that is promised its place is connected before the server has heard from it.
+        while client(self).state() == ClientState::Connecting
+            || (peer.is_none() && client(self).is_connected())
+        {
             self.tick();
             peer = peer.or_else(|| self.server.take_connected_event(&address));
         }

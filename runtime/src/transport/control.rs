@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! 80, connection id u32, counter u64, then sealed:
-//!   1 join            credential length u16, piece number u8, up to 448 bytes of the credential
+//!   1 join            its body's length u16, piece number u8, up to 448 bytes of the body
 //!   2 wait
 //!   3 accept
 //!   4 refuse          a close reason
@@ -89,12 +89,12 @@ impl PacketProtection {
     }
 }
 
-/// How many join packets a credential takes. An empty one takes one too.
+/// How many join packets a body takes. An empty one takes one too.
 pub(super) fn piece_count(total_bytes: usize) -> usize {
     total_bytes.div_ceil(PIECE_BYTES).max(1)
 }
 
-/// Where piece `number` lies in a credential.
+/// Where piece `number` lies in a body.
 pub(super) fn piece_range(total_bytes: usize, number: usize) -> std::ops::Range<usize> {
     number * PIECE_BYTES..total_bytes.min((number + 1) * PIECE_BYTES)
 }

@@ -4,6 +4,7 @@ mod address;
 mod close_reason;
 mod control;
 mod crypto;
+mod data_header;
 mod handshake;
 mod migration;
 mod packet;
@@ -21,16 +22,17 @@ pub use crypto::RandomnessError;
 pub use crypto::{ParseKeyError, PublicKey, SecretKey};
 #[cfg(feature = "query")]
 pub(crate) use handshake::CookieJar;
-pub(crate) use handshake::Offer;
 pub(crate) use handshake::PendingConnection;
+pub use handshake::ResumeToken;
 pub(crate) use handshake::{Dialer, DialerConfig, Progress};
+pub(crate) use handshake::{JoinBody, Offer, Recovery, TicketId};
 pub(crate) use handshake::{Listener, ListenerConfig, Sessions};
 pub(crate) use migration::Migration;
 pub use packet::ConnectionId;
 pub(crate) use packet::{ClientNonce, PacketKind};
 pub use reason::{DisconnectReason, Refusal};
 pub use session::StreamState;
-pub(crate) use session::{Recency, Session};
+pub(crate) use session::{Recency, Session, SessionConfig};
 
 /// A datagram that an endpoint has written to the start of the caller's buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

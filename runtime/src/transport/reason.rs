@@ -18,11 +18,16 @@ pub enum DisconnectReason {
     /// Nothing came from the peer for the length of the timeout.
     #[error("timed out")]
     TimedOut,
+    /// The server has proved that it no longer knows the session: it has restarted with the same
+    /// [key](crate::ServerConfig::key), or has given the client up.
+    #[error("the server no longer knows this session")]
+    Forgotten,
     /// The client could not queue a reliable broadcast, and would have played on with a gap.
     #[error("too slow to keep up with the server's reliable messages")]
     TooSlow,
-    /// A new session from the same address and port took this one's place.
-    #[error("replaced by a new session from the same address")]
+    /// A new session took this one's place: one from the same address and port, or one that
+    /// [resumed](crate::Client::resume) it.
+    #[error("replaced by a new session of the same client")]
     Replaced,
     /// The game has [given](crate::Server::accept_as) this peer's seat to a new session, which now
     /// has all that this one had.

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::control::{ControlPacket, PacketProtection};
 use super::crypto::Space;
-use super::handshake::Choice;
-use super::packet::{DATA_HEADER_BYTES, ShortNumber, data_header};
+use super::data_header::DataHeader;
+use super::handshake::{Choice, Ticket};
 use super::replay::ReplayWindow;
 use super::{Address, Reject};
 use crate::Time;
@@ -55,6 +55,8 @@ pub(crate) struct HandshakeResult {
     pub protection: PacketProtection,
     pub address: Address,
     pub choice: Choice,
+    /// With which this session can be resumed, if it can.
+    pub ticket: Option<Ticket>,
     pub(super) round_trip: Option<Duration>,
     pub(super) sent: Tally,
     pub(super) received: Tally,
@@ -67,36 +69,43 @@ pub(crate) enum Recency {
     Overtaken,
 }
 
+/// One side's settings for a session.
+pub(crate) struct SessionConfig<'a> {
+    pub connection: &'a ConnectionConfig,
+    pub layout: Arc<ChannelLayout>,
+    /// Whether its data packets hold the connection id even in a format that can leave it out.
+    pub sends_id: bool,
+}
+
 pub(crate) struct Session {
     pub connection: Connection,
     pub protection: PacketProtection,
     /// Where packets are sent.
     pub address: Address,
     pub format: PacketFormat,
+    sends_id: bool,
     /// Always `Ready` on a datagram carrier, until the session is cut off.
     stream: StreamState,
     replay: ReplayWindow,
 }
 
 impl Session {
-    pub fn new(
-        now: Time,
-        handshake: HandshakeResult,
-        config: &ConnectionConfig,
-        layout: Arc<ChannelLayout>,
-    ) -> Self {
+    pub fn new(now: Time, handshake: HandshakeResult, config: SessionConfig<'_>) -> Self {
         let HandshakeResult { protection, address, choice, round_trip, sent, received, .. } =
             handshake;
-        let overhead_bytes = DATA_HEADER_BYTES + protection.keys.trailer_bytes();
-        let path = Path { overhead_bytes, is_stream: address.carrier().is_stream(), round_trip };
-        let mut connection = Connection::new(now, config, layout, path);
+        let (format, is_stream) = (choice.format, address.carrier().is_stream());
+        let overhead_bytes =
+            DataHeader::choose(format, config.sends_id, 0).len() + protection.keys.trailer_bytes();
+        let path = Path { format, overhead_bytes, is_stream, round_trip };
+        let mut connection = Connection::new(now, config.connection, config.layout, path);
         sent.sizes().for_each(|bytes| connection.count_sent(bytes));
         received.sizes().for_each(|bytes| connection.count_received(bytes));
         Self {
             connection,
             protection,
             address,
-            format: choice.format,
+            format,
+            sends_id: config.sends_id,
             stream: StreamState::Ready,
             replay: ReplayWindow::default(),
         }
@@ -132,17 +141,18 @@ impl Session {
         self.stream == StreamState::Ready
     }
 
-    /// When to poll for packets again. `owes_control` says that a control packet is waiting.
+    /// When to poll for packets again. `control_at` is when the next that is not data is due.
     #[inline]
     pub fn next_deadline(
         &self,
         now: Time,
-        owes_control: bool,
+        control_at: Option<Time>,
         replicator: &dyn Replicator,
     ) -> Option<Time> {
         match self.stream {
-            StreamState::Ready if owes_control => Some(Time::ZERO),
-            StreamState::Ready => self.connection.next_deadline(replicator),
+            StreamState::Ready => {
+                self.connection.next_deadline(replicator).into_iter().chain(control_at).min()
+            }
             StreamState::Blocked => Some(now + BLOCKED_POLL),
             StreamState::Closed => None,
         }
@@ -157,11 +167,14 @@ impl Session {
         replicator: &mut dyn Replicator,
     ) -> Option<usize> {
         let keys = &self.protection.keys;
-        let body = &mut out[DATA_HEADER_BYTES..MAX_DATAGRAM_BYTES - keys.trailer_bytes()];
+        let header =
+            DataHeader::choose(self.format, self.sends_id, self.connection.unacked_packets());
+        let start = header.len();
+        self.connection.set_overhead(start + keys.trailer_bytes());
+        let body = &mut out[start..MAX_DATAGRAM_BYTES - keys.trailer_bytes()];
         let packet = self.connection.poll_transmit(now, body, replicator)?;
-        out[..DATA_HEADER_BYTES].copy_from_slice(&data_header(self.protection.id, packet.number));
-        let end = DATA_HEADER_BYTES + packet.len;
-        Some(keys.seal(Space::Data, packet.number, out, DATA_HEADER_BYTES, end))
+        header.write(self.protection.id, packet.number, out);
+        Some(keys.seal(Space::Data, packet.number, out, start, start + packet.len))
     }
 
     #[inline]
@@ -172,13 +185,9 @@ impl Session {
         replicator: &mut dyn Replicator,
     ) -> Result<Recency, Reject> {
         let len = datagram.len();
-        let Some(number) = ShortNumber::of_datagram(datagram) else {
-            return Err(self.reject(Reject::Forged, len));
-        };
         let expected = self.replay.expected();
-        let number = number.widen(expected);
-        let Some(plaintext) =
-            self.protection.keys.open(Space::Data, number, datagram, DATA_HEADER_BYTES)
+        let Some((number, plaintext)) =
+            open_data(&self.protection, self.format, expected, datagram)
         else {
             return Err(self.reject(Reject::Forged, len));
         };
@@ -186,8 +195,15 @@ impl Session {
             return Err(self.reject(Reject::Replayed, len));
         }
         self.replay.insert(number);
+        self.connection.set_overhead(len - plaintext.len());
         self.connection.receive(now, number, plaintext, replicator);
         Ok(if number >= expected { Recency::Newest } else { Recency::Overtaken })
+    }
+
+    /// Whether `datagram` is a genuine data packet, leaving it as it is.
+    pub fn recognises(&self, datagram: &[u8]) -> bool {
+        open_data(&self.protection, self.format, self.replay.expected(), &mut datagram.to_vec())
+            .is_some()
     }
 
     pub fn write_control(&mut self, control: ControlPacket<'_>, out: &mut [u8]) -> usize {
@@ -221,12 +237,19 @@ impl Session {
 impl HandshakeResult {
     /// Whether `datagram` is a genuine data packet, leaving it as it is.
     pub(super) fn recognises(&self, datagram: &[u8]) -> bool {
-        ShortNumber::of_datagram(datagram).is_some_and(|number| {
-            let copy = &mut datagram.to_vec();
-            self.protection
-                .keys
-                .open(Space::Data, number.widen(0), copy, DATA_HEADER_BYTES)
-                .is_some()
-        })
+        open_data(&self.protection, self.choice.format, 0, &mut datagram.to_vec()).is_some()
     }
+}
+
+/// The number and the plaintext of a genuine data packet.
+#[inline]
+fn open_data<'a>(
+    protection: &PacketProtection,
+    format: PacketFormat,
+    expected: u64,
+    datagram: &'a mut [u8],
+) -> Option<(u64, &'a [u8])> {
+    let header = DataHeader::of(datagram).filter(|header| header.format() == format)?;
+    let number = header.number(datagram, expected)?;
+    Some((number, protection.keys.open(Space::Data, number, datagram, header.len())?))
 }

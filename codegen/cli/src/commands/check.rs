@@ -7,7 +7,7 @@ use sendtable_codegen::__private::Project;
 use sendtable_schema::{Schema, Size};
 
 use crate::failure::{Result, say};
-use crate::sizes;
+use crate::{sizes, table};
 
 /// Report every mistake in a schema, or else each message's id and size
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Check {
 impl Check {
     pub fn run(self, out: &mut dyn Write) -> Result {
         let project = Project::open(&self.schema)?;
-        if let Some(warning) = project.warning() {
+        for warning in project.warnings() {
             say("warning", &warning);
         }
         let (schema, current) = (project.schema(), project.versions.current());
@@ -28,6 +28,15 @@ impl Check {
             "{} version {}, fingerprint {:016x}",
             schema.name, current.version, current.fingerprint
         )?;
+        if let Some(model) = &schema.coder_model {
+            let trained = schema.entities.iter().filter(|entity| model.kind(entity).is_some());
+            let names: Vec<_> = trained.map(|entity| entity.name.as_str()).collect();
+            writeln!(
+                out,
+                "has a model for {}",
+                if names.is_empty() { "nothing".into() } else { names.join(", ") }
+            )?;
+        }
         for old in &project.versions.served()[1..] {
             writeln!(
                 out,
@@ -35,12 +44,12 @@ impl Check {
                 old.version, old.fingerprint
             )?;
         }
-        write_table(
+        table::write(
             out,
             ["message", "id", "from", "channel", "min bytes", "max bytes", "bits"],
             messages(schema),
         )?;
-        write_table(out, ["state", "kind", "min bytes", "max bytes", "bits"], states(schema))
+        table::write(out, ["state", "kind", "min bytes", "max bytes", "bits"], states(schema))
     }
 }
 
@@ -69,24 +78,4 @@ fn states(schema: &Schema) -> Vec<[String; 5]> {
         },
     );
     rows.collect()
-}
-
-fn write_table<const N: usize>(
-    out: &mut dyn Write,
-    header: [&str; N],
-    mut rows: Vec<[String; N]>,
-) -> Result {
-    if rows.is_empty() {
-        return Ok(());
-    }
-    rows.insert(0, header.map(String::from));
-    let widths: [usize; N] =
-        std::array::from_fn(|i| rows.iter().map(|row| row[i].len()).max().unwrap_or(0));
-    writeln!(out)?;
-    for row in rows {
-        let line: String =
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-        writeln!(out, "{}", line.trim_end())?;
-    }
-    Ok(())
 }

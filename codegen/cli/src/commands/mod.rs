@@ -12,6 +12,7 @@ mod json_schema;
 mod query;
 mod relay;
 mod release;
+mod train;
 mod translate;
 
 use std::io::Write;
@@ -31,6 +32,7 @@ pub enum Command {
     Translate(translate::Translate),
     Diff(diff::Diff),
     Release(release::Release),
+    Train(train::Train),
     Docs(docs::Docs),
     Demo(demo::Demo),
     Relay(relay::Relay),
@@ -49,6 +51,7 @@ impl Command {
             Self::Translate(command) => command.run(out),
             Self::Diff(command) => command.run(out),
             Self::Release(command) => command.run(out),
+            Self::Train(command) => command.run(out),
             Self::Docs(command) => command.run(out),
             Self::Demo(command) => command.run(out),
             Self::Relay(command) => command.run(out),

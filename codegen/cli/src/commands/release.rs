@@ -18,7 +18,7 @@ pub struct Release {
 impl Release {
     pub fn run(self, out: &mut dyn Write) -> Result {
         let project = Project::open(&self.schema)?;
-        if let Some(warning) = project.warning() {
+        for warning in project.warnings() {
             say("warning", &warning);
         }
         let (current, lock) =

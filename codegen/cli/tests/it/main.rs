@@ -8,6 +8,7 @@ mod mistakes;
 mod query;
 mod reference;
 mod relay;
+mod train;
 mod translate;
 mod versions;
 

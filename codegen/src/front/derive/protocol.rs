@@ -1,11 +1,11 @@
 //! `protocol!`, which ties derived types into a protocol.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use sendtable_schema::Schema;
 use sendtable_schema::tree::{Data, Node, Pair};
+use sendtable_schema::{Schema, hex};
 use syn::spanned::Spanned;
 
 use super::declarations::{Declaration, Declarations};
@@ -13,6 +13,8 @@ use super::lowering::Lowering;
 use super::options::{Setting, Settings};
 use super::standard_traits;
 use crate::emit::rust::{self, SourceHints, number};
+use crate::sources::Disk;
+use crate::{Error, lock, model};
 
 /// The code for a `protocol!`, or its errors.
 pub fn expand_protocol(input: TokenStream) -> TokenStream {
@@ -27,8 +29,9 @@ struct ProtocolOptions {
     visibility: TokenStream,
     derives: Vec<syn::Path>,
     released: Vec<Schema>,
-    /// Makes the compiler run the macro again when the lock changes.
-    lock_dependency: TokenStream,
+    model: Option<Pair>,
+    /// Makes the compiler run the macro again when the lock or the model changes.
+    dependencies: TokenStream,
 }
 
 impl Lowering {
@@ -75,7 +78,7 @@ impl Lowering {
         let mut impls = emitter.protocol_impls(&schema, &embedded);
         impls.extend(standard_traits::impls(emitter, &schema));
         impls.extend(listed.map(|it| assertions(&schema, &emitter.hints, it)));
-        impls.extend(options.lock_dependency);
+        impls.extend(options.dependencies);
         items.extend(emitter.private_block(&impls));
         Some(items)
     }
@@ -101,6 +104,7 @@ impl Lowering {
             options.visibility =
                 declaration.visibility.to_token_stream().into_iter().map(ours).collect();
             pairs.push(self.implied("name", Data::Text(name.clone()), ident));
+            pairs.extend(options.model.take());
         }
         if declaration.is_listed() {
             let advice = "it belongs on the type itself";
@@ -140,12 +144,19 @@ impl Lowering {
         self.take_crate_path(settings);
         let derives = settings.take("derive").into_iter().flat_map(|it| it.value.into_items());
         options.derives.extend(derives.filter_map(|it| self.ok(it.path())));
-        if let Some((path, released)) = settings.take("lock").and_then(|it| self.ok(read_lock(&it)))
+        if let Some((path, released)) =
+            settings.take("lock").and_then(|it| self.ok(read_file(&it, "release", lock::read)))
         {
             options.released = released;
-            options.lock_dependency = quote!(
-                const _: &[u8] = ::core::include_bytes!(#path);
-            );
+            options.dependencies.extend(dependency(&path));
+        }
+        if let Some(setting) = settings.take("model")
+            && let Some((path, Some(model))) =
+                self.ok(read_file(&setting, "train", |path| model::read(path, &Disk)))
+        {
+            options.model =
+                Some(self.implied("model", Data::Text(hex(model.bytes())), &setting.key));
+            options.dependencies.extend(dependency(&path));
         }
     }
 }
@@ -159,22 +170,35 @@ fn remove_keys(messages: &mut Node) {
     }
 }
 
-/// The lock's full path and its versions.
-fn read_lock(setting: &Setting) -> syn::Result<(String, Vec<Schema>)> {
+fn dependency(path: &Path) -> TokenStream {
+    let path = path.to_string_lossy();
+    quote!(
+        const _: &[u8] = ::core::include_bytes!(#path);
+    )
+}
+
+/// The full path of the file that a setting names, and what `read` makes of that. `maker` is the
+/// command that writes it.
+fn read_file<T>(
+    setting: &Setting,
+    maker: &str,
+    read: impl FnOnce(&Path) -> Result<T, Error>,
+) -> syn::Result<(PathBuf, T)> {
     let error = |message: String| syn::Error::new_spanned(&setting.value.tokens, message);
     let name = setting.value.text().ok_or_else(|| error("expected a file's name".into()))?;
     let path =
         PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(&name);
     // A misspelt name must not pass for an empty lock, which would check nothing.
     if !path.is_file() {
+        let key = setting.name();
         return Err(error(format!(
-            "there is no lock {} beside Cargo.toml\nhelp: `sendtable release` makes one from the \
-             exported schema; until then, leave `lock` out",
+            "there is no {key} {} beside Cargo.toml\nhelp: `sendtable {maker}` makes one from the \
+             exported schema; until then, leave `{key}` out",
             sendtable_schema::quoted(&name)
         )));
     }
-    let released = crate::lock::read(&path).map_err(|cause| error(cause.to_string()))?;
-    Ok((path.to_string_lossy().into_owned(), released))
+    let contents = read(&path).map_err(|cause| error(cause.to_string()))?;
+    Ok((path, contents))
 }
 
 /// The checks on a listed type that constants can make, reported at its name.

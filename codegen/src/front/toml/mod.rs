@@ -14,9 +14,9 @@ use sendtable_schema::{Diagnostic, Schema, quoted};
 pub(crate) use self::expressions::resolve;
 pub(crate) use self::rust_syntax::ModulePath;
 pub(crate) use self::tree::parse as parse_tree;
-use crate::Error;
 use crate::paths::shown_path;
 use crate::sources::{Disk, Files, Sources};
+use crate::{Error, model};
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 
@@ -29,8 +29,17 @@ pub struct Loaded {
     pub sources: Sources,
 }
 
-/// Reads the schema at `path`.
+/// Reads the schema at `path`, and the model beside it.
 pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded, Error> {
+    let mut loaded = load_without_model(path, files)?;
+    if let Some(model) = model::read(&model::model_path(path), files)? {
+        loaded.schema.coder_model = Some(model.into());
+    }
+    Ok(loaded)
+}
+
+/// The same, whatever lies beside it.
+pub fn load_without_model(path: &Path, files: &dyn Files) -> Result<Loaded, Error> {
     let bytes = files.read(path).map_err(|error| Error::io("read", path, error))?;
     load_bytes(path, &bytes, files)
 }

@@ -21,6 +21,7 @@ const CHAT_TICKS: u64 = TICK_RATE as u64;
 
 pub fn config() -> ServerConfig {
     ServerConfig::default()
+        .short_headers(true)
         .max_peers(MAX_PLAYERS.into())
         .tick_rate(TICK_RATE)
         .max_rewind(Duration::from_millis(400))

@@ -16,6 +16,7 @@ use crate::rules::{MAX_PLAYERS, MAX_SHIPS, SEAT_TIME, SHIP_TIMBER, SIGHT, TICK_R
 
 pub fn config() -> ServerConfig {
     ServerConfig::default()
+        .short_headers(true)
         .tick_rate(TICK_RATE)
         .max_peers(MAX_PLAYERS.into())
         .admission(Admission::Ask)

@@ -13,13 +13,13 @@ pub use types::type_name;
 use crate::tree::{Data, Node, Pair};
 use crate::{
     Alias, Channel, Constant, Conversion, Conversions, Enum, Field, Message, MessageRole, Outside,
-    Record, Schema, Table, Variant,
+    Record, Schema, Table, Variant, hex,
 };
 
 /// How much of a schema to export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
-    /// All of it.
+    /// All of it but its model.
     Full,
     /// All but docs, constants, Rust types and derives.
     Wire,
@@ -30,6 +30,8 @@ pub enum Detail {
 /// The tree of `schema`. Ids and limits are spelt out, so it does not depend on any default.
 pub fn export(schema: &Schema, detail: Detail) -> Node {
     let map = || MapBuilder { pairs: Vec::new(), detail };
+    // A whole schema is for a file, beside which its model lies.
+    let model = schema.coder_model.as_ref().filter(|_| detail != Detail::Full);
     let protocol = map()
         .text("name", &schema.name)
         .doc(&schema.doc)
@@ -37,6 +39,7 @@ pub fn export(schema: &Schema, detail: Detail) -> Node {
         .maybe("oldest", schema.oldest.map(|oldest| Data::Int(oldest.into())))
         .int("max_entities", schema.max_entities)
         .int("id_bits", schema.id_bits)
+        .maybe("model", model.map(|model| Data::Text(hex(model.bytes()))))
         .derives(&schema.derives);
     let record = |it: &Arc<Record>| Pair::new(&it.name, map().doc(&it.doc).record(it));
     let message = |it: &Message| Some(Pair::new(&it.record.name, map().message(it, schema)?));
@@ -229,11 +232,13 @@ impl MapBuilder {
         let field = |field: &Field| self.inner().text("name", &field.name).field(field).into();
         let fields = record.fields.iter().map(field).collect();
         let visible = [None, Some("none"), Some("nearby")][record.visible as usize];
-        let position = record.position.map(|at| Data::Text(record.fields[at].name.clone()));
+        let [position, clock] = [record.position, record.clock]
+            .map(|field| field.map(|at| Data::Text(record.fields[at].name.clone())));
         self.renamed_from(&record.name, &record.renamed_from)
             .table("removed", record.removed.clone())
             .word("visible", visible)
             .maybe("position", position)
+            .maybe("clock", clock)
             .conversions(&record.conversions)
             .derives(&record.derives)
             .list("fields", fields)
@@ -250,12 +255,14 @@ impl MapBuilder {
             default,
             predict_linear,
             interpolate,
+            rate,
             to,
         } = field;
         self.ty(ty)
             .maybe("default", default.as_ref().map(|value| without_absent(value.to_tree(ty))))
             .word("predict", predict_linear.then_some("linear"))
             .flag("interpolate", *interpolate)
+            .word("rate", rate.as_deref())
             .word("to", to.word())
             .renamed_from(name, renamed_from)
             .doc(doc)

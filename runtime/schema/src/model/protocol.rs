@@ -4,6 +4,7 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use crate::coder_model::CoderModel;
 use crate::tree::Span;
 use crate::{Alias, Conversions, Enum, Field, Record, Type, fewest_bits};
 
@@ -25,6 +26,8 @@ pub struct Schema {
     pub max_entities: u32,
     /// The width of a message id, at most 16.
     pub id_bits: u8,
+    /// What the trained coder expects of its entities.
+    pub coder_model: Option<Arc<CoderModel>>,
     /// Extra derives for every generated type.
     pub derives: Vec<String>,
     /// At most 255 channels.

@@ -31,6 +31,8 @@ pub struct Record {
     pub visible: Visibility,
     /// Of an entity: which of its fields says where it is.
     pub position: Option<usize>,
+    /// Of an entity: which of its fields says when it took its state. Only training looks at it.
+    pub clock: Option<usize>,
     /// Extra derives.
     pub derives: Vec<String>,
 }
@@ -80,6 +82,8 @@ pub struct Field {
     pub predict_linear: bool,
     /// Whether clients blend it between snapshots.
     pub interpolate: bool,
+    /// The name of the field that says how fast it changes. Only training looks at it.
+    pub rate: Option<String>,
     /// The widest audience that is sent it. Only an entity's own fields have any but the widest.
     pub to: Audience,
 }
@@ -135,6 +139,7 @@ impl Field {
             default: None,
             predict_linear: false,
             interpolate: false,
+            rate: None,
             to: Audience::Others,
         }
     }

@@ -29,11 +29,7 @@ impl<'a> Validator<'a> {
         fields: &[Field],
     ) -> Option<usize> {
         let (name, span) = (properties.text("position")?, properties.value_span("position"));
-        let Some(position) = fields.iter().position(|field| field.name == name) else {
-            let names = fields.iter().map(|field| field.name.as_str());
-            let help = self.reporter.suggest(name, names, "name one of the entity's fields");
-            return self.reporter.fail(span, format!("there is no field {}", quoted(name)), help);
-        };
+        let position = self.find_field(name, span, fields)?;
         match &fields[position].ty.kind {
             Kind::Vector { .. } => Some(position),
             Kind::Array { item, len: 2 | 3 }

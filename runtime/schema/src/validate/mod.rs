@@ -5,6 +5,7 @@
 //! except for the work that [`Validator::spend`] counts and bounds.
 
 mod calls;
+mod coder;
 mod complexity;
 mod constants;
 mod conversions;
@@ -106,7 +107,9 @@ impl<'a> Validator<'a> {
                 "lower `oldest`, or raise `version`",
             );
         }
+        let coder_model = self.read_coder_model(protocol);
         Some(Schema {
+            coder_model,
             name: protocol.text("name").filter(|_| self.reporter.is_clean())?.into(),
             doc: protocol.doc(),
             span: protocol.span,

@@ -35,6 +35,7 @@ impl<'a> Validator<'a> {
         let nodes = properties.items("fields");
         let (mut fields, mut complexities) =
             (Vec::with_capacity(nodes.len()), Vec::with_capacity(nodes.len()));
+        let mut rate_spans = Vec::new();
         for node in nodes {
             self.enter_member(&outer, node);
             let Some(field) = Properties::read(node, node.span, section, &mut self.reporter) else {
@@ -47,12 +48,14 @@ impl<'a> Validator<'a> {
                 namespace.claim(name, span, &mut self.reporter);
             }
             let renamed_from = old_names.read(name.unwrap_or_default(), &field, &mut self.reporter);
+            let rate_span = field.value_span("rate");
             if let Some((field, complexity)) =
                 self.read_field(name.unwrap_or_default(), span, &field)
                 && name.is_some()
             {
                 fields.push(Field { renamed_from, ..field });
                 complexities.push(complexity);
+                rate_spans.push(rate_span);
             }
         }
         self.reporter.subject = outer;
@@ -64,6 +67,9 @@ impl<'a> Validator<'a> {
         let current = kept.map(|field| field.name.as_str());
         let is_whole = fields.len() == nodes.len() && !properties.is_broken("fields");
         let removed = self.read_removed(properties, current, &mut old_names).to_vec();
+        if is_whole {
+            self.check_rates(&fields, &rate_spans);
+        }
         let record = Record {
             name: name.into(),
             doc: properties.doc(),
@@ -73,12 +79,22 @@ impl<'a> Validator<'a> {
             is_flags: false,
             visible: self.read_visibility(properties),
             position: is_whole.then(|| self.read_position(properties, &fields)).flatten(),
+            clock: is_whole.then(|| self.read_clock(properties, &fields)).flatten(),
             fields,
             removed,
             derives: properties.texts("derive"),
         };
 
         is_whole.then(|| (record, Complexity::all_of(&complexities)))
+    }
+
+    /// The position of the field that a key of its entity names.
+    pub(super) fn find_field(&mut self, name: &str, span: Span, fields: &[Field]) -> Option<usize> {
+        fields.iter().position(|field| field.name == name).or_else(|| {
+            let names = fields.iter().map(|field| field.name.as_str());
+            let help = self.reporter.suggest(name, names, "name one of the entity's fields");
+            self.reporter.fail(span, format!("there is no field {}", quoted(name)), help)
+        })
     }
 
     fn check_keys_constants(&mut self, fields: &[Field], constants: &Namespace) {
@@ -152,6 +168,7 @@ impl<'a> Validator<'a> {
             default,
             predict_linear: properties.text("predict") == Some("linear"),
             interpolate: properties.flag("interpolate"),
+            rate: properties.text("rate").map(String::from),
             to: match properties.text("to") {
                 Some("owner") => Audience::Owner,
                 Some("team") => Audience::Team,
@@ -159,8 +176,11 @@ impl<'a> Validator<'a> {
             },
             ty,
         };
-        for (key, is_set) in [("predict", field.predict_linear), ("interpolate", field.interpolate)]
-        {
+        for (key, is_set) in [
+            ("predict", field.predict_linear),
+            ("interpolate", field.interpolate),
+            ("rate", field.rate.is_some()),
+        ] {
             if is_set && !holds_numbers(&field.ty) {
                 let message = format!("`{key}` needs a type that holds numbers");
                 self.reporter.error(properties.key_span(key), message, "remove it");
@@ -188,8 +208,8 @@ impl<'a> Validator<'a> {
     }
 }
 
-/// Whether `predict` and `interpolate` can apply. A struct or an enum may always have them.
-fn holds_numbers(ty: &Type) -> bool {
+/// Whether `predict`, `interpolate` and `rate` can apply. A struct or an enum may always have them.
+pub(super) fn holds_numbers(ty: &Type) -> bool {
     ty.layers().all(|layer| match layer.kind.category() {
         Category::Number | Category::Tick | Category::Declared | Category::Wrapper => true,
         Category::Int128 | Category::Bool | Category::Blob | Category::Handle => false,

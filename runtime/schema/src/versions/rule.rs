@@ -64,6 +64,7 @@ rules! {
     VariantsReordered "variants-reordered" "Variants have their indices in the settled version."
     EncodingChanged "encoding-changed" "A value is rounded to the step or the bits of the settled version."
     PredictChanged "predict-changed" "Deltas are coded as the settled version says."
+    ModelChanged "model-changed" "Deltas are coded with the settled version's model."
     AudienceChanged "audience-changed" "A field that is private in either version stays private."
     OptionalChanged "optional-changed" "An absent value needs a stand-in where the field is required."
     ArrayLengthChanged "array-length-changed" "The longer array needs values for its further items."

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use sendtable_schema::Delivery;
 
 use super::keys::{Key, NewestByKey};
-use super::layout::{ChannelParams, Routed};
+use super::layout::{ChannelParams, Route, Routed};
 use crate::connection::queue::ByteQueue;
 use crate::connection::stats::{DropReason, StatsCounters};
 
@@ -56,6 +56,19 @@ impl Inbox {
             counters.count_drop(Some(route.channel.into()), reason);
             return false;
         }
+        self.store(route, message, is_reliable, counters);
+        true
+    }
+
+    /// `is_reliable` says that reading the message frees room in its channel's window.
+    #[inline]
+    pub fn store(
+        &mut self,
+        route: Route,
+        message: &[u8],
+        is_reliable: bool,
+        counters: &mut StatsCounters,
+    ) {
         if !is_reliable {
             self.unreliable_bytes += message.len() + size_of::<InboxEntry>();
         }
@@ -63,7 +76,6 @@ impl Inbox {
         self.bytes.push(message);
         let len = message.len() as u32;
         self.entries.push_back(InboxEntry { len, channel: route.channel, is_reliable });
-        true
     }
 
     fn advance(&mut self, id: u32, key: Option<Key>, order: u64) -> bool {

@@ -1,5 +1,6 @@
 //! Which of the peer's packets arrived, and when to say so.
 
+use crate::connection::PacketFormat;
 use crate::connection::clock::{MILLISECOND, NEVER, Nanos};
 use crate::connection::frame::{self, FrameWriter};
 use crate::connection::ranges::RangeSet;
@@ -26,6 +27,7 @@ const REPEATS: u8 = 2;
 const UNLISTED_PACKETS: u8 = 8;
 
 pub(in crate::connection) struct Acks {
+    format: PacketFormat,
     /// The newest run, kept apart because nearly every packet just extends it.
     newest: std::ops::Range<u64>,
     older: RangeSet,
@@ -39,8 +41,9 @@ pub(in crate::connection) struct Acks {
 }
 
 impl Acks {
-    pub fn new() -> Self {
+    pub fn new(format: PacketFormat) -> Self {
         Self {
+            format,
             newest: 0..0,
             older: RangeSet::default(),
             newest_at: 0,
@@ -120,9 +123,19 @@ impl Acks {
         self.older.remove_below(floor);
         self.newest.start = self.newest.start.max(floor);
         let [low, high] = ((self.newest.end - 1) as u16).to_le_bytes();
-        out.bytes(&[frame::ACK | self.older.run_count() as u8, low, high]);
+        let run = self.newest.end - self.newest.start - 1;
+        let is_short =
+            self.format >= PacketFormat::V2 && self.is_one_run() && run < frame::SHORT_ACK_PACKETS;
+        let tag = if is_short {
+            frame::SHORT_ACK | run as u8
+        } else {
+            frame::ACK | self.older.run_count() as u8
+        };
+        out.bytes(&[tag, low, high]);
         out.varint((now - self.newest_at) / ACK_DELAY_UNIT);
-        out.varint(self.newest.end - self.newest.start - 1);
+        if !is_short {
+            out.varint(run);
+        }
         if !self.is_one_run() {
             self.write_older(out);
         }

@@ -43,14 +43,16 @@ impl Connection {
 
         let ack_delay = ack.delay.saturating_mul(ACK_DELAY_UNIT);
         let mut acked = Acked { oldest_sent_at: NEVER, packets: 0, bytes: 0 };
+        let mut run = ack.first_run;
         loop {
-            let start = end.checked_sub(ack.runs.varint()? + 1).ok_or(UNSENT)?;
+            let start = end.checked_sub(run + 1).ok_or(UNSENT)?;
             if self.last_lost.take_if(|lost| (start..end).contains(lost)).is_some() {
                 self.rtt.note_reordering();
             }
             self.on_run_acked(now, start.max(outstanding.start)..end, &mut acked, replicator);
             let Ok(gap) = ack.runs.varint() else { break };
             end = start.checked_sub(gap + 1).ok_or(UNSENT)?;
+            run = ack.runs.varint()?;
         }
 
         let rtt = |packet: SentPacket| (now - packet.at).saturating_sub(ack_delay);

@@ -43,6 +43,29 @@ fn a_tick_is_one_packet() {
 }
 
 #[test]
+fn format_2_shortens_an_ack_of_one_run_and_a_last_state_frame() {
+    for (format, frames) in
+        [(PacketFormat::V1, "4002001402 60020000"), (PacketFormat::V2, "12020014 070000")]
+    {
+        let mut connection = connection_in(format, false);
+        (0..3).for_each(|number| _ = receive(&mut connection, number, "01"));
+        let mut replicator =
+            MockReplicator { state_frames_due: 1, state_bytes: 2, ..MockReplicator::default() };
+        assert_eq!(transmit(&mut connection, 5, &mut replicator), bare(frames));
+    }
+    for frames in ["10000000", "070000"] {
+        let mut connection = connection_in(PacketFormat::V1, false);
+        connection.receive(
+            Time::ZERO,
+            0,
+            &parse_hex(frames).unwrap(),
+            &mut MockReplicator::default(),
+        );
+        assert!(!connection.is_open(), "format 1 has no frame {frames}");
+    }
+}
+
+#[test]
 fn fragments_join_in_any_order() {
     let mut connection = connection(false);
     assert!(receive(&mut connection, 1, "0207040202bbcc").is_empty());

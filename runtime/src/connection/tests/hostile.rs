@@ -191,7 +191,7 @@ fn a_peer_that_never_acks_our_acks_costs_bounded_history() {
 #[test]
 fn the_offender_is_told() {
     let mut pair = Pair::new(delayed(), 1);
-    pair.b.connection.receive(Time::ZERO, 0, &[0x1f], &mut MessagesOnly);
+    pair.b.connection.receive(Time::ZERO, 0, &[0x0f], &mut MessagesOnly);
     pair.ticks(5);
     assert_eq!(pair.b.close_cause, Some(CloseCause::Violation("an unknown frame")));
     assert_eq!(pair.a.close_cause, Some(CloseCause::ViolationReported));

@@ -27,12 +27,16 @@ const ORDERED: u8 = 3;
 const LATEST: u8 = 4;
 
 fn connection(is_stream: bool) -> Connection {
+    connection_in(PacketFormat::NEWEST, is_stream)
+}
+
+fn connection_in(format: PacketFormat, is_stream: bool) -> Connection {
     use Delivery::*;
     let channels = [Unreliable, Sequenced, Unordered, Ordered, Latest]
         .map(|delivery| ChannelSpec { delivery, priority: 1, max_size: MAX_SIZE });
     let routes: Vec<_> = (0..10).map(|id| Route { id, channel: (id % 5) as u8 }).collect();
     let layout = Arc::new(ChannelLayout::new(&channels, 8, &routes, &routes));
-    let path = Path { overhead_bytes: OVERHEAD, is_stream, round_trip: None };
+    let path = Path { format, overhead_bytes: OVERHEAD, is_stream, round_trip: None };
     Connection::new(Time::ZERO, &ConnectionConfig::default(), layout, path)
 }
 

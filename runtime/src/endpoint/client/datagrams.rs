@@ -3,10 +3,11 @@
 use super::{ClientEndpoint, Notice, Phase};
 use crate::Time;
 use crate::connection::InternalChannel;
+use crate::endpoint::version::WireVersion;
 use crate::endpoint::{Endpoint, check_buffer};
 use crate::replication::NoReplication;
 use crate::transport::{
-    Address, ConnectionId, DisconnectReason, Progress, Reject, StreamState, Transmit,
+    Address, ConnectionId, DisconnectReason, PacketKind, Progress, Reject, StreamState, Transmit,
 };
 
 impl Endpoint for ClientEndpoint {
@@ -78,7 +79,7 @@ impl Endpoint for ClientEndpoint {
 impl ClientEndpoint {
     #[inline]
     fn route(&mut self, now: Time, from: Address, datagram: &mut [u8]) -> Result<(), Reject> {
-        let id = ConnectionId::of_datagram(datagram);
+        let id = ConnectionId::of_datagram(datagram).or_else(|| self.implied_id(datagram));
         match (&mut self.phase, &mut self.former) {
             (Phase::Open(server), _) if id == Some(server.session.protection.id) => {
                 let outcome = server.handle_datagram(now, datagram, &mut self.world);
@@ -99,6 +100,14 @@ impl ClientEndpoint {
         }
     }
 
+    /// The session of a data packet that leaves its id out.
+    #[inline]
+    fn implied_id(&self, datagram: &[u8]) -> Option<ConnectionId> {
+        PacketKind::of(datagram).filter(|&kind| kind == PacketKind::Data)?;
+        let former = self.former.as_deref().filter(|server| server.session.recognises(datagram));
+        Some(former.or(self.server())?.session.protection.id)
+    }
+
     #[cold]
     fn advance(
         &mut self,
@@ -109,6 +118,17 @@ impl ClientEndpoint {
     ) -> Result<(), Reject> {
         match progress {
             Progress::Continues => {}
+            Progress::Welcomed(choice) => {
+                if let Phase::Dialing(dialer) = &mut self.phase {
+                    let version = &self.versions
+                        [WireVersion::position(&self.versions, choice.fingerprint).index()];
+                    self.early.send_with(&mut dialer.join, &version.messages, &mut self.scratch);
+                }
+            }
+            Progress::Promised => {
+                self.early.recall();
+                return self.advance(now, from, datagram, Progress::Accepted);
+            }
             Progress::Failed(reason) => self.end(reason),
             Progress::Accepted | Progress::Overtaken => {
                 self.open_session();

@@ -183,7 +183,7 @@ impl ClientEndpoint {
         if let Some(credential) = redirect.credential() {
             self.dialer_config.credential = credential.to_vec();
         }
-        self.dial(vec![to]);
+        self.dial(vec![to], None);
         self.notices.push_back(Notice::Redirected { to });
     }
 }

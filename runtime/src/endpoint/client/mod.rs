@@ -30,7 +30,7 @@ use crate::connection::{Connection, PacketFormat};
 use crate::replication::ClientWorld;
 use crate::transport::{
     Address, CloseReason, ConnectionId, Dialer, DialerConfig, DisconnectReason, Entropy, Offer,
-    PublicKey, Session,
+    PublicKey, ResumeToken, Session, SessionConfig,
 };
 
 /// Where a client stands.
@@ -60,6 +60,8 @@ pub struct ClientEndpoint {
     /// The config's key and credential, with whatever redirects have changed since `connect`.
     dialer_config: DialerConfig,
     entropy: Entropy,
+    /// That of the present session, or else of the last.
+    resume_token: Option<ResumeToken>,
     /// A session that is over for the game, while it sends its last packets.
     former: Option<Box<ServerSession>>,
     /// Events that come before the session's own.
@@ -98,11 +100,13 @@ impl ClientEndpoint {
                 is_encrypted: config.encryption == Encryption::On,
                 server_key: None,
                 credential: Vec::new(),
+                resume: None,
                 timeout: config.connect_timeout,
                 fallback_after: config.fallback_after,
             },
             entropy: Entropy::new(config.seed)?,
             config,
+            resume_token: None,
             former: None,
             notices: VecDeque::new(),
             early: send::EarlyMessages::default(),
@@ -131,6 +135,20 @@ impl ClientEndpoint {
 
     /// Starts connecting to whichever address answers first, trying them in order.
     pub fn connect_any(&mut self, addresses: Vec<Address>) {
+        self.start(addresses, None);
+    }
+
+    /// The same, as the client that a token is from.
+    pub fn resume(&mut self, addresses: Vec<Address>, token: ResumeToken) {
+        self.start(addresses, Some(token));
+    }
+
+    /// The token of the present session, or else of the last.
+    pub fn resume_token(&self) -> Option<ResumeToken> {
+        self.resume_token.clone()
+    }
+
+    fn start(&mut self, addresses: Vec<Address>, resume: Option<ResumeToken>) {
         if matches!(self.phase, Phase::Playback(_)) {
             return;
         }
@@ -143,7 +161,7 @@ impl ClientEndpoint {
         self.dialer_config.server_key = self.config.server_key;
         self.dialer_config.credential.clone_from(&self.config.credential.0);
         self.redirects = 0;
-        self.dial(addresses);
+        self.dial(addresses, resume);
     }
 
     /// Closes the connection after its reliable messages, or gives up connecting.
@@ -235,8 +253,12 @@ impl ClientEndpoint {
         Some(server)
     }
 
-    fn dial(&mut self, addresses: Vec<Address>) {
-        let dialer = Dialer::new(self.dialer_config.clone(), addresses, &mut self.entropy);
+    fn dial(&mut self, addresses: Vec<Address>, resume: Option<ResumeToken>) {
+        let dialer = Dialer::new(
+            DialerConfig { resume, ..self.dialer_config.clone() },
+            addresses,
+            &mut self.entropy,
+        );
         self.phase = Phase::Dialing(Box::new(dialer));
     }
 
@@ -246,13 +268,24 @@ impl ClientEndpoint {
             return;
         };
         let server_key = dialer.server_key;
-        let Some(handshake) = dialer.finish() else { return };
+        let Some((handshake, mut recovery)) = dialer.finish() else { return };
         let version = WireVersion::position(&self.versions, handshake.choice.fingerprint);
         let layout = self.versions[version.index()].layout(handshake.choice.format);
-        let session = Session::new(self.now, handshake, &self.config.connection, layout);
+        let mut connection = self.config.connection.clone();
+        if recovery.has_lasting_key {
+            connection.keep_alive -= connection.keep_alive / 2;
+        }
+        let mut session = Session::new(
+            self.now,
+            handshake,
+            SessionConfig { connection: &connection, layout, sends_id: true },
+        );
+        self.early.settle(&mut session.connection);
+        self.resume_token = recovery.token.take();
         self.world.restart(Arc::clone(&self.versions[version.index()].state), session.format);
-        self.phase =
-            Phase::Open(Box::new(ServerSession::new(self.now, session, version, server_key)));
+        self.phase = Phase::Open(Box::new(ServerSession::new(
+            self.now, session, version, server_key, recovery,
+        )));
     }
 
     /// Leaves the present session or handshake behind.

@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 
 use super::{ClientEndpoint, Phase};
-use crate::connection::DropReason;
+use crate::connection::{Connection, DropReason};
 use crate::endpoint::SendError;
+use crate::endpoint::version::MessageVersion;
+use crate::transport::JoinBody;
 
 /// The room for messages sent while connecting, with [`ENTRY_BYTES`] for each.
 const EARLY_BYTES: usize = 64 * 1024;
@@ -15,9 +17,39 @@ const ENTRY_BYTES: usize = 32;
 pub(super) struct EarlyMessages {
     messages: VecDeque<Box<[u8]>>,
     bytes: usize,
+    /// The first few as the handshake's join carries them, if it carries any.
+    carried: Vec<Box<[u8]>>,
 }
 
 impl EarlyMessages {
+    /// Adds as many as fit to a join, up to the first that its version cannot take.
+    pub fn send_with(
+        &mut self,
+        join: &mut JoinBody,
+        version: &MessageVersion,
+        scratch: &mut Vec<u8>,
+    ) {
+        let carry = |message: &[u8]| {
+            let message = version.outgoing(message, scratch).ok()?;
+            (version.check(message).is_ok() && join.push(message)).then(|| message.into())
+        };
+        self.carried = self.messages.iter().map(AsRef::as_ref).map_while(carry).collect();
+    }
+
+    /// Forgets those that a join has delivered.
+    pub fn settle(&mut self, connection: &mut Connection) {
+        let carried = std::mem::take(&mut self.carried);
+        for (queued, sent) in self.messages.drain(..carried.len()).zip(carried) {
+            self.bytes -= ENTRY_BYTES + queued.len();
+            connection.count_early(&sent);
+        }
+    }
+
+    /// Notes that no join has delivered any.
+    pub fn recall(&mut self) {
+        self.carried.clear();
+    }
+
     pub fn clear(&mut self) {
         *self = Self::default();
     }

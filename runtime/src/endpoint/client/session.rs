@@ -3,7 +3,7 @@
 use crate::Time;
 use crate::connection::Replicator;
 use crate::replication::VersionIndex;
-use crate::transport::{ControlPacket, PacketKind, PublicKey, Reject, Session, Transmit};
+use crate::transport::{ControlPacket, PacketKind, PublicKey, Recovery, Reject, Session, Transmit};
 
 pub(super) struct ServerSession {
     pub session: Session,
@@ -15,6 +15,7 @@ pub(super) struct ServerSession {
     pub(super) is_leaving: bool,
     /// The token of a path challenge that has yet to be answered.
     owed_response: Option<u64>,
+    recovery: Recovery,
 }
 
 impl ServerSession {
@@ -23,6 +24,7 @@ impl ServerSession {
         session: Session,
         version: VersionIndex,
         server_key: Option<PublicKey>,
+        recovery: Recovery,
     ) -> Self {
         Self {
             session,
@@ -31,6 +33,7 @@ impl ServerSession {
             opened_at: now,
             is_leaving: false,
             owed_response: None,
+            recovery,
         }
     }
 
@@ -43,12 +46,22 @@ impl ServerSession {
         replicator: &mut dyn Replicator,
     ) -> Result<(), Reject> {
         match PacketKind::of(datagram) {
-            Some(PacketKind::Data) => self.session.read_data(now, datagram, replicator).map(|_| ()),
+            Some(PacketKind::Data) => {
+                self.session.read_data(now, datagram, replicator).map(|_| self.recovery.confirm())
+            }
             Some(PacketKind::Control) => {
-                if let ControlPacket::PathChallenge(token) = self.session.read_control(datagram)? {
-                    self.owed_response = Some(token);
+                match self.session.read_control(datagram)? {
+                    ControlPacket::PathChallenge(token) => self.owed_response = Some(token),
+                    // The place that it was promised has gone to another while its packets were lost.
+                    ControlPacket::Refuse(reason) => self.session.connection.end_by_peer(reason),
+                    _ => {}
                 }
+                self.recovery.confirm();
                 Ok(())
+            }
+            Some(PacketKind::Forgotten | PacketKind::Reset) => {
+                self.session.connection.count_received(datagram.len());
+                self.recovery.handle_reset(now, datagram, &mut self.session)
             }
             _ => {
                 self.session.connection.count_received(datagram.len());
@@ -69,12 +82,21 @@ impl ServerSession {
         }
         let len = match self.owed_response.take() {
             Some(token) => self.session.write_control(ControlPacket::PathResponse(token), out),
-            None => self.session.write_data(now, out, replicator)?,
+            None if self.session.is_finished() => return None,
+            None => self
+                .recovery
+                .poll_transmit(now, &mut self.session, out)
+                .or_else(|| self.session.write_data(now, out, replicator))?,
         };
         Some(Transmit { to: self.session.address, len })
     }
 
     pub(super) fn next_deadline(&self, now: Time, replicator: &dyn Replicator) -> Option<Time> {
-        self.session.next_deadline(now, self.owed_response.is_some(), replicator)
+        let recovery_at = self.recovery.next_deadline().filter(|_| !self.session.is_finished());
+        self.session.next_deadline(
+            now,
+            self.owed_response.map(|_| Time::ZERO).or(recovery_at),
+            replicator,
+        )
     }
 }

@@ -2,7 +2,10 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::time::Duration;
+
+use sendtable_schema::Versions;
 
 use super::Encryption;
 use crate::connection::{ConnectionConfig, PacketFormat};
@@ -32,6 +35,7 @@ pub struct ClientConfig {
     pub(crate) connection: ConnectionConfig,
     pub(crate) replication: ClientSettings,
     pub(crate) newest_packet_format: PacketFormat,
+    pub(crate) versions: Option<Arc<Versions>>,
     pub(crate) seed: Option<u64>,
 }
 
@@ -56,6 +60,7 @@ impl Default for ClientConfig {
             connection: ConnectionConfig::default(),
             replication: ClientSettings::default(),
             newest_packet_format: PacketFormat::NEWEST,
+            versions: None,
             seed: None,
         }
     }
@@ -72,6 +77,9 @@ impl ClientConfig {
     }
 
     /// Pins the server's key: one that shows another gets neither the credential nor a session.
+    ///
+    /// With a pin, a server that [admits anyone](crate::Admission::Open) is joined in one round trip.
+    /// The client's `Connected` event then comes before the server's.
     pub fn server_key(self, key: PublicKey) -> Self {
         Self { server_key: Some(key), ..self }
     }
@@ -160,6 +168,12 @@ impl ClientConfig {
     #[doc(hidden)]
     pub fn newest_packet_format(self, newest_packet_format: PacketFormat) -> Self {
         Self { newest_packet_format, ..self }
+    }
+
+    /// For tests: speaks these versions, of which the current must have the protocol's own types.
+    #[doc(hidden)]
+    pub fn versions(self, versions: Arc<Versions>) -> Self {
+        Self { versions: Some(versions), ..self }
     }
 
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {

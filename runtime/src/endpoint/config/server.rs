@@ -2,6 +2,10 @@
 
 use std::time::Duration;
 
+use std::sync::Arc;
+
+use sendtable_schema::Versions;
+
 use crate::connection::{ConnectionConfig, PacketFormat};
 use crate::endpoint::ConfigError;
 use crate::replication::ServerSettings;
@@ -31,6 +35,9 @@ pub struct ServerConfig {
     threads: usize,
     pub(crate) encryption: Encryption,
     pub(crate) key: Option<SecretKey>,
+    pub(crate) short_headers: bool,
+    pub(crate) always_challenge: bool,
+    pub(crate) versions: Option<Arc<Versions>>,
     pub(crate) connection: ConnectionConfig,
     pub(crate) replication: ServerSettings,
     pub(crate) newest_packet_format: PacketFormat,
@@ -73,6 +80,9 @@ impl Default for ServerConfig {
             threads: 1,
             encryption: Encryption::default(),
             key: None,
+            short_headers: false,
+            always_challenge: false,
+            versions: None,
             connection: ConnectionConfig::default(),
             replication: ServerSettings::default(),
             newest_packet_format: PacketFormat::NEWEST,
@@ -91,7 +101,7 @@ impl ServerConfig {
         Self { max_peers, ..self }
     }
 
-    /// How many clients may be between the challenge and the game's decision, from 1 to 4,096.
+    /// How many clients may be between the welcome and the game's decision, from 1 to 4,096.
     /// The default is 128.
     ///
     /// They take no place from `max_peers`. Each costs about 1.5 KB and its credential. When the
@@ -147,8 +157,25 @@ impl ServerConfig {
     }
 
     /// The key by which clients can recognise this server. By default each server makes a new one.
+    ///
+    /// A server that restarts with the same key tells its former clients so, and they report
+    /// [`DisconnectReason::Forgotten`](crate::DisconnectReason) instead of timing out.
     pub fn key(self, key: SecretKey) -> Self {
         Self { key: Some(key), ..self }
+    }
+
+    /// Whether data packets toward clients leave the connection id out, which saves four bytes in
+    /// each. The default is `false`, for proxies that route both directions by
+    /// [that id](crate::ConnectionId::of_datagram). Clients of the first release always get it.
+    pub fn short_headers(self, short_headers: bool) -> Self {
+        Self { short_headers, ..self }
+    }
+
+    /// Whether every client must prove its address before the server keeps state or does public-key
+    /// work for it, which adds a round trip to a join. The default is `false`: that is asked only
+    /// beyond 100 handshakes a second, 16 at once, or half of [`max_pending`](Self::max_pending).
+    pub fn always_challenge(self, always_challenge: bool) -> Self {
+        Self { always_challenge, ..self }
     }
 
     /// The timeouts and limits of each connection.
@@ -213,6 +240,12 @@ impl ServerConfig {
     #[doc(hidden)]
     pub fn newest_packet_format(self, newest_packet_format: PacketFormat) -> Self {
         Self { newest_packet_format, ..self }
+    }
+
+    /// For tests: serves these versions, of which the current must have the protocol's own types.
+    #[doc(hidden)]
+    pub fn versions(self, versions: Arc<Versions>) -> Self {
+        Self { versions: Some(versions), ..self }
     }
 
     /// For tests: numbers entities from this generation, where the first release began at 1.

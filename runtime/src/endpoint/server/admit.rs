@@ -7,6 +7,7 @@ use crate::endpoint::{AcceptError, Admission, JoinRequest, RequestId};
 use crate::replication::PeerSlot;
 use crate::transport::{
     CloseReason, ConnectionId, DisconnectReason, PendingConnection, Redirect, Refusal, Session,
+    SessionConfig, Sessions,
 };
 
 impl ServerEndpoint {
@@ -52,10 +53,13 @@ impl ServerEndpoint {
         }
     }
 
-    /// Acts on a credential that has just arrived whole.
+    /// Acts on a join that has arrived whole.
     pub(super) fn consider(&mut self, id: ConnectionId) {
         match self.config.admission {
             Admission::Ask => self.listener.report(id),
+            // Its join comes again, and by then those who were promised may have failed to come.
+            Admission::Open
+                if self.listener.is_held_back(self.now, id, self.slots.free_places()) => {}
             Admission::Open => {
                 let credential =
                     self.listener.pending(id).and_then(PendingConnection::take_credential);
@@ -77,6 +81,7 @@ impl ServerEndpoint {
             address: pending.handshake.address,
             version: self.versions[version.index()].messages.served.version,
             credential: pending.take_credential()?,
+            resumes: pending.resumes.map(PeerId::from_bits),
         })
     }
 
@@ -87,22 +92,36 @@ impl ServerEndpoint {
         state: PeerState,
         seat: Option<PeerSlot>,
     ) -> Result<PeerId, AcceptError> {
-        let address = self.listener.pending(id).ok_or(AcceptError::Gone)?.handshake.address;
-        if seat.is_none() && !self.slots.has_place_for(&address) {
+        let pending = self.listener.pending(id).ok_or(AcceptError::Gone)?;
+        let (address, resumes) =
+            (pending.handshake.address, pending.resumes.map(PeerId::from_bits));
+        if seat.is_none() && !self.slots.has_place_for(&address, resumes) {
             self.listener.refuse(id, &Refusal::Full);
             return Err(AcceptError::Full);
         }
-        let PendingConnection { handshake, nonce, .. } =
+        let PendingConnection { handshake, nonce, early_messages, .. } =
             *self.listener.take(id).ok_or(AcceptError::Gone)?;
-        if let Some(slot) = self.slots.with_address(&address) {
+        let resumed = resumes.filter(|&old| self.slots.is_present(old)).map(PeerId::slot);
+        for slot in self.slots.with_address(&address).into_iter().chain(resumed) {
             self.sever(slot, DisconnectReason::Replaced);
         }
         let version = WireVersion::position(&self.versions, handshake.choice.fingerprint);
         let (wire, format) = (&self.versions[version.index()], handshake.choice.format);
         let served = &wire.messages.served;
-        let session =
-            Session::new(self.now, handshake, &self.config.connection, wire.layout(format));
-        let peer = self.slots.insert(seat, |peer| Peer::new(peer, session, version, nonce, state));
+        let config = SessionConfig {
+            connection: &self.config.connection,
+            layout: wire.layout(format),
+            sends_id: !self.config.short_headers,
+        };
+        let ticket = handshake.ticket;
+        let mut session = Session::new(self.now, handshake, config);
+        early_messages.iter().for_each(|message| session.connection.receive_early(message));
+        let peer = self.slots.insert(seat, |id| {
+            let mut peer = Peer::new(id, session, version, nonce, state);
+            peer.ticket = ticket.map(|ticket| self.listener.tickets.issue(ticket, id.into()));
+            peer.resumes = resumes;
+            peer
+        });
         self.world.add_peer(peer.slot(), version, format);
         tracing::debug!(%peer, %address, version = served.version, "accepted a client");
         Ok(peer)

@@ -5,7 +5,7 @@ use super::peer::Peer;
 use super::slots::NEVER;
 use crate::Time;
 use crate::connection::{InternalChannel, Replicator};
-use crate::endpoint::{Endpoint, check_buffer};
+use crate::endpoint::{Admission, Endpoint, check_buffer};
 use crate::replication::{NoReplication, PeerReplicator, PeerSlot};
 use crate::transport::{
     Address, ConnectionId, DisconnectReason, PacketKind, Reject, StreamState, Transmit,
@@ -18,6 +18,7 @@ impl Endpoint for ServerEndpoint {
         let outcome = match PacketKind::of(datagram) {
             Some(PacketKind::Data) => self.handle_data(now, from, datagram),
             Some(PacketKind::Control) => self.handle_control(now, from, datagram),
+            Some(PacketKind::Inquiry) => self.listener.handle_inquiry(from, datagram, &self.slots),
             Some(PacketKind::Hello) => self.listener.handle_hello(now, from, datagram, &self.slots),
             #[cfg(feature = "query")]
             None if let Some(responder) = &mut self.responder => {
@@ -84,7 +85,8 @@ impl ServerEndpoint {
     #[inline]
     fn handle_data(&mut self, now: Time, from: Address, datagram: &mut [u8]) -> Result<(), Reject> {
         let id = ConnectionId::of_datagram(datagram).ok_or(Reject::Malformed)?;
-        let slot = self.slots.with_id(id).ok_or(Reject::UnknownSession)?;
+        let slot = self.slots.with_id(id).or_else(|| self.join_by_data(now, from, id, datagram));
+        let slot = slot.ok_or(Reject::UnknownSession)?;
         let peer = self.slots.at_mut(slot).ok_or(Reject::UnknownSession)?;
         let mut present = self.world.replicator(slot);
         let replicator: &mut dyn Replicator =
@@ -92,6 +94,21 @@ impl ServerEndpoint {
         peer.handle_data(now, from, datagram, replicator, &mut self.listener.entropy)?;
         self.slots.notice(slot);
         Ok(())
+    }
+
+    /// The slot of a client whose data has overtaken its join.
+    #[cold]
+    fn join_by_data(
+        &mut self,
+        now: Time,
+        from: Address,
+        id: ConnectionId,
+        datagram: &[u8],
+    ) -> Option<PeerSlot> {
+        if self.listener.handle_data(now, from, id, datagram) {
+            self.consider(id);
+        }
+        self.slots.with_id(id)
     }
 
     fn handle_control(
@@ -102,7 +119,8 @@ impl ServerEndpoint {
     ) -> Result<(), Reject> {
         let id = ConnectionId::of_datagram(datagram).ok_or(Reject::Malformed)?;
         let Some(slot) = self.slots.with_id(id) else {
-            if self.listener.handle_join(now, from, id, datagram)? {
+            let is_complete = self.listener.handle_join(now, from, id, datagram)?;
+            if is_complete || self.config.admission == Admission::Open {
                 self.consider(id);
             }
             return Ok(());

@@ -34,7 +34,7 @@ use slots::Slots;
 
 use super::calls::Calls;
 use super::version::WireVersion;
-use super::{ConfigError, Encryption, EndpointStats, ServerConfig, SteadyClock};
+use super::{Admission, ConfigError, Encryption, EndpointStats, ServerConfig, SteadyClock};
 use crate::Time;
 use crate::connection::{Connection, PacketFormat};
 use crate::replication::{EntityError, PeerSlot, ServerWorld};
@@ -83,11 +83,16 @@ impl ServerEndpoint {
         // From a stream of its own, so that the keys of a seeded server depend on its seed alone.
         let random = Entropy::new(config.seed.map(|seed| !seed))?.u64() as u16;
         let first_generation = config.first_generation.unwrap_or(random);
+        let has_lasting_key = config.key.is_some();
         let key = (config.encryption == Encryption::On)
             .then(|| config.key.take().unwrap_or_else(|| SecretKey::from_bytes(entropy.bytes())));
         let public_key = key.as_ref().map(SecretKey::public_key);
         let listener = ListenerConfig {
             key,
+            has_lasting_key,
+            is_open: config.admission == Admission::Open,
+            always_challenges: config.always_challenge,
+            max_ended_tickets: 4 * config.max_peers,
             offer: Offer::new(&versions, config.newest_packet_format),
             max_pending: config.max_pending,
             admission_timeout: config.admission_timeout,
@@ -163,6 +168,11 @@ impl ServerEndpoint {
         Some(self.slots.get(peer)?.session.format)
     }
 
+    /// The earlier peer whose session this one has resumed.
+    pub fn resumed_peer(&self, peer: PeerId) -> Option<PeerId> {
+        self.slots.get(peer)?.resumes
+    }
+
     /// The id in a peer's packets.
     pub fn connection_id(&self, peer: PeerId) -> Option<ConnectionId> {
         Some(self.slots.get(peer)?.session.protection.id)
@@ -173,7 +183,7 @@ impl ServerEndpoint {
         self.public_key
     }
 
-    /// How many clients are between the challenge and their place.
+    /// How many clients are between the welcome and their place.
     pub fn pending_count(&self) -> usize {
         self.listener.pending_count()
     }

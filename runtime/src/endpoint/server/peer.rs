@@ -7,7 +7,7 @@ use crate::connection::Replicator;
 use crate::replication::VersionIndex;
 use crate::transport::{
     Address, ClientNonce, CloseReason, ControlPacket, DisconnectReason, Entropy, Migration,
-    Recency, Reject, Session, StreamState, Transmit,
+    Recency, Reject, Session, StreamState, TicketId, Transmit,
 };
 
 pub(super) struct Peer {
@@ -16,6 +16,9 @@ pub(super) struct Peer {
     pub version: VersionIndex,
     pub(super) nonce: ClientNonce,
     pub(super) state: PeerState,
+    /// With which its client can resume, and the earlier peer that it has resumed itself.
+    pub(super) ticket: Option<TicketId>,
+    pub(super) resumes: Option<PeerId>,
     /// Why the server ended the session, if it did.
     pub(super) close_reason: Option<DisconnectReason>,
     pub(super) has_moved: bool,
@@ -51,6 +54,8 @@ impl Peer {
             version,
             nonce,
             state,
+            ticket: None,
+            resumes: None,
             close_reason: None,
             has_moved: false,
             is_queued: false,
@@ -197,6 +202,6 @@ impl Peer {
     /// When to poll again, after a poll that gave nothing.
     #[inline]
     pub(super) fn next_deadline(&self, now: Time, replicator: &dyn Replicator) -> Time {
-        self.session.next_deadline(now, false, replicator).unwrap_or(NEVER)
+        self.session.next_deadline(now, None, replicator).unwrap_or(NEVER)
     }
 }

@@ -1,11 +1,16 @@
 //! Holding the place of a player who has dropped, and giving it back.
 
+use std::time::Duration;
+
 use super::peer::{Peer, PeerState};
 use super::slots::NEVER;
 use super::{PeerId, ServerEndpoint};
 use crate::endpoint::{AcceptError, RequestId, ServerEvent};
 use crate::replication::PeerSlot;
 use crate::transport::{CloseReason, DisconnectReason};
+
+/// For at least this long after its end, a session can be resumed.
+const RESUMABLE_FOR: Duration = Duration::from_secs(300);
 
 impl ServerEndpoint {
     /// Gives a waiting client the seat of `peer`, whose own session ends if it has not yet.
@@ -21,6 +26,10 @@ impl ServerEndpoint {
                 DisconnectReason::SeatTaken,
             );
             old.state = PeerState::Gone;
+            old.ticket
+                .take()
+                .into_iter()
+                .for_each(|ticket| _ = self.listener.tickets.revoke(ticket));
             self.replaced.push_back(peer);
             self.slots.count_departure();
             self.world.remove_peer(peer.slot());
@@ -48,6 +57,14 @@ impl ServerEndpoint {
     pub(super) fn see_off(&mut self, peer: PeerId, slot: PeerSlot, reason: &DisconnectReason) {
         self.slots.count_departure();
         self.world.remove_peer(slot);
+        match self.slots.at(slot).and_then(|peer| peer.ticket) {
+            Some(ticket) if is_dismissal(reason) => _ = self.listener.tickets.revoke(ticket),
+            Some(ticket) => {
+                let lifetime = RESUMABLE_FOR.max(self.config.hold_seats.unwrap_or_default());
+                self.listener.tickets.expire(ticket, self.now + lifetime);
+            }
+            None => {}
+        }
 
         match self
             .config
@@ -70,7 +87,7 @@ impl ServerEndpoint {
     }
 }
 
-/// Whether the server has sent a peer away, which leaves it no seat.
+/// Whether the server has sent a peer away, which leaves it no seat and nothing to resume.
 fn is_dismissal(reason: &DisconnectReason) -> bool {
     use DisconnectReason::{Local, PeerViolation, Redirected};
     matches!(reason, Local | Redirected(_) | PeerViolation(_))

@@ -157,13 +157,22 @@ impl Slots {
 
     /// Whether a new player would find a place.
     pub(super) fn has_free_place(&self) -> bool {
-        self.present + self.held.len() < self.max_peers
+        self.free_places() > 0
     }
 
-    /// Whether a client at `address` would find a place. It may take its own old one.
-    pub(super) fn has_place_for(&self, address: &Address) -> bool {
-        let replaces = || self.peer_at(address).is_some_and(|peer| !peer.is_gone());
+    /// Whether a client at `address` would find a place. It may take its own old one, which
+    /// is that of its address or of the peer that it `resumes`.
+    pub(super) fn has_place_for(&self, address: &Address, resumes: Option<PeerId>) -> bool {
+        let replaces = || {
+            self.peer_at(address).is_some_and(|peer| !peer.is_gone())
+                || resumes.is_some_and(|peer| self.is_present(peer))
+        };
         self.has_free_place() || (self.present + self.held.len() < self.capacity() && replaces())
+    }
+
+    /// Whether a peer has yet to leave, whether or not the game knows of it.
+    pub(super) fn is_present(&self, id: PeerId) -> bool {
+        self.at(id.slot()).is_some_and(|peer| peer.id == id && !peer.is_gone())
     }
 
     /// The peer that has a slot, or for which it is held.
@@ -292,7 +301,11 @@ impl Slots {
 
 impl Sessions for Slots {
     fn has_room_for(&self, address: &Address) -> bool {
-        self.holds_seats || self.has_place_for(address)
+        self.holds_seats || self.has_place_for(address, None)
+    }
+
+    fn free_places(&self) -> usize {
+        self.max_peers.saturating_sub(self.present + self.held.len())
     }
 
     fn has_session(&self, address: &Address, nonce: &ClientNonce) -> bool {

@@ -8,7 +8,7 @@ use super::events::{EventQueue, QueuedEvent};
 use crate::EntityId;
 use crate::replication::bitset::WorkSet;
 use crate::replication::events::{FieldSet, RawChange};
-use crate::replication::format::{EntityNotes, MAX_HISTORY_TICKS};
+use crate::replication::format::{BaselineRef, EntityNotes, FrameHeader, MAX_HISTORY_TICKS};
 use crate::replication::view_time::TICK_PARTS;
 use crate::replication::{
     EntityEvent, EntityKind, EntitySlot, Sparse, StateVersion, Timeline, WireKind,
@@ -36,6 +36,21 @@ pub(super) struct ClientSlot {
 }
 
 impl ClientSlot {
+    /// What a delta's references are if its frame leaves them implied.
+    pub fn implied_baseline(&self, header: FrameHeader, priors: u8) -> Option<BaselineRef> {
+        // A removal may have brought a last state from a history that the delta does not know.
+        let history = Some(&self.entity.history).filter(|_| self.removed_at < header.tick)?;
+        let count = history.count_until(header.implied_until());
+        let tick = |back: u8| history.tick(count.checked_sub(1 + usize::from(back))?);
+        let mut baseline = BaselineRef { back: header.tick - tick(0)?, gaps: [0; 2] };
+        for (back, gap) in (0..priors).zip(&mut baseline.gaps) {
+            *gap = u8::try_from(tick(back)? - tick(back + 1)?)
+                .ok()
+                .filter(|&gap| gap <= BaselineRef::MAX_GAP)?;
+        }
+        Some(baseline)
+    }
+
     /// Whether a later frame has removed or replaced the entity of an update.
     pub fn is_past(&self, update: &StateUpdate<'_>) -> bool {
         update.frame_tick <= self.removed_at

@@ -4,6 +4,7 @@ mod clock;
 mod entities;
 mod entity;
 mod events;
+mod frame_ticks;
 mod guesses;
 mod inputs;
 mod messages;
@@ -93,6 +94,7 @@ pub(crate) struct ClientWorld {
     displayed_snapshot: u64,
     tick_fraction: f32,
     ack_bits: AckBits,
+    frame_ticks: frame_ticks::FrameTicks,
     /// That of the frame that the game last displayed.
     view_time: Option<ViewTime>,
     inputs: InputLog,
@@ -136,6 +138,7 @@ impl ClientWorld {
             displayed_snapshot: 0,
             tick_fraction: 0.0,
             ack_bits: AckBits::default(),
+            frame_ticks: frame_ticks::FrameTicks::default(),
             view_time: None,
             inputs: InputLog::default(),
             owned_input: 0,

@@ -35,13 +35,12 @@ impl Replicator for ClientWorld {
 
     fn read(&mut self, now: Time, number: u64, frame: &[u8]) -> Result<(), FrameRejection> {
         // A game that has stopped polling holds the server back, and loses nothing.
-        let result = if self.is_backed_up() {
-            Err(FrameRejection::Skip)
-        } else {
-            self.read_snapshot_frame(now, frame)
-        };
+        let near_tick = self.near_tick(Some(number)).filter(|_| !self.is_backed_up());
+        let result = near_tick
+            .map_or(Err(FrameRejection::Skip), |near| self.read_snapshot_frame(now, near, frame));
         let header = result.inspect_err(|_| self.skipped_frames += 1)?;
         self.ack_bits.add(number);
+        self.frame_ticks.insert(number, header.tick);
         if header.tick >= self.level_tick {
             self.clock.observe(now, header);
         }
@@ -95,7 +94,8 @@ impl ClientWorld {
                 }
             }
             (ControlMessage::ReliableUpdate(frame), LevelStage::Loaded | LevelStage::Synced) => {
-                let header = self.read_snapshot_frame(now, frame)?;
+                let header =
+                    self.read_snapshot_frame(now, self.near_tick(None).unwrap_or(0), frame)?;
                 self.clock.observe_tick(header.tick);
             }
             (ControlMessage::StampedIds(ids), _) => {
@@ -134,20 +134,30 @@ impl ClientWorld {
             .change(WorldChange::Level { number: start.number, name: start.name });
     }
 
+    /// What the tick of a packet's frame is read against. A reliable update has its tick in full.
+    fn near_tick(&self, packet: Option<u64>) -> Option<u64> {
+        match self.format {
+            PacketFormat::V1 => Some(self.clock.newest),
+            PacketFormat::V2 => self.frame_ticks.before(packet?),
+        }
+    }
+
     fn read_snapshot_frame(
         &mut self,
         now: Time,
+        near_tick: u64,
         frame: &[u8],
     ) -> Result<FrameHeader, FrameRejection> {
         match self.format {
-            PacketFormat::V1 => self.read_snapshot_frame_in::<V1>(now, frame),
-            PacketFormat::V2 => self.read_snapshot_frame_in::<V2>(now, frame),
+            PacketFormat::V1 => self.read_snapshot_frame_in::<V1>(now, near_tick, frame),
+            PacketFormat::V2 => self.read_snapshot_frame_in::<V2>(now, near_tick, frame),
         }
     }
 
     fn read_snapshot_frame_in<S: SnapshotSyntax>(
         &mut self,
         now: Time,
+        near_tick: u64,
         frame: &[u8],
     ) -> Result<FrameHeader, FrameRejection> {
         if self.stage == LevelStage::NoLevel {
@@ -156,7 +166,7 @@ impl ClientWorld {
         let version = std::sync::Arc::clone(self.entities.version());
         let schema = &version.schema;
         let reader = &mut BitReader::new(frame);
-        let header = S::read_header(schema, self.clock.newest, reader)?;
+        let header = S::read_header(schema, near_tick, reader)?;
         let is_of_this_level = header.tick >= self.level_tick;
         self.notify_tick(now, header.tick);
 
@@ -173,7 +183,7 @@ impl ClientWorld {
         }
 
         let (start, most_bytes) = (reader.position(), self.settings.max_state_bytes);
-        self.batch.read::<S>(reader, header.tick, &self.entities, most_bytes)?;
+        self.batch.read::<S>(reader, header, &self.entities, most_bytes)?;
         if !self.batch.records.is_empty() {
             self.entity_bits += (reader.position() - start) as u64;
         }

@@ -4,9 +4,12 @@
 use std::ops::Range;
 
 use super::entities::ClientEntities;
+use super::entity::ClientEntity;
 use crate::connection::FrameRejection;
+use crate::replication::format::v2::trained::CoderScratch;
 use crate::replication::format::{
-    Baseline, BitReader, Departure, EntityNotes, Motion, RecordHead, SnapshotSyntax,
+    BaselineRef, BitReader, Departure, EntityNotes, FrameHeader, RecordHead, References,
+    SnapshotSyntax,
 };
 use crate::replication::{EntitySlot, Malformed, WireKind};
 
@@ -42,25 +45,26 @@ pub(super) struct RecordBatch {
     pub records: Vec<(EntitySlot, DecodedRecord)>,
     pub words: Vec<u64>,
     state: Vec<u64>,
+    scratch: CoderScratch,
 }
 
 impl RecordBatch {
     pub fn read<S: SnapshotSyntax>(
         &mut self,
         reader: &mut BitReader<'_>,
-        frame_tick: u64,
+        header: FrameHeader,
         entities: &ClientEntities,
         most_bytes: usize,
     ) -> Result<(), FrameRejection> {
         self.records.clear();
         self.words.clear();
         let schema = &entities.version().schema;
-        let mut context = S::record_context(schema, frame_tick);
+        let mut context = S::record_context(schema, header.tick);
         while let Some((slot, head)) = S::read_record_head(&mut context, reader)? {
             if slot.0 >= schema.max_entities {
                 return Err(Malformed("an entity's slot is out of range").into());
             }
-            let record = self.read_body::<S>(slot, head, reader, frame_tick, entities)?;
+            let record = self.read_body::<S>(slot, head, reader, header, entities)?;
             self.records.push((slot, record));
             if size_of_val(&self.words[..]) + self.records.len() * RECORD_BYTES > most_bytes {
                 return Err(Malformed::STATE_LIMIT.into());
@@ -74,18 +78,18 @@ impl RecordBatch {
         slot: EntitySlot,
         head: RecordHead,
         reader: &mut BitReader<'_>,
-        frame_tick: u64,
+        header: FrameHeader,
         entities: &ClientEntities,
     ) -> Result<DecodedRecord, FrameRejection> {
         let earlier = |tick: u64, by| tick.checked_sub(by).ok_or(Malformed("a tick is below zero"));
-        let (tick, kind, generation, baseline, needed_from) = match head {
+        let (tick, baseline) = match head {
             RecordHead::Hidden { generation } => {
                 return Ok(DecodedRecord::Removal { hidden: Some(generation) });
             }
             RecordHead::Despawned => return Ok(DecodedRecord::Removal { hidden: None }),
             RecordHead::Notes(notes) => return Ok(DecodedRecord::Notes(Box::new(notes))),
             RecordHead::Unchanged { age } => {
-                let tick = age.map(|age| earlier(frame_tick, age)).transpose()?;
+                let tick = age.map(|age| earlier(header.tick, age)).transpose()?;
                 return Ok(DecodedRecord::Unchanged { tick });
             }
             RecordHead::Departed(departure) => {
@@ -98,36 +102,54 @@ impl RecordBatch {
             }
             RecordHead::Whole { age, kind, generation } => {
                 check_identity(kind, generation, entities)?;
-                (earlier(frame_tick, age)?, kind, generation, None, 0)
+                let (tick, words) = (
+                    earlier(header.tick, age)?,
+                    self.read_state::<S>(kind, None, reader, entities)?,
+                );
+                return Ok(DecodedRecord::State { kind, generation, tick, needed_from: 0, words });
             }
-            RecordHead::Delta { age, back, gap } => {
-                let tick = earlier(frame_tick, age)?;
-                let base_tick = earlier(tick, back)?;
-                let prior_tick = earlier(base_tick, gap.into())?;
-                let known = &entities.at(slot).ok_or(FrameRejection::Skip)?.entity;
-                let at = |tick| known.history.at(tick).ok_or(FrameRejection::Skip);
-                let motion = if gap == 0 { Motion::STEADY } else { Motion::new(back, gap) };
-                let baseline = Baseline { state: at(base_tick)?, prior: at(prior_tick)?, motion };
-                // While there is no prior, a late ack can still supply one.
-                let reach = if gap == 0 { RecordHead::MAX_GAP } else { gap };
-                let needed_from = base_tick.saturating_sub(reach.into());
-                (tick, known.kind, known.generation, Some(baseline), needed_from)
+            RecordHead::Delta { age, baseline } => {
+                let tick = earlier(header.tick, age)?;
+                earlier(
+                    earlier(tick, baseline.back)?,
+                    (baseline.gaps[0] + baseline.gaps[1]).into(),
+                )?;
+                (tick, Some(baseline))
             }
+            RecordHead::Implied { priors } => (
+                header.tick,
+                entities.at(slot).and_then(|held| held.implied_baseline(header, priors)),
+            ),
         };
-
-        let words = self.read_state::<S>(kind, baseline, reader, entities)?;
+        let (baseline, held) = baseline.zip(entities.at(slot)).ok_or(FrameRejection::Skip)?;
+        let ClientEntity { kind, generation, ref history, .. } = held.entity;
+        let references = References::find(history, tick, baseline).ok_or(FrameRejection::Skip)?;
+        // While a prior is missing, a late ack can still supply one.
+        let is_complete =
+            baseline.priors() > u8::from(entities.version().has_second_priors(S::FORMAT));
+        let reach =
+            if is_complete { baseline.gaps[0] + baseline.gaps[1] } else { BaselineRef::MAX_GAP };
+        let needed_from = (tick - baseline.back).saturating_sub(reach.into());
+        let words = self.read_state::<S>(kind, Some(references), reader, entities)?;
         Ok(DecodedRecord::State { kind, generation, tick, needed_from, words })
     }
 
     fn read_state<S: SnapshotSyntax>(
         &mut self,
         kind: WireKind,
-        baseline: Option<Baseline<'_>>,
+        references: Option<References<'_>>,
         reader: &mut BitReader<'_>,
         entities: &ClientEntities,
     ) -> Result<Range<usize>, Malformed> {
         self.state.clear();
-        S::read_state(&entities.version().class(kind).layout, baseline, reader, &mut self.state)?;
+        let (version, state) = (entities.version(), &mut self.state);
+        let layout = &version.class(kind).layout;
+        match references.zip(version.coder(kind, S::FORMAT)) {
+            Some((references, coder)) => {
+                coder.read(layout, references, &mut self.scratch, reader, state)?
+            }
+            None => S::read_state(layout, references.map(References::baseline), reader, state)?,
+        }
         self.words.extend_from_slice(&self.state);
         Ok(self.words.len() - self.state.len()..self.words.len())
     }

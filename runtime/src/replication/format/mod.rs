@@ -9,14 +9,15 @@ mod bits;
 mod tests;
 mod types;
 pub(crate) mod v1;
-mod v2;
+pub(crate) mod v2;
 
 use sendtable_schema::Schema;
 
 pub(crate) use self::bits::{BitBuffer, BitReader, read_below, read_bytes, read_number};
 pub(crate) use self::types::{
-    Baseline, ControlMessage, Departure, DisplayMode, EntityNotes, EntryUpdate, FrameHeader, Input,
-    InputHeader, LevelStart, MessageStamp, Motion, Pace, RecordHead,
+    Baseline, BaselineRef, ControlMessage, Departure, DisplayMode, EntityNotes, EntryUpdate,
+    FrameHeader, Input, InputHeader, LevelStart, MessageStamp, Motion, Pace, RecordHead,
+    References,
 };
 pub(crate) use self::v1::V1;
 pub(crate) use self::v2::V2;
@@ -47,18 +48,19 @@ pub(crate) trait SnapshotSyntax {
     /// What a record's head is coded against: the records before it in its frame.
     type RecordContext: Copy;
 
+    const FORMAT: PacketFormat;
     /// No head of a delta takes more.
     const MAX_DELTA_HEAD_BITS: usize;
 
     /// [`Self::finish_frame`] adds no more than this to the two buffers.
     const MAX_TRAILER_BITS: usize;
 
-    /// `known_tick` is one that the client is known to have heard of.
-    fn write_header(header: FrameHeader, known_tick: u64, front: &mut BitBuffer);
-
+    fn write_header(header: FrameHeader, front: &mut BitBuffer);
+    /// In format 1, `near_tick` is the newest that the client has heard of. From format 2 on, it is
+    /// that of the last frame before this one that the client has taken, or zero.
     fn read_header(
         schema: &Schema,
-        newest_tick: u64,
+        near_tick: u64,
         reader: &mut BitReader<'_>,
     ) -> Result<FrameHeader, Malformed>;
 
@@ -80,6 +82,8 @@ pub(crate) trait SnapshotSyntax {
     /// The context of a frame's first record.
     fn record_context(schema: &Schema, frame_tick: u64) -> Self::RecordContext;
 
+    /// The shorter head for a delta whose references the client would also find by itself.
+    fn implied_head(context: &Self::RecordContext, baseline: BaselineRef) -> RecordHead;
     fn write_record_head(
         context: &mut Self::RecordContext,
         slot: EntitySlot,
@@ -93,8 +97,8 @@ pub(crate) trait SnapshotSyntax {
         reader: &mut BitReader<'_>,
     ) -> Result<Option<(EntitySlot, RecordHead)>, Malformed>;
 
-    /// Writes a record's body, whole if there is no baseline. The bits depend on nothing else, so
-    /// the server encodes them once and appends them for every peer that has that baseline.
+    /// Writes a record's body with the plain coder, whole if there is no baseline. The bits depend
+    /// on nothing else, so the server encodes them once for all peers that have that baseline.
     fn write_state(
         layout: &StateLayout,
         state: &[u64],
@@ -127,7 +131,8 @@ pub(crate) trait SnapshotSyntax {
 pub(crate) trait InputSyntax {
     fn write_header(&self, header: InputHeader, writer: &mut BitBuffer);
 
-    /// `newest` is the number of the last input that has arrived.
+    /// `newest` is the number of the last input that has arrived. From format 2 on, a frame that a
+    /// later one has overtaken cannot be read.
     fn read_header(
         &self,
         newest: u64,

@@ -1,10 +1,13 @@
 use fastrand::Rng;
 use sendtable_schema::Timing;
+use sendtable_schema::coder_model::{CellModel, KindModel, Node, Term, symbol_count};
+
+use super::v2::trained::{CoderScratch, TrainedCoder};
 
 use super::{
-    Baseline, BitBuffer, BitReader, ControlMessage, Departure, DisplayMode, EntityNotes,
-    EntryUpdate, FrameHeader, Input, InputHeader, LevelStart, MessageStamp, Motion, Pace,
-    RecordHead, SnapshotSyntax, V1, V2,
+    Baseline, BaselineRef, BitBuffer, BitReader, ControlMessage, Departure, DisplayMode,
+    EntityNotes, EntryUpdate, FrameHeader, Input, InputHeader, LevelStart, MessageStamp, Motion,
+    Pace, RecordHead, References, SnapshotSyntax, V1, V2,
 };
 use crate::connection::PacketFormat;
 use crate::replication::glide::Glide;
@@ -21,6 +24,13 @@ fn encode<F: SnapshotSyntax>(
     let mut writer = BitBuffer::default();
     F::write_state(layout, state, baseline, &mut writer);
     writer
+}
+
+/// The bits in the order in which they were written.
+fn digits(writer: &BitBuffer) -> String {
+    (0..writer.position())
+        .map(|bit| char::from(b'0' + (writer.as_bytes()[bit / 8] >> (bit % 8) & 1)))
+        .collect()
 }
 
 fn decode<F: SnapshotSyntax>(
@@ -41,13 +51,76 @@ fn a_delta_has_the_documented_bits() {
     let (prior, state, new) = (point(100, 0, 7), point(110, 0, 7), point(131, 1, 4));
     let baseline = Baseline { state: &state, prior: &prior, motion: Motion::new(2, 1) };
     let writer = encode::<V1>(&layout, &new, Some(baseline));
-    let bits: String = (0..writer.position())
-        .map(|bit| char::from(b'0' + (writer.as_bytes()[bit / 8] >> (bit % 8) & 1)))
-        .collect();
+
     // That x still moves; x; the position of `on`, which needs no value; that of y; y; the end.
     let expected = "1  1 0100  10 10  11  1 01 10  0";
-    assert_eq!(bits, expected.replace(' ', ""));
+    assert_eq!(digits(&writer), expected.replace(' ', ""));
     assert_eq!(decode::<V1>(&layout, writer.as_bytes(), Some(baseline)).unwrap(), new);
+}
+
+#[test]
+fn a_frame_of_format_2_has_the_documented_bits() {
+    let schema = &version().schema;
+    let header =
+        FrameHeader { tick: 1005, horizon: 1000, phase: 1, pace: Pace::Flowing, input: None };
+    let (mut writer, mut context) = (BitBuffer::default(), V2::record_context(schema, header.tick));
+    V2::write_header(header, &mut writer);
+    let explicit = RecordHead::Delta { age: 0, baseline: BaselineRef { back: 7, gaps: [1, 0] } };
+    let implied = RecordHead::Implied { priors: 1 };
+    for (slot, head) in [(0, implied), (4, implied), (8, implied), (12, implied), (13, explicit)] {
+        V2::write_record_head(&mut context, EntitySlot(slot), head, &mut writer);
+    }
+    assert_eq!(
+        digits(&writer),
+        "1101 101 1000 01  1  01 0010  01 010  1  001 1 1 0101 110 10".replace(' ', "")
+    );
+    for near_tick in 1000..=1005 {
+        let mut schema = (**schema).clone();
+        schema.input = None;
+        assert_eq!(
+            V2::read_header(&schema, near_tick, &mut BitReader::new(writer.as_bytes())),
+            Ok(header)
+        );
+    }
+}
+
+#[test]
+fn a_trained_delta_has_the_documented_bits() {
+    let layout = StateLayout::new(&version().schema.entities[2].fields).unwrap();
+    let cell = |position, bits, terms: &[Term], likely: usize| {
+        let weights = (0..symbol_count(bits, 0))
+            .map(|symbol| if symbol == likely { 96 } else { 0 })
+            .collect();
+        CellModel {
+            position,
+            bits,
+            zero: 0,
+            frequent: Vec::new(),
+            nodes: vec![Node::Leaf { terms: terms.into(), weights }],
+        }
+    };
+    // The gate, then `on` as a quiet cell, x with its own step, and y.
+    let step = Term { register: 4 + 2 * 13 + 3, weight: 1 << 20 };
+    let cells =
+        vec![cell(0, 1, &[], 0), cell(1, 1, &[], 0), cell(0, 12, &[step], 3), cell(2, 8, &[], 0)];
+    let model =
+        KindModel { name: String::new(), fields_hash: 0, clock: None, quiet_cells: 1, cells };
+    let coder = TrainedCoder::new(&model, &layout).unwrap();
+
+    let point = |x: u64, y: u64| [x | y << 13];
+    let (prior, baseline, new) = (point(100, 7), point(110, 7), point(131, 4));
+    let references = References {
+        at: BaselineRef { back: 2, gaps: [1, 0] },
+        states: [&baseline, &prior, &prior],
+    };
+    let (mut writer, mut scratch, mut state) =
+        (BitBuffer::default(), CoderScratch::default(), Vec::new());
+    coder.write(&layout, &new, references, &mut scratch, &mut writer);
+    assert_eq!(digits(&writer), "10001010");
+    coder
+        .read(&layout, references, &mut scratch, &mut BitReader::new(writer.as_bytes()), &mut state)
+        .unwrap();
+    assert_eq!(state, new);
 }
 
 #[test]
@@ -112,10 +185,22 @@ fn hostile_deltas_give_an_error_or_a_state_that_is_safe_to_use() {
 fn a_snapshot_frame_reads_back_and_keeps_to_its_bounds() {
     fn check<F: SnapshotSyntax>() {
         let schema = &version().schema;
-        let header = FrameHeader { tick: 1 << 42, phase: 3, pace: Pace::Resumed, input: Some(9) };
+        let header = FrameHeader {
+            tick: 1 << 42,
+            horizon: 0,
+            phase: 3,
+            pace: Pace::Resumed,
+            input: Some(9),
+        };
         let entry = EntryUpdate { index: 99, tick: 5, text: Some("é".into()), data: vec![7] };
         let heads = [
-            (39, RecordHead::Delta { age: 1 << 41, back: 1 << 41, gap: RecordHead::MAX_GAP }),
+            (
+                39,
+                RecordHead::Delta {
+                    age: 1 << 41,
+                    baseline: BaselineRef { back: 1 << 41, gaps: [BaselineRef::MAX_GAP, 0] },
+                },
+            ),
             (0, RecordHead::Whole { age: 2, kind: WireKind(2), generation: u16::MAX }),
             (1, RecordHead::Whole { age: 2, kind: WireKind(0), generation: 1 }),
             (7, RecordHead::Hidden { generation: 4 }),
@@ -124,7 +209,7 @@ fn a_snapshot_frame_reads_back_and_keeps_to_its_bounds() {
         .map(|(slot, head)| (EntitySlot(slot), head));
 
         let (mut front, mut records) = (BitBuffer::default(), BitBuffer::default());
-        F::write_header(header, 0, &mut front);
+        F::write_header(header, &mut front);
         F::write_entry(schema, WireTable(1), &entry, header.tick, &mut front);
         let mut context = F::record_context(schema, header.tick);
         for (slot, head) in heads {
@@ -212,6 +297,11 @@ fn what_format_2_adds_reads_back() {
         (5, whole),
         (5, whole),
         (6, RecordHead::Departed(departure)),
+        (9, RecordHead::Implied { priors: 1 }),
+        (12, RecordHead::Implied { priors: 1 }),
+        (15, RecordHead::Implied { priors: 1 }),
+        (16, RecordHead::Implied { priors: 1 }),
+        (17, RecordHead::Implied { priors: 0 }),
         (2, RecordHead::Unchanged { age: None }),
         (3, RecordHead::Unchanged { age: Some(0) }),
     ]

@@ -3,6 +3,7 @@
 use sendtable_schema::Timing;
 
 use crate::replication::glide::Glide;
+use crate::replication::state::StateHistory;
 use crate::replication::view_time::{AckBits, ViewTime};
 use crate::replication::{EntitySlot, SpawnGuess, WireKind, WireTable};
 
@@ -24,7 +25,9 @@ pub(crate) enum Pace {
 pub(crate) struct FrameHeader {
     /// The last tick that the server had ended.
     pub tick: u64,
-    /// How long ago that was, in eighths of a tick. [`Self::LATE`] says nothing.
+    /// The tick of the newest frame that the client has acked, or zero. Format 1 does not send it.
+    pub horizon: u64,
+    /// How long ago `tick` ended, in eighths of a tick. [`Self::LATE`] says nothing.
     pub phase: u8,
     pub pace: Pace,
     /// The low 16 bits of the last input that the game had taken by then. Present exactly if the
@@ -34,6 +37,12 @@ pub(crate) struct FrameHeader {
 
 impl FrameHeader {
     pub const LATE: u8 = 15;
+
+    /// The last tick from which a [`RecordHead::Implied`] takes its baseline.
+    #[inline]
+    pub fn implied_until(self) -> u64 {
+        self.horizon.min(self.tick.saturating_sub(1))
+    }
 }
 
 /// One table entry as of one tick.
@@ -57,12 +66,15 @@ impl EntryUpdate {
 /// What an entity's record says before its state, if it has one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RecordHead {
-    /// The state from `age` ticks before the frame, against the one `back` ticks before that.
-    /// The prior lies `gap` ticks before the baseline, or there is none if `gap` is zero.
+    /// The state from `age` ticks before the frame, against earlier ones.
     Delta {
         age: u64,
-        back: u64,
-        gap: u8,
+        baseline: BaselineRef,
+    },
+    /// From format 2 on: the state of the frame's tick, against the client's newest up to
+    /// [`FrameHeader::implied_until`] and this many of those that it holds before that.
+    Implied {
+        priors: u8,
     },
     /// The state from `age` ticks before the frame, with no baseline.
     Whole {
@@ -132,9 +144,61 @@ pub(crate) struct DisplayMode {
     pub extrapolates: bool,
 }
 
-impl RecordHead {
-    /// The furthest that a prior lies before its baseline.
+/// Where in an entity's history the states lie that a delta refers to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct BaselineRef {
+    /// The ticks from the new state back to the baseline. Zero if there is none.
+    pub back: u64,
+    /// The ticks from the baseline back to its prior, and from that to a second prior, which only a
+    /// version with a model has. Zero where there is none.
+    pub gaps: [u8; 2],
+}
+
+impl BaselineRef {
+    /// The furthest that a prior lies before the state after it.
     pub const MAX_GAP: u8 = 32;
+    /// Beyond this distance a baseline's motion says nothing about the present.
+    pub const MAX_MOTION_TICKS: u64 = 128;
+
+    #[inline]
+    pub fn priors(self) -> u8 {
+        u8::from(self.gaps[0] > 0) + u8::from(self.gaps[1] > 0)
+    }
+}
+
+/// The states that a [`BaselineRef`] names.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct References<'a> {
+    pub at: BaselineRef,
+    /// The baseline and its priors. A missing one equals the one before.
+    pub states: [&'a [u64]; 3],
+}
+
+impl<'a> References<'a> {
+    /// Those of the state of `tick`, if `history` has them all.
+    #[inline]
+    pub fn find(history: &'a StateHistory, mut tick: u64, at: BaselineRef) -> Option<Self> {
+        tick = tick.checked_sub(at.back)?;
+        let mut states = [history.at(tick)?; 3];
+        for (place, gap) in (1..).zip(at.gaps).filter(|&(_, gap)| gap > 0) {
+            tick = tick.checked_sub(gap.into())?;
+            states[place..].fill(history.at(tick)?);
+        }
+        Some(Self { at, states })
+    }
+
+    /// As much of them as the plain coder uses.
+    #[inline]
+    pub fn baseline(self) -> Baseline<'a> {
+        match self.at.gaps[0] {
+            0 => Baseline::still(self.states[0]),
+            gap => Baseline {
+                state: self.states[0],
+                prior: self.states[1],
+                motion: Motion::new(self.at.back, gap),
+            },
+        }
+    }
 }
 
 /// The states that a delta refers to.

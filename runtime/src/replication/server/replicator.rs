@@ -73,12 +73,17 @@ impl Replicator for PeerReplicator<'_> {
         self.peer.lost(number, self.snapshots);
     }
 
-    fn read(&mut self, _: Time, _: u64, frame: &[u8]) -> Result<(), FrameRejection> {
+    fn read(&mut self, _: Time, number: u64, frame: &[u8]) -> Result<(), FrameRejection> {
         let layout = self.snapshots.version.input.as_ref();
         let layout =
             layout.ok_or(FrameRejection::Violation("an input in a protocol that has none"))?;
-        let syntax = self.peer.format.inputs();
-        Ok(self.peer.inputs.read(syntax, layout, frame, &mut self.worker.input_buffers)?)
+        Ok(self.peer.inputs.read(
+            self.peer.format,
+            layout,
+            number,
+            frame,
+            &mut self.worker.input_buffers,
+        )?)
     }
 
     fn dependency_state(&mut self, token: DependencyToken, number: u64) -> DependencyState {

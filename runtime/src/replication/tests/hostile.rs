@@ -269,8 +269,7 @@ fn scattered_entries_and_slots_are_refused_as_soon_as_they_pass_the_limit() {
     let (schema, mut frame, mut records) =
         (&version.schema, BitBuffer::default(), BitBuffer::default());
     V1::write_header(
-        FrameHeader { tick: 1, phase: 0, pace: Pace::Idle, input: None },
-        0,
+        FrameHeader { tick: 1, horizon: 0, phase: 0, pace: Pace::Idle, input: None },
         &mut frame,
     );
     let mut context = V1::record_context(schema, 1);

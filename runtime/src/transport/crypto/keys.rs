@@ -3,6 +3,7 @@
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
 use sendtable_schema::Side;
 
+use crate::connection::PacketFormat;
 use crate::transport::packet::{ClientNonce, ConnectionId};
 
 const TAG_BYTES: usize = 16;
@@ -19,7 +20,12 @@ pub(crate) enum Space {
 /// One session's keys, as one side holds them.
 pub(crate) enum Keys {
     Sealed(Box<Ciphers>),
-    Checked { send_salt: u32, receive_salt: u32 },
+    /// The bits of `number_mask` in a packet's number are part of its checksum.
+    Checked {
+        send_salt: u32,
+        receive_salt: u32,
+        number_mask: u32,
+    },
 }
 
 pub(crate) struct Ciphers {
@@ -36,12 +42,19 @@ impl Keys {
     }
 
     /// The salts make packets of another session, and our own sent back to us, fail the check.
-    pub(crate) fn checked(nonce: &ClientNonce, id: ConnectionId, side: Side) -> Self {
+    pub(crate) fn checked(
+        nonce: &ClientNonce,
+        id: ConnectionId,
+        side: Side,
+        format: PacketFormat,
+    ) -> Self {
+        // A short number repeats so soon that a late copy could pass for a new packet.
+        let number_mask = if format >= PacketFormat::V2 { u32::MAX } else { 0 };
         let session = crc32c::crc32c_append(crc32c::crc32c(&nonce.0), &id.to_bytes());
         let [client, server] = [0, 1].map(|sender| crc32c::crc32c_append(session, &[sender]));
         match side {
-            Side::Client => Self::Checked { send_salt: client, receive_salt: server },
-            Side::Server => Self::Checked { send_salt: server, receive_salt: client },
+            Side::Client => Self::Checked { send_salt: client, receive_salt: server, number_mask },
+            Side::Server => Self::Checked { send_salt: server, receive_salt: client, number_mask },
         }
     }
 
@@ -74,8 +87,9 @@ impl Keys {
                 trailer[..TAG_BYTES].copy_from_slice(tag.as_ref());
                 end + TAG_BYTES
             }
-            Self::Checked { send_salt, .. } => {
-                let checksum = crc32c::crc32c_append(*send_salt, packet);
+            Self::Checked { send_salt, number_mask, .. } => {
+                let checksum =
+                    crc32c::crc32c_append(*send_salt, packet) ^ number as u32 & number_mask;
                 trailer[..CHECKSUM_BYTES].copy_from_slice(&checksum.to_le_bytes());
                 end + CHECKSUM_BYTES
             }
@@ -97,9 +111,10 @@ impl Keys {
                 let nonce = nonce(space, number);
                 Some(ciphers.receive.open_in_place(nonce, Aad::from(header), body).ok()?)
             }
-            Self::Checked { receive_salt, .. } => {
+            Self::Checked { receive_salt, number_mask, .. } => {
                 let (packet, checksum) = datagram.split_last_chunk()?;
-                let expected = crc32c::crc32c_append(*receive_salt, packet);
+                let expected =
+                    crc32c::crc32c_append(*receive_salt, packet) ^ number as u32 & number_mask;
                 packet.get(header..).filter(|_| expected == u32::from_le_bytes(*checksum))
             }
         }

@@ -1,8 +1,9 @@
-//! The Noise handshake, through snow.
+//! The Noise handshakes, through snow.
 //!
 //! ```text
-//! -> e
-//! <- e, ee, s, es
+//! NX, to join         NNpsk0, to resume
+//! -> e                -> psk, e
+//! <- e, ee, s, es     <- e, ee
 //! ```
 
 use snow::params::{CipherChoice, DHChoice, HashChoice};
@@ -11,58 +12,112 @@ use snow::types::{Cipher, Dh, Hash, Random};
 use snow::{Builder, HandshakeState};
 
 use super::entropy::Entropy;
+use super::hash::MacKey;
 use super::keys::Keys;
 use super::{PublicKey, SecretKey};
 
-const PATTERN: &str = "Noise_NX_25519_ChaChaPoly_SHA256";
+const JOIN_PATTERN: &str = "Noise_NX_25519_ChaChaPoly_SHA256";
+const RESUME_PATTERN: &str = "Noise_NNpsk0_25519_ChaChaPoly_SHA256";
+/// No message is longer.
+const MAX_MESSAGE_BYTES: usize = 128;
 
-/// The second message's length beside its payload: `e`, the sealed `s` and the payload's tag.
-const REPLY_OVERHEAD_BYTES: usize = 32 + 48 + 16;
+/// What a handshake leaves both sides with.
+pub(crate) struct Secrets {
+    pub keys: Keys,
+    /// The pre-shared key with which this session can be resumed.
+    pub resumption: [u8; 32],
+}
+
+/// A reply that the client has found genuine.
+pub(crate) struct Reply {
+    pub secrets: Secrets,
+    /// `None` if the server has shown the pre-shared key instead.
+    pub server_key: Option<PublicKey>,
+    pub payload: Vec<u8>,
+}
 
 /// The client's half, between its first message and the reply.
-pub(crate) struct Initiator(HandshakeState);
+pub(crate) struct Initiator {
+    pub ephemeral: [u8; 32],
+    /// What the first message of a resumption has after the same ephemeral key.
+    pub resumption_tag: Option<[u8; 16]>,
+    /// One for each handshake that the server can choose.
+    states: Vec<HandshakeState>,
+}
 
 impl Initiator {
-    /// Starts a handshake, and returns its first message.
-    pub fn new(prologue: &[u8], entropy: &mut Entropy) -> (Self, [u8; 32]) {
-        let mut first = [0; 32];
-        let state = builder(entropy).prologue(prologue).and_then(Builder::build_initiator);
-        let mut state = state.expect("the resolver has every part of the pattern");
-        state.write_message(&[], &mut first).expect("the first message is one public key");
-        (Self(state), first)
+    pub fn new(prologue: &[u8], psk: Option<&[u8; 32]>, entropy: &mut Entropy) -> Self {
+        let (secret, mut first) = (entropy.bytes(), [0; 48]);
+        let mut start = |builder: Result<Builder<'_>, snow::Error>| {
+            let state = builder.and_then(|it| it.prologue(prologue)?.build_initiator());
+            let mut state = state.expect("the resolver has every part of the pattern");
+            state.write_message(&[], &mut first).expect("the first message is a key and a tag");
+            state
+        };
+        let mut states = vec![start(Ok(builder(JOIN_PATTERN, secret)))];
+        states.extend(psk.map(|psk| start(builder(RESUME_PATTERN, secret).psk(0, psk))));
+        let ephemeral = std::array::from_fn(|at| first[at]);
+        Self { ephemeral, resumption_tag: psk.and(first.last_chunk().copied()), states }
     }
 
     /// Reads the reply. A forged one changes nothing, so the real one can still follow.
-    pub fn finish<const N: usize>(&mut self, reply: &[u8]) -> Option<(Keys, PublicKey, [u8; N])> {
-        if reply.len() != REPLY_OVERHEAD_BYTES + N {
-            return None;
-        }
-        let mut payload = [0; N];
-        self.0.read_message(reply, &mut payload).ok()?;
-        let server_key = PublicKey::from_bytes(self.0.get_remote_static()?.try_into().ok()?);
-        let (to_server, to_client) = self.0.dangerously_get_raw_split();
-        Some((Keys::sealed(&to_server, &to_client), server_key, payload))
+    pub fn finish(&mut self, reply: &[u8], is_resumed: bool) -> Option<Reply> {
+        let (state, mut payload) =
+            (self.states.get_mut(usize::from(is_resumed))?, [0; MAX_MESSAGE_BYTES]);
+        let len = state.read_message(reply, &mut payload).ok()?;
+        let server_key = state.get_remote_static().and_then(|key| key.try_into().ok());
+        Some(Reply {
+            server_key: server_key.map(PublicKey::from_bytes),
+            secrets: split(state),
+            payload: payload[..len].to_vec(),
+        })
     }
 }
 
-/// The server's half: reads the first message and appends the reply to `out`.
-pub(crate) fn respond(
-    key: &SecretKey,
-    prologue: &[u8],
-    first: &[u8; 32],
-    payload: &[u8],
-    entropy: &mut Entropy,
-    out: &mut Vec<u8>,
-) -> Option<Keys> {
-    let secret = key.to_bytes();
-    let builder = builder(entropy).prologue(prologue).ok()?.local_private_key(&secret).ok()?;
-    let mut state = builder.build_responder().ok()?;
-    state.read_message(first, &mut []).ok()?;
-    let start = out.len();
-    out.resize(start + REPLY_OVERHEAD_BYTES + payload.len(), 0);
-    state.write_message(payload, &mut out[start..]).ok()?;
+/// The server's half, between the first message and its reply.
+pub(crate) struct Responder(HandshakeState);
+
+impl Responder {
+    pub fn join(
+        key: &SecretKey,
+        prologue: &[u8],
+        ephemeral: &[u8; 32],
+        entropy: &mut Entropy,
+    ) -> Option<Self> {
+        let secret = key.to_bytes();
+        let builder = builder(JOIN_PATTERN, entropy.bytes()).local_private_key(&secret).ok()?;
+        Self::read(builder, prologue, ephemeral)
+    }
+
+    /// `None` if `first` was not made with this pre-shared key.
+    pub fn resume(
+        psk: &[u8; 32],
+        prologue: &[u8],
+        first: &[u8],
+        entropy: &mut Entropy,
+    ) -> Option<Self> {
+        Self::read(builder(RESUME_PATTERN, entropy.bytes()).psk(0, psk).ok()?, prologue, first)
+    }
+
+    fn read<'a>(builder: Builder<'a>, prologue: &'a [u8], first: &[u8]) -> Option<Self> {
+        let mut state = builder.prologue(prologue).ok()?.build_responder().ok()?;
+        state.read_message(first, &mut []).ok()?;
+        Some(Self(state))
+    }
+
+    pub fn reply(mut self, payload: &[u8]) -> Option<(Vec<u8>, Secrets)> {
+        let mut reply = [0; MAX_MESSAGE_BYTES];
+        let len = self.0.write_message(payload, &mut reply).ok()?;
+        Some((reply[..len].to_vec(), split(&mut self.0)))
+    }
+}
+
+fn split(state: &mut HandshakeState) -> Secrets {
     let (to_server, to_client) = state.dangerously_get_raw_split();
-    Some(Keys::sealed(&to_client, &to_server))
+    let (send, receive) =
+        if state.is_initiator() { (&to_server, &to_client) } else { (&to_client, &to_server) };
+    let resumption = MacKey::new(&to_server).sign(&[b"resume", &to_client]);
+    Secrets { keys: Keys::sealed(send, receive), resumption }
 }
 
 pub(crate) fn public_key(secret: &[u8; 32]) -> [u8; 32] {
@@ -71,9 +126,11 @@ pub(crate) fn public_key(secret: &[u8; 32]) -> [u8; 32] {
     pair.pubkey().try_into().expect("an X25519 key has 32 bytes")
 }
 
-fn builder<'a>(entropy: &mut Entropy) -> Builder<'a> {
-    let resolver = Resolver { ephemeral: entropy.bytes() };
-    Builder::with_resolver(PATTERN.parse().expect("a valid pattern name"), Box::new(resolver))
+fn builder<'a>(pattern: &str, ephemeral: [u8; 32]) -> Builder<'a> {
+    Builder::with_resolver(
+        pattern.parse().expect("a valid pattern name"),
+        Box::new(Resolver { ephemeral }),
+    )
 }
 
 /// ring's cipher and hash, dalek's X25519 (ring cannot keep a static key), and our randomness.

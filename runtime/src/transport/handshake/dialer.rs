@@ -6,9 +6,14 @@ use sendtable_schema::Side;
 
 use super::backoff::Backoff;
 use super::cookie::Cookie;
-use super::offer::Offer;
-use super::packets::{self, Hello, SessionParams};
+use super::join::JoinBody;
+use super::offer::{Choice, Offer};
+use super::packets::{self, Hello, SessionParams, Wishes};
+use super::recovery::Recovery;
+use super::reset::ResetWatch;
+use super::resumption::{ResumeToken, Ticket};
 use crate::Time;
+use crate::connection::PacketFormat;
 use crate::transport::close_reason::CloseReason;
 use crate::transport::control::{ControlPacket, PacketProtection, piece_count, piece_range};
 use crate::transport::crypto::Entropy;
@@ -25,12 +30,17 @@ const DATAGRAM_RETRY: Duration = Duration::from_millis(200);
 /// that was not polled has not been waiting for the server.
 const STREAM_RETRY: Duration = Duration::from_secs(1);
 
+pub(super) fn retry_interval(address: Address) -> Duration {
+    if address.carrier().is_stream() { STREAM_RETRY } else { DATAGRAM_RETRY }
+}
+
 #[derive(Clone)]
 pub(crate) struct DialerConfig {
     pub offer: Offer,
     pub is_encrypted: bool,
     pub server_key: Option<PublicKey>,
     pub credential: Vec<u8>,
+    pub resume: Option<ResumeToken>,
     pub timeout: Duration,
     pub fallback_after: Duration,
 }
@@ -38,6 +48,10 @@ pub(crate) struct DialerConfig {
 /// What a datagram did to the handshake.
 pub(crate) enum Progress {
     Continues,
+    /// The join is about to go, and can take messages of this version along.
+    Welcomed(Choice),
+    /// The welcome has promised a place, so the session starts with no join before it.
+    Promised,
     Accepted,
     /// The datagram is the session's and overtook the acceptance. It is still unread.
     Overtaken,
@@ -51,6 +65,8 @@ pub(crate) struct Dialer {
     hello: ClientHello,
     /// Present from the welcome on.
     handshake: Option<HandshakeResult>,
+    pub join: JoinBody,
+    recovery: Recovery,
     next_piece: usize,
     /// The key that the server proved to hold.
     pub server_key: Option<PublicKey>,
@@ -74,9 +90,10 @@ struct ClientHello {
     prologue: Vec<u8>,
     ephemeral: [u8; 32],
     noise: Option<Initiator>,
+    wishes: Wishes,
     cookie: Option<Cookie>,
-    /// How often it has been sent with a cookie.
-    answers: u32,
+    /// How often it has been sent since the first challenge, or else at all.
+    sends: u32,
     sent_at: Time,
 }
 
@@ -84,15 +101,36 @@ impl ClientHello {
     fn new(config: &DialerConfig, entropy: &mut Entropy) -> Self {
         let nonce = ClientNonce(entropy.bytes());
         let prologue = Hello::prologue(&nonce, config.is_encrypted, &config.offer);
-        let (noise, ephemeral) =
-            config.is_encrypted.then(|| Initiator::new(&prologue, entropy)).unzip();
-        let ephemeral = ephemeral.unwrap_or_default();
-        Self { nonce, prologue, ephemeral, noise, cookie: None, answers: 0, sent_at: Time::ZERO }
+        let ticket = config.resume.as_ref().map(|token| token.ticket);
+        let noise = config
+            .is_encrypted
+            .then(|| Initiator::new(&prologue, ticket.as_ref().map(|it| &it.0), entropy));
+        let ephemeral = noise.as_ref().map(|noise| noise.ephemeral).unwrap_or_default();
+        let resumption =
+            ticket.map(|it| it.id()).zip(noise.as_ref().and_then(|noise| noise.resumption_tag));
+        let wishes = Wishes {
+            takes_promise: config.server_key.is_some() || resumption.is_some(),
+            resumption,
+        };
+        Self {
+            nonce,
+            prologue,
+            ephemeral,
+            noise,
+            wishes,
+            cookie: None,
+            sends: 0,
+            sent_at: Time::ZERO,
+        }
     }
 }
 
 impl Dialer {
-    pub fn new(config: DialerConfig, addresses: Vec<Address>, entropy: &mut Entropy) -> Self {
+    pub fn new(mut config: DialerConfig, addresses: Vec<Address>, entropy: &mut Entropy) -> Self {
+        // A token must not stand in for another key than the pinned one.
+        config
+            .resume
+            .take_if(|token| config.server_key.is_some_and(|pinned| pinned != token.server_key));
         let targets =
             addresses.into_iter().map(|address| Target { address, next_send: None, backoff: None });
         Self {
@@ -101,6 +139,8 @@ impl Dialer {
             config,
             handshake: None,
             next_piece: 0,
+            join: JoinBody::new(PacketFormat::V1, &[]),
+            recovery: Recovery::default(),
             server_key: None,
             last_poll: None,
             waited: Duration::ZERO,
@@ -110,8 +150,11 @@ impl Dialer {
     }
 
     /// The keys, if the handshake got as far as the server's welcome.
-    pub fn finish(self) -> Option<HandshakeResult> {
-        Some(HandshakeResult { sent: self.sent, received: self.received, ..self.handshake? })
+    pub fn finish(self) -> Option<(HandshakeResult, Recovery)> {
+        Some((
+            HandshakeResult { sent: self.sent, received: self.received, ..self.handshake? },
+            self.recovery,
+        ))
     }
 
     pub fn uses(&self, address: &Address) -> bool {
@@ -142,8 +185,8 @@ impl Dialer {
                 target.next_send = Some(now + delay);
                 // At the back it holds up no other address's turn.
                 self.targets.push(target);
-                // A cookie, and all that follows it, is good for one stream.
-                if self.hello.cookie.is_some() {
+                // A cookie and a welcome are good for one stream.
+                if self.hello.cookie.is_some() || self.handshake.is_some() {
                     self.start_over(entropy);
                 }
             } else {
@@ -187,52 +230,94 @@ impl Dialer {
             }
             PacketKind::Challenge => {
                 let cookie = packets::read_challenge(datagram, &nonce).ok_or(Reject::Forged)?;
-                if self.targets.len() > 1 {
-                    let is_sender = |target: &Target| target.address.to_bytes() == from.to_bytes();
-                    let winner = self.targets.iter().position(is_sender);
-                    self.targets.swap(0, winner.ok_or(Reject::UnknownSession)?);
-                    self.targets.truncate(1);
-                }
+                self.settle_on(self.sender(from)?);
                 // Later challenges wait for the timer, or two hosts could play ping-pong.
                 if self.hello.cookie.replace(cookie).is_none() {
+                    self.hello.sends = 0;
                     self.send_at_once();
                 }
                 Ok(Progress::Continues)
             }
-            PacketKind::Welcome if self.hello.cookie.is_some() => {
+            PacketKind::Welcome => {
                 let body = packets::read_welcome(datagram, &nonce).ok_or(Reject::Forged)?;
-                self.handle_welcome(now, body).ok_or(Reject::Forged)
+                self.handle_welcome(now, self.sender(from)?, body).ok_or(Reject::Forged)
             }
             _ => Err(Reject::UnknownSession),
         }
     }
 
-    fn handle_welcome(&mut self, now: Time, body: &[u8]) -> Option<Progress> {
-        let (keys, params) = if let Some(noise) = &mut self.hello.noise {
-            let (keys, shown, params) = noise.finish(body)?;
+    /// The target from which a reply came. A sole one may answer from anywhere.
+    fn sender(&self, from: Address) -> Result<usize, Reject> {
+        let is_sender = |target: &Target| {
+            self.targets.len() == 1 || target.address.to_bytes() == from.to_bytes()
+        };
+        self.targets.iter().position(is_sender).ok_or(Reject::UnknownSession)
+    }
+
+    fn settle_on(&mut self, target: usize) {
+        self.targets.swap(0, target);
+        self.targets.truncate(1);
+    }
+
+    fn handle_welcome(&mut self, now: Time, sender: usize, body: &[u8]) -> Option<Progress> {
+        let (secrets, params) = if let Some(noise) = &mut self.hello.noise {
+            let reply = noise.finish(body, body.len() == SessionParams::RESUMED_BODY_BYTES)?;
+            let shown =
+                reply.server_key.or(self.config.resume.as_ref().map(|token| token.server_key))?;
             if self.config.server_key.is_some_and(|pinned| pinned != shown) {
                 return Some(Progress::Failed(DisconnectReason::WrongServerKey(shown)));
             }
             self.server_key = Some(shown);
-            (keys, SessionParams::from_bytes(params))
+            (Some(reply.secrets), SessionParams::from_bytes(&reply.payload)?)
         } else {
-            let params = SessionParams::from_bytes(body.try_into().ok()?);
-            (Keys::checked(&self.hello.nonce, params.id, Side::Client), params)
+            (None, SessionParams::from_bytes(body)?)
         };
-        let Some(choice) = self.config.offer.recognise(params.choice) else {
+        let choice = self.config.offer.recognise(params.choice);
+        let Some(choice) =
+            choice.filter(|it| (it.format >= PacketFormat::V2) == params.terms.is_some())
+        else {
             let violation = DisconnectReason::PeerViolation("a version that was not offered");
             return Some(Progress::Failed(violation));
         };
+        self.settle_on(sender);
+
+        let nonce = self.hello.nonce;
+        let is_promised =
+            self.hello.wishes.takes_promise && params.terms.is_some_and(|it| it.is_promised);
+        let ticket = params.terms.and(secrets.as_ref()).map(|secrets| Ticket(secrets.resumption));
+        self.recovery = Recovery {
+            has_lasting_key: params.terms.is_some_and(|it| it.has_lasting_key),
+            token: self
+                .server_key
+                .zip(ticket)
+                .map(|(server_key, ticket)| ResumeToken { server_key, ticket }),
+            join_at: is_promised.then_some(now),
+            reset: params.terms.map(|terms| ResetWatch::new(nonce, terms.reset_token)),
+        };
+        let keys = secrets.map_or_else(
+            || Keys::checked(&nonce, params.id, Side::Client, choice.format),
+            |it| it.keys,
+        );
         self.handshake = Some(HandshakeResult {
             protection: PacketProtection::new(params.id, keys),
-            address: self.targets.first()?.address,
+            address: self.targets[0].address,
             choice,
-            round_trip: (self.hello.answers == 1).then(|| now - self.hello.sent_at),
+            ticket,
+            round_trip: (self.hello.sends == 1).then(|| now - self.hello.sent_at),
             sent: Tally::default(),
             received: Tally::default(),
         });
+        if is_promised {
+            if !self.config.credential.is_empty() {
+                tracing::info!(
+                    "the credential goes unchecked, because the server's admission is open"
+                );
+            }
+            return Some(Progress::Promised);
+        }
+        self.join = JoinBody::new(choice.format, &self.config.credential);
         self.send_at_once();
-        Some(Progress::Continues)
+        Some(Progress::Welcomed(choice))
     }
 
     fn handle_join_reply(
@@ -242,8 +327,10 @@ impl Dialer {
         entropy: &mut Entropy,
     ) -> Result<Progress, Reject> {
         let id = ConnectionId::of_datagram(datagram);
-        let handshake =
-            self.handshake.as_ref().filter(|handshake| Some(handshake.protection.id) == id);
+        let is_ours = |it: &&HandshakeResult| {
+            id.map_or(kind == PacketKind::Data, |id| id == it.protection.id)
+        };
+        let handshake = self.handshake.as_ref().filter(is_ours);
         let handshake = handshake.ok_or(Reject::UnknownSession)?;
         match kind {
             PacketKind::Data if handshake.recognises(datagram) => Ok(Progress::Overtaken),
@@ -290,20 +377,20 @@ impl Dialer {
         let Some(target) = self.targets.iter_mut().find(is_due) else { return Ok(None) };
 
         let len = if let Some(handshake) = &mut self.handshake {
-            let (credential, number) = (&self.config.credential, self.next_piece);
-            self.next_piece = (number + 1) % piece_count(credential.len());
-            let piece = &credential[piece_range(credential.len(), number)];
-            let (total_bytes, number) = (credential.len() as u16, number as u8);
+            let (body, number) = (&self.join.bytes, self.next_piece);
+            self.next_piece = (number + 1) % piece_count(body.len());
+            let piece = &body[piece_range(body.len(), number)];
+            let (total_bytes, number) = (body.len() as u16, number as u8);
             handshake.protection.write(ControlPacket::Join { total_bytes, number, piece }, out)
         } else {
-            let ClientHello { prologue, ephemeral, cookie, answers, sent_at, .. } = &mut self.hello;
-            *answers += u32::from(cookie.is_some());
+            let ClientHello { prologue, ephemeral, wishes, cookie, sends, sent_at, .. } =
+                &mut self.hello;
+            *sends = sends.saturating_add(1);
             *sent_at = now;
-            Hello::write(prologue, ephemeral, &cookie.unwrap_or_default(), out)
+            Hello::write(prologue, ephemeral, &cookie.unwrap_or_default(), *wishes, out)
         };
         if self.next_piece == 0 {
-            let is_stream = target.address.carrier().is_stream();
-            target.next_send = Some(now + if is_stream { STREAM_RETRY } else { DATAGRAM_RETRY });
+            target.next_send = Some(now + retry_interval(target.address));
         }
         self.sent.add(len);
         Ok(Some(Transmit { to: target.address, len }))

@@ -8,34 +8,44 @@
 //! join (credential)   ->
 //!                     <-  wait, accept or refuse
 //! ```
+//!
+//! A hello of format 2 needs no cookie while a budget for such handshakes lasts. Its address is then
+//! unproven until its join, so until that it gets one welcome for each hello and nothing else happens.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
-
-use sendtable_schema::Side;
 
 use super::cookie::CookieJar;
 use super::offer::{Choice, Offer};
 use super::packets::{
     self, BadHello, CHALLENGE_BYTES, FORGOTTEN_BYTES, HELLO_FORMAT, Hello, SessionParams,
+    SessionTerms,
 };
 use super::pending::PendingConnection;
 use super::replies::ReplyQueue;
+use super::reset::ResetKey;
+use super::resumption::{Ticket, Tickets};
+use super::welcome::Welcome;
 use crate::Time;
+use crate::connection::PacketFormat;
 use crate::transport::control::PacketProtection;
 use crate::transport::crypto::Entropy;
-use crate::transport::crypto::Keys;
-use crate::transport::crypto::noise;
-use crate::transport::packet::ClientNonce;
+use crate::transport::data_header::DataHeader;
+use crate::transport::packet::{ClientNonce, PacketKind};
 use crate::transport::session::{HandshakeResult, Tally};
 use crate::transport::{Address, ConnectionId, Refusal, Reject, SecretKey, Transmit};
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
+/// Hellos with no cookie get a handshake this often, which takes about 3% of a core, and this many
+/// at once.
+const UNPROVEN_INTERVAL: Duration = Duration::from_millis(10);
+const UNPROVEN_BURST: u32 = 16;
 
 /// What the listener must know about the established sessions.
 pub(crate) trait Sessions {
     /// Whether a client at `address` may find a place, and so is worth a handshake.
     fn has_room_for(&self, address: &Address) -> bool;
+    fn free_places(&self) -> usize;
     fn has_session(&self, address: &Address, nonce: &ClientNonce) -> bool;
     fn uses(&self, id: ConnectionId) -> bool;
 }
@@ -43,6 +53,13 @@ pub(crate) trait Sessions {
 pub(crate) struct ListenerConfig {
     /// `None` switches encryption off.
     pub key: Option<SecretKey>,
+    /// Whether it would be the same after a restart.
+    pub has_lasting_key: bool,
+    /// Whether anyone may join while there is room, so that a welcome can promise a place.
+    pub is_open: bool,
+    pub always_challenges: bool,
+    /// How many sessions that have ended can be resumed.
+    pub max_ended_tickets: usize,
     pub offer: Offer,
     pub max_pending: usize,
     pub admission_timeout: Duration,
@@ -53,6 +70,10 @@ pub(crate) struct Listener {
     pub entropy: Entropy,
     cookies: CookieJar,
     replies: ReplyQueue,
+    reset_key: ResetKey,
+    pub tickets: Tickets,
+    /// When the unproven handshakes so far will have been paid for.
+    unproven_paid_at: Time,
     pending_connections: BTreeMap<ConnectionId, Box<PendingConnection>>,
     /// Pending connections with a reply due.
     due: VecDeque<ConnectionId>,
@@ -68,6 +89,9 @@ pub(crate) struct Listener {
 impl Listener {
     pub fn new(config: ListenerConfig, mut entropy: Entropy) -> Self {
         Self {
+            reset_key: ResetKey::new(config.key.as_ref()),
+            tickets: Tickets::new(config.max_ended_tickets),
+            unproven_paid_at: Time::ZERO,
             config,
             cookies: CookieJar::new(&mut entropy),
             replies: ReplyQueue::new(entropy.u64()),
@@ -86,9 +110,11 @@ impl Listener {
         self.pending_connections.len()
     }
 
-    /// Whether a client at `address` waits for the game's decision.
+    /// Whether a client at `address` waits for the game's decision, or has been promised a place.
     pub fn is_asked_by(&self, address: &Address) -> bool {
-        self.pending_connections.values().any(|a| a.is_asking() && a.handshake.address == *address)
+        self.pending_connections
+            .values()
+            .any(|a| a.needs_stream() && a.handshake.address == *address)
     }
 
     pub fn handle_hello(
@@ -110,12 +136,15 @@ impl Listener {
         if sessions.has_session(&from, &hello.nonce) {
             return Err(Reject::Replayed);
         }
-        let choice = match self.screen(&hello, &from, sessions) {
+        let choice = match self.screen(now, &hello, &from, sessions) {
             Ok(choice) => choice,
             Err(refusal) => return self.refuse_hello(from, &hello.nonce, &refusal),
         };
         let subject = &datagram[..hello.prologue.len() + hello.ephemeral.len()];
-        if let Err(cookie) = self.cookies.check(now, &from, subject, &hello.cookie.0) {
+        let proof = self.cookies.check(now, &from, subject, &hello.cookie.0);
+        if let Err(cookie) = proof
+            && !(choice.format >= PacketFormat::V2 && self.take_unproven_turn(now))
+        {
             return self.reply(from, |out| packets::write_challenge(&hello.nonce, &cookie, out));
         }
 
@@ -123,13 +152,23 @@ impl Listener {
         let id = match known.find(|(_, a)| a.nonce == hello.nonce && a.handshake.address == from) {
             Some((&id, pending)) => {
                 pending.handshake.received.add(datagram.len());
+                pending.is_proven |= proof.is_ok();
                 id
             }
             None => {
                 self.make_room(now, &from)?;
-                let id = self.unused_id(sessions);
-                self.welcome(now, from, &hello, id, choice, datagram.len())
-                    .ok_or(Reject::Malformed)?;
+                let mut pending =
+                    self.welcome(now, from, &hello, choice, sessions).ok_or(Reject::Malformed)?;
+                let (id, HandshakeResult { sent, received, .. }) =
+                    (pending.handshake.protection.id, &mut pending.handshake);
+                received.add(datagram.len());
+                if proof.is_ok() {
+                    // The cookie proves an earlier hello and its challenge, which were counted for nobody.
+                    received.add(datagram.len());
+                    sent.add(CHALLENGE_BYTES);
+                    pending.is_proven = true;
+                }
+                self.pending_connections.insert(id, Box::new(pending));
                 id
             }
         };
@@ -137,8 +176,47 @@ impl Listener {
         Ok(())
     }
 
+    /// Takes a data packet whose id belongs to no session, and returns whether it stands in for a
+    /// join.
+    pub fn handle_data(
+        &mut self,
+        now: Time,
+        from: Address,
+        id: ConnectionId,
+        datagram: &[u8],
+    ) -> bool {
+        if let Some(pending) = self.pending_at(id, from) {
+            let is_join = pending.read_data(now, datagram);
+            self.redeem_ticket(id);
+            return is_join;
+        }
+        if DataHeader::of(datagram)
+            .is_some_and(|it| it.format() >= PacketFormat::V2 && datagram.len() > it.len())
+        {
+            _ = self.reply(from, |out| packets::write_forgotten(id, out));
+        }
+        false
+    }
+
+    /// Proves to a client that its session is forgotten, if it is.
+    pub fn handle_inquiry(
+        &mut self,
+        from: Address,
+        datagram: &[u8],
+        sessions: &impl Sessions,
+    ) -> Result<(), Reject> {
+        let (id, nonce) = ConnectionId::of_datagram(datagram)
+            .zip(packets::read_sixteen(datagram))
+            .ok_or(Reject::Malformed)?;
+        if sessions.uses(id) || self.pending_at(id, from).is_some() {
+            return Err(Reject::Replayed);
+        }
+        let token = self.reset_key.token(id, &ClientNonce(nonce));
+        self.reply(from, |out| packets::write_sixteen(PacketKind::Reset, id, &token.0, out))
+    }
+
     /// Takes a control packet whose id belongs to no session, and returns whether it completed a
-    /// credential.
+    /// join.
     pub fn handle_join(
         &mut self,
         now: Time,
@@ -146,8 +224,7 @@ impl Listener {
         id: ConnectionId,
         datagram: &mut [u8],
     ) -> Result<bool, Reject> {
-        let pending = self.pending_connections.get_mut(&id);
-        let Some(pending) = pending.filter(|pending| pending.handshake.address == from) else {
+        let Some(pending) = self.pending_at(id, from) else {
             if datagram.len() > FORGOTTEN_BYTES {
                 self.reply(from, |out| packets::write_forgotten(id, out))?;
             }
@@ -157,7 +234,14 @@ impl Listener {
         if !pending.is_welcomed() {
             self.owe_reply(id);
         }
+        self.redeem_ticket(id);
         Ok(is_complete)
+    }
+
+    /// Whether all of the `free_places` are kept for others than this client.
+    pub fn is_held_back(&self, now: Time, id: ConnectionId, free_places: usize) -> bool {
+        let is_promised = self.pending_connections.get(&id).is_some_and(|it| it.is_promised);
+        !is_promised && (1..=self.held_places(now)).contains(&free_places)
     }
 
     /// Puts a pending connection in line for [`Self::poll_pending`].
@@ -233,9 +317,48 @@ impl Listener {
         self.unreported.retain(|id| self.pending_connections.contains_key(id));
     }
 
+    fn pending_at(&mut self, id: ConnectionId, address: Address) -> Option<&mut PendingConnection> {
+        self.pending_connections
+            .get_mut(&id)
+            .map(Box::as_mut)
+            .filter(|it| it.handshake.address == address)
+    }
+
+    /// Uses up the ticket of a client whose join is complete.
+    fn redeem_ticket(&mut self, id: ConnectionId) {
+        if let Some(pending) = self.pending_connections.get_mut(&id).filter(|it| it.is_asking())
+            && let Some(ticket) = pending.claimed_ticket.take()
+        {
+            pending.resumes = self.tickets.revoke(ticket);
+        }
+    }
+
+    fn ticket_of(&self, now: Time, hello: &Hello<'_>, choice: Choice) -> Option<Ticket> {
+        let (id, _) = hello.wishes.resumption.filter(|_| choice.format >= PacketFormat::V2)?;
+        self.tickets.get(now, id)
+    }
+
+    fn held_places(&self, now: Time) -> usize {
+        self.pending_connections.values().filter(|pending| pending.holds_place(now)).count()
+    }
+
+    /// Whether a hello may go without a cookie. Such handshakes get half of the table, and push
+    /// nobody out of it.
+    fn take_unproven_turn(&mut self, now: Time) -> bool {
+        let paid_at = self.unproven_paid_at.max(now) + UNPROVEN_INTERVAL;
+        let has_turn = !self.config.always_challenges
+            && paid_at <= now + UNPROVEN_INTERVAL * UNPROVEN_BURST
+            && self.pending_connections.len() < self.config.max_pending / 2;
+        if has_turn {
+            self.unproven_paid_at = paid_at;
+        }
+        has_turn
+    }
+
     /// The checks that need no state. A lasting mismatch is reported before a passing one.
     fn screen(
         &self,
+        now: Time,
         hello: &Hello<'_>,
         from: &Address,
         sessions: &impl Sessions,
@@ -244,7 +367,10 @@ impl Listener {
         match (hello.is_encrypted, self.config.key.is_some()) {
             (false, true) => Err(Refusal::EncryptionRequired),
             (true, false) => Err(Refusal::EncryptionUnavailable),
-            _ if !sessions.has_room_for(from) => Err(Refusal::Full),
+            // The session that it resumes may be what fills the server.
+            _ if !sessions.has_room_for(from) && self.ticket_of(now, hello, choice).is_none() => {
+                Err(Refusal::Full)
+            }
             _ => Ok(choice),
         }
     }
@@ -273,7 +399,7 @@ impl Listener {
     }
 
     /// In a full table, drops an entry that lingers, or else one of the host that holds the most,
-    /// so that no host can keep another out.
+    /// so that no host can keep another out. An unproven address counts for no host.
     fn make_room(&mut self, now: Time, newcomer: &Address) -> Result<(), Reject> {
         if self.pending_connections.len() < self.config.max_pending {
             return Ok(());
@@ -281,7 +407,7 @@ impl Listener {
         let origin = |pending: &PendingConnection| pending.handshake.address.origin();
         let mut shares = BTreeMap::from([(newcomer.origin(), 1)]);
         for pending in self.pending_connections.values() {
-            *shares.entry(origin(pending)).or_insert(0_usize) += 1;
+            *shares.entry(origin(pending)).or_insert(0) += usize::from(pending.is_proven);
         }
         let loser = self
             .pending_connections
@@ -307,33 +433,51 @@ impl Listener {
         now: Time,
         address: Address,
         hello: &Hello<'_>,
-        id: ConnectionId,
         choice: Choice,
-        hello_bytes: usize,
-    ) -> Option<()> {
+        sessions: &impl Sessions,
+    ) -> Option<PendingConnection> {
         self.handshakes += 1;
-        let (mut welcome, payload) =
-            (Vec::new(), SessionParams { id, choice: choice.to_bits() }.to_bytes());
-        let keys = if let Some(key) = &self.config.key {
-            let Hello { prologue, ephemeral, .. } = hello;
-            noise::respond(key, prologue, ephemeral, &payload, &mut self.entropy, &mut welcome)?
-        } else {
-            welcome.extend(payload);
-            Keys::checked(&hello.nonce, id, Side::Server)
+        let id = self.unused_id(sessions);
+        // Forged hellos can hold half of the free places, and none against a client that waits.
+        let is_promised = hello.wishes.takes_promise
+            && self.config.is_open
+            && choice.format >= PacketFormat::V2
+            && 2 * self.held_places(now) < sessions.free_places()
+            && !self.pending_connections.values().any(|pending| pending.is_asking());
+        let terms = (choice.format >= PacketFormat::V2).then(|| SessionTerms {
+            is_promised,
+            has_lasting_key: self.config.has_lasting_key,
+            reset_token: self.reset_key.token(id, &hello.nonce),
+        });
+        let (params, ticket) = (
+            SessionParams { id, choice: choice.to_bits(), terms },
+            self.ticket_of(now, hello, choice),
+        );
+        let Welcome { body, keys, ticket, resumes } = Welcome::new(
+            hello,
+            choice,
+            params,
+            self.config.key.as_ref(),
+            ticket,
+            &mut self.entropy,
+        )?;
+
+        let (protection, [sent, received]) =
+            (PacketProtection::new(id, keys), [Tally::default(); 2]);
+        let handshake = HandshakeResult {
+            protection,
+            address,
+            choice,
+            ticket,
+            round_trip: None,
+            sent,
+            received,
         };
-        // The cookie proves an earlier hello and its challenge, which were counted for nobody.
-        let (mut sent, mut received) = (Tally::default(), Tally::default());
-        sent.add(CHALLENGE_BYTES);
-        received.add(hello_bytes);
-        received.add(hello_bytes);
-        let protection = PacketProtection::new(id, keys);
-        let handshake =
-            HandshakeResult { protection, address, choice, round_trip: None, sent, received };
-        let pending =
-            PendingConnection::new(now, handshake, hello.nonce, self.next_serial, welcome);
+        let mut pending =
+            PendingConnection::new(now, handshake, hello.nonce, self.next_serial, body);
+        (pending.is_promised, pending.claimed_ticket) = (is_promised, resumes);
         self.next_serial += 1;
-        self.pending_connections.insert(id, Box::new(pending));
-        Some(())
+        Some(pending)
     }
 
     fn sweep(&mut self, now: Time) {

@@ -3,18 +3,23 @@
 //! ```text
 //! hello      D3 "STH", format u16, nonce [16],                        <- the same in every format
 //!            encrypted u8, protocol u64, count u8, offered [u64; count],
-//!            ephemeral key [32], cookie [20], zeros up to 256 bytes in all, checksum u32
+//!            ephemeral key [32], cookie [20], wishes, zeros up to 256 bytes in all, checksum u32
+//! wishes     flags u8; with flag 2, a ticket's id [16] and Noise's tag [16]
 //! refusal    D4 "STR", nonce [16], code u8, low u32, high u32         <- the same in every format
 //! challenge  81, nonce [16], cookie [20], checksum u32
 //! welcome    82, connection id u32, nonce [16], params (inside Noise's reply), checksum u32
 //! forgotten  83, connection id u32
-//! params     connection id u32, choice u64
+//! inquiry    86, connection id u32, nonce [16]
+//! reset      87, connection id u32, token [16]
+//! params     connection id u32, choice u64; from format 2 on, flags u8 and a reset token [16]
 //! ```
 //!
 //! The checksum is the CRC32C of all before it.
 
 use super::cookie::Cookie;
 use super::offer::Offer;
+use super::reset::ResetToken;
+use super::resumption::TicketId;
 use crate::connection::{ByteReader, concat};
 use crate::transport::Refusal;
 use crate::transport::packet::{ClientNonce, ConnectionId, PacketKind};
@@ -40,6 +45,32 @@ pub(super) struct Hello<'a> {
     pub prologue: &'a [u8],
     pub ephemeral: [u8; 32],
     pub cookie: Cookie,
+    pub wishes: Wishes,
+}
+
+/// What a hello asks of a server of format 2. To one of format 1 it is padding.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wishes {
+    /// Whether the client would act on a [promise](SessionTerms::is_promised).
+    pub takes_promise: bool,
+    /// The ticket of the session to resume, and the rest of Noise's first message for that.
+    pub resumption: Option<(TicketId, [u8; 16])>,
+}
+
+impl Wishes {
+    fn write(self, out: &mut [u8]) -> usize {
+        let flags = [u8::from(self.takes_promise) | u8::from(self.resumption.is_some()) << 1];
+        match self.resumption {
+            Some((id, tag)) => concat(out, &[&flags, &id.0, &tag]),
+            None => concat(out, &[&flags]),
+        }
+    }
+
+    fn read(mut padding: ByteReader<'_>) -> Self {
+        let flags = padding.u8().unwrap_or(0);
+        let resumption = padding.array().map(TicketId).zip(padding.array());
+        Self { takes_promise: flags & 1 != 0, resumption: resumption.filter(|_| flags & 2 != 0) }
+    }
 }
 
 pub(super) enum BadHello {
@@ -58,8 +89,15 @@ impl<'a> Hello<'a> {
         bytes
     }
 
-    pub fn write(prologue: &[u8], ephemeral: &[u8; 32], cookie: &Cookie, out: &mut [u8]) -> usize {
+    pub fn write(
+        prologue: &[u8],
+        ephemeral: &[u8; 32],
+        cookie: &Cookie,
+        wishes: Wishes,
+        out: &mut [u8],
+    ) -> usize {
         let end = concat(out, &[prologue, ephemeral, &cookie.0]);
+        let end = end + wishes.write(&mut out[end..]);
         let padded = end.max(MIN_HELLO_BYTES - 4);
         out[end..padded].fill(0);
         append_checksum(out, padded)
@@ -89,7 +127,8 @@ impl<'a> Hello<'a> {
         let (offered, _) = fields.slice(count * 8)?.as_chunks();
         let prologue = &datagram[..datagram.len() - fields.0.len()];
         let (ephemeral, cookie) = (fields.array()?, Cookie(fields.array()?));
-        Some(Self { nonce, is_encrypted, protocol, offered, prologue, ephemeral, cookie })
+        let wishes = Wishes::read(ByteReader(&fields.0[..fields.0.len().saturating_sub(4)]));
+        Some(Self { nonce, is_encrypted, protocol, offered, prologue, ephemeral, cookie, wishes })
     }
 }
 
@@ -116,6 +155,20 @@ pub(super) fn write_forgotten(id: ConnectionId, out: &mut [u8]) -> usize {
     concat(out, &[&[PacketKind::Forgotten as u8], &id.to_bytes()])
 }
 
+/// Writes an inquiry or a reset, which have one length so that neither amplifies.
+pub(super) fn write_sixteen(
+    kind: PacketKind,
+    id: ConnectionId,
+    bytes: &[u8; 16],
+    out: &mut [u8],
+) -> usize {
+    concat(out, &[&[kind as u8], &id.to_bytes(), bytes])
+}
+
+pub(super) fn read_sixteen(datagram: &[u8]) -> Option<[u8; 16]> {
+    datagram.get(5..)?.try_into().ok()
+}
+
 pub(super) fn write_welcome(
     id: ConnectionId,
     nonce: &ClientNonce,
@@ -137,18 +190,44 @@ pub(super) struct SessionParams {
     pub id: ConnectionId,
     /// The version and the packet format, as [`Choice::to_bits`](super::offer::Choice::to_bits) has them.
     pub choice: u64,
+    /// From format 2 on.
+    pub terms: Option<SessionTerms>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct SessionTerms {
+    /// Whether a place is kept for the client, which then need not wait for an acceptance.
+    pub is_promised: bool,
+    /// Whether the server would have the same key after a restart.
+    pub has_lasting_key: bool,
+    pub reset_token: ResetToken,
 }
 
 impl SessionParams {
-    pub fn to_bytes(self) -> [u8; 12] {
-        let mut bytes = [0; 12];
-        concat(&mut bytes, &[&self.id.to_bytes(), &self.choice.to_le_bytes()]);
+    /// The length of the body of a welcome that resumes: Noise's key and tag, and format 2's params.
+    pub const RESUMED_BODY_BYTES: usize = 48 + 29;
+
+    pub fn to_bytes(self) -> Vec<u8> {
+        let mut bytes = [&self.id.to_bytes()[..], &self.choice.to_le_bytes()].concat();
+        if let Some(terms) = self.terms {
+            bytes.push(u8::from(terms.is_promised) | u8::from(terms.has_lasting_key) << 1);
+            bytes.extend(terms.reset_token.0);
+        }
         bytes
     }
 
-    pub fn from_bytes([a, b, c, d, choice @ ..]: [u8; 12]) -> Self {
-        let id = ConnectionId::from_bytes([a, b, c, d]);
-        Self { id, choice: u64::from_le_bytes(choice) }
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let mut fields = ByteReader(bytes);
+        let (id, choice) = (ConnectionId::from_bytes(fields.array()?), fields.u64()?);
+        let terms = match fields.u8() {
+            Some(flags) => Some(SessionTerms {
+                is_promised: flags & 1 != 0,
+                has_lasting_key: flags & 2 != 0,
+                reset_token: ResetToken(fields.array()?),
+            }),
+            None => None,
+        };
+        fields.0.is_empty().then_some(Self { id, choice, terms })
     }
 }
 

@@ -19,7 +19,7 @@ use crate::endpoint::{
 };
 use crate::replication::RawChange;
 use crate::sync::lock;
-use crate::transport::{Address, ConnectionId, PublicKey, StreamState, Transmit};
+use crate::transport::{Address, ConnectionId, PublicKey, ResumeToken, StreamState, Transmit};
 use crate::{ClientMessage, Protocol, Time};
 
 /// A client of protocol `P`. It does no IO: a socket such as [`Udp`](crate::Udp) moves its
@@ -57,7 +57,8 @@ pub struct Client<P> {
 impl<P: Protocol> Client<P> {
     /// A client that is not connected.
     pub fn new(config: ClientConfig) -> Result<Self, ConfigError> {
-        Ok(Self::on(ClientEndpoint::new(P::versions()?, config)?))
+        let versions = config.versions.clone().map_or_else(P::versions, Ok)?;
+        Ok(Self::on(ClientEndpoint::new(versions, config)?))
     }
 
     /// `endpoint` must have been made from the versions of `P`.
@@ -85,6 +86,27 @@ impl<P: Protocol> Client<P> {
     pub fn connect_any(&mut self, addresses: impl IntoIterator<Item = impl Into<Address>>) {
         let addresses = addresses.into_iter().map(Into::into).collect();
         self.endpoint.with_mut(|endpoint| endpoint.connect_any(addresses));
+    }
+
+    /// [Connects](Self::connect_any) as the client that a [token](Self::resume_token) is from. The
+    /// server's game learns which peer that was, and if its session still stands, it ends.
+    ///
+    /// This is an ordinary join if the server does not take the token: it has been used, the server
+    /// has restarted or has sent that peer away, or the session ended over five minutes ago (or
+    /// longer ago than [`hold_seats`](crate::ServerConfig::hold_seats), if that is more).
+    pub fn resume(
+        &mut self,
+        addresses: impl IntoIterator<Item = impl Into<Address>>,
+        token: ResumeToken,
+    ) {
+        let addresses = addresses.into_iter().map(Into::into).collect();
+        self.endpoint.with_mut(|endpoint| endpoint.resume(addresses, token));
+    }
+
+    /// The token with which to [resume](Self::resume) the present session, or else the last. There is
+    /// none without encryption, or with a server of the first release.
+    pub fn resume_token(&self) -> Option<ResumeToken> {
+        self.endpoint.with(ClientEndpoint::resume_token)
     }
 
     /// Closes the connection, or gives up connecting. The server gets the reliable messages

@@ -53,7 +53,8 @@ pub struct Server<P> {
 impl<P: Protocol> Server<P> {
     /// A server with no peers.
     pub fn new(config: ServerConfig) -> Result<Self, ConfigError> {
-        let endpoint = EndpointCell::new(ServerEndpoint::new(P::versions()?, config)?);
+        let versions = config.versions.clone().map_or_else(P::versions, Ok)?;
+        let endpoint = EndpointCell::new(ServerEndpoint::new(versions, config)?);
         Ok(Self { endpoint, buffer: Vec::new(), protocol: PhantomData })
     }
 

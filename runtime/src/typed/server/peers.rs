@@ -17,7 +17,8 @@ impl<P: Protocol> Server<P> {
     ///
     /// That player's [seat is held](Self::is_seat_held), or it is still connected. In that case its
     /// session ends, as [`SeatTaken`](crate::DisconnectReason::SeatTaken). Only the game can tell, by the
-    /// request's credential, that the client is that player.
+    /// request's credential or by what it [resumes](crate::JoinRequest::resumes), that the client is
+    /// that player.
     pub fn accept_as(&mut self, request: RequestId, peer: PeerId) -> Result<PeerId, AcceptError> {
         self.endpoint.with_mut(|endpoint| endpoint.accept_as(request, peer))
     }
@@ -70,7 +71,7 @@ impl<P: Protocol> Server<P> {
         self.endpoint.with(ServerEndpoint::peer_count)
     }
 
-    /// How many clients have answered the challenge and have no place yet.
+    /// How many clients have been welcomed and have no place yet.
     pub fn pending_count(&self) -> usize {
         self.endpoint.with(ServerEndpoint::pending_count)
     }
@@ -93,6 +94,12 @@ impl<P: Protocol> Server<P> {
     /// The version of the protocol that a peer's connection speaks, until its `Disconnected` event.
     pub fn peer_version(&self, peer: PeerId) -> Option<u32> {
         self.endpoint.with(|endpoint| endpoint.peer_version(peer))
+    }
+
+    /// The earlier peer whose session this one has [resumed](crate::Client::resume), until its
+    /// `Disconnected` event.
+    pub fn resumed_peer(&self, peer: PeerId) -> Option<PeerId> {
+        self.endpoint.with(|endpoint| endpoint.resumed_peer(peer))
     }
 
     /// The id in a peer's packets, until its `Disconnected` event.

@@ -1,10 +1,14 @@
 //! Reads the recorded games in the folder that `SENDTABLE_DATA` names.
 
+mod training;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
+
+pub use self::training::with_model;
 
 /// The columns before an entity's own: snapshot, entity, event, mask and two bit counts.
 const LEADING_COLUMNS: usize = 6;

@@ -120,6 +120,22 @@ fn only_the_schema_its_includes_and_its_lock_regenerate() {
 }
 
 #[test]
+fn a_model_beside_the_schema_is_picked_up() {
+    let game = Crate::new();
+    assert!(game.reruns());
+    let model = include_bytes!("../../../formats/fixtures/format-1.netmodel");
+    fs::write(game.path("arena.netmodel"), model).unwrap();
+    game.set_modified("arena.netmodel", SystemTime::now());
+    assert_eq!(game.reruns(), cfg!(unix));
+    let said = String::from_utf8(game.script(&["arena.toml"]).stdout).unwrap();
+    assert!(
+        said.contains("rerun-if-changed=arena.netmodel")
+            && said.contains("warning=the model is for"),
+        "{said}"
+    );
+}
+
+#[test]
 fn the_output_is_written_only_when_it_changes() {
     let game = Crate::new();
     let was_written = || {

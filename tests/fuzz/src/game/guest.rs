@@ -13,7 +13,7 @@ pub const MAX_STATE_BYTES: usize = 4 << 20;
 
 pub struct Guest<P: Protocol> {
     cast: &'static Cast<P>,
-    client: Client<P>,
+    pub client: Client<P>,
     viewer: Viewer<P>,
     servers: Vec<Address>,
     transfers: Vec<TransferId>,

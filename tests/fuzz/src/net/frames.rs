@@ -49,6 +49,11 @@ pub fn take<'a>(bytes: &mut &'a [u8]) -> Option<Frame<'a>> {
         3 => skip(bytes, 2)?,
         4 => skip(bytes, 3)?,
         5 => _ = counted(bytes, 0)?,
+        7 => return Some(Frame::State(std::mem::take(bytes))),
+        0x10..0x20 => {
+            bytes.split_off(..2)?;
+            return skip(bytes, 1).map(|()| Frame::Ack);
+        }
         0x20..0x40 => {
             let (channel, offset) = (u64::from(first & 15), take_varint(bytes)?);
             return Some(Frame::Data { channel, offset, bytes: counted(bytes, 0)? });

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sendtable::{Address, Endpoint, MAX_DATAGRAM_BYTES, Time};
 
-pub use seal::{Seal, checksummed};
+pub use seal::{Seal, checksummed, data_header_len, format_of};
 pub use session::{Scene, Session};
 
 pub const TICK: Duration = Duration::from_nanos(16_666_667);

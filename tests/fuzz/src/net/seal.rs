@@ -1,7 +1,25 @@
 //! Packet protection, so that any plaintext passes as genuine.
 
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
+use sendtable::__tools::PacketFormat;
 use sendtable_schema::Side;
+
+/// The length of a data packet's header.
+pub fn data_header_len(datagram: &[u8]) -> Option<usize> {
+    match datagram[0] {
+        0..0x40 => Some(7),
+        0x40..0x80 => Some(6),
+        0x90..0xD0 => Some(2),
+        0x84 => Some(8),
+        0x85 => Some(4),
+        _ => None,
+    }
+}
+
+/// The format that a welcome's parameters settle on, by their length.
+pub fn format_of(params: &[u8]) -> PacketFormat {
+    if params.len() > 12 { PacketFormat::V2 } else { PacketFormat::V1 }
+}
 
 pub fn checksummed(packet: &[u8]) -> Vec<u8> {
     [packet, &crc32c::crc32c(packet).to_le_bytes()].concat()
@@ -16,22 +34,37 @@ enum Secret {
 pub struct Seal {
     pub id: [u8; 4],
     secret: Secret,
+    format: PacketFormat,
+    /// Whether data packets of format 2 hold the id.
+    pub has_id: bool,
 }
 
 impl Seal {
-    pub fn salted(nonce: &[u8], id: [u8; 4], sender: Side) -> Self {
+    pub fn salted(nonce: &[u8], id: [u8; 4], sender: Side, format: PacketFormat) -> Self {
         let sender = [u8::from(sender == Side::Server)];
-        Self { id, secret: Secret::Salt(crc32c::crc32c(&[nonce, &id, &sender].concat())) }
+        Self {
+            id,
+            format,
+            has_id: true,
+            secret: Secret::Salt(crc32c::crc32c(&[nonce, &id, &sender].concat())),
+        }
     }
 
-    pub fn keyed(key: &[u8; 32], id: [u8; 4]) -> Self {
+    pub fn keyed(key: &[u8; 32], id: [u8; 4], format: PacketFormat) -> Self {
         let key = LessSafeKey::new(UnboundKey::new(&CHACHA20_POLY1305, key).unwrap());
-        Self { id, secret: Secret::Key(Box::new(key)) }
+        Self { id, format, has_id: true, secret: Secret::Key(Box::new(key)) }
     }
 
     pub fn data(&self, number: u64, frames: &[u8]) -> Vec<u8> {
         let [low, middle, high, ..] = number.to_le_bytes();
-        self.protect(0, number, &[&[high & 0x3f], &self.id[..], &[low, middle]].concat(), frames)
+        let (id, [short, long]) =
+            if self.has_id { (&self.id[..], [0x40, 0x84]) } else { (&[][..], [0x90, 0x85]) };
+        let header = match self.format {
+            PacketFormat::V1 => [&[high & 0x3f], &self.id[..], &[low, middle]].concat(),
+            _ if number < 1 << 13 && number % 5 != 4 => [&[short + middle], id, &[low]].concat(),
+            _ => [&[long], id, &[low, middle, high]].concat(),
+        };
+        self.protect(0, number, &header, frames)
     }
 
     pub fn control(&self, counter: u64, body: &[u8]) -> Vec<u8> {
@@ -59,7 +92,8 @@ impl Seal {
             }
             Secret::Salt(salt) => {
                 let crc = crc32c::crc32c_append(crc32c::crc32c_append(*salt, header), &body);
-                body.extend(crc.to_le_bytes());
+                let mask = if self.format == PacketFormat::V1 { 0 } else { number as u32 };
+                body.extend((crc ^ mask).to_le_bytes());
             }
         }
         [header, &body].concat()

@@ -7,9 +7,10 @@ use sendtable::__tools::PacketFormat;
 use sendtable::{Address, ClientConfig, Encryption, Protocol, ServerConfig, Time};
 use sendtable_schema::Side;
 
-use super::{Seal, TICK, address, drain};
+use super::{Seal, TICK, address, data_header_len, drain};
 use crate::game::{Cast, GENTLE_ACTIONS, Game, Guest, Host, V1, V3, WIDE};
 use crate::input::Step;
+use crate::models::{WIDE_MODEL, wide_with};
 
 /// Who plays, as the bits of one byte.
 #[derive(Clone, Copy)]
@@ -17,7 +18,7 @@ pub struct Scene(pub u8);
 
 impl Scene {
     /// Those from this one on repeat the others.
-    pub const COUNT: u8 = 24;
+    pub const COUNT: u8 = 28;
 
     pub fn victim(self) -> Side {
         if self.0 & 1 == 0 { Side::Client } else { Side::Server }
@@ -28,12 +29,25 @@ impl Scene {
     }
 
     fn format(self) -> PacketFormat {
-        PacketFormat::ALL[usize::from(self.0 % Self::COUNT / 12)]
+        PacketFormat::ALL[usize::from(self.0 % Self::COUNT / 12 % 2)]
     }
 
     /// The server, the client and how many channels they settle on.
     fn games(self) -> (Box<dyn Game>, Box<dyn Game>, u8) {
-        match self.0 % 12 / 4 {
+        match self.0 % Self::COUNT % 12 / 4 {
+            0 if self.0 % Self::COUNT >= 24 => {
+                let versions = wide_with(WIDE_MODEL.clone());
+                let server = ServerConfig::default()
+                    .encryption(Encryption::Off)
+                    .always_challenge(true)
+                    .versions(versions.clone());
+                let client = ClientConfig::default().encryption(Encryption::Off).versions(versions);
+                (
+                    Box::new(Host::new(&WIDE, server)),
+                    Box::new(Guest::new(&WIDE, client, &[self.address()])),
+                    5,
+                )
+            }
             0 => (host(&WIDE, self.format()), guest(&WIDE, self.address()), 5),
             1 => (host(&V3, self.format()), guest(&V1, self.address()), 3),
             _ => (host(&V1, self.format()), guest(&V3, self.address()), 3),
@@ -43,7 +57,7 @@ impl Scene {
 
 fn host<P: Protocol>(cast: &'static Cast<P>, format: PacketFormat) -> Box<dyn Game> {
     let config = ServerConfig::default().encryption(Encryption::Off).newest_packet_format(format);
-    Box::new(Host::new(cast, config))
+    Box::new(Host::new(cast, config.always_challenge(true)))
 }
 
 fn guest<P: Protocol>(cast: &'static Cast<P>, server: Address) -> Box<dyn Game> {
@@ -88,7 +102,13 @@ impl Session {
             Side::Client => (client, server, Side::Server),
             Side::Server => (server, client, Side::Client),
         };
-        let seal = Seal::salted(&welcome[5..21], welcome[1..5].try_into().unwrap(), sender);
+        let mut seal = Seal::salted(
+            &welcome[5..21],
+            welcome[1..5].try_into().unwrap(),
+            sender,
+            scene.format(),
+        );
+        seal.has_id = sender == Side::Client || scene.0 & 2 == 0;
         let (next_number, victims_number, unread) = (0, 0, Vec::new());
         Self { victim, honest, seal, address, channels, now, next_number, victims_number, unread }
     }
@@ -108,7 +128,7 @@ impl Session {
         self.victim.tick(self.now);
         self.unread.clear();
         for (_, datagram) in drain(self.victim.endpoint(), self.now) {
-            self.victims_number += u64::from(datagram[0] < 0x40);
+            self.victims_number += u64::from(data_header_len(&datagram).is_some());
             self.unread.push(datagram);
         }
         self.now += wait;
@@ -127,7 +147,7 @@ impl Session {
         self.honest.act(rng.u8(..GENTLE_ACTIONS), rng.u8(..));
         self.honest.tick(now);
         let sent = drain(self.honest.endpoint(), now).into_iter().map(|(_, datagram)| datagram);
-        sent.filter(|it| it[0] < 0x40).map(|it| it[7..it.len() - 4].to_vec()).collect()
+        sent.filter_map(|it| Some(it[data_header_len(&it)?..it.len() - 4].to_vec())).collect()
     }
 
     /// Whatever has happened, the victim's timers still run.

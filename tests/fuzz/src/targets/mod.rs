@@ -4,6 +4,7 @@ pub mod demo;
 pub mod handshake;
 pub mod lock;
 pub mod message;
+pub mod model;
 pub mod packet;
 pub mod query;
 pub mod schema;

@@ -45,7 +45,7 @@ impl Scan {
             let mut demo = Inspector::open(File::open(path)?)?;
             demo.skip_to(from).map(|()| demo)
         };
-        let demo = open().map_err(|error| failure(path, &error))?;
+        let demo = open().map_err(|error| Failure::of_demo(path, &error))?;
         let patience = Some(Instant::now() + PATIENCE);
         Ok(Self { demo, path: path.into(), until, patience, bar: None, error: None })
     }
@@ -76,13 +76,6 @@ impl Scan {
 
     /// Fails if the walk ended early. What came before is worth printing first.
     pub fn finish(self) -> Result {
-        self.error.map_or(Ok(()), |error| Err(failure(&self.path, &error)))
-    }
-}
-
-fn failure(path: &Path, error: &DemoError) -> Failure {
-    match error {
-        DemoError::Io(error) => Failure::Usage(format!("cannot read {}: {error}", path.display())),
-        _ => Failure::Finding(format!("{}: {error}", path.display())),
+        self.error.map_or(Ok(()), |error| Err(Failure::of_demo(&self.path, &error)))
     }
 }

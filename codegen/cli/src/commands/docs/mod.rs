@@ -281,6 +281,7 @@ fn notes(field: &Field) -> String {
         to,
         predict_linear,
         interpolate,
+        rate: _,
         name: _,
         span: _,
         renamed_from: _,

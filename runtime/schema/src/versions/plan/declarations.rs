@@ -257,6 +257,14 @@ impl<'a> Planner<'a> {
             );
         }
         self.capacity(&place, "max_entities", old.max_entities, new.max_entities);
+        if old.coder_model != new.coder_model {
+            let what = match (&old.coder_model, &new.coder_model) {
+                (None, _) => "gains a model; older peers keep the plain coder",
+                (_, None) => "loses its model; older peers keep it",
+                _ => "has another model; older peers keep theirs",
+            };
+            self.findings.compatible(Rule::ModelChanged, &place, what.into());
+        }
     }
 
     fn capacity(&mut self, place: &Place, key: &str, old: u32, new: u32) {

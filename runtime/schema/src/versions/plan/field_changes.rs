@@ -130,6 +130,7 @@ impl<'a> Planner<'a> {
             doc: _,
             span: _,
             interpolate: _,
+            rate: _,
         } = new;
         if predict_linear != old.predict_linear {
             let what = if predict_linear { "is now predicted" } else { "is no longer predicted" };

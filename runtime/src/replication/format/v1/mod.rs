@@ -8,7 +8,7 @@ mod snapshot;
 mod state;
 mod tables;
 
-pub(crate) use state::{StateReader, write_state};
+pub(crate) use state::{StateReader, write_sequences, write_state};
 pub(crate) use tables::{read_table_snapshot, write_table_snapshot};
 
 /// The syntax of packet format 1.

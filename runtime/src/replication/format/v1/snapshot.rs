@@ -10,9 +10,10 @@ use sendtable_schema::bits::mask;
 use sendtable_schema::{GENERATION_BITS, Schema, fewest_bits};
 
 use super::{StateReader, V1, write_state};
+use crate::connection::PacketFormat;
 use crate::replication::format::{
-    Baseline, BitBuffer, BitReader, EntryUpdate, FrameHeader, MAX_TICK, Pace, RecordHead,
-    SnapshotSyntax, read_below, read_bytes, read_number, widen,
+    Baseline, BaselineRef, BitBuffer, BitReader, EntryUpdate, FrameHeader, MAX_TICK, Pace,
+    RecordHead, SnapshotSyntax, read_below, read_bytes, read_number, widen,
 };
 use crate::replication::state::StateLayout;
 use crate::replication::{EntitySlot, Malformed, WireKind, WireTable};
@@ -23,14 +24,15 @@ const ENTRY_BYTES_LIMIT: usize = 1 << 20;
 impl SnapshotSyntax for V1 {
     type RecordContext = RecordContext;
 
+    const FORMAT: PacketFormat = PacketFormat::V1;
     /// Two numbers of ticks, a gap and a slot.
     const MAX_DELTA_HEAD_BITS: usize = 3 + 2 * 86 + 10 + 40;
 
     /// The end of the entries, the end of the records, and the last flag.
     const MAX_TRAILER_BITS: usize = 1 + 2 + 1;
 
-    fn write_header(header: FrameHeader, known_tick: u64, front: &mut BitBuffer) {
-        let is_short = header.tick - known_tick < 1 << 14;
+    fn write_header(header: FrameHeader, front: &mut BitBuffer) {
+        let is_short = header.tick - header.horizon < 1 << 14;
         let bits = if is_short { 16 } else { fewest_bits(MAX_TICK) };
         front.write_bit(is_short);
         front.write(header.tick & mask(bits), bits);
@@ -55,7 +57,7 @@ impl SnapshotSyntax for V1 {
         let pace = [Pace::Idle, Pace::Resumed, Pace::Flowing].get(reader.read(2)? as usize);
         let pace = *pace.ok_or(Malformed("an unknown pace"))?;
         let input = if schema.input.is_some() { Some(reader.read(16)? as u16) } else { None };
-        Ok(FrameHeader { tick, phase, pace, input })
+        Ok(FrameHeader { tick, horizon: 0, phase, pace, input })
     }
 
     fn write_entry(
@@ -113,6 +115,11 @@ impl SnapshotSyntax for V1 {
     }
 
     #[inline(always)]
+    fn implied_head(_: &RecordContext, baseline: BaselineRef) -> RecordHead {
+        RecordHead::Delta { age: 0, baseline }
+    }
+
+    #[inline(always)]
     fn write_record_head(
         context: &mut RecordContext,
         slot: EntitySlot,
@@ -153,7 +160,9 @@ impl SnapshotSyntax for V1 {
         let slot = EntitySlot((context.next_slot + distance) & context.slot_mask);
         context.pass(slot, distance);
         let head = match context.last {
-            RecordKind::Delta { age, back, gap } => RecordHead::Delta { age, back, gap },
+            RecordKind::Delta { age, back, gap } => {
+                RecordHead::Delta { age, baseline: BaselineRef { back, gaps: [gap, 0] } }
+            }
             RecordKind::Whole { age } => {
                 let kind = WireKind(reader.read(context.kind_bits)? as u32);
                 RecordHead::Whole { age, kind, generation: reader.read(GENERATION_BITS)? as u16 }
@@ -246,7 +255,9 @@ impl RecordKind {
     #[inline(always)]
     fn of(head: RecordHead) -> Self {
         match head {
-            RecordHead::Delta { age, back, gap } => Self::Delta { age, back, gap },
+            RecordHead::Delta { age, baseline: BaselineRef { back, gaps: [gap, _] } } => {
+                Self::Delta { age, back, gap }
+            }
             RecordHead::Whole { age, .. } => Self::Whole { age },
             RecordHead::Hidden { .. } => Self::Hidden,
             RecordHead::Despawned => Self::Despawned,
@@ -277,7 +288,7 @@ impl RecordKind {
             Self::Delta {
                 age: read_number(reader, 0)?,
                 back: read_number(reader, 2)?.saturating_add(1),
-                gap: read_below(reader, 2, usize::from(RecordHead::MAX_GAP) + 1)? as u8,
+                gap: read_below(reader, 2, usize::from(BaselineRef::MAX_GAP) + 1)? as u8,
             }
         } else if reader.read_bit()? {
             Self::Whole { age: read_number(reader, 0)? }

@@ -1,31 +1,33 @@
 //! Input frames.
 //!
 //! ```text
-//! 1, low 16 bits of the baseline's number | 0, the number before the first
-//! count - 1, then for each: its view time, and a delta from the one before or else a whole state
+//! count - 1
+//! 1, the low bits of the last one's number | 0, the number before the first
+//! for each: its view time, and a delta from the one before or else a whole state
 //! ```
 
-use sendtable_schema::bits::{unzigzag, zigzag};
+use sendtable_schema::bits::{fewest_bits, mask, unzigzag, zigzag};
 
-use super::V2;
+use super::{V2, widen_from};
 use crate::replication::Malformed;
 use crate::replication::format::v1::{StateReader, write_state};
 use crate::replication::format::{
     Baseline, BitBuffer, BitReader, INPUT_WINDOW, Input, InputHeader, InputSyntax, MAX_TICK,
-    read_below, read_number, widen,
+    read_below, read_number,
 };
 use crate::replication::state::StateLayout;
 use crate::replication::view_time::{AckBits, TICK_PARTS, ViewTime};
 
 impl InputSyntax for V2 {
     fn write_header(&self, header: InputHeader, writer: &mut BitBuffer) {
+        writer.write_number(header.count - 1, 3);
         writer.write_bit(header.has_baseline);
         if header.has_baseline {
-            writer.write(header.before & 0xffff, 16);
+            let bits = fewest_bits(header.count);
+            writer.write((header.before + header.count) & mask(bits), bits);
         } else {
             writer.write_number(header.before, 8);
         }
-        writer.write_number(header.count - 1, 3);
     }
 
     fn read_header(
@@ -33,10 +35,13 @@ impl InputSyntax for V2 {
         newest: u64,
         reader: &mut BitReader<'_>,
     ) -> Result<InputHeader, Malformed> {
-        let has_baseline = reader.read_bit()?;
-        let before =
-            if has_baseline { widen(reader.read(16)?, newest) } else { read_number(reader, 8)? };
         let count = read_below(reader, 3, INPUT_WINDOW as usize)? as u64 + 1;
+        let has_baseline = reader.read_bit()?;
+        let before = if has_baseline {
+            widen_from(newest, count, reader)?.wrapping_sub(count)
+        } else {
+            read_number(reader, 8)?
+        };
         if before > MAX_TICK {
             return Err(Malformed("an input's number is out of range"));
         }

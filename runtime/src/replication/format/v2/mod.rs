@@ -1,13 +1,25 @@
 //! Packet format 2, which two peers of this release speak.
 //!
 //! Its frames and control messages have files of their own, so that changing them cannot touch
-//! format 1. It codes states and table snapshots with format 1's functions.
+//! format 1. Its plain coder for states, and its table snapshots, are format 1's.
 
 mod control;
 mod input;
 mod notes;
+mod records;
 mod snapshot;
 mod stamp;
+pub(crate) mod trained;
+
+use sendtable_schema::bits::{BitReader, fewest_bits, mask};
+
+use crate::replication::Malformed;
 
 /// The syntax of packet format 2.
 pub(crate) struct V2;
+
+/// Reads the low bits of a number that lies from `base` to `reach` above that.
+fn widen_from(base: u64, reach: u64, reader: &mut BitReader<'_>) -> Result<u64, Malformed> {
+    let bits = fewest_bits(reach);
+    Ok(base.saturating_add(reader.read(bits)?.wrapping_sub(base) & mask(bits)))
+}

@@ -1,22 +1,23 @@
 //! Snapshot frames.
 //!
 //! ```text
-//! frame   = header, entries (if there are tables), record*, 0 0, current (if there is an input)
+//! frame   = header, entries (if there are tables), records, current (if there is an input)
 //! entries = (1, entry)*, 0
-//! record  = (1 | 0 1, record kind), slot (unless notes have named it), body
 //! ```
 
 use sendtable_schema::bits::mask;
-use sendtable_schema::{GENERATION_BITS, Schema, fewest_bits};
+use sendtable_schema::{Schema, fewest_bits};
 
-use super::V2;
+use super::records::{END_BITS, RecordContext};
+use super::{V2, widen_from};
+use crate::connection::PacketFormat;
 use crate::replication::format::v1::{StateReader, write_state};
 use crate::replication::format::{
-    Baseline, BitBuffer, BitReader, Departure, EntityNotes, EntryUpdate, FrameHeader, MAX_TICK,
-    Pace, RecordHead, SnapshotSyntax, read_below, read_bytes, read_number, widen,
+    Baseline, BaselineRef, BitBuffer, BitReader, EntryUpdate, FrameHeader, MAX_TICK, Pace,
+    RecordHead, SnapshotSyntax, read_below, read_bytes, read_number,
 };
 use crate::replication::state::StateLayout;
-use crate::replication::{EntitySlot, Malformed, WireKind, WireTable};
+use crate::replication::{EntitySlot, Malformed, WireTable};
 
 /// An entry's text, and its data, are shorter than this.
 const ENTRY_BYTES_LIMIT: usize = 1 << 20;
@@ -24,17 +25,18 @@ const ENTRY_BYTES_LIMIT: usize = 1 << 20;
 impl SnapshotSyntax for V2 {
     type RecordContext = RecordContext;
 
-    /// Two numbers of ticks, a gap and a slot.
-    const MAX_DELTA_HEAD_BITS: usize = 3 + 2 * 86 + 10 + 40;
+    const FORMAT: PacketFormat = PacketFormat::V2;
+    /// Two numbers of ticks, two gaps and a slot.
+    const MAX_DELTA_HEAD_BITS: usize = 5 + 2 * 86 + 2 * 10 + 40;
 
     /// The end of the entries, the end of the records, and the last flag.
-    const MAX_TRAILER_BITS: usize = 1 + 2 + 1;
+    const MAX_TRAILER_BITS: usize = 1 + END_BITS as usize + 1;
 
-    fn write_header(header: FrameHeader, known_tick: u64, front: &mut BitBuffer) {
-        let is_short = header.tick - known_tick < 1 << 14;
-        let bits = if is_short { 16 } else { fewest_bits(MAX_TICK) };
-        front.write_bit(is_short);
-        front.write(header.tick & mask(bits), bits);
+    fn write_header(header: FrameHeader, front: &mut BitBuffer) {
+        // The client has a frame of the horizon or later, so that many low bits give the tick.
+        let lag = header.tick - header.horizon;
+        front.write_number(lag, 3);
+        front.write(header.tick & mask(fewest_bits(lag)), fewest_bits(lag));
         front.write(header.phase.into(), 4);
         front.write(header.pace as u64, 2);
         if let Some(input) = header.input {
@@ -44,19 +46,20 @@ impl SnapshotSyntax for V2 {
 
     fn read_header(
         schema: &Schema,
-        newest_tick: u64,
+        near_tick: u64,
         reader: &mut BitReader<'_>,
     ) -> Result<FrameHeader, Malformed> {
-        let tick = if reader.read_bit()? {
-            widen(reader.read(16)?, newest_tick).min(MAX_TICK)
-        } else {
-            reader.read(fewest_bits(MAX_TICK))?
-        };
+        let lag = read_number(reader, 3)?;
+        let tick = widen_from(near_tick, lag, reader)?;
+        let horizon = tick
+            .checked_sub(lag)
+            .filter(|_| tick <= MAX_TICK)
+            .ok_or(Malformed("a frame's tick is out of range"))?;
         let phase = reader.read(4)? as u8;
         let pace =
             [Pace::Idle, Pace::Resumed, Pace::Flowing, Pace::Between][reader.read(2)? as usize];
         let input = if schema.input.is_some() { Some(reader.read(16)? as u16) } else { None };
-        Ok(FrameHeader { tick, phase, pace, input })
+        Ok(FrameHeader { tick, horizon, phase, pace, input })
     }
 
     fn write_entry(
@@ -104,15 +107,12 @@ impl SnapshotSyntax for V2 {
     }
 
     fn record_context(schema: &Schema, frame_tick: u64) -> RecordContext {
-        RecordContext {
-            last: RecordKind::Delta { age: 0, back: 1, gap: 1 },
-            frame_tick,
-            repeats: 0,
-            next_slot: 0,
-            order: 1,
-            slot_mask: mask(schema.slot_bits()) as u32,
-            kind_bits: position_bits(schema.entities.len()),
-        }
+        RecordContext::new(schema, frame_tick)
+    }
+
+    #[inline(always)]
+    fn implied_head(context: &RecordContext, baseline: BaselineRef) -> RecordHead {
+        context.implied_head(baseline)
     }
 
     #[inline(always)]
@@ -122,33 +122,7 @@ impl SnapshotSyntax for V2 {
         head: RecordHead,
         records: &mut BitBuffer,
     ) {
-        let record_kind = RecordKind::of(head);
-        if record_kind == context.last {
-            records.write_bit(true);
-        } else {
-            records.write(0b10, 2);
-            record_kind.write(records);
-            context.last = record_kind;
-        }
-        if context.repeats > 0 {
-            context.repeats -= 1;
-        } else {
-            let distance = slot.0.wrapping_sub(context.next_slot) & context.slot_mask;
-            records.write_number(distance.into(), context.order);
-            context.pass(slot, distance);
-        }
-        if let RecordHead::Notes(notes) = head {
-            notes.write(context.frame_tick, records);
-            context.repeats = 1 + u8::from(notes.has_first_state);
-        } else if let RecordHead::Departed(departure) = head {
-            departure.write(context.frame_tick, context.kind_bits, records);
-        }
-        if let RecordHead::Whole { kind, .. } = head {
-            records.write(kind.0.into(), context.kind_bits);
-        }
-        if let RecordHead::Whole { generation, .. } | RecordHead::Hidden { generation } = head {
-            records.write(generation.into(), GENERATION_BITS);
-        }
+        context.write(slot, head, records);
     }
 
     #[inline]
@@ -156,43 +130,7 @@ impl SnapshotSyntax for V2 {
         context: &mut RecordContext,
         reader: &mut BitReader<'_>,
     ) -> Result<Option<(EntitySlot, RecordHead)>, Malformed> {
-        if !reader.read_bit()? {
-            if !reader.read_bit()? {
-                return Ok(None);
-            }
-            context.last = RecordKind::read(reader)?;
-        }
-        if context.repeats > 0 {
-            context.repeats -= 1;
-        } else {
-            let count = context.slot_mask as usize + 1;
-            let distance = read_below(reader, context.order, count)? as u32;
-            context.pass(EntitySlot((context.next_slot + distance) & context.slot_mask), distance);
-        }
-        let slot = EntitySlot(context.next_slot - 1);
-        let head = match context.last {
-            RecordKind::Delta { age, back, gap } => RecordHead::Delta { age, back, gap },
-            RecordKind::Whole { age } => {
-                let kind = WireKind(reader.read(context.kind_bits)? as u32);
-                RecordHead::Whole { age, kind, generation: reader.read(GENERATION_BITS)? as u16 }
-            }
-            RecordKind::Hidden => {
-                RecordHead::Hidden { generation: reader.read(GENERATION_BITS)? as u16 }
-            }
-            RecordKind::Despawned => RecordHead::Despawned,
-            RecordKind::Notes => {
-                let notes = EntityNotes::read(context.frame_tick, reader)?;
-                context.repeats = 1 + u8::from(notes.has_first_state);
-                RecordHead::Notes(notes)
-            }
-            RecordKind::Departed => RecordHead::Departed(Departure::read(
-                context.frame_tick,
-                context.kind_bits,
-                reader,
-            )?),
-            RecordKind::Unchanged { age } => RecordHead::Unchanged { age },
-        };
-        Ok(Some((slot, head)))
+        context.read(reader)
     }
 
     #[inline]
@@ -224,7 +162,7 @@ impl SnapshotSyntax for V2 {
         if !schema.tables.is_empty() {
             front.write_bit(false);
         }
-        records.write(0, 2);
+        records.write(0, END_BITS);
         front.append_all(records);
         if schema.input.is_some() {
             front.write_bit(owned_are_current);
@@ -239,100 +177,6 @@ impl SnapshotSyntax for V2 {
 }
 
 /// The width of a position in a list of `count`.
-fn position_bits(count: usize) -> u8 {
+pub(super) fn position_bits(count: usize) -> u8 {
     fewest_bits(count.saturating_sub(1) as u64)
-}
-
-/// What the records so far have said, and the widths that the schema gives them.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct RecordContext {
-    last: RecordKind,
-    frame_tick: u64,
-    /// How many records follow for the same slot, and so leave it out.
-    repeats: u8,
-    next_slot: u32,
-    /// The order of the number that gives the next slot's distance.
-    order: u8,
-    slot_mask: u32,
-    kind_bits: u8,
-}
-
-impl RecordContext {
-    #[inline]
-    fn pass(&mut self, slot: EntitySlot, distance: u32) {
-        self.next_slot = slot.0 + 1;
-        self.order = (self.order + fewest_bits(distance.into())) / 2;
-    }
-}
-
-/// The part of a [`RecordHead`] that the next record can repeat in one bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum RecordKind {
-    Delta { age: u64, back: u64, gap: u8 },
-    Whole { age: u64 },
-    Hidden,
-    Despawned,
-    Notes,
-    Departed,
-    Unchanged { age: Option<u64> },
-}
-
-impl RecordKind {
-    #[inline(always)]
-    fn of(head: RecordHead) -> Self {
-        match head {
-            RecordHead::Delta { age, back, gap } => Self::Delta { age, back, gap },
-            RecordHead::Whole { age, .. } => Self::Whole { age },
-            RecordHead::Hidden { .. } => Self::Hidden,
-            RecordHead::Despawned => Self::Despawned,
-            RecordHead::Notes(_) => Self::Notes,
-            RecordHead::Departed(_) => Self::Departed,
-            RecordHead::Unchanged { age } => Self::Unchanged { age },
-        }
-    }
-
-    #[inline(always)]
-    fn write(self, writer: &mut BitBuffer) {
-        match self {
-            Self::Delta { age, back, gap } => {
-                writer.write_bit(true);
-                writer.write_number(age, 0);
-                writer.write_number(back - 1, 2);
-                writer.write_number(gap.into(), 2);
-            }
-            Self::Whole { age } => {
-                writer.write(0b10, 2);
-                writer.write_number(age, 0);
-            }
-            Self::Despawned => writer.write(0b100, 3),
-            Self::Hidden => writer.write(0b00_000, 5),
-            Self::Notes => writer.write(0b01_000, 5),
-            Self::Departed => writer.write(0b10_000, 5),
-            Self::Unchanged { age } => {
-                writer.write(0b11_000, 5);
-                writer.write_number(age.map_or(0, |age| age + 1), 0);
-            }
-        }
-    }
-
-    fn read(reader: &mut BitReader<'_>) -> Result<Self, Malformed> {
-        Ok(if reader.read_bit()? {
-            Self::Delta {
-                age: read_number(reader, 0)?,
-                back: read_number(reader, 2)?.saturating_add(1),
-                gap: read_below(reader, 2, usize::from(RecordHead::MAX_GAP) + 1)? as u8,
-            }
-        } else if reader.read_bit()? {
-            Self::Whole { age: read_number(reader, 0)? }
-        } else if reader.read_bit()? {
-            Self::Despawned
-        } else {
-            match reader.read(2)? {
-                0 => Self::Hidden,
-                1 => Self::Notes,
-                2 => Self::Departed,
-                _ => Self::Unchanged { age: read_number(reader, 0)?.checked_sub(1) },
-            }
-        })
-    }
 }

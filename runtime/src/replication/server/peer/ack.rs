@@ -2,21 +2,10 @@
 
 use sendtable_schema::Audience;
 
+use crate::replication::format::BaselineRef;
 use crate::replication::glide::Glide;
 use crate::replication::server::interest::Closeness;
 use crate::replication::server::snapshot::EntityHistory;
-
-/// Beyond this distance a baseline's motion says nothing about the present.
-const MAX_MOTION_TICKS: u64 = 128;
-
-/// Where in an entity's history the states lie that a delta refers to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct BaselineRef {
-    /// The ticks from the newest state back to the baseline. Zero if there is none.
-    pub back: u64,
-    /// The ticks from the baseline back to its prior. Zero if there is none.
-    pub gap: u8,
-}
 
 /// Whether a slot has been in a reliable update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,13 +55,20 @@ pub(crate) struct EntityAck {
 impl EntityAck {
     /// The newest acked states that the server still has.
     #[inline]
-    pub fn baseline(&self, history: &EntityHistory) -> BaselineRef {
+    pub fn baseline(&self, history: &EntityHistory, has_second_prior: bool) -> BaselineRef {
         let Some(room) = self.acked.checked_sub(history.oldest) else {
-            return BaselineRef { back: 0, gap: 0 };
+            return BaselineRef::default();
         };
-        let (back, gap) = (history.newest - self.acked, self.earlier.trailing_zeros() + 1);
-        let has_prior = self.earlier != 0 && u64::from(gap) <= room && back <= MAX_MOTION_TICKS;
-        BaselineRef { back, gap: if has_prior { gap as u8 } else { 0 } }
+        let back = history.newest - self.acked;
+        let distance = |bits: u32| {
+            let ticks = bits.trailing_zeros() + 1;
+            (bits != 0 && u64::from(ticks) <= room && back <= BaselineRef::MAX_MOTION_TICKS)
+                .then_some(ticks as u8)
+        };
+        let first = distance(self.earlier).unwrap_or(0);
+        let second =
+            distance(self.earlier & self.earlier.wrapping_sub(1)).filter(|_| has_second_prior);
+        BaselineRef { back, gaps: [first, second.map_or(0, |ticks| ticks - first)] }
     }
 
     #[inline]

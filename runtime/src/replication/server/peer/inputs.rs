@@ -1,9 +1,8 @@
 //! One client's inputs: received in any number of copies, and handed over once, in order and no
 //! faster than the server ticks. A few are left waiting on an uneven link, to keep the pace even.
 
-use crate::replication::format::{
-    BitReader, INPUT_WINDOW, Input, InputHeader, InputSyntax, MAX_TICK,
-};
+use crate::connection::PacketFormat;
+use crate::replication::format::{BitReader, INPUT_WINDOW, Input, InputHeader, MAX_TICK};
 use crate::replication::state::{StateHistory, StateLayout};
 use crate::replication::view_time::ViewTime;
 use crate::replication::{Malformed, ServerSettings};
@@ -27,6 +26,8 @@ const MAX_INPUT_WORDS: usize = 4096;
 pub(crate) struct InputQueue {
     /// The last [`INPUT_WINDOW`] and their baseline, by number, as blocks.
     received: StateHistory,
+    /// The newest packet that has had a frame.
+    newest_packet: u64,
     /// The last that was handed over or dropped.
     passed: u64,
     /// The last that the game has been given.
@@ -49,15 +50,20 @@ pub(crate) struct InputQueue {
 }
 
 impl InputQueue {
-    /// Takes an input frame.
+    /// Takes the input frame of a packet.
     pub fn read(
         &mut self,
-        syntax: &dyn InputSyntax,
+        format: PacketFormat,
         layout: &StateLayout,
+        packet: u64,
         frame: &[u8],
         buffers: &mut [Vec<u64>; 2],
     ) -> Result<(), Malformed> {
-        let newest = self.newest();
+        if packet < self.newest_packet && format >= PacketFormat::V2 {
+            return Ok(());
+        }
+        self.newest_packet = packet;
+        let (syntax, newest) = (format.inputs(), self.newest());
         let mut reader = BitReader::new(frame);
         let InputHeader { before, count, has_baseline } =
             syntax.read_header(newest, &mut reader)?;

@@ -3,10 +3,12 @@
 use sendtable_schema::Audience;
 
 use crate::replication::EntitySlot;
-use crate::replication::format::{Baseline, BitBuffer, Motion, SnapshotSyntax};
-use crate::replication::server::peer::ack::BaselineRef;
+use crate::replication::StateVersion;
+use crate::replication::format::v2::trained::CoderScratch;
+use crate::replication::format::{
+    BaselineRef, BitBuffer, FrameHeader, RecordHead, References, SnapshotSyntax,
+};
 use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
-use crate::replication::state::StateLayout;
 
 /// How many bodies are kept for one history. Peers differ by round trip and by what they lost.
 const DELTAS_PER_HISTORY: usize = 16;
@@ -14,10 +16,35 @@ const DELTAS_PER_HISTORY: usize = 16;
 /// A record's body, as bits in [`DeltaCache::bits`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct EncodedDelta {
-    /// The baseline's distance and its prior's, or all ones for a whole state. Zero is vacant.
-    key: u64,
+    /// The distances of its references, or all ones for a whole state. Zero is vacant.
+    key: u32,
     start: u32,
     pub bits: u32,
+    /// The age of the state after the baseline, if no other lies between the references.
+    next_age: Option<u8>,
+}
+
+impl EncodedDelta {
+    /// Its head in a frame, given the tick of its state.
+    #[inline(always)]
+    pub fn head<S: SnapshotSyntax>(
+        self,
+        tick: u64,
+        baseline: BaselineRef,
+        header: FrameHeader,
+        context: &S::RecordContext,
+    ) -> RecordHead {
+        // The client may hold any state that was ever sent, so there must be no other for it to pick.
+        let lag = header.tick - header.implied_until();
+        if tick == header.tick
+            && lag <= baseline.back
+            && self.next_age.is_some_and(|age| u64::from(age) < lag)
+        {
+            S::implied_head(context, baseline)
+        } else {
+            RecordHead::Delta { age: header.tick - tick, baseline }
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -28,6 +55,7 @@ pub(super) struct DeltaCache {
     used: Vec<(Audience, EntitySlot)>,
     deltas: Vec<EncodedDelta>,
     bits: BitBuffer,
+    scratch: CoderScratch,
 }
 
 impl DeltaCache {
@@ -69,7 +97,7 @@ impl DeltaCache {
         if found.key == key(baseline) {
             return found;
         }
-        self.probe::<S>(start, &snapshots.version.class(history.kind).layout, history, baseline)
+        self.probe::<S>(start, &snapshots.version, history, baseline)
     }
 
     #[inline(always)]
@@ -81,7 +109,7 @@ impl DeltaCache {
     fn probe<S: SnapshotSyntax>(
         &mut self,
         start: usize,
-        layout: &StateLayout,
+        version: &StateVersion,
         history: &EntityHistory,
         baseline: BaselineRef,
     ) -> EncodedDelta {
@@ -91,41 +119,57 @@ impl DeltaCache {
         let place = places.next().unwrap_or(start + home % DELTAS_PER_HISTORY);
         if self.deltas[place].key != key {
             let start = self.bits.align();
-            encode::<S>(layout, history, baseline, &mut self.bits);
+            encode::<S>(version, history, baseline, &mut self.scratch, &mut self.bits);
             let bits = (self.bits.position() - 8 * start) as u32;
-            self.deltas[place] = EncodedDelta { key, start: start as u32, bits };
+            self.deltas[place] = EncodedDelta {
+                key,
+                start: start as u32,
+                bits,
+                next_age: next_age(history, baseline),
+            };
         }
         self.deltas[place]
     }
 }
 
+/// Only a history's oldest state can be further back than 16 bits hold.
 #[inline(always)]
-fn key(BaselineRef { back, gap }: BaselineRef) -> u64 {
-    if back == 0 { u64::MAX } else { back << 8 | u64::from(gap) }
+fn key(BaselineRef { back, gaps }: BaselineRef) -> u32 {
+    if back == 0 {
+        u32::MAX
+    } else {
+        (back.min(0xffff) as u32) << 16 | u32::from(u16::from_le_bytes(gaps))
+    }
 }
 
 /// Where the search among one history's bodies begins.
 #[inline(always)]
-fn home(BaselineRef { back, gap }: BaselineRef) -> usize {
-    back as usize + 5 * usize::from(gap)
+fn home(BaselineRef { back, gaps }: BaselineRef) -> usize {
+    back as usize + 5 * usize::from(gaps[0]) + 11 * usize::from(gaps[1])
+}
+
+fn next_age(history: &EntityHistory, baseline: BaselineRef) -> Option<u8> {
+    let (states, tick) = (&history.states, history.newest - baseline.back);
+    let next = states.count_until(tick);
+    let oldest = states.tick(next.checked_sub(1 + usize::from(baseline.priors()))?)?;
+    let age = u8::try_from(history.newest - states.tick(next)?).ok();
+    age.filter(|_| tick - oldest == u64::from(baseline.gaps[0] + baseline.gaps[1]))
 }
 
 fn encode<S: SnapshotSyntax>(
-    layout: &StateLayout,
+    version: &StateVersion,
     history: &EntityHistory,
-    BaselineRef { back, gap }: BaselineRef,
+    baseline: BaselineRef,
+    scratch: &mut CoderScratch,
     writer: &mut BitBuffer,
 ) {
-    let ago = |ticks| {
-        let state = history.states.at(history.newest - ticks);
-        state.expect("a record refers only to states in the history")
-    };
-    let baseline = (back > 0).then(|| match gap {
-        0 => Baseline::still(ago(back)),
-        _ => {
-            let prior = ago(back + u64::from(gap));
-            Baseline { state: ago(back), prior, motion: Motion::new(back, gap) }
-        }
-    });
-    S::write_state(layout, ago(0), baseline, writer);
+    const HELD: &str = "a record refers only to states in the history";
+    let (layout, state) =
+        (&version.class(history.kind).layout, history.states.at(history.newest).expect(HELD));
+    let references = (baseline.back > 0)
+        .then(|| References::find(&history.states, history.newest, baseline).expect(HELD));
+    match references.zip(version.coder(history.kind, S::FORMAT)) {
+        Some((references, coder)) => coder.write(layout, state, references, scratch, writer),
+        None => S::write_state(layout, state, references.map(References::baseline), writer),
+    }
 }

@@ -72,6 +72,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             && (request.is_urgent || peer.is_between_snapshots(common));
         let header = FrameHeader {
             tick: common.ended,
+            horizon: peer.known_tick,
             phase: (eighths / 1_000_000_000).min(FrameHeader::LATE.into()) as u8,
             pace: if is_between { Pace::Between } else { peer.pace },
             input: snapshots.version.input.as_ref().map(|_| peer.inputs.applied as u16),
@@ -80,7 +81,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         draft.records.clear();
         draft.sent_records.clear();
         draft.sent_entries.clear();
-        S::write_header(header, peer.known_tick, &mut draft.front);
+        S::write_header(header, &mut draft.front);
         let context = S::record_context(&snapshots.version.schema, header.tick);
         Self {
             peer,
@@ -288,7 +289,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             limit_bits: self.limit_bits - self.draft.front.position(),
             records: &mut self.draft.records,
             sent_records: &mut self.draft.sent_records,
-            tick: self.header.tick,
+            header: self.header,
         }
     }
 

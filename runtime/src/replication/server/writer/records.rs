@@ -9,7 +9,7 @@ use crate::replication::EntitySlot;
 use crate::replication::format::{
     BitBuffer, ControlMessage, EntityNotes, FrameHeader, RecordHead, SnapshotSyntax,
 };
-use crate::replication::server::peer::ack::{BaselineRef, EntityAck, ReliableUse};
+use crate::replication::server::peer::ack::{EntityAck, ReliableUse};
 use crate::replication::server::peer::log::SentRecord;
 use crate::replication::server::peer::outbox::OnAck;
 use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
@@ -159,13 +159,12 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             self.draft.sent_records.push(SentRecord::new(slot, Some(first.tick)));
         }
 
-        let (baseline @ BaselineRef { back, gap }, age) =
-            (ack.baseline(history), tick - history.newest);
-        let head = match back {
-            0 => RecordHead::Whole { age, kind, generation },
-            _ => RecordHead::Delta { age, back, gap },
-        };
+        let baseline = ack.baseline(history, self.snapshots.version.has_second_priors(S::FORMAT));
         let delta = self.deltas.encoded::<S>(self.snapshots, slot, ack.audience, history, baseline);
+        let head = match baseline.back {
+            0 => RecordHead::Whole { age: tick - history.newest, kind, generation },
+            _ => delta.head::<S>(history.newest, baseline, self.header, context),
+        };
         S::write_record_head(context, slot, head, records);
         self.deltas.append(delta, records);
         self.draft.sent_records.push(SentRecord::new(slot, Some(history.newest)));
@@ -213,16 +212,14 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             return false;
         }
 
-        let frame = (std::mem::take(self.draft), self.context);
+        let frame = (std::mem::take(self.draft), self.context, self.header);
         self.context = S::record_context(schema, tick);
-        S::write_header(
-            FrameHeader { phase: FrameHeader::LATE, ..self.header },
-            0,
-            &mut self.draft.front,
-        );
+        // It is in no order with the packets' frames, so it rests on none of them.
+        self.header = FrameHeader { phase: FrameHeader::LATE, horizon: 0, ..self.header };
+        S::write_header(self.header, &mut self.draft.front);
         owed.iter().for_each(|&owed| self.append(owed, past));
         let mut update = std::mem::replace(self.draft, frame.0);
-        self.context = frame.1;
+        (self.context, self.header) = (frame.1, frame.2);
         S::finish_frame(schema, false, &mut update.records, &mut update.front);
 
         let on_ack = OnAck::ReliableUpdate { records: update.sent_records, tick };

@@ -2,9 +2,13 @@
 
 use std::collections::HashMap;
 
-use bench_traces::{Event, Trace};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bench_traces::{Event, Row};
+use sendtable::__tools::schema::{Kind, Versions};
 use sendtable::sim::{Conditions, Match};
-use sendtable::{ClientConfig, Entity, Protocol, ServerConfig};
+use sendtable::{ClientConfig, Entity, Id, Protocol, Server, ServerConfig, Time};
 
 /// An entity whose fields are a trace's columns.
 pub trait Recorded: Entity {
@@ -29,11 +33,68 @@ pub struct Cost {
     pub datagram_bytes: u64,
 }
 
-/// Sends one snapshot a tick. Each one's ack arrives after `late` more have left.
-pub fn replay<E: Recorded>(trace: &Trace, late: u32) -> Cost {
-    assert_eq!(trace.columns, E::COLUMNS, "the schema is another trace's");
-    let mut game = Match::<E::Protocol>::new(1, ServerConfig::default()).unwrap();
-    let (_, peer) = game.join(ClientConfig::default(), Conditions::default());
+#[derive(Clone)]
+pub struct Setup {
+    pub versions: Arc<Versions>,
+    /// Each snapshot's ack arrives after this many more have left.
+    pub late: u32,
+    pub short_headers: bool,
+}
+
+fn apply<E: Recorded>(
+    rows: &[Row],
+    server: &mut Server<E::Protocol>,
+    ids: &mut HashMap<u32, Id<E>>,
+) {
+    for row in rows {
+        if matches!(row.event, Event::Enters | Event::Leaves) {
+            ids.remove(&row.entity).into_iter().for_each(|id| server.despawn(id).unwrap());
+        }
+        match ids.get(&row.entity) {
+            _ if row.event == Event::Leaves => {}
+            Some(&id) => server.set(id, E::from_row(&row.values)).unwrap(),
+            None => _ = ids.insert(row.entity, server.spawn(E::from_row(&row.values)).unwrap()),
+        }
+    }
+}
+
+/// A server's demo of these snapshots.
+pub fn record<E: Recorded>(snapshots: &[Vec<Row>]) -> Vec<u8> {
+    let mut server = Server::<E::Protocol>::new(ServerConfig::default()).unwrap();
+    let (mut recorder, mut ids) = (server.record(Vec::new()), HashMap::new());
+    for (tick, rows) in (0..).zip(snapshots) {
+        apply::<E>(rows, &mut server, &mut ids);
+        server.end_tick(Time::ZERO + Duration::from_secs(tick) / 60);
+        recorder.write().unwrap();
+    }
+    recorder.finish().unwrap()
+}
+
+/// Another game's snapshots, with its columns taken in turn and wrapped into those of `E`.
+pub fn disguise<E: Recorded>(snapshots: &[Vec<Row>]) -> Vec<Vec<Row>> {
+    let schema = E::Protocol::schema().unwrap();
+    let row = |row: &Row| {
+        let values = schema.entities[0].fields.iter().zip(row.values.iter().cycle()).map(
+            |(field, &value)| {
+                let Kind::Int(int) = &field.ty.kind else { panic!("a column is not an integer") };
+                let (least, most) = int.range();
+                (least + (i128::from(value) - least).rem_euclid(most - least + 1)) as i64
+            },
+        );
+        Row { values: values.collect(), ..*row }
+    };
+    snapshots.iter().map(|rows| rows.iter().map(row).collect()).collect()
+}
+
+/// Sends one snapshot a tick.
+pub fn replay<E: Recorded>(
+    snapshots: &[Vec<Row>],
+    Setup { versions, late, short_headers }: Setup,
+) -> Cost {
+    let config =
+        ServerConfig::default().short_headers(short_headers).versions(Arc::clone(&versions));
+    let mut game = Match::<E::Protocol>::new(1, config).unwrap();
+    let (_, peer) = game.join(ClientConfig::default().versions(versions), Conditions::default());
     let half_tick = game.tick_length / 2;
     game.network
         .set_uplink(game.client_node(0), Conditions::default().delay(game.tick_length * late));
@@ -42,19 +103,8 @@ pub fn replay<E: Recorded>(trace: &Trace, late: u32) -> Cost {
     }
 
     let (mut ids, mut first, mut last) = (HashMap::new(), None, Cost::default());
-    for (number, rows) in trace.snapshots.iter().enumerate() {
-        for row in rows {
-            let server = &mut game.server;
-            match row.event {
-                Event::Leaves => server.despawn(ids.remove(&row.entity).unwrap()).unwrap(),
-                Event::Enters => {
-                    let replaced =
-                        ids.insert(row.entity, server.spawn(E::from_row(&row.values)).unwrap());
-                    replaced.into_iter().for_each(|id| server.despawn(id).unwrap());
-                }
-                _ => server.set(ids[&row.entity], E::from_row(&row.values)).unwrap(),
-            }
-        }
+    for (number, rows) in snapshots.iter().enumerate() {
+        apply::<E>(rows, &mut game.server, &mut ids);
         game.server.end_tick(game.now());
         game.exchange(half_tick);
 

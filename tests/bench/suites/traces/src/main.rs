@@ -4,9 +4,10 @@ mod entities;
 mod strings;
 
 use bench_report::Report;
-use bench_traces::Trace;
+use bench_traces::{Trace, with_model};
+use sendtable::Protocol;
 
-use crate::entities::{Recorded, replay};
+use crate::entities::{Recorded, Setup, disguise, record, replay};
 
 mod hl2dm {
     sendtable::include_protocol!("hl2dm");
@@ -84,29 +85,40 @@ recorded!(rocket_league::Body {
     wz
 });
 
-fn measure<E: Recorded>(report: &mut Report, case: &str, game: &str, trace: &Trace) {
-    let snapshots = &trace.snapshots[1..];
-    let game_bits: u64 = snapshots.iter().flatten().map(|row| u64::from(row.game_bits)).sum();
-    let mean = |total: u64| total as f64 / snapshots.len() as f64;
+fn measure<E: Recorded>(report: &mut Report, case: &str, game: &str, trace: &Trace, other: &Trace) {
+    assert_eq!(trace.columns, E::COLUMNS, "the schema is another trace's");
+    let (all, plain) = (&trace.snapshots[..], E::Protocol::versions().unwrap());
+    let (first_half, second_half) = all.split_at(all.len() / 2);
+    let trained = with_model::<E::Protocol>(&record::<E>(first_half));
+    let mistrained = with_model::<E::Protocol>(&record::<E>(&disguise::<E>(
+        &other.snapshots[..other.snapshots.len() / 2],
+    )));
     for (case, late) in [(case.to_owned(), 0), (format!("{case}_late"), LATE_SNAPSHOTS)] {
-        let cost = replay::<E>(trace, late);
-        report.add("sendtable", &case, "bits_per_snapshot", mean(cost.entity_bits));
-        report.add("sendtable", &case, "datagram_bytes", mean(cost.datagram_bytes));
+        for (suffix, snapshots, versions, short_headers) in [
+            ("", all, &plain, true),
+            ("_default_headers", all, &plain, false),
+            ("_second_half", second_half, &plain, true),
+            ("_trained", second_half, &trained, true),
+            ("_wrong_game", second_half, &mistrained, true),
+        ] {
+            let cost =
+                replay::<E>(snapshots, Setup { versions: versions.clone(), late, short_headers });
+            let (case, mean) = (format!("{case}{suffix}"), |total: u64| {
+                total as f64 / (snapshots.len() - 1) as f64
+            });
+            report.add("sendtable", &case, "bits_per_snapshot", mean(cost.entity_bits));
+            report.add("sendtable", &case, "datagram_bytes", mean(cost.datagram_bytes));
+        }
     }
-    report.add(game, case, "bits_per_snapshot", mean(game_bits));
+    let game_bits: u64 = all[1..].iter().flatten().map(|row| u64::from(row.game_bits)).sum();
+    report.add(game, case, "bits_per_snapshot", game_bits as f64 / (all.len() - 1) as f64);
 }
 
 fn main() {
-    let mut report = Report::default();
-    measure::<hl2dm::Player>(&mut report, "hl2dm", "source", &Trace::hl2dm());
-    measure::<rocket_league::Body>(
-        &mut report,
-        "rocket_league",
-        "rocket_league",
-        &Trace::rocket_league(),
-    );
+    let (mut report, source, rocket) = (Report::default(), Trace::hl2dm(), Trace::rocket_league());
+    measure::<hl2dm::Player>(&mut report, "hl2dm", "source", &source, &rocket);
+    measure::<rocket_league::Body>(&mut report, "rocket_league", "rocket_league", &rocket, &source);
     report.print();
-
     if !std::env::args().any(|arg| arg == "--json") {
         println!();
     }

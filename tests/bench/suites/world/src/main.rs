@@ -35,8 +35,9 @@ const CASES: [Case; 5] = [
 
 type Entrant = (&'static str, fn(Script) -> Box<dyn Subject>);
 
-const SUBJECTS: [Entrant; 3] = [
-    ("sendtable", ours::Sendtable::start),
+const SUBJECTS: [Entrant; 4] = [
+    ("sendtable", ours::Sendtable::plain),
+    ("sendtable_trained", ours::Sendtable::trained),
     ("bevy_replicon", replicon::Replicon::whole),
     ("bevy_replicon_split", replicon::Replicon::split),
 ];

@@ -2,12 +2,15 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
+use std::sync::Arc;
+
+use sendtable::__tools::schema::Versions;
 use sendtable::{
-    Address, Client, ClientConfig, Encryption, Endpoint, Id, MAX_DATAGRAM_BYTES, Server,
+    Address, Client, ClientConfig, Encryption, Endpoint, Id, MAX_DATAGRAM_BYTES, Protocol, Server,
     ServerConfig, ServerEvent, Time, Transmit,
 };
 
-use crate::game::{Route, Subject};
+use crate::game::{Route, Subject, TICK};
 use crate::script::Script;
 use crate::world::{Player, World};
 
@@ -25,6 +28,9 @@ pub struct Sendtable {
 
 const SERVER: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 1);
 
+/// The demo for training has this many movers, and each plays a quarter of the way to the next.
+const TRAINING_MOVERS: usize = 16;
+
 /// Each client is a host of its own.
 fn address(client: usize) -> Address {
     SocketAddr::from((Ipv4Addr::new(10, 0, (client >> 8) as u8, client as u8), 1)).into()
@@ -36,14 +42,39 @@ fn client_at(address: Address) -> usize {
 }
 
 impl Sendtable {
-    pub fn start(script: Script) -> Box<dyn Subject> {
-        let config = ServerConfig::default().encryption(Encryption::Off).insecure_seed(0);
+    pub fn plain(script: Script) -> Box<dyn Subject> {
+        Self::start(script, World::versions().unwrap())
+    }
+
+    pub fn trained(script: Script) -> Box<dyn Subject> {
+        let (players, mut server) =
+            (&script.frames.players, Server::<World>::new(ServerConfig::default()).unwrap());
+        let (mut recorder, spacing) = (server.record(Vec::new()), players.len() / TRAINING_MOVERS);
+        let player =
+            |mover: usize, tick: usize| players[mover * spacing + spacing / 2 + tick].clone();
+        let ids: Vec<_> =
+            (0..TRAINING_MOVERS).map(|mover| server.spawn(player(mover, 0)).unwrap()).collect();
+        for tick in 0..spacing / 4 {
+            ids.iter()
+                .enumerate()
+                .for_each(|(mover, &id)| server.set(id, player(mover, tick)).unwrap());
+            server.end_tick(Time::ZERO + TICK * tick as u32);
+            recorder.write().unwrap();
+        }
+        Self::start(script, bench_traces::with_model::<World>(&recorder.finish().unwrap()))
+    }
+
+    fn start(script: Script, versions: Arc<Versions>) -> Box<dyn Subject> {
+        let config = ServerConfig::default()
+            .versions(Arc::clone(&versions))
+            .encryption(Encryption::Off)
+            .insecure_seed(0);
         let mut server = Server::new(config.max_peers(script.case.clients)).unwrap();
         let first = |entity| script.frames.players[script.frame(entity, 0)].clone();
         let entities = script.entities().map(|it| server.spawn(first(it)).unwrap()).collect();
         let client = |seed| {
             let config = ClientConfig::default().encryption(Encryption::Off).insecure_seed(seed);
-            let mut client = Client::new(config).unwrap();
+            let mut client = Client::new(config.versions(Arc::clone(&versions))).unwrap();
             client.connect(SERVER);
             client
         };

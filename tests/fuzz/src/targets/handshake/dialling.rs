@@ -1,17 +1,20 @@
 //! A dialling client, and a hostile server that has heard its hellos.
 
-use sendtable::{ClientConfig, Protocol, SecretKey, Time};
+use sendtable::{ClientConfig, Protocol, ResumeToken, SecretKey, Time};
 use sendtable_schema::Side;
 
 use super::{DIALLING, ENCRYPTED, NONCE, encryption, noise, split_hello, stream_state};
 use crate::game::{Game, Guest, V3};
 use crate::input::{self, Step, step};
-use crate::net::{self, Seal, checksummed};
+use crate::net::{self, Seal, checksummed, data_header_len, format_of};
 use crate::protocols::v1;
 
 const SEVERAL_ADDRESSES: u8 = 2;
 const PINNED: u8 = 4;
 const LONG_CREDENTIAL: u8 = 8;
+const RESUMES: u8 = 16;
+/// Only for the seeds.
+const FORMAT_2: u8 = 32;
 
 const TICK: u8 = 0;
 /// The payloads of these three are what follows the nonce, before any encryption and checksum.
@@ -44,7 +47,7 @@ impl Puppet {
             REFUSAL => [b"\xD4STR", nonce, payload].concat(),
             WELCOME => {
                 let (id, mut body) = (*payload.first_chunk()?, payload.to_vec());
-                self.seal = Some(Seal::salted(nonce, id, Side::Server));
+                self.seal = Some(Seal::salted(nonce, id, Side::Server, format_of(payload)));
                 if flags & ENCRYPTED != 0 {
                     let (prologue, rest) = split_hello(&self.hello);
                     let builder = noise(prologue).local_private_key(&SERVER_KEY).unwrap();
@@ -52,7 +55,11 @@ impl Puppet {
                     state.read_message(&rest[..32], &mut []).unwrap();
                     body.resize(payload.len() + 96, 0);
                     state.write_message(payload, &mut body).ok()?;
-                    self.seal = Some(Seal::keyed(&state.dangerously_get_raw_split().1, id));
+                    self.seal = Some(Seal::keyed(
+                        &state.dangerously_get_raw_split().1,
+                        id,
+                        format_of(payload),
+                    ));
                 }
                 checksummed(&[&[0x82], &id[..], nonce, &body].concat())
             }
@@ -75,6 +82,11 @@ pub fn run<'a>(flags: u8, steps: impl Iterator<Item = Step<'a>>) -> bool {
     let servers = [0, 1, 4].map(net::address);
     let count = if flags & SEVERAL_ADDRESSES == 0 { 1 } else { servers.len() };
     let mut guest = Guest::new(&V3, config.max_redirects(2), &servers[..count]);
+    if flags & RESUMES != 0 {
+        guest
+            .client
+            .resume(servers[..count].iter().copied(), ResumeToken::from_bytes(&[1; 65]).unwrap());
+    }
     let (mut puppet, mut now, mut has_sent_data) = (Puppet::default(), Time::ZERO, false);
     for Step { operation, argument, payload } in steps {
         let from = net::address(argument);
@@ -91,7 +103,7 @@ pub fn run<'a>(flags: u8, steps: impl Iterator<Item = Step<'a>>) -> bool {
             }
         }
         for (_, datagram) in net::drain(guest.endpoint(), now) {
-            has_sent_data |= datagram[0] < 0x40;
+            has_sent_data |= data_header_len(&datagram).is_some();
             if datagram[0] == 0xD3 {
                 puppet.hello = datagram;
             }
@@ -102,28 +114,41 @@ pub fn run<'a>(flags: u8, steps: impl Iterator<Item = Step<'a>>) -> bool {
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
-    let terms = [&[1, 2, 3, 4], &v1::Raid::fingerprint().unwrap().to_le_bytes()[..]].concat();
-    let greeting = [step(TICK, 160, &[]), step(CHALLENGE, 0, &[9; 20]), step(WELCOME, 0, &terms)];
+    let greeting = |flags: u8| {
+        let (tag, terms) = if flags & FORMAT_2 == 0 {
+            (0, &[][..])
+        } else {
+            (u64::from_le_bytes(*b"format 2"), &[2; 17][..])
+        };
+        let params =
+            [&[1, 2, 3, 4], &(v1::Raid::fingerprint().unwrap() ^ tag).to_le_bytes()[..], terms]
+                .concat();
+        [step(TICK, 160, &[]), step(CHALLENGE, 0, &[9; 20]), step(WELCOME, 0, &params)]
+    };
     let loopback = b"\0\0\0\0\0\0\0\0\0\0\xff\xff\x7f\0\0\x01\xe8\x03";
     let redirect = [&b"\x05\x38\x02\0\0"[..], loopback, &[3], &[6; 32], b"hi"].concat();
     let endings = [
         vec![step(DATA, 0, &redirect), step(TICK, 160, &[]), step(REFUSAL, 0, &[1; 9])],
         [
-            &[step(ACT, 12, &[])],
-            &greeting[..],
+            &[
+                step(FORGOTTEN, 0, &[]),
+                step(RAW, 0, &[&[0x87, 1, 2, 3, 4], &[2; 16][..]].concat()),
+                step(ACT, 12, &[]),
+            ],
+            &greeting(0)[..],
             &[step(CONTROL, 0, b"\x04\x03\x07\0\0\0\0\0\0\0\0no")],
         ]
         .concat(),
     ];
     let seed = |flags| {
-        let mut parts = [&[step(DIALLING, flags, &[])], &greeting[..]].concat();
+        let mut parts = [&[step(DIALLING, flags, &[])], &greeting(flags)[..]].concat();
         parts.extend([step(CONTROL, 0, &[2]), step(FORGOTTEN, 0, &[])]);
-        parts.extend(greeting.clone());
+        parts.extend(greeting(flags));
         parts.extend([step(CONTROL, 0, &[3]), step(DATA, 0, &[1]), step(TICK, 160, &[])]);
         parts.push(step(CONTROL, 0, &[5; 9]));
         parts.extend(endings[usize::from(flags / 2 % 2)].clone());
         assert!(run(flags, input::steps(&input::join(&parts[1..]))), "{flags} does not connect");
         input::join(&parts)
     };
-    (0..16).map(seed).collect()
+    (0..64).map(seed).collect()
 }

@@ -7,10 +7,11 @@ use snow::HandshakeState;
 use super::{ENCRYPTED, LISTENING, NONCE, encryption, noise, split_hello, stream_state};
 use crate::game::{Game, Guest, Host, V1, V3};
 use crate::input::{self, Step, step};
-use crate::net::{self, Seal, checksummed};
+use crate::net::{self, Seal, checksummed, format_of};
 
 const ASKS: u8 = 2;
 const CROWDED: u8 = 4;
+const CHALLENGES: u8 = 8;
 
 const TICK: u8 = 0;
 /// The payload is a prologue. A key, the last cookie, padding and the checksum are added.
@@ -24,6 +25,8 @@ const STREAM: u8 = 7;
 const RAW: u8 = 8;
 /// From an address that never answers.
 const SPOOFED: u8 = 9;
+/// The payload follows the cookie in the puppet's later hellos.
+const WISHES: u8 = 10;
 
 #[derive(Default)]
 struct Puppet {
@@ -31,6 +34,7 @@ struct Puppet {
     ephemeral: [u8; 32],
     noise: Option<HandshakeState>,
     cookie: [u8; 20],
+    wishes: Vec<u8>,
     /// Its own and the server's.
     seals: Option<[Seal; 2]>,
     number: u64,
@@ -45,7 +49,7 @@ impl Puppet {
             self.noise = Some(state);
         }
         self.prologue = prologue.to_vec();
-        let mut packet = [prologue, &self.ephemeral, &self.cookie].concat();
+        let mut packet = [prologue, &self.ephemeral, &self.cookie, &self.wishes].concat();
         packet.resize(packet.len().max(252), 0);
         checksummed(&packet)
     }
@@ -54,13 +58,17 @@ impl Puppet {
         match datagram[0] {
             0x81 => self.cookie = datagram[17..37].try_into().unwrap(),
             0x82 => {
-                let (id, body) = (datagram[1..5].try_into().unwrap(), &datagram[21..]);
+                let (id, body) =
+                    (datagram[1..5].try_into().unwrap(), &datagram[21..datagram.len() - 4]);
                 self.seals = Some(if let Some(noise) = &mut self.noise {
-                    noise.read_message(&body[..body.len() - 4], &mut [0; 12]).ok()?;
-                    <[_; 2]>::from(noise.dangerously_get_raw_split()).map(|it| Seal::keyed(&it, id))
+                    let mut params = [0; 29];
+                    let len = noise.read_message(body, &mut params).ok()?;
+                    <[_; 2]>::from(noise.dangerously_get_raw_split())
+                        .map(|it| Seal::keyed(&it, id, format_of(&params[..len])))
                 } else {
                     let nonce = self.prologue.get(NONCE)?;
-                    [Side::Client, Side::Server].map(|side| Seal::salted(nonce, id, side))
+                    [Side::Client, Side::Server]
+                        .map(|side| Seal::salted(nonce, id, side, format_of(body)))
                 });
             }
             _ => {
@@ -87,7 +95,10 @@ impl Puppet {
 pub fn run<'a>(flags: u8, steps: impl Iterator<Item = Step<'a>>) -> bool {
     let admission = if flags & ASKS == 0 { Admission::Open } else { Admission::Ask };
     let places = if flags & CROWDED == 0 { 8 } else { 2 };
-    let config = ServerConfig::default().encryption(encryption(flags)).admission(admission);
+    let config = ServerConfig::default()
+        .encryption(encryption(flags))
+        .admission(admission)
+        .always_challenge(flags & CHALLENGES != 0);
     let mut host = Host::new(&V3, config.max_peers(places / 2).max_pending(places));
     let mut puppets: [Puppet; 8] = Default::default();
     let (mut now, mut was_joined) = (Time::ZERO, false);
@@ -95,7 +106,8 @@ pub fn run<'a>(flags: u8, steps: impl Iterator<Item = Step<'a>>) -> bool {
     for Step { operation, argument, payload } in steps {
         let (from, puppet) = (net::address(argument), &mut puppets[usize::from(argument >> 3 & 7)]);
         let mut deliver = |from, mut it: Vec<u8>| host.server.handle_datagram(now, from, &mut it);
-        match operation % (SPOOFED + 1) {
+        match operation % (WISHES + 1) {
+            WISHES => puppet.wishes = payload.to_vec(),
             TICK => {
                 now += net::wait(argument);
                 host.tick(now);
@@ -141,14 +153,15 @@ pub fn seeds() -> Vec<Vec<u8>> {
         let config = ClientConfig::default().encryption(encryption(flags));
         let mut guest = Guest::new(&V1, config, &[net::address(0)]);
         let (_, hello) = net::drain(guest.endpoint(), Time::ZERO).remove(0);
-        let mut parts = vec![step(LISTENING, flags, &[])];
+        let mut parts = vec![step(LISTENING, flags, &[]), step(WISHES, 0o15, &[3; 33])];
         for (at, nonce) in [(0o00, 1), (0o15, 2), (0o22, 3)] {
             let mut prologue = split_hello(&hello).0.to_vec();
             prologue[NONCE.start] = nonce;
             parts.extend([step(HELLO, at, &prologue), step(HELLO, at, &prologue)]);
         }
         parts.extend([
-            step(CONTROL, 0o00, b"\x01\x02\x00\x00hi"),
+            step(CONTROL, 0o00, b"\x01\x07\x00\x00\x02\x00hi\x01\x00\x00"),
+            step(RAW, 0, &[0x86; 21]),
             step(CONTROL, 0o15, b"\x01\xc2\x01\x01hi"),
             step(CONTROL, 0o15, &[&b"\x01\xc2\x01\x00"[..], &[7; 448]].concat()),
             step(TICK, 0, &[]),
@@ -163,5 +176,5 @@ pub fn seeds() -> Vec<Vec<u8>> {
         assert!(run(flags, input::steps(&input::join(&parts[1..]))), "{flags} gets nobody in");
         input::join(&parts)
     };
-    (0..8).map(seed).collect()
+    (0..16).map(seed).collect()
 }

@@ -12,8 +12,14 @@ fn a_fall_or_rise_in_rate_is_followed_within_five_seconds() {
         for queue_ms in [100, 1500] {
             let [before, after] = [from, to].map(|kbit| narrow(kbit, round_trip_ms, queue_ms));
             for load in [Load::beyond(from.max(to)), Load::Download] {
-                let outcome = assert_fills_without_delay(change(before, after), to, load, 15..25);
-                assert!(outcome.overflow < 0.05, "{from} to {to} kbit/s: {outcome:?}");
+                // In a queue of under two packets, the loss depends on the moment of the change.
+                let moments: u64 = if to * queue_ms < 2 * 1200 * 8 { 3 } else { 1 };
+                let overflow = |moment: u64| {
+                    let schedule = Schedule::new(before).after(ms(10_000 + 150 * moment), after);
+                    assert_fills_without_delay(schedule, to, load, 15..45).overflow
+                };
+                let mean = (0..moments).map(overflow).sum::<f64>() / moments as f64;
+                assert!(mean < 0.05, "{from} to {to} kbit/s, {load:?}: {mean}");
             }
         }
     }

@@ -10,6 +10,7 @@ mod model;
 mod references;
 mod tables;
 mod time;
+mod trained;
 
 use sendtable::{EntityId, Entry};
 

@@ -2,16 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use fastrand::Rng;
 use sendtable::__tools::PacketFormat;
 use sendtable::sim::Match;
 use sendtable::{
-    Client, ClientEvent, EntityChange, EntityId, Entry, Id, PeerId, ServerEvent, Wire,
+    Client, ClientConfig, ClientEvent, EntityChange, EntityId, Entry, Id, PeerId, ServerConfig,
+    ServerEvent, Wire,
 };
+use sendtable_schema::Versions;
 
 use crate::replication::{player, without_secrets};
 use crate::support::matches::*;
+use crate::support::models::trained;
 use crate::support::protocols::game::{
     Assets, FromServer, Game, Item, Marker, Player, Point, Settings, Sound, Stance,
 };
@@ -21,14 +25,20 @@ const CLIENTS: usize = 3;
 
 #[test]
 fn clients_see_only_what_the_server_held_and_converge_on_it() {
-    (0..150).for_each(play);
+    (0..150).for_each(|seed| _ = play(seed, None));
+}
+
+#[test]
+fn the_same_holds_with_the_trained_coder() {
+    let versions = trained::<Game>((1000..1012).map(|seed| play(seed, None)));
+    (0..80).for_each(|seed| _ = play(seed, Some(&versions)));
 }
 
 /// After changing replication, run this with `SENDTABLE_SEEDS=6000`.
 #[test]
 fn the_same_holds_for_more_seeds() {
     let seeds = std::env::var("SENDTABLE_SEEDS").map_or(300, |count| count.parse().unwrap());
-    (150..seeds).for_each(play);
+    (150..seeds).for_each(|seed| _ = play(seed, None));
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -84,13 +94,19 @@ struct Model {
     told: [Told; CLIENTS],
 }
 
-fn play(seed: u64) {
+/// Returns the server's demo.
+fn play(seed: u64, versions: Option<&Arc<Versions>>) -> Vec<u8> {
     let mut random = Rng::with_seed(seed);
     let config = server_config().history_ticks([2, 10, 64][random.usize(..3)]);
-    let mut game = Match::new(seed, config).unwrap();
+    let mut game =
+        Match::new(seed, versions.cloned().into_iter().fold(config, ServerConfig::versions))
+            .unwrap();
+    let recorder = game.server.record(Vec::new());
     // Clients of every packet format share one server.
     let formats = PacketFormat::ALL.into_iter().cycle().skip(seed as usize).take(CLIENTS);
     let configs = formats.map(|format| client_config().newest_packet_format(format));
+    let configs =
+        configs.map(|config| versions.cloned().into_iter().fold(config, ClientConfig::versions));
     let peers = configs.map(|config| game.join(config, link(5)).1).collect();
     for client in 0..CLIENTS {
         game.network.set_conditions(game.client_node(client), random_faults(&mut random));
@@ -112,6 +128,7 @@ fn play(seed: u64) {
     }
     (0..30).for_each(|_| model.tick());
     assert!((0..CLIENTS).all(|client| model.agrees(client)), "seed {seed}: agreement did not last");
+    recorder.finish().unwrap()
 }
 
 impl Model {

@@ -160,8 +160,9 @@ impl Soak {
             }
             self.network.receive(seat.node, seat.guest.endpoint());
             if let Some(reason) = seat.guest.tick(now, is_talking && self.rng.u8(..8) == 0) {
-                use DisconnectReason::{Local, NoAnswer, Remote, TimedOut};
-                let is_expected = matches!(reason, Local | Remote(_) | TimedOut | NoAnswer);
+                use DisconnectReason::{Forgotten, Local, NoAnswer, Remote, TimedOut};
+                let is_expected =
+                    matches!(reason, Local | Remote(_) | TimedOut | Forgotten | NoAnswer);
                 assert!(is_expected && index >= RESIDENTS, "seat {index} at {now:?}: {reason}");
                 self.counts.timeouts += u64::from(reason == TimedOut);
                 seat.returns_at = Some(now + Duration::from_millis(self.rng.u64(..5_000)));

@@ -2,6 +2,7 @@
 
 pub mod heap;
 pub mod matches;
+pub mod models;
 pub mod protocols;
 
 use std::path::PathBuf;

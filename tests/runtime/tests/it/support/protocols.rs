@@ -40,6 +40,9 @@ pub mod deliveries {
     sendtable::include_protocol!("deliveries");
 }
 
+pub mod orbit {
+    sendtable::include_protocol!("orbit");
+}
 pub mod ping {
     sendtable::include_protocol!("ping");
 }

@@ -4,8 +4,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use sendtable::sim::{Datagram, Verdict};
 use sendtable::{
-    Address, ClientConfig, ClientEvent, ClientState, Encryption, Endpoint, MAX_DATAGRAM_BYTES,
-    ServerConfig, ServerEvent,
+    Address, Admission, ClientConfig, ClientEvent, ClientState, Encryption, Endpoint,
+    MAX_DATAGRAM_BYTES, ServerConfig, ServerEvent,
 };
 
 use crate::support::protocols::probe::{Ordered, Unreliable};
@@ -35,7 +35,7 @@ fn tampered_and_truncated_packets_are_counted_and_the_real_ones_still_count() {
         game.server.send(peer, &Unreliable { number: 1 }).unwrap();
         game.clients[0].send(&Unreliable { number: 2 }).unwrap();
         game.run_for(MS * 50);
-        Recording::start(&mut game.network);
+        let recording = Recording::start(&mut game.network);
 
         let mut injected = 0;
         for mutation in withheld.datagrams().iter().flat_map(mutations) {
@@ -47,7 +47,9 @@ fn tampered_and_truncated_packets_are_counted_and_the_real_ones_still_count() {
         assert_eq!(client_events(&mut game.clients[0]), []);
         let sides = [game.server.endpoint_stats(), game.clients[0].endpoint_stats()];
         let ignored = sides.map(|s| s.forged + s.malformed + s.unknown_session + s.replayed);
-        assert_eq!(ignored[0] + ignored[1], injected);
+        // A client also ignores word that a session which it never had is forgotten.
+        let answers = recording.datagrams().iter().filter(|it| it.bytes[0] == FORGOTTEN).count();
+        assert_eq!(ignored[0] + ignored[1], injected + answers as u64);
 
         withheld.datagrams().iter().for_each(|datagram| game.network.inject(datagram));
         game.run_for(MS * 100);
@@ -132,7 +134,7 @@ fn an_offer_rewritten_on_the_way_fails_the_handshake() {
 
 #[test]
 fn a_flood_of_unanswered_hellos_costs_no_state_and_an_honest_client_gets_in() {
-    let mut game = game(ServerConfig::default().max_pending(2));
+    let mut game = game(ServerConfig::default().max_pending(2).always_challenge(true));
     let recording = Recording::start(&mut game.network);
     let (_, veteran) = game.join(ClientConfig::default(), link(25));
     // The second has a true cookie, but for another address.
@@ -159,6 +161,84 @@ fn a_flood_of_unanswered_hellos_costs_no_state_and_an_honest_client_gets_in() {
     assert!((after.sent_bytes - before.sent_bytes) * 6 < after.received_bytes);
     assert_eq!(server_events(&mut game.server).len(), 1);
     assert_talks(&mut game, 0, veteran);
+}
+
+#[test]
+fn a_flood_of_hellos_that_need_no_cookie_costs_a_bounded_share_and_keeps_nobody_out() {
+    let mut game = game(ServerConfig::default().max_peers(4));
+    let (recording, pinned) = (Recording::start(&mut game.network), pinned(&game));
+    let (_, veteran) = game.join(pinned.clone(), link(25));
+    let hello = recording.datagrams().remove(0);
+    let recording = Recording::start(&mut game.network);
+    let (before, mut sent) = (game.server.endpoint_stats(), 0);
+    for tick in 0..300 {
+        if tick == 30 {
+            [pinned.clone(), pinned.clone(), ClientConfig::default()]
+                .into_iter()
+                .for_each(|it| _ = game.add_client(it, link(25)));
+        }
+        for _ in 0..200 {
+            sent += 1;
+            game.network.inject(&Datagram { from: stranger(sent), ..hello.clone() });
+        }
+        game.tick();
+        assert!(game.server.pending_count() <= 64 + 3);
+    }
+    assert!(game.server.endpoint_stats().handshakes - before.handshakes <= 16 + 5 * 100 + 3);
+    assert!(game.clients.iter().all(|client| client.is_connected()));
+    let events = server_events(&mut game.server);
+    assert!(
+        events.len() == 3 && events.iter().all(|it| matches!(it, ServerEvent::Connected { .. })),
+        "{events:?}"
+    );
+    let mut answered = std::collections::HashSet::new();
+    for datagram in
+        recording.datagrams().iter().filter(|it| it.to.socket_addr().unwrap().port() == 9)
+    {
+        assert!(datagram.bytes.len() <= hello.bytes.len() && answered.insert(datagram.to));
+    }
+    assert!(answered.len() > 50_000);
+    assert_talks(&mut game, 0, veteran);
+}
+
+#[test]
+fn a_replayed_or_forged_hello_joins_nobody_and_replaces_no_session() {
+    for admission in [Admission::Open, Admission::Ask] {
+        let mut game = game(ServerConfig::default().admission(admission));
+        let (recording, config) =
+            (Recording::start(&mut game.network), pinned(&game).credential("ticket"));
+        // Whole handshakes of sessions that have since been replaced, one of them a resumption.
+        let server = game.network.address(game.server_node());
+        game.add_client(config, link(25));
+        for resumes in [true, false] {
+            let_in(&mut game);
+            match game.clients[0].resume_token().filter(|_| resumes) {
+                Some(token) => game.clients[0].resume([server], token),
+                None => game.clients[0].connect(server),
+            }
+        }
+        let peer = *let_in(&mut game).last().unwrap();
+        client_events(&mut game.clients[0]);
+
+        let originals: Vec<_> =
+            recording.datagrams().into_iter().filter(|it| it.to == server).collect();
+        for (number, datagram) in (0..).zip(&originals) {
+            let mut forged = datagram.clone();
+            if let [HELLO, .., _, _, _, _] = forged.bytes[..] {
+                forged.bytes[6] ^= 1;
+                let (body, checksum) = forged.bytes.split_last_chunk_mut().unwrap();
+                *checksum = crc32c::crc32c(body).to_le_bytes();
+            }
+            for copy in
+                [datagram.clone(), forged, Datagram { from: stranger(number), ..datagram.clone() }]
+            {
+                game.network.inject(&copy);
+            }
+            game.tick();
+        }
+        assert_talks(&mut game, 0, peer);
+        assert_eq!(game.server.peers(), [peer]);
+    }
 }
 
 #[test]
@@ -190,7 +270,11 @@ fn random_datagrams_disturb_neither_side() {
         for _ in 0..5000 {
             let longest = rng.choice([8, 40, 2000]).unwrap();
             let mut bytes: Vec<_> = (0..rng.usize(..longest)).map(|_| rng.u8(..)).collect();
-            let kind = rng.choice([0, 0x3F, 0x80, 0x81, 0x82, 0x83, 0xD4, 0xFF]).unwrap();
+            let kind = rng
+                .choice([
+                    0, 0x3F, 0x80, 0x81, 0x82, 0x83, 0xD4, 0x40, 0x84, 0x85, 0x86, 0x87, 0x90, 0xFF,
+                ])
+                .unwrap();
             let starts: [&[u8]; 3] = [&[kind, id[0], id[1], id[2], id[3]], b"\xD3STH\x01\0", &[]];
             bytes.iter_mut().zip(starts[rng.usize(..3)]).for_each(|(byte, start)| *byte = *start);
             let now = game.now();

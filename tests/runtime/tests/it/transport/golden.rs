@@ -17,7 +17,7 @@ const RECORDINGS: [(Encryption, &str); 2] = [
     (Encryption::Off, include_str!("../../../../transport/golden/checksummed.txt")),
 ];
 
-const KNOCK: Knock = Knock { value: 0x1234 };
+pub(super) const KNOCK: Knock = Knock { value: 0x1234 };
 
 fn seeded(encryption: Encryption) -> (Server<Ping>, Client<Ping>) {
     let server = ServerConfig::default().encryption(encryption).insecure_seed(1);
@@ -27,17 +27,17 @@ fn seeded(encryption: Encryption) -> (Server<Ping>, Client<Ping>) {
     (Server::new(server).unwrap(), client)
 }
 
-fn give(endpoint: &mut impl Endpoint, datagram: &[u8]) {
+pub(super) fn give(endpoint: &mut impl Endpoint, datagram: &[u8]) {
     endpoint.handle_datagram(Time::ZERO, far_end(), &mut datagram.to_vec());
 }
 
-fn take(endpoint: &mut impl Endpoint) -> Vec<u8> {
+pub(super) fn take(endpoint: &mut impl Endpoint) -> Vec<u8> {
     let mut buffer = [0; MAX_DATAGRAM_BYTES];
     let len = endpoint.poll_transmit(Time::ZERO, &mut buffer).unwrap().len;
     buffer[..len].to_vec()
 }
 
-fn packets(recording: &str) -> Vec<Vec<u8>> {
+pub(super) fn packets(recording: &str) -> Vec<Vec<u8>> {
     recording.lines().map(|line| unhex(line.rsplit(' ').next().unwrap())).collect()
 }
 
@@ -97,7 +97,12 @@ fn with_checksum(salt: u32, packet: &[u8]) -> Vec<u8> {
 }
 
 /// One direction's protection: its key, or else its salt.
-fn protect(secret: Result<[u8; 32], u32>, space: u8, header: &[u8], body: &[u8]) -> Vec<u8> {
+pub(super) fn protect(
+    secret: Result<[u8; 32], u32>,
+    space: u8,
+    header: &[u8],
+    body: &[u8],
+) -> Vec<u8> {
     let key = match secret {
         Ok(key) => LessSafeKey::new(UnboundKey::new(&CHACHA20_POLY1305, &key).unwrap()),
         Err(salt) => return with_checksum(salt, &[header, body].concat()),
@@ -115,7 +120,15 @@ fn prologue(nonce: &[u8; 16], is_encrypted: bool, fingerprint: &[u8]) -> Vec<u8>
     [&b"\xD3STH\x01\x00"[..], nonce, &flag, &name.as_ref()[..8], &[1], fingerprint].concat()
 }
 
-fn hello(prologue: &[u8], ephemeral: &[u8], cookie: &[u8]) -> Vec<u8> {
+pub(super) fn noise<'a>(pattern: &str) -> snow::Builder<'a> {
+    let resolver = FallbackResolver::new(Box::new(RingResolver), Box::new(DefaultResolver));
+    snow::Builder::with_resolver(
+        format!("Noise_{pattern}_25519_ChaChaPoly_SHA256").parse().unwrap(),
+        Box::new(resolver),
+    )
+}
+
+pub(super) fn hello(prologue: &[u8], ephemeral: &[u8], cookie: &[u8]) -> Vec<u8> {
     let mut packet = [prologue, ephemeral, cookie].concat();
     packet.resize(252, 0);
     with_checksum(0, &packet)
@@ -128,10 +141,7 @@ fn a_client_written_from_the_document_gets_in_and_is_heard() {
         let config = ServerConfig::default().encryption(encryption).admission(Admission::Ask);
         let server = &mut Server::<Ping>::new(config).unwrap();
         let prologue = prologue(&nonce, encryption == Encryption::On, &fingerprint);
-        let resolver = FallbackResolver::new(Box::new(RingResolver), Box::new(DefaultResolver));
-        let pattern = "Noise_NX_25519_ChaChaPoly_SHA256".parse().unwrap();
-        let builder = snow::Builder::with_resolver(pattern, Box::new(resolver));
-        let mut noise = builder.prologue(&prologue).unwrap().build_initiator().unwrap();
+        let mut noise = noise("NX").prologue(&prologue).unwrap().build_initiator().unwrap();
         let mut ephemeral = [0; 32];
         noise.write_message(&[], &mut ephemeral).unwrap();
 
@@ -185,7 +195,7 @@ fn the_examples_of_frames_are_those_that_the_runtime_tests() {
         .filter(|row| row.starts_with("| `"))
         .flat_map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2))
         .collect();
-    assert_eq!(examples.len(), 9);
+    assert_eq!(examples.len(), 10);
     for frames in examples {
         assert!(tests.contains(&format!("{frames:?}")), "{frames}");
     }

@@ -15,6 +15,13 @@ use crate::transport::simulated::*;
 /// Hello, challenge, hello, welcome, join, accept, and the first data each way.
 const OPENING_PACKETS: usize = 8;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Opening {
+    Challenged,
+    Usual,
+    Pinned,
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Fault {
     Dropped,
@@ -26,20 +33,32 @@ enum Fault {
 fn each_opening_packet_may_be_dropped_doubled_or_delayed_behind_data() {
     for encryption in BOTH_MODES {
         for fault in [Fault::Dropped, Fault::Doubled, Fault::Delayed] {
-            (0..OPENING_PACKETS).for_each(|victim| open_with(encryption, fault, victim));
+            for opening in [Opening::Challenged, Opening::Usual, Opening::Pinned] {
+                (0..OPENING_PACKETS)
+                    .for_each(|victim| open_with(encryption, opening, fault, victim));
+            }
         }
     }
 }
 
-fn open_with(encryption: Encryption, fault: Fault, victim: usize) {
-    let context = format!("{encryption:?}, packet {victim} {fault:?}");
-    let mut game = game(ServerConfig::default().encryption(encryption));
+fn open_with(encryption: Encryption, opening: Opening, fault: Fault, victim: usize) {
+    let context = format!("{encryption:?}, {opening:?}, packet {victim} {fault:?}");
+    let mut game = game(
+        ServerConfig::default()
+            .encryption(encryption)
+            .always_challenge(opening == Opening::Challenged),
+    );
     let recording = Recording::filtered(&mut game.network, move |index, _| match fault {
         _ if index != victim => Verdict::Pass,
         Fault::Doubled => Verdict::Double,
         Fault::Dropped | Fault::Delayed => Verdict::Drop,
     });
-    game.add_client(ClientConfig::default().encryption(encryption), link(25));
+    let pin = game.server.public_key().filter(|_| opening == Opening::Pinned);
+    game.add_client(
+        pin.into_iter()
+            .fold(ClientConfig::default().encryption(encryption), ClientConfig::server_key),
+        link(25),
+    );
     game.clients[0].send(&Ordered { number: 1 }).unwrap();
 
     let mut events = Vec::new();
@@ -231,7 +250,7 @@ fn the_next_address_is_tried_when_the_first_is_silent_and_deadlines_alone_drive_
         network.advance(deadlines.into_iter().flatten().min().unwrap() - network.now());
     }
     assert_eq!(client.server_address(), Some(network.address(host)));
-    assert_eq!(network.now().as_nanos(), 1_150_000_000, "the fallback delay and three round trips");
+    assert_eq!(network.now().as_nanos(), 1_100_000_000, "the fallback delay and two round trips");
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn a_proxy_can_read_the_id_from_the_welcome_on() {
     let id = game.server.connection_id(peer).unwrap();
     assert_eq!(game.clients[0].connection_id(), Some(id));
     for (index, datagram) in recording.datagrams().iter().enumerate() {
-        assert_eq!(ConnectionId::of_datagram(&datagram.bytes), (index >= 3).then_some(id));
+        assert_eq!(ConnectionId::of_datagram(&datagram.bytes), (index >= 1).then_some(id));
     }
 }
 

@@ -58,14 +58,15 @@ fn connect(newest: Sides, encryption: Encryption, rewrite: fn(&mut [u8])) -> Out
 }
 
 #[test]
-fn both_sides_take_the_newest_common_format_in_the_same_time() {
+fn both_sides_take_the_newest_common_format_and_the_first_takes_no_longer_than_it_did() {
     for encryption in [Encryption::On, Encryption::Off] {
         let first = connect(Sides { server: V1, client: V1 }, encryption, |_| {});
         for (server, client, common) in [(V1, V1, V1), (V1, V2, V1), (V2, V1, V1), (V2, V2, V2)] {
             let outcome = connect(Sides { server, client }, encryption, |_| {});
             let case = format!("{server:?} server, {client:?} client, {encryption:?}");
             assert_eq!([outcome.on_server, outcome.on_client], [Some(common); 2], "{case}");
-            assert_eq!((outcome.hellos, outcome.millis), (2, first.millis), "{case}");
+            let expected = if common == V1 { (2, first.millis) } else { (1, first.millis * 2 / 3) };
+            assert_eq!((outcome.hellos, outcome.millis), expected, "{case}");
         }
     }
 }

@@ -76,9 +76,10 @@ fn the_next_address_does_not_wait_for_one_that_was_shed() {
 
 #[test]
 fn a_client_that_is_shed_at_any_stage_joins_on_its_first_retry() {
-    // A handshake takes three round trips.
-    for round_trips in 0..3 {
-        let (mut server, mut client) = (new_server(), new_client());
+    // A handshake takes three round trips with a challenge, and two without.
+    for (round_trips, needed) in [(0, 3), (1, 3), (2, 3), (0, 2), (1, 2)] {
+        let config = ServerConfig::default().always_challenge(needed == 3);
+        let (mut server, mut client) = (Server::<Probe>::new(config).unwrap(), new_client());
         client.connect(stream());
         let mut exchange = |client: &mut Client<Probe>, now, serial| {
             let from = Address::custom_stream(1, serial);
@@ -90,7 +91,7 @@ fn a_client_that_is_shed_at_any_stage_joins_on_its_first_retry() {
         };
         (0..round_trips).for_each(|_| exchange(&mut client, Time::ZERO, 1));
         shed(&mut client);
-        (0..3).for_each(|_| exchange(&mut client, Time::ZERO + MS * 250, 2));
+        (0..needed).for_each(|_| exchange(&mut client, Time::ZERO + MS * 250, 2));
         assert_eq!(client_events(&mut client), [ClientEvent::Connected], "after {round_trips}");
     }
 }

@@ -13,6 +13,7 @@ pub const BOTH_MODES: [Encryption; 2] = [Encryption::On, Encryption::Off];
 /// First bytes of packets.
 pub const CONTROL: u8 = 0x80;
 pub const WELCOME: u8 = 0x82;
+pub const FORGOTTEN: u8 = 0x83;
 pub const HELLO: u8 = 0xD3;
 pub const REFUSAL: u8 = 0xD4;
 
@@ -27,6 +28,26 @@ pub fn pair(encryption: Encryption) -> (Game, PeerId) {
     let mut game = game(ServerConfig::default().encryption(encryption));
     let (_, peer) = game.join(ClientConfig::default().encryption(encryption), link(25));
     (game, peer)
+}
+
+pub fn pinned(game: &Game) -> ClientConfig {
+    ClientConfig::default().server_key(game.server.public_key().unwrap())
+}
+
+/// Plays a second in which the game accepts everyone, and returns the peers that connected.
+pub fn let_in(game: &mut Game) -> Vec<PeerId> {
+    let mut peers = Vec::new();
+    for _ in 0..60 {
+        game.tick();
+        while let Some(event) = game.server.poll_event() {
+            match event {
+                ServerEvent::JoinRequested(request) => _ = game.server.accept(request.id),
+                ServerEvent::Connected { peer } => peers.push(peer),
+                _ => {}
+            }
+        }
+    }
+    peers
 }
 
 pub fn from_peer(peer: PeerId, number: u32) -> ServerEvent<FromClient> {

@@ -1,6 +1,7 @@
 //! `sendtable demo profile`.
 
 mod charge;
+mod model;
 mod table;
 mod tree;
 
@@ -47,6 +48,8 @@ struct Report {
     /// Why the figures end before the demo does.
     problem: Option<String>,
     payload: Part,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    model: Vec<model::Cost>,
 }
 
 impl Profile {
@@ -57,12 +60,13 @@ impl Profile {
         let mut scan = Scan::open(&self.file, self.ticks)?;
         let report = self.measure(&mut scan)?;
         if let Some(path) = &self.html {
-            write_if_changed(path, &page(&report))?;
+            write_if_changed(path, page(&report))?;
         }
         if self.json {
             writeln!(out, "{}", json::line(&report))?;
         } else {
             table::write(&report, out)?;
+            model::write(&report.model, out)?;
         }
         out.flush()?;
         scan.finish()
@@ -112,6 +116,7 @@ impl Profile {
             levels,
             problem: scan.error().map(ToString::to_string),
             payload,
+            model: model::measure(&schema, &self.file),
         })
     }
 }

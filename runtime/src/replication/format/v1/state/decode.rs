@@ -92,6 +92,34 @@ impl<'a, 'b> StateReader<'a, 'b> {
             start = self.reader.position();
             changed = self.position(position + 1, parts, order)?;
         }
+        self.changed_sequences(layout, baseline, changed, start, out)
+    }
+
+    /// Reads what [`write_sequences`](super::write_sequences) wrote.
+    pub fn sequences(
+        &mut self,
+        layout: &StateLayout,
+        baseline: Baseline<'_>,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Malformed> {
+        let (cells, start) = (layout.cells.len(), self.reader.position());
+        let changed =
+            self.position(cells, cells + layout.sequences.len(), layout_gap_order(layout))?;
+        self.changed_sequences(layout, baseline, changed, start, out)
+    }
+
+    /// `changed` is the position of the first, whose bits began at `start`.
+    #[inline]
+    fn changed_sequences(
+        &mut self,
+        layout: &StateLayout,
+        baseline: Baseline<'_>,
+        mut changed: Option<usize>,
+        mut start: usize,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Malformed> {
+        let (cells, order) = (layout.cells.len(), layout_gap_order(layout));
+        let parts = cells + layout.sequences.len();
         let sequence_values =
             layout.sequence_values(baseline.state).zip(layout.sequence_values(baseline.prior));
         for ((position, sequence), (old, prior)) in

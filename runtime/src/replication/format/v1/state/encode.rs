@@ -117,20 +117,42 @@ fn write_delta(
         }
     }
     if !layout.sequences.is_empty() {
-        let sequence_values = layout
-            .sequence_values(state)
-            .zip(layout.sequence_values(baseline.state))
-            .zip(layout.sequence_values(baseline.prior));
-        for (index, (sequence, ((new, old), prior))) in
-            layout.sequences.iter().zip(sequence_values).enumerate()
-        {
-            if new != old {
-                positions.write(layout.cells.len() + index, writer);
-                write_sequence(sequence, new, old, prior, baseline.motion, writer);
-            }
-        }
+        write_changed_sequences(layout, state, baseline, positions, writer);
     }
     writer.write_bit(false);
+}
+
+/// Writes the part of a delta that follows its cells, for a coder that has its own way with those.
+pub(crate) fn write_sequences(
+    layout: &StateLayout,
+    state: &[u64],
+    baseline: Baseline<'_>,
+    writer: &mut BitBuffer,
+) {
+    let positions = Positions { next: layout.cells.len(), order: layout_gap_order(layout) };
+    write_changed_sequences(layout, state, baseline, positions, writer);
+    writer.write_bit(false);
+}
+
+fn write_changed_sequences(
+    layout: &StateLayout,
+    state: &[u64],
+    baseline: Baseline<'_>,
+    mut positions: Positions,
+    writer: &mut BitBuffer,
+) {
+    let sequence_values = layout
+        .sequence_values(state)
+        .zip(layout.sequence_values(baseline.state))
+        .zip(layout.sequence_values(baseline.prior));
+    for (index, (sequence, ((new, old), prior))) in
+        layout.sequences.iter().zip(sequence_values).enumerate()
+    {
+        if new != old {
+            positions.write(layout.cells.len() + index, writer);
+            write_sequence(sequence, new, old, prior, baseline.motion, writer);
+        }
+    }
 }
 
 /// Writes a value that is known to differ from `last`.

@@ -5,4 +5,4 @@ mod encode;
 mod model;
 
 pub(crate) use decode::StateReader;
-pub(crate) use encode::write_state;
+pub(crate) use encode::{write_sequences, write_state};

@@ -1,0 +1,106 @@
+//! Resuming a session: what a client keeps for that, and what its server does.
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+
+use crate::Time;
+use crate::connection::ByteReader;
+use crate::transport::PublicKey;
+use crate::transport::crypto::MacKey;
+
+const TOKEN_FORMAT: u8 = 1;
+
+/// The secret with which one session can be resumed, once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Ticket(pub(super) [u8; 32]);
+
+/// What a hello names a [`Ticket`] by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TicketId(pub(super) [u8; 16]);
+
+impl Ticket {
+    pub(super) fn id(&self) -> TicketId {
+        TicketId(MacKey::new(&self.0).sign(&[b"ticket"]))
+    }
+}
+
+/// Proof that its holder was the client of one session, for [`Client::resume`](crate::Client::resume).
+///
+/// It works once, and only on the running server that had the session. Keep it as secret as a
+/// credential.
+#[derive(Clone, PartialEq, Eq)]
+pub struct ResumeToken {
+    pub(super) server_key: PublicKey,
+    pub(super) ticket: Ticket,
+}
+
+impl ResumeToken {
+    /// The token as bytes, for a game that resumes after its own restart.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        [&[TOKEN_FORMAT][..], &self.server_key.to_bytes(), &self.ticket.0].concat()
+    }
+
+    /// The token that [`Self::to_bytes`] gave, or `None` for any other length or format.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let mut fields = ByteReader(bytes.strip_prefix(&[TOKEN_FORMAT])?);
+        let token = Self {
+            server_key: PublicKey::from_bytes(fields.array()?),
+            ticket: Ticket(fields.array()?),
+        };
+        fields.0.is_empty().then_some(token)
+    }
+}
+
+impl fmt::Debug for ResumeToken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ResumeToken").field("server_key", &self.server_key).finish_non_exhaustive()
+    }
+}
+
+/// The tickets that a server would take.
+pub(crate) struct Tickets {
+    entries: HashMap<TicketId, Entry>,
+    /// Those of sessions that have ended, oldest first.
+    ended: VecDeque<TicketId>,
+    max_ended: usize,
+}
+
+struct Entry {
+    ticket: Ticket,
+    /// The server's name for the session.
+    session: u64,
+    expires: Option<Time>,
+}
+
+impl Tickets {
+    pub(super) fn new(max_ended: usize) -> Self {
+        Self { entries: HashMap::new(), ended: VecDeque::new(), max_ended }
+    }
+
+    /// Every ticket must be passed to [`Self::expire`] or [`Self::revoke`] when its session ends.
+    pub fn issue(&mut self, ticket: Ticket, session: u64) -> TicketId {
+        let id = ticket.id();
+        self.entries.insert(id, Entry { ticket, session, expires: None });
+        id
+    }
+
+    pub fn expire(&mut self, id: TicketId, at: Time) {
+        let Some(entry) = self.entries.get_mut(&id) else { return };
+        entry.expires = Some(at);
+        self.ended.push_back(id);
+        if self.ended.len() > self.max_ended
+            && let Some(oldest) = self.ended.pop_front()
+        {
+            self.revoke(oldest);
+        }
+    }
+
+    /// Returns the ticket's session, unless it was gone already.
+    pub fn revoke(&mut self, id: TicketId) -> Option<u64> {
+        Some(self.entries.remove(&id)?.session)
+    }
+
+    pub(super) fn get(&self, now: Time, id: TicketId) -> Option<Ticket> {
+        Some(self.entries.get(&id).filter(|entry| entry.expires.is_none_or(|at| now < at))?.ticket)
+    }
+}
