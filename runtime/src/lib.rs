@@ -186,11 +186,12 @@ pub mod __tools {
     pub use crate::demo::DemoPlayer;
     pub use crate::demo::inspect as demo;
     pub use crate::endpoint::{
-        ClientEndpoint, DisplayedState, EncodedState, Predicted, ServerEndpoint,
-        SmoothedPrediction, TableReader,
+        ClientEndpoint, DecodedStates, DisplayedState, EncodedState, Found, Predicted, Reading,
+        ServerEndpoint, SmoothedPrediction, StateDecoder, TableReader,
     };
+    pub use crate::protocol::codec::blend;
     pub use crate::replication::{
-        EntityKind, EntryId, FieldSet, PredictionFrame, RawChange, TableId,
+        EntityKind, EntryId, FieldSet, PredictionFrame, RawChange, TableId, blend_fields,
     };
     #[cfg(feature = "train")]
     pub use crate::train::{CoderCost, Samples, Training};

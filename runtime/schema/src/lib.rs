@@ -15,6 +15,7 @@ mod diagnostic;
 pub mod dynamic;
 mod export;
 pub mod expression;
+pub mod flat;
 pub mod keys;
 pub mod limits;
 mod model;

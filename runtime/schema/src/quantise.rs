@@ -96,8 +96,9 @@ impl Grid {
         }
     }
 
+    /// Whether every value, both ends included, is a whole number of steps.
     #[inline(always)]
-    const fn ends_on_steps(self) -> bool {
+    pub const fn ends_on_steps(self) -> bool {
         self.steps(self.min) as f64 * self.step == self.min
             && self.steps(self.max) as f64 * self.step == self.max
     }

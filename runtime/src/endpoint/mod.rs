@@ -19,7 +19,7 @@ mod stats;
 mod tables;
 mod version;
 
-pub use client::{ClientEndpoint, ClientState};
+pub use client::{ClientEndpoint, ClientState, DecodedStates, Found, Reading, StateDecoder};
 pub(crate) use clock::SteadyClock;
 pub use config::{Admission, ClientConfig, Encryption, ServerConfig};
 pub use error::{AcceptError, ConfigError, SendError};

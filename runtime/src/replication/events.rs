@@ -181,6 +181,11 @@ impl FieldSet {
         self.first == 0 && self.rest.is_empty() && !self.teleported
     }
 
+    /// A bit for each field, low bit first. Those beyond the last word are not set.
+    pub fn words(&self) -> impl Iterator<Item = u64> {
+        [self.first].into_iter().chain(self.rest.iter().copied())
+    }
+
     /// Whether it holds the field at this position of the declaration.
     pub fn contains(&self, field: usize) -> bool {
         let word =

@@ -45,7 +45,7 @@ pub(crate) use no_replication::NoReplication;
 pub(crate) use observer::{Blending, Exposure, Observer, Observers, WorldChange};
 pub(crate) use server::{PeerReplicator, Recipients, ServerWorld, ServerWorldEvent, Watcher};
 pub(crate) use sparse::Sparse;
-pub(crate) use state::blend_fields;
+pub use state::blend_fields;
 pub(crate) use tables::{Row, Tables};
 pub use types::{
     ClientStateStats, Frame, Level, PeerInput, PeerStateStats, Prediction, PredictionFrame,

@@ -25,7 +25,7 @@ pub(crate) use handshake::CookieJar;
 pub(crate) use handshake::PendingConnection;
 pub use handshake::ResumeToken;
 pub(crate) use handshake::{Dialer, DialerConfig, Progress};
-pub(crate) use handshake::{JoinBody, Offer, Recovery, TicketId};
+pub(crate) use handshake::{JoinBody, Offer, Recovery};
 pub(crate) use handshake::{Listener, ListenerConfig, Sessions};
 pub(crate) use migration::Migration;
 pub use packet::ConnectionId;

@@ -50,7 +50,8 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn within_field(mut self, name: &str) -> Self {
+    /// Puts a name in front of its path.
+    pub fn within_field(mut self, name: &str) -> Self {
         self.path.within_field(name);
         self
     }

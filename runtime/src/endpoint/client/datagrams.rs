@@ -84,6 +84,7 @@ impl ClientEndpoint {
             (Phase::Open(server), _) if id == Some(server.session.protection.id) => {
                 let outcome = server.handle_datagram(now, datagram, &mut self.world);
                 self.world.observe_round_trip(now, server.session.connection.round_trip());
+                self.claimed_token.take_if(|_| server.is_confirmed());
                 outcome
             }
             (_, Some(server)) if id == Some(server.session.protection.id) => {
@@ -132,6 +133,8 @@ impl ClientEndpoint {
             Progress::Failed(reason) => self.end(reason),
             Progress::Accepted | Progress::Overtaken => {
                 self.open_session();
+                let is_confirmed = self.server().is_some_and(|server| server.is_confirmed());
+                self.claimed_token.take_if(|_| is_confirmed);
                 tracing::debug!(server = %from, version = self.version(), "connected");
                 self.notices.push_back(Notice::Connected);
                 self.flush_early();

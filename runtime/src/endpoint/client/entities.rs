@@ -2,7 +2,7 @@
 
 use super::ClientEndpoint;
 use crate::endpoint::{DisplayedState, EncodedState};
-use crate::replication::{EntityKind, ReadBuffers, ShownEntity};
+use crate::replication::{EntityKind, ReadBuffers};
 use crate::{EntityId, Tick};
 
 impl ClientEndpoint {
@@ -69,18 +69,6 @@ impl ClientEndpoint {
                 decode(DisplayedState { kind, tick, from: fields, to: None, fraction: 0.0 })
             })
         })
-    }
-
-    /// What [`get`](Self::get) gives, for a caller that may have decoded it before.
-    #[inline]
-    pub(crate) fn newest(&self, id: EntityId) -> Option<ShownEntity<'_>> {
-        self.world.newest(id)
-    }
-
-    /// The same for [`interpolated`](Self::interpolated).
-    #[inline]
-    pub(crate) fn shown(&self, id: EntityId) -> Option<ShownEntity<'_>> {
-        self.world.shown(id)
     }
 
     /// Every entity of one kind, [interpolated](Self::interpolated).

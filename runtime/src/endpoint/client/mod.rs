@@ -2,6 +2,7 @@
 
 mod calls;
 mod datagrams;
+mod decoded;
 mod entities;
 mod events;
 mod inputs;
@@ -17,6 +18,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use decoded::{DecodedStates, Found, Reading, StateDecoder};
 use events::Notice;
 use playback::PlaybackSource;
 use sendtable_schema::{Schema, Side, Versions};
@@ -62,6 +64,8 @@ pub struct ClientEndpoint {
     entropy: Entropy,
     /// That of the present session, or else of the last.
     resume_token: Option<ResumeToken>,
+    /// The one that it is resuming with, which stands until the server is known to have taken it.
+    claimed_token: Option<ResumeToken>,
     /// A session that is over for the game, while it sends its last packets.
     former: Option<Box<ServerSession>>,
     /// Events that come before the session's own.
@@ -107,6 +111,7 @@ impl ClientEndpoint {
             entropy: Entropy::new(config.seed)?,
             config,
             resume_token: None,
+            claimed_token: None,
             former: None,
             notices: VecDeque::new(),
             early: send::EarlyMessages::default(),
@@ -145,7 +150,7 @@ impl ClientEndpoint {
 
     /// The token of the present session, or else of the last.
     pub fn resume_token(&self) -> Option<ResumeToken> {
-        self.resume_token.clone()
+        self.claimed_token.as_ref().or(self.resume_token.as_ref()).cloned()
     }
 
     fn start(&mut self, addresses: Vec<Address>, resume: Option<ResumeToken>) {
@@ -161,6 +166,7 @@ impl ClientEndpoint {
         self.dialer_config.server_key = self.config.server_key;
         self.dialer_config.credential.clone_from(&self.config.credential.0);
         self.redirects = 0;
+        self.claimed_token.clone_from(&resume);
         self.dial(addresses, resume);
     }
 

@@ -37,6 +37,10 @@ impl ServerSession {
         }
     }
 
+    pub(super) fn is_confirmed(&self) -> bool {
+        self.recovery.is_confirmed()
+    }
+
     /// The sender's address is not looked at: the keys say whose packet it is.
     #[inline]
     pub(super) fn handle_datagram(

@@ -27,6 +27,7 @@ impl ServerEndpoint {
     /// Closes a peer's connection after its reliable messages.
     pub fn disconnect(&mut self, peer: PeerId, reason: &str) {
         self.release_seat(peer);
+        self.listener.tickets.revoke(peer.into());
         self.dismiss(peer, &CloseReason::Text(reason), DisconnectReason::Local);
     }
 
@@ -101,6 +102,8 @@ impl ServerEndpoint {
         }
         let PendingConnection { handshake, nonce, early_messages, .. } =
             *self.listener.take(id).ok_or(AcceptError::Gone)?;
+        // Of two clients that wait with one token, only the first to be admitted resumes.
+        let resumes = resumes.filter(|&old| self.listener.tickets.revoke(old.into()));
         let resumed = resumes.filter(|&old| self.slots.is_present(old)).map(PeerId::slot);
         for slot in self.slots.with_address(&address).into_iter().chain(resumed) {
             self.sever(slot, DisconnectReason::Replaced);
@@ -118,7 +121,7 @@ impl ServerEndpoint {
         early_messages.iter().for_each(|message| session.connection.receive_early(message));
         let peer = self.slots.insert(seat, |id| {
             let mut peer = Peer::new(id, session, version, nonce, state);
-            peer.ticket = ticket.map(|ticket| self.listener.tickets.issue(ticket, id.into()));
+            ticket.into_iter().for_each(|ticket| self.listener.tickets.issue(ticket, id.into()));
             peer.resumes = resumes;
             peer
         });

@@ -7,7 +7,7 @@ use crate::connection::Replicator;
 use crate::replication::VersionIndex;
 use crate::transport::{
     Address, ClientNonce, CloseReason, ControlPacket, DisconnectReason, Entropy, Migration,
-    Recency, Reject, Session, StreamState, TicketId, Transmit,
+    Recency, Reject, Session, StreamState, Transmit,
 };
 
 pub(super) struct Peer {
@@ -16,8 +16,7 @@ pub(super) struct Peer {
     pub version: VersionIndex,
     pub(super) nonce: ClientNonce,
     pub(super) state: PeerState,
-    /// With which its client can resume, and the earlier peer that it has resumed itself.
-    pub(super) ticket: Option<TicketId>,
+    /// The earlier peer that it has resumed.
     pub(super) resumes: Option<PeerId>,
     /// Why the server ended the session, if it did.
     pub(super) close_reason: Option<DisconnectReason>,
@@ -54,7 +53,6 @@ impl Peer {
             version,
             nonce,
             state,
-            ticket: None,
             resumes: None,
             close_reason: None,
             has_moved: false,

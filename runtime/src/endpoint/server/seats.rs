@@ -26,10 +26,7 @@ impl ServerEndpoint {
                 DisconnectReason::SeatTaken,
             );
             old.state = PeerState::Gone;
-            old.ticket
-                .take()
-                .into_iter()
-                .for_each(|ticket| _ = self.listener.tickets.revoke(ticket));
+
             self.replaced.push_back(peer);
             self.slots.count_departure();
             self.world.remove_peer(peer.slot());
@@ -38,6 +35,7 @@ impl ServerEndpoint {
             return Err(AcceptError::NoSeat);
         }
         self.admit(id, PeerState::Accepted, Some(peer.slot()))
+            .inspect(|_| _ = self.listener.tickets.revoke(peer.into()))
     }
 
     /// Whether a peer has left and its seat is held.
@@ -57,13 +55,11 @@ impl ServerEndpoint {
     pub(super) fn see_off(&mut self, peer: PeerId, slot: PeerSlot, reason: &DisconnectReason) {
         self.slots.count_departure();
         self.world.remove_peer(slot);
-        match self.slots.at(slot).and_then(|peer| peer.ticket) {
-            Some(ticket) if is_dismissal(reason) => _ = self.listener.tickets.revoke(ticket),
-            Some(ticket) => {
-                let lifetime = RESUMABLE_FOR.max(self.config.hold_seats.unwrap_or_default());
-                self.listener.tickets.expire(ticket, self.now + lifetime);
-            }
-            None => {}
+        if is_dismissal(reason) {
+            self.listener.tickets.revoke(peer.into());
+        } else {
+            let lifetime = RESUMABLE_FOR.max(self.config.hold_seats.unwrap_or_default());
+            self.listener.tickets.expire(peer.into(), self.now + lifetime);
         }
 
         match self

@@ -78,6 +78,14 @@ impl Udp {
         server: impl ToSocketAddrs,
         client: &mut Client<P>,
     ) -> io::Result<Self> {
+        let (socket, addresses) = Self::toward(server)?;
+        client.connect_any(addresses);
+        Ok(socket)
+    }
+
+    /// A socket on any port, and those of a server's addresses that it can reach.
+    #[doc(hidden)]
+    pub fn toward(server: impl ToSocketAddrs) -> io::Result<(Self, Vec<SocketAddr>)> {
         let mut addresses = bind::resolve(server)?;
         let socket = Self::bind((Ipv6Addr::UNSPECIFIED, 0))?;
         addresses.retain(|&address| socket.carries(address.into()));
@@ -85,8 +93,7 @@ impl Udp {
             let text = "the server has only IPv6 addresses, and this host has no IPv6";
             return Err(io::Error::new(io::ErrorKind::NetworkUnreachable, text));
         }
-        client.connect_any(addresses);
-        Ok(socket)
+        Ok((socket, addresses))
     }
 
     /// Takes over a bound socket that has options of the caller's, and makes it non-blocking.

@@ -5,18 +5,21 @@
 use core::f64::consts::{PI, TAU};
 
 /// How far to go across a gap between two integers: rounded, and never past its end.
-pub(crate) fn integer_step(gap: u64, t: f32) -> u64 {
+#[inline]
+pub fn integer_step(gap: u64, t: f32) -> u64 {
     ((gap as f64 * f64::from(t) + 0.5) as u64).min(gap)
 }
 
 /// `None` if either end is NaN or infinite, since nothing lies part of the way to those.
-pub(crate) fn real(from: f64, to: f64, t: f32) -> Option<f64> {
+#[inline]
+pub fn real(from: f64, to: f64, t: f32) -> Option<f64> {
     let blended = if t == 1.0 { to } else { from + (to - from) * f64::from(t) };
     blended.is_finite().then_some(blended)
 }
 
 /// Turns the short way round.
-pub(crate) fn angle(from: f32, to: f32, t: f32) -> f32 {
+#[inline]
+pub fn angle(from: f32, to: f32, t: f32) -> f32 {
     if from == to {
         return from;
     }
@@ -25,7 +28,8 @@ pub(crate) fn angle(from: f32, to: f32, t: f32) -> f32 {
 }
 
 /// Turns the short way round.
-pub(crate) fn quat(from: [f32; 4], to: [f32; 4], t: f32) -> [f32; 4] {
+#[inline]
+pub fn quat(from: [f32; 4], to: [f32; 4], t: f32) -> [f32; 4] {
     if from == to {
         return from;
     }
@@ -35,7 +39,8 @@ pub(crate) fn quat(from: [f32; 4], to: [f32; 4], t: f32) -> [f32; 4] {
 }
 
 /// Turns a direction at a steady rate.
-pub(crate) fn normal(from: [f32; 3], to: [f32; 3], t: f32) -> [f32; 3] {
+#[inline]
+pub fn normal(from: [f32; 3], to: [f32; 3], t: f32) -> [f32; 3] {
     if from == to { from } else { slerp(from, to, t) }
 }
 

@@ -4,7 +4,7 @@
 //! [codec](fields::FieldCodec). In a release build all of it is inlined into the entry points here, where
 //! the cursor dissolves into constant shifts.
 
-pub(crate) mod blend;
+pub mod blend;
 mod error;
 mod extent;
 pub mod fields;

@@ -6,7 +6,7 @@ use crate::protocol::codec::blend;
 
 /// Moves the fields marked `interpolate` the fraction `t` of the way to `next`. A value that is
 /// not of its field's type stays as it is.
-pub(crate) fn blend_fields(fields: &[Field], values: &mut [Value], next: &[Value], t: f32) {
+pub fn blend_fields(fields: &[Field], values: &mut [Value], next: &[Value], t: f32) {
     Blender { t, is_marked: false }.fields(fields, values, next);
 }
 

@@ -14,7 +14,7 @@ mod map;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use blend::blend_fields;
+pub use blend::blend_fields;
 pub(crate) use history::StateHistory;
 pub(crate) use layout::{Cell, CellStyle, Selection, Sequence, SequenceContent, StateLayout};
 pub(crate) use map::{MapLayout, Pairing};

@@ -187,7 +187,7 @@ impl Listener {
     ) -> bool {
         if let Some(pending) = self.pending_at(id, from) {
             let is_join = pending.read_data(now, datagram);
-            self.redeem_ticket(id);
+            self.check_ticket(id);
             return is_join;
         }
         if DataHeader::of(datagram)
@@ -208,7 +208,7 @@ impl Listener {
         let (id, nonce) = ConnectionId::of_datagram(datagram)
             .zip(packets::read_sixteen(datagram))
             .ok_or(Reject::Malformed)?;
-        if sessions.uses(id) || self.pending_at(id, from).is_some() {
+        if sessions.uses(id) || self.pending_connections.contains_key(&id) {
             return Err(Reject::Replayed);
         }
         let token = self.reset_key.token(id, &ClientNonce(nonce));
@@ -234,7 +234,7 @@ impl Listener {
         if !pending.is_welcomed() {
             self.owe_reply(id);
         }
-        self.redeem_ticket(id);
+        self.check_ticket(id);
         Ok(is_complete)
     }
 
@@ -324,12 +324,12 @@ impl Listener {
             .filter(|it| it.handshake.address == address)
     }
 
-    /// Uses up the ticket of a client whose join is complete.
-    fn redeem_ticket(&mut self, id: ConnectionId) {
+    /// Finds whom a client resumes, once its join is complete. The ticket lasts until it is admitted.
+    fn check_ticket(&mut self, id: ConnectionId) {
         if let Some(pending) = self.pending_connections.get_mut(&id).filter(|it| it.is_asking())
             && let Some(ticket) = pending.claimed_ticket.take()
         {
-            pending.resumes = self.tickets.revoke(ticket);
+            pending.resumes = self.tickets.session(ticket);
         }
     }
 
@@ -442,7 +442,7 @@ impl Listener {
         let is_promised = hello.wishes.takes_promise
             && self.config.is_open
             && choice.format >= PacketFormat::V2
-            && 2 * self.held_places(now) < sessions.free_places()
+            && 2 * (self.held_places(now) + 1) <= sessions.free_places()
             && !self.pending_connections.values().any(|pending| pending.is_asking());
         let terms = (choice.format >= PacketFormat::V2).then(|| SessionTerms {
             is_promised,

@@ -23,4 +23,4 @@ pub(crate) use offer::{Choice, Offer};
 pub(crate) use pending::PendingConnection;
 pub(crate) use recovery::Recovery;
 pub use resumption::ResumeToken;
-pub(crate) use resumption::{Ticket, TicketId};
+pub(crate) use resumption::Ticket;

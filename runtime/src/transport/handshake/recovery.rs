@@ -24,6 +24,11 @@ impl Recovery {
         self.join_at = None;
     }
 
+    /// Whether the server is known to have the session.
+    pub fn is_confirmed(&self) -> bool {
+        self.join_at.is_none()
+    }
+
     /// Takes a forgotten or a reset packet.
     pub fn handle_reset(
         &mut self,

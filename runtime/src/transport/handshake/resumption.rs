@@ -60,8 +60,9 @@ impl fmt::Debug for ResumeToken {
 /// The tickets that a server would take.
 pub(crate) struct Tickets {
     entries: HashMap<TicketId, Entry>,
-    /// Those of sessions that have ended, oldest first.
-    ended: VecDeque<TicketId>,
+    by_session: HashMap<u64, TicketId>,
+    /// The sessions that have ended, oldest first.
+    ended: VecDeque<u64>,
     max_ended: usize,
 }
 
@@ -74,20 +75,25 @@ struct Entry {
 
 impl Tickets {
     pub(super) fn new(max_ended: usize) -> Self {
-        Self { entries: HashMap::new(), ended: VecDeque::new(), max_ended }
+        Self {
+            entries: HashMap::new(),
+            by_session: HashMap::new(),
+            ended: VecDeque::new(),
+            max_ended,
+        }
     }
 
-    /// Every ticket must be passed to [`Self::expire`] or [`Self::revoke`] when its session ends.
-    pub fn issue(&mut self, ticket: Ticket, session: u64) -> TicketId {
-        let id = ticket.id();
-        self.entries.insert(id, Entry { ticket, session, expires: None });
-        id
+    /// Its session must be passed to [`Self::expire`] or [`Self::revoke`] when it ends.
+    pub fn issue(&mut self, ticket: Ticket, session: u64) {
+        self.by_session.insert(session, ticket.id());
+        self.entries.insert(ticket.id(), Entry { ticket, session, expires: None });
     }
 
-    pub fn expire(&mut self, id: TicketId, at: Time) {
-        let Some(entry) = self.entries.get_mut(&id) else { return };
+    pub fn expire(&mut self, session: u64, at: Time) {
+        let id = self.by_session.get(&session);
+        let Some(entry) = id.and_then(|id| self.entries.get_mut(id)) else { return };
         entry.expires = Some(at);
-        self.ended.push_back(id);
+        self.ended.push_back(session);
         if self.ended.len() > self.max_ended
             && let Some(oldest) = self.ended.pop_front()
         {
@@ -95,9 +101,13 @@ impl Tickets {
         }
     }
 
-    /// Returns the ticket's session, unless it was gone already.
-    pub fn revoke(&mut self, id: TicketId) -> Option<u64> {
-        Some(self.entries.remove(&id)?.session)
+    /// Returns whether the session still had a ticket.
+    pub fn revoke(&mut self, session: u64) -> bool {
+        self.by_session.remove(&session).and_then(|id| self.entries.remove(&id)).is_some()
+    }
+
+    pub(super) fn session(&self, id: TicketId) -> Option<u64> {
+        Some(self.entries.get(&id)?.session)
     }
 
     pub(super) fn get(&self, now: Time, id: TicketId) -> Option<Ticket> {

@@ -1,10 +1,12 @@
 //! A client's level, entities, clock and inputs.
 
 use std::borrow::Cow;
+use std::marker::PhantomData;
 
-use super::decoded::Reading;
+use super::decoded::{Decoder, blended};
+use crate::endpoint::Reading;
 use crate::protocol::codec::encode_fields;
-use crate::replication::{ClientStateStats, Frame, InputError, Level, ReadBuffers};
+use crate::replication::{ClientStateStats, Frame, InputError, Level};
 use crate::sync::lock;
 use crate::typed::convert::{kind, only};
 use crate::{Client, Entity, EntityId, Id, Input, Protocol, Tick, Time};
@@ -171,9 +173,10 @@ impl<P: Protocol> Client<P> {
         let mut all = lock(&self.decoded);
         let mut decoded = all.take::<E>();
         let found = self.endpoint.with(|endpoint| {
-            ReadBuffers::with(|buffers| decoded.find(endpoint, id.untyped(), reading, buffers))
+            decoded.find(endpoint, id.untyped(), reading, &mut Decoder(PhantomData))
         });
-        let read = found.and_then(|found| Some((decoded.state(found)?.into_owned(), found.tick)));
+        let read =
+            found.and_then(|found| Some((blended(&decoded, found)?.into_owned(), found.tick)));
         all.put_back(decoded);
         read
     }
@@ -181,11 +184,14 @@ impl<P: Protocol> Client<P> {
     fn read_all<E: Entity<Protocol = P>>(
         &self,
         reading: Reading,
-        visit: impl FnMut(Id<E>, Cow<'_, E>),
+        mut visit: impl FnMut(Id<E>, Cow<'_, E>),
     ) {
         let mut decoded = lock(&self.decoded).take::<E>();
-        self.endpoint.with(|endpoint| decoded.find_all(endpoint, reading));
-        decoded.visit_found(visit);
+        self.endpoint
+            .with(|endpoint| decoded.find_all(endpoint, reading, &mut Decoder(PhantomData)));
+        for &found in decoded.found() {
+            blended(&decoded, found).into_iter().for_each(|state| visit(Id::new(found.id), state));
+        }
         lock(&self.decoded).put_back(decoded);
     }
 

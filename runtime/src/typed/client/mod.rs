@@ -9,7 +9,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Mutex;
 
-use self::decoded::DecodedStates;
+use self::decoded::DecodedKinds;
 use self::prediction::BlendedPredictions;
 use super::cell::EndpointCell;
 use super::convert::decode_message;
@@ -50,7 +50,7 @@ pub struct Client<P> {
     /// Where values are encoded, outside any lock.
     pub(super) buffer: Vec<u8>,
     blended: Mutex<BlendedPredictions>,
-    decoded: Mutex<DecodedStates>,
+    decoded: Mutex<DecodedKinds>,
     protocol: PhantomData<fn() -> P>,
 }
 

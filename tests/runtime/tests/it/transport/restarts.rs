@@ -69,3 +69,25 @@ fn neither_the_server_itself_nor_its_twin_can_be_made_to_end_a_living_session() 
     assert!(resets > 5);
     assert_talks(&mut game, 0, peer);
 }
+
+#[test]
+fn the_token_of_a_handshake_is_given_to_no_address() {
+    let mut game = game(keyed(1).admission(sendtable::Admission::Ask));
+    let recording = Recording::start(&mut game.network);
+    game.add_client(ClientConfig::default(), link(25));
+    game.run_for(MS * 200);
+    let welcome = recording.datagrams().into_iter().find(|it| it.bytes[0] == WELCOME).unwrap();
+    let hello = &recording.datagrams()[0].bytes;
+    let id = sendtable::ConnectionId::of_datagram(&welcome.bytes).or_else(|| {
+        recording.datagrams().iter().find_map(|it| sendtable::ConnectionId::of_datagram(&it.bytes))
+    });
+    let id = u64::from(id.unwrap()) as u32;
+    for (id, is_answered) in [(id, false), (!id, true)] {
+        let mut inquiry = [&[0x86][..], &id.to_le_bytes(), &hello[..16]].concat();
+        let (stranger, now) = (sendtable::Address::custom_datagram(0, 7), game.now());
+        game.server.handle_datagram(now, stranger, &mut inquiry);
+        let mut buffer = [0; MAX_DATAGRAM_BYTES];
+        let mut replies = std::iter::from_fn(|| game.server.poll_transmit(now, &mut buffer));
+        assert_eq!(replies.any(|reply| reply.to == stranger), is_answered);
+    }
+}

@@ -134,3 +134,49 @@ fn a_token_does_not_stand_in_for_a_pin() {
     assert_eq!(ResumeToken::from_bytes(&token.to_bytes()[1..]), None);
     assert!(!format!("{token:?}").contains("ticket"));
 }
+
+#[test]
+fn an_attempt_that_breaks_off_leaves_the_token_working() {
+    for admission in [Admission::Open, Admission::Ask] {
+        let mut game = game(ServerConfig::default().admission(admission));
+        game.add_client(ClientConfig::default(), link(25));
+        let old = let_in(&mut game)[0];
+        game.clients[0].disconnect("");
+        let_in(&mut game);
+        let token = game.clients[0].resume_token().unwrap();
+        let client = come_back(&mut game, ClientConfig::default(), &token);
+        // An open server gets only the hello, and one that asks gets the join too.
+        game.run_for(if admission == Admission::Open { MS * 40 } else { MS * 200 });
+        Recording::filtered(&mut game.network, |_, _| sendtable::sim::Verdict::Drop);
+        game.run_for(SECOND * 40);
+        server_events(&mut game.server);
+        Recording::start(&mut game.network);
+        let kept = game.clients[client].resume_token().unwrap();
+        assert_eq!(resumed_by(&mut game, ClientConfig::default(), &kept), Some(old));
+    }
+}
+
+#[test]
+fn a_peer_that_has_left_loses_its_token_to_a_ban_or_to_the_taker_of_its_seat() {
+    for is_banned in [true, false] {
+        let config = ServerConfig::default().admission(Admission::Ask).hold_seats(SECOND * 60);
+        let mut game = game(config);
+        game.add_client(ClientConfig::default(), link(25));
+        let old = let_in(&mut game)[0];
+        game.clients[0].disconnect("");
+        let_in(&mut game);
+        if is_banned {
+            game.server.disconnect(old, "banned");
+        } else {
+            game.add_client(ClientConfig::default(), link(25));
+            game.run_for(SECOND);
+            let [ServerEvent::JoinRequested(request)] = &server_events(&mut game.server)[..] else {
+                panic!()
+            };
+            game.server.accept_as(request.id, old).unwrap();
+            let_in(&mut game);
+        }
+        let token = game.clients[0].resume_token().unwrap();
+        assert_eq!(resumed_by(&mut game, ClientConfig::default(), &token), None);
+    }
+}

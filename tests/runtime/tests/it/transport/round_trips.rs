@@ -116,3 +116,17 @@ fn a_promise_lapses_when_its_client_is_not_heard_for_two_seconds() {
     assert_eq!(client_events(&mut game.clients[0]), [ClientEvent::Connected, refused]);
     assert_eq!(client_events(&mut game.clients[1]), [ClientEvent::Connected]);
 }
+
+#[test]
+fn a_replayed_hello_does_not_hold_the_last_place() {
+    let mut game = game(ServerConfig::default().max_peers(2));
+    let recording = Recording::start(&mut game.network);
+    game.join(pinned(&game), link(10));
+    let mut hello = recording.datagrams().swap_remove(0);
+    hello.from = sendtable::Address::custom_datagram(0, 7);
+    game.network.inject(&hello);
+    game.add_client(pinned(&game), link(10));
+    game.run_for(MS * 200);
+    sendtable::Server::poll_event(&mut game.server);
+    assert_eq!(game.server.peer_count(), 2);
+}
