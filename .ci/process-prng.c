@@ -1,7 +1,7 @@
 // Rust's standard library takes its random bytes from bcryptprimitives.dll, which Wine 8 lacks.
 
-#include <windows.h>
 #include <ntsecapi.h>
+#include <windows.h>
 
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE bytes, SIZE_T count) {
   return count <= MAXDWORD && RtlGenRandom(bytes, (ULONG)count);

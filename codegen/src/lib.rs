@@ -28,6 +28,7 @@ pub use error::Error;
 /// For the `sendtable` command and the derive macros, which pin this crate's exact version.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::emit::Language;
     pub use crate::emit::common::describe::bit_layout;
     pub use crate::front::derive::{Derive, expand_derive, expand_protocol};
     pub use crate::front::toml::{Loaded, load, load_without_model, parse};

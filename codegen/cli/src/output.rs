@@ -16,6 +16,15 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
+    /// Takes the path for a folder, and names a file in it.
+    pub fn join(&self, file: &Path) -> Self {
+        Self { output: self.path().map(|folder| folder.join(file)) }
+    }
+
     pub fn write(&self, text: &str, out: &mut dyn Write) -> Result {
         match &self.output {
             Some(file) => Ok(write_if_changed(file, text)?),

@@ -1,0 +1,5 @@
+//! Generates the protocol's types from its schema.
+
+fn main() -> Result<(), sendtable_codegen::Error> {
+    sendtable_codegen::compile("lobby.toml")
+}

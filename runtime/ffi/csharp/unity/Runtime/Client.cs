@@ -1,0 +1,236 @@
+#nullable enable
+using System;
+using System.Buffers;
+using System.Collections.Generic;
+using System.Text;
+
+namespace Sendtable
+{
+    /// <summary>The game's rule for what one input does to an entity. The server must apply the same.</summary>
+    public delegate void Step<T, TInput>(ref T state, TInput input);
+
+    /// <summary>The base of a generated client.</summary>
+    public abstract unsafe class Client<TProtocol, TSelf, THandler> : Endpoint<TProtocol>
+        where TSelf : Client<TProtocol, TSelf, THandler>
+        where THandler : class, IClientHooks<TSelf>
+    {
+        private float tickFraction;
+
+        protected Client(ReadOnlySpan<byte> protocol, ClientConfig? config, string? demo = null)
+            : base(Create(protocol, config ?? new ClientConfig(), demo))
+        {
+        }
+
+        /// <summary>The transfers and statistics of the connection to the server.</summary>
+        public Connection Connection => new Connection(this, default);
+
+        public bool IsConnected => Connection.Info.State == ConnectionState.Connected;
+
+        /// <summary>Throws unless the client plays a demo.</summary>
+        public DemoInfo DemoInfo
+        {
+            get
+            {
+                DemoInfo info;
+                Native.sendtable_demo_get_info(Handle, &info).Check();
+                return info;
+            }
+        }
+
+        /// <summary>Starts connecting over UDP. The outcome reaches the handler's Connected or Disconnected.</summary>
+        public void Connect(string address, byte[]? resumeToken = null)
+        {
+            fixed (byte* token = resumeToken)
+            {
+                Native.sendtable_client_connect(Handle, address, new Slice(token, resumeToken?.Length ?? 0)).Check();
+            }
+        }
+
+        /// <summary>The same, over the game's own socket.</summary>
+        public void ConnectTo(Address address, byte[]? resumeToken = null)
+        {
+            fixed (byte* token = resumeToken)
+            {
+                Native.sendtable_client_connect_to(Handle, &address, new Slice(token, resumeToken?.Length ?? 0)).Check();
+            }
+        }
+
+        /// <summary>What to pass to <see cref="Connect"/> to resume the present session, or else the last.</summary>
+        public byte[]? GetResumeToken()
+        {
+            Slice token;
+            return Kept(Native.sendtable_client_resume_token(Handle, Buffer, &token).Check() ? token.ToArray() : null);
+        }
+
+        public void Disconnect(string reason) => Native.sendtable_disconnect(Handle, default, reason).Check();
+
+        public void Ready() => Native.sendtable_client_ready(Handle).Check();
+
+        public void Send<T>(T message) where T : struct, IClientMessage<TProtocol> => SendTo(default, message).Check();
+
+        /// <summary>Returns the library's errors, such as a full queue, rather than throwing them.</summary>
+        public Status TrySend<T>(T message) where T : struct, IClientMessage<TProtocol> => TrySendTo(default, message);
+
+        public Call<T> Call<T>(T request, TimeSpan timeout) where T : struct, IClientRequest<TProtocol> => CallTo(default, request, timeout);
+
+        /// <summary>Moves the display time on. Call it once a frame, after Receive.</summary>
+        public Frame BeginFrame(TimeSpan now)
+        {
+            Frame frame;
+            Native.sendtable_client_begin_frame(Handle, Nanoseconds.Of(now), &frame).Check();
+            tickFraction = frame.TickFraction;
+            return frame;
+        }
+
+        /// <summary>An entity as it is displayed in this frame.</summary>
+        public bool TryGetInterpolated<T>(Id<T> id, out T state) where T : struct, IEntity<TProtocol> =>
+            TryRead(Reading.Interpolated, default, id, out state);
+
+        public void GetInterpolated<T>(List<EntityState<T>> all) where T : struct, IEntity<TProtocol> => ReadAll(Reading.Interpolated, default, all);
+
+        public void GetOwned<T>(List<EntityState<T>> all) where T : struct, IEntity<TProtocol> => ReadAll(Reading.Owned, default, all);
+
+        public bool Owns(EntityId id) => GetEntityInfo(id)?.IsOwned ?? false;
+
+        /// <summary>Queues one tick's input, and returns its number.</summary>
+        public ulong SendInput<T>(T input) where T : struct, IInput<TProtocol>
+        {
+            fixed (byte* pinned = Writer.Start(input).Memory)
+            {
+                Native.sendtable_client_send_input(Handle, Writer.Finish(pinned), out ulong number).Check();
+                return number;
+            }
+        }
+
+        /// <summary>Replays the inputs that the server has not confirmed. The result moves once a tick.</summary>
+        public bool TryPredict<T, TInput>(Id<T> id, Step<T, TInput> step, out T state)
+            where T : struct, IEntity<TProtocol>
+            where TInput : struct, IInput<TProtocol> => Replay(id, step, 0, out state) >= 0;
+
+        /// <summary>The same for drawing: blended over the last input, so that it moves in every frame.</summary>
+        public bool TryPredictBlended<T, TInput>(Id<T> id, Step<T, TInput> step, out T state)
+            where T : struct, IEntity<TProtocol>
+            where TInput : struct, IInput<TProtocol>
+        {
+            // Each is replayed from a state of its own, since a step may change an array in place.
+            int inputs = Replay(id, step, 0, out state);
+            if (inputs > 0 && Replay(id, step, 1, out T before) >= 0)
+            {
+                state = Blend(state, before, 1 - tickFraction);
+            }
+            return inputs >= 0;
+        }
+
+        /// <summary>Returns the guess that the handler's SpawnResolved repeats beside the input.</summary>
+        public uint PredictSpawn(ulong input)
+        {
+            Native.sendtable_client_predict_spawn(Handle, input, out uint guess).Check();
+            return guess;
+        }
+
+        /// <summary>Plays this much of a demo.</summary>
+        public void Advance(TimeSpan elapsed) => Native.sendtable_demo_advance(Handle, Nanoseconds.Of(elapsed)).Check();
+
+        public void Seek(ulong tick) => Native.sendtable_demo_seek(Handle, tick).Check();
+
+        public void ViewAs(GroupId group) => Native.sendtable_demo_view_as(Handle, group).Check();
+
+        /// <summary>Polls every event that the client has, and calls its method.</summary>
+        public void Dispatch(THandler handler)
+        {
+            BeginDispatch();
+            try
+            {
+                NativeEvent raw;
+                while (Poll(&raw))
+                {
+                    HandleEvent((TSelf)this, handler, &raw);
+                }
+            }
+            finally
+            {
+                EndDispatch();
+            }
+        }
+
+        protected abstract void Deliver(THandler handler, in Delivery delivery);
+
+        private static IntPtr Create(ReadOnlySpan<byte> protocol, ClientConfig config, string? demo)
+        {
+            CheckPlatform();
+            fixed (byte* bytes = protocol, credential = config.Credential, key = Encoding.UTF8.GetBytes(config.ServerKey + "\0"))
+            {
+                var (embedded, native) = (new Slice(bytes, protocol.Length), new NativeClientConfig(config, credential, key));
+                IntPtr client;
+                (demo is null ? Native.sendtable_client_new(embedded, &native, out client) : Native.sendtable_demo_open(embedded, &native, demo, out client)).Check();
+                return client;
+            }
+        }
+
+        /// <summary>Returns how many inputs are unconfirmed, or -1 if there is no such entity.</summary>
+        private int Replay<T, TInput>(Id<T> id, Step<T, TInput> step, int leftOut, out T state)
+            where T : struct, IFlat
+            where TInput : struct, IFlat
+        {
+            NativePrediction lent;
+            state = default;
+            if (!Native.sendtable_client_prediction(Handle, state.TypeId, id, Buffer, &lent).Check())
+            {
+                return -1;
+            }
+
+            // A step may read the client, which would reuse the buffer.
+            int count = (int)lent.Count;
+            TInput[] inputs = ArrayPool<TInput>.Shared.Rent(count);
+            state = new FlatReader(lent.State).Read<T>();
+            for (int index = 0; index < count; index++)
+            {
+                inputs[index] = new FlatReader(lent.Inputs + (index * default(TInput).Size)).Read<TInput>();
+            }
+            GC.KeepAlive(this);
+            for (int index = 0; index < count - leftOut; index++)
+            {
+                step(ref state, inputs[index]);
+            }
+            ArrayPool<TInput>.Shared.Return(inputs, true);
+            return count;
+        }
+
+        private void HandleEvent(TSelf self, THandler handler, NativeEvent* raw)
+        {
+            switch (raw->Kind)
+            {
+                case >= EventKind.EntitySpawned and <= EventKind.EntityDespawned:
+                    handler.EntityEvent(self, new EntityEvent(raw));
+                    break;
+                case EventKind.Message or EventKind.Request or EventKind.Reply:
+                    Deliver(handler, new Delivery(raw));
+                    break;
+                case EventKind.Connected:
+                    handler.Connected(self);
+                    break;
+                case EventKind.Disconnected:
+                    handler.Disconnected(self, new Disconnect(*raw));
+                    break;
+                case EventKind.Redirected:
+                    handler.Redirected(self, raw->Text.ToText());
+                    break;
+                case EventKind.Level:
+                    handler.LevelStarted(self, raw->Level, raw->Text.ToText());
+                    break;
+                case EventKind.Synced:
+                    handler.Synced(self);
+                    break;
+                case EventKind.SpawnResolved:
+                    handler.SpawnResolved(self, raw->Input, raw->Guess, raw->Entity);
+                    break;
+                case EventKind.Table:
+                    handler.TableEvent(self, new TableEvent(*raw));
+                    break;
+                case >= EventKind.TransferOffered and <= EventKind.TransferCancelled:
+                    handler.TransferEvent(self, new TransferEvent(*raw));
+                    break;
+            }
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The C library: the untyped endpoints behind handles, with values as flat structs.
+//!
+//! `include/sendtable.h` is made from `api/`, whose comments are therefore written for C. All that
+//! touches the caller's memory is in `foreign.rs` and `flat/import.rs`. Every export is marked
+//! `unsafe(no_mangle)`, which is sound because the prefix `sendtable_` is ours alone.
+
+mod api;
+mod endpoint;
+mod error;
+mod flat;
+mod foreign;
+mod handles;
+mod protocol;
+#[cfg(test)]
+mod tests;
+
+// No export takes these as types, since C can pass any number for an enum.
+pub use api::{AddressKind, Property, Sight, Visibility};
+
+const _: () = assert!(cfg!(target_endian = "little"), "the flat form is little-endian");

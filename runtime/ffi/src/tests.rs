@@ -1,0 +1,160 @@
+//! The flat form against the schema-driven codec, the boundary's guards, and the header.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use fastrand::Rng;
+use sendtable::__tools::blend_fields;
+use sendtable_codegen::__private::{Disk, load};
+use sendtable_schema::bits::BitReader;
+use sendtable_schema::{Record, Value, dynamic};
+
+use crate::error::{Status, guard, last_error};
+use crate::flat::{Buffer, Shape};
+use crate::foreign::{FlatValue, Text, ZeroEnded};
+use crate::handles::Handles;
+
+fn here(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn records() -> Vec<Arc<Record>> {
+    let names = ["everything", "blending", "awkward", "market", "cases"];
+    let of = |name| {
+        let path = here(&format!("../../tests/codec/schemas/{name}.toml"));
+        let schema = load(&path, &Disk).unwrap().schema;
+        let messages = schema.messages.into_iter().map(|message| message.record);
+        messages.chain(schema.entities).chain(schema.input).chain(schema.structs)
+    };
+    names.into_iter().flat_map(of).collect()
+}
+
+/// Random fields as they are received, with their bytes.
+fn random(rng: &mut Rng, record: &Record) -> (Vec<Value>, Vec<u8>) {
+    let mut bytes = Vec::new();
+    let values = random_values::fields(rng, &record.fields);
+    dynamic::encode_fields(&record.fields, &values, &mut bytes).unwrap();
+    (dynamic::decode_fields(&record.fields, &bytes).unwrap(), bytes)
+}
+
+/// What C would read from a relative value, and pass back. Text stands in for NaN, which equals
+/// nothing.
+fn through_c(shape: &Shape, relative: &[u8]) -> String {
+    let mut buffer = Buffer::default();
+    buffer.start_array(shape, 1);
+    buffer.push_state(shape, 0, relative);
+    let lent = FlatValue::new(buffer.lend_value(shape), shape.size);
+    format!("{:?}", shape.import_fields(lent, "").unwrap())
+}
+
+fn expected(shape: &Shape, values: &[Value]) -> String {
+    let mut relative = Vec::new();
+    shape.store_fields(values, &mut relative).unwrap();
+    through_c(shape, &relative)
+}
+
+#[test]
+fn flat_values_are_those_of_the_schema_driven_codec() {
+    let (mut rng, mut exact) = (Rng::with_seed(1), 0);
+    for record in records().iter().filter(|record| !record.is_flags) {
+        let (shape, mut flat) = (Shape::of_record(record), Vec::new());
+        let is_duration =
+            |ty: &sendtable_schema::Type| matches!(ty.kind, sendtable_schema::Kind::Duration(_));
+        // A duration of over 584 years saturates.
+        let is_exact = !record.fields.iter().any(|field| field.ty.any(is_duration));
+        for _ in 0..40 {
+            let (values, mut bytes) = random(&mut rng, record);
+            shape.decode(BitReader::new(&bytes), &mut flat).unwrap();
+            assert_eq!(through_c(&shape, &flat), expected(&shape, &values), "{}", record.name);
+            if is_exact {
+                assert_eq!(through_c(&shape, &flat), format!("{values:?}"), "{}", record.name);
+                exact += 1;
+            }
+
+            let at = rng.usize(..=bytes.len());
+            match bytes.get_mut(at) {
+                Some(byte) => *byte ^= rng.u8(1..),
+                None => bytes.push(0),
+            }
+            let damaged = dynamic::decode_fields(&record.fields, &bytes).ok();
+            let decoded = shape.decode(BitReader::new(&bytes), &mut flat);
+            assert_eq!(
+                decoded.map(|()| through_c(&shape, &flat)),
+                damaged.map(|values| expected(&shape, &values)),
+                "{}",
+                record.name
+            );
+        }
+    }
+    assert!(exact > 1000);
+}
+
+#[test]
+fn flat_values_blend_as_the_schema_says() {
+    let (mut rng, mut moved) = (Rng::with_seed(2), 0);
+    for record in records().iter().filter(|record| !record.is_flags) {
+        let (shape, mut from, mut to) = (Shape::of_record(record), Vec::new(), Vec::new());
+        for _ in (0..100).filter(|_| !shape.has_blended_slices) {
+            let [(mut values, bytes), (next, next_bytes)] =
+                [(); 2].map(|()| random(&mut rng, record));
+            shape.decode(BitReader::new(&bytes), &mut from).unwrap();
+            shape.decode(BitReader::new(&next_bytes), &mut to).unwrap();
+            let (before, t) = (from.clone(), rng.f32());
+            shape.blend(&mut from, &to, t);
+            blend_fields(&record.fields, &mut values, &next, t);
+            assert_eq!(through_c(&shape, &from), expected(&shape, &values), "{}", record.name);
+            moved += usize::from(before != from);
+        }
+    }
+    assert!(moved > 100);
+}
+
+#[test]
+fn a_panic_is_a_status_and_leaves_its_handle_only_to_be_freed() {
+    static HANDLES: Handles<u8> = Handles::new("byte");
+    let (broken, sound) = (HANDLES.insert(1).unwrap(), HANDLES.insert(2).unwrap());
+    assert_eq!(guard(|| HANDLES.with(broken, |_| panic!("on purpose"))), Status::Panic);
+    let message = Text::new(last_error().cast(), "a bug in sendtable: on purpose".len());
+    assert_eq!(message.get().unwrap(), "a bug in sendtable: on purpose");
+    assert_eq!(guard(|| HANDLES.with(broken, |_| Ok(()))), Status::Panic);
+    assert_eq!(HANDLES.with(sound, |byte| Ok(*byte)).unwrap(), 2);
+    assert_eq!(guard(|| HANDLES.remove(broken)), Status::Ok);
+
+    let successor = HANDLES.insert(3).unwrap();
+    assert_eq!(HANDLES.with(successor, |byte| Ok(*byte)).unwrap(), 3);
+    assert_eq!(guard(|| HANDLES.with(broken, |_| Ok(()))), Status::StaleHandle);
+    assert_eq!(guard(|| ZeroEnded::NULL.get().map(drop)), Status::NullPointer);
+}
+
+#[test]
+fn the_header_is_current() {
+    let config = cbindgen::Config::from_file(here("cbindgen.toml")).unwrap();
+    let builder = cbindgen::Builder::new().with_config(config).with_src(here("src/lib.rs"));
+    let (mut header, path) = (Vec::new(), here("include/sendtable.h"));
+    builder.generate().unwrap().write(&mut header);
+    if std::env::var_os("SENDTABLE_BLESS").is_some() {
+        fs::write(&path, &header).unwrap();
+    }
+    let stored = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+    assert!(stored.as_bytes() == header, "run this test with SENDTABLE_BLESS=1");
+}
+
+/// How many parameters each function of the library has in a source file.
+fn arities(source: &str) -> std::collections::BTreeMap<&str, usize> {
+    let calls = source.match_indices("sendtable_").filter_map(|(at, _)| {
+        let rest = &source[at..];
+        let (name, rest) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_')?);
+        let parameters = rest.strip_prefix('(')?.split_once(");")?.0;
+        Some((name, parameters.split(',').filter(|it| !["", "void"].contains(it)).count()))
+    });
+    calls.collect()
+}
+
+#[test]
+fn csharp_declares_the_functions_of_the_header() {
+    let [header, csharp] = ["include/sendtable.h", "csharp/unity/Runtime/Native.cs"]
+        .map(|path| fs::read_to_string(here(path)).unwrap());
+    assert!(arities(&header).len() > 70);
+    assert_eq!(arities(&csharp), arities(&header));
+}

@@ -1,0 +1,40 @@
+//! The test programs, each built once.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use test_bindings::Kit;
+
+/// Warnings are errors, also in the library's own headers, and memory is checked.
+pub const STRICT: [&str; 7] = [
+    "-DCMAKE_CXX_STANDARD=17",
+    "-DCMAKE_CXX_EXTENSIONS=OFF",
+    "-DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON",
+    "-DCMAKE_C_FLAGS=-Wall -Wextra -Wpedantic -Wconversion -Werror -fsanitize=address,undefined -fno-sanitize-recover=all",
+    "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Wconversion -Werror -fsanitize=address,undefined -fno-sanitize-recover=all -fno-exceptions",
+    "-DCMAKE_C_CLANG_TIDY=clang-tidy",
+    "-DCMAKE_CXX_CLANG_TIDY=clang-tidy",
+];
+
+pub fn kit() -> &'static Kit {
+    static KIT: LazyLock<Kit> = LazyLock::new(|| {
+        Kit::install("dev", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap())
+    });
+    &KIT
+}
+
+/// A program in C or C++.
+pub fn native(name: &str) -> PathBuf {
+    static BUILT: LazyLock<PathBuf> =
+        LazyLock::new(|| kit().build_cmake("tests/bindings/native", &STRICT, &[]));
+    BUILT.join(name)
+}
+
+/// The one program in C#.
+pub fn dotnet() -> Command {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| kit().build_dotnet("tests/bindings/csharp"));
+    let mut command = kit().command("dotnet");
+    command.arg(BUILT.join("Tests.dll"));
+    command
+}
