@@ -33,8 +33,12 @@ fn records() -> Vec<Arc<Record>> {
 /// Random fields as they are received, with their bytes.
 fn random(rng: &mut Rng, record: &Record) -> (Vec<Value>, Vec<u8>) {
     let mut bytes = Vec::new();
-    let values = random_values::fields(rng, &record.fields);
-    dynamic::encode_fields(&record.fields, &values, &mut bytes).unwrap();
+    // Some random values are out of range on purpose.
+    let is_valid = |_| {
+        let values = random_values::fields(rng, &record.fields);
+        dynamic::encode_fields(&record.fields, &values, &mut bytes).is_ok()
+    };
+    assert!((0..10_000).any(is_valid), "{}", record.name);
     (dynamic::decode_fields(&record.fields, &bytes).unwrap(), bytes)
 }
 

@@ -155,16 +155,16 @@ pub fn seeds() -> Vec<Vec<u8>> {
         let (_, hello) = net::drain(guest.endpoint(), Time::ZERO).remove(0);
         let mut parts = vec![step(LISTENING, flags, &[]), step(WISHES, 0o15, &[3; 33])];
         let hellos = |at, nonce| {
-    let mut prologue = split_hello(&hello).0.to_vec();
-    prologue[NONCE.start] = nonce;
-    [step(HELLO, at, &prologue), step(HELLO, at, &prologue)]
-};
-parts.extend([hellos(0o00, 1), hellos(0o15, 2)].concat());
-// In a crowded table, a third hello could push the first out before it has joined.
-parts.push(step(CONTROL, 0o00, b"\x01\x07\x00\x00\x02\x00hi\x01\x00\x00"));
-parts.extend(hellos(0o22, 3));
-parts.extend([
-    step(RAW, 0, &[0x86; 21]),
+            let mut prologue = split_hello(&hello).0.to_vec();
+            prologue[NONCE.start] = nonce;
+            [step(HELLO, at, &prologue), step(HELLO, at, &prologue)]
+        };
+        parts.extend([hellos(0o00, 1), hellos(0o15, 2)].concat());
+        // In a crowded table, a third hello could push the first out before it has joined.
+        parts.push(step(CONTROL, 0o00, b"\x01\x07\x00\x00\x02\x00hi\x01\x00\x00"));
+        parts.extend(hellos(0o22, 3));
+        parts.extend([
+            step(RAW, 0, &[0x86; 21]),
             step(CONTROL, 0o15, b"\x01\xc2\x01\x01hi"),
             step(CONTROL, 0o15, &[&b"\x01\xc2\x01\x00"[..], &[7; 448]].concat()),
             step(TICK, 0, &[]),

@@ -56,7 +56,9 @@ fn each_peer_is_sent_the_same_bytes_with_any_number_of_threads() {
             }
             for &id in ids.iter().step_by(5) {
                 game.server
-                    .update(id, |star| star.position[0] += 6.0 * random.f32() - 3.0)
+                    .update(id, |star| {
+                        star.position[0] = (star.position[0] + 6.0 * random.f32() - 3.0).abs()
+                    })
                     .unwrap();
             }
             let (now, mut buffer) = (game.now(), [0; MAX_DATAGRAM_BYTES]);

@@ -99,7 +99,7 @@ fn nobody_is_told_that_it_is_in_and_then_finds_the_server_full() {
 
 #[test]
 fn a_promise_lapses_when_its_client_is_not_heard_for_two_seconds() {
-    let mut game = game(ServerConfig::default().max_peers(1));
+    let mut game = game(ServerConfig::default().max_peers(2));
     game.add_client(pinned(&game), link(25));
     let home = game.network.address(game.client_node(0));
     game.network.set_tap(move |it| {
@@ -107,14 +107,18 @@ fn a_promise_lapses_when_its_client_is_not_heard_for_two_seconds() {
     });
     game.run_for(MS * 100);
     game.add_client(ClientConfig::default(), link(25));
+    game.add_client(ClientConfig::default(), link(50));
     game.run_for(MS * 1700);
-    assert_eq!(game.clients.iter().map(|it| it.is_connected()).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(
+        game.clients.iter().map(|it| it.is_connected()).collect::<Vec<_>>(),
+        [true, true, false]
+    );
     game.run_for(MS * 600);
     Recording::start(&mut game.network);
     game.run_for(SECOND);
     let refused = ClientEvent::Disconnected(DisconnectReason::Refused(Refusal::Full));
     assert_eq!(client_events(&mut game.clients[0]), [ClientEvent::Connected, refused]);
-    assert_eq!(client_events(&mut game.clients[1]), [ClientEvent::Connected]);
+    assert_eq!(client_events(&mut game.clients[2]), [ClientEvent::Connected]);
 }
 
 #[test]
