@@ -54,7 +54,7 @@ fn pythons_websockets_upgrades_and_has_its_hello_answered() {
     let len = client.poll_transmit(Time::ZERO, &mut buffer).unwrap().len;
     let arguments = [address.port().to_string(), hex(&buffer[..len])];
     let out = output_of(python("websocket_client.py").args(arguments));
-    // A challenge that echoes the hello's nonce, and then a normal close.
-    assert!(out.starts_with(&format!("81{}", hex(&buffer[6..22]))), "{out}");
+    // A welcome that echoes the hello's nonce after the connection id, and then a normal close.
+    assert!(out.starts_with("82") && out[10..].starts_with(&hex(&buffer[6..22])), "{out}");
     assert!(out.ends_with("closed 1000\n"), "{out}");
 }
