@@ -1,0 +1,1 @@
+//! Finding, reaching and hosting sendtable servers.
