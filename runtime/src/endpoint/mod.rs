@@ -85,6 +85,12 @@ pub trait Endpoint {
         let _ = address;
         true
     }
+
+    /// The [URL](crate::Redirect::with_url) of the redirect that a client followed last, for a
+    /// carrier that dials URLs and not addresses.
+    fn redirect_url(&self) -> Option<String> {
+        None
+    }
 }
 
 #[inline]

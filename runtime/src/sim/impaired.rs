@@ -162,4 +162,8 @@ impl Endpoint for Interceptor<'_> {
     fn uses(&self, address: Address) -> bool {
         self.is_holding || self.endpoint.uses(address)
     }
+
+    fn redirect_url(&self) -> Option<String> {
+        self.endpoint.redirect_url()
+    }
 }

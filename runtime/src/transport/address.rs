@@ -47,16 +47,25 @@ pub enum CarrierKind {
     CustomDatagram(u8),
     /// A carrier of the user's that delivers every datagram once and in order, by its number.
     CustomStream(u8),
+    /// The datagrams of a WebTransport session.
+    WebTransport,
 }
 
 impl CarrierKind {
     /// Whether the carrier delivers everything once and in order, so that nothing is resent on it.
     pub fn is_stream(self) -> bool {
-        !matches!(self, Self::Udp | Self::CustomDatagram(_))
+        !matches!(self, Self::Udp | Self::WebTransport | Self::CustomDatagram(_))
     }
 
     fn is_ip(self) -> bool {
-        matches!(self, Self::Udp | Self::Tcp | Self::WebSocket)
+        matches!(self, Self::Udp | Self::Tcp | Self::WebSocket | Self::WebTransport)
+    }
+
+    /// The longest datagram that it carries, if that is less than an endpoint may write.
+    pub(crate) fn max_datagram_bytes(self) -> Option<usize> {
+        // QUIC promises packets of 1,200 bytes. Its header and tag take up to 41 of them, and the
+        // frame and the session's number up to 11. Browsers drop what does not fit.
+        (self == Self::WebTransport).then_some(1148)
     }
 
     fn code(self) -> [u8; 2] {
@@ -67,6 +76,7 @@ impl CarrierKind {
             Self::InProcess => [3, 0],
             Self::CustomDatagram(number) => [4, number],
             Self::CustomStream(number) => [5, number],
+            Self::WebTransport => [6, 0],
         }
     }
 
@@ -78,6 +88,7 @@ impl CarrierKind {
             [3, 0] => Self::InProcess,
             [4, number] => Self::CustomDatagram(number),
             [5, number] => Self::CustomStream(number),
+            [6, 0] => Self::WebTransport,
             _ => return None,
         })
     }
@@ -100,6 +111,11 @@ impl Address {
     /// A WebSocket listener.
     pub fn websocket(socket: SocketAddr) -> Self {
         Self::ip(CarrierKind::WebSocket, socket)
+    }
+
+    /// A WebTransport server, which browsers dial.
+    pub fn webtransport(socket: SocketAddr) -> Self {
+        Self::ip(CarrierKind::WebTransport, socket)
     }
 
     /// A peer of the user's datagram carrier number `carrier`, such as an account on a relay.
@@ -223,6 +239,7 @@ impl fmt::Display for Address {
             CarrierKind::Udp => {}
             CarrierKind::Tcp => f.write_str("tcp://")?,
             CarrierKind::WebSocket => f.write_str("ws://")?,
+            CarrierKind::WebTransport => f.write_str("webtransport://")?,
             CarrierKind::InProcess => f.write_str("in-process:")?,
             CarrierKind::CustomDatagram(number) => write!(f, "datagram{number}:")?,
             CarrierKind::CustomStream(number) => write!(f, "stream{number}:")?,
@@ -268,6 +285,7 @@ mod tests {
             Address::udp(socket),
             Address::tcp(socket),
             Address::websocket(socket),
+            Address::webtransport(socket),
             Address::numbered(CarrierKind::InProcess, 3),
             Address::custom_datagram(7, u128::MAX),
             Address::custom_stream(7, 1),

@@ -3,19 +3,19 @@
 //! ```text
 //! 0 text      UTF-8
 //! 1 too slow
-//! 2 redirect  address [20], flags u8 (1: a key follows, 2: a credential does), key [32], credential
+//! 2 redirect  address [20], flags u8; with flag 1, key [32]; with flag 4, length u8 and a URL;
+//!             with flag 2, a credential to the end
 //! 3 refusal   code u8, low u32, high u32, UTF-8
 //! ```
 
 use super::{Address, DisconnectReason, PublicKey, Refusal};
-use crate::connection::ByteReader;
-use crate::connection::MAX_CLOSE_BYTES;
+use crate::connection::{ByteReader, MAX_CLOSE_BYTES, PacketFormat};
 
 /// The most bytes of text that `disconnect` and `refuse` send. Longer text is cut between
 /// characters.
 pub const MAX_REASON_BYTES: usize = 255;
 
-const _: () = assert!(1 + Address::BYTES + 33 + Redirect::MAX_CREDENTIAL_BYTES <= MAX_CLOSE_BYTES);
+const _: () = assert!(1 + Address::BYTES + 34 + Redirect::MAX_CREDENTIAL_BYTES <= MAX_CLOSE_BYTES);
 
 /// An instruction to a client to leave for another server.
 ///
@@ -30,22 +30,43 @@ const _: () = assert!(1 + Address::BYTES + 33 + Redirect::MAX_CREDENTIAL_BYTES <
 pub struct Redirect {
     address: Address,
     server_key: Option<PublicKey>,
+    url: Option<String>,
     credential: Option<Vec<u8>>,
 }
 
-/// A credential longer than [`Redirect::MAX_CREDENTIAL_BYTES`].
+/// A credential or a URL that a [`Redirect`] cannot hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a redirect's credential has at most {} bytes", Redirect::MAX_CREDENTIAL_BYTES)]
+#[error(transparent)]
 #[non_exhaustive]
-pub struct RedirectError;
+pub struct RedirectError(Fault);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+enum Fault {
+    #[error("a redirect's credential has at most {} bytes", Redirect::MAX_CREDENTIAL_BYTES)]
+    LongCredential,
+    #[error("a redirect's URL has at most {} bytes", Redirect::MAX_URL_BYTES)]
+    LongUrl,
+    #[error(
+        "a redirect's credential and URL together have at most {} bytes",
+        Redirect::MAX_CREDENTIAL_BYTES
+    )]
+    LongTogether,
+    #[error("a redirect's URL starts with http://, https://, ws:// or wss://, and then a host")]
+    Scheme,
+    #[error("a redirect's URL is printable ASCII with no spaces: percent-encode the rest")]
+    Character,
+}
 
 impl Redirect {
-    /// The longest credential that fits a redirect.
+    /// The longest credential that fits a redirect. A URL's length counts toward it.
     pub const MAX_CREDENTIAL_BYTES: usize = 900;
+
+    /// The longest URL that fits a redirect.
+    pub const MAX_URL_BYTES: usize = 255;
 
     /// Sends the client to `address`, with the credential and pinned key that it has now.
     pub fn to(address: impl Into<Address>) -> Self {
-        Self { address: address.into(), server_key: None, credential: None }
+        Self { address: address.into(), server_key: None, url: None, credential: None }
     }
 
     /// Has the client pin this key for the next server.
@@ -57,9 +78,32 @@ impl Redirect {
     pub fn with_credential(self, credential: impl Into<Vec<u8>>) -> Result<Self, RedirectError> {
         let credential = credential.into();
         if credential.len() > Self::MAX_CREDENTIAL_BYTES {
-            return Err(RedirectError);
+            return Err(RedirectError(Fault::LongCredential));
         }
-        Ok(Self { credential: Some(credential), ..self })
+        Self { credential: Some(credential), ..self }.check_length()
+    }
+
+    /// Names the next server for browsers, which cannot dial an address: by its `http://` or
+    /// `https://` join URL, or by a `ws://` or `wss://` URL. Native clients dial the address.
+    ///
+    /// ```
+    /// # use sendtable::Redirect;
+    /// let shard: std::net::SocketAddr = "192.0.2.8:27015".parse()?;
+    /// let redirect = Redirect::to(shard).with_url("https://game.example.com/match/7")?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn with_url(self, url: impl Into<String>) -> Result<Self, RedirectError> {
+        let url = url.into();
+        check_url(&url).map_err(RedirectError)?;
+        Self { url: Some(url), ..self }.check_length()
+    }
+
+    fn check_length(self) -> Result<Self, RedirectError> {
+        let bytes = self.url().map_or(0, str::len) + self.credential().map_or(0, <[u8]>::len);
+        if bytes > Self::MAX_CREDENTIAL_BYTES {
+            return Err(RedirectError(Fault::LongTogether));
+        }
+        Ok(self)
     }
 
     /// The next server.
@@ -77,6 +121,16 @@ impl Redirect {
         self.credential.as_deref()
     }
 
+    /// The next server's URL, if one was given.
+    pub fn url(&self) -> Option<&str> {
+        self.url.as_deref()
+    }
+
+    /// What a client of this packet format can read. Format 1 would take a URL for the credential.
+    pub(crate) fn in_format(&self, format: PacketFormat) -> Self {
+        Self { url: self.url.clone().filter(|_| format >= PacketFormat::V2), ..self.clone() }
+    }
+
     fn read(mut fields: ByteReader<'_>) -> Option<Self> {
         let address = Address::from_bytes(fields.array()?)?;
         let flags = fields.u8()?;
@@ -84,11 +138,39 @@ impl Redirect {
             0 => None,
             _ => Some(PublicKey::from_bytes(fields.array()?)),
         };
-        Some(Self { address, server_key, credential: (flags & 2 != 0).then(|| fields.0.to_vec()) })
+        let url = match flags & 4 {
+            0 => None,
+            _ => {
+                let len = fields.u8()?.into();
+                let url = str::from_utf8(fields.slice(len)?).ok()?;
+                check_url(url).ok()?;
+                Some(url.to_owned())
+            }
+        };
+        let credential = (flags & 2 != 0).then(|| fields.0.to_vec());
+        Some(Self { address, server_key, url, credential })
     }
 }
 
-/// Leaves the credential out, so that logging a reason leaks no secret.
+fn check_url(url: &str) -> Result<(), Fault> {
+    let is_web = |scheme: &str| {
+        ["http", "https", "ws", "wss"].iter().any(|known| scheme.eq_ignore_ascii_case(known))
+    };
+    let has_host = |rest: &str| rest.starts_with(|first| !"/\\?#:".contains(first));
+    if url.len() > Redirect::MAX_URL_BYTES {
+        Err(Fault::LongUrl)
+    } else if !url.bytes().all(|byte| byte.is_ascii_graphic()) {
+        Err(Fault::Character)
+    } else if !url.split_once("://").is_some_and(|(scheme, rest)| is_web(scheme) && has_host(rest))
+    {
+        Err(Fault::Scheme)
+    } else {
+        Ok(())
+    }
+}
+
+/// Leaves out the credential, and the URL, whose query may hold one, so that logging a reason
+/// leaks no secret.
 impl std::fmt::Debug for Redirect {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Redirect")
@@ -110,11 +192,19 @@ impl CloseReason<'_> {
         match self {
             Self::Text(text) => [&[0], cut(text)].concat(),
             Self::TooSlow => vec![1],
-            Self::Redirect(Redirect { address, server_key, credential }) => {
+            Self::Redirect(Redirect { address, server_key, url, credential }) => {
                 let mut bytes = vec![2];
                 bytes.extend(address.to_bytes());
-                bytes.push(u8::from(server_key.is_some()) | u8::from(credential.is_some()) << 1);
+                bytes.push(
+                    u8::from(server_key.is_some())
+                        | u8::from(credential.is_some()) << 1
+                        | u8::from(url.is_some()) << 2,
+                );
                 bytes.extend(server_key.iter().flat_map(PublicKey::to_bytes));
+                if let Some(url) = url {
+                    bytes.push(url.len() as u8);
+                    bytes.extend(url.bytes());
+                }
                 bytes.extend(credential.iter().flatten());
                 bytes
             }
@@ -162,6 +252,38 @@ mod tests {
     fn long_text_is_cut_between_characters() {
         let bytes = CloseReason::Text(&"é".repeat(300)).to_bytes();
         assert_eq!(CloseReason::from_server(&bytes), DisconnectReason::Remote("é".repeat(127)));
+    }
+
+    #[test]
+    fn a_url_is_checked_by_its_sender_and_by_its_receiver() {
+        let plain = Redirect::to(Address::custom_stream(1, 2));
+        let longest = format!("wss://{}", "a".repeat(249));
+        for (url, cause) in [
+            ("javascript://a", "starts with"),
+            ("a.example", "starts with"),
+            ("https:///a", "host"),
+            ("ws://", "host"),
+            ("ws://a/b c", "printable"),
+            ("ws://a/\r\n", "printable"),
+            ("ws://é", "printable"),
+            (&format!("{longest}a"), "255 bytes"),
+        ] {
+            let error = plain.clone().with_url(url).unwrap_err();
+            assert!(error.to_string().contains(cause), "{url}: {error}");
+        }
+        let unchecked = Redirect { url: Some("javascript://a".into()), ..plain.clone() };
+        let bytes = CloseReason::Redirect(&unchecked).to_bytes();
+        assert_eq!(CloseReason::from_server(&bytes), DisconnectReason::Remote(String::new()));
+
+        let full = plain.clone().with_url(&longest).unwrap().with_credential([4; 645]).unwrap();
+        let bytes = CloseReason::Redirect(&full).to_bytes();
+        assert_eq!(
+            CloseReason::from_server(&bytes),
+            DisconnectReason::Redirected(full.clone().into())
+        );
+        let url_first = full.with_credential([4; 646]).unwrap_err();
+        assert!(url_first.to_string().contains("together"), "{url_first}");
+        assert_eq!(plain.with_credential([4; 646]).unwrap().with_url(longest), Err(url_first));
     }
 
     #[test]

@@ -97,7 +97,11 @@ impl Session {
         let overhead_bytes =
             DataHeader::choose(format, config.sends_id, 0).len() + protection.keys.trailer_bytes();
         let path = Path { format, overhead_bytes, is_stream, round_trip };
-        let mut connection = Connection::new(now, config.connection, config.layout, path);
+        let mut settings = config.connection.clone();
+        if let Some(most) = address.carrier().max_datagram_bytes() {
+            settings.max_datagram_bytes = settings.max_datagram_bytes.min(most);
+        }
+        let mut connection = Connection::new(now, &settings, config.layout, path);
         sent.sizes().for_each(|bytes| connection.count_sent(bytes));
         received.sizes().for_each(|bytes| connection.count_received(bytes));
         Self {

@@ -77,6 +77,10 @@ impl<E: Endpoint> Endpoint for Locked<E> {
     fn uses(&self, address: Address) -> bool {
         lock(self.endpoint()).uses(address)
     }
+
+    fn redirect_url(&self) -> Option<String> {
+        lock(self.endpoint()).redirect_url()
+    }
 }
 
 impl Driven for Locked<ServerEndpoint> {

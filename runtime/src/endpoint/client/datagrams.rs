@@ -74,6 +74,10 @@ impl Endpoint for ClientEndpoint {
         servers.any(|server| server.session.address == address)
             || matches!(&self.phase, Phase::Dialing(dialer) if dialer.uses(&address))
     }
+
+    fn redirect_url(&self) -> Option<String> {
+        self.redirect_url.clone()
+    }
 }
 
 impl ClientEndpoint {

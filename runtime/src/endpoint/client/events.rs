@@ -179,6 +179,7 @@ impl ClientEndpoint {
         tracing::debug!(%to, "redirected");
         self.retire();
         self.redirects += 1;
+        self.redirect_url = redirect.url().map(str::to_owned);
         self.dialer_config.server_key = redirect.server_key().or(self.dialer_config.server_key);
         if let Some(credential) = redirect.credential() {
             self.dialer_config.credential = credential.to_vec();

@@ -73,6 +73,7 @@ pub struct ClientEndpoint {
     early: send::EarlyMessages,
     calls: Calls<()>,
     redirects: u8,
+    redirect_url: Option<String>,
     /// The latest time seen, for the calls that take none.
     now: Time,
     clock: SteadyClock,
@@ -116,6 +117,7 @@ impl ClientEndpoint {
             notices: VecDeque::new(),
             early: send::EarlyMessages::default(),
             redirects: 0,
+            redirect_url: None,
             now: Time::ZERO,
             clock: SteadyClock::default(),
             scratch: Vec::new(),
@@ -166,6 +168,7 @@ impl ClientEndpoint {
         self.dialer_config.server_key = self.config.server_key;
         self.dialer_config.credential.clone_from(&self.config.credential.0);
         self.redirects = 0;
+        self.redirect_url = None;
         self.claimed_token.clone_from(&resume);
         self.dial(addresses, resume);
     }
@@ -233,6 +236,11 @@ impl ClientEndpoint {
     /// The address that answered.
     pub fn server_address(&self) -> Option<Address> {
         Some(self.server()?.session.address)
+    }
+
+    /// The URL of the redirect that it followed last, if that had one, until the next `connect`.
+    pub fn redirect_url(&self) -> Option<&str> {
+        self.redirect_url.as_deref()
     }
 
     /// The key that the server proved to hold.

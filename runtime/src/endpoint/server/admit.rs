@@ -44,7 +44,8 @@ impl ServerEndpoint {
     /// Closes a peer's connection after its reliable messages, and sends it to another server.
     pub fn redirect(&mut self, peer: PeerId, redirect: &Redirect) {
         let reason = DisconnectReason::Redirected(Box::new(redirect.clone()));
-        self.dismiss(peer, &CloseReason::Redirect(redirect), reason);
+        let Some(format) = self.slots.get_mut(peer).map(|peer| peer.session.format) else { return };
+        self.dismiss(peer, &CloseReason::Redirect(&redirect.in_format(format)), reason);
     }
 
     fn dismiss(&mut self, id: PeerId, close_reason: &CloseReason<'_>, reason: DisconnectReason) {

@@ -164,6 +164,12 @@ impl<P: Protocol> Client<P> {
         self.endpoint.with(ClientEndpoint::server_address)
     }
 
+    /// The [URL](crate::Redirect::with_url) of the redirect that it followed last, if that had one.
+    /// Connecting anew clears it.
+    pub fn redirect_url(&self) -> Option<String> {
+        self.endpoint.with(Endpoint::redirect_url)
+    }
+
     /// The key that the server proved to hold, for a game that pins it on first use.
     pub fn server_key(&self) -> Option<PublicKey> {
         self.endpoint.with(ClientEndpoint::server_key)
@@ -201,6 +207,10 @@ impl<P> Endpoint for Client<P> {
 
     fn uses(&self, address: Address) -> bool {
         self.endpoint.with(|endpoint| endpoint.uses(address))
+    }
+
+    fn redirect_url(&self) -> Option<String> {
+        self.endpoint.with(Endpoint::redirect_url)
     }
 }
 

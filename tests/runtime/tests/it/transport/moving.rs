@@ -1,5 +1,6 @@
 //! Address changes, connection ids and redirects.
 
+use sendtable::__tools::PacketFormat;
 use sendtable::sim::{Conditions, Node};
 use sendtable::{
     Admission, ClientConfig, ClientEvent, ConnectionId, DisconnectReason, Encryption, Redirect,
@@ -119,6 +120,33 @@ fn a_redirect_lands_on_the_second_server_with_its_key_and_ticket() {
     let reason = DisconnectReason::Redirected(Box::new(redirect));
     assert_eq!(server_events(&mut game.server), [ServerEvent::Disconnected { peer, reason }]);
     assert!(game.server.is_drained());
+}
+
+#[test]
+fn a_redirects_url_reaches_every_client_that_can_read_it_and_spoils_no_ticket() {
+    const URL: &str = "https://game.example.com/match/7";
+    for (format, url) in [(PacketFormat::V1, None), (PacketFormat::V2, Some(URL))] {
+        let mut game = game(ServerConfig::default());
+        let mut second = Second::new(&mut game, ServerConfig::default().admission(Admission::Ask));
+        let (_, peer) = game.join(ClientConfig::default().newest_packet_format(format), link(25));
+        let to = game.network.address(second.node);
+        let redirect = Redirect::to(to).with_url(URL).unwrap().with_credential("ticket").unwrap();
+        game.server.redirect(peer, &redirect);
+
+        let mut tickets = Vec::new();
+        for _ in 0..60 {
+            for event in second.tick(&mut game) {
+                if let ServerEvent::JoinRequested(request) = event {
+                    tickets.push(request.credential);
+                }
+            }
+            client_events(&mut game.clients[0]);
+        }
+        assert_eq!(tickets, [b"ticket"]);
+        assert_eq!(game.clients[0].redirect_url().as_deref(), url);
+        game.clients[0].connect(to);
+        assert_eq!(game.clients[0].redirect_url(), None);
+    }
 }
 
 #[test]
