@@ -31,7 +31,7 @@ fn main() -> ExitCode {
     let options = Options::from_command_line();
     let outcome = match &options.mode {
         None => run::local(&options),
-        Some(Mode::Server { bind }) => run::serve(bind, &options),
+        Some(Mode::Server { bind, .. }) => run::serve(bind, &options),
         Some(Mode::Client { address }) => run::join(address, &options),
         Some(Mode::Play { file }) => run::replay(file, &options),
     };

@@ -75,6 +75,10 @@ pub enum Mode {
         /// Where to listen. `[::]:27015` admits other machines
         #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:27015")]
         bind: String,
+
+        /// Run as a game server of an Agones fleet
+        #[arg(long)]
+        agones: bool,
     },
     /// Join a server
     Client {
@@ -115,6 +119,10 @@ impl Options {
     pub fn crew(&self) -> Crew {
         let usual = if self.mode.is_none() { LOCAL_BOTS.min(MAX_BOTS - self.old_bots) } else { 0 };
         Crew { current: self.bots.unwrap_or(usual), old: self.old_bots }
+    }
+
+    pub fn is_in_fleet(&self) -> bool {
+        matches!(self.mode, Some(Mode::Server { agones: true, .. }))
     }
 
     /// What `--lag` and `--loss` ask of each direction.

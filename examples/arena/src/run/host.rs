@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
 
 use sendtable::sim::{Conditions, Impaired};
-use sendtable::{Carrier, Recorder, Server, Ticker, Time, Udp, query};
+use sendtable::{Admission, Carrier, Recorder, Server, Ticker, Time, Udp, query};
 
+use super::fleet::Fleet;
 use super::seat::Bots;
 use super::{FAREWELL, create_demo, demo_failure};
 use crate::Result;
@@ -20,12 +22,14 @@ pub struct Host {
     socket: Impaired<Udp>,
     recorder: Option<Recorder<File>>,
     status: query::Status,
+    fleet: Option<Fleet>,
 }
 
 impl Host {
     pub fn bind(address: &str, conditions: Conditions, options: &Options) -> Result<Self> {
         let socket = Udp::bind(address).map_err(|error| format!("--bind {address}: {error}"))?;
-        let mut server = Server::new(server::config())?;
+        let admission = if options.is_in_fleet() { Admission::Ask } else { Admission::Open };
+        let mut server = Server::new(server::config().admission(admission))?;
         let game = Game::new(&mut server, options.round, fastrand::u64(..))?;
         let demo = options.record.as_deref().map(create_demo).transpose()?;
         let recorder = demo.map(|file| server.record(file));
@@ -37,7 +41,9 @@ impl Host {
         status.info.max_players = MAX_PLAYERS;
         status.rules.push(("round_seconds".to_owned(), options.round.to_string()));
         let socket = Impaired::new(socket, conditions, fastrand::u64(..));
-        Ok(Self { server, game, socket, recorder, status })
+        let round = Duration::from_secs(options.round.into());
+        let fleet = options.is_in_fleet().then(|| Fleet::join(server.public_key(), round));
+        Ok(Self { server, game, socket, recorder, status, fleet: fleet.transpose()? })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -56,7 +62,10 @@ impl Host {
         let outcome = loop {
             let now = ticker.wait();
             let outcome = self.tick(now).and_then(|()| bots.frame(now));
-            if outcome.is_err() || is_over(now) {
+            if outcome.is_err()
+                || is_over(now)
+                || self.fleet.as_ref().is_some_and(Fleet::is_drained)
+            {
                 break outcome;
             }
         };
@@ -71,11 +80,15 @@ impl Host {
             bots.frame(now)?;
         }
         self.recorder.map(Recorder::finish).transpose().map_err(demo_failure)?;
-        outcome
+        outcome.and(self.fleet.map_or(Ok(()), Fleet::leave))
     }
 
     fn tick(&mut self, now: Time) -> Result<()> {
         self.socket.receive(&mut self.server, now)?;
+        if let Some(fleet) = &mut self.fleet {
+            fleet.tick(now, self.server.peer_count().saturating_sub(self.status.info.bots.into()));
+            self.game.is_closing = fleet.is_draining();
+        }
         self.game.tick(&mut self.server)?;
         if self.server.tick().0 % u64::from(TICK_RATE / 2) == 1 {
             self.publish_status()?;

@@ -1,5 +1,6 @@
 //! The four ways to run. Sockets, files, threads and the clock are all in this module.
 
+mod fleet;
 mod host;
 mod play;
 mod replay;
@@ -46,7 +47,10 @@ pub fn local(options: &Options) -> Result<()> {
 }
 
 pub fn serve(address: &str, options: &Options) -> Result<()> {
-    catch_interrupts()?;
+    // In a fleet, SIGTERM drains the server instead.
+    if !options.is_in_fleet() {
+        catch_interrupts()?;
+    }
     let host = Host::bind(address, options.conditions(), options)?;
     say(&format!("listening on {}", host.address()));
     let limit = Limit::new(options.seconds);

@@ -6,7 +6,7 @@ mod pickups;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sendtable::{DisconnectReason, Id, PeerId, Server, ServerConfig, Tick, query};
+use sendtable::{DisconnectReason, Id, JoinRequest, PeerId, Server, ServerConfig, Tick, query};
 
 use self::pickups::Pickups;
 use crate::Result;
@@ -28,6 +28,8 @@ pub fn config() -> ServerConfig {
 }
 
 pub struct Game {
+    /// Whether new players are refused, in a server that asks.
+    pub is_closing: bool,
     players: BTreeMap<PeerId, Player>,
     round: Round,
     round_ticks: u64,
@@ -66,6 +68,7 @@ impl Round {
 impl Game {
     pub fn new(server: &mut Server<Arena>, round_seconds: u32, seed: u64) -> Result<Self> {
         Ok(Self {
+            is_closing: false,
             players: BTreeMap::new(),
             round: Round::begin(server)?,
             round_ticks: u64::from(round_seconds) * u64::from(TICK_RATE),
@@ -107,6 +110,15 @@ impl Game {
 }
 
 impl ServerHandler for Game {
+    fn join_requested(&mut self, server: &mut Server<Arena>, request: JoinRequest) {
+        if self.is_closing {
+            server.refuse(request.id, "this server is closing");
+        } else {
+            // If there is no room, the client has been told so.
+            let _ = server.accept(request.id);
+        }
+    }
+
     fn peer_connected(&mut self, server: &mut Server<Arena>, peer: PeerId) {
         let wearers = |&colour: &u8| self.players.values().filter(|p| p.colour == colour).count();
         let player = Player {

@@ -1,5 +1,8 @@
 //! Runs the program as its readers would, over loopback and without a terminal.
 
+#[cfg(unix)]
+mod agones;
+
 use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
 use std::process::{Child, Command, Stdio};
