@@ -72,6 +72,8 @@
 //! | `net`, the default | `session`, with [`Udp`], [`Ticker`] and [`check_export`] |
 //! | `derive` | The derives and `protocol!` |
 //! | `tcp`, `websocket` | `Tcp`, for networks that block UDP |
+//! | `wss` | TLS for WebSocket, on the listener and the client |
+//! | `webtransport` | `WebTransport`, a server's carrier for browsers |
 //! | `service` | `Service`, a thread that drives the sockets |
 //! | `parallel` | `ServerConfig::threads`, which serves peers on several threads |
 //! | `query` | `query`: A2S server queries and LAN discovery |
@@ -136,6 +138,8 @@ pub use endpoint::{
     Encryption, Endpoint, EndpointStats, JoinRequest, MAX_DATAGRAM_BYTES, PeerId, RequestId,
     SendError, ServerConfig, ServerEvent, Viewer,
 };
+#[cfg(feature = "wss")]
+pub use os::ServerCertificate;
 #[cfg(feature = "service")]
 pub use os::Service;
 #[cfg(feature = "query")]
@@ -144,6 +148,8 @@ pub use os::query;
 pub use os::{Tcp, TcpStats};
 #[cfg(feature = "net")]
 pub use os::{Ticker, Udp, UdpStats, check_export};
+#[cfg(feature = "webtransport")]
+pub use os::{WebTransport, WebTransportStats};
 pub use protocol::calls::{Call, CallError, ClientRequest, Reply, Request, ServerRequest};
 pub use protocol::codec::{BitVec, DecodeError, EncodeError, Invalid};
 pub use protocol::handles::{EntityId, Entry, Field, Id, Tick};

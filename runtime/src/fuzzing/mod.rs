@@ -4,10 +4,14 @@
 
 #[cfg(feature = "query")]
 mod asker;
+#[cfg(feature = "webtransport")]
+mod http3;
 #[cfg(feature = "websocket")]
 mod stream;
 
 #[cfg(feature = "query")]
 pub use asker::Asker;
+#[cfg(feature = "webtransport")]
+pub use http3::Http3Server;
 #[cfg(feature = "websocket")]
 pub use stream::FramedStream;

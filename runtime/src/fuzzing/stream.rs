@@ -18,7 +18,24 @@ pub struct FramedStream {
 impl FramedStream {
     /// A listener's end, which takes either framing.
     pub fn accepted() -> Self {
-        Self { framing: Framing::Undecided, buffers: StreamBuffers::default() }
+        Self { framing: Framing::Undecided(Default::default()), buffers: StreamBuffers::default() }
+    }
+
+    /// The same with TLS, a join document and one allowed origin.
+    #[cfg(feature = "webtransport")]
+    pub fn advertising(origin: &str) -> Self {
+        use crate::os::origins::Origins;
+        use crate::os::tcp::site::Site;
+        use crate::os::tls::{self, ServerCertificate};
+
+        thread_local!(static CERTIFICATE: ServerCertificate = ServerCertificate::self_signed().unwrap());
+        let certificate = CERTIFICATE.with(Clone::clone);
+        let site = Site {
+            origins: Origins::only([origin]).unwrap(),
+            tls: Some(tls::server_config(&certificate, b"http/1.1")),
+            webtransport: Some((27016, certificate)),
+        };
+        Self { framing: Framing::Undecided(site.into()), buffers: StreamBuffers::default() }
     }
 
     pub fn dialled(is_web: bool) -> Self {

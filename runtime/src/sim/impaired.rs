@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{Conditions, Link};
-use crate::{Address, Carrier, Endpoint, StreamState, Time, Transmit};
+use crate::{Address, Carrier, CarrierKind, Endpoint, StreamState, Time, Transmit};
 
 /// A [`Carrier`] with simulated conditions in each direction, for playtests.
 ///
@@ -48,11 +48,20 @@ impl Links {
         link.send_labelled(now, address, datagram);
     }
 
+    /// A closing travels as an empty datagram, on the link that loses nothing.
+    fn close(&mut self, now: Time, address: Address) {
+        self.streams.send_labelled(now, address, &[]);
+    }
+
     fn receive(&mut self, now: Time) -> Option<(Address, Vec<u8>)> {
         let arrival = self.datagrams.receive_labelled(now);
         let arrival = arrival.or_else(|| self.streams.receive_labelled(now))?;
         Some((arrival.label, arrival.bytes))
     }
+}
+
+fn can_close(address: Address) -> bool {
+    address.carrier().is_stream() || address.carrier() == CarrierKind::WebTransport
 }
 
 fn lossless(conditions: Conditions) -> Conditions {
@@ -102,7 +111,7 @@ impl<C: Carrier> Carrier for Impaired<C> {
         let (carrier, mut interceptor) = self.intercept(endpoint, now);
         carrier.receive(&mut interceptor, now)?;
         while let Some((from, mut datagram)) = self.incoming.receive(now) {
-            if datagram.is_empty() && from.carrier().is_stream() {
+            if datagram.is_empty() && can_close(from) {
                 endpoint.handle_stream(from, StreamState::Closed);
             } else {
                 endpoint.handle_datagram(now, from, &mut datagram);
@@ -153,7 +162,7 @@ impl Endpoint for Interceptor<'_> {
 
     fn handle_stream(&mut self, address: Address, state: StreamState) {
         if state == StreamState::Closed {
-            self.incoming.send(self.now, address, &[]);
+            self.incoming.close(self.now, address);
         } else {
             self.endpoint.handle_stream(address, state);
         }

@@ -10,6 +10,12 @@ pub(crate) enum StreamFault {
     Ended,
     /// The peer sent a length or a frame that is not allowed.
     Malformed,
+    /// The request came from a page whose origin is not allowed.
+    #[cfg(feature = "websocket")]
+    Forbidden,
+    /// One side refused the other's certificate, or broke TLS.
+    #[cfg(feature = "wss")]
+    Tls,
 }
 
 /// The bytes between a socket and its framing.

@@ -6,28 +6,38 @@
 //! ```
 
 use std::io::Read;
+#[cfg(feature = "websocket")]
+use std::sync::Arc;
 
 use super::buffers::{StreamBuffers, StreamFault};
+#[cfg(feature = "wss")]
+use super::secure::SecureWebSocket;
+#[cfg(feature = "websocket")]
+use super::site::Site;
 #[cfg(feature = "websocket")]
 use super::websocket::WebSocket;
 use crate::{CarrierKind, MAX_DATAGRAM_BYTES};
 
 pub(crate) enum Framing {
     LengthPrefixed,
-    /// LengthPrefixed or a WebSocket, as the first two bytes will tell: `GE` is no valid length.
+    /// Any of the others, as the first bytes will tell.
     #[cfg(feature = "websocket")]
-    Undecided,
+    Undecided(Arc<Site>),
     #[cfg(feature = "websocket")]
     WebSocket(Box<WebSocket>),
+    #[cfg(feature = "wss")]
+    Secure(Box<SecureWebSocket>),
 }
 
 impl Framing {
     pub fn carrier(&self) -> CarrierKind {
-        #[cfg(feature = "websocket")]
-        if let Self::WebSocket(_) = self {
-            return CarrierKind::WebSocket;
+        match self {
+            #[cfg(feature = "websocket")]
+            Self::WebSocket(_) => CarrierKind::WebSocket,
+            #[cfg(feature = "wss")]
+            Self::Secure(_) => CarrierKind::WebSocket,
+            _ => CarrierKind::Tcp,
         }
-        CarrierKind::Tcp
     }
 
     /// Moves the next whole datagram to `out`, and returns its length.
@@ -36,32 +46,38 @@ impl Framing {
         buffers: &mut StreamBuffers,
         out: &mut [u8; MAX_DATAGRAM_BYTES],
     ) -> Result<Option<usize>, StreamFault> {
-        let head = buffers.incoming.front().copied().zip(buffers.incoming.get(1).copied());
-        match (&mut *self, head) {
+        match self {
+            Self::LengthPrefixed => read_prefixed(buffers, out),
             #[cfg(feature = "websocket")]
-            (Self::WebSocket(web), _) => web.read(buffers, out),
-            (_, None) => Ok(None),
-            #[cfg(feature = "websocket")]
-            (Self::Undecided, Some(head)) => {
-                let is_web = head == (b'G', b'E');
-                *self = if is_web {
-                    Self::WebSocket(Box::new(WebSocket::accept()))
-                } else {
-                    Self::LengthPrefixed
+            Self::Undecided(site) => {
+                let Some(framing) = Self::decide(site, buffers.incoming.make_contiguous())? else {
+                    return Ok(None);
                 };
+                *self = framing;
                 self.read(buffers, out)
             }
-            (Self::LengthPrefixed, Some(head)) => {
-                let len = usize::from(u16::from_le_bytes(head.into()));
-                let out = out.get_mut(..len).filter(|_| len > 0).ok_or(StreamFault::Malformed)?;
-                if buffers.incoming.len() < 2 + len {
-                    return Ok(None);
-                }
-                buffers.incoming.drain(..2);
-                buffers.incoming.read_exact(out).map_err(|_| StreamFault::Malformed)?;
-                Ok(Some(len))
-            }
+            #[cfg(feature = "websocket")]
+            Self::WebSocket(web) => web.read(buffers, out),
+            #[cfg(feature = "wss")]
+            Self::Secure(web) => web.read(buffers, out),
         }
+    }
+
+    /// `GE` is no valid length. TLS starts with one, but no packet starts with its third byte.
+    #[cfg(feature = "websocket")]
+    fn decide(site: &Arc<Site>, head: &[u8]) -> Result<Option<Self>, StreamFault> {
+        let web = || WebSocket::accept(Arc::clone(site));
+        Ok(match head {
+            [] | [_] | [0x16, 3] => None,
+            [b'G', b'E', ..] => Some(Self::WebSocket(Box::new(web()))),
+            #[cfg(feature = "wss")]
+            [0x16, 3, 0..=4, ..] => {
+                let tls = site.tls.clone().and_then(|it| rustls::ServerConnection::new(it).ok());
+                let secure = SecureWebSocket::new(tls.ok_or(StreamFault::Tls)?, web());
+                Some(Self::Secure(Box::new(secure)))
+            }
+            _ => Some(Self::LengthPrefixed),
+        })
     }
 
     pub fn write(
@@ -69,23 +85,46 @@ impl Framing {
         buffers: &mut StreamBuffers,
         datagram: &[u8],
     ) -> Result<(), StreamFault> {
-        #[cfg(feature = "websocket")]
-        if let Self::WebSocket(web) = self {
-            return web.write(buffers, datagram);
+        match self {
+            #[cfg(feature = "websocket")]
+            Self::WebSocket(web) => web.write(buffers, datagram),
+            #[cfg(feature = "wss")]
+            Self::Secure(web) => web.write(buffers, datagram),
+            _ => {
+                buffers.outgoing.extend((datagram.len() as u16).to_le_bytes());
+                buffers.outgoing.extend(datagram);
+                Ok(())
+            }
         }
-        buffers.outgoing.extend((datagram.len() as u16).to_le_bytes());
-        buffers.outgoing.extend(datagram);
-        Ok(())
     }
 
     /// Writes what the framing says before the stream closes.
     pub fn close(&mut self, buffers: &mut StreamBuffers) {
-        #[cfg(feature = "websocket")]
-        if let Self::WebSocket(web) = self {
-            web.close(buffers);
+        match self {
+            #[cfg(feature = "websocket")]
+            Self::WebSocket(web) => web.close(buffers),
+            #[cfg(feature = "wss")]
+            Self::Secure(web) => web.close(buffers),
+            _ => _ = buffers,
         }
-        let _ = buffers;
     }
+}
+
+fn read_prefixed(
+    buffers: &mut StreamBuffers,
+    out: &mut [u8; MAX_DATAGRAM_BYTES],
+) -> Result<Option<usize>, StreamFault> {
+    let Some((&low, &high)) = buffers.incoming.front().zip(buffers.incoming.get(1)) else {
+        return Ok(None);
+    };
+    let len = usize::from(u16::from_le_bytes([low, high]));
+    let out = out.get_mut(..len).filter(|_| len > 0).ok_or(StreamFault::Malformed)?;
+    if buffers.incoming.len() < 2 + len {
+        return Ok(None);
+    }
+    buffers.incoming.drain(..2);
+    buffers.incoming.read_exact(out).map_err(|_| StreamFault::Malformed)?;
+    Ok(Some(len))
 }
 
 #[cfg(test)]
@@ -110,11 +149,11 @@ mod tests {
         let pairs = [
             [Framing::LengthPrefixed, Framing::LengthPrefixed],
             #[cfg(feature = "websocket")]
-            [Framing::LengthPrefixed, Framing::Undecided],
+            [Framing::LengthPrefixed, Framing::Undecided(Arc::default())],
             #[cfg(feature = "websocket")]
             [
                 Framing::WebSocket(Box::new(WebSocket::dial("ws://a/b".parse().unwrap()))),
-                Framing::Undecided,
+                Framing::Undecided(Arc::default()),
             ],
         ];
         let end = |framing| End(framing, StreamBuffers::default(), Vec::new());

@@ -3,14 +3,22 @@
 pub(crate) mod buffers;
 mod fallback;
 pub(crate) mod framing;
+#[cfg(feature = "wss")]
+mod secure;
+#[cfg(feature = "websocket")]
+pub(crate) mod site;
 mod stream;
 mod table;
 #[cfg(feature = "websocket")]
 mod url;
 #[cfg(feature = "websocket")]
+mod web;
+#[cfg(feature = "websocket")]
 pub(crate) mod websocket;
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+#[cfg(feature = "websocket")]
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -20,14 +28,16 @@ use stream::Stream;
 use table::StreamTable;
 
 use super::bind;
+use super::waiting::{DEFAULT_HANDSHAKE_TIMEOUT, DEFAULT_MAX_WAITING, SWEEP_INTERVAL};
 use crate::carrier::Carrier;
 use crate::{Address, CarrierKind, Client, Endpoint, Protocol, StreamState, Time};
 
-/// How often a listener asks which of its streams have a session.
-const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
-
 /// One `receive` accepts at most this many streams.
 const ACCEPT_LIMIT: usize = 128;
+
+/// The same where each may cost a signature.
+#[cfg(feature = "wss")]
+const TLS_ACCEPT_LIMIT: usize = 16;
 
 /// A [`Carrier`] over TCP, and with the `websocket` feature over WebSocket, for networks that block
 /// UDP. The handshake and encryption are the same as on UDP.
@@ -49,8 +59,13 @@ pub struct Tcp {
     streams: StreamTable,
     handshake_timeout: Duration,
     max_waiting: usize,
+    /// A client's streams to open in the next `flush`, with the datagrams for them.
+    undialled: Vec<(Address, Vec<u8>)>,
+    /// Present if a listener takes WebSockets.
     #[cfg(feature = "websocket")]
-    accepts_websockets: bool,
+    site: Option<Arc<site::Site>>,
+    #[cfg(feature = "wss")]
+    tls: Option<Arc<rustls::ClientConfig>>,
     #[cfg(feature = "websocket")]
     url: Option<tungstenite::http::Uri>,
     next_sweep: Time,
@@ -72,6 +87,10 @@ pub struct TcpStats {
     pub unfinished: u64,
     /// Streams that could not be accepted, as when the process has run out of descriptors.
     pub accept_errors: u64,
+    /// Closed by a listener for an origin that is not allowed.
+    pub forbidden: u64,
+    /// Closed for a failure of TLS, such as a certificate that the client does not trust.
+    pub tls_errors: u64,
 }
 
 impl Tcp {
@@ -88,10 +107,13 @@ impl Tcp {
         Self {
             listener: None,
             streams: StreamTable::default(),
-            handshake_timeout: Duration::from_secs(10),
-            max_waiting: 256,
+            handshake_timeout: DEFAULT_HANDSHAKE_TIMEOUT,
+            max_waiting: DEFAULT_MAX_WAITING,
+            undialled: Vec::new(),
             #[cfg(feature = "websocket")]
-            accepts_websockets: false,
+            site: None,
+            #[cfg(feature = "wss")]
+            tls: None,
             #[cfg(feature = "websocket")]
             url: None,
             next_sweep: Time::ZERO,
@@ -108,21 +130,6 @@ impl Tcp {
     ) -> io::Result<Self> {
         client.connect_any(bind::resolve(server)?.into_iter().map(Address::tcp));
         Ok(Self::dialer())
-    }
-
-    /// Like [`connect`](Self::connect), over WebSocket to `ws://host:port/path`.
-    #[cfg(feature = "websocket")]
-    pub fn connect_websocket<P: Protocol>(url: &str, client: &mut Client<P>) -> io::Result<Self> {
-        let (url, host) = url::parse(url)?;
-        client.connect_any(bind::resolve(host)?.into_iter().map(Address::websocket));
-        Ok(Self { url: Some(url), ..Self::dialer() })
-    }
-
-    /// Has a listener take WebSocket upgrades too, on the same port and for any path and origin.
-    #[cfg(feature = "websocket")]
-    #[must_use]
-    pub fn with_websockets(self) -> Self {
-        Self { accepts_websockets: true, ..self }
     }
 
     /// How long a listener keeps a stream that has no session. The default is 10 s. The time that
@@ -151,7 +158,7 @@ impl Tcp {
     }
 
     fn accept(&mut self, endpoint: &mut dyn Endpoint) {
-        for _ in 0..ACCEPT_LIMIT {
+        for _ in 0..self.accept_limit() {
             let Some(listener) = &self.listener else { return };
             let stream = listener.accept().and_then(|(socket, from)| {
                 let address = Address::tcp(from).with_serial(self.stats.opened + 1);
@@ -177,40 +184,70 @@ impl Tcp {
         }
     }
 
+    fn accept_limit(&self) -> usize {
+        #[cfg(feature = "wss")]
+        if self.site.as_ref().is_some_and(|site| site.tls.is_some()) {
+            return TLS_ACCEPT_LIMIT;
+        }
+        ACCEPT_LIMIT
+    }
+
     fn accepted_framing(&self) -> Framing {
         #[cfg(feature = "websocket")]
-        if self.accepts_websockets {
-            return Framing::Undecided;
+        if let Some(site) = &self.site {
+            return Framing::Undecided(Arc::clone(site));
         }
         Framing::LengthPrefixed
     }
 
-    fn dial(&mut self, to: Address) -> io::Result<()> {
+    fn dial(&mut self, to: Address, endpoint: &dyn Endpoint) -> io::Result<()> {
         let socket = to.socket_addr().ok_or(io::ErrorKind::InvalidInput)?;
         let framing = match to.carrier() {
             #[cfg(feature = "websocket")]
-            CarrierKind::WebSocket => {
-                let plain = || url::parse(&format!("ws://{socket}/")).map(|(url, _)| url);
-                let url = self.url.clone().map_or_else(plain, Ok)?;
-                Framing::WebSocket(Box::new(websocket::WebSocket::dial(url)))
-            }
+            CarrierKind::WebSocket => self.dialled_websocket(socket, endpoint)?,
             _ => Framing::LengthPrefixed,
         };
+        let _ = endpoint;
         self.streams.insert(Stream::dial(socket, to, framing)?);
         self.stats.opened += 1;
         Ok(())
     }
 
-    /// Idle time is counted in sweeps, so that a stall of our own costs no peer its stream.
+    /// Dialling waits until here, where the endpoint can be asked for a redirect's URL.
+    fn dial_all(&mut self, endpoint: &mut dyn Endpoint) {
+        for (to, datagram) in std::mem::take(&mut self.undialled) {
+            if !self.streams.contains(to)
+                && let Err(error) = self.dial(to, endpoint)
+            {
+                tracing::debug!(%to, %error, "could not open a stream");
+            }
+            match self.streams.get_mut(to).map(|stream| stream.transmit(&datagram)) {
+                Some(StreamState::Ready) => {}
+                state => endpoint.handle_stream(to, state.unwrap_or(StreamState::Closed)),
+            }
+        }
+    }
+
     fn sweep(&mut self, endpoint: &mut dyn Endpoint) {
         let limit = self.handshake_timeout;
         self.streams.close_where(endpoint, |stream, endpoint| {
-            let is_used = endpoint.uses(stream.address);
-            stream.idle_sweeps = if is_used { 0 } else { stream.idle_sweeps.saturating_add(1) };
-            let is_overdue = SWEEP_INTERVAL * stream.idle_sweeps.saturating_sub(1) > limit;
+            let is_overdue = stream.idle.sweep(endpoint.uses(stream.address), limit);
             self.stats.unfinished += u64::from(is_overdue);
             is_overdue
         });
+    }
+}
+
+impl TcpStats {
+    fn count(&mut self, fault: StreamFault) {
+        match fault {
+            StreamFault::Ended => {}
+            StreamFault::Malformed => self.malformed += 1,
+            #[cfg(feature = "websocket")]
+            StreamFault::Forbidden => self.forbidden += 1,
+            #[cfg(feature = "wss")]
+            StreamFault::Tls => self.tls_errors += 1,
+        }
     }
 }
 
@@ -225,11 +262,11 @@ impl Carrier for Tcp {
         self.accept(endpoint);
         self.streams.close_where(endpoint, |stream, endpoint| {
             stream.receive(endpoint, now, &mut self.scratch);
-            if stream.fault.is_none() {
+            let Some(fault) = stream.fault else {
                 stream.flush(endpoint);
                 return false;
-            }
-            self.stats.malformed += u64::from(stream.fault == Some(StreamFault::Malformed));
+            };
+            self.stats.count(fault);
             true
         });
         if self.listener.is_some() && now >= self.next_sweep {
@@ -240,16 +277,15 @@ impl Carrier for Tcp {
     }
 
     fn transmit(&mut self, to: Address, datagram: &[u8], _: Time) -> StreamState {
-        if self.listener.is_none()
-            && !self.streams.contains(to)
-            && let Err(error) = self.dial(to)
-        {
-            tracing::debug!(%to, %error, "could not open a stream");
+        if self.listener.is_none() && !self.streams.contains(to) {
+            self.undialled.push((to, datagram.to_vec()));
+            return StreamState::Ready;
         }
         self.streams.get_mut(to).map_or(StreamState::Closed, |stream| stream.transmit(datagram))
     }
 
     fn flush(&mut self, endpoint: &mut dyn Endpoint, _: Time) -> io::Result<()> {
+        self.dial_all(endpoint);
         let is_dialer = self.listener.is_none();
         self.streams.close_where(endpoint, |stream, endpoint| {
             stream.flush(endpoint);

@@ -7,6 +7,7 @@ use socket2::{Domain, Socket, Type};
 
 use super::buffers::{StreamBuffers, StreamFault};
 use super::framing::Framing;
+use crate::os::waiting::IdleSweeps;
 use crate::{Address, Endpoint, MAX_DATAGRAM_BYTES, StreamState, Time};
 
 /// This much is gathered before a write, and on Linux at most this much waits unsent in the kernel.
@@ -24,8 +25,7 @@ const MAX_DISCARDED_BYTES: u64 = 64 * 1024;
 
 pub(super) struct Stream {
     pub address: Address,
-    /// For how many sweeps in a row the endpoint has had no use for it.
-    pub idle_sweeps: u32,
+    pub idle: IdleSweeps,
     pub fault: Option<StreamFault>,
     socket: TcpStream,
     framing: Framing,
@@ -54,7 +54,7 @@ impl Stream {
         let buffers = StreamBuffers::default();
         Ok(Self {
             address,
-            idle_sweeps: 1,
+            idle: IdleSweeps::new(),
             fault: None,
             socket,
             framing,

@@ -1,9 +1,9 @@
 //! A carrier's open streams, by address.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::stream::Stream;
+use crate::os::waiting;
 use crate::{Address, CarrierKind, Endpoint};
 
 #[derive(Default)]
@@ -57,24 +57,15 @@ impl StreamTable {
         }
     }
 
-    /// If more than `limit` streams have no session, the index of the one to give up: the oldest of
-    /// the host with the most.
+    /// If more than `limit` streams have no session, the index of the one to give up.
     pub fn eviction_candidate(&mut self, limit: usize, endpoint: &dyn Endpoint) -> Option<usize> {
-        if self.streams.iter().filter(|stream| stream.idle_sweeps > 0).count() <= limit {
+        if self.streams.iter().filter(|stream| stream.idle.is_waiting()).count() <= limit {
             return None;
         }
-        let mut shares = HashMap::new();
-        for stream in self.streams.iter_mut().filter(|stream| stream.idle_sweeps > 0) {
-            if endpoint.uses(stream.address) {
-                stream.idle_sweeps = 0;
-            } else {
-                *shares.entry(stream.address.origin()).or_insert(0_usize) += 1;
-            }
-        }
-        let waiting = self.streams.iter().enumerate().filter(|(_, stream)| stream.idle_sweeps > 0);
-        let (index, _) = waiting.max_by_key(|(_, Stream { address, .. })| {
-            (shares[&address.origin()], Reverse(address.serial()))
-        })?;
-        (shares.values().sum::<usize>() > limit).then_some(index)
+        let if_waiting = |Stream { idle, address, .. }: &mut Stream| {
+            idle.recheck(|| endpoint.uses(*address)).then_some(*address)
+        };
+        let waiting: Vec<_> = self.streams.iter_mut().filter_map(if_waiting).collect();
+        self.indices.get(&key(waiting::eviction_candidate(&waiting, limit)?)).copied()
     }
 }

@@ -1,6 +1,7 @@
 //! WebSocket framing, through tungstenite.
 
 use std::io;
+use std::sync::Arc;
 
 use tungstenite::client::IntoClientRequest;
 use tungstenite::error::ProtocolError;
@@ -14,19 +15,21 @@ use tungstenite::protocol::{CloseFrame, Role, WebSocketConfig, WebSocketContext}
 use tungstenite::{Error, HandshakeError, Message};
 
 use super::buffers::{StreamBuffers, StreamFault};
+use super::site::{Route, Site};
 use crate::MAX_DATAGRAM_BYTES;
 
 /// The longest HTTP request or response.
 const MAX_HEAD_BYTES: usize = 8192;
 
 const BAD_REQUEST: &str = "400 Bad Request";
+const FORBIDDEN: &str = "403 Forbidden";
 const OTHER_VERSION: &str =
     "426 Upgrade Required\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13";
 const HEAD_TOO_LARGE: &str = "431 Request Header Fields Too Large";
 
 pub(crate) enum WebSocket {
     /// A server waits for the request.
-    Accepting,
+    Accepting(Arc<Site>),
     /// A client has yet to write its request.
     Dialing(Uri),
     /// A client waits for the response. Until it comes, each hello replaces the one before.
@@ -38,8 +41,8 @@ pub(crate) enum WebSocket {
 }
 
 impl WebSocket {
-    pub fn accept() -> Self {
-        Self::Accepting
+    pub fn accept(site: Arc<Site>) -> Self {
+        Self::Accepting(site)
     }
 
     pub fn dial(url: Uri) -> Self {
@@ -85,7 +88,7 @@ impl WebSocket {
         datagram: &[u8],
     ) -> Result<(), StreamFault> {
         match self {
-            Self::Accepting => {}
+            Self::Accepting(_) => {}
             Self::Dialing(url) => {
                 let request = (&*url).into_client_request().and_then(generate_request);
                 let (request, key) = request.map_err(|_| StreamFault::Malformed)?;
@@ -128,6 +131,20 @@ impl WebSocket {
             *self = Self::open(Role::Client);
             return self.write(buffers, &hello);
         }
+        if let Self::Accepting(site) = self {
+            match site.route(&head) {
+                Route::Upgrade => {}
+                Route::Forbidden => {
+                    self.refuse(buffers, FORBIDDEN);
+                    return Err(StreamFault::Forbidden);
+                }
+                #[cfg(feature = "webtransport")]
+                Route::Document(response) => {
+                    buffers.outgoing.extend(response.bytes());
+                    return Err(StreamFault::Ended);
+                }
+            }
+        }
         let mut exchange = StreamBuffers { incoming: head.into(), outgoing: Vec::new() };
         if let Err(error) = tungstenite::accept_with_config(&mut exchange, Some(config())) {
             let status = match error {
@@ -156,7 +173,7 @@ impl WebSocket {
 
     /// Fails the upgrade. A server says why, with a status and the headers that go with it.
     fn refuse(&self, buffers: &mut StreamBuffers, status: &str) -> StreamFault {
-        if let Self::Accepting = self {
+        if let Self::Accepting(_) = self {
             let reply =
                 format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
             buffers.outgoing.extend(reply.bytes());

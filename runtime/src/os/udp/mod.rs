@@ -121,7 +121,12 @@ impl Udp {
         self.driver.stats
     }
 
-    #[cfg(feature = "query")]
+    #[cfg(feature = "webtransport")]
+    pub(super) fn flush_queued(&mut self) {
+        self.driver.flush();
+    }
+
+    #[cfg(any(feature = "query", feature = "webtransport"))]
     pub(crate) fn socket(&self) -> &UdpSocket {
         &self.driver.socket.socket
     }

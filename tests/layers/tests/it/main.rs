@@ -125,9 +125,10 @@ fn only_os_has_sockets_threads_files_and_clocks() {
 }
 
 #[test]
-fn only_crypto_uses_ring_and_snow() {
-    let names = ["ring", "snow"];
-    assert_eq!(users_outside("transport::crypto", &names), BTreeSet::new());
+fn only_crypto_uses_snow_and_only_it_and_tls_use_ring() {
+    assert_eq!(users_outside("transport::crypto", &["snow"]), BTreeSet::new());
+    let others = users_outside("transport::crypto", &["ring"]);
+    assert!(others.iter().all(|module| module.starts_with("os::tls")), "{others:?}");
 }
 
 #[test]

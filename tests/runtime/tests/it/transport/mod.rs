@@ -23,3 +23,4 @@ mod short_headers;
 mod simulated;
 mod streams;
 mod udp;
+mod web;

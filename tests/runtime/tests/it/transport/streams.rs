@@ -276,7 +276,7 @@ fn a_server_that_hangs_up_is_reported_and_a_bad_url_is_named() {
     session.run_until(|session| client_events(&mut session.client).contains(&closed));
     assert_eq!((session.home.stats().open, session.home.stats().opened), (0, 7));
 
-    for (url, cause) in [("wss://127.0.0.1", "TLS"), ("127.0.0.1:1", "ws://"), ("a b", "URL")] {
+    for (url, cause) in [("ftp://127.0.0.1", "wss://"), ("127.0.0.1:1", "ws://"), ("a b", "URL")] {
         let error = Tcp::connect_websocket(url, &mut session.client).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
