@@ -60,6 +60,11 @@ pub trait Protocol: Sized + Send + Sync + 'static {
         Ok(Self::versions()?.current().fingerprint)
     }
 
+    /// The oldest version that this build still plays with.
+    fn oldest_version() -> Result<u32, ProtocolError> {
+        Ok(Self::versions()?.served().last().map_or(Self::VERSION, |served| served.version))
+    }
+
     #[doc(hidden)]
     const MAX_ENTITIES: u32;
 

@@ -126,8 +126,9 @@ impl Udp {
         self.driver.flush();
     }
 
-    #[cfg(any(feature = "query", feature = "webtransport"))]
-    pub(crate) fn socket(&self) -> &UdpSocket {
+    /// The system's socket, for options such as the hop limit. It must stay non-blocking, and
+    /// whatever is read from it directly never reaches an endpoint.
+    pub fn socket(&self) -> &UdpSocket {
         &self.driver.socket.socket
     }
 }
