@@ -3,6 +3,7 @@
 pub mod demo;
 pub mod handshake;
 pub mod lock;
+pub mod master;
 pub mod message;
 pub mod model;
 pub mod packet;

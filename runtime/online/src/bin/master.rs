@@ -1,0 +1,5 @@
+//! The master server. docs/master.md is its manual.
+
+fn main() -> std::process::ExitCode {
+    sendtable_online::master::main()
+}

@@ -1,0 +1,52 @@
+//! Starting and stopping the program.
+
+use std::process::Command;
+
+use crate::support::master::{Files, Master, PROGRAM};
+
+#[test]
+fn mistakes_are_named() {
+    let (files, taken) = (Files::new(), Master::start(&[]));
+    let (short, empty) = (files.write("short", "abcd"), files.write("empty", ""));
+    let any = "127.0.0.1:0";
+    for (listen, http, flags, part) in [
+        (&*taken.udp.to_string(), any, &[][..], "--listen 127.0.0.1:"),
+        (any, &*taken.http.to_string(), &[], "--http 127.0.0.1:"),
+        ("27900", any, &[], "--listen 27900"),
+        (any, any, &["--key", &short], "64 hexadecimal digits"),
+        (any, any, &["--key", "no-such-file"], "--key no-such-file"),
+        (any, any, &["--tokens", &empty], "the file is empty"),
+        (any, any, &["--turn", "127.0.0.1:3478"], "--turn-secret"),
+        (any, any, &["--store", "http://:hunter2@127.0.0.1"], "--store"),
+        (any, any, &["--timeout", "0"], "--timeout"),
+    ] {
+        let mut command = Command::new(PROGRAM);
+        let output =
+            command.args(["--listen", listen, "--http", http]).args(flags).output().unwrap();
+        let text = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && text.contains(part), "{flags:?}: {text}");
+        assert!(!text.contains("hunter2"), "{text}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_terminated_master_sends_its_hosts_on_at_once() {
+    use sendtable_online::host::HostConfig;
+
+    use crate::support::game::{Hosted, named};
+    use crate::support::{eventually, output_of, until};
+
+    let mut masters = vec![Master::start(&[]), Master::start(&[])];
+    let both = format!("{},{}", masters[0].udp, masters[1].udp).parse().unwrap();
+    // No timeout can be what moves it.
+    let config = HostConfig::new(both).timeout(std::time::Duration::from_secs(600));
+    let hosted = Hosted::start(config, &named("moving"));
+    let code = hosted.code();
+    let holder = eventually("one has it", || masters.iter().position(|it| it.metric("hosts") == 1));
+    let mut holder = masters.remove(holder);
+    output_of(Command::new("sh").args(["-c", &format!("kill -TERM {}", holder.process.0.id())]));
+    assert!(holder.process.0.wait().unwrap().success());
+    until("the other has it", || masters[0].metric("hosts") == 1);
+    assert!(masters[0].entry(code).is_some());
+}

@@ -1,0 +1,3 @@
+fn main() -> Result<(), sendtable_codegen::Error> {
+    sendtable_codegen::compile("game.toml")
+}
