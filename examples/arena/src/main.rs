@@ -32,7 +32,10 @@ fn main() -> ExitCode {
     let outcome = match &options.mode {
         None => run::local(&options),
         Some(Mode::Server { bind, .. }) => run::serve(bind, &options),
-        Some(Mode::Client { address }) => run::join(address, &options),
+        Some(Mode::Client { target, master }) => match master.address() {
+            Some(master) => run::join_through(&master, target.as_deref(), &options),
+            None => run::join(target.as_deref().unwrap_or_default(), &options),
+        },
         Some(Mode::Play { file }) => run::replay(file, &options),
     };
     if let Err(error) = outcome {

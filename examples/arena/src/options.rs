@@ -3,13 +3,17 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::ArgPredicate;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use sendtable::PublicKey;
 use sendtable::sim::Conditions;
+use sendtable_online::MasterAddress;
 
 use crate::server::MAX_PLAYERS;
 
+const TITLE: &str = "sendtable arena";
 const LOCAL_BOTS: u8 = 5;
 const MAX_BOTS: u8 = MAX_PLAYERS - 1;
 
@@ -72,19 +76,29 @@ pub struct Crew {
 pub enum Mode {
     /// Run a server, which also answers server queries
     Server {
-        /// Where to listen. `[::]:27015` admits other machines
+        /// Where to listen. `[::]:27015` admits other machines, and is the default with --master
         #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:27015")]
+        #[arg(default_value_if("master", ArgPredicate::IsPresent, "[::]:27015"))]
         bind: String,
 
         /// Run as a game server of an Agones fleet
         #[arg(long)]
         agones: bool,
+
+        #[command(flatten)]
+        master: MasterFlags,
+
+        #[command(flatten)]
+        announcement: Announcement,
     },
     /// Join a server
     Client {
-        /// The server's host and port
-        #[arg(value_name = "ADDR")]
-        address: String,
+        /// The server's host and port. With --master, a join code, or nothing to pick from a list
+        #[arg(value_name = "ADDR|CODE", required_unless_present = "master")]
+        target: Option<String>,
+
+        #[command(flatten)]
+        master: MasterFlags,
     },
     /// Watch a demo
     Play {
@@ -93,12 +107,49 @@ pub enum Mode {
     },
 }
 
+#[derive(Args)]
+pub struct MasterFlags {
+    /// The host and port of a master server
+    #[arg(long, value_name = "ADDR")]
+    master: Option<MasterAddress>,
+
+    /// The master's public key, to pin
+    #[arg(long, value_name = "KEY", requires = "master")]
+    master_key: Option<PublicKey>,
+}
+
+impl MasterFlags {
+    pub fn address(&self) -> Option<MasterAddress> {
+        Some(self.master_key.into_iter().fold(self.master.clone()?, MasterAddress::with_key))
+    }
+}
+
+/// How a server presents itself.
+#[derive(Args)]
+pub struct Announcement {
+    /// The server's name in lists
+    #[arg(long, value_name = "TEXT", default_value = TITLE)]
+    pub title: String,
+
+    /// Stay out of the master's list, so that players need the join code
+    #[arg(long, requires = "master")]
+    pub unlisted: bool,
+
+    /// The registration token, for a master that wants one
+    #[arg(long, requires = "master")]
+    pub token: Option<String>,
+}
+
 impl Options {
     /// Exits with a message if the arguments are wrong.
     pub fn from_command_line() -> Self {
         let matches = Self::command().get_matches();
+        let client = matches.subcommand_matches("client");
+        let has_master = client.is_some_and(|client| client.contains_id("master"));
         let unused: &[_] = match matches.subcommand_name() {
             Some("server") => &["name"],
+            // Bots need an address to dial.
+            Some("client") if has_master => &["round", "bots", "old_bots"],
             Some("client") => &["round"],
             Some("play") => &["bots", "old_bots", "lag", "loss", "record", "name", "round"],
             _ => &[],
@@ -119,6 +170,19 @@ impl Options {
     pub fn crew(&self) -> Crew {
         let usual = if self.mode.is_none() { LOCAL_BOTS.min(MAX_BOTS - self.old_bots) } else { 0 };
         Crew { current: self.bots.unwrap_or(usual), old: self.old_bots }
+    }
+
+    pub fn title(&self) -> &str {
+        match &self.mode {
+            Some(Mode::Server { announcement, .. }) => &announcement.title,
+            _ => TITLE,
+        }
+    }
+
+    /// The master that a server registers with, and how.
+    pub fn registration(&self) -> Option<(MasterAddress, &Announcement)> {
+        let Some(Mode::Server { master, announcement, .. }) = &self.mode else { return None };
+        Some((master.address()?, announcement))
     }
 
     pub fn is_in_fleet(&self) -> bool {

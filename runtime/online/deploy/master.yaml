@@ -32,9 +32,8 @@ spec:
           readinessProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 5
-          # Not /healthz, since a restart does not mend a store that is down.
           livenessProbe:
-            tcpSocket: { port: http }
+            httpGet: { path: /healthz, port: http }
           volumeMounts:
             - { name: key, mountPath: /etc/sendtable, readOnly: true }
           resources:

@@ -1,5 +1,6 @@
 //! The life of a server in an Agones fleet: it waits ready, hosts until it is empty, and ends.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use sendtable::{PublicKey, Time};
@@ -49,6 +50,12 @@ impl Fleet {
         if self.last_used.is_some_and(|time| now >= time + self.round) {
             self.agones.drain();
         }
+    }
+
+    /// The node's address and port, if Agones has given them and not a host name.
+    pub fn public_address(&self) -> Option<SocketAddr> {
+        let server = self.agones.game_server()?;
+        Some(SocketAddr::new(server.address.parse().ok()?, *server.ports.get("game")?))
     }
 
     pub fn is_draining(&self) -> bool {

@@ -5,9 +5,10 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use sendtable::sim::{Conditions, Impaired};
-use sendtable::{Admission, Carrier, Recorder, Server, Ticker, Time, Udp, query};
+use sendtable::{Admission, Carrier, Carriers, Recorder, Server, Ticker, Time, Udp, query};
 
 use super::fleet::Fleet;
+use super::online::Registration;
 use super::seat::Bots;
 use super::{FAREWELL, create_demo, demo_failure};
 use crate::Result;
@@ -19,15 +20,18 @@ use crate::server::{self, Game, MAX_PLAYERS};
 pub struct Host {
     server: Server<Arena>,
     game: Game,
-    socket: Impaired<Udp>,
+    socket: Impaired<Carriers>,
+    address: SocketAddr,
     recorder: Option<Recorder<File>>,
     status: query::Status,
     fleet: Option<Fleet>,
+    registration: Option<Registration>,
 }
 
 impl Host {
     pub fn bind(address: &str, conditions: Conditions, options: &Options) -> Result<Self> {
-        let socket = Udp::bind(address).map_err(|error| format!("--bind {address}: {error}"))?;
+        let udp = Udp::bind(address).map_err(|error| format!("--bind {address}: {error}"))?;
+        let address = udp.local_addr();
         let admission = if options.is_in_fleet() { Admission::Ask } else { Admission::Open };
         let mut server = Server::new(server::config().admission(admission))?;
         let game = Game::new(&mut server, options.round, fastrand::u64(..))?;
@@ -35,19 +39,31 @@ impl Host {
         let recorder = demo.map(|file| server.record(file));
 
         let mut status = query::Status::default();
-        status.info.name = "sendtable arena".to_owned();
+        status.info.name = options.title().to_owned();
         status.info.game = "Arena".to_owned();
         status.info.folder = "arena".to_owned();
         status.info.max_players = MAX_PLAYERS;
         status.rules.push(("round_seconds".to_owned(), options.round.to_string()));
-        let socket = Impaired::new(socket, conditions, fastrand::u64(..));
+        let (carriers, registration) = match options.registration() {
+            Some((master, announcement)) => {
+                let (registration, socket) =
+                    Registration::start(udp, &server, master, announcement)?;
+                (Carriers::new().with(socket), Some(registration))
+            }
+            None => (Carriers::new().with(udp), None),
+        };
+        let socket = Impaired::new(carriers, conditions, fastrand::u64(..));
         let round = Duration::from_secs(options.round.into());
         let fleet = options.is_in_fleet().then(|| Fleet::join(server.public_key(), round));
-        Ok(Self { server, game, socket, recorder, status, fleet: fleet.transpose()? })
+        let fleet = fleet.transpose()?;
+        let mut host =
+            Self { server, game, socket, address, recorder, status, fleet, registration };
+        host.publish_status()?;
+        Ok(host)
     }
 
     pub fn address(&self) -> SocketAddr {
-        self.socket.get_ref().local_addr()
+        self.address
     }
 
     /// Serves until `is_over`. The bots are ordinary clients with sockets of their own.
@@ -70,6 +86,7 @@ impl Host {
             }
         };
 
+        self.registration.iter().for_each(Registration::stop);
         self.server.disconnect_all("the server has stopped");
         let deadline = Ticker::now() + FAREWELL;
         while !self.server.is_drained() && Ticker::now() < deadline {
@@ -99,11 +116,19 @@ impl Host {
         Ok(())
     }
 
-    /// What server browsers and `sendtable query` are told.
+    /// What the master, server browsers and `sendtable query` are told.
     fn publish_status(&mut self) -> Result<()> {
         self.status.players = self.game.roster(&self.server);
         self.status.info.players = self.server.peer_count() as u8;
         self.status.info.map = self.server.level().name;
+        match &mut self.registration {
+            Some(registration) if self.game.is_closing => registration.stop(),
+            Some(registration) => {
+                let public_address = self.fleet.as_ref().and_then(Fleet::public_address);
+                registration.update(&self.status.info, public_address)?;
+            }
+            None => {}
+        }
         Ok(self.server.answer_queries(&self.status)?)
     }
 }

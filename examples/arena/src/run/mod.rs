@@ -2,6 +2,7 @@
 
 mod fleet;
 mod host;
+mod online;
 mod play;
 mod replay;
 mod seat;
@@ -15,9 +16,11 @@ use std::time::Duration;
 
 use sendtable::sim::Conditions;
 use sendtable::{Ticker, Time};
+use sendtable_online::{JoinCode, MasterAddress};
 
 use self::host::Host;
 pub use self::replay::replay;
+use self::seat::Seat;
 use crate::options::{Crew, Options};
 use crate::{Result, say};
 
@@ -40,7 +43,8 @@ pub fn local(options: &Options) -> Result<()> {
         let played = {
             // The scope waits for the server, which must therefore stop after a panic too.
             let _stop = SetOnDrop(is_over);
-            play::play(address, Crew::default(), None, options)
+            Seat::connect(address, &options.name, options.conditions())
+                .and_then(|seat| play::play(seat, address, Crew::default(), None, options))
         };
         hosting.join().expect("the server panicked").and(played)
     })
@@ -58,8 +62,23 @@ pub fn serve(address: &str, options: &Options) -> Result<()> {
 }
 
 pub fn join(address: &str, options: &Options) -> Result<()> {
+    if address.parse::<JoinCode>().is_ok() {
+        return Err(format!("{address} is a join code, which needs --master").into());
+    }
     catch_interrupts()?;
-    play::play(address, options.crew(), options.record.as_deref(), options)
+    let seat = Seat::connect(address, &options.name, options.conditions())?;
+    play::play(seat, address, options.crew(), options.record.as_deref(), options)
+}
+
+/// Joins the game with this code, or one that the player picks from the master's list.
+pub fn join_through(master: &MasterAddress, code: Option<&str>, options: &Options) -> Result<()> {
+    let code = code.map_or_else(|| online::pick(master), |code| Ok(Some(code.parse()?)))?;
+    let Some(code) = code else { return Ok(()) };
+    let route = online::reach(master, code)?;
+    catch_interrupts()?;
+    let client = route.connect(crate::client::config())?;
+    let seat = Seat::new(client, route, &options.name, options.conditions())?;
+    play::play(seat, &code.to_string(), Crew::default(), options.record.as_deref(), options)
 }
 
 /// A time limit, which an interrupt cuts short.

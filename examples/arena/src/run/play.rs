@@ -16,8 +16,13 @@ use crate::ui::{Action, Keys, NetGraph, Picture, Screen};
 
 const SECONDS_WITHOUT_TERMINAL: Duration = Duration::from_secs(5);
 
-pub fn play(address: &str, bots: Crew, demo: Option<&Path>, options: &Options) -> Result<()> {
-    let mut seat = Seat::connect(address, &options.name, options.conditions())?;
+pub fn play(
+    mut seat: Seat,
+    address: &str,
+    bots: Crew,
+    demo: Option<&Path>,
+    options: &Options,
+) -> Result<()> {
     let mut bots = Bots::connect(address, bots)?;
     let mut recorder = demo.map(create_demo).transpose()?.map(|file| seat.client.record(file));
     let mut pilot = Pilot::new()?;

@@ -1,7 +1,7 @@
 //! A client with its socket, for a player or a bot.
 
 use sendtable::sim::{Conditions, Impaired};
-use sendtable::{Carrier, Client, ClientConfig, Time, Udp};
+use sendtable::{Carrier, Carriers, Client, ClientConfig, Time, Udp};
 
 use crate::Result;
 use crate::bot::{Bot, NAMES};
@@ -14,7 +14,7 @@ use crate::protocol::{Arena, Command, Join, Say};
 pub struct Seat {
     pub client: Client<Arena>,
     pub view: View,
-    socket: Impaired<Udp>,
+    socket: Impaired<Carriers>,
 }
 
 impl Seat {
@@ -22,9 +22,19 @@ impl Seat {
         let mut client = Client::new(client::config())?;
         let socket = Udp::connect(address, &mut client)
             .map_err(|error| format!("cannot reach {address}: {error}"))?;
+        Self::new(client, socket, name, conditions)
+    }
+
+    /// `client` has started connecting over `socket`.
+    pub fn new(
+        mut client: Client<Arena>,
+        socket: impl Carrier + Send + 'static,
+        name: &str,
+        conditions: Conditions,
+    ) -> Result<Self> {
         // It waits in the client until the handshake is done.
         client.send(&Join { name: name.to_owned() })?;
-        let socket = Impaired::new(socket, conditions, fastrand::u64(..));
+        let socket = Impaired::new(Carriers::new().with(socket), conditions, fastrand::u64(..));
         Ok(Self { client, view: View::default(), socket })
     }
 

@@ -101,3 +101,25 @@ fn the_flags_of_the_fleet_are_known_and_need_a_sidecar() {
         assert!(output.status.code() == Some(1) && text.contains(expected), "{text}");
     }
 }
+
+#[test]
+fn a_server_gives_the_master_the_address_from_agones_and_leaves_the_list_to_drain() {
+    let node = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    node.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
+    let sidecar = Sidecar::new(None);
+    sidecar.world().resource["status"]["address"] = json!("127.0.0.1");
+    sidecar.world().resource["status"]["ports"][0]["port"] =
+        json!(node.local_addr().unwrap().port());
+    sidecar.listen();
+    let master = &crate::master::start_master();
+    let mut server = Server::start(&sidecar, &["--master", master]);
+    let code = server.line_after("join code ");
+    assert_eq!(node.recv(&mut [0; 64]).unwrap(), 21, "the master's probe");
+
+    let mut player = arena(&["client", "--master", master, &code, "--seconds", "100"]);
+    let _player = Running(player.stdout(Stdio::null()).spawn().unwrap());
+    server.line_after("allocated at ");
+    terminate(&server.process);
+    eventually(|| crate::run(&["client", "--master", master]).1.contains("lists no arena server"));
+    assert!(server.process.0.try_wait().unwrap().is_none());
+}

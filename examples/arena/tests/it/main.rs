@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod agones;
+mod master;
 
 use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;

@@ -8,7 +8,7 @@ use sendtable_online::join::JoinError;
 
 use crate::fleet::{Fleet, Store};
 use crate::support::game::{Hosted, Life, Player, named};
-use crate::support::master::Master;
+use crate::support::master::{Files, Master};
 use crate::support::{eventually, in_parallel, until};
 
 pub fn a_killed_host_is_dropped(store: Store) {
@@ -48,7 +48,8 @@ fn nothing_is_lost_or_left_for_over_30_seconds() {
         ("killed host", (|| killed_host(Store::Memory, false)) as fn()),
         ("killed host on another instance", || killed_host(Store::Valkey, false)),
         ("killed host and Valkey", || killed_host(Store::Valkey, true)),
-        ("killed master with no key", killed_master),
+        ("killed master", || killed_master(&["--key", &Files::new().key()])),
+        ("killed master with no key", || killed_master(&[])),
         ("killed instance", killed_instance),
         ("killed Valkey", killed_valkey),
     ]);
@@ -75,8 +76,8 @@ fn killed_host(store: Store, kills_valkey: bool) {
     report("gone", killed_at);
 }
 
-fn killed_master() {
-    let mut master = Master::start(&[]);
+fn killed_master(flags: &[&str]) {
+    let mut master = Master::start(flags);
     let hosted = Hosted::start(HostConfig::new(master.address()), &named("lasting"));
     let code = hosted.code();
     master.restart();

@@ -144,12 +144,16 @@ impl Lab {
         self.within("net", || Master::start_at("198.51.100.1", 27900, &flags))
     }
 
+    /// Starts coturn with the manual's settings.
     pub fn start_coturn(&self) -> Running {
-        let flags = "-n --no-cli --no-tls --no-dtls --no-tcp -L 198.51.100.2 -E 198.51.100.3 -m 1 \
-                     --use-auth-secret --static-auth-secret right --realm lab -l stdout \
-                     --max-allocate-lifetime=600";
+        let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/hosting.md");
+        let page = fs::read_to_string(page).unwrap();
+        let (settings, _) = page.split_once("```ini").unwrap().1.split_once("```").unwrap();
+        let path = format!("/run/{}.conf", self.number);
+        fs::write(&path, settings.replace("THE-TEXT-OF-turn.secret", "right")).unwrap();
         let mut command = Command::new("turnserver");
-        command.args(flags.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
+        command.args(["-c", &path, "-L", "198.51.100.2", "-E", "198.51.100.3", "-m", "1"]);
+        command.args(["-l", "stdout"]).stdout(Stdio::null()).stderr(Stdio::null());
         command.args(["--db", &format!("/run/{}.db", self.number)]);
         command.args(["--pidfile", &format!("/run/{}.pid", self.number)]);
         let process = self.within("net", || Running::spawn(&mut command));
