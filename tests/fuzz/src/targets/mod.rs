@@ -10,3 +10,4 @@ pub mod packet;
 pub mod query;
 pub mod schema;
 pub mod snapshot;
+pub mod web;
