@@ -45,6 +45,7 @@ pub fn transmit(udp: &mut Udp, to: impl Into<Address>, datagram: &[u8], now: Tim
     }
 }
 
+#[cfg(any(feature = "host", feature = "master"))]
 pub fn flush(udp: &mut Udp, now: Time) -> io::Result<()> {
     udp.flush(&mut Sink(|_, _: &mut [u8]| ()), now)
 }
