@@ -32,7 +32,8 @@ impl Registration {
         let config = HostConfig::new(master).listed(!announcement.unlisted).token(token);
         let mut listing = Listing::default();
         listing.name.clone_from(&announcement.title);
-        let (host, socket) = Host::start(udp, server, config, &listing)?;
+        let (host, socket) = Host::start(udp, server, config, &listing)
+            .map_err(|error| format!("--title or --token: {error}"))?;
         Ok((Self { host, listing, news: String::new() }, socket))
     }
 

@@ -1,7 +1,7 @@
 //! The `sendtable-master` program. Its command line is supported, and these items are not.
 //!
-//! One thread runs the [`Hub`], which serves the sessions and is the only one to change the
-//! [`Directory`](directory::Directory). HTTP has a thread that reads it, and the store has two.
+//! One thread runs the `Hub`, which serves the sessions and is the only one to change the
+//! `Directory`. HTTP has a thread that reads it, and the store has two.
 
 mod directory;
 mod http;
