@@ -74,6 +74,7 @@
 //! | `tcp`, `websocket` | `Tcp`, for networks that block UDP |
 //! | `wss` | TLS for WebSocket, on the listener and the client |
 //! | `webtransport` | `WebTransport`, a server's carrier for browsers |
+//! | `browser` | `Browser`, the carrier of a game that is built for wasm |
 //! | `service` | `Service`, a thread that drives the sockets |
 //! | `parallel` | `ServerConfig::threads`, which serves peers on several threads |
 //! | `query` | `query`: A2S server queries and LAN discovery |
@@ -90,6 +91,8 @@ extern crate alloc;
 pub mod __private;
 #[cfg(feature = "query")]
 mod a2s;
+#[cfg(any(feature = "browser", all(feature = "session", target_arch = "wasm32")))]
+mod browser;
 #[cfg(feature = "session")]
 mod carrier;
 #[cfg(feature = "session")]
@@ -122,6 +125,8 @@ mod typed;
 #[cfg(feature = "session")]
 mod workers;
 
+#[cfg(feature = "browser")]
+pub use browser::Browser;
 #[cfg(feature = "session")]
 pub use carrier::{Carrier, Carriers, InProcess};
 #[cfg(feature = "session")]
@@ -188,6 +193,8 @@ pub use typed::{Client, Playback, Server};
 pub mod __tools {
     pub use sendtable_schema as schema;
 
+    #[cfg(target_arch = "wasm32")]
+    pub use crate::browser::{Link, LinkState, Links};
     pub use crate::connection::PacketFormat;
     pub use crate::demo::DemoPlayer;
     pub use crate::demo::inspect as demo;
@@ -201,4 +208,6 @@ pub mod __tools {
     };
     #[cfg(feature = "train")]
     pub use crate::train::{CoderCost, Samples, Training};
+    #[cfg(target_arch = "wasm32")]
+    pub use crate::transport::set_random_source;
 }

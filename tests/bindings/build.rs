@@ -1,6 +1,12 @@
-//! Generates the Rust side of the conformance scenario, in both versions.
+//! Generates the Rust side of the conformance scenario in both versions, and of `web-host`.
 
 fn main() -> Result<(), sendtable_codegen::Error> {
-    sendtable_codegen::compile("schemas/conformance.toml")?;
-    sendtable_codegen::compile("schemas/behind.toml")
+    [
+        "schemas/conformance.toml",
+        "schemas/behind.toml",
+        "schemas/crowd.toml",
+        "../../schemas/arena.toml",
+    ]
+    .into_iter()
+    .try_for_each(sendtable_codegen::compile)
 }

@@ -85,6 +85,10 @@ pub enum Mode {
         #[arg(long)]
         agones: bool,
 
+        /// Take browsers too: by WebSocket on the same port, and WebTransport on the next
+        #[arg(long)]
+        web: bool,
+
         #[command(flatten)]
         master: MasterFlags,
 
@@ -165,6 +169,10 @@ impl Options {
             Self::command().error(ErrorKind::ArgumentConflict, text).exit();
         }
         options
+    }
+
+    pub fn has_web(&self) -> bool {
+        matches!(self.mode, Some(Mode::Server { web: true, .. }))
     }
 
     pub fn crew(&self) -> Crew {

@@ -1,9 +1,11 @@
 //! What an endpoint's handle stands for.
 
+#[cfg(not(target_arch = "wasm32"))]
 use std::fs::File;
 
-use sendtable::__tools::{ClientEndpoint, DecodedStates, DemoPlayer, ServerEndpoint, TableReader};
-use sendtable::{Recorder, Udp};
+use sendtable::__tools::{ClientEndpoint, DecodedStates, ServerEndpoint, TableReader};
+#[cfg(not(target_arch = "wasm32"))]
+use sendtable::{__tools::DemoPlayer, Recorder, Udp};
 use sendtable_schema::Side;
 use smallvec::SmallVec;
 
@@ -11,6 +13,8 @@ use crate::error::{Result, Status, guard};
 use crate::flat::Buffer;
 use crate::handles::Handles;
 use crate::protocol::Protocol;
+#[cfg(target_arch = "wasm32")]
+use crate::wasm::Io;
 
 pub(crate) static ENDPOINTS: Handles<Endpoint> = Handles::new("endpoint");
 pub(crate) static BUFFERS: Handles<Buffer> = Handles::new("buffer");
@@ -22,9 +26,7 @@ pub(crate) type FlatState = SmallVec<[u8; 64]>;
 pub struct Endpoint {
     pub(crate) protocol: Protocol,
     pub(crate) role: Role,
-    pub(crate) socket: Option<Udp>,
-    pub(crate) recorder: Option<Recorder<File>>,
-    pub(crate) player: Option<DemoPlayer<File>>,
+    pub(crate) io: Io,
     /// A client's states, by kind.
     pub(crate) decoded: Vec<DecodedStates<FlatState>>,
     /// Lends the value of the last event.
@@ -34,8 +36,23 @@ pub struct Endpoint {
     pub(crate) scratch: Vec<u8>,
 }
 
+/// An endpoint's socket and files.
+#[cfg(not(target_arch = "wasm32"))]
+#[derive(Default)]
+pub(crate) struct Io {
+    pub socket: Option<Udp>,
+    pub recorder: Option<Recorder<File>>,
+    pub player: Option<DemoPlayer<File>>,
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+type ServerBox = Box<ServerEndpoint>;
+#[cfg(target_arch = "wasm32")]
+type ServerBox = crate::wasm::NoServer;
+
 pub(crate) enum Role {
-    Server(Box<ServerEndpoint>),
+    #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a page is always a client"))]
+    Server(ServerBox),
     Client(Box<ClientEndpoint>),
 }
 
@@ -45,9 +62,7 @@ impl Endpoint {
             decoded: protocol.schema.entities.iter().map(|_| DecodedStates::default()).collect(),
             protocol,
             role,
-            socket: None,
-            recorder: None,
-            player: None,
+            io: Io::default(),
             event_value: Buffer::default(),
             event_text: Buffer::default(),
             scratch: Vec::new(),
@@ -56,11 +71,13 @@ impl Endpoint {
 }
 
 impl Role {
-    #[inline]
+    // In wasm this is always the error, and so its callers' use of a server is left out.
+    #[inline(always)]
     pub fn server(&mut self) -> Result<&mut ServerEndpoint> {
         match self {
+            #[cfg(not(target_arch = "wasm32"))]
             Self::Server(server) => Ok(server),
-            Self::Client(_) => Err(Status::WrongEndpoint.because("this call is for a server")),
+            _ => Err(Status::WrongEndpoint.because("this call is for a server")),
         }
     }
 

@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use sendtable::__tools::{EntityKind, TableId};
 use sendtable_schema::bits::BitReader;
+#[cfg(not(target_arch = "wasm32"))]
+use sendtable_schema::flat::load as load_versions;
+#[cfg(target_arch = "wasm32")]
+use sendtable_schema::prepared::read as load_versions;
 use sendtable_schema::{
     CALL_BITS, CALL_STATUS_BITS, Message, MessageRole, Record, Schema, Side, Value, Versions,
-    dynamic, flat,
+    dynamic,
 };
 
 use crate::error::{Result, Status};
@@ -56,7 +60,7 @@ impl Declared<'_> {
 impl Protocol {
     pub fn load(embedded: Bytes) -> Result<Self> {
         let versions =
-            flat::load(embedded.get()?).map_err(|text| Status::Mismatch.because(text))?;
+            load_versions(embedded.get()?).map_err(|text| Status::Mismatch.because(text))?;
         let schema = Arc::clone(&versions.current().schema);
         let message = |message: &Message| match &request_of(&schema, message).role {
             MessageRole::Request { declared, .. } if message.declared().is_some() => {

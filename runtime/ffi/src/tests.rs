@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use sendtable::__tools::blend_fields;
-use sendtable_codegen::__private::{Disk, load};
+use sendtable_codegen::__private::{Disk, Project, load};
 use sendtable_schema::bits::BitReader;
-use sendtable_schema::{Record, Value, dynamic};
+use sendtable_schema::{Audience, Record, Value, dynamic, prepared};
 
 use crate::error::{Status, guard, last_error};
 use crate::flat::{Buffer, Shape};
@@ -112,6 +112,49 @@ fn flat_values_blend_as_the_schema_says() {
         }
     }
     assert!(moved > 100);
+}
+
+#[test]
+fn the_prepared_form_codes_and_translates_as_the_planned_versions_do() {
+    let (mut rng, mut translated) = (Rng::with_seed(3), 0);
+    for path in [
+        "schemas/arena",
+        "tests/bench/suites/codec/schemas/converted",
+        "tests/codec/schemas/everything",
+        "tests/codec/schemas/locked",
+        "tests/versions/fleet/fleet3",
+        "tests/versions/releases/v3",
+    ] {
+        let planned = Project::open(&here(&format!("../../{path}.toml"))).unwrap().versions;
+        let bytes = prepared::write(&planned);
+        let read = prepared::read(&bytes).unwrap();
+        assert_eq!(prepared::write(&read), bytes, "{path}");
+        assert!(prepared::read(&bytes[1..]).unwrap_err().contains("not a protocol"));
+        assert_eq!(read.served().len(), planned.served().len());
+        for (own, other) in planned.served().iter().zip(read.served()) {
+            assert_eq!(other.schema.fingerprint(), own.fingerprint, "{path}");
+            let Some((plan, copy)) = own.translation.as_ref().zip(other.translation.as_ref())
+            else {
+                continue;
+            };
+            let directions = [
+                (&own.schema, &plan.up, &copy.up),
+                (&planned.current().schema, &plan.down, &copy.down),
+            ];
+            for (schema, plan, copy) in directions {
+                for (kind, entity) in schema.entities.iter().enumerate().cycle().take(100) {
+                    let state = random(&mut rng, entity).1;
+                    let [expected, actual] = [plan, copy].map(|translator| {
+                        let mut out = Vec::new();
+                        translator.entity(kind, Audience::Owner, &state, &mut out).map(|()| out)
+                    });
+                    assert_eq!(actual, expected, "{path}");
+                    translated += usize::from(actual.is_ok());
+                }
+            }
+        }
+    }
+    assert!(translated > 500);
 }
 
 #[test]

@@ -71,6 +71,8 @@ impl Integer {
 impl Platform {
     /// Every platform of 64 bits.
     pub const WIDE: Self = Self { pointer_bytes: 8, align_of_u64: 8 };
+    /// WebAssembly.
+    pub const WASM: Self = Self { pointer_bytes: 4, align_of_u64: 8 };
     /// The one that this is compiled for.
     pub const NATIVE: Self =
         Self { pointer_bytes: size_of::<usize>(), align_of_u64: align_of::<u64>() };

@@ -19,6 +19,7 @@ pub mod flat;
 pub mod keys;
 pub mod limits;
 mod model;
+pub mod prepared;
 pub mod quantise;
 pub mod rust_names;
 mod size;

@@ -79,6 +79,12 @@ pub trait Endpoint {
         let _ = (address, state);
     }
 
+    /// Has a client that is dialling `from` start its handshake again at `to`.
+    #[doc(hidden)]
+    fn redial(&mut self, from: Address, to: Address) {
+        let _ = (from, to);
+    }
+
     /// Whether a session, or a client that waits for the game's decision, needs this address.
     /// A carrier closes the streams that are not needed.
     fn uses(&self, address: Address) -> bool {

@@ -39,7 +39,7 @@ impl ServerSettings {
             Err("`tick_rate` must be from 1 to 1000")
         } else if !(1..=MAX_HISTORY_TICKS).contains(&self.history_ticks) {
             Err("`history_ticks` must be from 1 to 240")
-        } else if !(1..=INPUT_WINDOW).contains(&self.input_burst.into()) {
+        } else if !(1..=INPUT_WINDOW).contains(&u64::from(self.input_burst)) {
             Err("`input_burst` must be from 1 to 64")
         } else if self.input_buffer > MAX_INPUT_BUFFER {
             Err("`input_buffer` must be at most 32")

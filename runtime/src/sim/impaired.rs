@@ -168,6 +168,10 @@ impl Endpoint for Interceptor<'_> {
         }
     }
 
+    fn redial(&mut self, from: Address, to: Address) {
+        self.endpoint.redial(from, to);
+    }
+
     fn uses(&self, address: Address) -> bool {
         self.is_holding || self.endpoint.uses(address)
     }

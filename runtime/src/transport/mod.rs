@@ -19,6 +19,8 @@ pub(crate) use control::ControlPacket;
 pub use control::MAX_CREDENTIAL_BYTES;
 pub(crate) use crypto::Entropy;
 pub use crypto::RandomnessError;
+#[cfg(target_arch = "wasm32")]
+pub use crypto::set_random_source;
 pub use crypto::{ParseKeyError, PublicKey, SecretKey};
 #[cfg(feature = "query")]
 pub(crate) use handshake::CookieJar;

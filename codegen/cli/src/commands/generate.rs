@@ -37,6 +37,7 @@ enum Lang {
     C,
     Cpp,
     Csharp,
+    Typescript,
 }
 
 impl Generate {
@@ -46,6 +47,7 @@ impl Generate {
             Lang::C => self.binding(Language::C, out),
             Lang::Cpp => self.binding(Language::Cpp, out),
             Lang::Csharp => self.binding(Language::CSharp, out),
+            Lang::Typescript => self.binding(Language::TypeScript, out),
         }
     }
 

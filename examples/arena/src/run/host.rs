@@ -1,7 +1,7 @@
 //! The server's loop.
 
 use std::fs::File;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use sendtable::sim::{Conditions, Impaired};
@@ -10,7 +10,7 @@ use sendtable::{Admission, Carrier, Carriers, Recorder, Server, Ticker, Time, Ud
 use super::fleet::Fleet;
 use super::online::Registration;
 use super::seat::Bots;
-use super::{FAREWELL, create_demo, demo_failure};
+use super::{FAREWELL, create_demo, demo_failure, reachable, web};
 use crate::Result;
 use crate::options::{Crew, Options};
 use crate::protocol::Arena;
@@ -22,6 +22,7 @@ pub struct Host {
     game: Game,
     socket: Impaired<Carriers>,
     address: SocketAddr,
+    pub join_url: Option<String>,
     recorder: Option<Recorder<File>>,
     status: query::Status,
     fleet: Option<Fleet>,
@@ -31,7 +32,7 @@ pub struct Host {
 impl Host {
     pub fn bind(address: &str, conditions: Conditions, options: &Options) -> Result<Self> {
         let udp = Udp::bind(address).map_err(|error| format!("--bind {address}: {error}"))?;
-        let address = udp.local_addr();
+        let (is_any_port, address) = (address.ends_with(":0"), udp.local_addr());
         let admission = if options.is_in_fleet() { Admission::Ask } else { Admission::Open };
         let mut server = Server::new(server::config().admission(admission))?;
         let game = Game::new(&mut server, options.round, fastrand::u64(..))?;
@@ -44,7 +45,7 @@ impl Host {
         status.info.folder = "arena".to_owned();
         status.info.max_players = MAX_PLAYERS;
         status.rules.push(("round_seconds".to_owned(), options.round.to_string()));
-        let (carriers, registration) = match options.registration() {
+        let (mut carriers, registration) = match options.registration() {
             Some((master, announcement)) => {
                 let (registration, socket) =
                     Registration::start(udp, &server, master, announcement)?;
@@ -52,12 +53,14 @@ impl Host {
             }
             None => (Carriers::new().with(udp), None),
         };
+        let web = options.has_web().then(|| web::listen(&mut carriers, address, is_any_port));
+        let join_url = web.transpose()?;
         let socket = Impaired::new(carriers, conditions, fastrand::u64(..));
         let round = Duration::from_secs(options.round.into());
         let fleet = options.is_in_fleet().then(|| Fleet::join(server.public_key(), round));
         let fleet = fleet.transpose()?;
         let mut host =
-            Self { server, game, socket, address, recorder, status, fleet, registration };
+            Self { server, game, socket, address, join_url, recorder, status, fleet, registration };
         host.publish_status()?;
         Ok(host)
     }
@@ -68,12 +71,8 @@ impl Host {
 
     /// Serves until `is_over`. The bots are ordinary clients with sockets of their own.
     pub fn run(mut self, bots: Crew, is_over: impl Fn(Time) -> bool) -> Result<()> {
-        let mut address = self.address();
-        if address.ip().is_unspecified() {
-            address.set_ip(Ipv4Addr::LOCALHOST.into());
-        }
         self.status.info.bots = bots.current + bots.old;
-        let mut bots = Bots::connect(&address.to_string(), bots)?;
+        let mut bots = Bots::connect(&reachable(self.address).to_string(), bots)?;
         let mut ticker = Ticker::new(TICK_RATE);
         let outcome = loop {
             let now = ticker.wait();

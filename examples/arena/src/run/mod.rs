@@ -7,9 +7,11 @@ mod play;
 mod replay;
 mod seat;
 mod summary;
+mod web;
 
 use std::fs::File;
 use std::io::IsTerminal;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -57,6 +59,7 @@ pub fn serve(address: &str, options: &Options) -> Result<()> {
     }
     let host = Host::bind(address, options.conditions(), options)?;
     say(&format!("listening on {}", host.address()));
+    host.join_url.iter().for_each(|url| say(&format!("browsers join at {url}")));
     let limit = Limit::new(options.seconds);
     host.run(options.crew(), |now| limit.is_reached(now))
 }
@@ -104,6 +107,14 @@ impl Drop for SetOnDrop<'_> {
 
 fn catch_interrupts() -> Result<()> {
     Ok(ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed))?)
+}
+
+/// Where this machine reaches one of its own sockets.
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    address
 }
 
 fn has_terminal() -> bool {

@@ -1,5 +1,7 @@
 //! The settings of servers and clients.
 
+#![cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a page is always a client"))]
+
 use std::time::Duration;
 
 use sendtable::{Admission, ConnectionConfig, Encryption, PublicKey, SecretKey, Timeline};

@@ -38,16 +38,16 @@ fn open(path: ZeroEnded, open: impl FnOnce(&str) -> std::io::Result<File>) -> Re
 
 fn recorder(endpoint: &mut Endpoint) -> Result<&mut Recorder<File>> {
     let missing = || Status::InvalidArgument.because("the endpoint is not recording");
-    endpoint.recorder.as_mut().ok_or_else(missing)
+    endpoint.io.recorder.as_mut().ok_or_else(missing)
 }
 
 fn on_demo(
     demo: *mut Endpoint,
     body: impl FnOnce(&mut DemoPlayer<File>, &mut ClientEndpoint) -> Result,
 ) -> Status {
-    on(demo, |Endpoint { player, role, .. }| {
+    on(demo, |Endpoint { io, role, .. }| {
         let missing = || Status::WrongEndpoint.because("this call is for a demo");
-        body(player.as_mut().ok_or_else(missing)?, role.client()?)
+        body(io.player.as_mut().ok_or_else(missing)?, role.client()?)
     })
 }
 
@@ -60,11 +60,11 @@ fn played(outcome: std::result::Result<(), DemoError>) -> Result {
 #[unsafe(no_mangle)]
 pub extern "C" fn sendtable_start_recording(endpoint: *mut Endpoint, path: ZeroEnded) -> Status {
     on(endpoint, |endpoint| {
-        if endpoint.recorder.is_some() {
+        if endpoint.io.recorder.is_some() {
             return Err(Status::InvalidArgument.because("the endpoint is already recording"));
         }
         let file = open(path, |path| File::create(path))?;
-        endpoint.recorder = Some(match &mut endpoint.role {
+        endpoint.io.recorder = Some(match &mut endpoint.role {
             Role::Server(server) => server.record(file),
             Role::Client(client) => client.record(file),
         });
@@ -84,7 +84,7 @@ pub extern "C" fn sendtable_write_recording(endpoint: *mut Endpoint) -> Status {
 pub extern "C" fn sendtable_stop_recording(endpoint: *mut Endpoint) -> Status {
     on(endpoint, |endpoint| {
         recorder(endpoint)?;
-        endpoint.recorder.take().map(Recorder::finish).transpose()?;
+        endpoint.io.recorder.take().map(Recorder::finish).transpose()?;
         Ok(())
     })
 }
@@ -102,8 +102,9 @@ pub extern "C" fn sendtable_demo_open(
         let config = config.unwrap_or(&ClientConfig::ZERO).resolve()?;
         let file = open(path, |path| File::open(path))?;
         let (player, client) = DemoPlayer::open(file, Arc::clone(&protocol.versions), config)?;
-        let endpoint = Endpoint::new(protocol, Role::Client(client.into()));
-        demo.write(ENDPOINTS.insert(Endpoint { player: Some(player), ..endpoint })?);
+        let mut endpoint = Endpoint::new(protocol, Role::Client(client.into()));
+        endpoint.io.player = Some(player);
+        demo.write(ENDPOINTS.insert(endpoint)?);
         Ok(())
     })
 }

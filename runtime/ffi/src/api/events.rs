@@ -107,6 +107,8 @@ pub enum DisconnectReason {
     NoAnswer = 13,
     /// The server has another key than the pinned one.
     WrongServerKey = 14,
+    /// The stream under the connection closed, or could not be opened.
+    CarrierClosed = 15,
 }
 
 /// How a call has ended.
@@ -351,6 +353,7 @@ impl Endpoint {
             Why::Refused(Refusal::Undecided | Refusal::Unknown(_)) => (DisconnectReason::Other, ""),
             Why::Refused(_) => (DisconnectReason::Incompatible, ""),
             Why::NoAnswer => (DisconnectReason::NoAnswer, ""),
+            Why::CarrierClosed => (DisconnectReason::CarrierClosed, ""),
             Why::WrongServerKey(_) => (DisconnectReason::WrongServerKey, ""),
             _ => (DisconnectReason::Other, ""),
         };

@@ -4,10 +4,13 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use sendtable::__tools::{ClientEndpoint, ServerEndpoint};
-use sendtable::Ticker;
+use sendtable::__tools::ClientEndpoint;
+#[cfg(not(target_arch = "wasm32"))]
+use sendtable::{__tools::ServerEndpoint, Ticker};
 
-use super::config::{ClientConfig, ServerConfig};
+use super::config::ClientConfig;
+#[cfg(not(target_arch = "wasm32"))]
+use super::config::ServerConfig;
 use crate::endpoint::{BUFFERS, ENDPOINTS, Endpoint, Role};
 use crate::error::{Status, guard, last_error};
 use crate::flat::Buffer;
@@ -22,12 +25,14 @@ pub extern "C" fn sendtable_last_error() -> *const c_char {
 
 /// A monotonic clock in nanoseconds, to pass as `now`. An engine's own clock does as well.
 #[unsafe(no_mangle)]
+#[cfg(not(target_arch = "wasm32"))]
 pub extern "C" fn sendtable_now() -> u64 {
     Ticker::now().as_nanos()
 }
 
 /// Makes a server with no peers. `protocol` comes from generated code, and `config` may be null.
 #[unsafe(no_mangle)]
+#[cfg(not(target_arch = "wasm32"))]
 pub extern "C" fn sendtable_server_new(
     protocol: Bytes,
     config: Option<&ServerConfig>,

@@ -1,9 +1,12 @@
 //! The exports. Their comments become those of `sendtable.h`.
 
 mod config;
+#[cfg(not(target_arch = "wasm32"))]
 mod demos;
+#[cfg(not(target_arch = "wasm32"))]
 mod entities;
 mod events;
+#[cfg(not(target_arch = "wasm32"))]
 mod interest;
 mod library;
 mod messages;
@@ -14,11 +17,19 @@ mod sockets;
 mod stats;
 mod tables;
 mod transfers;
+#[cfg(not(target_arch = "wasm32"))]
+mod udp;
 
+#[cfg(not(target_arch = "wasm32"))]
 pub use interest::{Sight, Visibility};
 use sendtable::PeerId;
 pub use sockets::AddressKind;
 pub use stats::Property;
+#[cfg(target_arch = "wasm32")]
+pub(crate) use {
+    play::{Frame, sendtable_client_begin_frame},
+    sockets::dial,
+};
 
 /// Zero names no peer.
 fn some_peer(bits: u64) -> Option<PeerId> {

@@ -210,7 +210,8 @@ pub extern "C" fn sendtable_get_text(
             Role::Client(it) => (it.server_address(), it.server_key(), it.level()),
         };
         let found = match property {
-            0 => endpoint.socket.as_ref().map(|socket| socket.local_addr().to_string()),
+            #[cfg(not(target_arch = "wasm32"))]
+            0 => endpoint.io.socket.as_ref().map(|socket| socket.local_addr().to_string()),
             1 => address.map(|address| address.to_string()),
             2 => key.map(|key| key.to_string()),
             3 => level.map(|level| level.name.clone()),

@@ -254,6 +254,8 @@ impl Timing {
 #[derive(Clone, Debug, Default)]
 pub struct MessageIndex([Vec<Option<u32>>; 2]);
 
+crate::prepared::prepared! { struct MessageIndex(_); }
+
 impl MessageIndex {
     /// Indexes `messages`, whose ids must fit 16 bits.
     pub fn new(messages: &[Message]) -> Self {

@@ -253,6 +253,26 @@ pub(super) enum Output {
     Sequence(Vec<Self>),
 }
 
+crate::prepared::prepared! {
+    struct Path(_);
+    struct Item { len, index, ty, missing }
+    struct Choice<T> { cases, otherwise }
+    enum Step { Skip(bits), SkipValue(ty), Item(item) }
+    enum IntTerm {
+        Constant(value), Read(path, integer), Equals(path, value), Lookup(term, values),
+        Nearest(term, values), Binary(operator, terms), Bitwise(operator, terms), Abs(term),
+        Compare(operator, terms), Round(term), Truncate(term), Choice(choice),
+    }
+    enum FloatTerm {
+        Constant(value), Read(path, float), Angle(path, bits), Int(term), Binary(operator, terms),
+        Abs(term), Choice(choice),
+    }
+    enum Output {
+        Int(term, integer), Float(term, float), Angle(term, bits), Ops(path, ops), Choice(choice),
+        Sequence(outputs),
+    }
+}
+
 impl Output {
     /// `record` stands at the start of the source's fields.
     pub(super) fn write(&self, record: BitReader<'_>, writer: &mut BitWriter<'_>) -> Result {

@@ -96,6 +96,13 @@ pub(super) struct Narrow {
     target: Coding,
 }
 
+crate::prepared::prepared! {
+    struct Narrow { formula, target }
+    struct Formula { first, rest }
+    struct Coding { min, max, bits, sign }
+    enum Operand { Constant(value), Field { offset, coding }, Nested(formula) }
+}
+
 impl Narrow {
     pub(super) fn of(term: &IntTerm, target: Integer) -> Option<Self> {
         let Integer::Fixed(int) = target else { return None };

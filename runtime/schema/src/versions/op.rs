@@ -195,6 +195,25 @@ pub(super) enum Op {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Ops(pub(super) Vec<Op>);
 
+crate::prepared::prepared! {
+    struct Ops(_);
+    struct Recoding<From, To> { from, to, policy }
+    struct FixedValue { value, ty }
+    struct Rekeying { max, key, value, skip_key, skip_value }
+    enum OutsidePolicy { Clamp, Default, Refuse(field) }
+    enum Integer { Fixed(int), Wide { signed }, Varint, Svarint }
+    enum Blob { String, Bytes, CString, Bits, VarintBits }
+    enum Op {
+        Copy(bits), Skip(bits), SkipValue(ty), Put { code, bits }, PutValue(value), Peek(ops),
+        Integer(recoding), Float(recoding), IntegerToFloat(recoding), FloatToInteger(recoding),
+        Duration(recoding), Angle { from, to }, Quat { from, to }, Normal { from, to },
+        Blob { blob, from, to, policy }, Handle { from, to, stamp_bits, capacity },
+        Branch { bits, arms }, Repeat(count, ops), List { from, to, policy, item, skip_item },
+        First { from, policy, item, skip_item, empty }, Map(rekeying), Record(ops), Compute(output),
+        ComputeNarrow(both), Chain(stages), OrElse(first, second), Fail(policy),
+    }
+}
+
 impl Ops {
     pub(super) fn push(&mut self, op: Op) {
         match (self.0.last_mut(), op) {

@@ -32,6 +32,11 @@ pub struct Served {
     pub translation: Option<Arc<Translation>>,
 }
 
+crate::prepared::prepared! {
+    struct Versions { served; released }
+    struct Served { version, fingerprint, schema, translation }
+}
+
 impl Versions {
     /// Checks `current` against the lock's versions, and plans the translation of those served.
     pub fn new(current: Schema, mut released: Vec<Schema>) -> Result<Self, VersionError> {

@@ -77,6 +77,14 @@ pub(super) struct TablePlan {
     pub(super) outside: Option<Outside>,
 }
 
+crate::prepared::prepared! {
+    struct Translation { down, up }
+    struct Translator { id_bits, message_index, messages, entities, tables, input }
+    struct MessagePlan { ops, target_id, source_limit, target_limit }
+    struct EntityPlan { target, ops }
+    struct TablePlan { target, data, max_len, outside }
+}
+
 fn plan<T>(plans: &[Option<T>], index: usize) -> Result<&T, TranslateError> {
     plans.get(index).and_then(Option::as_ref).ok_or(TranslateError::Unknown)
 }

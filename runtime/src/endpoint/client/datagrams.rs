@@ -69,6 +69,14 @@ impl Endpoint for ClientEndpoint {
         }
     }
 
+    fn redial(&mut self, from: Address, to: Address) {
+        if let Phase::Dialing(dialer) = &self.phase
+            && dialer.uses(&from)
+        {
+            self.dial(vec![to], dialer.resume_token());
+        }
+    }
+
     fn uses(&self, address: Address) -> bool {
         let mut servers = self.server().into_iter().chain(self.former.as_deref());
         servers.any(|server| server.session.address == address)

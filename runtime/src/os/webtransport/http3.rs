@@ -130,7 +130,7 @@ impl Http3 {
         if datagram.len() > MAX_DATAGRAM_BYTES {
             return Err(Closure::LONG_DATAGRAM);
         }
-        let is_ours = self.is_open() && session == DATAGRAM_PREFIX.into();
+        let is_ours = self.is_open() && session == u64::from(DATAGRAM_PREFIX);
         Ok((is_ours && !datagram.is_empty()).then_some(datagram))
     }
 

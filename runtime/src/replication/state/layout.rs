@@ -118,7 +118,7 @@ impl Sequence {
     }
 
     pub fn checked_count(&self, count: u64) -> Result<usize, Malformed> {
-        let fits = count <= self.max.into();
+        let fits = count <= u64::from(self.max);
         fits.then_some(count as usize).ok_or(Malformed("a list or string is too long"))
     }
 

@@ -1,17 +1,17 @@
 //! Random bytes: the system's, or a repeatable stream for simulations.
 
-use ring::digest::{SHA256, SHA256_OUTPUT_LEN, digest};
-use ring::rand::{SecureRandom, SystemRandom};
+use super::provider::{fill_random, sha256};
 
 /// The operating system would not supply random bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the operating system supplies no random numbers")]
+#[cfg_attr(not(target_arch = "wasm32"), error("the operating system supplies no random numbers"))]
+#[cfg_attr(target_arch = "wasm32", error("random numbers in wasm need the `browser` feature"))]
 #[non_exhaustive]
 pub struct RandomnessError;
 
 #[derive(Debug)]
 pub(crate) enum Entropy {
-    System(SystemRandom),
+    System,
     /// SHA-256 of the seed and a counter, which no update of a dependency can change.
     Seeded {
         seed: u64,
@@ -24,21 +24,16 @@ impl Entropy {
         if let Some(seed) = seed {
             return Ok(Self::Seeded { seed, counter: 0 });
         }
-        let system = SystemRandom::new();
-        system.fill(&mut [0]).map_err(|_| RandomnessError)?;
-        Ok(Self::System(system))
+        fill_random(&mut [0]).then_some(Self::System).ok_or(RandomnessError)
     }
 
     pub fn fill(&mut self, bytes: &mut [u8]) {
         match self {
-            Self::System(system) => {
-                system.fill(bytes).expect("a system source that worked once keeps working");
-            }
+            Self::System => assert!(fill_random(bytes), "a source that worked once keeps working"),
             Self::Seeded { seed, counter } => {
-                for chunk in bytes.chunks_mut(SHA256_OUTPUT_LEN) {
+                for chunk in bytes.chunks_mut(32) {
                     let input = [seed.to_le_bytes(), counter.to_le_bytes()];
-                    let block = digest(&SHA256, input.as_flattened());
-                    chunk.copy_from_slice(&block.as_ref()[..chunk.len()]);
+                    chunk.copy_from_slice(&sha256(input.as_flattened())[..chunk.len()]);
                     *counter += 1;
                 }
             }

@@ -1,7 +1,8 @@
 //! Packet protection: ChaCha20-Poly1305, or a salted CRC32C.
 
-use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
 use sendtable_schema::Side;
+
+use super::provider::CipherKey;
 
 use crate::connection::PacketFormat;
 use crate::transport::packet::{ClientNonce, ConnectionId};
@@ -29,16 +30,16 @@ pub(crate) enum Keys {
 }
 
 pub(crate) struct Ciphers {
-    send: LessSafeKey,
-    receive: LessSafeKey,
+    send: CipherKey,
+    receive: CipherKey,
 }
 
 impl Keys {
     pub(crate) fn sealed(send: &[u8; 32], receive: &[u8; 32]) -> Self {
-        let key = |bytes: &[u8; 32]| {
-            LessSafeKey::new(UnboundKey::new(&CHACHA20_POLY1305, bytes).expect("a 32-byte key"))
-        };
-        Self::Sealed(Box::new(Ciphers { send: key(send), receive: key(receive) }))
+        Self::Sealed(Box::new(Ciphers {
+            send: CipherKey::new(send),
+            receive: CipherKey::new(receive),
+        }))
     }
 
     /// The salts make packets of another session, and our own sent back to us, fail the check.
@@ -80,11 +81,7 @@ impl Keys {
         match self {
             Self::Sealed(ciphers) => {
                 let (header, body) = packet.split_at_mut(header);
-                let tag = ciphers
-                    .send
-                    .seal_in_place_separate_tag(nonce(space, number), Aad::from(header), body)
-                    .expect("a datagram is far below the cipher's length limit");
-                trailer[..TAG_BYTES].copy_from_slice(tag.as_ref());
+                ciphers.send.seal(nonce(space, number), header, body, &mut trailer[..TAG_BYTES]);
                 end + TAG_BYTES
             }
             Self::Checked { send_salt, number_mask, .. } => {
@@ -108,8 +105,7 @@ impl Keys {
         match self {
             Self::Sealed(ciphers) => {
                 let (header, body) = datagram.split_at_mut_checked(header)?;
-                let nonce = nonce(space, number);
-                Some(ciphers.receive.open_in_place(nonce, Aad::from(header), body).ok()?)
+                ciphers.receive.open(nonce(space, number), header, body)
             }
             Self::Checked { receive_salt, number_mask, .. } => {
                 let (packet, checksum) = datagram.split_last_chunk()?;
@@ -122,9 +118,9 @@ impl Keys {
 }
 
 /// The space (4 bytes) and the number (8), little-endian. For data this is Noise's own nonce.
-fn nonce(space: Space, number: u64) -> Nonce {
+fn nonce(space: Space, number: u64) -> [u8; 12] {
     let mut bytes = [0; 12];
     bytes[0] = space as u8;
     bytes[4..].copy_from_slice(&number.to_le_bytes());
-    Nonce::assume_unique_for_key(bytes)
+    bytes
 }

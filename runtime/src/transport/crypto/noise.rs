@@ -7,13 +7,13 @@
 //! ```
 
 use snow::params::{CipherChoice, DHChoice, HashChoice};
-use snow::resolvers::{CryptoResolver, DefaultResolver, RingResolver};
+use snow::resolvers::{CryptoResolver, DefaultResolver};
 use snow::types::{Cipher, Dh, Hash, Random};
 use snow::{Builder, HandshakeState};
 
 use super::entropy::Entropy;
-use super::hash::MacKey;
 use super::keys::Keys;
+use super::provider::{MacKey, NoiseResolver};
 use super::{PublicKey, SecretKey};
 
 const JOIN_PATTERN: &str = "Noise_NX_25519_ChaChaPoly_SHA256";
@@ -133,7 +133,7 @@ fn builder<'a>(pattern: &str, ephemeral: [u8; 32]) -> Builder<'a> {
     )
 }
 
-/// ring's cipher and hash, dalek's X25519 (ring cannot keep a static key), and our randomness.
+/// The provider's cipher and hash, dalek's X25519 (ring cannot keep a static key), and our randomness.
 struct Resolver {
     ephemeral: [u8; 32],
 }
@@ -147,12 +147,13 @@ impl CryptoResolver for Resolver {
         DefaultResolver.resolve_dh(choice)
     }
 
-    fn resolve_hash(&self, choice: &HashChoice) -> Option<Box<dyn Hash>> {
-        RingResolver.resolve_hash(choice)
+    // Both patterns have this one, and naming it keeps SHA-512 out of the wasm file.
+    fn resolve_hash(&self, _: &HashChoice) -> Option<Box<dyn Hash>> {
+        NoiseResolver.resolve_hash(&HashChoice::SHA256)
     }
 
     fn resolve_cipher(&self, choice: &CipherChoice) -> Option<Box<dyn Cipher>> {
-        RingResolver.resolve_cipher(choice)
+        NoiseResolver.resolve_cipher(choice)
     }
 }
 

@@ -157,6 +157,10 @@ impl Dialer {
         ))
     }
 
+    pub fn resume_token(&self) -> Option<ResumeToken> {
+        self.config.resume.clone()
+    }
+
     pub fn uses(&self, address: &Address) -> bool {
         self.targets.iter().any(|target| target.address == *address)
     }

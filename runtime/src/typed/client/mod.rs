@@ -205,6 +205,10 @@ impl<P> Endpoint for Client<P> {
         self.endpoint.with_mut(|endpoint| endpoint.handle_stream(address, state));
     }
 
+    fn redial(&mut self, from: Address, to: Address) {
+        self.endpoint.with_mut(|endpoint| endpoint.redial(from, to));
+    }
+
     fn uses(&self, address: Address) -> bool {
         self.endpoint.with(|endpoint| endpoint.uses(address))
     }

@@ -1,4 +1,4 @@
-//! The C, C++ and C# bindings, built as their users build them.
+//! The C, C++, C# and TypeScript bindings, built as their users build them.
 
 mod programs;
 mod scenario;
@@ -6,7 +6,7 @@ mod scenario;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use programs::{dotnet, kit, native};
+use programs::{dotnet, kit, native, node};
 use test_bindings::run;
 
 /// Plays the scenario. A server's arguments are a demo's path and the client's version.
@@ -16,6 +16,7 @@ fn play(server: &str, client: &str) {
         (folder.path().join("match.demo"), if client.ends_with("behind") { 1 } else { 2 });
     let program = |name: &str| match name {
         "csharp" => dotnet(),
+        "typescript" | "typescript_behind" => node(version),
         _ => Command::new(native(name)),
     };
     let join = |address: &str| match client {
@@ -24,7 +25,8 @@ fn play(server: &str, client: &str) {
         _ => _ = run(program(client).args(["client", address])),
     };
     if server == "rust" {
-        let (address, serve) = scenario::server::listen(demo, version);
+        let (address, serve) =
+            scenario::server::listen(demo, version, client.starts_with("typescript"));
         let server = std::thread::spawn(serve);
         join(&address);
         return server.join().unwrap();
@@ -54,6 +56,13 @@ fn every_client_plays_the_scenario_on_every_server() {
             play(server, client);
         }
     }
+}
+
+#[test]
+#[ignore = "needs Node, and the npm workspaces built"]
+fn typescript_plays_the_scenario_in_both_versions() {
+    play("rust", "typescript");
+    play("rust", "typescript_behind");
 }
 
 #[test]

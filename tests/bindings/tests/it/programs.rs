@@ -38,3 +38,12 @@ pub fn dotnet() -> Command {
     command.arg(BUILT.join("Tests.dll"));
     command
 }
+
+/// The scenario's client in TypeScript, which `npm run build` has compiled.
+pub fn node(version: u32) -> Command {
+    let mut command = Command::new("node");
+    command.arg("--experimental-websocket");
+    command.arg(test_bindings::checkout("tests/bindings/typescript/dist/src/scenario.js"));
+    command.arg(version.to_string());
+    command
+}

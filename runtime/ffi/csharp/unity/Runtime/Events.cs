@@ -9,7 +9,7 @@ namespace Sendtable
     public enum DisconnectReason : uint
     {
         Other, Local, Remote, TimedOut, Forgotten, TooSlow, Replaced, SeatTaken, Redirected, Violation,
-        Denied, ServerFull, Incompatible, NoAnswer, WrongServerKey,
+        Denied, ServerFull, Incompatible, NoAnswer, WrongServerKey, CarrierClosed,
     }
 
     public enum EntityChange { Spawned, Changed, OwnershipGained, OwnershipLost, Hidden, Despawned }

@@ -105,7 +105,7 @@ impl Limit {
 
     #[inline(always)]
     fn check(self, len: u64) -> Result<u64, Invalid> {
-        if len <= self.max.into() { Ok(len) } else { Err(Invalid::TooLong) }
+        if len <= u64::from(self.max) { Ok(len) } else { Err(Invalid::TooLong) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -1,4 +1,4 @@
-//! The conformance scenario in Rust. `native/` and `csharp/` have it in the other languages.
+//! The conformance scenario in Rust. `native/`, `csharp/` and `typescript/` have it in the others.
 //!
 //! 1. The server admits a client by its credential, into the level `dunes`.
 //! 2. It spawns the client's `Unit` with a view, a `Beacon` inside that view and one outside.

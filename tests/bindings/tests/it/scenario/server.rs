@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use sendtable::{
-    Admission, DisconnectReason, Entry, Id, JoinRequest, PeerId, Playback, Reply, Request, Server,
-    ServerConfig, Ticker, Udp,
+    Admission, Carrier, Carriers, DisconnectReason, Entry, Id, JoinRequest, PeerId, Playback,
+    Reply, Request, Server, ServerConfig, Tcp, Ticker, Udp,
 };
 
 use super::current::*;
@@ -69,10 +69,15 @@ impl ServerHandler for Host {
     }
 }
 
-/// Returns the address, and what serves one client there.
-pub fn listen(demo: PathBuf, version: u32) -> (String, impl FnOnce() + Send) {
-    let mut socket = Udp::bind("127.0.0.1:0").unwrap();
-    (socket.local_addr().to_string(), move || {
+/// Returns the address, and what serves one client there. It is a URL for a WebSocket.
+pub fn listen(demo: PathBuf, version: u32, is_websocket: bool) -> (String, impl FnOnce() + Send) {
+    let (udp, tcp) = (Udp::bind("127.0.0.1:0").unwrap(), Tcp::listen("127.0.0.1:0").unwrap());
+    let address = match is_websocket {
+        true => format!("ws://{}/", tcp.local_addr().unwrap()),
+        false => udp.local_addr().to_string(),
+    };
+    let mut socket = Carriers::new().with(udp).with(tcp.with_websockets());
+    (address, move || {
         let mut server =
             Server::<Conformance>::new(ServerConfig::default().admission(Admission::Ask)).unwrap();
         server.change_level("dunes").unwrap();

@@ -1,0 +1,64 @@
+/** A client's settings. */
+
+import type { WasmSource } from "./load.js";
+import type { CarrierKind } from "./reports.js";
+import type { Writer } from "./writer.js";
+
+/** A client's settings, each of which has a default. */
+export interface ClientConfig {
+  /** What the server's game is shown when it decides whether to admit this client. */
+  credential?: string | Uint8Array | undefined;
+  /** The server's public key in hex, to accept no other. */
+  serverKey?: string | undefined;
+  /** The one carrier to try. The default is WebTransport, and then WebSocket. */
+  carrier?: CarrierKind | undefined;
+  /** How long WebTransport has to open before a WebSocket is tried beside it: 1,000. */
+  fallbackAfterMs?: number | undefined;
+  /** How long a link may take to open, and then the handshake: 10,000. */
+  connectTimeoutMs?: number | undefined;
+  /** How long the server may be silent: 20,000. */
+  timeoutMs?: number | undefined;
+  /** The bounds within which the interpolation delay follows jitter and loss: 0 and 400. */
+  interpolationDelayMs?: readonly [least: number, most: number] | undefined;
+  /** How long entities go on moving when a snapshot is late: 0. */
+  maxExtrapolationMs?: number | undefined;
+  /** The time over which `predictBlended` spreads a correction: 0. */
+  correctionEasingMs?: number | undefined;
+  /** The most bytes a second to the server. The default is no cap. */
+  rateCap?: number | undefined;
+  /** Whether entities come and go when the display reaches them, the default, or as they arrive. */
+  timeline?: "display" | "arrival" | undefined;
+  /** With `false`, the game calls `ready` itself once it has loaded a level. */
+  autoReady?: boolean | undefined;
+  /** With `false`, packets have only a checksum. Both sides must choose the same. */
+  encryption?: boolean | undefined;
+  /** The wasm file's URL, bytes or module, for a bundler that does not find it. */
+  wasm?: WasmSource | undefined;
+}
+
+/** Returns the address of a `sendtable_client_config`. */
+export function writeConfig(flat: Writer, config: ClientConfig): number {
+  const at = flat.reserve(64);
+  const times = [
+    ["timeoutMs", config.timeoutMs],
+    ["connectTimeoutMs", config.connectTimeoutMs],
+    ["interpolationDelayMs", config.interpolationDelayMs?.[0]],
+    // The library takes zero for its default.
+    [
+      "interpolationDelayMs",
+      config.interpolationDelayMs?.[1] === 0 ? 1e-6 : config.interpolationDelayMs?.[1],
+    ],
+    ["maxExtrapolationMs", config.maxExtrapolationMs],
+  ] as const;
+  for (const [index, [name, ms]] of times.entries())
+    flat.named(name).duration(at + 8 * index, ms ?? 0);
+  const { credential = "" } = config;
+  if (typeof credential === "string") flat.text(at + 40, credential);
+  else flat.bytes(at + 40, credential);
+  flat.unsigned(at + 48, 4, flat.string(config.serverKey ?? ""));
+  flat.named("rateCap").unsigned(at + 52, 4, config.rateCap ?? 0);
+  flat.bool(at + 56, config.timeline === "arrival");
+  flat.bool(at + 57, config.autoReady === false);
+  flat.bool(at + 58, config.encryption === false);
+  return at;
+}

@@ -1,0 +1,227 @@
+/** From the library's events to a handler's methods. */
+
+import type { Downloads } from "./downloads.js";
+import { CallError } from "./errors.js";
+import { DISCONNECT_REASONS, ENTITY_CHANGES } from "./events.js";
+import type { ClientHooks, Disconnect, EntityEvent, TransferEvent } from "./events.js";
+import type { Library } from "./library.js";
+import type { Delivery, EntityType, Read, TableType, Writable } from "./protocol.js";
+import type { Reader } from "./reader.js";
+import { readSize } from "./reports.js";
+import type { EntityId, Entry, TransferId } from "./values.js";
+
+/** The offsets in a `sendtable_event`. */
+// prettier-ignore
+const AT = {
+  kind: 0, typeId: 4, reason: 8, callResult: 12, call: 16, guess: 20, isTeleport: 28, entity: 48,
+  entry: 56, transfer: 64, tick: 72, level: 80, input: 88, size: 96, value: 104, text: 112, end: 120,
+} as const;
+
+/** The values of `sendtable_event_kind`. */
+// prettier-ignore
+const KIND = {
+  connected: 2, disconnected: 3, redirected: 4, synced: 7, level: 9, message: 10, request: 11,
+  reply: 12, entitySpawned: 13, entityDespawned: 18, spawnResolved: 19, table: 20, offered: 21,
+  accepted: 22, completed: 23, cancelled: 24,
+} as const;
+
+/** The last event that was polled, as an entity's. There are thousands a second, so it is reused. */
+class PolledEntityEvent implements EntityEvent {
+  readonly #flat: Reader;
+  readonly #at: number;
+  #type: (Pick<EntityType<unknown>, "fields"> & { read: Read<unknown> }) | undefined;
+
+  constructor(flat: Reader, at: number) {
+    this.#flat = flat;
+    this.#at = at;
+  }
+
+  get kind(): EntityEvent["kind"] {
+    return ENTITY_CHANGES[this.#flat.u32(this.#at) - KIND.entitySpawned] ?? "changed";
+  }
+
+  get id(): EntityId {
+    return this.#flat.u53(this.#at + AT.entity) as EntityId;
+  }
+
+  get tick(): number {
+    return this.#flat.u53(this.#at + AT.tick);
+  }
+
+  get isTeleport(): boolean {
+    return this.#flat.bool(this.#at + AT.isTeleport);
+  }
+
+  untyped(): this {
+    this.#type = undefined;
+    return this;
+  }
+
+  of<T>(type: EntityType<T>): EntityEvent<T> | undefined {
+    if (type.entity !== this.#flat.u32(this.#at + AT.typeId)) return undefined;
+    this.#type = type as EntityType<unknown>;
+    return this as unknown as EntityEvent<T>;
+  }
+
+  state(): unknown {
+    const value = this.#flat.u32(this.#at + AT.value);
+    return value === 0 || this.kind === "changed" ? undefined : this.#type?.read(this.#flat, value);
+  }
+
+  hasChanged(field: string): boolean {
+    const bit = this.#type?.fields.indexOf(field) ?? -1;
+    const bits = this.kind === "changed" ? 8 * this.#flat.u32(this.#at + AT.value + 4) : 0;
+    return bit >= 0 && bit < bits && this.#flat.bit(this.#flat.u32(this.#at + AT.value), bit);
+  }
+}
+
+/** What a dispatcher needs of its client. */
+export interface Recipient {
+  readonly downloads: Downloads;
+  hooks(): ClientHooks;
+  deliver(delivery: Delivery): void;
+  reply<T>(typeId: number, call: number, type: Writable<T>, answer: T): void;
+}
+
+export class Dispatcher {
+  readonly #library: Library;
+  readonly #recipient: Recipient;
+  readonly #event: number;
+  readonly #entityEvent: PolledEntityEvent;
+  /** What ends each of the client's calls, given its result and where any answer is. */
+  readonly #calls = new Map<number, (result: number, at: number) => void>();
+  /** Counts the sessions that have ended, so that an answer goes to no later one. */
+  #endedSessions = 0;
+  #isDispatching = false;
+
+  constructor(library: Library, recipient: Recipient) {
+    this.#library = library;
+    this.#recipient = recipient;
+    this.#event = library.allocate(AT.end);
+    this.#entityEvent = new PolledEntityEvent(library.flat, this.#event);
+  }
+
+  awaitAnswer<T>(call: number, read: Read<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#calls.set(call, (result, at) => {
+        if (result === 0) resolve(read(this.#library.flat, at));
+        else reject(new CallError(result === 1 ? "TimedOut" : "SessionLost"));
+      });
+    });
+  }
+
+  /** Handles every event. If a handler throws, the rest stay for the next time. */
+  dispatch(): void {
+    if (this.#isDispatching) return;
+    const library = this.#library;
+    this.#isDispatching = true;
+    try {
+      this.#recipient.downloads.read();
+      while (library.check(library.wasm.sendtable_poll_event(library.client, this.#event))) {
+        const kind = library.flat.u32(this.#event);
+        const hooks = this.#recipient.hooks();
+        if (kind < KIND.entitySpawned || kind > KIND.entityDespawned) this.#handle(kind, hooks);
+        else hooks.entityEvent?.(this.#entityEvent.untyped());
+      }
+    } finally {
+      this.#isDispatching = false;
+    }
+  }
+
+  #handle(kind: number, hooks: ClientHooks): void {
+    const [flat, at] = [this.#library.flat, this.#event];
+    const [typeId, call] = [flat.u32(at + AT.typeId), flat.u32(at + AT.call)];
+    switch (kind) {
+      case KIND.message:
+      case KIND.request:
+        this.#deliver(typeId, call);
+        break;
+      case KIND.reply:
+        this.#calls.get(call)?.(flat.u32(at + AT.callResult), flat.u32(at + AT.value));
+        this.#calls.delete(call);
+        break;
+      case KIND.connected:
+        hooks.connected?.();
+        break;
+      case KIND.disconnected:
+        this.#endSession();
+        hooks.disconnected?.(this.#disconnect());
+        break;
+      case KIND.redirected:
+        this.#endSession();
+        hooks.redirected?.();
+        break;
+      case KIND.level:
+        hooks.levelStarted?.({ number: flat.u53(at + AT.level), name: flat.text(at + AT.text) });
+        break;
+      case KIND.synced:
+        hooks.synced?.();
+        break;
+      case KIND.spawnResolved: {
+        const guess = { input: flat.u53(at + AT.input), index: flat.u32(at + AT.guess) };
+        const entity = flat.u53(at + AT.entity);
+        hooks.spawnResolved?.(guess, entity === 0 ? undefined : (entity as EntityId));
+        break;
+      }
+      case KIND.table: {
+        const entry = flat.u53(at + AT.entry);
+        hooks.tableEvent?.({
+          of: <T extends string>({ table }: TableType<T, unknown>) =>
+            table === typeId ? (entry as Entry<T>) : undefined,
+        });
+        break;
+      }
+      case KIND.offered:
+      case KIND.accepted:
+      case KIND.completed:
+      case KIND.cancelled: {
+        const event = this.#transferEvent(kind);
+        this.#recipient.downloads.settle(event);
+        if (hooks.transferEvent) hooks.transferEvent(event);
+        else if (kind === KIND.offered) this.#recipient.downloads.cancel(event.id, "not wanted");
+        break;
+      }
+    }
+  }
+
+  #deliver(typeId: number, call: number): void {
+    const [flat, session] = [this.#library.flat, this.#endedSessions];
+    const reply = <T>(type: Writable<T>, answer: T | Promise<T>): void => {
+      if (answer instanceof Promise) {
+        void answer.then((value) => {
+          reply(type, value);
+        });
+      } else if (session === this.#endedSessions) {
+        this.#recipient.reply(typeId, call, type, answer);
+      }
+    };
+    this.#recipient.deliver({ typeId, flat, at: flat.u32(this.#event + AT.value), reply });
+  }
+
+  #endSession(): void {
+    this.#endedSessions++;
+    this.#recipient.downloads.endSession();
+  }
+
+  #disconnect(): Disconnect {
+    const { flat, dialer } = this.#library;
+    const reason = DISCONNECT_REASONS[flat.u32(this.#event + AT.reason)] ?? "other";
+    const text = flat.text(this.#event + AT.text);
+    const problem =
+      reason === "carrierClosed" || reason === "noAnswer" ? dialer.problem : undefined;
+    const outcome = dialer.carrier ? "the connection was lost" : "cannot reach the server";
+    const description = problem ? `${outcome} (${problem})` : text;
+    return { reason, description, words: flat.text(this.#event + AT.value) };
+  }
+
+  #transferEvent(kind: number): TransferEvent {
+    const [flat, at] = [this.#library.flat, this.#event];
+    const id = flat.view.getBigUint64(at + AT.transfer, true) as TransferId;
+    const text = flat.text(at + AT.text);
+    if (kind === KIND.offered) {
+      return { kind: "offered", id, name: text, size: readSize(flat, at + AT.size) };
+    }
+    if (kind === KIND.cancelled) return { kind: "cancelled", id, reason: text };
+    return { kind: kind === KIND.accepted ? "accepted" : "completed", id };
+  }
+}

@@ -1,0 +1,81 @@
+/** How generated code describes a protocol. */
+
+import type { Reader } from "./reader.js";
+import type { Writer } from "./writer.js";
+
+/** Reads a flat value. Given one that it has read before, it overwrites that where it can. */
+export type Read<T> = (flat: Reader, at: number, into?: T | null) => T;
+/** Writes a flat value into zeroed memory. */
+export type Write<T> = (flat: Writer, at: number, value: T) => void;
+
+/** A type that the client receives. */
+export interface Readable<T> {
+  readonly size: number;
+  readonly read: Read<T>;
+}
+
+/** A type that it sends. */
+export interface Writable<T> {
+  readonly size: number;
+  readonly write: Write<T>;
+}
+
+/** Stands for a message that a client can `send`. */
+export interface MessageType<M> extends Writable<M> {
+  readonly message: number;
+}
+
+/** Stands for a request that a client can `call`. */
+export interface RequestType<M, Answer> extends Writable<M> {
+  readonly request: number;
+  readonly answer: Read<Answer>;
+}
+
+/** Stands for a kind of entity. */
+export interface EntityType<E> extends Readable<E>, Writable<E> {
+  readonly entity: number;
+  readonly fields: readonly string[];
+}
+
+/** Stands for a string table, and the data beside each of its strings. */
+export interface TableType<T extends string, Data = never> {
+  readonly name: T;
+  readonly table: number;
+  readonly data?: (flat: Reader, at: number) => Data;
+}
+
+/** A message or a request that has arrived. */
+export interface Delivery {
+  readonly typeId: number;
+  readonly flat: Reader;
+  readonly at: number;
+  /** Answers the request. */
+  readonly reply: <T>(type: Writable<T>, answer: T | Promise<T>) => void;
+}
+
+/** All that a client needs of its schema. */
+export interface Protocol<Handler, Input> {
+  /** The schema and its released versions. */
+  readonly embedded: Uint8Array;
+  readonly input?: Readable<Input> & Writable<Input>;
+  readonly deliver?: (handler: Handler, delivery: Delivery) => void;
+}
+
+/** The codec of a plain enum, whose flat form is its variant's value in 4 or 8 bytes. */
+export function enumeration<T extends string>(
+  size: 4 | 8,
+  variants: readonly (readonly [T, bigint])[],
+): Readable<T> & Writable<T> {
+  const key = (value: bigint): number | bigint =>
+    size === 4 ? Number(value) : BigInt.asIntN(64, value);
+  const names = new Map(variants.map(([name, value]) => [key(value), name]));
+  const values = new Map(variants);
+  return {
+    size,
+    read: ({ view }, at) =>
+      names.get(size === 4 ? view.getInt32(at, true) : view.getBigInt64(at, true)) as T,
+    write(flat, at, name) {
+      flat.bits(at, size, values.get(name) ?? flat.refuse(name, "is no variant"));
+    },
+  };
+}

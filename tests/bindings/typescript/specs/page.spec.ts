@@ -1,0 +1,68 @@
+/** docs/browser.md, followed in a folder outside the checkout. */
+
+import { execFile } from "node:child_process";
+import { copyFile, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect } from "@playwright/test";
+import { CHECKOUT, test } from "../src/fixtures.js";
+
+test("the packed package leads from an empty folder to a moving entity", async ({
+  page,
+  start,
+}) => {
+  const folder = await mkdtemp(join(tmpdir(), "sendtable-"));
+  const [kit, project] = [join(folder, "kit"), join(folder, "project")];
+  await Promise.all([mkdir(join(kit, "bin"), { recursive: true }), mkdir(project)]);
+  // Those of the npm that runs this test would point the new one at the checkout.
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^npm_(package|lifecycle|config_(local_prefix|workspace))/.test(name),
+  );
+  const env = { ...Object.fromEntries(inherited), SENDTABLE: kit };
+  const run = (script: string, cwd: string) =>
+    promisify(execFile)("sh", ["-ec", script], { cwd, env });
+
+  // The page's installation, without building again what other tests are using.
+  await run(
+    'npm pack --workspace sendtable --ignore-scripts --pack-destination "$SENDTABLE"',
+    CHECKOUT,
+  );
+  await run('cp "$(command -v sendtable)" "$SENDTABLE/bin"', CHECKOUT);
+  for (const file of ["arena.toml", "arena.lock"])
+    await copyFile(join(CHECKOUT, "schemas", file), join(kit, file));
+
+  const text = await readFile(join(CHECKOUT, "docs/browser.md"), "utf8");
+  const section = text.split("\n## ").find((part) => part.startsWith("A first page")) ?? "";
+  for (const [, language, body = ""] of section.matchAll(/```(\w+)\n(.*?)```/gs)) {
+    if (language === "sh") await run(body, project);
+    else await writeFile(join(project, body.split(/\s/)[1] ?? ""), body);
+  }
+
+  const arena = start("arena", "server", "--web", "--bind", "127.0.0.1:0");
+  const [server = ""] = await arena.prints(/^browsers join at (\S+)/);
+  for (const command of ["dev", "preview"]) {
+    const vite = start(
+      "node",
+      join(project, "node_modules/vite/bin/vite.js"),
+      command,
+      project,
+      "--host",
+      "127.0.0.1",
+      "--port",
+      "0",
+    );
+    const [port = ""] = await vite.prints(/127\.0\.0\.1:(?:\W\[1m)?(\d+)/);
+    await page.goto(`http://127.0.0.1:${port}/?server=${server}`);
+    await expect(page.locator("p")).toHaveText("Ada joined");
+    const pictures = new Set<string>();
+    const picture = () =>
+      page.locator("canvas").evaluate((canvas: HTMLCanvasElement) => canvas.toDataURL());
+    await expect
+      .poll(async () => pictures.add(await picture()).size, { intervals: [50] })
+      .toBeGreaterThan(5);
+    await page.goto("about:blank");
+    await vite.stop();
+  }
+  await rm(folder, { recursive: true });
+});

@@ -1,0 +1,5 @@
+//! Generates the protocol that `web-host` serves.
+
+fn main() -> Result<(), sendtable_codegen::Error> {
+    sendtable_codegen::compile("../schemas/crowd.toml")
+}
