@@ -175,6 +175,8 @@ enum sendtable_disconnect_reason
   SENDTABLE_DISCONNECT_REASON_NO_ANSWER = 13,
   // The server has another key than the pinned one.
   SENDTABLE_DISCONNECT_REASON_WRONG_SERVER_KEY = 14,
+  // The stream under the connection closed, or could not be opened.
+  SENDTABLE_DISCONNECT_REASON_CARRIER_CLOSED = 15,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -961,21 +963,6 @@ sendtable_status sendtable_client_resume_token(sendtable_endpoint *client,
                                                sendtable_buffer *buffer,
                                                sendtable_bytes *token);
 
-// Gives a server a UDP socket. `[::]:port` serves IPv6 and IPv4, and port 0 is any free one.
-sendtable_status sendtable_server_listen(sendtable_endpoint *server, sendtable_string address);
-
-// Gives a client a UDP socket, and starts connecting to `host:port`. Resolving a name may block.
-// `resume_token` is empty, or from `sendtable_client_resume_token`.
-sendtable_status sendtable_client_connect(sendtable_endpoint *client,
-                                          sendtable_string address,
-                                          sendtable_bytes resume_token);
-
-// Takes the datagrams that have arrived on the endpoint's socket, without blocking.
-sendtable_status sendtable_receive(sendtable_endpoint *endpoint, uint64_t now);
-
-// Runs the timers, and sends all that is due on the endpoint's socket, without blocking.
-sendtable_status sendtable_flush(sendtable_endpoint *endpoint, uint64_t now);
-
 // Starts connecting over the caller's own socket.
 sendtable_status sendtable_client_connect_to(sendtable_endpoint *client,
                                              const sendtable_address *address,
@@ -1115,6 +1102,21 @@ sendtable_status sendtable_get_transfer_progress(sendtable_endpoint *endpoint,
                                                  uint64_t peer,
                                                  uint64_t transfer,
                                                  sendtable_transfer_progress *progress);
+
+// Gives a server a UDP socket. `[::]:port` serves IPv6 and IPv4, and port 0 is any free one.
+sendtable_status sendtable_server_listen(sendtable_endpoint *server, sendtable_string address);
+
+// Gives a client a UDP socket, and starts connecting to `host:port`. Resolving a name may block.
+// `resume_token` is empty, or from `sendtable_client_resume_token`.
+sendtable_status sendtable_client_connect(sendtable_endpoint *client,
+                                          sendtable_string address,
+                                          sendtable_bytes resume_token);
+
+// Takes the datagrams that have arrived on the endpoint's socket, without blocking.
+sendtable_status sendtable_receive(sendtable_endpoint *endpoint, uint64_t now);
+
+// Runs the timers, and sends all that is due on the endpoint's socket, without blocking.
+sendtable_status sendtable_flush(sendtable_endpoint *endpoint, uint64_t now);
 
 #ifdef __cplusplus
 }  // extern "C"

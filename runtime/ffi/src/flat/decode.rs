@@ -81,7 +81,8 @@ impl Shape {
             }
             Form::Array { item, len } => item.read_items(reader, value, at, *len)?,
             &Form::List { ref item, max } => {
-                let len = code(fewest_bits(max.into())).filter(|&len| len <= max.into())? as usize;
+                let len =
+                    code(fewest_bits(max.into())).filter(|&len| len <= u64::from(max))? as usize;
                 // Each item takes a bit, so a short message cannot ask for much memory.
                 (len <= reader.remaining()).then_some(())?;
                 let start = add_slice(value, at, len, len.checked_mul(item.size)?)?;

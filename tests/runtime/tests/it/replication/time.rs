@@ -145,7 +145,7 @@ fn bad_link() -> Conditions {
 fn assert_playable(outcome: &Outcome) {
     assert!(outcome.worst_clock_error < 1.0, "{outcome:?}");
     assert!(outcome.starved_frames * 100 < outcome.frames, "{outcome:?}");
-    assert!(outcome.inputs_missed * 1000 <= outcome.inputs_sent.into(), "{outcome:?}");
+    assert!(outcome.inputs_missed * 1000 <= u64::from(outcome.inputs_sent), "{outcome:?}");
     assert!((3590..3610).contains(&outcome.rewinds), "{outcome:?}");
 }
 
