@@ -194,7 +194,7 @@ pub mod __tools {
     pub use sendtable_schema as schema;
 
     #[cfg(target_arch = "wasm32")]
-    pub use crate::browser::{Link, LinkState, Links};
+    pub use crate::browser::{Link, LinkState, Links, WORKER_SCRIPT};
     pub use crate::connection::PacketFormat;
     pub use crate::demo::DemoPlayer;
     pub use crate::demo::inspect as demo;

@@ -64,6 +64,7 @@ async function join(): Promise<void> {
       carrier: (["webtransport", "websocket"] as const).find((it) => it === query.get("carrier")),
     });
   } catch (error) {
+    setText("play", "Try again");
     show("ended", "The game did not load", String(error));
     return;
   }

@@ -4,7 +4,7 @@ use std::{fmt, io};
 
 use wasm_bindgen::prelude::{Closure, wasm_bindgen};
 
-use super::{Link, LinkState, Links};
+use super::{Link, LinkState, Links, WORKER_SCRIPT};
 use crate::{Address, Carrier, CarrierKind, Endpoint, MAX_DATAGRAM_BYTES, StreamState, Time};
 
 #[wasm_bindgen(module = "/src/browser/link.js")]
@@ -14,6 +14,8 @@ extern "C" {
     fn new() -> Dialer;
     #[wasm_bindgen(method, setter)]
     fn set_wake(this: &Dialer, wake: Option<&Closure<dyn FnMut()>>);
+    #[wasm_bindgen(method, setter = workerScript)]
+    fn set_worker_script(this: &Dialer, script: &str);
     #[wasm_bindgen(method, getter)]
     fn problem(this: &Dialer) -> Option<String>;
     #[wasm_bindgen(method, getter)]
@@ -92,7 +94,9 @@ pub struct Browser {
 impl Browser {
     /// A carrier with no link yet.
     pub fn new() -> Self {
-        Self { links: Links::new(Dialer::new()), wake: None }
+        let dialer = Dialer::new();
+        dialer.set_worker_script(WORKER_SCRIPT);
+        Self { links: Links::new(dialer), wake: None }
     }
 
     /// The page's monotonic clock, to pass as `now`.

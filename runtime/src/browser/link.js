@@ -51,6 +51,8 @@ export class Dialer {
   only;
   /** How long WebTransport has to open before a WebSocket is tried beside it. */
   fallbackAfterMs = 1000;
+  /** The text of worker.js. */
+  workerScript = "";
   /** @type {Link | undefined} */
   #newest;
 
@@ -102,7 +104,8 @@ export class Link {
     void this.#dial(url)
       .catch((/** @type {unknown} */ error) => this.#problems.set("the URL", textOf(error)))
       .then(() => {
-        if (!this.#path) this.#end();
+        // A game that dials again at once must not keep the event loop from running.
+        if (!this.#path) setTimeout(this.#end.bind(this));
       });
   }
 
@@ -164,7 +167,8 @@ export class Link {
   async #dial(text) {
     if (!text) throw new Error("there is none, as in a redirect without `with_url`");
     const page = /** @type {{ location?: Location }} */ (globalThis).location;
-    const url = URL.canParse(text, page?.href) ? new URL(text, page?.href) : undefined;
+    const base = text.startsWith("/") ? page?.href : undefined;
+    const url = URL.canParse(text, base) ? new URL(text, base) : undefined;
     if (!url || !/^(http|ws)s?:$/.test(url.protocol)) {
       throw new Error(`${JSON.stringify(text)} must start with http://, https://, ws:// or wss://`);
     }
@@ -193,16 +197,16 @@ export class Link {
   async #fetchDocument(url) {
     const step = `GET ${url.origin}${url.pathname}`;
     this.#problems.set(step, "no answer");
+    const signal = AbortSignal.any([
+      this.#fetching.signal,
+      AbortSignal.timeout(DOCUMENT_TIMEOUT_MS),
+    ]);
     try {
-      const signal = AbortSignal.any([
-        this.#fetching.signal,
-        AbortSignal.timeout(DOCUMENT_TIMEOUT_MS),
-      ]);
       const offer = await readDocument(await fetch(url, { cache: "no-store", signal }));
       this.#problems.delete(step);
       return offer;
     } catch (error) {
-      this.#problems.set(step, textOf(error));
+      if (!signal.aborted) this.#problems.set(step, textOf(error));
       return {};
     }
   }
@@ -249,7 +253,7 @@ export class Link {
       algorithm: "sha-256",
       value: Uint8Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16)),
     }));
-    const script = new Blob([`(${String(webTransportWorker)})()`], { type: "text/javascript" });
+    const script = new Blob([this.#dialer.workerScript], { type: "text/javascript" });
     const scriptUrl = URL.createObjectURL(script);
     const worker = new Worker(scriptUrl);
     URL.revokeObjectURL(scriptUrl);
@@ -358,91 +362,6 @@ export class Link {
     this.#problems.set(NAMES[carrier], why || "the server or the network closed it");
     this.#end();
   }
-}
-
-/**
- * The whole script of the worker that holds a WebTransport session, so it uses nothing around it.
- *
- * Each datagram is a task. While a page draws slowly and the player presses keys, Chromium runs
- * only a few tasks between frames, and the rest fall seconds behind. So the page gets datagrams in
- * batches, with only one on its way at a time.
- * @returns {void}
- */
-function webTransportWorker() {
-  // With more, the browser's own queue adds up to a second of delay on a lossy link.
-  const MAX_UNRESOLVED_WRITES = 8;
-  // Beyond these the oldest are dropped, which the session takes for loss.
-  const [MAX_UNSENT, MAX_BATCH] = [16, 1024];
-  /** @type {[Uint8Array[], Uint8Array[]]} */
-  const [unsent, batch] = [[], []];
-  /** @type {WebTransport | undefined} */
-  let session;
-  /** @type {WritableStreamDefaultWriter | undefined} */
-  let writer;
-  let [unresolved, isPageReady] = [0, true];
-
-  /** @type {(report: WorkerReport) => void} */
-  const report = postMessage;
-
-  /** @returns {void} */
-  function pump() {
-    while (writer && unsent.length > 0 && unresolved < MAX_UNRESOLVED_WRITES) {
-      unresolved++;
-      writer.write(unsent.shift()).then(resolved, resolved);
-    }
-    if (isPageReady && batch.length > 0) {
-      isPageReady = false;
-      report(batch.splice(0));
-    }
-  }
-
-  /** @returns {void} */
-  function resolved() {
-    unresolved--;
-    pump();
-  }
-
-  /**
-   * @param {string} url
-   * @param {WebTransportOptions} options
-   * @returns {Promise<string>} Why it has ended.
-   */
-  async function run(url, options) {
-    session = new WebTransport(url, options);
-    session.closed.catch(() => undefined);
-    await session.ready;
-    // Safari has only the first of these.
-    const datagrams = /** @type {{ createWritable?: () => WritableStream }} */ (session.datagrams);
-    writer = (datagrams.createWritable?.() ?? session.datagrams.writable).getWriter();
-    report(true);
-    const reader = /** @type {ReadableStream<Uint8Array>} */ (
-      session.datagrams.readable
-    ).getReader();
-    for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      if (batch.push(next.value) > MAX_BATCH) batch.shift();
-      pump();
-    }
-    return (await session.closed).reason ?? "";
-  }
-
-  onmessage = (/** @type {MessageEvent<WorkerOrder>} */ { data }) => {
-    if (data === "more") {
-      isPageReady = true;
-    } else if (data === "close") {
-      session?.close();
-    } else if (data instanceof Uint8Array) {
-      if (unsent.push(data) > MAX_UNSENT) unsent.shift();
-    } else {
-      void run(data.url, data.options)
-        .catch((/** @type {unknown} */ error) => (error instanceof Error ? error.message : ""))
-        .then((why) => {
-          report(batch);
-          report(why);
-          close();
-        });
-    }
-    pump();
-  };
 }
 
 /**

@@ -8,3 +8,6 @@ mod links;
 #[cfg(feature = "browser")]
 pub use carrier::Browser;
 pub use links::{Link, LinkState, Links};
+
+/// What a `Dialer` of `link.js` needs as its `workerScript`.
+pub const WORKER_SCRIPT: &str = include_str!("worker.js");

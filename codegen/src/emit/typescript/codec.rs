@@ -326,12 +326,13 @@ impl Emitter<'_> {
         let type_name = self.type_of(ty);
         let name = format!("enum{type_name}");
         if self.codec.names.insert(name.clone()) {
+            // As one list of pairs, a thousand of them are too much for the type checker.
             let variants = choice.variants.iter();
-            let variants =
-                variants.map(|it| format!("[{}, {}n]", quoted(&it.record.name), it.value));
-            let (size, variants) = (WASM.layout(ty).size, variants.collect::<Vec<_>>().join(", "));
+            let (names, values): (Vec<_>, Vec<_>) =
+                variants.map(|it| (quoted(&it.record.name), format!("{}n", it.value))).unzip();
+            let (size, names, values) = (WASM.layout(ty).size, names.join(", "), values.join(", "));
             self.codec.functions.push(format!(
-                "const {name} = gen.enumeration<{type_name}>({size}, [{variants}]);"
+                "const {name} = gen.enumeration<{type_name}>({size}, [{names}], [{values}]);"
             ));
         }
         name

@@ -28,7 +28,7 @@ pub use stats::Property;
 #[cfg(target_arch = "wasm32")]
 pub(crate) use {
     play::{Frame, sendtable_client_begin_frame},
-    sockets::dial,
+    sockets::{dial, read_token},
 };
 
 /// Zero names no peer.

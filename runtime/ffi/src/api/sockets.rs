@@ -69,18 +69,22 @@ impl Address {
     }
 }
 
+/// No bytes are no token.
+pub(crate) fn read_token(token: Bytes) -> Result<Option<ResumeToken>> {
+    let invalid = || Status::InvalidArgument.because("these bytes are no resume token");
+    let bytes = Some(token.get()?).filter(|bytes| !bytes.is_empty());
+    bytes.map(|bytes| ResumeToken::from_bytes(bytes).ok_or_else(invalid)).transpose()
+}
+
 pub(crate) fn dial(
     endpoint: &mut Endpoint,
     addresses: Vec<sendtable::Address>,
-    token: Bytes,
+    token: Option<ResumeToken>,
 ) -> Result {
     let client = endpoint.role.client()?;
-    match token.get()? {
-        [] => client.connect_any(addresses),
-        token => {
-            let invalid = || Status::InvalidArgument.because("these bytes are no resume token");
-            client.resume(addresses, ResumeToken::from_bytes(token).ok_or_else(invalid)?);
-        }
+    match token {
+        Some(token) => client.resume(addresses, token),
+        None => client.connect_any(addresses),
     }
     Ok(())
 }
@@ -92,7 +96,7 @@ pub extern "C" fn sendtable_client_connect_to(
     address: Option<&Address>,
     resume_token: Bytes,
 ) -> Status {
-    on(client, |endpoint| dial(endpoint, vec![Address::read(address)?], resume_token))
+    on(client, |endpoint| dial(endpoint, vec![Address::read(address)?], read_token(resume_token)?))
 }
 
 /// Takes any datagram that has arrived on the caller's own socket.

@@ -4,7 +4,7 @@ use std::io;
 
 use sendtable::{Time, Udp};
 
-use super::sockets::dial;
+use super::sockets::{dial, read_token};
 use crate::endpoint::{Endpoint, on};
 use crate::error::Status;
 use crate::foreign::{Bytes, ZeroEnded};
@@ -36,7 +36,7 @@ pub extern "C" fn sendtable_client_connect(
         let address = endpoint.role.client().and(address.get())?;
         let (socket, addresses) =
             Udp::toward(address).map_err(|it| failed("reach", address, &it))?;
-        dial(endpoint, addresses.into_iter().map(Into::into).collect(), resume_token)?;
+        dial(endpoint, addresses.into_iter().map(Into::into).collect(), read_token(resume_token)?)?;
         // An earlier session says its goodbye from the port that its server knows.
         endpoint.io.socket.get_or_insert(socket);
         Ok(())

@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use sendtable::__tools::{Link, LinkState};
 use sendtable::{Carrier, MAX_DATAGRAM_BYTES, Time};
 
-use crate::api::{Frame, dial, sendtable_client_begin_frame};
+use crate::api::{Frame, dial, read_token, sendtable_client_begin_frame};
 use crate::endpoint::{Endpoint, on};
 use crate::error::Status;
 use crate::foreign::{Bytes, ZeroEnded, out};
@@ -65,8 +65,9 @@ pub extern "C" fn sendtable_wasm_connect(
     resume_token: Bytes,
 ) -> Status {
     on(client, |endpoint| {
+        let token = read_token(resume_token)?;
         let address = endpoint.io.links.open(url.get()?);
-        dial(endpoint, vec![address], resume_token)
+        dial(endpoint, vec![address], token)
     })
 }
 

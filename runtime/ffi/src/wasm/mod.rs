@@ -5,9 +5,10 @@ mod prediction;
 
 use std::ops::{Deref, DerefMut};
 
-use sendtable::__tools::{Links, ServerEndpoint, set_random_source};
+use sendtable::__tools::{Links, ServerEndpoint, WORKER_SCRIPT, set_random_source};
 
 use crate::error::{Status, guard};
+use crate::foreign::Text;
 
 #[link(wasm_import_module = "sendtable")]
 unsafe extern "C" {
@@ -44,15 +45,16 @@ impl DerefMut for NoServer {
     }
 }
 
-/// Must be called first.
+/// Must be called before any of the C library's functions. It gives the script of the WebTransport worker.
 #[unsafe(no_mangle)]
-pub extern "C" fn sendtable_wasm_start() {
+pub extern "C" fn sendtable_wasm_start() -> Text {
     // SAFETY: the import writes `len` bytes at `data`, which are those of the slice.
     set_random_source(|bytes| unsafe { fill_random(bytes.as_mut_ptr(), bytes.len()) });
     // A panic traps, so its text is kept as the last error before that.
     std::panic::set_hook(Box::new(|panic| {
         guard(|| Err(Status::Panic.because(format_args!("a bug in sendtable: {panic}"))));
     }));
+    Text::new(WORKER_SCRIPT.as_ptr(), WORKER_SCRIPT.len())
 }
 
 /// Memory for arguments and results, aligned for any type. It lasts as long as the instance.

@@ -42,7 +42,8 @@ export class Client<Handler extends ClientHooks, Input> extends World<Input> {
   readonly #downloads: Downloads;
   readonly #dispatcher: Dispatcher;
   readonly #pump: Pump;
-  #handler: Handler | undefined;
+  /** One for each `connect` whose end has yet to be dispatched, oldest first. */
+  readonly #handlers: Handler[] = [];
 
   /** @internal */
   constructor(library: Library, protocol: Protocol<Handler, Input>, config: ClientConfig) {
@@ -51,9 +52,9 @@ export class Client<Handler extends ClientHooks, Input> extends World<Input> {
     this.#downloads = new Downloads(library);
     this.#dispatcher = new Dispatcher(library, {
       downloads: this.#downloads,
-      hooks: () => this.#handler ?? {},
+      handlers: this.#handlers,
       deliver: (delivery) => {
-        if (this.#handler) protocol.deliver?.(this.#handler, delivery);
+        if (this.#handlers[0]) protocol.deliver?.(this.#handlers[0], delivery);
       },
       reply: (typeId, call, type, answer) => {
         if (!this.isConnected) return;
@@ -70,14 +71,15 @@ export class Client<Handler extends ClientHooks, Input> extends World<Input> {
 
   /**
    * Starts connecting to a join URL, such as `https://game.example.com/`, or to a `ws://` or
-   * `wss://` URL. `handler` gets every event from now on, among them `connected` or `disconnected`.
+   * `wss://` URL. `handler` gets that session's events, among them `connected` or `disconnected`.
+   * It replaces any earlier session, whose handler gets what is left of its events, but for `disconnected`.
    * With a `resumeToken`, the server can tell that this is the client that it was.
    */
   connect(url: string | URL, handler: Handler, resumeToken: Uint8Array = new Uint8Array()): void {
     const { wasm, client, writer } = this.#library;
     const text = writer.begin().string(String(url));
     this.#act(wasm.sendtable_wasm_connect(client, text, writer.slice(resumeToken)));
-    this.#handler = handler;
+    this.#handlers.push(handler);
   }
 
   /** Closes the connection after its reliable messages, or gives up connecting. */

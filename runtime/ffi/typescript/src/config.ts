@@ -16,7 +16,7 @@ export interface ClientConfig {
   fallbackAfterMs?: number | undefined;
   /** How long a link may take to open, and then the handshake: 10,000. */
   connectTimeoutMs?: number | undefined;
-  /** How long the server may be silent: 20,000. */
+  /** How long the server may be silent: 20,000. Chromium gives up on WebTransport after about 6,000. */
   timeoutMs?: number | undefined;
   /** The bounds within which the interpolation delay follows jitter and loss: 0 and 400. */
   interpolationDelayMs?: readonly [least: number, most: number] | undefined;
@@ -32,7 +32,7 @@ export interface ClientConfig {
   autoReady?: boolean | undefined;
   /** With `false`, packets have only a checksum. Both sides must choose the same. */
   encryption?: boolean | undefined;
-  /** The wasm file's URL, bytes or module, for a bundler that does not find it. */
+  /** The wasm file's URL or bytes, for a bundler that does not find it. */
   wasm?: WasmSource | undefined;
 }
 

@@ -78,7 +78,8 @@ class PolledEntityEvent implements EntityEvent {
 /** What a dispatcher needs of its client. */
 export interface Recipient {
   readonly downloads: Downloads;
-  hooks(): ClientHooks;
+  /** The first gets the events until its session's end, which removes it. */
+  readonly handlers: ClientHooks[];
   deliver(delivery: Delivery): void;
   reply<T>(typeId: number, call: number, type: Writable<T>, answer: T): void;
 }
@@ -119,7 +120,7 @@ export class Dispatcher {
       this.#recipient.downloads.read();
       while (library.check(library.wasm.sendtable_poll_event(library.client, this.#event))) {
         const kind = library.flat.u32(this.#event);
-        const hooks = this.#recipient.hooks();
+        const hooks = this.#recipient.handlers[0] ?? {};
         if (kind < KIND.entitySpawned || kind > KIND.entityDespawned) this.#handle(kind, hooks);
         else hooks.entityEvent?.(this.#entityEvent.untyped());
       }
@@ -145,7 +146,9 @@ export class Dispatcher {
         break;
       case KIND.disconnected:
         this.#endSession();
-        hooks.disconnected?.(this.#disconnect());
+        this.#recipient.handlers.shift();
+        // A handler that connects again on hearing this would end the session that has replaced its own.
+        if (this.#recipient.handlers.length === 0) hooks.disconnected?.(this.#disconnect());
         break;
       case KIND.redirected:
         this.#endSession();

@@ -1,6 +1,6 @@
 /**
  * The wasm file's exports that this package calls: those of sendtable.h, and those of
- * runtime/ffi/src/wasm. A struct that C passes by value is a pointer here.
+ * runtime/ffi/src/wasm. A struct that C passes or returns by value is a pointer here.
  */
 
 type Pointer = number;
@@ -13,7 +13,7 @@ export const NO_PEER = 0n;
 // prettier-ignore
 export interface Exports {
   readonly memory: WebAssembly.Memory;
-  sendtable_wasm_start(): void;
+  sendtable_wasm_start(script: Pointer): void;
   sendtable_wasm_allocate(bytes: number): Pointer;
   sendtable_wasm_connect(client: Handle, url: Pointer, token: Pointer): Status;
   sendtable_wasm_receive(client: Handle, now: number): Status;

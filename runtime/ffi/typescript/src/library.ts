@@ -26,8 +26,9 @@ export class Library {
     const library = new Library();
     const { exports } = await WebAssembly.instantiate(module, { sendtable: library.#imports() });
     library.wasm = exports as unknown as Exports;
-    library.wasm.sendtable_wasm_start();
     library.result = library.allocate(RESULT_BYTES);
+    library.wasm.sendtable_wasm_start(library.result);
+    library.dialer.workerScript = library.#current().text(library.result);
     library.check(library.wasm.sendtable_buffer_new(library.result));
     library.buffer = library.flat.u32(library.result);
     return library;

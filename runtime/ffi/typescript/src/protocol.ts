@@ -64,8 +64,10 @@ export interface Protocol<Handler, Input> {
 /** The codec of a plain enum, whose flat form is its variant's value in 4 or 8 bytes. */
 export function enumeration<T extends string>(
   size: 4 | 8,
-  variants: readonly (readonly [T, bigint])[],
+  variantNames: readonly T[],
+  variantValues: readonly bigint[],
 ): Readable<T> & Writable<T> {
+  const variants = variantValues.map((value, index) => [variantNames[index], value] as const);
   const key = (value: bigint): number | bigint =>
     size === 4 ? Number(value) : BigInt.asIntN(64, value);
   const names = new Map(variants.map(([name, value]) => [key(value), name]));

@@ -28,7 +28,10 @@ export class Reader {
   view = new DataView<ArrayBuffer>(new ArrayBuffer(0));
   memory = new Uint8Array(0);
 
-  /** Memory that grows detaches its views, so this follows each call into wasm. */
+  /**
+   * Memory that grows detaches its views, so this follows each call into wasm.
+   * @internal
+   */
   follow(memory: WebAssembly.Memory): void {
     if (this.memory.length > 0) return;
     this.view = new DataView(memory.buffer);

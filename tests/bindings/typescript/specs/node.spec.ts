@@ -198,6 +198,45 @@ test("a transfer goes up and comes down, unless it is too large", async ({ host 
   client.disconnect();
 });
 
+test("a connect replaces the session, and neither handler takes that for a loss", async ({
+  host,
+}) => {
+  const { url } = await host(2);
+  const [client, heard] = [await Client.create(), [] as string[]];
+  const dial = (name: string) =>
+    connect(client, url, {
+      entityEvent(event) {
+        if (event.of(Mover) && event.kind !== "changed") heard.push(`${name} ${event.kind}`);
+      },
+      disconnected: () => heard.push(`${name} lost`),
+    });
+  await dial("a").outcome;
+  expect(() => connect(client, url, {}, new Uint8Array(3))).toThrow("no resume token");
+  expect(client.carrier).toBe("websocket");
+  await expect.poll(() => heard.length).toBe(2);
+  dial("b");
+  client.disconnect();
+  await dial("c").outcome;
+  await expect.poll(() => heard.length).toBe(6);
+  expect([...new Set(heard)]).toEqual(["a spawned", "a despawned", "c spawned"]);
+  client.disconnect();
+  await expect.poll(() => heard).toContain("c lost");
+});
+
+test("a client that redials a bad URL at once lets timers run", async () => {
+  const client = await Client.create();
+  const progress = { tries: 0, hasSlept: false };
+  void sleep(0).then(() => (progress.hasSlept = true));
+  await new Promise<void>((resolve) => {
+    const disconnected = () => {
+      if (progress.tries++ < 50) connect(client, "127.0.0.1:9", { disconnected });
+      else resolve();
+    };
+    disconnected();
+  });
+  expect(progress.hasSlept).toBe(true);
+});
+
 test("a client resumes, and is told of a redirect that it cannot follow", async ({ host }) => {
   const { url } = await host(0);
   const first = await join(url);

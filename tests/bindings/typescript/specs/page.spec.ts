@@ -39,6 +39,13 @@ test("the packed package leads from an empty folder to a moving entity", async (
     else await writeFile(join(project, body.split(/\s/)[1] ?? ""), body);
   }
 
+  // Node's types must be enough too, without the DOM's.
+  const types = `--types node --typeRoots ${join(CHECKOUT, "node_modules/@types")}`;
+  await run(
+    `npx tsc --noEmit --strict --lib es2023 --module preserve ${types} generated/arena.ts`,
+    project,
+  );
+
   const arena = start("arena", "server", "--web", "--bind", "127.0.0.1:0");
   const [server = ""] = await arena.prints(/^browsers join at (\S+)/);
   for (const command of ["dev", "preview"]) {
