@@ -52,10 +52,10 @@ impl Fleet {
         }
     }
 
-    /// The node's address and port, if Agones has given them and not a host name.
+    /// The node's address and port, once Agones has given them.
     pub fn public_address(&self) -> Option<SocketAddr> {
         let server = self.agones.game_server()?;
-        Some(SocketAddr::new(server.address.parse().ok()?, *server.ports.get("game")?))
+        Some(SocketAddr::new(server.ip?, *server.ports.get("game")?))
     }
 
     pub fn is_draining(&self) -> bool {

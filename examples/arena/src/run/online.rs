@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 
 use sendtable::{Server, Ticker, Udp, query};
 use sendtable_online::host::{Host, HostConfig, HostSocket, HostStatus};
-use sendtable_online::join::{Browser, Filter, Join, ListedServer, Route};
+use sendtable_online::join::{Filter, Join, ListedServer, Route, ServerBrowser};
 use sendtable_online::{JoinCode, Listing, MasterAddress};
 
 use crate::options::Announcement;
@@ -64,7 +64,7 @@ impl Registration {
 
 /// Shows the list, and asks which server to join. There is no answer if the input has ended.
 pub fn pick(master: &MasterAddress) -> Result<Option<JoinCode>> {
-    let mut browser = Browser::start(master, Filter::default().protocol::<Arena>())?;
+    let mut browser = ServerBrowser::start(master, Filter::default().protocol::<Arena>())?;
     wait_for(|now| browser.poll(now))?;
     let mut servers = browser.servers().to_vec();
     if servers.is_empty() {

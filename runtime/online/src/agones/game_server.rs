@@ -1,6 +1,7 @@
 //! The `GameServer` resource, as the sidecar reports it.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 
 use serde::Deserialize;
 
@@ -19,6 +20,8 @@ pub struct GameServer {
     pub state: State,
     /// The IP address or host name at which players reach it. It is empty until the pod has a node.
     pub address: String,
+    /// That address if it is an IP address, or else the node's external or failing that its internal one.
+    pub ip: Option<IpAddr>,
     /// The ports at that address, by their names in the spec. They differ from those that the
     /// server binds.
     pub ports: BTreeMap<String, u16>,
@@ -65,10 +68,15 @@ impl GameServer {
             "Shutdown" => State::Shutdown,
             _ => State::Starting,
         };
+        let of_node = ["ExternalIP", "InternalIP"].into_iter().flat_map(|kind| {
+            status.addresses.iter().filter(move |it| it.kind == kind).map(|it| &it.address)
+        });
+        let ip = [&status.address].into_iter().chain(of_node).find_map(|it| it.parse().ok());
         Ok(Self {
             name: meta.name,
             state,
             address: status.address,
+            ip,
             ports: status.ports.into_iter().map(|port| (port.name, port.port)).collect(),
             labels: meta.labels,
             annotations: meta.annotations,
@@ -119,7 +127,16 @@ struct ObjectMeta {
 struct Status {
     state: String,
     address: String,
+    addresses: Vec<NodeAddress>,
     ports: Vec<Port>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct NodeAddress {
+    #[serde(rename = "type")]
+    kind: String,
+    address: String,
 }
 
 #[derive(Default, Deserialize)]

@@ -20,8 +20,10 @@ const INTERFACES_INTERVAL: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const LONGEST_RETRY: Duration = Duration::from_secs(8);
 
-/// Anyone can send what looks like a check, so only this many are passed on in one session.
-const MAX_CHECKS: u32 = 16;
+/// Anyone can send what looks like a check, so only this many are passed on at once, and then one
+/// in each interval.
+const CHECK_BURST: u32 = 16;
+const CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The [`Carrier`] of a registered server. Each `receive` also serves the registration.
 ///
@@ -32,6 +34,8 @@ pub struct HostSocket {
     host: Host,
     phase: Phase,
     retry_after: Duration,
+    /// When a whole burst of checks may be passed on again.
+    checks_free_at: Time,
     introductions: Introductions,
     interfaces: Interfaces,
     search: InterfaceSearch,
@@ -43,7 +47,7 @@ pub struct HostSocket {
 enum Phase {
     Waiting { until: Time },
     Dialing,
-    Connected { update_at: Time, checks: u32 },
+    Connected { update_at: Time },
     Stopped,
 }
 
@@ -56,6 +60,7 @@ impl HostSocket {
             host,
             phase: Phase::Waiting { until: Time::ZERO },
             retry_after: FIRST_RETRY,
+            checks_free_at: Time::ZERO,
             introductions: Introductions::default(),
             interfaces: Interfaces { lan: Vec::new(), ipv6: Vec::new() },
             searched_at: None,
@@ -75,7 +80,7 @@ impl HostSocket {
                 let mut shared = self.host.lock();
                 shared.register.epoch = shared.register.epoch.saturating_add(1);
                 shared.is_changed = true;
-                self.phase = Phase::Connected { update_at: now, checks: 0 };
+                self.phase = Phase::Connected { update_at: now };
             }
             LinkEvent::Ended(error) => {
                 self.host.set_status(HostStatus::Retrying(error));
@@ -111,7 +116,7 @@ impl HostSocket {
                 self.link.dial();
                 self.phase = Phase::Dialing;
             }
-            Phase::Connected { update_at, .. } if shared.is_changed && now >= *update_at => {
+            Phase::Connected { update_at } if shared.is_changed && now >= *update_at => {
                 self.link.send(&shared.register);
                 shared.is_changed = false;
                 *update_at = now + UPDATE_INTERVAL;
@@ -143,8 +148,11 @@ impl Carrier for HostSocket {
         net::receive(&mut self.udp, now, |from, datagram| match Probe::parse(datagram) {
             Some(Probe { kind: Kind::Ping, token }) => self.introductions.handle_ping(from, token),
             Some(Probe { kind: Kind::Check, token }) => {
-                if let Phase::Connected { checks: checks @ ..MAX_CHECKS, .. } = &mut self.phase {
-                    *checks += 1;
+                let free_at = self.checks_free_at.max(now) + CHECK_INTERVAL;
+                if matches!(self.phase, Phase::Connected { .. })
+                    && free_at - now <= CHECK_INTERVAL * CHECK_BURST
+                {
+                    self.checks_free_at = free_at;
                     self.link.send(&Checked { token });
                 }
             }

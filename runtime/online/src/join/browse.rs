@@ -14,7 +14,7 @@ use crate::{JoinCode, Listing, MasterAddress, MasterError};
 
 const PAGE_TIMEOUT: Duration = Duration::from_secs(12);
 
-/// Which servers a [`Browser`] asks for. The default is the first 1,000 of any game.
+/// Which servers a [`ServerBrowser`] asks for. The default is the first 1,000 of any game.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Filter {
@@ -107,11 +107,11 @@ impl From<Listed> for ListedServer {
 ///
 /// ```no_run
 /// # use sendtable::{Protocol, Ticker};
-/// use sendtable_online::join::{Browser, Filter};
+/// use sendtable_online::join::{ServerBrowser, Filter};
 ///
 /// # fn run<P: Protocol>() -> Result<(), Box<dyn std::error::Error>> {
 /// let filter = Filter::default().protocol::<P>().free(1);
-/// let mut browser = Browser::start(&"master.example.com:27900".parse()?, filter)?;
+/// let mut browser = ServerBrowser::start(&"master.example.com:27900".parse()?, filter)?;
 /// // In each frame of the menu:
 /// if let Some(outcome) = browser.poll(Ticker::now()) {
 ///     outcome?;
@@ -122,7 +122,7 @@ impl From<Listed> for ListedServer {
 /// # Ok(())
 /// # }
 /// ```
-pub struct Browser {
+pub struct ServerBrowser {
     filter: Filter,
     servers: Vec<ListedServer>,
     deadline: Option<Time>,
@@ -130,7 +130,7 @@ pub struct Browser {
     line: Option<Line>,
 }
 
-impl Browser {
+impl ServerBrowser {
     /// Binds a socket on any port, and starts asking. It fails if a text in `filter` is longer
     /// than any listing's.
     pub fn start(master: &MasterAddress, filter: Filter) -> io::Result<Self> {
@@ -187,8 +187,8 @@ impl Browser {
     }
 }
 
-impl fmt::Debug for Browser {
+impl fmt::Debug for ServerBrowser {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Browser").field("filter", &self.filter).finish_non_exhaustive()
+        f.debug_struct("ServerBrowser").field("filter", &self.filter).finish_non_exhaustive()
     }
 }

@@ -32,7 +32,7 @@ use std::{fmt, io};
 
 use sendtable::Time;
 
-pub use self::browse::{Browser, Filter, ListedServer};
+pub use self::browse::{Filter, ListedServer, ServerBrowser};
 use self::line::Line;
 use self::race::{Race, Winner};
 pub use self::route::{Path, Route};

@@ -21,7 +21,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     pub key: Option<PathBuf>,
 
-    /// Admit only hosts that have one of the tokens in this file, one to a line
+    /// Admit only hosts that have one of the tokens in this file, one to a line. `#` starts a comment line
     #[arg(long, value_name = "FILE")]
     pub tokens: Option<PathBuf>,
 

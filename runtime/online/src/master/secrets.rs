@@ -81,14 +81,18 @@ impl TurnServer {
 }
 
 fn hash(token: &str) -> Vec<u8> {
-    digest::digest(&digest::SHA256, token.trim().as_bytes()).as_ref().to_vec()
+    digest::digest(&digest::SHA256, trim(token).as_bytes()).as_ref().to_vec()
 }
 
-/// A file's text, without a byte order mark or the white space around it.
+/// Without a byte order mark or the white space around it. A host's token may come from a file too.
+fn trim(text: &str) -> &str {
+    text.trim_start_matches('\u{FEFF}').trim()
+}
+
 fn read(flag: &str, path: &Path) -> Result<String> {
     let place = format!("{flag} {}", path.display());
     let text = std::fs::read_to_string(path).map_err(|error| format!("{place}: {error}"))?;
-    match text.trim_start_matches('\u{FEFF}').trim() {
+    match trim(&text) {
         "" => Err(format!("{place}: the file is empty").into()),
         text => Ok(text.to_owned()),
     }
@@ -104,5 +108,13 @@ fn read_key(path: &Path) -> Result<SecretKey> {
 }
 
 fn read_tokens(path: &Path) -> Result<HashSet<Vec<u8>>> {
-    Ok(read("--tokens", path)?.lines().filter(|line| !line.trim().is_empty()).map(hash).collect())
+    let text = read("--tokens", path)?;
+    let lines = text.lines().map(trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let tokens: HashSet<_> = lines.map(hash).collect();
+    if tokens.is_empty() {
+        return Err(
+            format!("--tokens {}: it has only comments, and no token", path.display()).into()
+        );
+    }
+    Ok(tokens)
 }

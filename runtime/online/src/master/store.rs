@@ -65,7 +65,9 @@ impl Store {
         metrics: Arc<Metrics>,
     ) -> Result<Self> {
         // The URL may hold a password, so no message repeats it.
-        let client = Client::open(url).map_err(|error| format!("--store: {error}"))?;
+        let client = Client::open(url).map_err(|error| {
+            format!("--store: expected redis://[:PASSWORD@]HOST[:PORT] ({error})")
+        })?;
         // Instances with different keys give different codes, and must not mix.
         let prefix = format!("sendtable:master:{}", key.map_or("-".into(), |key| key.to_string()));
         let bus = Arc::new(Bus { client, prefix, id, metrics: Arc::clone(&metrics) });
@@ -161,14 +163,18 @@ impl Bus {
         outgoing: &SyncSender<Outgoing>,
     ) -> RedisResult<()> {
         let mut connection = self.connect()?;
+        // `subscribe` takes a refusal for success, so a missing password or right must show here.
+        self.publish(&mut connection, &[])?;
         let mut subscription = connection.as_pubsub();
         subscription.subscribe(self.channel(None))?;
         subscription.subscribe(self.channel(Some(self.id)))?;
-        self.metrics.store_up.set(1);
-        log("the store is up");
         let _ = outgoing.try_send((None, Message::Hello));
         loop {
             let delivery = subscription.get_message()?;
+            if self.metrics.store_up.get() == 0 {
+                self.metrics.store_up.set(1);
+                log("the store is up");
+            }
             if let Some((&sender, json)) = delivery.get_payload_bytes().split_first_chunk()
                 && InstanceId::from_le_bytes(sender) != self.id
                 // During an upgrade, a newer instance may say things that this one does not know.

@@ -7,8 +7,9 @@ use serde_json::json;
 
 use crate::mock::{Fault, Sidecar, eventually};
 
-pub const ALL: [fn(&Sidecar); 12] = [
+pub const ALL: [fn(&Sidecar); 13] = [
     a_match_from_ready_to_shutdown,
+    a_node_with_a_host_name_has_an_ip_address_too,
     health_follows_ticks,
     a_late_sidecar_gets_the_newest_of_everything_in_order,
     a_failing_sidecar_is_reported_and_caught_up,
@@ -119,6 +120,20 @@ fn a_match_from_ready_to_shutdown(sidecar: &Sidecar) {
     assert_eq!((game.failures, game.drains), (Vec::new(), 0));
     assert_eq!(game.agones.shutdown(LONG), Ok(()));
     assert_eq!(sidecar.state(), "Shutdown");
+}
+
+fn a_node_with_a_host_name_has_an_ip_address_too(sidecar: &Sidecar) {
+    let mut game = Game::ready(sidecar, config(sidecar));
+    assert_eq!(game.agones.game_server().unwrap().ip, Some([192, 0, 2, 1].into()));
+    sidecar.update(|resource| {
+        resource["status"]["address"] = json!("node.example.com");
+        resource["status"]["addresses"] = json!([
+            {"type": "InternalIP", "address": "10.0.0.2"},
+            {"type": "ExternalDNS", "address": "node.example.com"},
+            {"type": "ExternalIP", "address": "192.0.2.2"},
+        ]);
+    });
+    game.until(|game| game.agones.game_server().unwrap().ip == Some([192, 0, 2, 2].into()));
 }
 
 fn health_follows_ticks(sidecar: &Sidecar) {

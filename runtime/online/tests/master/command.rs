@@ -1,8 +1,10 @@
 //! Starting and stopping the program.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 
-use crate::support::master::{Files, Master, PROGRAM};
+use crate::support::master::{Files, Master, PROGRAM, Valkey};
+use crate::support::{Running, until};
 
 #[test]
 fn mistakes_are_named() {
@@ -16,6 +18,8 @@ fn mistakes_are_named() {
         (any, any, &["--key", &short], "64 hexadecimal digits"),
         (any, any, &["--key", "no-such-file"], "--key no-such-file"),
         (any, any, &["--tokens", &empty], "the file is empty"),
+        (any, any, &["--tokens", &files.write("comment", "# none")], "no token"),
+        (any, any, &["--store", "localhost:6379"], "redis://[:PASSWORD@]HOST[:PORT]"),
         (any, any, &["--turn", "127.0.0.1:3478"], "--turn-secret"),
         (any, any, &["--store", "http://:hunter2@127.0.0.1"], "--store"),
         (any, any, &["--timeout", "0"], "--timeout"),
@@ -30,12 +34,28 @@ fn mistakes_are_named() {
 }
 
 #[test]
+#[ignore = "needs valkey-server"]
+fn a_store_that_wants_a_password_is_not_called_up() {
+    let valkey = Valkey::start();
+    let with_password = Master::start(&["--store", &valkey.url()]);
+    until("the store is up", || with_password.metric("store_up") == 1);
+
+    let mut command = Command::new(PROGRAM);
+    command.args(["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--store"]);
+    command.arg(valkey.url().replace(":sesame@", "")).stdout(Stdio::piped());
+    let mut master = Running::spawn(&mut command);
+    let mut lines = BufReader::new(master.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let line = lines.find(|line| line.starts_with("the store")).unwrap();
+    assert!(line.contains("is down") && line.contains("NOAUTH"), "{line}");
+}
+
+#[test]
 #[cfg(unix)]
 fn a_terminated_master_sends_its_hosts_on_at_once() {
     use sendtable_online::host::HostConfig;
 
     use crate::support::game::{Hosted, named};
-    use crate::support::{eventually, output_of, until};
+    use crate::support::{eventually, output_of};
 
     let mut masters = vec![Master::start(&[]), Master::start(&[])];
     let both = format!("{},{}", masters[0].udp, masters[1].udp).parse().unwrap();

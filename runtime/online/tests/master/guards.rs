@@ -1,10 +1,10 @@
 //! What a host or a player cannot make the master do.
 
-use std::net::UdpSocket;
+use std::net::{SocketAddr, UdpSocket};
 
-use sendtable::{DisconnectReason, SecretKey, Udp};
+use sendtable::{Codec, DisconnectReason, SecretKey, Udp};
 use sendtable_online::MasterError;
-use sendtable_online::host::HostConfig;
+use sendtable_online::host::{HostConfig, HostStatus};
 use sendtable_online::join::{Filter, JoinError};
 
 use crate::fleet::{Fleet, Store};
@@ -29,14 +29,15 @@ pub fn text_from_hosts_stays_text(store: Store) {
 
 pub fn registration_can_need_a_token(store: Store) {
     let files = Files::new();
-    let fleet = Fleet::start(store, &["--tokens", &files.write("tokens", "first\n\nsecond")]);
-    for token in ["", "third"] {
+    let fleet =
+        Fleet::start(store, &["--tokens", &files.write("tokens", "first\n\nsecond\n#revoked")]);
+    for token in ["", "third", "#revoked"] {
         let hosted = Hosted::start(fleet.host_config().token(token), &named("refused"));
         assert_eq!(hosted.failure(), MasterError::Token);
     }
-    let start = |token| Hosted::start(fleet.host_config().token(token), &named(token));
-    let hosts = ["first", "second\n"].map(start);
-    until("both are listed", || fleet.last().names("") == ["first", "second?"]);
+    let start = |token| Hosted::start(fleet.host_config().token(token), &named("admitted"));
+    let hosts = ["first", "\u{FEFF}second\r\n"].map(start);
+    until("both are listed", || fleet.last().names("") == ["admitted"; 2]);
     Player::join(&fleet.for_players(), hosts[0].code()).unwrap();
 }
 
@@ -101,6 +102,58 @@ fn a_forwarded_address_is_listed_and_a_strangers_gets_few_probes_however_many_cl
     let liars: Vec<_> = (0..10).map(claim).collect();
     liars.iter().for_each(|liar| _ = liar.code());
     assert!((1..=8).contains(&count_datagrams(&bystander)));
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a second loopback address")]
+fn the_pods_of_one_node_may_all_claim_its_address_at_once() {
+    let fleet = Fleet::start(Store::Memory, &[]);
+    let pod = |_| Hosted::on(Udp::bind("0.0.0.0:0").unwrap(), fleet.host_config(), &named("pod"));
+    let pods = [(); 6].map(pod);
+    let public = |pod: &Hosted| SocketAddr::from(([127, 0, 0, 2], pod.local.port()));
+    pods.iter().for_each(|pod| pod.host.set_public_address(public(pod)));
+    for pod in &pods {
+        until("it is listed there", || is_registered_at(pod, public(pod)));
+    }
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a second loopback address")]
+fn false_checks_do_not_stop_a_later_one() {
+    let fleet = Fleet::start(Store::Memory, &[]);
+    let pod = Hosted::on(Udp::bind("0.0.0.0:0").unwrap(), fleet.host_config(), &named("pod"));
+    let [own, public] = [1, 2].map(|last| SocketAddr::from(([127, 0, 0, last], pod.local.port())));
+    until("it is checked", || is_registered_at(&pod, own));
+    let stranger = UdpSocket::bind("127.0.0.1:0").unwrap();
+    for token in 0..40 {
+        stranger.send_to(&[&b"\xFESTP\x03"[..], &[token; 16]].concat(), own).unwrap();
+    }
+    // The host has read them once it has answered a player.
+    Player::join(&fleet.for_players(), pod.code()).unwrap();
+    pod.host.set_public_address(public);
+    until("it is listed there", || is_registered_at(&pod, public));
+}
+
+fn is_registered_at(hosted: &Hosted, expected: SocketAddr) -> bool {
+    let status = hosted.host.status();
+    matches!(status, HostStatus::Registered { address, is_direct: true, .. } if address == expected)
+}
+
+#[test]
+fn the_largest_listings_come_in_small_pages() {
+    let master = Master::start(&[]);
+    let mut listing = named(&"n".repeat(64));
+    listing.properties.extend((0..8).map(|key| (format!("{key:32}"), "v".repeat(200))));
+    let start = |_| Hosted::start(HostConfig::new(master.address()), &listing);
+    let hosts: Vec<_> = (0..20).map(start).collect();
+    until("all are listed", || master.metric("servers") == 20);
+    assert_eq!(browse(&master.address(), Filter::default()).unwrap().len(), hosts.len());
+
+    let filter = wire::Filter { game: None, version: None, map: None, free: 0 };
+    let page = Rogue::connect(master.udp).ask(&List { filter, after: None }).unwrap();
+    let mut bytes = Vec::new();
+    page.encode(&mut bytes).unwrap();
+    assert!(bytes.len() <= 16 << 10, "{} bytes", bytes.len());
 }
 
 #[test]

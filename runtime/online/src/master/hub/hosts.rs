@@ -1,5 +1,6 @@
 //! Registration, and the check of a host's address.
 
+use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use sendtable::PeerId;
 
 use super::{Hub, Outcome, Role};
-use crate::common::net::{Prober, UNPROVEN_PROBES, is_global_ipv6, is_private};
+use crate::common::net::{Prober, UNPROVEN_PROBES, is_global_ipv6, is_private, random_token};
 use crate::common::probe::Kind;
 use crate::common::wire::{Listed, Refusal, Register, Registered};
 use crate::master::directory::{Record, Registration};
@@ -21,6 +22,8 @@ pub struct HostSession {
     /// Introductions that it has yet to answer.
     pub unanswered: u32,
     claimed: Option<SocketAddr>,
+    /// The claimed address, while it has had too many probes to be checked.
+    postponed: Option<SocketAddr>,
     check: Option<Check>,
     updates: Bucket,
 }
@@ -71,6 +74,7 @@ impl Hub {
                 registration: Arc::clone(&registration),
                 unanswered: 0,
                 claimed: register.public_address,
+                postponed: None,
                 check: None,
                 updates: Bucket::default(),
             });
@@ -104,7 +108,30 @@ impl Hub {
     fn start_check(&mut self, peer: PeerId, token: u128) -> Option<()> {
         let host = self.host_mut(peer)?;
         let (claimed, source) = (host.claimed, host.registration.source);
-        let address = claimed.filter(|&it| self.may_probe(it, source)).unwrap_or(source);
+        let claimed = claimed.filter(|it| is_in_reach(it.ip(), source.ip()));
+        let allowed = claimed.filter(|&it| self.may_probe(it, source));
+        self.host_mut(peer)?.postponed = claimed.filter(|_| allowed.is_none());
+        self.probe(peer, allowed.unwrap_or(source), token)
+    }
+
+    /// The pods of one node all claim its address, and after a restart all at once.
+    pub(super) fn start_postponed_checks(&mut self) -> io::Result<()> {
+        let mut allowed = Vec::new();
+        for (&peer, session) in &mut self.sessions {
+            if let Role::Host(host) = &mut session.role
+                && let Some(address) =
+                    host.postponed.take_if(|it| self.unproven.take(it.ip(), self.now))
+            {
+                allowed.push((peer, address));
+            }
+        }
+        for (peer, address) in allowed {
+            self.probe(peer, address, random_token()?);
+        }
+        Ok(())
+    }
+
+    fn probe(&mut self, peer: PeerId, address: SocketAddr, token: u128) -> Option<()> {
         self.host_mut(peer)?.check = Some(Check { token, address });
         self.checks.push(Prober::new(address, Kind::Check, token, UNPROVEN_PROBES));
         Some(())
@@ -146,11 +173,7 @@ impl Hub {
     /// Whether a peer at `source` may have an address of its choice probed.
     pub(super) fn may_probe(&mut self, claimed: SocketAddr, source: SocketAddr) -> bool {
         let (claimed, source) = (claimed.ip(), source.ip());
-        // Only someone inside the master's own network may name an address there.
-        let is_in_reach = is_public(claimed)
-            || (is_private(claimed) && !is_public(source))
-            || (claimed.is_loopback() && source.is_loopback());
-        is_in_reach
+        is_in_reach(claimed, source)
             && (Origin::of(claimed) == Origin::of(source) || self.unproven.take(claimed, self.now))
     }
 
@@ -158,6 +181,13 @@ impl Hub {
         self.announce(vec![Registration::clone(&registration)]);
         self.directory.write().put(Record { registration, instance: self.id, expires_at: None });
     }
+}
+
+/// Only someone inside the master's own network may name an address there.
+fn is_in_reach(claimed: IpAddr, source: IpAddr) -> bool {
+    is_public(claimed)
+        || (is_private(claimed) && !is_public(source))
+        || (claimed.is_loopback() && source.is_loopback())
 }
 
 fn is_public(ip: IpAddr) -> bool {

@@ -166,6 +166,7 @@ impl Hub {
         self.serve_lists();
         if now >= self.sweep_at {
             self.sweep();
+            self.start_postponed_checks()?;
         }
         self.checks.retain_mut(|prober| prober.poll(&mut self.probe_udp, now));
         net::flush(&mut self.probe_udp, now)?;

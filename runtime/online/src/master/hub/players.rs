@@ -7,7 +7,7 @@ use sendtable::PeerId;
 use super::{Hub, Outcome, Role, VISIT};
 use crate::common::net::{is_global_ipv6, is_private};
 use crate::common::wire::{
-    Code, Found, Interfaces, Introduce, Join, Knock, PAGE_SERVERS, Page, Ready, Refusal,
+    Code, Found, Interfaces, Introduce, Join, Knock, Listed, PAGE_SERVERS, Page, Ready, Refusal,
 };
 use crate::master::directory::InstanceId;
 use crate::master::limits::Origin;
@@ -15,6 +15,9 @@ use crate::master::store::Signal;
 
 /// Pages must leave time for the hosts' packets.
 const PAGES_PER_TICK: usize = 16;
+
+/// Each session may hold a page that it does not read, and 50 of the largest listings take 108 kB.
+const PAGE_BYTES: usize = 16 << 10;
 
 /// A session that is joining a game.
 pub struct Caller {
@@ -45,8 +48,15 @@ impl Hub {
             }
             session.role = Role::Visitor;
             let page = self.directory.read().page(&list.filter, list.after, PAGE_SERVERS as usize);
-            let servers = page.servers.iter().map(|it| it.listed.clone()).collect();
-            self.send(peer, &Page { servers, next: page.next });
+            let mut bytes = 0;
+            let fitting = page.servers.iter().map(|it| &it.listed).take_while(|listed| {
+                bytes += most_bytes(listed);
+                bytes <= PAGE_BYTES
+            });
+            let servers: Vec<_> = fitting.cloned().collect();
+            let is_cut = servers.len() < page.servers.len();
+            let next = if is_cut { servers.last().map(|last| last.code) } else { page.next };
+            self.send(peer, &Page { servers, next });
             self.metrics.pages.count();
             served += 1;
         }
@@ -156,4 +166,11 @@ impl Hub {
             _ => None,
         }
     }
+}
+
+/// A bound on what a server takes in a page: its texts, and room for the rest.
+fn most_bytes(Listed { details, .. }: &Listed) -> usize {
+    let properties = details.properties.iter().flat_map(|(key, value)| [key, value]);
+    let texts = [&details.game, &details.name, &details.map].into_iter().chain(properties);
+    128 + texts.map(String::len).sum::<usize>()
 }

@@ -10,7 +10,7 @@ use sendtable::{
     Ticker, Udp, Wire, query,
 };
 use sendtable_online::host::{Host, HostConfig, HostStatus};
-use sendtable_online::join::{Browser, Filter, Join, JoinError, ListedServer, Route};
+use sendtable_online::join::{Filter, Join, JoinError, ListedServer, Route, ServerBrowser};
 use sendtable_online::{JoinCode, Listing, MasterAddress, MasterError};
 
 use super::{PATIENCE, eventually};
@@ -187,7 +187,7 @@ impl Player {
 }
 
 pub fn browse(master: &MasterAddress, filter: Filter) -> Result<Vec<ListedServer>, JoinError> {
-    let mut browser = Browser::start(master, filter)?;
+    let mut browser = ServerBrowser::start(master, filter)?;
     eventually("the list is read", || browser.poll(Ticker::now()))?;
     Ok(browser.servers().to_vec())
 }
