@@ -32,8 +32,6 @@ spec:
           readinessProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 5
-          livenessProbe:
-            httpGet: { path: /healthz, port: http }
           volumeMounts:
             - { name: key, mountPath: /etc/sendtable, readOnly: true }
           resources:
@@ -78,7 +76,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: valkey
-          image: valkey/valkey:8
+          image: valkey/valkey:9
           # Live hosts rebuild the list, so nothing goes to disk.
           args: ["valkey-server", "--save", "", "--appendonly", "no"]
           ports:
