@@ -28,7 +28,7 @@ pub fn write(versions: &Versions) -> Vec<u8> {
     [&writer.bytes[..], &digest].concat()
 }
 
-/// Reads what [`write`] wrote, or says why it cannot.
+/// Reads what [`write()`] wrote, or says why it cannot.
 pub fn read(bytes: &[u8]) -> Result<Versions, String> {
     let whole =
         bytes.split_last_chunk::<32>().filter(|(body, digest)| Sha256::digest(body) == **digest);
