@@ -15,13 +15,13 @@ PACKAGES = ["--workspace", "--exclude=test-codec"]
 def check(release: Release) -> str:
     expected = {probe: run(release.binaries / probe.binary).strip() for probe in PROBES}
 
-    report = cargo(release.upgraded, "test", "--no-fail-fast", "--tests", *PACKAGES)
+    report = cargo(release.upgraded, "test", "--no-fail-fast", "--tests", *PACKAGES, is_tested=True)
     passed = sum(map(int, re.findall(r"(\d+) passed", report)))
     if passed == 0:
         raise GuardError(f"no test ran\n{report}")
 
     # `--all-targets` selects the same features as the tests did, so only the binaries are new.
-    cargo(release.upgraded, "build", "--all-targets", *PACKAGES)
+    cargo(release.upgraded, "build", "--all-targets", *PACKAGES, is_tested=True)
     for probe, released in expected.items():
         today = run(TARGET / "debug" / probe.binary).strip()
         if today != released:

@@ -52,8 +52,13 @@ PROBES = [
 PROBE_MAIN = 'fn main() { println!("{:016x}", P::fingerprint().unwrap()); }'
 
 
-def cargo(workspace: Path, command: str, *arguments: str) -> str:
-    return run("cargo", command, "--quiet", "--target-dir", TARGET, *arguments, cwd=workspace)
+def cargo(workspace: Path, command: str, *arguments: str, is_tested: bool = False) -> str:
+    # A release's profile optimises these in every build, and only its tests need that.
+    plain = [] if is_tested else ["sendtable", "sendtable-schema"]
+    options = [f"--config=profile.dev.package.{package}.opt-level=0" for package in plain]
+    return run(
+        "cargo", command, "--quiet", "--target-dir", TARGET, *options, *arguments, cwd=workspace
+    )
 
 
 def select(*packages: str) -> list[str]:
@@ -71,7 +76,8 @@ def keep_binaries(folder: Path, binaries: list[str]) -> Path:
 @cache
 def todays_binaries() -> Path:
     """The folder of today's `arena` and `sendtable`."""
-    cargo(ROOT, "build", "--locked", *select("arena", "sendtable-cli"))
+    # The tests have built both already, and any other selection would build them anew.
+    cargo(ROOT, "test", "--locked", "--workspace", "--no-run", is_tested=True)
     return keep_binaries(SCRATCH / "today", ["arena", "sendtable"])
 
 

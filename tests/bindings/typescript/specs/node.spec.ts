@@ -211,7 +211,9 @@ test("a connect replaces the session, and neither handler takes that for a loss"
       disconnected: () => heard.push(`${name} lost`),
     });
   await dial("a").outcome;
-  expect(() => connect(client, url, {}, new Uint8Array(3))).toThrow("no resume token");
+  expect(() => {
+    client.connect(url, { onLine: () => undefined }, new Uint8Array(3));
+  }).toThrow("no resume token");
   expect(client.carrier).toBe("websocket");
   await expect.poll(() => heard.length).toBe(2);
   dial("b");
