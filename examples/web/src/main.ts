@@ -83,7 +83,8 @@ function noticeOf({ map, own }: Scene): string {
 }
 
 function draw(now: number): void {
-  requestAnimationFrame(draw);
+  // From a task, so that datagrams still arrive while frames are slow and a key is held.
+  setTimeout(() => requestAnimationFrame(draw));
   const frame = client?.beginFrame();
   if (client && frame && game) {
     scene = game.play(frame, (ship) => controls.command(ship, field.toWorld));

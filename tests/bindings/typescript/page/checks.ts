@@ -5,7 +5,9 @@ import loadRust, { Player } from "../bindgen/test_wasm.js";
 import { Clock, Goto, Listen, Mover, Whoami } from "../generated/crowd.js";
 import { join, refusal } from "../src/session.js";
 
-const nextFrame = (): Promise<number> => new Promise(requestAnimationFrame);
+/** From a task, as docs/typescript.md advises. */
+const nextFrame = (): Promise<number> =>
+  new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve)));
 const heapBytes = (): number =>
   (performance as unknown as { memory: { usedJSHeapSize: number } }).memory.usedJSHeapSize;
 
