@@ -37,10 +37,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     SCHEMAS.iter().try_for_each(sendtable_codegen::compile)?;
     for (name, text) in [("crowd.toml", crowd()?), ("wide.toml", wide()?)] {
         let path = Path::new(&env::var("OUT_DIR")?).join(name);
-        // Cargo watches the file, so writing the same text would run this script at every build.
-        if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-            fs::write(&path, text)?;
-        }
+        fs::write(&path, text)?;
+        // Cargo watches the file, and would build everything again if it were newer than this run.
+        fs::File::options().write(true).open(&path)?.set_modified(std::time::UNIX_EPOCH)?;
         sendtable_codegen::compile(path)?;
     }
     Ok(())
