@@ -38,16 +38,30 @@ async function play(page: Page, link: string, name = "Ada"): Promise<void> {
   await page.click("#play");
 }
 
-/** Waits until the ship is at rest somewhere else, and a native client sees it just there. */
-async function expectToHaveMoved(page: Page, from: string, native: Program): Promise<void> {
-  const isAgreed = async () => {
-    const place = await page.textContent("#place");
-    return (
-      place !== from &&
-      native.lines.findLast((line) => line.startsWith("Ada at")) === `Ada at ${place ?? ""}`
-    );
+/**
+ * Keeps a control held until a native client has seen the ship move, since a busy server may drop
+ * a few inputs. Then the ship must come to rest at the same place on both screens.
+ */
+async function expectToMove(
+  page: Page,
+  native: Program,
+  press: () => Promise<unknown>,
+  release: () => Promise<unknown>,
+): Promise<void> {
+  const seen = () => native.lines.findLast((line) => line.startsWith("Ada at")) ?? "";
+  const numbers = (text: string) => (text.match(/[\d.]+/g) ?? []).map(Number);
+  await native.prints(/^Ada at/);
+  const from = seen();
+  await press();
+  await expect.poll(seen).not.toBe(from);
+  await release();
+  const distance = async () => {
+    const [x = NaN, y = NaN] = numbers((await page.textContent("#place")) ?? "");
+    const [nativeX = NaN, nativeY = NaN] = numbers(seen());
+    return Math.hypot(x - nativeX, y - nativeY);
   };
-  await expect.poll(isAgreed).toBe(true);
+  // Each prints one decimal, and they round halves differently.
+  await expect.poll(distance).toBeLessThan(0.15);
 }
 
 for (const carrier of ["WebTransport", "WebSocket"]) {
@@ -63,17 +77,18 @@ for (const carrier of ["WebTransport", "WebSocket"]) {
     await expect(page.locator("#ranking bdi")).toHaveCount(2);
     await expect(page.locator("#ranking .own")).toHaveText("Ada0");
 
-    const from = (await page.textContent("#place")) ?? "";
-    await page.keyboard.down("d");
-    await expect(page.locator("#place")).not.toHaveText(from);
-    await page.keyboard.up("d");
-    await expectToHaveMoved(page, from, native);
+    await expectToMove(
+      page,
+      native,
+      () => page.keyboard.down("d"),
+      () => page.keyboard.up("d"),
+    );
 
     await page.mouse.move(640, 360);
     await page.mouse.down();
     await native.prints(/^shot by Ada$/);
-    await page.mouse.up();
     await expect(page.locator("#ammo")).not.toHaveJSProperty("value", 20);
+    await page.mouse.up();
 
     await page.keyboard.press("Enter");
     await page.keyboard.insertText(HTML_LINE);
@@ -124,22 +139,21 @@ test.describe("on a phone", () => {
     const native = start("web-host", "parrot", address, "Bob");
     await play(page, link);
     await expect(page.locator("#ranking .own")).toBeVisible();
-    const from = (await page.textContent("#place")) ?? "";
     const screen = await page.context().newCDPSession(page);
     const touch = (type: "touchStart" | "touchMove" | "touchEnd", ...xs: number[]) =>
       screen.send("Input.dispatchTouchEvent", {
         type,
         touchPoints: xs.map((x, id) => ({ x, y: 400, id })),
       });
-    await touch("touchStart", 80, 300);
-    await touch("touchMove", 130, 350);
-    await native.prints(/^shot by Ada$/);
-    await expect(page.locator("#place")).not.toHaveText(from);
-    await touch("touchEnd");
-    await expectToHaveMoved(page, from, native);
-    await page.tap("#rocket");
-    await page.waitForFunction(
-      () => (document.querySelector<HTMLProgressElement>("#reload")?.value ?? 120) < 120,
-    );
+    const press = async () => {
+      await touch("touchStart", 80, 300);
+      await touch("touchMove", 130, 350);
+      await native.prints(/^shot by Ada$/);
+    };
+    await expectToMove(page, native, press, () => touch("touchEnd"));
+    await expect(async () => {
+      await page.tap("#rocket");
+      await expect(page.locator("#reload")).not.toHaveJSProperty("value", 120, { timeout: 2000 });
+    }).toPass();
   });
 });

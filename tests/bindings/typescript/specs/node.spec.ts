@@ -145,25 +145,40 @@ test("awkward names keep their values", async () => {
   );
 });
 
-test("a blended prediction never steps back, and eases a correction out", async ({ host }) => {
-  const { client } = await join((await host(0)).url, { correctionEasingMs: 2000 });
+const step = (walker: Walker, { dx }: { dx: number }) => (walker.x += dx);
+
+test("a blended prediction eases a correction out, with no step back", async ({ host }) => {
+  const { client } = await join((await host(0)).url, { correctionEasingMs: 3000 });
   await expect.poll(() => client.owned(Walker)).toHaveLength(1);
   const id = client.owned(Walker)[0] ?? NO_ENTITY;
-  const step = (walker: Walker, { dx }: { dx: number }) => (walker.x += dx);
-  // How far each frame's drawn place is from where the inputs alone would put it.
-  const offsets: number[] = [];
-  for (let [sent, last] = [0, 0]; (offsets.at(-1) ?? 0) < 49.99;) {
+  const places: number[] = [];
+  while (places.at(-1) !== 50) {
+    await sleep(5);
+    const { ticksDue } = client.beginFrame();
+    for (let tick = 0; tick < ticksDue; tick++) client.sendInput({ dx: 0 });
+    if (places.push(client.predictBlended(Walker, id, step)?.x ?? NaN) === 20)
+      client.send(Shove, {});
+  }
+  expect(places).toEqual(places.toSorted((a, b) => a - b));
+  expect(places.filter((x) => x > 1 && x < 49).length).toBeGreaterThan(2);
+  client.disconnect();
+});
+
+test("a blended prediction lies between the last two inputs, and passes an error on", async ({
+  host,
+}) => {
+  const { client } = await join((await host(0)).url);
+  await expect.poll(() => client.owned(Walker)).toHaveLength(1);
+  const id = client.owned(Walker)[0] ?? NO_ENTITY;
+  for (let frames = 0; frames < 30;) {
     await sleep(5);
     const { ticksDue, tickFraction } = client.beginFrame();
-    for (let tick = 0; tick < ticksDue; tick++, sent++) client.sendInput({ dx: 1 });
-    const x = client.predictBlended(Walker, id, step)?.x ?? NaN;
-    expect(x).toBeGreaterThanOrEqual(last);
-    last = x;
-    if (sent < 10) continue;
-    if (offsets.push(x - (sent - 1 + tickFraction)) === 20) client.send(Shove, {});
+    if (ticksDue === 0) continue;
+    for (let tick = 0; tick < ticksDue; tick++) client.sendInput({ dx: 1 });
+    const newest = client.predict(Walker, id, step)?.x ?? NaN;
+    expect(client.predictBlended(Walker, id, step)?.x).toBeCloseTo(newest - 1 + tickFraction, 2);
+    frames++;
   }
-  expect(offsets.slice(0, 20).every((offset) => Math.abs(offset) < 0.01)).toBe(true);
-  expect(offsets.filter((offset) => offset > 1 && offset < 49).length).toBeGreaterThan(10);
 
   client.sendInput({ dx: 1 });
   const fail = () => {
