@@ -1,6 +1,6 @@
 # Build from the repository's root:
-#   docker build -f runtime/online/deploy/Dockerfile --target arena -t arena:0.1.0 .
-#   docker build -f runtime/online/deploy/Dockerfile --target master -t sendtable-master:0.1.0 .
+#   docker build -f runtime/online/deploy/Dockerfile --target arena -t arena:0.1.1 .
+#   docker build -f runtime/online/deploy/Dockerfile --target master -t sendtable-master:0.1.1 .
 
 FROM rust:1.95-bookworm AS source
 WORKDIR /src

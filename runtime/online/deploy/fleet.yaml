@@ -29,7 +29,7 @@ spec:
           terminationGracePeriodSeconds: 75
           containers:
             - name: arena
-              image: arena:0.1.0 # Put your registry in front.
+              image: arena:0.1.1 # Put your registry in front.
               args: ["server", "--agones", "--bind", "[::]:27015", "--round", "60"]
               resources:
                 requests: { cpu: 100m, memory: 64Mi }

@@ -20,7 +20,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: master
-          image: sendtable-master:0.1.0 # Put your registry in front.
+          image: sendtable-master:0.1.1 # Put your registry in front.
           args:
             - --listen=[::]:27900
             - --http=[::]:27980
