@@ -1,7 +1,7 @@
 //! The flat form: values as C structs, in which they cross the C library's boundary.
 //!
 //! The library and the generators of other languages all take their offsets from here.
-//! docs/bindings.md has the form of each type.
+//! docs/engines/bindings.md has the form of each type.
 
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;

@@ -1,7 +1,7 @@
 //! Replicated state: string tables, entities, levels, the client's clock and inputs.
 //!
 //! [`ServerWorld`] and [`ClientWorld`] are driven by a schema and share a connection's packets.
-//! docs/architecture.md says how the parts fit, and docs/wire/state.md has the formats.
+//! docs/contributing/architecture.md says how the parts fit, and docs/wire/state.md has the formats.
 
 mod bitset;
 mod changed_keys;

@@ -1,4 +1,4 @@
-//! Trains a model for the trained coder on demos. docs/compression.md says how to use it.
+//! Trains a model for the trained coder on demos. docs/features/compression.md says how to use it.
 //!
 //! `samples` draws the deltas that a server would have coded. For each kind, `plan` orders the cells,
 //! `columns` gives each the registers that it may read, and `tree` and `fit` choose its questions and

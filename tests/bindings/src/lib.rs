@@ -1,4 +1,4 @@
-//! Installs the C library and its packages as docs/bindings.md says, and builds projects on them.
+//! Installs the C library and its packages as docs/engines/bindings.md says, and builds projects on them.
 
 use std::fs;
 use std::path::{Path, PathBuf};

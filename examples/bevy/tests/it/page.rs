@@ -1,4 +1,4 @@
-//! Holds docs/bevy.md to this package's files.
+//! Holds docs/engines/bevy.md to this package's files.
 
 use std::fs::read_to_string;
 use std::path::Path;
@@ -7,7 +7,7 @@ use std::path::Path;
 fn the_page_shows_these_files() {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
     let read = |name: &str| read_to_string(package.join(name)).unwrap().replace("\r\n", "\n");
-    let page = read("../../docs/bevy.md");
+    let page = read("../../docs/engines/bevy.md");
     let mut names = Vec::new();
     for block in page.split("```").skip(1).step_by(2) {
         let [language, title, code] = block.splitn(3, '\n').collect::<Vec<_>>()[..] else {

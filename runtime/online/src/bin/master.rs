@@ -1,4 +1,4 @@
-//! The master server. docs/master.md is its manual.
+//! The master server. docs/online/master.md is its manual.
 
 fn main() -> std::process::ExitCode {
     sendtable_online::master::main()

@@ -10,7 +10,7 @@ use sendtable_online::tickets::{KeySet, KeySetError, TicketError, Verifier};
 
 #[test]
 fn the_manual_shows_the_backend_that_is_tested() {
-    let [manual, backend] = ["../../docs/tickets.md", "examples/backend.py"]
+    let [manual, backend] = ["../../docs/online/tickets.md", "examples/backend.py"]
         .map(|path| read_to_string(path).unwrap().replace('\r', ""));
     assert!(manual.contains(&backend));
 }

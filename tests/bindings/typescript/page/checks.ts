@@ -5,7 +5,7 @@ import loadRust, { Player } from "../bindgen/test_wasm.js";
 import { Clock, Goto, Listen, Mover, Whoami } from "../generated/crowd.js";
 import { join, refusal } from "../src/session.js";
 
-/** From a task, as docs/typescript.md advises. */
+/** From a task, as docs/engines/typescript.md advises. */
 const nextFrame = (): Promise<number> =>
   new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve)));
 const heapBytes = (): number =>

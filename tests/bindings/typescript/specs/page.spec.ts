@@ -1,4 +1,4 @@
-/** docs/browser.md, followed in a folder outside the checkout. */
+/** docs/engines/browser.md, followed in a folder outside the checkout. */
 
 import { execFile } from "node:child_process";
 import { copyFile, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
@@ -32,7 +32,7 @@ test("the packed package leads from an empty folder to a moving entity", async (
   for (const file of ["arena.toml", "arena.lock"])
     await copyFile(join(CHECKOUT, "schemas", file), join(kit, file));
 
-  const text = await readFile(join(CHECKOUT, "docs/browser.md"), "utf8");
+  const text = await readFile(join(CHECKOUT, "docs/engines/browser.md"), "utf8");
   const section = text.split("\n## ").find((part) => part.startsWith("A first page")) ?? "";
   for (const [, language, body = ""] of section.matchAll(/```(\w+)\n(.*?)```/gs)) {
     if (language === "sh") await run(body, project);

@@ -1,4 +1,4 @@
-//! The hostile end of a connection, written from docs/wire.md. No datagram leaves the process.
+//! The hostile end of a connection, written from docs/wire/packets.md. No datagram leaves the process.
 
 pub mod frames;
 mod seal;

@@ -146,7 +146,7 @@ impl Lab {
 
     /// Starts coturn with the manual's settings.
     pub fn start_coturn(&self) -> Running {
-        let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/hosting.md");
+        let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/online/hosting.md");
         let page = fs::read_to_string(page).unwrap();
         let (settings, _) = page.split_once("```ini").unwrap().1.split_once("```").unwrap();
         let path = format!("/run/{}.conf", self.number);

@@ -10,7 +10,7 @@ use crate::formats::script::{LENGTH, TICK_RATE};
 use crate::support::far_end;
 use crate::support::protocols::showcase::Say;
 
-/// In the order of the last byte of their secrets in docs/wire.md.
+/// In the order of the last byte of their secrets in docs/wire/packets.md.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sender {
     Client,

@@ -1,4 +1,4 @@
-//! Packets of format 1 that every release must accept, and a client written from docs/wire.md alone.
+//! Packets of format 1 that every release must accept, and a client written from docs/wire/packets.md alone.
 
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
 use sendtable::__tools::PacketFormat;

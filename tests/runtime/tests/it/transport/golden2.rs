@@ -1,4 +1,4 @@
-//! Packets of format 2 that every release must accept, and a client written from docs/wire.md alone.
+//! Packets of format 2 that every release must accept, and a client written from docs/wire/packets.md alone.
 
 use ring::hmac;
 use sendtable::{
