@@ -22,6 +22,7 @@ const SCHEMAS: &[&str] = &[
     "schemas/timeline.toml",
     "schemas/vast.toml",
     "schemas/world.toml",
+    "../formats/fixtures/convoy.toml",
     "../formats/fixtures/showcase.toml",
     "../versions/fleet/fleet1.toml",
     "../versions/fleet/fleet2.toml",

@@ -1,12 +1,8 @@
-//! One match that uses all of format 1, committed as its packets and as its client's demo.
+//! One match for each release's formats, committed as its packets and as a demo.
 //!
-//! A release may choose to send and record it differently, but must read these as it reads its own.
+//! A release may choose to send and record them differently, but must read these as it reads its own.
 
-mod demo;
+mod convoy;
 mod frozen;
-mod guest;
-mod host;
-mod packets;
-mod script;
-mod session;
-mod witness;
+mod link;
+mod showcase;

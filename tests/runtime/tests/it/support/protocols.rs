@@ -4,6 +4,10 @@ pub mod chat {
     sendtable::include_protocol!("chat");
 }
 
+pub mod convoy {
+    sendtable::include_protocol!("convoy");
+}
+
 pub mod crowd {
     sendtable::include_protocol!("crowd");
 }

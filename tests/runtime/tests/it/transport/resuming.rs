@@ -133,6 +133,11 @@ fn a_token_does_not_stand_in_for_a_pin() {
     );
     assert_eq!(ResumeToken::from_bytes(&token.to_bytes()[1..]), None);
     assert!(!format!("{token:?}").contains("ticket"));
+    // A game may have saved one: its format, the server's key and the ticket.
+    let key = game.server.public_key().unwrap().to_bytes();
+    let saved = [&[1][..], &key, &[7; 32]].concat();
+    assert_eq!(ResumeToken::from_bytes(&saved).unwrap().to_bytes(), saved);
+    assert_eq!(token.to_bytes()[..33], saved[..33]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use sendtable::{Entry, Id};
 
+use crate::formats::link::Sender;
 use crate::support::protocols::showcase::{Command, Door, Hero, Item, Models, Stance};
 
 pub const TICK_RATE: u32 = 10;
@@ -45,11 +46,10 @@ pub fn command(number: u64) -> Command {
     Command { step: (3 * number) as u8, fire: number.is_multiple_of(5) }
 }
 
-/// Whether the server's packets of this tick are lost.
-pub fn is_downlink_dead(t: u8) -> bool {
-    matches!(t, 14 | 15 | 21 | 36..44)
-}
-
-pub fn is_uplink_dead(t: u8) -> bool {
-    matches!(t, 17..20 | 26)
+/// Whether a sender's packets of this tick are lost.
+pub fn is_dead(sender: Sender, t: u8) -> bool {
+    match sender {
+        Sender::Server => matches!(t, 14 | 15 | 21 | 36..44),
+        Sender::Client => matches!(t, 17..20 | 26),
+    }
 }

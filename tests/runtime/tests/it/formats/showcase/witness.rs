@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use sendtable::{Client, ClientEvent, Entity, EntityChange, EntityEvent, Wire};
 
-use crate::formats::script::{self, START};
+use crate::formats::link::Sender;
+use crate::formats::showcase::script::{self, START};
 use crate::support::protocols::showcase::{
     Door, FromServer, Hero, Models, Settings, Showcase, Wall,
 };
@@ -119,7 +120,7 @@ impl Witness {
         assert_eq!((&events[..], &added[..]), (&[EVENTS, ending].concat()[..], additions));
         assert_eq!(self.copied_entries, 40);
         // A level's entities come a tick after the level.
-        let heroes = (1..86).filter(|&t| t != 76 && !script::is_downlink_dead(t));
+        let heroes = (1..86).filter(|&t| t != 76 && !script::is_dead(Sender::Server, t));
         assert_eq!(self.seen, [heroes.collect(), [0, 8, 9, 10, 11, 48, 49, 50, 51, 76].into()]);
     }
 }

@@ -5,7 +5,7 @@ use sendtable::{
     TransferEvent, TransferId,
 };
 
-use crate::formats::script::{self, START, TICK_RATE};
+use crate::formats::showcase::script::{self, START, TICK_RATE};
 use crate::support::protocols::showcase::{
     Blast, Command, Door, FromClient, Hero, Hint, Models, Note, Say, Score, Settings, Showcase,
     Wall,

@@ -6,12 +6,14 @@ use std::io::Cursor;
 use sendtable::__tools::demo::{DemoEvent, Inspector};
 use sendtable::{DemoOrigin, Playback, Tick};
 
-use crate::formats::script::{START, TICK_RATE};
-use crate::formats::witness::Witness;
+use crate::formats::link::Traffic;
+use crate::formats::showcase::packets::play;
+use crate::formats::showcase::script::{START, TICK_RATE, is_dead};
+use crate::formats::showcase::witness::Witness;
 use crate::support::protocols::showcase::{Hero, Showcase};
 
 /// Never replace this file; a new format adds another.
-const FORMAT_1: &[u8] = include_bytes!("../../../../formats/fixtures/format-1.demo");
+const FORMAT_1: &[u8] = include_bytes!("../../../../../formats/fixtures/format-1.demo");
 
 const RESERVED: u8 = 200;
 const END_BYTES: usize = 29;
@@ -101,11 +103,9 @@ fn the_committed_demo_has_every_record_and_operation() {
     assert!(ticks.windows(2).any(|pair| pair[0] == pair[1]), "no tick has two frames");
 }
 
-/// Leaves the recording in `target/tmp`, from where a new format takes its fixture.
 #[test]
 fn todays_demo_shows_what_its_client_saw() {
-    let session = crate::formats::packets::record().0;
+    let session = play(Traffic::Live(is_dead));
     let demo = with_reserved_record(&session.demo);
-    std::fs::write(concat!(env!("CARGO_TARGET_TMPDIR"), "/showcase.demo"), &demo).unwrap();
     assert_eq!(watch(&demo).seen, session.guest.witness.seen);
 }

@@ -6,8 +6,8 @@ use sendtable::{
     TransferId,
 };
 
-use crate::formats::script;
-use crate::formats::witness::Witness;
+use crate::formats::showcase::script;
+use crate::formats::showcase::witness::Witness;
 use crate::support::protocols::showcase::{Say, Showcase};
 
 pub struct Guest {
