@@ -24,11 +24,7 @@ impl ControlSyntax for V1 {
             ControlMessage::Ready { level, .. } => (5, &[level], &[]),
             _ => unreachable!("format 1 has no such message"),
         };
-        let mut bytes = vec![kind];
-        let mut writer = BitWriter::new(&mut bytes);
-        numbers.iter().for_each(|&number| writer.write_varint(number));
-        writer.write_aligned(rest);
-        bytes
+        write_message(kind, numbers, rest)
     }
 
     fn read<'a>(&self, bytes: &'a [u8]) -> Result<ControlMessage<'a>, Malformed> {
@@ -70,4 +66,12 @@ impl ControlSyntax for V1 {
     fn read_table_snapshot(&self, compressed: &[u8]) -> Result<Vec<EntryUpdate>, Malformed> {
         read_table_snapshot(compressed)
     }
+}
+
+pub(crate) fn write_message(kind: u8, numbers: &[u64], rest: &[u8]) -> Vec<u8> {
+    let mut bytes = vec![kind];
+    let mut writer = BitWriter::new(&mut bytes);
+    numbers.iter().for_each(|&number| writer.write_varint(number));
+    writer.write_aligned(rest);
+    bytes
 }

@@ -219,7 +219,7 @@ impl SnapshotSyntax for V1 {
 }
 
 /// The width of a position in a list of `count`.
-fn position_bits(count: usize) -> u8 {
+pub(crate) fn position_bits(count: usize) -> u8 {
     fewest_bits(count.saturating_sub(1) as u64)
 }
 

@@ -1,65 +1,34 @@
-//! Control messages: a type byte, then varints and bytes.
-
-use sendtable_schema::bits::BitWriter;
+//! Control messages: those of format 1, a longer `Ready`, and four more.
 
 use super::V2;
-use crate::replication::format::v1::{read_table_snapshot, write_table_snapshot};
+use crate::replication::Malformed;
+use crate::replication::format::v1::write_message;
 use crate::replication::format::{
-    BitReader, ControlMessage, ControlSyntax, DisplayMode, EntryUpdate, LevelStart,
-    MAX_LEVEL_NAME_BYTES, MAX_TICK,
+    BitReader, ControlMessage, ControlSyntax, DisplayMode, EntryUpdate, V1,
 };
-use crate::replication::{Malformed, WireTable};
 
 impl ControlSyntax for V2 {
     fn write(&self, message: ControlMessage<'_>) -> Vec<u8> {
-        let (kind, numbers, rest): (u8, &[u64], &[u8]) = match message {
-            ControlMessage::Level(LevelStart { number, tick, tick_rate, name }) => {
-                (0, &[number, tick, tick_rate.into()], name.as_bytes())
-            }
-            ControlMessage::TableSnapshot { table, compressed } => {
-                (1, &[table.0.into()], compressed)
-            }
-            ControlMessage::Loaded => (2, &[], &[]),
-            ControlMessage::ReliableUpdate(frame) => (3, &[], frame),
-            ControlMessage::Synced => (4, &[], &[]),
+        match message {
+            ControlMessage::Level(_)
+            | ControlMessage::TableSnapshot { .. }
+            | ControlMessage::Loaded
+            | ControlMessage::ReliableUpdate(_)
+            | ControlMessage::Synced => V1.write(message),
             ControlMessage::Ready { level, display } => {
                 let flags = u64::from(display.follows_ticks) | u64::from(display.extrapolates) << 1;
-                (5, &[level, flags], &[])
+                write_message(5, &[level, flags], &[])
             }
-            ControlMessage::StampedIds(ids) => (6, &[], ids),
-            ControlMessage::FirstInput { level, number } => (7, &[level, number], &[]),
-            ControlMessage::SpawnGuessed { input } => (8, &[input], &[]),
-            ControlMessage::SpawnsSettled { input } => (9, &[input], &[]),
-        };
-        let mut bytes = vec![kind];
-        let mut writer = BitWriter::new(&mut bytes);
-        numbers.iter().for_each(|&number| writer.write_varint(number));
-        writer.write_aligned(rest);
-        bytes
+            ControlMessage::StampedIds(ids) => write_message(6, &[], ids),
+            ControlMessage::FirstInput { level, number } => write_message(7, &[level, number], &[]),
+            ControlMessage::SpawnGuessed { input } => write_message(8, &[input], &[]),
+            ControlMessage::SpawnsSettled { input } => write_message(9, &[input], &[]),
+        }
     }
 
     fn read<'a>(&self, bytes: &'a [u8]) -> Result<ControlMessage<'a>, Malformed> {
         let mut reader = BitReader::new(bytes);
-        let rest = |reader: &mut BitReader<'a>| reader.read_aligned(reader.remaining() / 8);
         let message = match reader.read(8)? {
-            0 => {
-                let (number, tick) = (reader.read_varint()?, reader.read_varint()?);
-                let tick_rate = u32::try_from(reader.read_varint()?).unwrap_or(0);
-                let name = str::from_utf8(rest(&mut reader)?).ok();
-                let name = name.filter(|name| name.len() <= MAX_LEVEL_NAME_BYTES);
-                let name = name.ok_or(Malformed("a level's name is too long or not UTF-8"))?;
-                if tick > MAX_TICK || tick_rate == 0 {
-                    return Err(Malformed("a level's tick or tick rate is out of range"));
-                }
-                ControlMessage::Level(LevelStart { number, tick, tick_rate, name })
-            }
-            1 => {
-                let table = WireTable(u32::try_from(reader.read_varint()?).unwrap_or(u32::MAX));
-                ControlMessage::TableSnapshot { table, compressed: rest(&mut reader)? }
-            }
-            2 => ControlMessage::Loaded,
-            3 => ControlMessage::ReliableUpdate(rest(&mut reader)?),
-            4 => ControlMessage::Synced,
             5 => {
                 let (level, flags) = (reader.read_varint()?, reader.read_varint()?);
                 let [follows_ticks, extrapolates] = [1, 2].map(|flag| flags & flag != 0);
@@ -68,24 +37,24 @@ impl ControlSyntax for V2 {
                     display: DisplayMode { follows_ticks, extrapolates },
                 }
             }
-            6 => ControlMessage::StampedIds(rest(&mut reader)?),
+            6 => ControlMessage::StampedIds(reader.read_aligned(reader.remaining() / 8)?),
             7 => ControlMessage::FirstInput {
                 level: reader.read_varint()?,
                 number: reader.read_varint()?,
             },
             8 => ControlMessage::SpawnGuessed { input: reader.read_varint()? },
             9 => ControlMessage::SpawnsSettled { input: reader.read_varint()? },
-            _ => return Err(Malformed("an unknown replication message")),
+            _ => return V1.read(bytes),
         };
         reader.finish()?;
         Ok(message)
     }
 
     fn write_table_snapshot(&self, entries: &[EntryUpdate]) -> Vec<u8> {
-        write_table_snapshot(entries)
+        V1.write_table_snapshot(entries)
     }
 
     fn read_table_snapshot(&self, compressed: &[u8]) -> Result<Vec<EntryUpdate>, Malformed> {
-        read_table_snapshot(compressed)
+        V1.read_table_snapshot(compressed)
     }
 }

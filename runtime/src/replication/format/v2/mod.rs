@@ -1,7 +1,7 @@
 //! Packet format 2, which two peers of this release speak.
 //!
-//! Its frames and control messages have files of their own, so that changing them cannot touch
-//! format 1. Its plain coder for states, and its table snapshots, are format 1's.
+//! It has its own headers, record heads and stamps, and more control messages. For the rest it
+//! calls format 1: table entries and snapshots, the plain coder, and each input.
 
 mod control;
 mod input;

@@ -2,16 +2,16 @@
 //!
 //! ```text
 //! records = record*, 0 0 0
-//! record  = (1 | 0 1, distance | 0 0 1, form, distance), the rest of the head, body
+//! record  = (1 | 0 1, distance | 0 0 1, record kind, distance), the rest of the head, body
 //! ```
 //!
-//! A lone `1` repeats the form at the expected distance. A record for the slot that notes have
+//! A lone `1` repeats the record kind at the expected distance. A record for the slot that notes have
 //! named has no distance.
 
 use sendtable_schema::bits::mask;
 use sendtable_schema::{GENERATION_BITS, Schema, fewest_bits};
 
-use super::snapshot::position_bits;
+use crate::replication::format::v1::position_bits;
 use crate::replication::format::{
     BaselineRef, BitBuffer, BitReader, Departure, EntityNotes, RecordHead, read_below, read_number,
 };
@@ -23,7 +23,7 @@ pub(super) const END_BITS: u8 = 3;
 /// What the records so far have said, and the widths that the schema gives them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RecordContext {
-    last: Form,
+    last: RecordKind,
     frame_tick: u64,
     /// How many records follow for the same slot, and so leave it out.
     repeats: u8,
@@ -43,7 +43,7 @@ impl RecordContext {
     pub fn new(schema: &Schema, frame_tick: u64) -> Self {
         let max_priors = 1 + u8::from(schema.coder_model.is_some());
         Self {
-            last: Form::Implied { priors: max_priors },
+            last: RecordKind::Implied { priors: max_priors },
             frame_tick,
             repeats: 0,
             next_slot: 0,
@@ -58,7 +58,7 @@ impl RecordContext {
 
     #[inline(always)]
     pub fn implied_head(&self, baseline: BaselineRef) -> RecordHead {
-        if self.last == (Form::Delta { age: 0, baseline }) {
+        if self.last == (RecordKind::Delta { age: 0, baseline }) {
             RecordHead::Delta { age: 0, baseline }
         } else {
             RecordHead::Implied { priors: baseline.priors() }
@@ -67,13 +67,13 @@ impl RecordContext {
 
     #[inline(always)]
     pub fn write(&mut self, slot: EntitySlot, head: RecordHead, records: &mut BitBuffer) {
-        let (form, has_slot) = (Form::of(head), self.repeats == 0);
+        let (record_kind, has_slot) = (RecordKind::of(head), self.repeats == 0);
         let distance = slot.0.wrapping_sub(self.next_slot) & self.slot_mask;
         let is_expected = !has_slot || distance == self.expected_distance;
-        if form != self.last {
+        if record_kind != self.last {
             records.write(0b100, 3);
-            form.write(self.max_priors, records);
-            self.last = form;
+            record_kind.write(self.max_priors, records);
+            self.last = record_kind;
             if has_slot {
                 records.write_number(distance.into(), self.order);
             }
@@ -114,7 +114,7 @@ impl RecordContext {
             let other = read_below(reader, self.order, slots - 1)? as u32;
             other + u32::from(other >= self.expected_distance)
         } else if reader.read_bit()? {
-            self.last = Form::read(self.max_priors, reader)?;
+            self.last = RecordKind::read(self.max_priors, reader)?;
             if self.repeats == 0 { read_below(reader, self.order, slots)? as u32 } else { 0 }
         } else {
             return Ok(None);
@@ -122,23 +122,25 @@ impl RecordContext {
         self.pass(distance);
 
         let head = match self.last {
-            Form::Implied { priors } => RecordHead::Implied { priors },
-            Form::Delta { age, baseline } => RecordHead::Delta { age, baseline },
-            Form::Whole { age } => {
+            RecordKind::Implied { priors } => RecordHead::Implied { priors },
+            RecordKind::Delta { age, baseline } => RecordHead::Delta { age, baseline },
+            RecordKind::Whole { age } => {
                 let kind = WireKind(reader.read(self.kind_bits)? as u32);
                 RecordHead::Whole { age, kind, generation: reader.read(GENERATION_BITS)? as u16 }
             }
-            Form::Hidden => RecordHead::Hidden { generation: reader.read(GENERATION_BITS)? as u16 },
-            Form::Despawned => RecordHead::Despawned,
-            Form::Notes => {
+            RecordKind::Hidden => {
+                RecordHead::Hidden { generation: reader.read(GENERATION_BITS)? as u16 }
+            }
+            RecordKind::Despawned => RecordHead::Despawned,
+            RecordKind::Notes => {
                 let notes = EntityNotes::read(self.frame_tick, reader)?;
                 self.repeats = 1 + u8::from(notes.has_first_state);
                 RecordHead::Notes(notes)
             }
-            Form::Departed => {
+            RecordKind::Departed => {
                 RecordHead::Departed(Departure::read(self.frame_tick, self.kind_bits, reader)?)
             }
-            Form::Unchanged { age } => RecordHead::Unchanged { age },
+            RecordKind::Unchanged { age } => RecordHead::Unchanged { age },
         };
         Ok(Some((EntitySlot(self.next_slot - 1), head)))
     }
@@ -159,7 +161,7 @@ impl RecordContext {
 
 /// The part of a [`RecordHead`] that the next record can repeat in one bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Form {
+enum RecordKind {
     Implied { priors: u8 },
     Delta { age: u64, baseline: BaselineRef },
     Whole { age: u64 },
@@ -170,7 +172,7 @@ enum Form {
     Unchanged { age: Option<u64> },
 }
 
-impl Form {
+impl RecordKind {
     #[inline(always)]
     fn of(head: RecordHead) -> Self {
         match head {

@@ -11,16 +11,12 @@ use sendtable_schema::{Schema, fewest_bits};
 use super::records::{END_BITS, RecordContext};
 use super::{V2, widen_from};
 use crate::connection::PacketFormat;
-use crate::replication::format::v1::{StateReader, write_state};
 use crate::replication::format::{
     Baseline, BaselineRef, BitBuffer, BitReader, EntryUpdate, FrameHeader, MAX_TICK, Pace,
-    RecordHead, SnapshotSyntax, read_below, read_bytes, read_number,
+    RecordHead, SnapshotSyntax, V1, read_number,
 };
 use crate::replication::state::StateLayout;
 use crate::replication::{EntitySlot, Malformed, WireTable};
-
-/// An entry's text, and its data, are shorter than this.
-const ENTRY_BYTES_LIMIT: usize = 1 << 20;
 
 impl SnapshotSyntax for V2 {
     type RecordContext = RecordContext;
@@ -69,17 +65,7 @@ impl SnapshotSyntax for V2 {
         frame_tick: u64,
         front: &mut BitBuffer,
     ) {
-        let declared = &schema.tables[table.index()];
-        front.write_bit(true);
-        front.write(table.0.into(), position_bits(schema.tables.len()));
-        front.write(entry.index.into(), declared.index_bits());
-        front.write_number(frame_tick - entry.tick, 0);
-        front.write_bit(entry.text.is_some());
-        let data = declared.data.as_ref().map(|_| (&entry.data[..], 2));
-        for (bytes, order) in entry.text.iter().map(|text| (text.as_bytes(), 5)).chain(data) {
-            front.write_number(bytes.len() as u64, order);
-            front.write_bytes(bytes);
-        }
+        V1::write_entry(schema, table, entry, frame_tick, front);
     }
 
     fn read_entry(
@@ -87,23 +73,7 @@ impl SnapshotSyntax for V2 {
         frame_tick: u64,
         reader: &mut BitReader<'_>,
     ) -> Result<Option<(WireTable, EntryUpdate)>, Malformed> {
-        if schema.tables.is_empty() || !reader.read_bit()? {
-            return Ok(None);
-        }
-        let table = WireTable(reader.read(position_bits(schema.tables.len()))? as u32);
-        let declared = schema.tables.get(table.index()).ok_or(Malformed("an unknown table"))?;
-        let index = reader.read(declared.index_bits())? as u32;
-        let tick = frame_tick.checked_sub(read_number(reader, 0)?);
-        let tick = tick.ok_or(Malformed("an entry is older than the first tick"))?;
-        let has_text = reader.read_bit()?;
-        let mut counted = |order| {
-            let (mut bytes, len) = (Vec::new(), read_below(reader, order, ENTRY_BYTES_LIMIT)?);
-            read_bytes(reader, len, &mut bytes).map(|()| bytes)
-        };
-        let text = has_text.then(|| counted(5)).transpose()?;
-        let text = text.map(String::from_utf8).transpose().or(Err(Malformed::ENTRY_NOT_UTF8))?;
-        let data = if declared.data.is_some() { counted(2)? } else { Vec::new() };
-        Ok(Some((table, EntryUpdate { index, tick, text, data })))
+        V1::read_entry(schema, frame_tick, reader)
     }
 
     fn record_context(schema: &Schema, frame_tick: u64) -> RecordContext {
@@ -140,7 +110,7 @@ impl SnapshotSyntax for V2 {
         baseline: Option<Baseline<'_>>,
         writer: &mut BitBuffer,
     ) {
-        write_state(layout, state, baseline, writer);
+        V1::write_state(layout, state, baseline, writer);
     }
 
     #[inline]
@@ -150,7 +120,7 @@ impl SnapshotSyntax for V2 {
         reader: &mut BitReader<'_>,
         out: &mut Vec<u64>,
     ) -> Result<(), Malformed> {
-        StateReader::new(reader).read(layout, baseline, out)
+        V1::read_state(layout, baseline, reader, out)
     }
 
     fn finish_frame(
@@ -169,14 +139,7 @@ impl SnapshotSyntax for V2 {
         }
     }
 
-    fn read_trailer(schema: &Schema, mut reader: BitReader<'_>) -> Result<bool, Malformed> {
-        let owned_are_current = schema.input.is_some() && reader.read_bit()?;
-        reader.finish()?;
-        Ok(owned_are_current)
+    fn read_trailer(schema: &Schema, reader: BitReader<'_>) -> Result<bool, Malformed> {
+        V1::read_trailer(schema, reader)
     }
-}
-
-/// The width of a position in a list of `count`.
-pub(super) fn position_bits(count: usize) -> u8 {
-    fewest_bits(count.saturating_sub(1) as u64)
 }
