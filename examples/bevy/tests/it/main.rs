@@ -1,7 +1,5 @@
 //! Runs the example as its readers would, over loopback.
 
-mod page;
-
 use std::process::Command;
 
 #[test]

@@ -5,7 +5,6 @@ mod driver;
 mod icmp;
 #[path = "../../src/lobby.rs"]
 mod lobby;
-mod page;
 mod protocol {
     sendtable::include_protocol!("lobby");
 }

@@ -1,5 +1,7 @@
 //! Runs the programs of docs/guide.md, which this package's build script has extracted.
 
+mod engines;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -10,7 +10,8 @@ use source::{Located, parse, repository, runtime};
 
 /// Each top-level module's row in the page's table of layers.
 fn rows() -> HashMap<String, usize> {
-    let page = std::fs::read_to_string(repository().join("docs/contributing/architecture.md")).unwrap();
+    let page =
+        std::fs::read_to_string(repository().join("docs/contributing/architecture.md")).unwrap();
     let section = page.split_once("## The runtime's layers").unwrap().1;
     let table = section.lines().skip_while(|line| !line.starts_with("| `"));
     let mut rows = HashMap::new();

@@ -8,7 +8,7 @@ use sendtable_online::JoinCode;
 use self::wire::{FromServer, Join, Master, Tokens};
 use super::eventually;
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the tests send only some of the messages")]
 #[path = "../../../src/common/wire.rs"]
 pub mod wire;
 

@@ -11,10 +11,10 @@ use sendtable::{
 
 use crate::demo::TICK;
 use crate::demo::game::{Game, View, events};
-use crate::support::messages;
 use crate::support::protocols::skirmish::{Chat, Door, FromServer, Player, Score, Skirmish};
 use crate::support::protocols::talk::{self, Line, Talk};
 use crate::support::protocols::{v1, v3};
+use crate::support::{messages, pump_relay};
 
 struct Hop {
     relay: Relay,
@@ -58,12 +58,7 @@ impl<P: Protocol, S: Protocol> Stadium<P, S> {
         self.net.tick();
         let network = &mut self.net.network;
         for Hop { relay, up, down, events } in &mut self.hops {
-            network.receive(*up, relay.upstream());
-            network.receive(*down, relay.downstream());
-            relay.update(network.now());
-            events.extend(std::iter::from_fn(|| relay.poll_event()));
-            network.send(*up, relay.upstream());
-            network.send(*down, relay.downstream());
+            events.extend(pump_relay(network, relay, *up, *down));
         }
         for (node, client) in &mut self.spectators {
             network.receive(*node, client);

@@ -4,6 +4,7 @@ use sendtable::{EntityError, Relay, RelayConfig, Visibility};
 
 use super::*;
 use crate::support::protocols::galaxy::{Galaxy, Star};
+use crate::support::pump_relay;
 
 #[test]
 fn a_family_is_seen_as_its_root_is_and_goes_with_it() {
@@ -63,12 +64,7 @@ fn a_relays_spectator_gets_whole_families() {
         server_events(&mut game.server);
         game.tick();
         let network = &mut game.network;
-        network.receive(up, relay.upstream());
-        network.receive(down, relay.downstream());
-        relay.update(network.now());
-        while relay.poll_event().is_some() {}
-        network.send(up, relay.upstream());
-        network.send(down, relay.downstream());
+        pump_relay(network, &mut relay, up, down);
         network.receive(home, &mut spectator);
         network.send(home, &mut spectator);
         client_events(&mut spectator);

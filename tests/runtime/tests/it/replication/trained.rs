@@ -13,7 +13,7 @@ use sendtable_schema::{Schema, Versions};
 use crate::support::matches::*;
 use crate::support::models::trained;
 use crate::support::protocols::orbit::{Beacon, Orbit, Satellite};
-use crate::support::{client_events, link, random_faults, server_events};
+use crate::support::{client_events, link, pump_relay, random_faults, server_events};
 
 static TRAINED: LazyLock<Arc<Versions>> = LazyLock::new(|| trained::<Orbit>([demo(1, false)]));
 /// Its game has other physics.
@@ -215,14 +215,9 @@ fn a_relay_and_a_demo_carry_a_version_with_a_model() {
         }
         game.tick();
         server_events(&mut game.server);
-        game.network.receive(up, relay.upstream());
-        game.network.receive(down, relay.downstream());
+        pump_relay(&mut game.network, &mut relay, up, down);
         game.network.receive(seat, &mut spectator);
-        relay.update(game.now());
-        while relay.poll_event().is_some() {}
         client_events(&mut spectator);
-        game.network.send(up, relay.upstream());
-        game.network.send(down, relay.downstream());
         game.network.send(seat, &mut spectator);
     }
     assert!(spectator.version() == Some(2) && sky.has_reached(&spectator));

@@ -8,9 +8,10 @@ pub mod protocols;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use sendtable::sim::Conditions;
+use sendtable::sim::{Conditions, Network, Node};
 use sendtable::{
-    Address, Client, ClientEvent, Entity, EntityChange, Protocol, Server, ServerEvent,
+    Address, Client, ClientEvent, Entity, EntityChange, Protocol, Relay, RelayEvent, Server,
+    ServerEvent,
 };
 pub use sendtable_schema::hex;
 
@@ -49,6 +50,22 @@ pub fn messages<P: Protocol>(client: &mut Client<P>) -> Vec<P::FromServer> {
 pub fn changes<E: Entity>(client: &mut Client<E::Protocol>) -> Vec<EntityChange<E>> {
     let change = |event| if let ClientEvent::Entity(event) = event { event.of() } else { None };
     client_events(client).into_iter().filter_map(change).collect()
+}
+
+/// Runs a relay once between its upstream and its downstream node, and returns its events.
+pub fn pump_relay(
+    network: &mut Network,
+    relay: &mut Relay,
+    up: Node,
+    down: Node,
+) -> Vec<RelayEvent> {
+    network.receive(up, relay.upstream());
+    network.receive(down, relay.downstream());
+    relay.update(network.now());
+    let events = std::iter::from_fn(|| relay.poll_event()).collect();
+    network.send(up, relay.upstream());
+    network.send(down, relay.downstream());
+    events
 }
 
 #[track_caller]

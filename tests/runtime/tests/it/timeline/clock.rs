@@ -4,7 +4,7 @@ use sendtable::sim::Link;
 use sendtable::{Endpoint, MAX_DATAGRAM_BYTES, Relay, RelayConfig};
 
 use super::*;
-use crate::support::far_end;
+use crate::support::{far_end, pump_relay};
 
 fn moving(rig: &mut Rig) -> Id<Mover> {
     let id = rig.server().spawn(mover(0.0)).unwrap();
@@ -169,12 +169,7 @@ fn a_spectator_gets_the_servers_stall_after_the_delay_and_can_join_during_it() {
             game.network.send(game.server_node(), &mut game.server);
         }
         for _ in 0..4 {
-            game.network.receive(up, relay.upstream());
-            game.network.receive(down, relay.downstream());
-            relay.update(game.now());
-            while relay.poll_event().is_some() {}
-            game.network.send(up, relay.upstream());
-            game.network.send(down, relay.downstream());
+            pump_relay(&mut game.network, &mut relay, up, down);
             game.network.advance(SECOND / 240);
         }
         if tick == 13 * 60 {

@@ -6,6 +6,7 @@ use sendtable::__tools::PacketFormat;
 use sendtable::{EntityChange, Playback, Relay, RelayConfig};
 
 use super::*;
+use crate::support::pump_relay;
 
 /// Spawns a target every 20 ticks, hits it five times, and despawns it in the tick of the last.
 #[derive(Default)]
@@ -139,12 +140,7 @@ fn handlers_see_the_state_of_the_send_through_a_relay() {
                 fight.tick(&mut game.server);
             }
             game.tick();
-            game.network.receive(up, relay.upstream());
-            game.network.receive(down, relay.downstream());
-            relay.update(game.now());
-            while relay.poll_event().is_some() {}
-            game.network.send(up, relay.upstream());
-            game.network.send(down, relay.downstream());
+            pump_relay(&mut game.network, &mut relay, up, down);
             game.network.receive(node, &mut spectator);
             let frame = spectator.begin_frame(game.now());
             audience.frame(&mut spectator, frame);

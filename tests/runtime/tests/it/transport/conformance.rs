@@ -93,6 +93,23 @@ struct Table {
     clock: Clock,
 }
 
+impl Stepped for Table {
+    fn step(&mut self) {
+        let now = self.clock.tick();
+        self.server.end_tick(now);
+        pump(&mut self.carriers, &mut self.server, now);
+        for Player { client, carrier, trickle, events, .. } in &mut self.players {
+            pump(carrier.as_mut(), client, now);
+            if let Some(trickle) = trickle {
+                trickle.forward(0, || self.carriers.receive(&mut self.server, now).unwrap());
+                trickle.forward(1, || carrier.receive(client, now).unwrap());
+            }
+            events.extend(client_events(client));
+        }
+        self.events.extend(server_events(&mut self.server));
+    }
+}
+
 impl Table {
     fn new(ways: &[Way]) -> Self {
         let (udp, (tcp, stream)) = (Udp::bind("127.0.0.1:0").unwrap(), listen());
@@ -151,30 +168,6 @@ impl Table {
             }
         };
         self.players.push(Player { way, client, carrier, trickle, events: Vec::new() });
-    }
-
-    fn step(&mut self) {
-        let now = self.clock.tick();
-        self.server.end_tick(now);
-        pump(&mut self.carriers, &mut self.server, now);
-        for Player { client, carrier, trickle, events, .. } in &mut self.players {
-            pump(carrier.as_mut(), client, now);
-            if let Some(trickle) = trickle {
-                trickle.forward(0, || self.carriers.receive(&mut self.server, now).unwrap());
-                trickle.forward(1, || carrier.receive(client, now).unwrap());
-            }
-            events.extend(client_events(client));
-        }
-        self.events.extend(server_events(&mut self.server));
-    }
-
-    #[track_caller]
-    fn run_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
-        let mut step = |_| {
-            self.step();
-            is_done(self)
-        };
-        assert!((0..3000).any(&mut step), "it never happened");
     }
 
     fn take(

@@ -32,6 +32,20 @@ pub fn run_until(step: impl FnMut(Time) -> bool) {
     Clock::default().run_until(step);
 }
 
+/// Endpoints on real carriers, which a test moves on a tick at a time.
+pub trait Stepped {
+    fn step(&mut self);
+
+    #[track_caller]
+    fn run_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
+        let mut step = |_| {
+            self.step();
+            is_done(self)
+        };
+        assert!((0..5000).any(&mut step), "it never happened");
+    }
+}
+
 /// Waits for other threads. The bound only ends a hang.
 #[track_caller]
 pub fn wait_until(mut is_done: impl FnMut() -> bool) {

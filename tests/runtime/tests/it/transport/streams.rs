@@ -22,23 +22,16 @@ struct Session<H, C> {
     clock: Clock,
 }
 
-impl<H: Carrier, C: Carrier> Session<H, C> {
+impl<H: Carrier, C: Carrier> Stepped for Session<H, C> {
     fn step(&mut self) {
         let now = self.clock.tick();
         self.server.end_tick(now);
         pump(&mut self.host, &mut self.server, now);
         pump(&mut self.home, &mut self.client, now);
     }
+}
 
-    #[track_caller]
-    fn run_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
-        let mut step = |_| {
-            self.step();
-            is_done(self)
-        };
-        assert!((0..5000).any(&mut step), "it never happened");
-    }
-
+impl<H: Carrier, C: Carrier> Session<H, C> {
     fn join(&mut self) -> PeerId {
         self.run_until(|session| session.client.is_connected());
         server_events(&mut self.server);

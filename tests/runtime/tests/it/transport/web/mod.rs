@@ -15,7 +15,7 @@ use sendtable::{Address, Carrier, Client, ClientEvent, PeerId, Server, WebTransp
 use crate::support::protocols::world::World;
 use crate::support::{client_events, server_events};
 use crate::transport::loopback::with_world::{new_client, new_server};
-use crate::transport::loopback::{Clock, pump};
+use crate::transport::loopback::{Clock, Stepped, pump};
 
 /// A server, its players, and browsers in which no game runs.
 struct Site<H = WebTransport> {
@@ -26,12 +26,7 @@ struct Site<H = WebTransport> {
     clock: Clock,
 }
 
-impl<H: Carrier> Site<H> {
-    fn new(host: H) -> Self {
-        let (players, visitors, clock) = Default::default();
-        Self { server: new_server(), host, players, visitors, clock }
-    }
-
+impl<H: Carrier> Stepped for Site<H> {
     fn step(&mut self) {
         let now = self.clock.tick();
         self.server.end_tick(now);
@@ -41,14 +36,12 @@ impl<H: Carrier> Site<H> {
         }
         self.visitors.iter_mut().for_each(|visitor| visitor.pump(now));
     }
+}
 
-    #[track_caller]
-    fn run_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
-        let mut step = |_| {
-            self.step();
-            is_done(self)
-        };
-        assert!((0..5000).any(&mut step), "it never happened");
+impl<H: Carrier> Site<H> {
+    fn new(host: H) -> Self {
+        let (players, visitors, clock) = Default::default();
+        Self { server: new_server(), host, players, visitors, clock }
     }
 
     /// Adds a client that is connecting, and waits until it has.
@@ -83,7 +76,7 @@ fn bind() -> WebTransport {
     WebTransport::bind("127.0.0.1:0").unwrap()
 }
 
-/// A browser that has the hashes of today.
+/// A browser that has the present hashes.
 fn browser(host: &WebTransport) -> Browser {
     Browser::new(host.local_addr(), Trust::Hashes(host.certificate().hashes()))
 }
