@@ -18,11 +18,13 @@ impl Schema {
 
     /// The first eight bytes of the canonical form's SHA-256, read big-endian.
     pub fn fingerprint(&self) -> u64 {
-        Sha256::digest(self.canonical())
-            .iter()
-            .take(8)
-            .fold(0, |word, &byte| word << 8 | u64::from(byte))
+        hash(self.canonical().as_bytes())
     }
+}
+
+/// The first eight bytes of the SHA-256, read big-endian.
+pub(crate) fn hash(bytes: &[u8]) -> u64 {
+    Sha256::digest(bytes).iter().take(8).fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 /// Displays its content in canonical form.

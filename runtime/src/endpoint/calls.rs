@@ -10,7 +10,6 @@ use sendtable_schema::bits::{BitReader, BitWriter};
 use sendtable_schema::{CALL_BITS, CALL_STATUS_BITS, CallStatus, MessageRole, Schema, Side};
 
 use super::SendError;
-use super::version::other;
 use crate::Time;
 use crate::transport::{Entropy, RandomnessError};
 
@@ -106,7 +105,7 @@ impl<Peer: Copy + PartialEq> Calls<Peer> {
 
     /// Reads the head of a peer's message if it is a reply.
     pub fn head_reader(&self) -> impl Fn(&[u8]) -> Option<ReplyHead> + use<Peer> {
-        let (schema, sender) = (Arc::clone(&self.schema), other(self.side));
+        let (schema, sender) = (Arc::clone(&self.schema), self.side.other());
         move |message| {
             let mut reader = BitReader::new(message);
             let id = reader.read(schema.id_bits).ok()? as u32;

@@ -86,7 +86,7 @@ impl MessageVersion {
     ) -> Result<M, DropReason> {
         let current = if let Some(translation) = &self.served.translation {
             scratch.clear();
-            match translation.up.message(other(self.side), message, scratch) {
+            match translation.up.message(self.side.other(), message, scratch) {
                 Ok(()) => scratch,
                 Err(TranslateError::Malformed) => return Err(DropReason::Undecodable),
                 Err(_) => return Err(DropReason::Untranslatable),
@@ -120,13 +120,6 @@ impl MessageVersion {
     }
 }
 
-pub(super) fn other(side: Side) -> Side {
-    match side {
-        Side::Client => Side::Server,
-        Side::Server => Side::Client,
-    }
-}
-
 fn layout(schema: &Schema, side: Side, extra_bytes: usize) -> ChannelLayout {
     let channels: Vec<_> = (schema.channels.iter())
         .map(|channel| ChannelSpec {
@@ -148,11 +141,11 @@ fn layout(schema: &Schema, side: Side, extra_bytes: usize) -> ChannelLayout {
         let spec = |it: &Message| Some(KeySpec { key: it.key?, record: Arc::clone(&it.record) });
         sent.filter_map(|message| Some((message.id, spec(message)?))).collect()
     };
-    ChannelLayout::new(&channels, schema.id_bits.into(), &routes(side), &routes(other(side)))
-        .keyed(MessageKeys { outgoing: keys(side), incoming: keys(other(side)) })
+    ChannelLayout::new(&channels, schema.id_bits.into(), &routes(side), &routes(side.other()))
+        .keyed(MessageKeys { outgoing: keys(side), incoming: keys(side.other()) })
         .named(DisplayNames {
             channels: schema.channels.iter().map(|channel| channel.name.as_str().into()).collect(),
             outgoing: names(side),
-            incoming: names(other(side)),
+            incoming: names(side.other()),
         })
 }

@@ -5,7 +5,7 @@ use sendtable_schema::{Audience, Field, dynamic};
 use super::state::{Cell, Selection, StateLayout};
 
 /// After this many ticks without a change, an entity is at rest rather than moving slowly.
-pub(crate) const REST_TICKS: u64 = 8;
+const REST_TICKS: u64 = 8;
 
 /// Who a state is meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,7 @@ pub(crate) enum Recipient {
     /// Its `to = "owner"` fields are zero. Only a kind with `to = "team"` fields has such states.
     Team,
 }
+
 impl Recipient {
     /// Which fields its states hold.
     pub fn audience(self) -> Audience {
@@ -102,6 +103,16 @@ impl EntityClass {
             None => state.clone_into(out),
         }
         self.recipient.set(out, recipient as u64);
+    }
+
+    /// Sets the `rested` flag of a state that comes `ticks` after `last`, and returns whether the two
+    /// differ in anything else.
+    #[inline]
+    pub fn follow(&self, state: &mut [u64], last: &[u64], ticks: u64) -> bool {
+        self.rested.set(state, self.rested.get(last));
+        let is_changed = state != last;
+        self.rested.set(state, (ticks > REST_TICKS).into());
+        is_changed
     }
 
     /// Gives `state` the flags of `source`, which is the same entity in another version's `class`.

@@ -27,7 +27,7 @@ mod types;
 mod version;
 mod view_time;
 
-pub(crate) use class::{REST_TICKS, Recipient};
+pub(crate) use class::Recipient;
 pub(crate) use client::{ClientWorld, ClientWorldEvent, HeldState, LevelStage, ShownEntity};
 pub(crate) use config::{ClientSettings, DEFAULT_TICK_RATE, ServerSettings};
 pub(crate) use display::Blend;

@@ -10,8 +10,8 @@ use sendtable_schema::{Record, Versions};
 use crate::demo::{DemoError, DemoReader, translation};
 use crate::replication::v1::write_sequences;
 use crate::replication::{
-    BaselineRef, BitBuffer, EntitySlot, REST_TICKS, Recipient, References, Scratch, StateHistory,
-    StateLayout, StateVersion, WireKind, WorldChange,
+    BaselineRef, BitBuffer, EntitySlot, Recipient, References, Scratch, StateHistory, StateLayout,
+    StateVersion, WireKind, WorldChange,
 };
 
 /// Each state is drawn as if its acks came at once, and with two of these delays, in 60ths of a second.
@@ -170,13 +170,11 @@ impl Samples {
         }
         let (class, history) =
             (self.version.class(kind), tracks.histories.entry(slot).or_default());
-        if let Some((tick, last)) = history.newest() {
-            // A server's demo has neither the flag nor the check that its peers' states have.
-            class.rested.set(state, class.rested.get(last));
-            if state == last || tick >= timing.tick {
-                return;
-            }
-            class.rested.set(state, (timing.tick - tick > REST_TICKS).into());
+        // A server's demo has neither the flag nor the check that its peers' states have.
+        if let Some((tick, last)) = history.newest()
+            && (tick >= timing.tick || !class.follow(state, last, timing.tick - tick))
+        {
+            return;
         }
         tracks.bytes -= history.bytes();
         history.insert(timing.tick, state);

@@ -10,7 +10,7 @@ use sendtable_schema::Schema;
 use super::common::code::Code;
 use super::common::declared;
 use super::common::literals::Primitive;
-use super::common::names::{Scope, is_c_word, snake};
+use super::common::names::{Scope, is_c_word, is_one_of, snake};
 
 /// First words that would put generated names among those of the library or of the C language.
 const TAKEN_PREFIXES: &str =
@@ -34,7 +34,7 @@ pub(super) fn source(schema: &Schema, embedded: &[u8]) -> String {
             ["ptr", "max"].contains(&rest) || rest.chars().all(|c| c.is_ascii_digit())
         })
     });
-    let is_taken = is_integer || TAKEN_PREFIXES.split(' ').any(|word| word == first);
+    let is_taken = is_integer || is_one_of(TAKEN_PREFIXES, first);
     let prefix = if is_taken { format!("net_{prefix}") } else { prefix };
     let (code, scope) = (Code::new("  "), Scope::new(is_c_word));
     let mut emitter = Emitter { schema, code, prefix, scope, types: HashMap::new() };

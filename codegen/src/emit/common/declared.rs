@@ -1,10 +1,11 @@
 //! A schema's structs and enums, for languages in which a type must come before its uses.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use sendtable_schema::{Enum, Kind, Message, MessageRole, Record, Schema, Side, Type};
 
 use super::describe;
+use super::names::Scope;
 
 /// A declaration that becomes a type.
 #[derive(Clone, Copy)]
@@ -88,6 +89,17 @@ pub(crate) fn in_order(schema: &Schema) -> Vec<Declared<'_>> {
     all
 }
 
+/// Claims a type's name for each of `all` and for each table, and gives those by the schema's names.
+pub(crate) fn claim_type_names(
+    schema: &Schema,
+    all: &[Declared<'_>],
+    scope: &mut Scope,
+    spell: fn(&str) -> String,
+) -> HashMap<String, String> {
+    let own = all.iter().map(|it| it.name()).chain(schema.tables.iter().map(|it| it.name.as_str()));
+    own.clone().map(str::to_owned).zip(scope.claim_all(own.map(spell))).collect()
+}
+
 pub(crate) fn entity_kind(schema: &Schema, name: &str) -> Option<usize> {
     schema.entities.binary_search_by(|entity| entity.name.as_str().cmp(name)).ok()
 }
@@ -145,11 +157,10 @@ impl Received<'_> {
 }
 
 pub(crate) fn received_by(schema: &Schema, side: Side) -> Vec<Received<'_>> {
-    let other = if side == Side::Client { Side::Server } else { Side::Client };
     let both =
         messages(schema).flat_map(|sent| [false, true].map(|is_reply| Received { sent, is_reply }));
     both.filter(|Received { sent, is_reply }| match is_reply {
-        false => sent.is_from(other),
+        false => sent.is_from(side.other()),
         true => sent.answer.is_some() && sent.is_from(side),
     })
     .collect()

@@ -33,6 +33,11 @@ impl Scope {
     }
 }
 
+/// Whether `name` is among `words`, which have spaces between them.
+pub(crate) fn is_one_of(words: &str, name: &str) -> bool {
+    words.split(' ').any(|word| word == name)
+}
+
 /// `snake_case`, which starts with a letter and has no two underscores in a row.
 pub(crate) fn snake(name: &str) -> String {
     let name = name.to_snake_case();
@@ -61,5 +66,5 @@ const C_WORDS: &str = "\
 
 /// Whether C or C++ may already have a use for a name in lower case.
 pub(crate) fn is_c_word(name: &str) -> bool {
-    name.ends_with("_t") || C_WORDS.split(' ').any(|word| word == name)
+    name.ends_with("_t") || is_one_of(C_WORDS, name)
 }

@@ -10,16 +10,12 @@ use sendtable_schema::Schema;
 use super::common::code::Code;
 use super::common::declared::{self, Declared};
 use super::common::literals::Primitive;
-use super::common::names::{Scope, pascal};
+use super::common::names::{Scope, is_one_of, pascal};
 use super::common::select;
 
 /// What generated code declares or inherits, and the names in this case that system headers define.
 const RESERVED: &str =
     "Client ClientHandler ClientHooks Protocol Server ServerHandler ServerHooks I";
-
-fn is_reserved(name: &str) -> bool {
-    RESERVED.split(' ').any(|word| word == name)
-}
 
 /// A name for an enumerator or a type. Only macros are all capitals, as `E_O_F` would become.
 fn type_name(name: &str) -> String {
@@ -42,16 +38,15 @@ struct Emitter<'a> {
 }
 
 pub(super) fn source(schema: &Schema, embedded: &[u8]) -> String {
-    let (all, mut scope) = (declared::in_order(schema), Scope::new(is_reserved));
-    let own = all.iter().map(|it| it.name()).chain(schema.tables.iter().map(|it| it.name.as_str()));
-    let own: Vec<_> = own.map(str::to_owned).collect();
-    let names = scope.claim_all(own.iter().map(|name| type_name(name)));
+    let (all, mut scope) =
+        (declared::in_order(schema), Scope::new(|name| is_one_of(RESERVED, name)));
+    let types = declared::claim_type_names(schema, &all, &mut scope, type_name);
     let mut emitter = Emitter {
         schema,
         code: Code::new("  "),
         namespace: Scope::new(|name| name == "I").claim(&type_name(&schema.name)),
         scope,
-        types: own.into_iter().zip(names).collect(),
+        types,
         layouts: Vec::new(),
         keys: select::types_in_keys(schema),
     };

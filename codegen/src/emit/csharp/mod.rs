@@ -12,7 +12,7 @@ use sendtable_schema::Schema;
 
 use super::common::code::{Code, doc_lines};
 use super::common::literals::Primitive;
-use super::common::names::{Scope, pascal};
+use super::common::names::{Scope, is_one_of, pascal};
 use super::common::{declared, select};
 
 /// What generated code declares beside the schema's types.
@@ -39,16 +39,14 @@ struct Emitter<'a> {
 pub(super) fn source(schema: &Schema, embedded: &[u8]) -> String {
     let all = declared::in_order(schema);
     let mut scope = Scope::new(|name| is_one_of(GENERATED, name) || is_one_of(INHERITED, name));
-    let own = all.iter().map(|it| it.name()).chain(schema.tables.iter().map(|it| it.name.as_str()));
-    let own: Vec<_> = own.map(str::to_owned).collect();
-    let names = scope.claim_all(own.iter().map(|name| pascal(name)));
+    let types = declared::claim_type_names(schema, &all, &mut scope, pascal);
     let mut emitter = Emitter {
         schema,
         code: Code::new("    "),
         namespace: Scope::new(|name| is_one_of("Sendtable System", name))
             .claim(&pascal(&schema.name)),
         scope,
-        types: own.into_iter().zip(names).collect(),
+        types,
         members: HashMap::new(),
         keys: select::types_in_keys(schema),
         codec: codec::Codec::default(),
@@ -60,10 +58,6 @@ pub(super) fn source(schema: &Schema, embedded: &[u8]) -> String {
     emitter.codec_class();
     emitter.code.line("}");
     emitter.code.finish()
-}
-
-fn is_one_of(words: &str, name: &str) -> bool {
-    words.split(' ').any(|word| word == name)
 }
 
 /// The names of the members of the type `holder`, which none of them may share.

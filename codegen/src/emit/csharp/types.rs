@@ -215,7 +215,7 @@ impl Emitter<'_> {
 
         let tag = if name == "Kind" { "Kind_" } else { "Kind" };
         let members = member_names(&[name, tag], choice.variants.iter().map(|it| &it.record.name));
-        let (kinds, mut laden) = (self.qualify(&kinds), Vec::new());
+        let (kinds, mut with_fields) = (self.qualify(&kinds), Vec::new());
         for ((variant, member), value) in choice.variants.iter().zip(&members).zip(tags) {
             if !variant.record.fields.is_empty() {
                 let key = variant_key(choice, &variant.record);
@@ -223,7 +223,7 @@ impl Emitter<'_> {
                 self.types.insert(key.clone(), own);
                 self.summary(variant.record.doc.as_deref(), &format!("A variant of {name}."));
                 self.record(&variant.record, &key, is_key);
-                laden.push((self.declared(&key), member, format!("{kinds}.{value}")));
+                with_fields.push((self.declared(&key), member, format!("{kinds}.{value}")));
             }
         }
 
@@ -239,7 +239,7 @@ impl Emitter<'_> {
         self.summary(None, "The variant of this kind, with default fields.");
         let convert = format!("public static implicit operator {full}");
         self.code.line(format_args!("{convert}({kinds} kind) => new {full} {{ {tag} = kind }};"));
-        for (ty, member, value) in &laden {
+        for (ty, member, value) in &with_fields {
             self.summary(None, "The fields of this variant.");
             self.code.line(format_args!("public {ty} {member};"));
             self.summary(None, "This variant.");
@@ -248,7 +248,7 @@ impl Emitter<'_> {
             ));
         }
         if is_key {
-            let variants = laden
+            let variants = with_fields
                 .iter()
                 .map(|(_, it, value)| format!("({tag} != {value} || {it}.Equals(other.{it}))"));
             let conditions = [format!("{tag} == other.{tag}")].into_iter().chain(variants);

@@ -15,7 +15,7 @@ use sendtable_schema::{Record, Schema};
 use super::common::code::{Code, doc_lines};
 use super::common::declared;
 use super::common::literals::Primitive;
-use super::common::names::{Scope, pascal, snake};
+use super::common::names::{Scope, is_one_of, pascal, snake};
 
 const WASM: Platform = Platform::WASM;
 
@@ -32,16 +32,10 @@ struct Emitter<'a> {
 
 pub(super) fn source(schema: &Schema, embedded: &[u8]) -> String {
     let all = declared::in_order(schema);
-    let mut scope = Scope::new(|name| RESERVED.split(' ').any(|word| word == name));
-    let own = all.iter().map(|it| it.name()).chain(schema.tables.iter().map(|it| it.name.as_str()));
-    let own: Vec<_> = own.map(str::to_owned).collect();
-    let names = scope.claim_all(own.iter().map(|name| pascal(name)));
-    let mut emitter = Emitter {
-        schema,
-        code: Code::new("  "),
-        types: own.into_iter().zip(names).collect(),
-        codec: codec::Codec::default(),
-    };
+    let mut scope = Scope::new(|name| is_one_of(RESERVED, name));
+    let types = declared::claim_type_names(schema, &all, &mut scope, pascal);
+    let mut emitter =
+        Emitter { schema, code: Code::new("  "), types, codec: codec::Codec::default() };
     emitter.code.line("import type * as st from \"sendtable\";");
     emitter.code.line("import * as gen from \"sendtable/generated\";\n");
     emitter.constants(&mut scope);

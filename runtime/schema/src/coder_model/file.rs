@@ -5,9 +5,10 @@ use alloc::vec::Vec;
 
 use super::{
     CELL_REGISTERS, CellModel, Clock, KindModel, MAX_BYTES, MAX_CELLS, MAX_DEPTH, MAX_FREQUENT,
-    MAX_TERMS, Node, PAST_REGISTERS, RECORD_REGISTERS, Term, hash, symbol_count,
+    MAX_TERMS, Node, PAST_REGISTERS, RECORD_REGISTERS, Term, symbol_count,
 };
 use crate::bits::{BitReader, BitWriter, ReadError, mask, unzigzag, zigzag};
+use crate::canonical::hash;
 use crate::limits;
 
 const MAGIC: &[u8] = b"\x89STMOD\r\n";

@@ -10,10 +10,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use sha2::{Digest, Sha256};
-
 use crate::Record;
-use crate::canonical::Canonical;
+use crate::canonical::{Canonical, hash};
 
 pub use file::ModelError;
 
@@ -168,8 +166,4 @@ pub fn symbol_count(bits: u8, frequent_values: usize) -> usize {
 /// What ties a model to an entity's fields as they are.
 pub fn fields_hash(entity: &Record) -> u64 {
     hash(format!("{}", Canonical(&*entity.fields)).as_bytes())
-}
-
-fn hash(bytes: &[u8]) -> u64 {
-    Sha256::digest(bytes).iter().take(8).fold(0, |word, &byte| word << 8 | u64::from(byte))
 }

@@ -115,6 +115,14 @@ pub enum Side {
 }
 
 impl Side {
+    /// The opposite end.
+    pub fn other(self) -> Self {
+        match self {
+            Self::Client => Self::Server,
+            Self::Server => Self::Client,
+        }
+    }
+
     /// The side's name in a schema.
     pub fn name(self) -> &'static str {
         match self {

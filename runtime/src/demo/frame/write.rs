@@ -10,8 +10,8 @@ use crate::EntityId;
 use crate::demo::world::{RecordedEntity, RecordedWorld};
 use crate::replication::v1::{write_state, write_table_snapshot};
 use crate::replication::{
-    BitBuffer, Blending, EntitySlot, EntryUpdate, Exposure, LevelStage, REST_TICKS, Recipient,
-    StateVersion, TABLE_SNAPSHOT_BYTES, WireKind, WireTable, WorldChange,
+    BitBuffer, Blending, EntitySlot, EntryUpdate, Exposure, LevelStage, Recipient, StateVersion,
+    TABLE_SNAPSHOT_BYTES, WireKind, WireTable, WorldChange,
 };
 
 /// From this many entries in a row, they are compressed together.
@@ -122,12 +122,11 @@ impl ChangeWriter {
         }
         let is_usual = blending == RecordedEntity::usual_blending(entity);
         // The server keeps no earlier state for a recording, so the comparison is made here.
-        if let Some(entity) = entity.filter(|_| class.recipient(state) == Recipient::Recorder) {
-            class.rested.set(&mut self.state, class.rested.get(&entity.state));
-            if self.state == entity.state && is_usual {
-                return;
-            }
-            class.rested.set(&mut self.state, (tick - entity.tick > REST_TICKS).into());
+        if let Some(entity) = entity.filter(|_| class.recipient(state) == Recipient::Recorder)
+            && !class.follow(&mut self.state, &entity.state, tick - entity.tick)
+            && is_usual
+        {
+            return;
         }
         let operation = if entity.is_some() { Operation::Delta } else { Operation::Spawn };
         if !is_usual {

@@ -52,9 +52,11 @@ impl Site {
         if upgrade.is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket")) {
             return None;
         }
-        let hex = |hash: &[u8; 32]| hash.map(|byte| format!("{byte:02x}")).concat();
-        let hashes: Vec<_> =
-            certificate.hashes().iter().map(|it| format!("\"{}\"", hex(it))).collect();
+        let hashes: Vec<_> = certificate
+            .hashes()
+            .iter()
+            .map(|it| format!("\"{}\"", sendtable_schema::hex(it)))
+            .collect();
         let hashes = hashes.join(",");
         let body =
             format!(r#"{{"webtransport":{{"port":{port},"certificateHashes":[{hashes}]}}}}"#);

@@ -12,7 +12,7 @@ use super::disposal::Disposal;
 use super::peer::ack::EntityAck;
 use super::store::StoredEntity;
 use crate::replication::bitset::WorkSet;
-use crate::replication::class::{EntityClass, REST_TICKS};
+use crate::replication::class::EntityClass;
 use crate::replication::format::MAX_HISTORY_TICKS;
 use crate::replication::glide::GlideHistory;
 use crate::replication::sparse::Chunked;
@@ -371,12 +371,11 @@ impl EntityHistory {
         let kept_ticks = u64::from(common.settings.history_ticks) + self.glides().longest();
         let kept_ticks = kept_ticks.min(MAX_HISTORY_TICKS.into());
         class.teleports.set(state, entity.teleports.into());
-        if let Some((last_tick, last)) = self.states.newest() {
-            class.rested.set(state, class.rested.get(last));
-            if state == last && !is_forced {
-                return false;
-            }
-            class.rested.set(state, (tick - last_tick > REST_TICKS).into());
+        if let Some((last_tick, last)) = self.states.newest()
+            && !class.follow(state, last, tick - last_tick)
+            && !is_forced
+        {
+            return false;
         }
         self.states.insert(tick, state);
         while self.states.tick(1).is_some_and(|next| next + kept_ticks <= tick) {

@@ -1,7 +1,8 @@
-//! Randomness, hashes, keys and the Noise handshake: the only users of ring and snow.
+//! Randomness, hashes, keys and the Noise handshake.
+//!
+//! Nothing else uses snow. `os::tls` also uses ring, through rustls.
 
 mod entropy;
-
 mod identity;
 mod keys;
 pub(super) mod noise;
