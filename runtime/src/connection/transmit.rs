@@ -432,7 +432,6 @@ impl Connection {
             at: now,
             ack_end: contents.ack_end,
             first_frame: 0,
-
             frame_count: 0,
             bytes: bytes as u16,
             wants_ack: contents.wants_ack,

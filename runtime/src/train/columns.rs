@@ -4,14 +4,14 @@ use sendtable_schema::coder_model::{CELL_REGISTERS, PAST_REGISTERS, RECORD_REGIS
 
 use super::plan::Plan;
 use super::samples::Sample;
-use crate::replication::trained::registers::{Guess, Scale, Spans, first_register};
+use crate::replication::trained::registers::{CellPrediction, Scale, Spans, first_register};
 use crate::replication::trained::{differ, gate_past};
 
 /// A cell's model reads this many cells: itself, the clock, the gate, its rate and then its neighbours.
 const MAX_SIBLINGS: usize = 32;
 
 /// A kind's samples, with what the models so far predict in them.
-pub(super) struct Table<'a> {
+pub(super) struct SampleMatrix<'a> {
     plan: &'a Plan,
     samples: &'a [&'a Sample],
     /// For each sample, before and after the clock is coded.
@@ -36,18 +36,18 @@ pub(super) struct Column {
     pub values: Vec<i64>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> SampleMatrix<'a> {
     pub fn new(plan: &'a Plan, samples: &'a [&'a Sample]) -> Self {
-        let mut table = Self { plan, samples, spans: Vec::new(), predictions: Vec::new() };
+        let mut matrix = Self { plan, samples, spans: Vec::new(), predictions: Vec::new() };
         let spans = |row: usize| {
             let expected = Spans::expected(samples[row].references().at, plan.clock);
             [
                 expected,
-                plan.clock.map_or(expected, |clock| expected.measured(clock, table.bits(0, row))),
+                plan.clock.map_or(expected, |clock| expected.measured(clock, matrix.bits(0, row))),
             ]
         };
-        table.spans = (0..samples.len()).map(spans).collect();
-        table
+        matrix.spans = (0..samples.len()).map(spans).collect();
+        matrix
     }
 
     /// The cells before `place` must have their predictions.
@@ -76,14 +76,14 @@ impl<'a> Table<'a> {
             let scale = plan.cells[sibling].scale;
             for &row in &rows {
                 let ([value, past @ ..], spans) = (self.bits(sibling, row), self.spans[row]);
-                let guess = Guess {
+                let prediction = CellPrediction {
                     baseline: past[0],
                     predicted: self.predictions.get(sibling).map_or(0, |it| it[row]),
                 };
                 let values = scale
                     .past(past, spans[usize::from(sibling >= plan.gate())])
                     .into_iter()
-                    .chain(scale.coded(value, guess, spans[1]));
+                    .chain(scale.coded(value, prediction, spans[1]));
                 own.iter_mut().zip(values).for_each(|(column, value)| column.values.push(value));
             }
             registers.append(&mut own);

@@ -14,7 +14,7 @@ mod tree;
 use sendtable_schema::Record;
 use sendtable_schema::coder_model::{CoderModel, KindModel, ModelError, fields_hash};
 
-use self::columns::Table;
+use self::columns::SampleMatrix;
 pub use self::cost::CoderCost;
 use self::plan::Plan;
 use self::samples::Sample;
@@ -84,11 +84,11 @@ fn train_kind(
         return None;
     }
     let plan = Plan::new(entity, layout, samples);
-    let mut table = Table::new(&plan, samples);
+    let mut matrix = SampleMatrix::new(&plan, samples);
     let cells = (0..plan.cells.len()).map(|place| {
-        let columns = table.columns(place);
+        let columns = matrix.columns(place);
         let (cell, predictions) = tree::grow(&plan.cells[place], &columns);
-        table.set_predictions(place, &columns, &predictions);
+        matrix.set_predictions(place, &columns, &predictions);
         step();
         cell
     });

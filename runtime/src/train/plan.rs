@@ -48,16 +48,16 @@ impl Plan {
             .position(is_clock)
             .and_then(|at| Some((at, clock(layout.cells[at], samples)?)));
 
-        let turn = |(position, &cell): (usize, &Cell)| {
+        let planned = |(position, &cell): (usize, &Cell)| {
             let changes = samples
                 .iter()
                 .filter(|it| cell.get(it.state()) != cell.get(it.references().states[0]))
                 .count();
-            let turn = match changes {
-                _ if clock.is_some_and(|(at, _)| at == position) => Turn::Clock,
-                _ if changes * QUIET_ODDS <= samples.len() => Turn::Quiet,
-                _ if changes * RARE_ODDS <= samples.len() => Turn::Rare,
-                _ => Turn::Busy,
+            let group = match changes {
+                _ if clock.is_some_and(|(at, _)| at == position) => CellGroup::Clock,
+                _ if changes * QUIET_ODDS <= samples.len() => CellGroup::Quiet,
+                _ if changes * RARE_ODDS <= samples.len() => CellGroup::Rare,
+                _ => CellGroup::Busy,
             };
             let rates = std::iter::successors(rate(cell.field), |&field| rate(field))
                 .take(entity.fields.len())
@@ -65,7 +65,7 @@ impl Plan {
             let first = cell.get(samples[0].state());
             let varies = changes > 0 || samples.iter().any(|it| cell.get(it.state()) != first);
             (
-                (turn, rates),
+                (group, rates),
                 PlannedCell {
                     position,
                     scale: Scale { cell, zero: zero(cell, samples) },
@@ -80,12 +80,17 @@ impl Plan {
             varies: true,
             rate: None,
         };
-        let mut cells: Vec<_> =
-            layout.cells.iter().enumerate().map(turn).chain([((Turn::Gate, 0), gate)]).collect();
+        let mut cells: Vec<_> = layout
+            .cells
+            .iter()
+            .enumerate()
+            .map(planned)
+            .chain([((CellGroup::Gate, 0), gate)])
+            .collect();
         cells.sort_by_key(|&(key, _)| key);
 
-        let [start, end] = [Turn::Quiet, Turn::Rare]
-            .map(|first| cells.partition_point(|&((turn, _), _)| turn < first));
+        let [start, end] = [CellGroup::Quiet, CellGroup::Rare]
+            .map(|first| cells.partition_point(|&((group, _), _)| group < first));
         let mut quiet_bits = vec![0; layout.words.len()];
         cells[start..end].iter().for_each(|(_, it)| it.scale.cell.set(&mut quiet_bits, u64::MAX));
         Self {
@@ -101,9 +106,9 @@ impl Plan {
     }
 }
 
-/// What is coded early is known to all that follows. Within a turn, a rate precedes what it drives.
+/// What is coded early is known to all that follows. Within a group, a rate precedes what it drives.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
+enum CellGroup {
     Clock,
     Gate,
     Quiet,

@@ -65,12 +65,12 @@ impl Sample {
 
 /// The recent states of the entities in one demo.
 #[derive(Default)]
-struct Tracks {
+struct RecentStates {
     histories: BTreeMap<EntitySlot, StateHistory>,
     bytes: usize,
 }
 
-impl Tracks {
+impl RecentStates {
     fn end(&mut self, slot: EntitySlot) {
         self.bytes -= self.histories.remove(&slot).map_or(0, |history| history.bytes());
     }
@@ -105,8 +105,8 @@ impl Samples {
         let mut reader = DemoReader::open(source, |schema| translation(&self.versions, schema))?;
         let (first, last, tick_rate) =
             (reader.info.first_tick.0, reader.info.last_tick.0, reader.info.tick_rate);
-        let (mut tracks, mut scratch, mut bytes, mut words) =
-            (Tracks::default(), Scratch::default(), Vec::new(), Vec::new());
+        let (mut recent, mut scratch, mut bytes, mut words) =
+            (RecentStates::default(), Scratch::default(), Vec::new(), Vec::new());
         while reader
             .step(u64::MAX, &mut |change, _, world| match change {
                 WorldChange::State { id, kind: recorded, tick, state, .. } => {
@@ -123,16 +123,16 @@ impl Samples {
                         && class.layout.flatten(&bytes, &mut words).is_ok()
                     {
                         class.copy_flags(world.version.class(recorded), state, &mut words);
-                        let timing = Timing {
+                        let time = StateTime {
                             tick,
                             tick_rate,
                             is_held_out: tick > last - last.saturating_sub(first) / 5,
                         };
-                        self.add_state(&mut tracks, EntitySlot::of(id), kind, &mut words, timing);
+                        self.add_state(&mut recent, EntitySlot::of(id), kind, &mut words, time);
                     }
                 }
-                WorldChange::Removed { slot, .. } => tracks.end(slot),
-                WorldChange::Level { .. } => tracks = Tracks::default(),
+                WorldChange::Removed { slot, .. } => recent.end(slot),
+                WorldChange::Level { .. } => recent = RecentStates::default(),
                 _ => {}
             })?
             .is_some()
@@ -159,38 +159,38 @@ impl Samples {
 
     fn add_state(
         &mut self,
-        tracks: &mut Tracks,
+        recent: &mut RecentStates,
         slot: EntitySlot,
         kind: WireKind,
         state: &mut [u64],
-        timing: Timing,
+        time: StateTime,
     ) {
-        if tracks.bytes > MAX_BYTES {
-            *tracks = Tracks::default();
+        if recent.bytes > MAX_BYTES {
+            *recent = RecentStates::default();
         }
         let (class, history) =
-            (self.version.class(kind), tracks.histories.entry(slot).or_default());
+            (self.version.class(kind), recent.histories.entry(slot).or_default());
         // A server's demo has neither the flag nor the check that its peers' states have.
         if let Some((tick, last)) = history.newest()
-            && (tick >= timing.tick || !class.follow(state, last, timing.tick - tick))
+            && (tick >= time.tick || !class.follow(state, last, time.tick - tick))
         {
             return;
         }
-        tracks.bytes -= history.bytes();
-        history.insert(timing.tick, state);
+        recent.bytes -= history.bytes();
+        history.insert(time.tick, state);
         if history.len() > KEPT_STATES {
             history.forget_oldest();
         }
-        tracks.bytes += history.bytes();
+        recent.bytes += history.bytes();
 
         let [first, second] =
             [(); 2].map(|()| DELAYS[self.random.u32(..DELAYS.len() as u32) as usize]);
         let mut last_count = 0;
         for delay in [0, first.min(second), first.max(second)] {
-            let horizon = timing.tick.saturating_sub(1 + delay * u64::from(timing.tick_rate) / 60);
+            let horizon = time.tick.saturating_sub(1 + delay * u64::from(time.tick_rate) / 60);
             let count = history.count_until(horizon);
             if std::mem::replace(&mut last_count, count) != count {
-                self.draw(history, kind, count, timing);
+                self.draw(history, kind, count, time);
             }
         }
     }
@@ -201,7 +201,7 @@ impl Samples {
         history: &StateHistory,
         kind: WireKind,
         count: usize,
-        timing: Timing,
+        time: StateTime,
     ) -> Option<()> {
         let (class, reservoir) = (self.version.class(kind), &mut self.kinds[kind.index()]);
         let baseline = history.tick(count.checked_sub(1)?)?;
@@ -216,7 +216,7 @@ impl Samples {
         }
 
         let (back, skipped) =
-            (timing.tick - baseline, usize::from(self.random.u32(..LOSS_ODDS) == 0));
+            (time.tick - baseline, usize::from(self.random.u32(..LOSS_ODDS) == 0));
         let distance = |prior: usize| {
             let ticks = baseline - history.tick(count.checked_sub(1 + skipped + prior)?)?;
             u8::try_from(ticks).ok().filter(|&ticks| {
@@ -225,7 +225,7 @@ impl Samples {
         };
         let first = distance(1).unwrap_or(0);
         let at = BaselineRef { back, gaps: [first, distance(2).map_or(0, |ticks| ticks - first)] };
-        let [baseline, prior, second] = References::find(history, timing.tick, at)?.states;
+        let [baseline, prior, second] = References::find(history, time.tick, at)?.states;
 
         // Far more is sent to others than to an entity's owner and its team.
         let recipient =
@@ -253,7 +253,7 @@ impl Samples {
             words: states.concat().into(),
             sequence_bits,
             is_prompt,
-            is_held_out: timing.is_held_out,
+            is_held_out: time.is_held_out,
         };
         match reservoir.samples.get_mut(place) {
             Some(old) => *old = sample,
@@ -265,7 +265,7 @@ impl Samples {
 
 /// When a state was taken.
 #[derive(Clone, Copy)]
-struct Timing {
+struct StateTime {
     tick: u64,
     tick_rate: u32,
     is_held_out: bool,

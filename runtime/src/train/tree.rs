@@ -7,9 +7,8 @@ use sendtable_schema::coder_model::{CellModel, MAX_DEPTH, MAX_FREQUENT, Node, Te
 
 use super::columns::Columns;
 use super::fit::fit;
-
 use super::plan::PlannedCell;
-use crate::replication::trained::registers::Guess;
+use crate::replication::trained::registers::CellPrediction;
 use crate::replication::trained::symbols::Symbol;
 use crate::replication::{Cell, CellStyle};
 
@@ -117,7 +116,8 @@ impl Grower<'_> {
         let Some((column, bin)) =
             self.question(rows, &symbols, &counts).filter(|_| depth < MAX_DEPTH)
         else {
-            rows.iter().for_each(|&row| self.predictions[row] = self.guess(row, &terms).predicted);
+            rows.iter()
+                .for_each(|&row| self.predictions[row] = self.prediction(row, &terms).predicted);
             let terms = terms.iter().map(|&term| Term {
                 register: self.columns.registers[term.register].register,
                 ..term
@@ -153,14 +153,14 @@ impl Grower<'_> {
         fit(&changes, registers, inherited)
     }
 
-    fn guess(&self, row: usize, terms: &[Term]) -> Guess {
-        Guess::new(self.columns.baselines[row], terms, |column| {
+    fn prediction(&self, row: usize, terms: &[Term]) -> CellPrediction {
+        CellPrediction::new(self.columns.baselines[row], terms, |column| {
             self.columns.registers[column].values[row]
         })
     }
 
     fn symbol(&self, row: usize, terms: &[Term]) -> Symbol {
-        Symbol::of(self.columns.values[row], self.guess(row, terms), self.cell, &self.frequent)
+        Symbol::of(self.columns.values[row], self.prediction(row, terms), self.cell, &self.frequent)
     }
 
     /// The values that cost less with a symbol of their own than as residuals.

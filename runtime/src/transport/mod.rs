@@ -24,11 +24,11 @@ pub use crypto::set_random_source;
 pub use crypto::{ParseKeyError, PublicKey, SecretKey};
 #[cfg(feature = "query")]
 pub(crate) use handshake::CookieJar;
-pub(crate) use handshake::PendingConnection;
 pub use handshake::ResumeToken;
-pub(crate) use handshake::{Dialer, DialerConfig, Progress};
-pub(crate) use handshake::{JoinBody, Offer, Recovery};
-pub(crate) use handshake::{Listener, ListenerConfig, Sessions};
+pub(crate) use handshake::{
+    Dialer, DialerConfig, JoinBody, Listener, ListenerConfig, Offer, PendingConnection,
+    PostHandshake, Progress, Sessions,
+};
 pub(crate) use migration::Migration;
 pub use packet::ConnectionId;
 pub(crate) use packet::{ClientNonce, PacketKind};

@@ -102,13 +102,13 @@ fn require(holds: bool, problem: &'static str) -> Result<(), ModelError> {
 
 /// A cell's place in the order of coding, among all those of its kind.
 #[derive(Clone, Copy)]
-struct Turn {
+struct CellOrder {
     place: usize,
     cells: usize,
     is_clock: bool,
 }
 
-impl Turn {
+impl CellOrder {
     fn register(self, number: u64) -> Result<usize, ModelError> {
         let register = usize::try_from(number).unwrap_or(usize::MAX);
         let is_defined = register.checked_sub(RECORD_REGISTERS).is_none_or(|at| {
@@ -148,7 +148,7 @@ impl ModelReader<'_> {
         require(count > gate, "a kind has no gate")?;
         let quiet_cells =
             self.at_most(count - gate - 1, "a kind has more quiet cells than cells")?;
-        let cell = |place| self.cell(Turn { place, cells: count, is_clock: place < gate });
+        let cell = |place| self.cell(CellOrder { place, cells: count, is_clock: place < gate });
         let cells = (0..count).map(cell).collect::<Result<Vec<_>, _>>()?;
 
         require(cells[gate].bits == 1, "a gate is wider than a bit")?;
@@ -159,7 +159,7 @@ impl ModelReader<'_> {
         Ok(KindModel { name, fields_hash, clock, quiet_cells, cells })
     }
 
-    fn cell(&mut self, turn: Turn) -> Result<CellModel, ModelError> {
+    fn cell(&mut self, order: CellOrder) -> Result<CellModel, ModelError> {
         let position = self.at_most(MAX_CELLS, "a cell's position is out of range")?;
         let (bits, zero) = (self.at_most(64, "a cell is too wide")? as u8, self.0.read_varint()?);
         let count = self.at_most(MAX_FREQUENT, "a cell has too many frequent values")?;
@@ -167,25 +167,30 @@ impl ModelReader<'_> {
         let fits = bits > 0 && frequent.iter().chain([&zero]).all(|&value| value <= mask(bits));
         require(fits, "a value does not fit its cell")?;
         let mut cell = CellModel { position, bits, zero, frequent, nodes: Vec::new() };
-        self.tree(turn, 0, &mut cell)?;
+        self.tree(order, 0, &mut cell)?;
         Ok(cell)
     }
 
-    fn tree(&mut self, turn: Turn, depth: usize, cell: &mut CellModel) -> Result<(), ModelError> {
+    fn tree(
+        &mut self,
+        order: CellOrder,
+        depth: usize,
+        cell: &mut CellModel,
+    ) -> Result<(), ModelError> {
         let head = self.0.read_varint()?;
         if head % 2 == 1 {
             require(depth < MAX_DEPTH, "a tree is too deep")?;
             cell.nodes.push(Node::Question {
-                register: turn.register(head / 2)?,
+                register: order.register(head / 2)?,
                 threshold: unzigzag(self.0.read_varint()?),
             });
-            self.tree(turn, depth + 1, cell)?;
-            return self.tree(turn, depth + 1, cell);
+            self.tree(order, depth + 1, cell)?;
+            return self.tree(order, depth + 1, cell);
         }
         require(head / 2 <= MAX_TERMS as u64, "a prediction has too many terms")?;
         let term = |_| {
             Ok(Term {
-                register: turn.register(self.0.read_varint()?)?,
+                register: order.register(self.0.read_varint()?)?,
                 weight: unzigzag(self.0.read_varint()?),
             })
         };

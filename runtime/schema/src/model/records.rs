@@ -149,6 +149,7 @@ impl Field {
         let required = self.ty.layers().find(|it| !matches!(it.kind, crate::Kind::Optional(_)))?;
         if let crate::Kind::Map(map) = &required.kind { Some(map) } else { None }
     }
+
     /// What a peer sees in place of this field: its default, or else its value nearest zero.
     pub fn stand_in(&self) -> Value {
         self.default.clone().unwrap_or_else(|| Value::nearest_zero(&self.ty))

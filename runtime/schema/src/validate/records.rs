@@ -9,7 +9,6 @@ use super::complexity::Complexity;
 use super::declarations::subject;
 use super::names::{self, Namespace, OldNames};
 use super::properties::{Properties, text};
-
 use super::{Validator, count_nodes};
 use crate::keys::{self, Section};
 use crate::tree::{Node, Pair, Span};

@@ -8,7 +8,6 @@ use alloc::vec::Vec;
 use core::{iter, mem, ptr};
 
 use super::revision::Revision;
-
 use crate::tree::Span;
 use crate::{Channel, Field, Message, Record, Table, Variant, nearest};
 

@@ -284,6 +284,7 @@ impl Op {
             _ => Self::Compute(Box::new(output)),
         }
     }
+
     fn is_identity(&self) -> bool {
         let is_own_arm = |index: u64, width: u8, arm: &Ops| match &arm.0[..] {
             rest if width == 0 => rest.iter().all(Self::is_identity),

@@ -38,7 +38,7 @@ impl ClientEndpoint {
         decode: impl FnOnce(EncodedState<'_>) -> Option<T>,
     ) -> Option<T> {
         ReadBuffers::with(|buffers| {
-            let (kind, tick, fields) = self.world.entity(id, buffers)?;
+            let (kind, tick, fields) = self.world.encode_newest(id, buffers)?;
             decode(EncodedState { kind, tick: Tick(tick), fields })
         })
     }
@@ -60,7 +60,7 @@ impl ClientEndpoint {
         mut decode: impl FnMut(DisplayedState<'_>) -> Option<T>,
     ) -> Option<T> {
         let displayed = ReadBuffers::with(|buffers| {
-            let (kind, blend) = self.world.displayed(id, buffers)?;
+            let (kind, blend) = self.world.encode_shown(id, buffers)?;
             decode(DisplayedState::new(kind, blend))
         });
         displayed.or_else(|| {

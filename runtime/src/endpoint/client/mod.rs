@@ -282,11 +282,11 @@ impl ClientEndpoint {
             return;
         };
         let server_key = dialer.server_key;
-        let Some((handshake, mut recovery)) = dialer.finish() else { return };
+        let Some((handshake, mut post_handshake)) = dialer.finish() else { return };
         let version = WireVersion::position(&self.versions, handshake.choice.fingerprint);
         let layout = self.versions[version.index()].layout(handshake.choice.format);
         let mut connection = self.config.connection.clone();
-        if recovery.has_lasting_key {
+        if post_handshake.has_lasting_key {
             connection.keep_alive -= connection.keep_alive / 2;
         }
         let mut session = Session::new(
@@ -295,10 +295,14 @@ impl ClientEndpoint {
             SessionConfig { connection: &connection, layout, sends_id: true },
         );
         self.early.settle(&mut session.connection);
-        self.resume_token = recovery.token.take();
+        self.resume_token = post_handshake.token.take();
         self.world.restart(Arc::clone(&self.versions[version.index()].state), session.format);
         self.phase = Phase::Open(Box::new(ServerSession::new(
-            self.now, session, version, server_key, recovery,
+            self.now,
+            session,
+            version,
+            server_key,
+            post_handshake,
         )));
     }
 

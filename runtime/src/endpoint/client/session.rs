@@ -3,7 +3,9 @@
 use crate::Time;
 use crate::connection::Replicator;
 use crate::replication::VersionIndex;
-use crate::transport::{ControlPacket, PacketKind, PublicKey, Recovery, Reject, Session, Transmit};
+use crate::transport::{
+    ControlPacket, PacketKind, PostHandshake, PublicKey, Reject, Session, Transmit,
+};
 
 pub(super) struct ServerSession {
     pub session: Session,
@@ -15,7 +17,7 @@ pub(super) struct ServerSession {
     pub(super) is_leaving: bool,
     /// The token of a path challenge that has yet to be answered.
     owed_response: Option<u64>,
-    recovery: Recovery,
+    post_handshake: PostHandshake,
 }
 
 impl ServerSession {
@@ -24,7 +26,7 @@ impl ServerSession {
         session: Session,
         version: VersionIndex,
         server_key: Option<PublicKey>,
-        recovery: Recovery,
+        post_handshake: PostHandshake,
     ) -> Self {
         Self {
             session,
@@ -33,12 +35,12 @@ impl ServerSession {
             opened_at: now,
             is_leaving: false,
             owed_response: None,
-            recovery,
+            post_handshake,
         }
     }
 
     pub(super) fn is_confirmed(&self) -> bool {
-        self.recovery.is_confirmed()
+        self.post_handshake.is_confirmed()
     }
 
     /// The sender's address is not looked at: the keys say whose packet it is.
@@ -50,9 +52,10 @@ impl ServerSession {
         replicator: &mut dyn Replicator,
     ) -> Result<(), Reject> {
         match PacketKind::of(datagram) {
-            Some(PacketKind::Data) => {
-                self.session.read_data(now, datagram, replicator).map(|_| self.recovery.confirm())
-            }
+            Some(PacketKind::Data) => self
+                .session
+                .read_data(now, datagram, replicator)
+                .map(|_| self.post_handshake.confirm()),
             Some(PacketKind::Control) => {
                 match self.session.read_control(datagram)? {
                     ControlPacket::PathChallenge(token) => self.owed_response = Some(token),
@@ -60,12 +63,12 @@ impl ServerSession {
                     ControlPacket::Refuse(reason) => self.session.connection.end_by_peer(reason),
                     _ => {}
                 }
-                self.recovery.confirm();
+                self.post_handshake.confirm();
                 Ok(())
             }
             Some(PacketKind::Forgotten | PacketKind::Reset) => {
                 self.session.connection.count_received(datagram.len());
-                self.recovery.handle_reset(now, datagram, &mut self.session)
+                self.post_handshake.handle_reset(now, datagram, &mut self.session)
             }
             _ => {
                 self.session.connection.count_received(datagram.len());
@@ -88,7 +91,7 @@ impl ServerSession {
             Some(token) => self.session.write_control(ControlPacket::PathResponse(token), out),
             None if self.session.is_finished() => return None,
             None => self
-                .recovery
+                .post_handshake
                 .poll_transmit(now, &mut self.session, out)
                 .or_else(|| self.session.write_data(now, out, replicator))?,
         };
@@ -96,10 +99,11 @@ impl ServerSession {
     }
 
     pub(super) fn next_deadline(&self, now: Time, replicator: &dyn Replicator) -> Option<Time> {
-        let recovery_at = self.recovery.next_deadline().filter(|_| !self.session.is_finished());
+        let post_handshake_at =
+            self.post_handshake.next_deadline().filter(|_| !self.session.is_finished());
         self.session.next_deadline(
             now,
-            self.owed_response.map(|_| Time::ZERO).or(recovery_at),
+            self.owed_response.map(|_| Time::ZERO).or(post_handshake_at),
             replicator,
         )
     }

@@ -7,13 +7,20 @@ use crate::endpoint::MAX_DATAGRAM_BYTES;
 use crate::replication::PeerSlot;
 use crate::transport::Transmit;
 
+#[derive(Clone, Copy)]
+struct WrittenPacket {
+    peer: PeerSlot,
+    /// In [`Output::bytes`].
+    start: usize,
+    transmit: Transmit,
+}
+
 /// What one thread has written. The bytes are kept for their memory.
 #[derive(Default)]
 struct Output {
     bytes: Vec<u8>,
     used: usize,
-    /// Each with its peer and its start in `bytes`.
-    packets: Vec<(PeerSlot, usize, Transmit)>,
+    packets: Vec<WrittenPacket>,
 }
 
 #[derive(Default)]
@@ -40,7 +47,7 @@ impl ServerEndpoint {
         }
         let (thread, position) = self.batch.order.pop()?;
         let output = &self.batch.outputs[thread];
-        let (_, start, transmit) = output.packets[position];
+        let WrittenPacket { start, transmit, .. } = output.packets[position];
         buffer[..transmit.len].copy_from_slice(&output.bytes[start..start + transmit.len]);
         Some(transmit)
     }
@@ -68,7 +75,7 @@ impl ServerEndpoint {
                     let Some(transmit) = poll_session(peer, &mut replicator, now, buffer) else {
                         break;
                     };
-                    packets.push((peer.id.slot(), *used, transmit));
+                    packets.push(WrittenPacket { peer: peer.id.slot(), start: *used, transmit });
                     *used += transmit.len;
                 }
                 // The ordinary sweep sees to one that has something to tell the game.
@@ -84,7 +91,7 @@ impl ServerEndpoint {
         order.extend(places);
         // Which thread wrote a packet makes no difference to when it leaves.
         order.sort_unstable_by_key(|&(thread, at)| {
-            std::cmp::Reverse((outputs[thread].packets[at].0, at))
+            std::cmp::Reverse((outputs[thread].packets[at].peer, at))
         });
     }
 }

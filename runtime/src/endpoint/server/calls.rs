@@ -5,11 +5,10 @@ use std::time::Duration;
 use super::{PeerId, ServerEndpoint};
 use crate::connection::DropReason;
 use crate::endpoint::{SendError, ServerEvent};
-
 use crate::transport::DisconnectReason;
 
 /// A `Disconnected` event, and the results of its peer's calls that are to come before it.
-pub(super) struct Departure {
+pub(super) struct PendingDisconnect {
     peer: PeerId,
     reason: DisconnectReason,
     replies: std::vec::IntoIter<Vec<u8>>,
@@ -42,13 +41,13 @@ impl ServerEndpoint {
                 head = read_head(bytes);
                 decode(bytes)
             };
-            let event = match self.departure.take() {
-                Some(mut departure) => {
-                    let Departure { peer, .. } = departure;
-                    let Some(reply) = departure.replies.next() else {
-                        return Some(ServerEvent::Disconnected { peer, reason: departure.reason });
+            let event = match self.pending_disconnect.take() {
+                Some(mut pending) => {
+                    let PendingDisconnect { peer, .. } = pending;
+                    let Some(reply) = pending.replies.next() else {
+                        return Some(ServerEvent::Disconnected { peer, reason: pending.reason });
                     };
-                    self.departure = Some(departure);
+                    self.pending_disconnect = Some(pending);
                     let Some(message) = decode_reply(&reply) else { continue };
                     Some(ServerEvent::Message { peer, message })
                 }
@@ -64,7 +63,7 @@ impl ServerEndpoint {
                 }
                 Some(ServerEvent::Disconnected { peer, reason }) => {
                     let replies = self.calls.lose(peer).into_iter();
-                    self.departure = Some(Departure { peer, reason, replies });
+                    self.pending_disconnect = Some(PendingDisconnect { peer, reason, replies });
                 }
                 Some(event) => return Some(event),
                 None => {

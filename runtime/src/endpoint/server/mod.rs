@@ -54,7 +54,7 @@ pub struct ServerEndpoint {
     world: ServerWorld,
     listener: Listener,
     calls: Calls<PeerId>,
-    departure: Option<calls::Departure>,
+    pending_disconnect: Option<calls::PendingDisconnect>,
     /// The peers whose seats others have taken, until the game hears that they have left.
     replaced: VecDeque<PeerId>,
     #[cfg(feature = "parallel")]
@@ -109,7 +109,7 @@ impl ServerEndpoint {
             ),
             listener: Listener::new(listener, entropy),
             calls: Calls::new(Arc::clone(&states[0].schema), Side::Server, config.seed)?,
-            departure: None,
+            pending_disconnect: None,
             replaced: VecDeque::new(),
             #[cfg(feature = "parallel")]
             batch: batch::Batch::default(),

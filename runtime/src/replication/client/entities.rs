@@ -110,15 +110,15 @@ pub(super) struct ClientEntities {
     present: WorkSet<EntitySlot>,
     /// The slots that keep the states of an entity that has gone, with the ticks of their removals.
     remains: VecDeque<(EntitySlot, u64)>,
-    /// By id and arrival.
+    /// By id and stay.
     departing: BTreeMap<(EntityId, u64), Departing>,
     /// On the display's timeline, the slots with states that the game has not been told of.
     unreported: WorkSet<EntitySlot>,
     /// The memory of the entities in slots, and of those that are departing.
     entity_bytes: usize,
     pub departing_bytes: usize,
-    /// The number of the last stay.
-    pub arrivals: u64,
+    /// The number of the last stay that began.
+    pub last_stay: u64,
 }
 
 impl ClientEntities {
@@ -134,7 +134,7 @@ impl ClientEntities {
             unreported: WorkSet::default(),
             entity_bytes: 0,
             departing_bytes: 0,
-            arrivals: 0,
+            last_stay: 0,
         }
     }
 
@@ -322,7 +322,7 @@ impl ClientEntities {
                 self.reporter.compare(entity, [last, (update.tick, update.state)], &mut changes);
             slot.changes = (!changes.is_empty()).then_some(changes);
             if slot.changes.is_some() && !was_queued {
-                events.push(QueuedEvent::Changes { slot: update.slot, arrival: entity.stay });
+                events.push(QueuedEvent::Changes { slot: update.slot, stay: entity.stay });
             }
             if let Some(ownership) = ownership {
                 self.reporter.push(update.slot, entity, update.tick, ownership, events);
@@ -353,8 +353,8 @@ impl ClientEntities {
     }
 
     /// The event for a slot's changes, unless its entity has left since they were queued.
-    pub fn take_changes(&mut self, slot: EntitySlot, arrival: u64) -> Option<EntityEvent> {
-        let held = self.slots.get_mut(slot.index()).filter(|held| held.entity.stay == arrival)?;
+    pub fn take_changes(&mut self, slot: EntitySlot, stay: u64) -> Option<EntityEvent> {
+        let held = self.slots.get_mut(slot.index()).filter(|held| held.entity.stay == stay)?;
         let (changes, (tick, _)) = (held.changes.take()?, held.entity.history.newest()?);
         self.reporter.event(slot, &held.entity, tick, RawChange::Changed(changes))
     }
@@ -431,8 +431,8 @@ impl ClientEntities {
 
     fn arrive(&mut self, update: &StateUpdate<'_>, events: &mut EventQueue) {
         let is_fresh = update.frame_tick.saturating_sub(update.tick) <= FRESH_TICKS;
-        let guess = if is_fresh { update.tick } else { update.frame_tick };
-        let entered = update.notes.and_then(|notes| notes.entered).unwrap_or(guess);
+        let estimate = if is_fresh { update.tick } else { update.frame_tick };
+        let entered = update.notes.and_then(|notes| notes.entered).unwrap_or(estimate);
         let tick = if self.timeline == Timeline::Display { entered } else { update.frame_tick };
         self.leave(update.slot, Removal { tick, hidden: None, awaited: 0 }, events);
         if self.timeline == Timeline::Arrival {
@@ -445,10 +445,10 @@ impl ClientEntities {
                 self.reporter.left(update.slot, &stay.entity, stay.removal.tick, true, events);
             }
         }
-        self.arrivals += 1;
+        self.last_stay += 1;
         let slot = &mut self.slots[update.slot.index()];
         let entity = ClientEntity {
-            stay: self.arrivals,
+            stay: self.last_stay,
             generation: update.generation,
             kind: update.kind,
             entered,

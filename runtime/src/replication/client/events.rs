@@ -21,7 +21,7 @@ pub(super) enum QueuedEvent {
     Event(ClientWorldEvent),
     Changes {
         slot: EntitySlot,
-        arrival: u64,
+        stay: u64,
     },
     /// Void once another level has begun, whose entries must come after its own event.
     Entries {

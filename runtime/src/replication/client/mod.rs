@@ -10,6 +10,7 @@ mod inputs;
 mod messages;
 mod observe;
 mod playback;
+mod reading;
 mod receive;
 mod records;
 mod timeline;
@@ -20,7 +21,7 @@ use std::time::Duration;
 
 use self::clock::ClientClock;
 use self::entities::{ClientEntities, Removal};
-use self::entity::{ClientEntity, Reporter};
+use self::entity::Reporter;
 pub(crate) use self::entity::{HeldState, ShownEntity};
 pub(crate) use self::events::ClientWorldEvent;
 use self::events::{EventQueue, QueuedEvent};
@@ -30,20 +31,16 @@ use self::messages::TimedMessages;
 use self::records::RecordBatch;
 use super::bitset::WorkSet;
 use super::config::ClientSettings;
-use super::display::Blend;
 use super::format::{ControlMessage, DisplayMode};
 use super::tables::Tables;
 use super::version::{ReadBuffers, StateVersion};
 use super::view_time::{AckBits, ViewTime};
 use super::{
-    ClientStateStats, EntityKind, EntitySlot, Frame, InputError, Level, PredictionFrame,
-    SpawnGuess, TableEvent, Timeline,
+    ClientStateStats, EntitySlot, Frame, InputError, Level, PredictionFrame, SpawnGuess,
+    TableEvent, Timeline,
 };
 use crate::connection::PacketFormat;
 use crate::{EntityId, Time};
-
-/// A display time at which every entity is in its newest state.
-const NEWEST: u64 = u64::MAX;
 
 /// How much of a level has arrived.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -158,7 +155,7 @@ impl ClientWorld {
         let mut old = std::mem::replace(self, Self::new(Arc::clone(&self.current), self.settings));
         (self.entities.reporter.version, self.format) = (version, format);
         self.observers.current.append(&mut old.observers.next);
-        (self.events, self.entities.arrivals) = (old.events, old.entities.arrivals);
+        (self.events, self.entities.last_stay) = (old.events, old.entities.last_stay);
         self.events.retain(|queued| matches!(queued, QueuedEvent::Event(_)));
     }
 
@@ -223,8 +220,8 @@ impl ClientWorld {
             match self.events.pop()? {
                 QueuedEvent::Event(events) => return Some(events),
                 QueuedEvent::Entries { epoch } => self.are_entries_queued &= epoch != self.epoch,
-                QueuedEvent::Changes { slot, arrival } => {
-                    if let Some(event) = self.entities.take_changes(slot, arrival) {
+                QueuedEvent::Changes { slot, stay } => {
+                    if let Some(event) = self.entities.take_changes(slot, stay) {
                         return Some(ClientWorldEvent::Entity(event));
                     }
                 }
@@ -250,71 +247,6 @@ impl ClientWorld {
 
     pub fn tables(&self) -> &Tables {
         &self.tables
-    }
-
-    /// Every entity's id and kind.
-    pub fn entities(&self) -> impl Iterator<Item = (EntityId, EntityKind)> {
-        self.entities.iter()
-    }
-
-    pub fn kind(&self, id: EntityId) -> Option<EntityKind> {
-        self.entities.get(id).map(|(kind, _)| kind)
-    }
-
-    pub fn owns(&self, id: EntityId) -> bool {
-        self.entities.get(id).is_some_and(|(_, entity)| self.entities.is_owned(entity))
-    }
-
-    /// An entity's kind, and the tick and encoded fields of its newest state.
-    pub fn entity<'a>(
-        &self,
-        id: EntityId,
-        buffers: &'a mut ReadBuffers,
-    ) -> Option<(EntityKind, u64, &'a [u8])> {
-        let ((kind, entity), version) = (self.entities.get(id)?, self.entities.version());
-        let (tick, state) = entity.history.newest()?;
-        version.upgrade_entity(entity.kind, state, &mut buffers.scratch, &mut buffers.bytes[0])?;
-        Some((kind, tick, &buffers.bytes[0]))
-    }
-
-    /// An entity's kind and encoded fields as of the last frame, or the newest before any frame.
-    pub fn displayed<'a>(
-        &self,
-        id: EntityId,
-        buffers: &'a mut ReadBuffers,
-    ) -> Option<(EntityKind, Blend<&'a [u8]>)> {
-        let (kind, entity, blend) = self.blend(id)?;
-        Some((kind, self.entities.version().upgrade_blend(entity.kind, blend, buffers)?))
-    }
-
-    /// What [`Self::entity`] would encode.
-    #[inline]
-    pub fn newest(&self, id: EntityId) -> Option<ShownEntity<'_>> {
-        let (kind, entity) = self.entities.get(id)?;
-        let (tick, from) = entity.history.newest()?;
-        let blend = Blend { from, tick, toward: None, toward_tick: 0 };
-        Some(ShownEntity::new(kind, entity, self.entities.version(), blend))
-    }
-
-    /// What [`Self::displayed`] would encode.
-    #[inline]
-    pub fn shown(&self, id: EntityId) -> Option<ShownEntity<'_>> {
-        let (kind, entity, blend) = self.blend(id)?;
-        Some(ShownEntity::new(kind, entity, self.entities.version(), blend))
-    }
-
-    #[inline]
-    fn blend(&self, id: EntityId) -> Option<(EntityKind, &ClientEntity, Blend<&[u64]>)> {
-        let (kind, entity, time) = self.on_screen(id)?;
-        let extrapolates = time != NEWEST && !self.settings.max_extrapolation.is_zero();
-        let states =
-            entity.states(self.entities.version(), extrapolates.then_some(self.displayed_snapshot));
-        Some((kind, entity, states.at(time)?))
-    }
-
-    /// Whether an entity is on screen in this frame.
-    pub fn is_displayed(&self, id: EntityId) -> bool {
-        self.on_screen(id).is_some()
     }
 
     /// The tick of the newest snapshot frame.
@@ -410,17 +342,6 @@ impl ClientWorld {
             frames: self.clock.frames,
             starved_frames: self.clock.starved_frames,
             memory_bytes: self.memory_bytes(),
-        }
-    }
-
-    /// The stay of an entity that this frame shows, and the time at which it does. The handler of
-    /// a timed message also gets the last state of a target that has just left the screen.
-    fn on_screen(&self, id: EntityId) -> Option<(EntityKind, &ClientEntity, u64)> {
-        let time = self.view_time.map_or(NEWEST, |view_time| view_time.time);
-        let named_at = self.messages.handled_tick(id);
-        match named_at.and_then(|tick| self.entities.ended_stay(id, tick, time)) {
-            Some((kind, entity)) => Some((kind, entity, NEWEST)),
-            None => self.entities.displayed(id, time).map(|(kind, entity)| (kind, entity, time)),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::replication::format::{EntityNotes, EntryUpdate, LevelStart};
 use crate::replication::glide::GlideHistory;
 use crate::replication::tables::Tables;
 use crate::replication::view_time::{TICK_PARTS, ViewTime};
-use crate::replication::{EntitySlot, Malformed, StateVersion, Timeline, WorldChange};
+use crate::replication::{EntitySlot, Malformed, StateVersion, WorldChange};
 
 impl ClientWorld {
     /// From here on the changes come from [`Self::apply_change`], and the time from [`Self::show`].
@@ -24,14 +24,6 @@ impl ClientWorld {
     /// The display time in ticks that [`Self::show`] last set.
     pub fn shown_time(&self) -> f64 {
         self.view_time.map_or(0.0, |view_time| view_time.time as f64 / TICK_PARTS as f64)
-    }
-
-    /// Whether the game must poll before it is given more.
-    pub fn is_backed_up(&self) -> bool {
-        // Removals wait for the messages before them to be polled. If the game has polled all that
-        // it can, they wait for the server instead, which must then not be held back.
-        let departing = self.events.front().map_or(0, |_| self.entities.departing_bytes);
-        self.events.bytes + departing > self.settings.max_state_bytes / 8
     }
 
     /// Sets the newest tick, and the time in ticks at which entities are displayed.
@@ -147,22 +139,5 @@ impl ClientWorld {
             levels -= usize::from(is_level(queued));
             !is_level(queued) || levels == 0
         });
-    }
-
-    pub(super) fn finish_loading(&mut self) {
-        self.stage = LevelStage::Loaded;
-        self.events.push(QueuedEvent::Event(ClientWorldEvent::Level(self.tables.level().clone())));
-        self.report_entries();
-        self.observers.current.change(WorldChange::Loaded);
-    }
-
-    pub(super) fn finish_syncing(&mut self) {
-        self.stage = LevelStage::Synced;
-        if self.settings.timeline == Timeline::Display {
-            (self.synced_at, self.is_report_due) = (Some(self.clock.newest), true);
-        } else {
-            self.events.push(QueuedEvent::Event(ClientWorldEvent::Synced));
-        }
-        self.observers.current.change(WorldChange::Synced);
     }
 }

@@ -1,7 +1,7 @@
 //! Applies what a server sends, which may be hostile.
 
 use super::entities::{Removal, StateUpdate};
-use super::events::QueuedEvent;
+use super::events::{ClientWorldEvent, QueuedEvent};
 use super::records::DecodedRecord;
 use super::{ClientWorld, LevelStage};
 use crate::Time;
@@ -132,6 +132,23 @@ impl ClientWorld {
         self.observers
             .current
             .change(WorldChange::Level { number: start.number, name: start.name });
+    }
+
+    pub(super) fn finish_loading(&mut self) {
+        self.stage = LevelStage::Loaded;
+        self.events.push(QueuedEvent::Event(ClientWorldEvent::Level(self.tables.level().clone())));
+        self.report_entries();
+        self.observers.current.change(WorldChange::Loaded);
+    }
+
+    pub(super) fn finish_syncing(&mut self) {
+        self.stage = LevelStage::Synced;
+        if self.settings.timeline == Timeline::Display {
+            (self.synced_at, self.is_report_due) = (Some(self.clock.newest), true);
+        } else {
+            self.events.push(QueuedEvent::Event(ClientWorldEvent::Synced));
+        }
+        self.observers.current.change(WorldChange::Synced);
     }
 
     /// What the tick of a packet's frame is read against. A reliable update has its tick in full.
@@ -356,6 +373,14 @@ impl ClientWorld {
         {
             self.events.push(QueuedEvent::Entries { epoch: self.epoch });
         }
+    }
+
+    /// Whether the game must poll before it is given more.
+    pub fn is_backed_up(&self) -> bool {
+        // Removals wait for the messages before them to be polled. If the game has polled all that
+        // it can, they wait for the server instead, which must then not be held back.
+        let departing = self.events.front().map_or(0, |_| self.entities.departing_bytes);
+        self.events.bytes + departing > self.settings.max_state_bytes / 8
     }
 
     pub(super) fn check_memory(&self) -> Result<(), Malformed> {

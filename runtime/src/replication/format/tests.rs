@@ -3,7 +3,6 @@ use sendtable_schema::Timing;
 use sendtable_schema::coder_model::{CellModel, KindModel, Node, Term, symbol_count};
 
 use super::v2::trained::{CoderScratch, TrainedCoder};
-
 use super::{
     Baseline, BaselineRef, BitBuffer, BitReader, ControlMessage, Departure, DisplayMode,
     EntityNotes, EntryUpdate, FrameHeader, Input, InputHeader, LevelStart, MessageStamp, Motion,

@@ -8,6 +8,7 @@ mod changes;
 mod dependencies;
 mod disposal;
 mod families;
+mod history;
 mod interest;
 mod kinds;
 mod messages;
@@ -28,15 +29,13 @@ use self::disposal::Disposal;
 pub(crate) use self::interest::Watcher;
 use self::interest::{Interest, ViewScratch};
 use self::kinds::KindTraits;
-pub(crate) use self::observe::Recipients;
-use self::table_cache::TableCache;
-use crate::workers::Threads;
-
 use self::messages::OutgoingMessage;
+pub(crate) use self::observe::Recipients;
 use self::peer::{PeerStage, WorldPeer};
 pub(crate) use self::replicator::PeerReplicator;
 use self::snapshot::SnapshotStore;
 use self::store::Store;
+use self::table_cache::TableCache;
 use self::table_changes::TableChanges;
 use self::writer::SnapshotWriter;
 use super::format::{EntryUpdate, MAX_TICK};
@@ -46,6 +45,7 @@ use super::{
     ReadBuffers, ServerSettings, StateVersion, Tables, VersionIndex,
 };
 use crate::connection::PacketFormat;
+use crate::workers::Threads;
 use crate::{EntityId, Time};
 
 /// A server that has ended no tick for this long, and for two ticks, counts as paused.

@@ -3,7 +3,7 @@
 use super::dependencies::Readiness;
 use super::peer::{PeerStage, WorldPeer};
 use super::snapshot::SnapshotStore;
-use super::table_cache::{PART_BYTES, TableCache, TableReaders};
+use super::table_cache::{TableCache, TableReaders};
 use super::writer::FrameRequest;
 use super::{Common, ServerWorldEvent, Worker};
 use crate::Time;
@@ -30,10 +30,8 @@ impl PeerReplicator<'_> {
         let readers =
             TableReaders { index: snapshots.index, version: &snapshots.version, format: *format };
         let compress = |table, indices: &[u32]| {
-            if table_budget.0 != common.now {
-                *table_budget = (common.now, PART_BYTES);
-            }
-            let part = table_cache.part(common, readers, table, indices, &mut table_budget.1)?;
+            let budget = table_budget.bytes_left(common.now);
+            let part = table_cache.part(common, readers, table, indices, budget)?;
             *table_bytes += part.message.len() as u64;
             Some(part)
         };

@@ -4,55 +4,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sendtable_schema::Audience;
-use sendtable_schema::bits::BitReader;
-use sendtable_schema::dynamic::{self, Handle};
 
 use super::Common;
 use super::disposal::Disposal;
+use super::history::EntityHistory;
 use super::peer::ack::EntityAck;
 use super::store::StoredEntity;
 use crate::replication::bitset::WorkSet;
-use crate::replication::class::EntityClass;
-use crate::replication::format::MAX_HISTORY_TICKS;
-use crate::replication::glide::GlideHistory;
 use crate::replication::sparse::Chunked;
-use crate::replication::state::StateHistory;
 use crate::replication::version::{Scratch, StateVersion};
-use crate::replication::{EntityKind, EntitySlot, EntryKey, PeerSlot, VersionIndex, WireKind};
-
-/// A state counts its entity's teleports modulo this.
-const COUNTED_TELEPORTS: usize = 8;
+use crate::replication::{EntitySlot, PeerSlot, VersionIndex};
 
 /// How many entities a store that was not kept up takes in with each tick.
 const CAUGHT_UP_A_TICK: usize = 2048;
-
-/// One entity's recent states, for one audience.
-#[derive(Debug, Default)]
-pub(crate) struct EntityHistory {
-    /// The tick of the last state, or zero if the slot is empty.
-    pub newest: u64,
-    pub oldest: u64,
-    /// A peer that has acked no state of this tick or later may need `notes`.
-    pub noted_at: u64,
-    /// The table entries that the last state names.
-    pub entries: Vec<EntryKey>,
-    pub states: StateHistory,
-    pub kind: WireKind,
-    pub generation: u16,
-    pub born: u64,
-    owner: Option<PeerSlot>,
-    notes: Option<Box<HistoryNotes>>,
-}
-
-/// What few entities have.
-#[derive(Clone, Debug, Default)]
-struct HistoryNotes {
-    glides: GlideHistory,
-    /// Those since the oldest state, and at least the last [`COUNTED_TELEPORTS`].
-    teleport_ticks: Vec<u64>,
-    /// The root of its family, and the tick in which that last changed.
-    family: (Option<EntitySlot>, u64),
-}
 
 /// The last states of a despawned entity, for clients that display it to its end.
 struct Despawned {
@@ -84,19 +48,6 @@ impl SlotHistories {
         let private =
             private.filter_map(|(history, audience)| Some((history.as_deref_mut()?, audience)));
         std::iter::once((&mut self.shared, Audience::Others)).chain(private)
-    }
-
-    /// A history for another audience, which starts with this tick.
-    fn branch(&self) -> Box<EntityHistory> {
-        let EntityHistory { kind, generation, born, noted_at, ref notes, .. } = self.shared;
-        Box::new(EntityHistory {
-            kind,
-            generation,
-            born,
-            noted_at,
-            notes: notes.clone(),
-            ..EntityHistory::default()
-        })
     }
 }
 
@@ -255,8 +206,7 @@ impl SnapshotStore {
             return;
         };
         if histories.shared.born != entity.born {
-            let shared =
-                EntityHistory { kind, generation, born: entity.born, ..EntityHistory::default() };
+            let shared = EntityHistory::new(kind, generation, entity.born);
             *histories = SlotHistories { shared, ..SlotHistories::default() };
             self.despawned.remove(&slot);
         }
@@ -268,11 +218,12 @@ impl SnapshotStore {
             (entity.owner.filter(|&peer| reads(peer)), &common.kinds[entity.kind.index()]);
         let mut is_forced = std::mem::replace(&mut histories.shared.owner, owner) != owner;
         if is_forced {
-            histories.private[1] = owner.map(|_| histories.branch());
+            histories.private[1] = owner.map(|_| histories.shared.branch());
         }
         if traits.has_team_fields {
             let kept = histories.private[0].take();
-            histories.private[0] = entity.team.map(|_| kept.unwrap_or_else(|| histories.branch()));
+            histories.private[0] =
+                entity.team.map(|_| kept.unwrap_or_else(|| histories.shared.branch()));
             is_forced |= entity.regrouped_at == common.tick;
         }
 
@@ -307,92 +258,5 @@ impl SnapshotStore {
                 Audience::Owner => self.changed_for_owner.extend(owner.map(|peer| (peer, slot))),
             }
         }
-    }
-}
-
-impl EntityHistory {
-    /// The root of its family, and the tick in which that last changed.
-    pub fn family(&self) -> (Option<EntitySlot>, u64) {
-        self.notes.as_ref().map_or((None, 0), |notes| notes.family)
-    }
-    pub fn glides(&self) -> &GlideHistory {
-        self.notes.as_ref().map_or(GlideHistory::NONE, |notes| &notes.glides)
-    }
-
-    pub fn teleport_ticks(&self) -> &[u64] {
-        self.notes.as_ref().map_or(&[], |notes| &notes.teleport_ticks)
-    }
-
-    /// The tick of the last teleport up to `until`, if a state of `since` or later could count as
-    /// many as the one of `until`.
-    pub fn uncounted_teleport(&self, since: u64, until: u64) -> Option<u64> {
-        let ticks = self.teleport_ticks();
-        let ticks = &ticks[..ticks.partition_point(|&tick| tick <= until)];
-        let ticks = ticks.last_chunk::<COUNTED_TELEPORTS>()?;
-        (ticks[0] > since).then_some(ticks[COUNTED_TELEPORTS - 1])
-    }
-
-    #[cold]
-    fn take_notes(&mut self, entity: &StoredEntity, glide_ticks: u8, tick: u64) {
-        let HistoryNotes { glides, teleport_ticks, family } =
-            &mut **self.notes.get_or_insert_default();
-        if family.0 != entity.family {
-            *family = (entity.family, tick);
-        }
-        if let Some(change) = glides.change_to(glide_ticks, tick) {
-            glides.insert(change, self.states.tick(0));
-        }
-        if entity.teleported_at == tick {
-            teleport_ticks.push(tick);
-            let old = teleport_ticks.partition_point(|&tick| tick <= self.oldest);
-            teleport_ticks.drain(..old.min(teleport_ticks.len().saturating_sub(COUNTED_TELEPORTS)));
-        }
-        let counted = teleport_ticks.last_chunk::<COUNTED_TELEPORTS>();
-        self.noted_at = glides.last().from.max(family.1).max(counted.map_or(0, |ticks| ticks[0]));
-    }
-
-    /// Adds `state` as this tick's, unless it is the last one again and nothing forces it.
-    fn advance(
-        &mut self,
-        class: &EntityClass,
-        state: &mut [u64],
-        entity: &StoredEntity,
-        is_forced: bool,
-        common: &Common,
-    ) -> bool {
-        let (tick, glide_ticks) = (common.tick, common.store.glide(entity));
-        let is_noted = glide_ticks != self.glides().last().ticks
-            || entity.family != self.family().0
-            || entity.teleported_at == tick;
-        if is_noted {
-            self.take_notes(entity, glide_ticks, tick);
-        }
-        let is_forced = is_forced || is_noted || entity.forced_at == tick;
-        let kept_ticks = u64::from(common.settings.history_ticks) + self.glides().longest();
-        let kept_ticks = kept_ticks.min(MAX_HISTORY_TICKS.into());
-        class.teleports.set(state, entity.teleports.into());
-        if let Some((last_tick, last)) = self.states.newest()
-            && !class.follow(state, last, tick - last_tick)
-            && !is_forced
-        {
-            return false;
-        }
-        self.states.insert(tick, state);
-        while self.states.tick(1).is_some_and(|next| next + kept_ticks <= tick) {
-            self.states.forget_oldest();
-        }
-        (self.newest, self.oldest) = (tick, self.states.tick(0).unwrap_or(tick));
-        true
-    }
-
-    fn list_entries(&mut self, kind: EntityKind, bytes: &[u8], common: &Common) {
-        self.entries.clear();
-        let fields = &common.current.schema.entities[kind.index()].fields;
-        // The bytes came from a state, so they have the right lengths.
-        _ = dynamic::scan_handles(&mut BitReader::new(bytes), fields, &mut |handle| {
-            if let Handle::Entry { table, index, stamp } = handle {
-                self.entries.extend(common.tables.resolve_by_name(table, index, stamp));
-            }
-        });
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::Common;
 use super::table_changes::TableChanges;
+use crate::Time;
 use crate::connection::PacketFormat;
 use crate::replication::format::ControlMessage;
 use crate::replication::{StateVersion, TableId, Tables, VersionIndex};
@@ -13,7 +14,30 @@ use crate::sync::lock;
 /// No part crosses a multiple of this index, so a changed entry outdates nothing beyond.
 pub(crate) const TABLE_RUN_ENTRIES: u32 = 2048;
 /// A part ends with the entry that takes it to this many bytes, which take a few milliseconds.
-pub(super) const PART_BYTES: usize = 96 << 10;
+const PART_BYTES: usize = 96 << 10;
+
+/// How many more bytes of table snapshots one peer may have compressed at one moment.
+#[derive(Debug)]
+pub(crate) struct CompressionBudget {
+    at: Time,
+    bytes: usize,
+}
+
+impl Default for CompressionBudget {
+    fn default() -> Self {
+        Self { at: Time::ZERO, bytes: PART_BYTES }
+    }
+}
+
+impl CompressionBudget {
+    /// It is whole again whenever the time has changed.
+    pub fn bytes_left(&mut self, now: Time) -> &mut usize {
+        if self.at != now {
+            *self = Self { at: now, bytes: PART_BYTES };
+        }
+        &mut self.bytes
+    }
+}
 
 /// One control message of a table snapshot, and the entries in it.
 #[derive(Clone, Debug)]

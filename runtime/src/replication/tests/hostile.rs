@@ -160,7 +160,7 @@ impl Session {
         self.client.server_time(self.now);
         while self.client.poll_event().is_some() || self.server.poll_event().is_some() {}
         for (id, _) in self.client.entities() {
-            self.client.displayed(id, buffers);
+            self.client.encode_shown(id, buffers);
             self.client.unconfirmed_inputs(id, buffers, |_| {});
         }
         while self.server.poll_input(PEER, |_| Some(())).is_some() {}
@@ -198,7 +198,10 @@ fn undamaged_bytes_are_never_refused_and_carry_every_type() {
         for (id, kind, state) in entities(&session.server) {
             let mut expected = Vec::new();
             version.classes[kind.index()].layout.unflatten(state, &mut expected);
-            assert_eq!(session.client.entity(id, &mut ReadBuffers::default()).unwrap().2, expected);
+            assert_eq!(
+                session.client.encode_newest(id, &mut ReadBuffers::default()).unwrap().2,
+                expected
+            );
         }
     }
 }

@@ -3,7 +3,6 @@
 use sendtable_schema::Side;
 
 use super::provider::CipherKey;
-
 use crate::connection::PacketFormat;
 use crate::transport::packet::{ClientNonce, ConnectionId};
 

@@ -8,17 +8,16 @@ use super::backoff::Backoff;
 use super::cookie::Cookie;
 use super::join::JoinBody;
 use super::offer::{Choice, Offer};
-use super::packets::{self, Hello, SessionParams, Wishes};
-use super::recovery::Recovery;
+use super::packets::{self, Hello, HelloExtensions, SessionParams};
+use super::post_handshake::PostHandshake;
 use super::reset::ResetWatch;
 use super::resumption::{ResumeToken, Ticket};
 use crate::Time;
 use crate::connection::PacketFormat;
 use crate::transport::close_reason::CloseReason;
 use crate::transport::control::{ControlPacket, PacketProtection, piece_count, piece_range};
-use crate::transport::crypto::Entropy;
-use crate::transport::crypto::Keys;
 use crate::transport::crypto::noise::Initiator;
+use crate::transport::crypto::{Entropy, Keys};
 use crate::transport::packet::{ClientNonce, PacketKind};
 use crate::transport::session::{HandshakeResult, Tally};
 use crate::transport::{Address, ConnectionId, DisconnectReason, PublicKey, Reject, Transmit};
@@ -66,7 +65,7 @@ pub(crate) struct Dialer {
     /// Present from the welcome on.
     handshake: Option<HandshakeResult>,
     pub join: JoinBody,
-    recovery: Recovery,
+    post_handshake: PostHandshake,
     next_piece: usize,
     /// The key that the server proved to hold.
     pub server_key: Option<PublicKey>,
@@ -90,7 +89,7 @@ struct ClientHello {
     prologue: Vec<u8>,
     ephemeral: [u8; 32],
     noise: Option<Initiator>,
-    wishes: Wishes,
+    extensions: HelloExtensions,
     cookie: Option<Cookie>,
     /// How often it has been sent since the first challenge, or else at all.
     sends: u32,
@@ -108,7 +107,7 @@ impl ClientHello {
         let ephemeral = noise.as_ref().map(|noise| noise.ephemeral).unwrap_or_default();
         let resumption =
             ticket.map(|it| it.id()).zip(noise.as_ref().and_then(|noise| noise.resumption_tag));
-        let wishes = Wishes {
+        let extensions = HelloExtensions {
             takes_promise: config.server_key.is_some() || resumption.is_some(),
             resumption,
         };
@@ -117,7 +116,7 @@ impl ClientHello {
             prologue,
             ephemeral,
             noise,
-            wishes,
+            extensions,
             cookie: None,
             sends: 0,
             sent_at: Time::ZERO,
@@ -140,7 +139,7 @@ impl Dialer {
             handshake: None,
             next_piece: 0,
             join: JoinBody::new(PacketFormat::V1, &[]),
-            recovery: Recovery::default(),
+            post_handshake: PostHandshake::default(),
             server_key: None,
             last_poll: None,
             waited: Duration::ZERO,
@@ -150,10 +149,10 @@ impl Dialer {
     }
 
     /// The keys, if the handshake got as far as the server's welcome.
-    pub fn finish(self) -> Option<(HandshakeResult, Recovery)> {
+    pub fn finish(self) -> Option<(HandshakeResult, PostHandshake)> {
         Some((
             HandshakeResult { sent: self.sent, received: self.received, ..self.handshake? },
-            self.recovery,
+            self.post_handshake,
         ))
     }
 
@@ -287,9 +286,9 @@ impl Dialer {
 
         let nonce = self.hello.nonce;
         let is_promised =
-            self.hello.wishes.takes_promise && params.terms.is_some_and(|it| it.is_promised);
+            self.hello.extensions.takes_promise && params.terms.is_some_and(|it| it.is_promised);
         let ticket = params.terms.and(secrets.as_ref()).map(|secrets| Ticket(secrets.resumption));
-        self.recovery = Recovery {
+        self.post_handshake = PostHandshake {
             has_lasting_key: params.terms.is_some_and(|it| it.has_lasting_key),
             token: self
                 .server_key
@@ -387,11 +386,11 @@ impl Dialer {
             let (total_bytes, number) = (body.len() as u16, number as u8);
             handshake.protection.write(ControlPacket::Join { total_bytes, number, piece }, out)
         } else {
-            let ClientHello { prologue, ephemeral, wishes, cookie, sends, sent_at, .. } =
+            let ClientHello { prologue, ephemeral, extensions, cookie, sends, sent_at, .. } =
                 &mut self.hello;
             *sends = sends.saturating_add(1);
             *sent_at = now;
-            Hello::write(prologue, ephemeral, &cookie.unwrap_or_default(), *wishes, out)
+            Hello::write(prologue, ephemeral, &cookie.unwrap_or_default(), *extensions, out)
         };
         if self.next_piece == 0 {
             target.next_send = Some(now + retry_interval(target.address));

@@ -12,7 +12,6 @@
 //! A hello of format 2 needs no cookie while a budget for such handshakes lasts. Its address is then
 //! unproven until its join, so until that it gets one welcome for each hello and nothing else happens.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::cookie::CookieJar;
@@ -22,6 +21,7 @@ use super::packets::{
     SessionTerms,
 };
 use super::pending::PendingConnection;
+use super::pending_table::PendingTable;
 use super::replies::ReplyQueue;
 use super::reset::ResetKey;
 use super::resumption::{Ticket, Tickets};
@@ -74,11 +74,7 @@ pub(crate) struct Listener {
     pub tickets: Tickets,
     /// When the unproven handshakes so far will have been paid for.
     unproven_paid_at: Time,
-    pending_connections: BTreeMap<ConnectionId, Box<PendingConnection>>,
-    /// Pending connections with a reply due.
-    due: VecDeque<ConnectionId>,
-    /// Pending connections of whom the game has yet to hear.
-    unreported: VecDeque<ConnectionId>,
+    table: PendingTable,
     next_serial: u64,
     next_sweep: Time,
     /// How many handshakes have cost state and public-key work.
@@ -96,9 +92,7 @@ impl Listener {
             cookies: CookieJar::new(&mut entropy),
             replies: ReplyQueue::new(entropy.u64()),
             entropy,
-            pending_connections: BTreeMap::new(),
-            due: VecDeque::new(),
-            unreported: VecDeque::new(),
+            table: PendingTable::default(),
             next_serial: 0,
             next_sweep: Time::ZERO,
             handshakes: 0,
@@ -107,14 +101,12 @@ impl Listener {
     }
 
     pub fn pending_count(&self) -> usize {
-        self.pending_connections.len()
+        self.table.len()
     }
 
     /// Whether a client at `address` waits for the game's decision, or has been promised a place.
     pub fn is_asked_by(&self, address: &Address) -> bool {
-        self.pending_connections
-            .values()
-            .any(|a| a.needs_stream() && a.handshake.address == *address)
+        self.table.iter().any(|it| it.needs_stream() && it.handshake.address == *address)
     }
 
     pub fn handle_hello(
@@ -148,19 +140,19 @@ impl Listener {
             return self.reply(from, |out| packets::write_challenge(&hello.nonce, &cookie, out));
         }
 
-        let mut known = self.pending_connections.iter_mut();
-        let id = match known.find(|(_, a)| a.nonce == hello.nonce && a.handshake.address == from) {
-            Some((&id, pending)) => {
+        let known =
+            self.table.find_mut(|it| it.nonce == hello.nonce && it.handshake.address == from);
+        let id = match known {
+            Some(pending) => {
                 pending.handshake.received.add(datagram.len());
                 pending.is_proven |= proof.is_ok();
-                id
+                pending.id()
             }
             None => {
-                self.make_room(now, &from)?;
+                self.table.make_room(now, &from, self.config.max_pending)?;
                 let mut pending =
                     self.welcome(now, from, &hello, choice, sessions).ok_or(Reject::Malformed)?;
-                let (id, HandshakeResult { sent, received, .. }) =
-                    (pending.handshake.protection.id, &mut pending.handshake);
+                let HandshakeResult { sent, received, .. } = &mut pending.handshake;
                 received.add(datagram.len());
                 if proof.is_ok() {
                     // The cookie proves an earlier hello and its challenge, which were counted for nobody.
@@ -168,11 +160,10 @@ impl Listener {
                     sent.add(CHALLENGE_BYTES);
                     pending.is_proven = true;
                 }
-                self.pending_connections.insert(id, Box::new(pending));
-                id
+                self.table.insert(pending)
             }
         };
-        self.owe_reply(id);
+        self.table.owe_reply(id);
         Ok(())
     }
 
@@ -185,7 +176,7 @@ impl Listener {
         id: ConnectionId,
         datagram: &[u8],
     ) -> bool {
-        if let Some(pending) = self.pending_at(id, from) {
+        if let Some(pending) = self.table.at(id, from) {
             let is_join = pending.read_data(now, datagram);
             self.check_ticket(id);
             return is_join;
@@ -206,13 +197,15 @@ impl Listener {
         sessions: &impl Sessions,
     ) -> Result<(), Reject> {
         let (id, nonce) = ConnectionId::of_datagram(datagram)
-            .zip(packets::read_sixteen(datagram))
+            .zip(packets::read_inquiry_or_reset(datagram))
             .ok_or(Reject::Malformed)?;
-        if sessions.uses(id) || self.pending_connections.contains_key(&id) {
+        if sessions.uses(id) || self.table.contains(id) {
             return Err(Reject::Replayed);
         }
         let token = self.reset_key.token(id, &ClientNonce(nonce));
-        self.reply(from, |out| packets::write_sixteen(PacketKind::Reset, id, &token.0, out))
+        self.reply(from, |out| {
+            packets::write_inquiry_or_reset(PacketKind::Reset, id, &token.0, out)
+        })
     }
 
     /// Takes a control packet whose id belongs to no session, and returns whether it completed a
@@ -224,7 +217,7 @@ impl Listener {
         id: ConnectionId,
         datagram: &mut [u8],
     ) -> Result<bool, Reject> {
-        let Some(pending) = self.pending_at(id, from) else {
+        let Some(pending) = self.table.at(id, from) else {
             if datagram.len() > FORGOTTEN_BYTES {
                 self.reply(from, |out| packets::write_forgotten(id, out))?;
             }
@@ -232,7 +225,7 @@ impl Listener {
         };
         let is_complete = pending.read_join(now, datagram)?;
         if !pending.is_welcomed() {
-            self.owe_reply(id);
+            self.table.owe_reply(id);
         }
         self.check_ticket(id);
         Ok(is_complete)
@@ -240,36 +233,38 @@ impl Listener {
 
     /// Whether all of the `free_places` are kept for others than this client.
     pub fn is_held_back(&self, now: Time, id: ConnectionId, free_places: usize) -> bool {
-        let is_promised = self.pending_connections.get(&id).is_some_and(|it| it.is_promised);
-        !is_promised && (1..=self.held_places(now)).contains(&free_places)
+        let is_promised = self.table.get(id).is_some_and(|it| it.is_promised);
+        !is_promised && (1..=self.table.held_places(now)).contains(&free_places)
     }
 
     /// Puts a pending connection in line for [`Self::poll_pending`].
     pub fn report(&mut self, id: ConnectionId) {
-        self.unreported.push_back(id);
+        self.table.report(id);
     }
 
     #[inline]
     pub fn poll_pending(&mut self) -> Option<&mut PendingConnection> {
-        let id = self.unreported.pop_front()?;
+        let id = self.table.next_unreported()?;
         self.pending(id)
     }
 
     /// A pending connection that waits for a decision.
     pub fn pending(&mut self, id: ConnectionId) -> Option<&mut PendingConnection> {
-        self.pending_connections.get_mut(&id).map(Box::as_mut).filter(|pending| pending.is_asking())
+        self.table.get_mut(id).filter(|pending| pending.is_asking())
     }
 
     /// The pending connection with this serial number, if it waits for a decision.
     pub fn find(&self, serial: u64) -> Option<ConnectionId> {
-        let mut all = self.pending_connections.iter();
-        all.find(|(_, pending)| pending.serial == serial && pending.is_asking()).map(|(&id, _)| id)
+        self.table
+            .iter()
+            .find(|it| it.serial == serial && it.is_asking())
+            .map(PendingConnection::id)
     }
 
     /// Hands a pending connection over. Earlier handshakes from its address are dropped, so that one of
     /// their packets, arriving late, cannot replace the newer session.
     pub fn take(&mut self, id: ConnectionId) -> Option<Box<PendingConnection>> {
-        let taken = self.pending_connections.remove(&id)?;
+        let taken = self.table.remove(id)?;
         self.retain(|other| {
             other.handshake.address != taken.handshake.address || other.serial > taken.serial
         });
@@ -281,52 +276,43 @@ impl Listener {
             tracing::debug!(address = %pending.handshake.address, %refusal, "refused a client");
             pending.refuse(refusal);
             self.refusals += 1;
-            self.unreported.retain(|&other| other != id);
-            self.owe_reply(id);
+            self.table.cancel_report(id);
+            self.table.owe_reply(id);
         }
     }
 
     #[inline]
     pub fn poll_transmit(&mut self, now: Time, out: &mut [u8]) -> Option<Transmit> {
-        if self.pending_connections.is_empty() && self.replies.is_empty() {
+        if self.table.is_empty() && self.replies.is_empty() {
             return None;
         }
         if now >= self.next_sweep {
             self.sweep(now);
         }
-        let Some(id) = self.due.pop_front() else { return self.replies.pop(out) };
-        let pending = self.pending_connections.get_mut(&id)?;
+        let Some(id) = self.table.next_due() else { return self.replies.pop(out) };
+        let pending = self.table.get_mut(id)?;
         Some(Transmit { to: pending.handshake.address, len: pending.write_reply(out) })
     }
 
     pub fn has_replies(&self) -> bool {
-        !self.replies.is_empty() || !self.due.is_empty()
+        !self.replies.is_empty() || self.table.has_due()
     }
 
     pub fn next_deadline(&self) -> Option<Time> {
         if self.has_replies() {
             return Some(Time::ZERO);
         }
-        (!self.pending_connections.is_empty()).then_some(self.next_sweep)
+        (!self.table.is_empty()).then_some(self.next_sweep)
     }
 
     /// Forgets the pending connections for which `keep` is false.
     pub fn retain(&mut self, keep: impl Fn(&PendingConnection) -> bool) {
-        self.pending_connections.retain(|_, pending| keep(pending));
-        self.due.retain(|id| self.pending_connections.contains_key(id));
-        self.unreported.retain(|id| self.pending_connections.contains_key(id));
-    }
-
-    fn pending_at(&mut self, id: ConnectionId, address: Address) -> Option<&mut PendingConnection> {
-        self.pending_connections
-            .get_mut(&id)
-            .map(Box::as_mut)
-            .filter(|it| it.handshake.address == address)
+        self.table.retain(keep);
     }
 
     /// Finds whom a client resumes, once its join is complete. The ticket lasts until it is admitted.
     fn check_ticket(&mut self, id: ConnectionId) {
-        if let Some(pending) = self.pending_connections.get_mut(&id).filter(|it| it.is_asking())
+        if let Some(pending) = self.table.get_mut(id).filter(|it| it.is_asking())
             && let Some(ticket) = pending.claimed_ticket.take()
         {
             pending.resumes = self.tickets.session(ticket);
@@ -334,12 +320,8 @@ impl Listener {
     }
 
     fn ticket_of(&self, now: Time, hello: &Hello<'_>, choice: Choice) -> Option<Ticket> {
-        let (id, _) = hello.wishes.resumption.filter(|_| choice.format >= PacketFormat::V2)?;
+        let (id, _) = hello.extensions.resumption.filter(|_| choice.format >= PacketFormat::V2)?;
         self.tickets.get(now, id)
-    }
-
-    fn held_places(&self, now: Time) -> usize {
-        self.pending_connections.values().filter(|pending| pending.holds_place(now)).count()
     }
 
     /// Whether a hello may go without a cookie. Such handshakes get half of the table, and push
@@ -348,7 +330,7 @@ impl Listener {
         let paid_at = self.unproven_paid_at.max(now) + UNPROVEN_INTERVAL;
         let has_turn = !self.config.always_challenges
             && paid_at <= now + UNPROVEN_INTERVAL * UNPROVEN_BURST
-            && self.pending_connections.len() < self.config.max_pending / 2;
+            && self.table.len() < self.config.max_pending / 2;
         if has_turn {
             self.unproven_paid_at = paid_at;
         }
@@ -390,39 +372,10 @@ impl Listener {
         if self.replies.push(to, write) { Ok(()) } else { Err(Reject::Overloaded) }
     }
 
-    fn owe_reply(&mut self, id: ConnectionId) {
-        if let Some(pending) = self.pending_connections.get_mut(&id)
-            && !std::mem::replace(&mut pending.is_reply_due, true)
-        {
-            self.due.push_back(id);
-        }
-    }
-
-    /// In a full table, drops an entry that lingers, or else one of the host that holds the most,
-    /// so that no host can keep another out. An unproven address counts for no host.
-    fn make_room(&mut self, now: Time, newcomer: &Address) -> Result<(), Reject> {
-        if self.pending_connections.len() < self.config.max_pending {
-            return Ok(());
-        }
-        let origin = |pending: &PendingConnection| pending.handshake.address.origin();
-        let mut shares = BTreeMap::from([(newcomer.origin(), 1)]);
-        for pending in self.pending_connections.values() {
-            *shares.entry(origin(pending)).or_insert(0) += usize::from(pending.is_proven);
-        }
-        let loser = self
-            .pending_connections
-            .values()
-            .filter(|a| a.is_lingering(now) || shares[&origin(a)] > shares[&newcomer.origin()])
-            .max_by_key(|a| (a.is_lingering(now), shares[&origin(a)], std::cmp::Reverse(a.serial)));
-        let serial = loser.ok_or(Reject::Overloaded)?.serial;
-        self.retain(|pending| pending.serial != serial);
-        Ok(())
-    }
-
     fn unused_id(&mut self, sessions: &impl Sessions) -> ConnectionId {
         loop {
             let id = ConnectionId::from_bytes(self.entropy.bytes());
-            if !sessions.uses(id) && !self.pending_connections.contains_key(&id) {
+            if !sessions.uses(id) && !self.table.contains(id) {
                 return id;
             }
         }
@@ -439,11 +392,11 @@ impl Listener {
         self.handshakes += 1;
         let id = self.unused_id(sessions);
         // Forged hellos can hold half of the free places, and none against a client that waits.
-        let is_promised = hello.wishes.takes_promise
+        let is_promised = hello.extensions.takes_promise
             && self.config.is_open
             && choice.format >= PacketFormat::V2
-            && 2 * (self.held_places(now) + 1) <= sessions.free_places()
-            && !self.pending_connections.values().any(|pending| pending.is_asking());
+            && 2 * (self.table.held_places(now) + 1) <= sessions.free_places()
+            && !self.table.iter().any(|pending| pending.is_asking());
         let terms = (choice.format >= PacketFormat::V2).then(|| SessionTerms {
             is_promised,
             has_lasting_key: self.config.has_lasting_key,
@@ -484,8 +437,8 @@ impl Listener {
         self.next_sweep = now + SWEEP_INTERVAL;
         let limit = self.config.admission_timeout;
         self.retain(|pending| !pending.has_expired(now, limit));
-        let overdue = self.pending_connections.iter().filter(|(_, a)| a.is_overdue(now, limit));
-        for id in overdue.map(|(&id, _)| id).collect::<Vec<_>>() {
+        let overdue = self.table.iter().filter(|pending| pending.is_overdue(now, limit));
+        for id in overdue.map(PendingConnection::id).collect::<Vec<_>>() {
             self.refuse(id, &Refusal::Undecided);
         }
     }

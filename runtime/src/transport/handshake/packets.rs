@@ -3,8 +3,8 @@
 //! ```text
 //! hello      D3 "STH", format u16, nonce [16],                        <- the same in every format
 //!            encrypted u8, protocol u64, count u8, offered [u64; count],
-//!            ephemeral key [32], cookie [20], wishes, zeros up to 256 bytes in all, checksum u32
-//! wishes     flags u8; with flag 2, a ticket's id [16] and Noise's tag [16]
+//!            ephemeral key [32], cookie [20], extensions, zeros up to 256 bytes in all, checksum u32
+//! extensions flags u8; with flag 2, a ticket's id [16] and Noise's tag [16]
 //! refusal    D4 "STR", nonce [16], code u8, low u32, high u32         <- the same in every format
 //! challenge  81, nonce [16], cookie [20], checksum u32
 //! welcome    82, connection id u32, nonce [16], params (inside Noise's reply), checksum u32
@@ -45,19 +45,19 @@ pub(super) struct Hello<'a> {
     pub prologue: &'a [u8],
     pub ephemeral: [u8; 32],
     pub cookie: Cookie,
-    pub wishes: Wishes,
+    pub extensions: HelloExtensions,
 }
 
 /// What a hello asks of a server of format 2. To one of format 1 it is padding.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Wishes {
+pub(super) struct HelloExtensions {
     /// Whether the client would act on a [promise](SessionTerms::is_promised).
     pub takes_promise: bool,
     /// The ticket of the session to resume, and the rest of Noise's first message for that.
     pub resumption: Option<(TicketId, [u8; 16])>,
 }
 
-impl Wishes {
+impl HelloExtensions {
     fn write(self, out: &mut [u8]) -> usize {
         let flags = [u8::from(self.takes_promise) | u8::from(self.resumption.is_some()) << 1];
         match self.resumption {
@@ -93,11 +93,11 @@ impl<'a> Hello<'a> {
         prologue: &[u8],
         ephemeral: &[u8; 32],
         cookie: &Cookie,
-        wishes: Wishes,
+        extensions: HelloExtensions,
         out: &mut [u8],
     ) -> usize {
         let end = concat(out, &[prologue, ephemeral, &cookie.0]);
-        let end = end + wishes.write(&mut out[end..]);
+        let end = end + extensions.write(&mut out[end..]);
         let padded = end.max(MIN_HELLO_BYTES - 4);
         out[end..padded].fill(0);
         append_checksum(out, padded)
@@ -127,8 +127,18 @@ impl<'a> Hello<'a> {
         let (offered, _) = fields.slice(count * 8)?.as_chunks();
         let prologue = &datagram[..datagram.len() - fields.0.len()];
         let (ephemeral, cookie) = (fields.array()?, Cookie(fields.array()?));
-        let wishes = Wishes::read(ByteReader(&fields.0[..fields.0.len().saturating_sub(4)]));
-        Some(Self { nonce, is_encrypted, protocol, offered, prologue, ephemeral, cookie, wishes })
+        let extensions =
+            HelloExtensions::read(ByteReader(&fields.0[..fields.0.len().saturating_sub(4)]));
+        Some(Self {
+            nonce,
+            is_encrypted,
+            protocol,
+            offered,
+            prologue,
+            ephemeral,
+            cookie,
+            extensions,
+        })
     }
 }
 
@@ -156,7 +166,7 @@ pub(super) fn write_forgotten(id: ConnectionId, out: &mut [u8]) -> usize {
 }
 
 /// Writes an inquiry or a reset, which have one length so that neither amplifies.
-pub(super) fn write_sixteen(
+pub(super) fn write_inquiry_or_reset(
     kind: PacketKind,
     id: ConnectionId,
     bytes: &[u8; 16],
@@ -165,7 +175,8 @@ pub(super) fn write_sixteen(
     concat(out, &[&[kind as u8], &id.to_bytes(), bytes])
 }
 
-pub(super) fn read_sixteen(datagram: &[u8]) -> Option<[u8; 16]> {
+/// The nonce of an inquiry, or the token of a reset.
+pub(super) fn read_inquiry_or_reset(datagram: &[u8]) -> Option<[u8; 16]> {
     datagram.get(5..)?.try_into().ok()
 }
 

@@ -10,7 +10,7 @@ use crate::transport::close_reason::CloseReason;
 use crate::transport::control::{ControlPacket, piece_count, piece_range};
 use crate::transport::packet::ClientNonce;
 use crate::transport::session::HandshakeResult;
-use crate::transport::{Refusal, Reject};
+use crate::transport::{ConnectionId, Refusal, Reject};
 
 /// A pending connection that has been silent for this long is forgotten.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -85,6 +85,10 @@ impl PendingConnection {
             stage,
             is_reply_due: false,
         }
+    }
+
+    pub(super) fn id(&self) -> ConnectionId {
+        self.handshake.protection.id
     }
 
     pub fn is_asking(&self) -> bool {

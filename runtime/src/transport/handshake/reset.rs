@@ -62,7 +62,7 @@ impl ResetWatch {
         session: &mut Session,
     ) -> Result<(), Reject> {
         if PacketKind::of(datagram) == Some(PacketKind::Reset) {
-            packets::read_sixteen(datagram)
+            packets::read_inquiry_or_reset(datagram)
                 .filter(|token| token.ct_eq(&self.token.0).into())
                 .ok_or(Reject::Forged)?;
             session.connection.reset();
@@ -75,8 +75,12 @@ impl ResetWatch {
 
     pub fn write_inquiry(&mut self, session: &mut Session, out: &mut [u8]) -> usize {
         self.owes_inquiry = false;
-        let len =
-            packets::write_sixteen(PacketKind::Inquiry, session.protection.id, &self.nonce.0, out);
+        let len = packets::write_inquiry_or_reset(
+            PacketKind::Inquiry,
+            session.protection.id,
+            &self.nonce.0,
+            out,
+        );
         session.connection.count_sent(len);
         len
     }

@@ -59,14 +59,14 @@ impl fmt::Debug for ResumeToken {
 
 /// The tickets that a server would take.
 pub(crate) struct Tickets {
-    entries: HashMap<TicketId, Entry>,
+    entries: HashMap<TicketId, IssuedTicket>,
     by_session: HashMap<u64, TicketId>,
     /// The sessions that have ended, oldest first.
     ended: VecDeque<u64>,
     max_ended: usize,
 }
 
-struct Entry {
+struct IssuedTicket {
     ticket: Ticket,
     /// The server's name for the session.
     session: u64,
@@ -86,7 +86,7 @@ impl Tickets {
     /// Its session must be passed to [`Self::expire`] or [`Self::revoke`] when it ends.
     pub fn issue(&mut self, ticket: Ticket, session: u64) {
         self.by_session.insert(session, ticket.id());
-        self.entries.insert(ticket.id(), Entry { ticket, session, expires: None });
+        self.entries.insert(ticket.id(), IssuedTicket { ticket, session, expires: None });
     }
 
     pub fn expire(&mut self, session: u64, at: Time) {

@@ -33,7 +33,7 @@ impl Welcome {
             let keys = Keys::checked(&hello.nonce, params.id, Side::Server, choice.format);
             return Some(Self { body: params.to_bytes(), keys, ticket: None, resumes: None });
         };
-        let resumed = ticket.zip(hello.wishes.resumption).and_then(|(ticket, (id, tag))| {
+        let resumed = ticket.zip(hello.extensions.resumption).and_then(|(ticket, (id, tag))| {
             let first = [&hello.ephemeral[..], &tag].concat();
             Some((Responder::resume(&ticket.0, hello.prologue, &first, entropy)?, Some(id)))
         });

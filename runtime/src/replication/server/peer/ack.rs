@@ -4,8 +4,8 @@ use sendtable_schema::Audience;
 
 use crate::replication::format::BaselineRef;
 use crate::replication::glide::Glide;
+use crate::replication::server::history::EntityHistory;
 use crate::replication::server::interest::Closeness;
-use crate::replication::server::snapshot::EntityHistory;
 
 /// Whether a slot has been in a reliable update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

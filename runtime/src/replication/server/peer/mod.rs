@@ -9,27 +9,27 @@ mod guesses;
 mod inputs;
 pub(super) mod log;
 pub(super) mod outbox;
+mod readiness;
 mod rewind;
 mod sight;
 
 use std::time::Duration;
 
-use self::ack::EntityAck;
 use self::acks::AckState;
 use self::entries::EntryAcks;
 use self::guesses::SpawnAnswers;
 use self::inputs::InputQueue;
 use self::log::{SentLog, SnapshotStatus};
 use self::outbox::{ControlOutbox, OnAck};
-use super::dependencies::{Dependencies, Dependency, Readiness};
-
-use super::snapshot::{EntityHistory, SnapshotStore};
-use super::table_cache::PART_BYTES;
+use super::dependencies::Dependencies;
+use super::history::EntityHistory;
+use super::snapshot::SnapshotStore;
+use super::table_cache::CompressionBudget;
 use super::{Common, Worker};
-use crate::connection::{Demand, DependencyToken, PacketFormat};
+use crate::Time;
+use crate::connection::{Demand, PacketFormat};
 use crate::replication::format::{ControlMessage, DisplayMode, LevelStart, Pace};
 use crate::replication::{EntitySlot, PeerSlot, VersionIndex};
-use crate::{EntityId, Time};
 
 /// From this many new entries of a table on, a table snapshot beats sending them in frames.
 const TABLE_SNAPSHOT_ENTRIES: usize = 64;
@@ -107,8 +107,7 @@ pub(crate) struct WorldPeer {
     lossy_until: u64,
     pub entity_bits: u64,
     pub table_bytes: u64,
-    /// A moment, and how many more bytes of table snapshots it may have compressed in that.
-    pub table_budget: (Time, usize),
+    pub table_budget: CompressionBudget,
 }
 
 impl WorldPeer {
@@ -154,7 +153,7 @@ impl WorldPeer {
             lossy_until: 0,
             entity_bits: 0,
             table_bytes: 0,
-            table_budget: (Time::ZERO, PART_BYTES),
+            table_budget: CompressionBudget::default(),
         }
     }
 
@@ -313,80 +312,6 @@ impl WorldPeer {
     pub fn needs_clock(&self, common: &Common) -> bool {
         common.ended - self.last_frame_tick > u64::from(common.settings.tick_rate / 4)
             || (common.is_paused() && common.now - self.last_frame_at >= PAUSE_NOTICE_INTERVAL)
-    }
-
-    pub fn readiness(
-        &self,
-        dependency: Dependency,
-        common: &Common,
-        snapshots: &SnapshotStore,
-    ) -> Readiness {
-        let (needed_stage, is_published, in_reliable_update) = match dependency {
-            Dependency::Entry(key) if self.entries.is_settled(key) => return Readiness::Met,
-            Dependency::Entry(key) => (PeerStage::Loading, self.entries.is_published(key), false),
-            Dependency::Tick(tick) if self.stage < PeerStage::Loading || self.known_tick < tick => {
-                (PeerStage::Loading, tick <= common.ended, false)
-            }
-            Dependency::Tick(_) => return Readiness::Met,
-            Dependency::State { tick, .. } if tick > common.ended => return Readiness::Unpublished,
-            Dependency::State { id, tick } if self.lacks_state(id, tick, snapshots) => {
-                let ack = self.acks.visible(EntitySlot::of(id));
-                (PeerStage::Streaming, true, ack.is_some_and(EntityAck::is_in_reliable_update))
-            }
-            Dependency::State { .. } => return Readiness::Met,
-            Dependency::Entity(id) => {
-                let (slot, version) = (EntitySlot::of(id), &snapshots.version);
-                let wanted = common.store.get(id).filter(|entity| {
-                    common.is_visible(slot, self.slot)
-                        && id.slot() < version.schema.max_entities
-                        && version.wire_kind(entity.kind).is_some()
-                });
-                let Some(entity) = wanted else { return Readiness::Met };
-                let ack = self.acks.visible(slot).filter(|ack| ack.since >= entity.born);
-                if ack.is_some_and(|ack| ack.acked != 0) {
-                    return Readiness::Met;
-                }
-                let is_in_reliable_update =
-                    self.acks.get(slot).is_some_and(EntityAck::is_in_reliable_update);
-                (PeerStage::Streaming, ack.is_some(), is_in_reliable_update)
-            }
-        };
-        if self.stage < needed_stage || in_reliable_update {
-            Readiness::Held
-        } else if is_published {
-            Readiness::Sendable
-        } else {
-            Readiness::Unpublished
-        }
-    }
-
-    /// Whether the client is owed an entity's state of `tick`, or its departure.
-    fn lacks_state(&self, id: EntityId, tick: u64, snapshots: &SnapshotStore) -> bool {
-        let slot = EntitySlot::of(id);
-        let Some(ack) = self.acks.get(slot).filter(|ack| ack.generation == id.generation()) else {
-            return false;
-        };
-        if self.acks.visible(slot).is_none() {
-            return ack.is_held;
-        }
-        snapshots.history(slot, ack.audience).is_some_and(|history| {
-            let states = &history.states;
-            let needed = states.tick(states.count_until(tick).saturating_sub(1));
-            needed.is_some_and(|needed| ack.acked < needed)
-        })
-    }
-
-    /// Drops those dependencies of one message that are met.
-    pub fn update_dependencies(
-        &mut self,
-        token: DependencyToken,
-        common: &Common,
-        snapshots: &SnapshotStore,
-    ) {
-        self.apply_acks();
-        let mut unmet = self.dependencies.take(token);
-        unmet.retain(|&each| self.readiness(each, common, snapshots) != Readiness::Met);
-        self.dependencies.put_back(token, unmet);
     }
 
     pub fn acked(&mut self, number: u64) {

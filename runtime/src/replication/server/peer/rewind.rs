@@ -7,7 +7,8 @@ use crate::EntityId;
 use crate::replication::display::HeldStates;
 use crate::replication::glide::GlideHistory;
 use crate::replication::server::Common;
-use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::server::history::EntityHistory;
+use crate::replication::server::snapshot::SnapshotStore;
 use crate::replication::view_time::TICK_PARTS;
 use crate::replication::{Blend, EntitySlot, WireKind};
 

@@ -8,7 +8,8 @@ use crate::replication::format::v2::trained::CoderScratch;
 use crate::replication::format::{
     BaselineRef, BitBuffer, FrameHeader, RecordHead, References, SnapshotSyntax,
 };
-use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::server::history::EntityHistory;
+use crate::replication::server::snapshot::SnapshotStore;
 
 /// How many bodies are kept for one history. Peers differ by round trip and by what they lost.
 const DELTAS_PER_HISTORY: usize = 16;

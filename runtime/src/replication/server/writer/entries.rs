@@ -4,7 +4,7 @@
 use super::frame::{FrameBuilder, Outcome, PacketFull};
 use crate::replication::EntryKey;
 use crate::replication::format::SnapshotSyntax;
-use crate::replication::server::snapshot::EntityHistory;
+use crate::replication::server::history::EntityHistory;
 
 impl<S: SnapshotSyntax> FrameBuilder<'_, S> {
     pub fn write_entry(&mut self, key: EntryKey) -> Result<Outcome, PacketFull> {

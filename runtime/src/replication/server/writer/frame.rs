@@ -281,7 +281,6 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
     fn fast_path(&mut self) -> FastPath<'_, S> {
         FastPath {
             has_all_entries: self.peer.entries.are_all_known(),
-
             acks: &mut self.peer.acks,
             snapshots: self.snapshots,
             deltas: self.deltas,

@@ -3,8 +3,9 @@
 
 use crate::replication::format::{Departure, EntityNotes};
 use crate::replication::server::Common;
+use crate::replication::server::history::{EntityHistory, Membership};
 use crate::replication::server::peer::WorldPeer;
-use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::server::snapshot::SnapshotStore;
 use crate::replication::{EntitySlot, SpawnGuess};
 
 /// One peer in one frame.
@@ -54,7 +55,7 @@ impl<'a> NoteSource<'a, '_> {
         let first = (is_entering && is_young).then(|| self.past_state(history, ack.since));
         let first = first.flatten().filter(|first| first.tick < history.newest);
         let glide = ack.paced_glide(history).unwrap_or(history.glides().last());
-        let (family, attached_at) = history.family();
+        let Membership { root: family, changed_at: attached_at } = history.family();
         // After a change of audience, the client also holds states from before it.
         let oldest_held = if ack.has_new_audience { ack.acked } else { ack.acked.max(ack.since) };
         let notes = EntityNotes {

@@ -9,10 +9,11 @@ use crate::replication::EntitySlot;
 use crate::replication::format::{
     BitBuffer, ControlMessage, EntityNotes, FrameHeader, RecordHead, SnapshotSyntax,
 };
+use crate::replication::server::history::EntityHistory;
 use crate::replication::server::peer::ack::{EntityAck, ReliableUse};
 use crate::replication::server::peer::log::SentRecord;
 use crate::replication::server::peer::outbox::OnAck;
-use crate::replication::server::snapshot::{EntityHistory, SnapshotStore};
+use crate::replication::server::snapshot::SnapshotStore;
 
 /// What records may say of the time before their newest state.
 #[derive(Clone, Copy, PartialEq)]

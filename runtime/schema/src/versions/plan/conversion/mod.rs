@@ -60,6 +60,15 @@ fn find_field(name: &str, fields: &[Field], owner: &str) -> Result<usize> {
     }
 }
 
+/// A name that a pattern has given to a value.
+#[derive(Clone)]
+struct Binding<'a> {
+    name: &'a str,
+    operand: Operand<'a>,
+    /// What each use of it adds to [`Compiler::steps`].
+    steps: usize,
+}
+
 struct Compiler<'p, 'a> {
     planner: &'p mut Planner<'a>,
     /// The field being made.
@@ -69,7 +78,7 @@ struct Compiler<'p, 'a> {
     /// Who is sent the field being made.
     to: Audience,
     /// What the patterns around this point have bound, outermost first.
-    bindings: Vec<(&'a str, Operand<'a>, usize)>,
+    bindings: Vec<Binding<'a>>,
     /// The size of the result so far. A bound name counts in full each time that it is used.
     steps: usize,
 }

@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
 
-use super::{Compiler, Result, find, find_field, mistake};
+use super::{Binding, Compiler, Result, find, find_field, mistake};
 use crate::expression::{Expr, Function, Number, Operator};
 use crate::validate::integer;
 use crate::versions::compute::{Choice, FloatTerm, IntTerm, Item, Path};
@@ -196,7 +196,8 @@ impl<'a> Compiler<'_, 'a> {
     }
 
     pub(super) fn is_known(&self, name: &str) -> bool {
-        self.bindings.iter().any(|it| it.0 == name) || self.source.iter().any(|it| it.name == name)
+        self.bindings.iter().any(|it| it.name == name)
+            || self.source.iter().any(|it| it.name == name)
     }
 
     pub(super) fn operand(&mut self, expr: &'a Expr, division: Division) -> Result<Operand<'a>> {
@@ -219,7 +220,9 @@ impl<'a> Compiler<'_, 'a> {
     }
 
     fn name(&mut self, name: &str) -> Result<Operand<'a>> {
-        if let Some((_, operand, steps)) = self.bindings.iter().rfind(|it| it.0 == name).cloned() {
+        if let Some(Binding { operand, steps, .. }) =
+            self.bindings.iter().rfind(|it| it.name == name).cloned()
+        {
             return self.spend(steps).map(|()| operand);
         }
         let version = self.planner.direction.source("the new version", "the previous release");

@@ -7,7 +7,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::operands::{Division, Operand, Term};
-use super::{Compiler, Result, find, find_field, mistake};
+use super::{Binding, Compiler, Result, find, find_field, mistake};
 use crate::expression::{Arm, Expr, Number, Operator, Pattern};
 use crate::versions::compute::{Choice, IntTerm};
 use crate::versions::op::Integer;
@@ -124,7 +124,7 @@ impl<'a> Compiler<'_, 'a> {
                 self.variant(subject, name, &[])
             }
             Pattern::Binding(name) => {
-                self.bindings.push((name, subject.clone(), steps));
+                self.bindings.push(Binding { name, operand: subject.clone(), steps });
                 Ok(Test { test: IntTerm::Constant(1), covers: vec![EVERYTHING] })
             }
             &Pattern::Bool(value) => {
@@ -145,7 +145,7 @@ impl<'a> Compiler<'_, 'a> {
             Pattern::Variant(name, members) => {
                 let before = self.bindings.len();
                 let test = self.variant(subject, name, members)?;
-                self.bindings[before..].iter_mut().for_each(|binding| binding.2 += steps);
+                self.bindings[before..].iter_mut().for_each(|binding| binding.steps += steps);
                 self.spend(steps * members.len()).map(|()| test)
             }
         }
@@ -163,7 +163,7 @@ impl<'a> Compiler<'_, 'a> {
             covers.extend(more);
             tests.push((test, IntTerm::Constant(1)));
         }
-        if self.bindings.drain(outer..).any(|binding| binding.0 != "_") {
+        if self.bindings.drain(outer..).any(|binding| binding.name != "_") {
             return mistake("a pattern with `|` binds a name", "give each case an arm of its own");
         }
         let choice = Choice { cases: tests, otherwise: IntTerm::Constant(0) };

@@ -12,7 +12,7 @@ use sendtable_schema::coder_model::{
 };
 
 use self::range::{RangeDecoder, RangeEncoder, TOTAL_BITS};
-use self::registers::{Guess, Scale, Spans, first_register};
+use self::registers::{CellPrediction, Scale, Spans, first_register};
 use self::symbols::Symbol;
 use crate::replication::Malformed;
 use crate::replication::format::v1::{StateReader, write_sequences};
@@ -48,8 +48,10 @@ struct TrainedCell {
     scale: Scale,
     frequent: Box<[u64]>,
     root: Branch,
-    /// Whether anything reads its registers of the past, and those that follow its coding.
-    is_read: [bool; 2],
+    /// Whether anything reads its registers of the past.
+    is_past_read: bool,
+    /// The same for those that follow its coding.
+    is_coded_read: bool,
 }
 
 /// A position in `questions`, or else the complement of one in `leaves`.
@@ -73,7 +75,7 @@ struct Leaf {
 struct Turn<'a> {
     cell: Cell,
     is_gate: bool,
-    guess: Guess,
+    prediction: CellPrediction,
     frequent: &'a [u64],
     ends: &'a [u16],
 }
@@ -106,14 +108,19 @@ impl TrainedCoder {
                 scale: Scale { cell, zero: *zero },
                 frequent: frequent[..].into(),
                 root,
-                is_read: [false; 2],
+                is_past_read: false,
+                is_coded_read: false,
             });
         }
         let terms = coder.leaves.iter().flat_map(|leaf| &leaf.terms).map(|term| term.register);
         let read = terms.chain(coder.questions.iter().map(|question| question.register));
         for at in read.filter_map(|register| register.checked_sub(RECORD_REGISTERS)) {
-            coder.cells[at / CELL_REGISTERS].is_read
-                [usize::from(at % CELL_REGISTERS >= PAST_REGISTERS)] = true;
+            let cell = &mut coder.cells[at / CELL_REGISTERS];
+            if at % CELL_REGISTERS < PAST_REGISTERS {
+                cell.is_past_read = true;
+            } else {
+                cell.is_coded_read = true;
+            }
         }
         (coder.cells.len() == layout.cells.len() + 1).then_some(coder)
     }
@@ -165,8 +172,13 @@ impl TrainedCoder {
         let (mut decoder, first) = (RangeDecoder::new(*reader), out.len());
         out.extend_from_slice(&references.states[0][..layout.words.len()]);
         self.walk(references, &mut scratch.registers, |turn| {
-            let value =
-                symbols::decode(turn.ends, turn.guess, turn.cell, turn.frequent, &mut decoder)?;
+            let value = symbols::decode(
+                turn.ends,
+                turn.prediction,
+                turn.cell,
+                turn.frequent,
+                &mut decoder,
+            )?;
             if !turn.is_gate {
                 turn.cell.set(&mut out[first..], value);
             }
@@ -211,7 +223,7 @@ impl TrainedCoder {
             } else {
                 turn.cell.get(state)
             };
-            visit(turn, Symbol::of(value, turn.guess, turn.cell, turn.frequent));
+            visit(turn, Symbol::of(value, turn.prediction, turn.cell, turn.frequent));
             Ok::<_, std::convert::Infallible>(value)
         });
     }
@@ -240,21 +252,23 @@ impl TrainedCoder {
                 registers[..RECORD_REGISTERS].copy_from_slice(&spans.registers());
                 let end = if place < gate { gate } else { self.cells.len() };
                 for (place, cell) in
-                    (place..).zip(&self.cells[place..end]).filter(|(_, cell)| cell.is_read[0])
+                    (place..).zip(&self.cells[place..end]).filter(|(_, cell)| cell.is_past_read)
                 {
                     let values = cell.scale.past(past(place, cell.scale.cell), spans);
                     registers[first_register(place)..][..PAST_REGISTERS].copy_from_slice(&values);
                 }
             }
             let baseline = if place == gate { 0 } else { cell.scale.cell.get(states[0]) };
-            let (mut value, mut guess) = (baseline, Guess { baseline, predicted: baseline });
+            let (mut value, mut prediction) =
+                (baseline, CellPrediction { baseline, predicted: baseline });
             if is_open || place >= self.quiet.end {
                 let leaf = self.leaf(cell.root, registers);
-                guess = Guess::new(baseline, &leaf.terms, |register| registers[register]);
+                prediction =
+                    CellPrediction::new(baseline, &leaf.terms, |register| registers[register]);
                 value = code(Turn {
                     cell: cell.scale.cell,
                     is_gate: place == gate,
-                    guess,
+                    prediction,
                     frequent: &cell.frequent,
                     ends: &leaf.ends,
                 })?;
@@ -265,9 +279,9 @@ impl TrainedCoder {
                 let [baseline, prior, second] = past(place, cell.scale.cell);
                 spans = spans.measured(clock, [value, baseline, prior, second]);
             }
-            if cell.is_read[1] {
+            if cell.is_coded_read {
                 let own = first_register(place) + PAST_REGISTERS..first_register(place + 1);
-                registers[own].copy_from_slice(&cell.scale.coded(value, guess, spans));
+                registers[own].copy_from_slice(&cell.scale.coded(value, prediction, spans));
             }
         }
         Ok(())

@@ -103,10 +103,10 @@ impl Scale {
     pub fn coded(
         self,
         value: u64,
-        guess: Guess,
+        prediction: CellPrediction,
         spans: Spans,
     ) -> [i64; CELL_REGISTERS - PAST_REGISTERS] {
-        let [own, change, residual] = [self.zero, guess.baseline, guess.predicted]
+        let [own, change, residual] = [self.zero, prediction.baseline, prediction.predicted]
             .map(|from| self.cell.wrap(value.wrapping_sub(from)));
         let surprise = if change == 0 { 0 } else { residual.wrapping_abs().wrapping_add(1) };
         [
@@ -122,12 +122,12 @@ impl Scale {
 
 /// What a cell was, and what a leaf expects it to be.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Guess {
+pub(crate) struct CellPrediction {
     pub baseline: u64,
     pub predicted: u64,
 }
 
-impl Guess {
+impl CellPrediction {
     #[inline(always)]
     pub fn new(baseline: u64, terms: &[Term], register: impl Fn(usize) -> i64) -> Self {
         let sum = terms.iter().fold(1_i64 << 23, |sum, term| {

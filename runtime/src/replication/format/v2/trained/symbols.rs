@@ -4,7 +4,7 @@ use sendtable_schema::bits::{fewest_bits, unzigzag, zigzag};
 use sendtable_schema::coder_model::DIRECT_BITS;
 
 use super::range::{RangeDecoder, TOTAL_BITS};
-use super::registers::Guess;
+use super::registers::CellPrediction;
 use crate::replication::Malformed;
 use crate::replication::state::Cell;
 
@@ -22,11 +22,11 @@ pub(crate) struct Symbol {
 
 impl Symbol {
     #[inline(always)]
-    pub fn of(value: u64, guess: Guess, cell: Cell, frequent: &[u64]) -> Self {
+    pub fn of(value: u64, prediction: CellPrediction, cell: Cell, frequent: &[u64]) -> Self {
         let alone = |index| Self { index, raw: 0, raw_bits: 0 };
         let (residual, first_class) =
-            (zigzag(cell.wrap(value.wrapping_sub(guess.predicted))), 1 + frequent.len());
-        if value == guess.baseline {
+            (zigzag(cell.wrap(value.wrapping_sub(prediction.predicted))), 1 + frequent.len());
+        if value == prediction.baseline {
             alone(0)
         } else if let Some(at) =
             frequent.iter().position(|&it| it == value).filter(|_| residual != 0)
@@ -48,7 +48,7 @@ impl Symbol {
 #[inline(always)]
 pub(super) fn decode(
     ends: &[u16],
-    guess: Guess,
+    prediction: CellPrediction,
     cell: Cell,
     frequent: &[u64],
     decoder: &mut RangeDecoder<'_>,
@@ -59,14 +59,14 @@ pub(super) fn decode(
         (index, start, end)
     })?;
     let residual = match index.checked_sub(1 + frequent.len()) {
-        None => return Ok(index.checked_sub(1).map_or(guess.baseline, |at| frequent[at])),
+        None => return Ok(index.checked_sub(1).map_or(prediction.baseline, |at| frequent[at])),
         Some(class @ ..DIRECT_CLASSES) => class as u64,
         Some(class) => {
             let raw_bits = ((class - DIRECT_CLASSES) / 2) as u8 + DIRECT_BITS - 1;
             (2 + class as u64 % 2) << raw_bits | decoder.decode_raw(raw_bits)?
         }
     };
-    Ok(guess.predicted.wrapping_add_signed(unzigzag(residual)) & cell.mask())
+    Ok(prediction.predicted.wrapping_add_signed(unzigzag(residual)) & cell.mask())
 }
 
 #[inline(always)]

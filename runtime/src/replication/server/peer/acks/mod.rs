@@ -17,8 +17,8 @@ use super::bundles::Bundles;
 use crate::replication::EntitySlot;
 use crate::replication::bitset::{BitSet, WorkSet};
 use crate::replication::server::disposal::Disposal;
+use crate::replication::server::history::EntityHistory;
 use crate::replication::server::interest::{Closeness, Seat};
-use crate::replication::server::snapshot::EntityHistory;
 use crate::replication::server::store::Store;
 use crate::replication::sparse::{Page, Pages, ones};
 

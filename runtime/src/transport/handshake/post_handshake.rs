@@ -7,7 +7,7 @@ use crate::Time;
 use crate::transport::{ControlPacket, Reject, Session};
 
 #[derive(Default)]
-pub(crate) struct Recovery {
+pub(crate) struct PostHandshake {
     /// Whether the server would have the same key after a restart.
     pub has_lasting_key: bool,
     pub token: Option<ResumeToken>,
@@ -17,7 +17,7 @@ pub(crate) struct Recovery {
     pub(super) reset: Option<ResetWatch>,
 }
 
-impl Recovery {
+impl PostHandshake {
     /// Notes a genuine packet from the server, which therefore has the session.
     #[inline]
     pub fn confirm(&mut self) {
