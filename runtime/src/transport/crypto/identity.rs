@@ -85,8 +85,9 @@ pub struct ParseKeyError;
 impl FromStr for PublicKey {
     type Err = ParseKeyError;
 
-    /// Ignores white space around the digits, as a key read from a file has.
+    /// Ignores a byte order mark and white space around the digits, as a key read from a file has.
     fn from_str(text: &str) -> Result<Self, ParseKeyError> {
+        let text = text.trim_start_matches('\u{FEFF}');
         let mut digits = text.trim().chars().map(|digit| digit.to_digit(16));
         let mut digit = || digits.next().flatten().ok_or(ParseKeyError);
         let mut bytes = [0; 32];
@@ -115,6 +116,10 @@ mod tests {
     #[test]
     fn parsing_wants_exactly_64_digits() {
         assert!(format!(" {}\r\n", PUBLIC.to_uppercase()).parse::<PublicKey>().is_ok());
+        assert_eq!(
+            format!("\u{FEFF}{PUBLIC}\r\n").parse(),
+            Ok(PUBLIC.parse::<PublicKey>().unwrap())
+        );
         for text in ["", &PUBLIC[1..], &format!("{PUBLIC}0"), &PUBLIC.replace('8', "é")] {
             assert_eq!(text.parse::<PublicKey>(), Err(ParseKeyError));
         }
