@@ -68,7 +68,7 @@ impl Host {
             90 => server.detach(truck(TRAILER)).unwrap(),
             115 => {
                 let next = Redirect::to(far_end()).with_url("https://example.com/next").unwrap();
-                _ = server.redirect(peer, &next);
+                server.redirect(peer, &next);
             }
             _ => {}
         }
