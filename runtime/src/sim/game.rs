@@ -212,7 +212,7 @@ impl<P: Protocol> Match<P> {
         }
     }
 
-    /// Makes every link [healed](Conditions::healed), and ends its schedule and its recording.
+    /// Makes every link [healed](Conditions::healed), and ends its schedule and its trace.
     pub fn heal(&mut self) {
         self.network.heal();
     }

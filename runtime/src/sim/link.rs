@@ -186,8 +186,8 @@ impl<T: Clone> Link<T> {
         if self.in_flight.len() >= CAPACITY {
             return None;
         }
-        if let Some(playing) = self.playing.as_mut().filter(|playing| playing.is_recorded()) {
-            return playing.pass_recording(now, (bytes + HEADER_BYTES) as u64);
+        if let Some(playing) = self.playing.as_mut().filter(|playing| playing.has_trace()) {
+            return playing.pass_trace(now, (bytes + HEADER_BYTES) as u64);
         }
         let Some(bottleneck) = self.conditions.bottleneck else { return Some(now) };
         if self.busy_until - now > bottleneck.queue {
@@ -348,20 +348,20 @@ mod tests {
     }
 
     #[test]
-    fn a_recording_carries_1500_bytes_at_each_time_and_repeats() {
-        let recording = "\u{FEFF}10\r\n10\r\n 30 \r\n\r\n100".parse().unwrap();
-        let schedule = Schedule::new(Conditions::default().delay(MS)).recorded(recording, 3500);
+    fn a_trace_carries_1500_bytes_at_each_time_and_repeats() {
+        let trace = "\u{FEFF}10\r\n10\r\n 30 \r\n\r\n100".parse().unwrap();
+        let schedule = Schedule::new(Conditions::default().delay(MS)).trace(trace, 3500);
         // The fifth finds the queue full. What is unused at 30 is gone by 31.
         let sent = [(0, 1000), (0, 1000), (0, 1000), (0, 1000), (0, 100), (31, 1400), (100, 200)];
         assert_eq!(play(schedule, &sent), [11, 11, 11, 31, 101, 111]);
     }
 
     #[test]
-    fn a_bad_recording_names_its_line() {
-        let error = |text: &str| text.parse::<crate::sim::Recording>().unwrap_err().to_string();
+    fn a_bad_trace_names_its_line() {
+        let error = |text: &str| text.parse::<crate::sim::Trace>().unwrap_err().to_string();
         assert_eq!(error("1\n\n2.5"), "line 3 is not a time in whole milliseconds");
         assert_eq!(error("5\n4"), "line 2 is earlier than the one before it");
-        assert_eq!(error("0\n0\n"), "the recording has no time above zero");
+        assert_eq!(error("0\n0\n"), "the trace has no time above zero");
     }
 
     #[test]

@@ -149,7 +149,7 @@ impl Network {
         self.nodes[node.0].downlink.play(self.now, schedule);
     }
 
-    /// Makes every link [healed](Conditions::healed), and ends its schedule and its recording.
+    /// Makes every link [healed](Conditions::healed), and ends its schedule and its trace.
     pub fn heal(&mut self) {
         for NodeLinks { uplink, downlink, .. } in &mut self.nodes {
             uplink.set_conditions(uplink.conditions().healed());

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::{Conditions, Recording};
+use super::{Conditions, Trace};
 use crate::Time;
 
 /// The conditions of one direction of a link over time, counted from when it starts to play.
@@ -28,13 +28,13 @@ pub struct Schedule {
     /// Sorted by time.
     changes: VecDeque<(Duration, Conditions)>,
     /// With the size of its queue in bytes.
-    recording: Option<(Recording, u64)>,
+    trace: Option<(Trace, u64)>,
 }
 
 impl Schedule {
     /// Starts with these conditions.
     pub fn new(conditions: Conditions) -> Self {
-        Self { changes: [(Duration::ZERO, conditions)].into(), recording: None }
+        Self { changes: [(Duration::ZERO, conditions)].into(), trace: None }
     }
 
     /// Has other conditions for the datagrams that are sent this long after the start, or later.
@@ -44,10 +44,10 @@ impl Schedule {
         self
     }
 
-    /// Has a recorded link stand in for any [bottleneck](Conditions::bottleneck), behind a queue
+    /// Has the trace of a real link stand in for any [bottleneck](Conditions::bottleneck), behind a queue
     /// that drops what finds more than `queue_bytes` in it.
-    pub fn recorded(self, recording: Recording, queue_bytes: u64) -> Self {
-        Self { recording: Some((recording, queue_bytes)), ..self }
+    pub fn trace(self, trace: Trace, queue_bytes: u64) -> Self {
+        Self { trace: Some((trace, queue_bytes)), ..self }
     }
 }
 
@@ -56,7 +56,7 @@ impl Schedule {
 pub(super) struct Playing {
     schedule: Schedule,
     start: Time,
-    /// How much of the recording's capacity is spent or has gone unused.
+    /// How much of the trace's capacity is spent or has gone unused.
     passed_bytes: u64,
 }
 
@@ -72,18 +72,18 @@ impl Playing {
         changes.drain(..due).next_back().map(|(_, conditions)| conditions)
     }
 
-    pub fn is_recorded(&self) -> bool {
-        self.schedule.recording.is_some()
+    pub fn has_trace(&self) -> bool {
+        self.schedule.trace.is_some()
     }
 
-    /// When a datagram's last byte leaves the recorded link, unless its queue is full.
-    pub fn pass_recording(&mut self, now: Time, wire_bytes: u64) -> Option<Time> {
-        let (recording, queue_bytes) = self.schedule.recording.as_ref()?;
-        let gone = recording.bytes_before(now - self.start);
+    /// When a datagram's last byte leaves the traced link, unless its queue is full.
+    pub fn pass_trace(&mut self, now: Time, wire_bytes: u64) -> Option<Time> {
+        let (trace, queue_bytes) = self.schedule.trace.as_ref()?;
+        let gone = trace.bytes_before(now - self.start);
         if self.passed_bytes.saturating_sub(gone) > *queue_bytes {
             return None;
         }
         self.passed_bytes = self.passed_bytes.max(gone).saturating_add(wire_bytes);
-        Some(self.start + recording.time_of(self.passed_bytes))
+        Some(self.start + trace.time_of(self.passed_bytes))
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{env, fs};
 
-use sendtable::sim::{Conditions, Recording, Schedule};
+use sendtable::sim::{Conditions, Schedule, Trace};
 
 const RATES_KBIT: [u64; 5] = [64, 256, 2000, 10_000, 100_000];
 const ROUND_TRIPS_MS: [u64; 4] = [10, 60, 300, 700];
@@ -51,7 +51,7 @@ pub struct Case {
     pub before: Shape,
     pub after: Shape,
     /// The downlink and the uplink.
-    recordings: Option<[Recording; 2]>,
+    traces: Option<[Trace; 2]>,
     pub has_rival: bool,
     pub measured_from: Duration,
     pub measured_for: Duration,
@@ -64,7 +64,7 @@ impl Case {
             name: format!("{group}: {}", shape.name()),
             before: shape,
             after: shape,
-            recordings: None,
+            traces: None,
             has_rival: false,
             measured_from: START,
             measured_for: Duration::from_secs(30),
@@ -88,13 +88,12 @@ impl Case {
             let text = fs::read_to_string(&path);
             text.unwrap_or_else(|error| panic!("{}: {error}", path.display())).parse().unwrap()
         };
-        let recordings: [Recording; 2] = ["down", "up"].map(read);
+        let traces: [Trace; 2] = ["down", "up"].map(read);
         let (from, length) = (Duration::from_secs(5), Duration::from_secs(115));
-        let kbit =
-            recordings[0].bytes_within(from + length) * 8 / (from + length).as_millis() as u64;
+        let kbit = traces[0].bytes_within(from + length) * 8 / (from + length).as_millis() as u64;
         Self {
             name: name.to_owned(),
-            recordings: Some(recordings),
+            traces: Some(traces),
             measured_from: from,
             measured_for: length,
             ..Self::steady(name, Shape::new(kbit, 40, 2000))
@@ -104,8 +103,8 @@ impl Case {
     /// The downlink and the uplink.
     pub fn schedules(&self) -> [Schedule; 2] {
         let plain = Schedule::new(self.before.conditions()).after(START, self.after.conditions());
-        match self.recordings.clone() {
-            Some(recordings) => recordings.map(|each| plain.clone().recorded(each, 1_000_000)),
+        match self.traces.clone() {
+            Some(traces) => traces.map(|each| plain.clone().trace(each, 1_000_000)),
             None => [plain.clone(), plain],
         }
     }
@@ -113,7 +112,7 @@ impl Case {
     /// What the downlink can deliver while it is measured.
     pub fn capacity_bytes(&self) -> f64 {
         let (from, length) = (self.measured_from, self.measured_for);
-        match &self.recordings {
+        match &self.traces {
             Some([down, _]) => (down.bytes_within(from + length) - down.bytes_within(from)) as f64,
             None => {
                 let kept = 1.0 - self.after.loss_percent as f64 / 100.0;

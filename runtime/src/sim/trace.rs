@@ -5,30 +5,30 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// What may leave the queue at each of a recording's times.
+/// What may leave the queue at each of a trace's times.
 const CHANCE_BYTES: u64 = 1500;
 
 /// When one direction of a real link could carry data. It repeats after its last time.
 ///
-/// It is parsed from a trace in Mahimahi's format: each line is a time in milliseconds at which
+/// It is parsed from text in Mahimahi's format: each line is a time in milliseconds at which
 /// 1,500 bytes may leave the queue. A [`Schedule`](super::Schedule) plays it.
 ///
 /// ```
 /// // 1,500 bytes every 10 ms, and then nothing until the first second is over.
-/// let recording: sendtable::sim::Recording = "10\n20\n30\n1000\n".parse()?;
-/// assert_eq!(recording.bytes_within(std::time::Duration::from_secs(2)), 12_000);
-/// # Ok::<(), sendtable::sim::RecordingError>(())
+/// let trace: sendtable::sim::Trace = "10\n20\n30\n1000\n".parse()?;
+/// assert_eq!(trace.bytes_within(std::time::Duration::from_secs(2)), 12_000);
+/// # Ok::<(), sendtable::sim::TraceError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Recording {
+pub struct Trace {
     /// Sorted, and the last is above zero.
     millis: Arc<[u32]>,
 }
 
-/// Why a text is not a [`Recording`].
+/// Why a text is not a [`Trace`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum RecordingError {
+pub enum TraceError {
     /// A line is not a whole number of milliseconds below 2^32.
     NotATime {
         /// Counted from 1.
@@ -43,39 +43,39 @@ pub enum RecordingError {
     Empty,
 }
 
-impl fmt::Display for RecordingError {
+impl fmt::Display for TraceError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotATime { line } => write!(f, "line {line} is not a time in whole milliseconds"),
             Self::OutOfOrder { line } => write!(f, "line {line} is earlier than the one before it"),
-            Self::Empty => f.write_str("the recording has no time above zero"),
+            Self::Empty => f.write_str("the trace has no time above zero"),
         }
     }
 }
 
-impl std::error::Error for RecordingError {}
+impl std::error::Error for TraceError {}
 
-impl FromStr for Recording {
-    type Err = RecordingError;
+impl FromStr for Trace {
+    type Err = TraceError;
 
-    fn from_str(text: &str) -> Result<Self, RecordingError> {
+    fn from_str(text: &str) -> Result<Self, TraceError> {
         let mut millis = Vec::new();
         let lines = text.trim_start_matches('\u{FEFF}').lines().map(str::trim);
         for (text, line) in lines.zip(1..).filter(|(text, _)| !text.is_empty()) {
-            let time = text.parse().map_err(|_| RecordingError::NotATime { line })?;
+            let time = text.parse().map_err(|_| TraceError::NotATime { line })?;
             if millis.last().is_some_and(|&last| time < last) {
-                return Err(RecordingError::OutOfOrder { line });
+                return Err(TraceError::OutOfOrder { line });
             }
             millis.push(time);
         }
         match millis.last() {
             Some(1..) => Ok(Self { millis: millis.into() }),
-            _ => Err(RecordingError::Empty),
+            _ => Err(TraceError::Empty),
         }
     }
 }
 
-impl Recording {
+impl Trace {
     /// How many bytes the link can carry from its start until this much time has passed.
     pub fn bytes_within(&self, span: Duration) -> u64 {
         self.bytes_before(span.saturating_add(Duration::from_nanos(1)))
