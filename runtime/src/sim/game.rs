@@ -100,11 +100,28 @@ impl<P: Protocol> Match<P> {
     /// # Panics
     ///
     /// If the client does not get in by itself, which it cannot with
-    /// [`Admission::Ask`](crate::Admission).
+    /// [`Admission::Ask`](crate::Admission). For that, call [`add_client`](Self::add_client), and
+    /// answer the request between ticks.
     #[track_caller]
     pub fn join(&mut self, config: ClientConfig, conditions: Conditions) -> (usize, PeerId) {
         let index = self.add_client(config, conditions);
         (index, self.admit(self.client_node(index), |game| &mut game.clients[index]))
+    }
+
+    /// [Adds](Self::add_client) a client of another version of the protocol, older or newer.
+    ///
+    /// # Panics
+    ///
+    /// If the config cannot work.
+    #[track_caller]
+    pub fn add_guest<Q: Protocol>(
+        &mut self,
+        config: ClientConfig,
+        conditions: Conditions,
+    ) -> Guest<Q> {
+        let client = self.dial::<Q>(config);
+        self.guests.push((self.network.add(conditions), Box::new(client)));
+        Guest(self.guests.len() - 1, PhantomData)
     }
 
     /// [Joins](Self::join) with a client of another version of the protocol, older or newer.
@@ -127,10 +144,8 @@ impl<P: Protocol> Match<P> {
         config: ClientConfig,
         conditions: Conditions,
     ) -> (Guest<Q>, PeerId) {
-        let (guest, client) = (Guest(self.guests.len(), PhantomData), self.dial::<Q>(config));
-        let node = self.network.add(conditions);
-        self.guests.push((node, Box::new(client)));
-        (guest, self.admit(node, |game| game.guest(guest)))
+        let guest = self.add_guest(config, conditions);
+        (guest, self.admit(self.guest_node(guest), |game| game.guest(guest)))
     }
 
     /// A guest's client.

@@ -3,9 +3,9 @@
 use std::io::Cursor;
 
 use sendtable::sim::{Conditions, Match};
-use sendtable::{Playback, Reply, Server, ServerConfig, ServerEvent, Tick, Time};
+use sendtable::{Admission, Playback, Reply, Server, ServerConfig, ServerEvent, Tick, Time};
 
-use crate::support::matches::{client_config, empty_match, run};
+use crate::support::matches::{client_config, empty_match, run, server_config};
 use crate::support::protocols::{fleet1, fleet2, fleet3};
 use crate::support::{SECOND, link, messages, ms, server_events};
 
@@ -109,14 +109,43 @@ fn messages_calls_and_inputs_pass_through_each_conversion() {
 
 #[test]
 fn the_newest_client_plays_on_the_oldest_server() {
-    let mut game =
-        Match::<fleet1::Fleet>::new(2, crate::support::matches::server_config()).unwrap();
+    let mut game = Match::<fleet1::Fleet>::new(2, server_config()).unwrap();
     let (new, owner) = game.join_guest::<fleet3::Fleet>(client_config(), bad_link());
     let id = game.server.spawn(first(130)).unwrap();
     game.server.set_owner(id, owner).unwrap();
     server_events(&mut game.server);
     run(&mut game, 120);
     assert_eq!(game.guest(new).entities::<fleet3::Ship>()[0].1, third(130));
+}
+
+#[test]
+fn an_old_client_takes_over_the_seat_of_a_new_one() {
+    let config = server_config().admission(Admission::Ask).hold_seats(60 * SECOND);
+    let mut game = Match::<fleet3::Fleet>::new(3, config).unwrap();
+    let id = game.server.spawn(third(130)).unwrap();
+    let admit = |game: &mut Match<fleet3::Fleet>| {
+        for _ in 0..300 {
+            game.tick();
+            for event in server_events(&mut game.server) {
+                let ServerEvent::JoinRequested(request) = event else { continue };
+                if let Some(seat) = game.server.owner(id) {
+                    game.server.accept_as(request.id, seat).unwrap();
+                } else {
+                    let peer = game.server.accept(request.id).unwrap();
+                    game.server.set_owner(id, peer).unwrap();
+                }
+            }
+        }
+    };
+    let new = game.add_client(client_config(), bad_link());
+    admit(&mut game);
+    assert!(game.clients[new].owns(id));
+
+    let old = game.add_guest::<fleet1::Fleet>(client_config(), bad_link());
+    admit(&mut game);
+    let owned = game.guest(old).owned::<fleet1::Ship>();
+    assert_eq!(game.guest(old).get(owned[0]), Some(first(130)));
+    assert!(!game.clients[new].is_connected());
 }
 
 #[test]
