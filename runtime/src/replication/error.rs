@@ -39,7 +39,7 @@ pub enum EntityError {
     #[error("a view needs a finite point, and a radius of zero or more")]
     InvalidView,
     /// The entity, or the root of its family, declares no `position`.
-    #[error("this kind of entity has no `position` in the schema")]
+    #[error("to carry a view or be seen nearby, an entity needs the key `position` in the schema")]
     NoPosition,
     /// The parent is the child itself, or is attached to it.
     #[error("an entity cannot be attached to itself or to one that hangs from it")]

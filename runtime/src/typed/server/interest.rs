@@ -101,7 +101,8 @@ impl<P: Protocol> Server<P> {
     }
 
     /// [Broadcasts](Self::broadcast) to a group's members. Recordings have it too, and give it only
-    /// to a playback that is [viewed as](crate::Playback::view_as) that group.
+    /// to a playback that is [viewed as](crate::Playback::view_as) that group. A removed group has
+    /// no members.
     pub fn send_to_group(
         &mut self,
         group: GroupId,
@@ -130,6 +131,8 @@ impl<P: Protocol> Server<P> {
     /// Lets a peer or a group see the [nearby](Visibility::Nearby) entities within `radius` of an
     /// entity or a point. Each sees all that any of its views has, and a member all that its groups
     /// see.
+    ///
+    /// An entity that carries a view needs the key `position` in the schema, whoever sees it.
     ///
     /// A view ends with its entity, its viewer or the level, so one that never changes needs no
     /// further call.
