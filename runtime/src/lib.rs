@@ -79,6 +79,9 @@
 //! | `parallel` | `ServerConfig::threads`, which serves peers on several threads |
 //! | `query` | `query`: A2S server queries and LAN discovery |
 //! | `serde` | serde's traits on handles, requests and [`BitVec`] |
+//!
+//! Items that this documentation leaves out, and names that start with `__`, serve sendtable's own
+//! packages. They may change in any release.
 
 #![cfg_attr(not(feature = "session"), no_std)]
 #![cfg_attr(not(feature = "net"), allow(rustdoc::broken_intra_doc_links))]
@@ -116,7 +119,7 @@ pub mod sim;
 #[cfg(feature = "session")]
 mod sync;
 mod time;
-#[cfg(feature = "train")]
+#[cfg(feature = "__train")]
 mod train;
 #[cfg(feature = "session")]
 mod transport;
@@ -206,7 +209,7 @@ pub mod __tools {
     pub use crate::replication::{
         EntityKind, EntryId, FieldSet, PredictionFrame, RawChange, TableId, blend_fields,
     };
-    #[cfg(feature = "train")]
+    #[cfg(feature = "__train")]
     pub use crate::train::{CoderCost, Samples, Training};
     #[cfg(target_arch = "wasm32")]
     pub use crate::transport::set_random_source;

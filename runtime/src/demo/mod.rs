@@ -22,5 +22,5 @@ pub use header::{DemoInfo, DemoOrigin};
 pub use player::DemoPlayer;
 pub use recorder::Recorder;
 pub(crate) use world::RecordedWorld;
-#[cfg(feature = "train")]
+#[cfg(feature = "__train")]
 pub(crate) use {player::translation, reader::DemoReader};

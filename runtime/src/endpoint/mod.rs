@@ -58,6 +58,9 @@ pub const MAX_DATAGRAM_BYTES: usize = crate::connection::MAX_DATAGRAM_BYTES;
 ///     }
 /// }
 /// ```
+///
+/// `Browser`, and `Tcp` for a redirect's URL, use more of a client than these methods. Give them
+/// the client itself, and not a type of your own that wraps it.
 pub trait Endpoint {
     /// Takes any datagram that has arrived, and may overwrite it. One that is of no use is counted
     /// in the endpoint's [`EndpointStats`].
@@ -94,6 +97,7 @@ pub trait Endpoint {
 
     /// The [URL](crate::Redirect::with_url) of the redirect that a client followed last, for a
     /// carrier that dials URLs and not addresses.
+    #[doc(hidden)]
     fn redirect_url(&self) -> Option<String> {
         None
     }

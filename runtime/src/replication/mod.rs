@@ -52,7 +52,7 @@ pub use types::{
     SpawnGuess, Timeline, ViewOrigin,
 };
 pub(crate) use version::{ReadBuffers, StateVersion};
-#[cfg(feature = "train")]
+#[cfg(feature = "__train")]
 pub(crate) use {
     format::{BaselineRef, References, v2::trained},
     state::{Cell, CellStyle, StateHistory, StateLayout},

@@ -126,8 +126,8 @@ impl Udp {
         self.driver.flush();
     }
 
-    /// The system's socket, for options such as the hop limit. It must stay non-blocking, and
-    /// whatever is read from it directly never reaches an endpoint.
+    /// The system's socket, for `sendtable-online` to set the hop limit. It must stay non-blocking.
+    #[doc(hidden)]
     pub fn socket(&self) -> &UdpSocket {
         &self.driver.socket.socket
     }

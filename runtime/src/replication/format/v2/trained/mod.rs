@@ -193,7 +193,7 @@ impl TrainedCoder {
     }
 
     /// Adds what each field's cells cost to `field_bits`.
-    #[cfg(feature = "train")]
+    #[cfg(feature = "__train")]
     pub fn charge(
         &self,
         state: &[u64],

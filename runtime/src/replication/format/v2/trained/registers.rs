@@ -69,7 +69,7 @@ pub(crate) struct Scale {
 
 impl Scale {
     /// Which of a cell's registers are signed, and so worth a term. The others are magnitudes.
-    #[cfg(feature = "train")]
+    #[cfg(feature = "__train")]
     pub const IS_SIGNED: [bool; CELL_REGISTERS] =
         [true, false, true, true, true, false, false, true, true, false, true, true, false];
 
