@@ -24,9 +24,9 @@ fn launch(mut events: MessageReader<NetServerEvent<Space>>, mut commands: Comman
 }
 
 fn steer(mut inputs: MessageReader<InputReceived<Steer>>, mut ships: Query<(&Owner, &mut Ship)>) {
-    for InputReceived { peer, next, .. } in inputs.read() {
+    for InputReceived { peer, input, .. } in inputs.read() {
         for (_, mut ship) in ships.iter_mut().filter(|(owner, _)| owner.0 == *peer) {
-            crate::fly(&mut ship, &next.input);
+            crate::fly(&mut ship, input);
         }
     }
 }

@@ -12,8 +12,14 @@ use crate::NetServer;
 pub struct InputReceived<I: Input> {
     /// The client.
     pub peer: PeerId,
-    /// The input, with its number.
-    pub next: PeerInput<I>,
+    /// The command.
+    pub input: I,
+    /// Its [number](PeerInput::number), for [`spawn_for`](sendtable::Server::spawn_for).
+    pub number: u64,
+    /// How many inputs just before it were [missed](PeerInput::missed).
+    pub missed: u64,
+    /// The client's [display time](PeerInput::display_time) when it made this one.
+    pub display_time: f64,
 }
 
 pub(super) fn poll<I: Input>(
@@ -22,7 +28,8 @@ pub(super) fn poll<I: Input>(
 ) {
     for peer in server.peers() {
         while let Some(next) = server.poll_input(peer) {
-            inputs.write(InputReceived { peer, next });
+            let PeerInput { input, number, missed, display_time, .. } = next;
+            inputs.write(InputReceived { peer, input, number, missed, display_time });
         }
     }
 }

@@ -59,9 +59,9 @@ fn step(ship: &mut Ship, steer: &Steer) {
 }
 
 fn obey(mut inputs: MessageReader<InputReceived<Steer>>, mut ships: Query<(&Owner, &mut Ship)>) {
-    for input in inputs.read() {
-        for (_, mut ship) in ships.iter_mut().filter(|(owner, _)| owner.0 == input.peer) {
-            step(&mut ship, &input.next.input);
+    for InputReceived { peer, input, .. } in inputs.read() {
+        for (_, mut ship) in ships.iter_mut().filter(|(owner, _)| owner.0 == *peer) {
+            step(&mut ship, input);
         }
     }
 }

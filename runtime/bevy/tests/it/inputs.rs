@@ -43,7 +43,7 @@ fn a_client_with_a_wrong_clock_keeps_the_pace_of_the_server() {
     for speed in [0.99, 1.01] {
         let mut game = Game::joined();
         count_steps(&mut game.client);
-        record(&mut game.server, FixedUpdate, |it: &InputReceived<Steer>| Some(it.next.number));
+        record(&mut game.server, FixedUpdate, |it: &InputReceived<Steer>| Some(it.number));
         game.run(1);
         recorded::<u64>(&mut game.server);
         for _ in 0..1500 {
