@@ -211,7 +211,15 @@ impl Protocol {
 
     fn encode(&self, message: &Message, fields: &[Value], encoded: &mut Vec<u8>) -> Result {
         encoded.clear();
-        Ok(dynamic::encode_message(&self.schema, message, fields, encoded)?)
+        dynamic::encode_message(&self.schema, message, fields, encoded).map_err(|error| {
+            // The caller's struct has none of the fields that wrap a request or an answer.
+            let wrapper = match message.role {
+                MessageRole::Plain => "",
+                MessageRole::Request { .. } => ".message",
+                MessageRole::Reply { .. } => ".result.Answered.reply",
+            };
+            Status::InvalidValue.because(error.to_string().replacen(wrapper, "", 1))
+        })
     }
 }
 

@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use sendtable::__tools::blend_fields;
-use sendtable_codegen::__private::{Disk, Project, load};
+use sendtable_codegen::__private::{Disk, Project, load, parse};
 use sendtable_schema::bits::BitReader;
-use sendtable_schema::{Audience, Record, Value, dynamic, prepared};
+use sendtable_schema::{Audience, Record, Side, Value, dynamic, prepared};
 
 use crate::error::{Status, guard, last_error};
 use crate::flat::{Buffer, Shape};
-use crate::foreign::{FlatValue, Text, ZeroEnded};
+use crate::foreign::{Bytes, FlatValue, Text, ZeroEnded};
 use crate::handles::Handles;
+use crate::protocol::Protocol;
 
 fn here(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -155,6 +156,29 @@ fn the_prepared_form_codes_and_translates_as_the_planned_versions_do() {
         }
     }
     assert!(translated > 500);
+}
+
+#[test]
+fn an_error_in_a_call_names_the_field_as_the_schema_does() {
+    let text = r#"
+        protocol.name = "Cinema"
+        channel.Events.delivery = "ordered"
+        struct.Seat.fields = [{ name = "message", type = "u8", max = 9 }]
+        [message.Book]
+        from = "client"
+        channel = "Events"
+        reply = "Seat"
+        fields = [{ name = "row", type = "u8", max = 9 }]
+    "#;
+    let schema = parse(text).unwrap();
+    let embedded = sendtable_schema::flat::embed(&schema, &[]);
+    let protocol = Protocol::load(Bytes::new(embedded.as_ptr(), embedded.len())).unwrap();
+    let (ten, mut encoded) = (10_u8, Vec::new());
+    let value = FlatValue::new((&raw const ten).cast(), 1);
+    let error = protocol.encode_request(Side::Client, 0, value, &mut encoded).unwrap_err();
+    assert_eq!(error.message, "`Book.row`: 10 is outside 0..=9");
+    let error = protocol.encode_reply(Side::Client, 0, 1, value, &mut encoded).unwrap_err();
+    assert_eq!(error.message, "`BookReply.message`: 10 is outside 0..=9");
 }
 
 #[test]
