@@ -21,6 +21,7 @@
 //! }
 //! ```
 
+mod claim;
 mod error;
 mod keys;
 mod provider;
@@ -28,6 +29,7 @@ mod spent;
 mod ticket;
 mod verifier;
 
+pub use claim::Claim;
 pub use error::{KeySetError, TicketError};
 pub use keys::KeySet;
 pub use ticket::Ticket;

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::TicketError;
+use super::{Claim, TicketError};
 
 /// What the backend said of a player, in a ticket that has passed every check.
 #[derive(Clone, Debug)]
@@ -18,11 +17,16 @@ impl Ticket {
     }
 
     /// Any claim, such as a team. `Option<T>` allows it to be absent.
-    pub fn claim<T: DeserializeOwned>(&self, name: &'static str) -> Result<T, TicketError> {
+    pub fn claim<T: Claim>(&self, name: &'static str) -> Result<T, TicketError> {
         match self.0.get(name) {
-            Some(value) => T::deserialize(value).map_err(|_| TicketError::InvalidClaim(name)),
-            None => T::deserialize(Value::Null).map_err(|_| TicketError::MissingClaim(name)),
+            Some(value) => T::from_json(value).ok_or(TicketError::InvalidClaim(name)),
+            None => T::from_json(&Value::Null).ok_or(TicketError::MissingClaim(name)),
         }
+    }
+
+    /// All claims as a JSON object, for those that are objects themselves.
+    pub fn to_json(&self) -> String {
+        Value::Object(self.0.clone()).to_string()
     }
 
     /// A time since the Unix epoch. JWT allows fractions of a second.

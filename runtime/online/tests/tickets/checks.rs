@@ -28,6 +28,8 @@ fn a_ticket_gives_its_claims_once() {
     assert_eq!(ticket.claim::<String>("team"), Err(InvalidClaim("team")));
     assert_eq!(ticket.claim::<u8>("rank"), Err(MissingClaim("rank")));
     assert_eq!(ticket.claim::<Option<u8>>("rank"), Ok(None));
+    assert_eq!(ticket.claim::<Vec<u8>>("team"), Err(InvalidClaim("team")));
+    assert!(ticket.to_json().contains(r#""team":2"#));
 
     assert_eq!(refusal(&mut verifier, &token, NOW), Some(Reused));
     let same_id = backend.mint(json!({"exp": NOW + 90}));
