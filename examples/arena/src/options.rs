@@ -142,6 +142,10 @@ pub struct Announcement {
     /// The registration token, for a master that wants one
     #[arg(long, requires = "master")]
     pub token: Option<String>,
+
+    /// Where the list sends browsers [default: http:// with the listed address]
+    #[arg(long, value_name = "URL", requires = "master", requires = "web")]
+    pub join_url: Option<String>,
 }
 
 impl Options {

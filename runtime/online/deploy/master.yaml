@@ -25,7 +25,7 @@ spec:
             - --listen=[::]:27900
             - --http=[::]:27980
             - --store=redis://sendtable-valkey:6379
-            - --key=/etc/sendtable/key
+            - --key-file=/etc/sendtable/key
           ports:
             - { name: master, containerPort: 27900, protocol: UDP }
             - { name: http, containerPort: 27980 }

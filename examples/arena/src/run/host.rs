@@ -45,7 +45,7 @@ impl Host {
         status.info.folder = "arena".to_owned();
         status.info.max_players = MAX_PLAYERS;
         status.rules.push(("round_seconds".to_owned(), options.round.to_string()));
-        let (mut carriers, registration) = match options.registration() {
+        let (mut carriers, mut registration) = match options.registration() {
             Some((master, announcement)) => {
                 let (registration, socket) =
                     Registration::start(udp, &server, master, announcement)?;
@@ -54,7 +54,11 @@ impl Host {
             None => (Carriers::new().with(udp), None),
         };
         let web = options.has_web().then(|| web::listen(&mut carriers, address, is_any_port));
-        let join_url = web.transpose()?;
+        let web = web.transpose()?;
+        let join_url = web.map(|address| format!("http://{}/", reachable(address)));
+        if let Some(registration) = &mut registration {
+            registration.web_port = web.map(|address| address.port());
+        }
         let socket = Impaired::new(carriers, conditions, fastrand::u64(..));
         let round = Duration::from_secs(options.round.into());
         let fleet = options.is_in_fleet().then(|| Fleet::join(server.public_key(), round));

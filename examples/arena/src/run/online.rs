@@ -16,6 +16,8 @@ use crate::{Result, say};
 pub struct Registration {
     host: Host,
     listing: Listing,
+    /// The port on which browsers join. Without `--join-url`, it completes the listed address.
+    pub web_port: Option<u16>,
     /// The last line printed about it.
     news: String,
 }
@@ -32,9 +34,10 @@ impl Registration {
         let config = HostConfig::new(master).listed(!announcement.unlisted).token(token);
         let mut listing = Listing::default();
         listing.name.clone_from(&announcement.title);
+        listing.join_url.clone_from(&announcement.join_url);
         let (host, socket) = Host::start(udp, server, config, &listing)
-            .map_err(|error| format!("--title or --token: {error}"))?;
-        Ok((Self { host, listing, news: String::new() }, socket))
+            .map_err(|error| format!("--title, --token or --join-url: {error}"))?;
+        Ok((Self { host, listing, web_port: None, news: String::new() }, socket))
     }
 
     pub fn update(&mut self, info: &query::Info, public_address: Option<SocketAddr>) -> Result<()> {
@@ -46,7 +49,13 @@ impl Registration {
             self.host.set_public_address(address);
         }
         let news = match self.host.status() {
-            HostStatus::Registered { code, .. } => format!("join code {code}"),
+            HostStatus::Registered { code, address, .. } => {
+                if let Some(port) = self.web_port.filter(|_| self.listing.join_url.is_none()) {
+                    let address = SocketAddr::new(address.ip(), port);
+                    self.listing.join_url = Some(format!("http://{address}/"));
+                }
+                format!("join code {code}")
+            }
             HostStatus::Retrying(error) => format!("{error}; trying again"),
             _ => return Ok(()),
         };

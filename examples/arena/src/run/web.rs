@@ -7,8 +7,8 @@ use sendtable::{Carriers, Tcp, WebTransport};
 use crate::Result;
 
 /// Adds WebSocket on the game's port, and WebTransport on the next. With `is_any_port` they take
-/// any free ones. Returns the join URL.
-pub fn listen(carriers: &mut Carriers, game: SocketAddr, is_any_port: bool) -> Result<String> {
+/// any free ones. Returns the address of the join URL.
+pub fn listen(carriers: &mut Carriers, game: SocketAddr, is_any_port: bool) -> Result<SocketAddr> {
     let after = |ports: u16| {
         let port = if is_any_port { 0 } else { game.port().wrapping_add(ports) };
         SocketAddr::new(game.ip(), port)
@@ -16,8 +16,8 @@ pub fn listen(carriers: &mut Carriers, game: SocketAddr, is_any_port: bool) -> R
     let failed = |address: SocketAddr| move |error| format!("--web needs {address}: {error}");
     let webtransport = WebTransport::bind(after(1)).map_err(failed(after(1)))?;
     let tcp = Tcp::listen(after(0)).map_err(failed(after(0)))?.advertising(&webtransport);
-    let url = format!("http://{}/", super::reachable(tcp.local_addr().unwrap_or(game)));
+    let address = tcp.local_addr().unwrap_or(game);
     carriers.add(webtransport);
     carriers.add(tcp);
-    Ok(url)
+    Ok(address)
 }

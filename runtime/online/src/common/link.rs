@@ -88,11 +88,15 @@ pub enum MasterError {
     /// The TURN server relays from an address that the master was not told of.
     #[error("the relay's address is not among the master's --turn-relay addresses")]
     UnknownRelay,
+    /// A later release of the master has refused, for a reason that this one does not know.
+    #[error("the master has refused")]
+    Other,
 }
 
 impl From<Refusal> for MasterError {
     fn from(refusal: Refusal) -> Self {
         match refusal {
+            Refusal::Other => Self::Other,
             Refusal::Token => Self::Token,
             Refusal::Full => Self::Full,
             Refusal::AddressFull => Self::AddressFull,

@@ -21,6 +21,9 @@ pub struct Listing {
     pub players: u32,
     /// How many can.
     pub max_players: u32,
+    /// Where browsers join, such as `https://eu1.example.com/`: an `http(s)://` or `ws(s)://` URL
+    /// of up to 255 visible ASCII characters. Pages are not offered a server that has none.
+    pub join_url: Option<String>,
     /// Up to 8 values of the game's own, of up to 200 bytes, under keys of up to 32.
     pub properties: BTreeMap<String, String>,
 }

@@ -24,10 +24,15 @@ impl From<Socket> for SocketAddr {
     }
 }
 
+/// A listing's URL has the rules of a redirect's.
+pub fn is_join_url(url: &str) -> bool {
+    sendtable::Redirect::to(SocketAddr::from(([0; 4], 0))).with_url(url).is_ok()
+}
+
 #[cfg(any(feature = "join", feature = "master"))]
 impl Details {
     /// Replaces the characters that steer a terminal, break a line or reverse the text around them.
-    /// No text grows, so it still fits the schema.
+    /// No text grows, so it still fits the schema. A URL such as `javascript:` is dropped.
     pub fn into_plain(self) -> Self {
         let plain = |text: String| {
             let steers = |character: char| {
@@ -41,8 +46,15 @@ impl Details {
             game: plain(self.game),
             name: plain(self.name),
             map: plain(self.map),
+            join_url: self.join_url.filter(|url| is_join_url(url)),
             properties: properties.collect(),
             ..self
         }
     }
+}
+
+#[cfg(any(feature = "join", feature = "master"))]
+impl Filter {
+    pub const ANY: Self =
+        Self { game: None, version: None, oldest_version: None, map: None, free: 0 };
 }

@@ -28,12 +28,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fmt, io};
 
-use sendtable::{Codec, EncodeError, Protocol, Server, Udp};
+use sendtable::{Codec, Protocol, Server, Udp};
 
 pub use self::socket::HostSocket;
 use crate::common::link::{DEFAULT_TIMEOUT, Link};
 use crate::common::net::random_bytes;
-use crate::common::wire::{Details, FromClient, Register};
+use crate::common::wire::{Details, FromClient, Register, is_join_url};
 use crate::{JoinCode, Listing, MasterAddress, MasterError};
 
 /// The settings of a [`Host`].
@@ -98,6 +98,11 @@ pub enum HostStatus {
     Stopped,
 }
 
+/// A [`Listing`] that is over a limit, or whose join URL is none. Its text names the field.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ListingError(String);
+
 /// A server's registration. Its [`HostSocket`] does the work, and may be on another thread.
 #[derive(Clone)]
 pub struct Host(Arc<Mutex<Shared>>);
@@ -112,7 +117,7 @@ impl Host {
     /// Starts registering `server`, under its protocol's name and versions and with its key. Use
     /// the returned socket in place of `udp`.
     ///
-    /// It fails if the listing or the token is too long, or the timeout is zero.
+    /// It fails if the listing is [wrong](ListingError), the token is too long, or the timeout is zero.
     pub fn start<P: Protocol>(
         udp: Udp,
         server: &Server<P>,
@@ -134,6 +139,7 @@ impl Host {
                 map: String::new(),
                 players: 0,
                 max_players: 0,
+                join_url: None,
                 properties: Default::default(),
             },
         };
@@ -146,13 +152,13 @@ impl Host {
     }
 
     /// Changes the listing. It is cheap to call in every tick: the master is told only of changes,
-    /// and at most once a second. A listing over a limit is an error, and the last one stands.
-    pub fn update(&self, listing: &Listing) -> Result<(), EncodeError> {
+    /// and at most once a second. After an error the last listing stands.
+    pub fn update(&self, listing: &Listing) -> Result<(), ListingError> {
         let mut shared = self.lock();
         let old = &shared.register.details;
         if (&old.name, &old.map, old.players, old.max_players)
             != (&listing.name, &listing.map, listing.players, listing.max_players)
-            || old.properties != listing.properties
+            || (&old.join_url, &old.properties) != (&listing.join_url, &listing.properties)
         {
             shared.register = with_listing(&shared.register, listing)?;
             shared.is_changed = true;
@@ -196,11 +202,16 @@ impl fmt::Debug for Host {
 }
 
 /// The schema has the limits, so encoding the message is what checks them.
-fn with_listing(register: &Register, listing: &Listing) -> Result<Register, EncodeError> {
-    let Listing { name, map, players, max_players, properties } = listing.clone();
+fn with_listing(register: &Register, listing: &Listing) -> Result<Register, ListingError> {
+    let Listing { name, map, players, max_players, join_url, properties } = listing.clone();
+    if join_url.as_deref().is_some_and(|url| !is_join_url(url)) {
+        let rule = "an http(s):// or ws(s):// URL of up to 255 visible ASCII characters";
+        return Err(ListingError(format!("`join_url` must be {rule}")));
+    }
     let old = register.clone();
-    let details = Details { name, map, players, max_players, properties, ..old.details };
+    let details = Details { name, map, players, max_players, join_url, properties, ..old.details };
     let register = Register { details, ..old };
-    FromClient::from(register.clone()).encode(&mut Vec::new())?;
+    let encoded = FromClient::from(register.clone()).encode(&mut Vec::new());
+    encoded.map_err(|error| ListingError(error.to_string()))?;
     Ok(register)
 }

@@ -24,7 +24,7 @@ pub struct Filter {
 
 impl Default for Filter {
     fn default() -> Self {
-        Self { wire: wire::Filter { game: None, version: None, map: None, free: 0 }, limit: 1000 }
+        Self { wire: wire::Filter::ANY, limit: 1000 }
     }
 }
 
@@ -37,13 +37,16 @@ impl Filter {
 
     /// Only servers that serve this version of their protocol.
     pub fn version(mut self, version: u32) -> Self {
-        self.wire.version = Some(version);
+        (self.wire.oldest_version, self.wire.version) = (None, Some(version));
         self
     }
 
-    /// Only servers of the game `P` that serve this build's version.
+    /// Only servers of the game `P` that have a version in common with this build, be they older
+    /// or newer.
     pub fn protocol<P: Protocol>(self) -> Self {
-        self.game(P::NAME).version(P::VERSION)
+        let mut filter = self.game(P::NAME).version(P::VERSION);
+        filter.wire.oldest_version = P::oldest_version().ok();
+        filter
     }
 
     /// Only servers on this map.
@@ -89,7 +92,7 @@ pub struct ListedServer {
 impl From<Listed> for ListedServer {
     fn from(Listed { code, address, is_direct, details }: Listed) -> Self {
         let details = details.into_plain();
-        let Details { name, map, players, max_players, properties, .. } = details;
+        let Details { name, map, players, max_players, join_url, properties, .. } = details;
         Self {
             code: JoinCode(code),
             address,
@@ -98,7 +101,7 @@ impl From<Listed> for ListedServer {
             game: details.game,
             version: details.version,
             oldest_version: details.oldest_version,
-            listing: Listing { name, map, players, max_players, properties },
+            listing: Listing { name, map, players, max_players, join_url, properties },
         }
     }
 }

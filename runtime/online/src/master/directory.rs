@@ -24,6 +24,18 @@ pub struct Registration {
     pub epoch: u32,
 }
 
+impl Registration {
+    pub fn passes(&self, filter: &Filter) -> bool {
+        let details = &self.listed.details;
+        let oldest = filter.oldest_version.or(filter.version);
+        details.max_players.saturating_sub(details.players) >= filter.free
+            && filter.version.is_none_or(|newest| details.oldest_version <= newest)
+            && oldest.is_none_or(|oldest| oldest <= details.version)
+            && filter.map.as_ref().is_none_or(|map| *map == details.map)
+            && filter.game.as_ref().is_none_or(|game| game.eq_ignore_ascii_case(&details.game))
+    }
+}
+
 pub struct Record {
     pub registration: Arc<Registration>,
     /// The instance that has the host's session.
@@ -92,15 +104,13 @@ impl Directory {
     ) -> impl Iterator<Item = &'a Arc<Registration>> {
         let start = after.map_or(Bound::Unbounded, Bound::Excluded);
         let all = self.records.range((start, Bound::Unbounded)).map(|(_, it)| &it.registration);
-        all.filter(|registration| {
-            let details = &registration.listed.details;
-            let versions = details.oldest_version..=details.version;
-            registration.is_listed
-                && details.max_players.saturating_sub(details.players) >= filter.free
-                && filter.version.is_none_or(|version| versions.contains(&version))
-                && filter.map.as_ref().is_none_or(|map| *map == details.map)
-                && filter.game.as_ref().is_none_or(|game| game.eq_ignore_ascii_case(&details.game))
-        })
+        all.filter(|registration| registration.is_listed && registration.passes(filter))
+    }
+
+    /// The server with this code, listed or not, if it passes a filter.
+    pub fn find(&self, filter: &Filter, code: Code) -> Page {
+        let found = self.get(code).map(|it| &it.registration).filter(|it| it.passes(filter));
+        Page { servers: found.into_iter().cloned().collect(), next: None }
     }
 
     /// Paging by code neither skips nor repeats a server while others come and go.

@@ -17,25 +17,25 @@ pub struct Options {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:27980")]
     pub http: String,
 
-    /// The secret key, as 64 hexadecimal digits. Games pin its public half, which is printed
+    /// The secret key, as 64 hexadecimal digits or 32 random bytes. Games pin its public half, which is printed
     #[arg(long, value_name = "FILE")]
-    pub key: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
 
     /// Admit only hosts that have one of the tokens in this file, one to a line. `#` starts a comment line
     #[arg(long, value_name = "FILE")]
-    pub tokens: Option<PathBuf>,
+    pub tokens_file: Option<PathBuf>,
 
     /// Share the list with other instances through Valkey or Redis: redis://[:PASSWORD@]HOST[:PORT]
     #[arg(long, value_name = "URL")]
     pub store: Option<String>,
 
     /// The public address of a TURN server, for players who find no direct path
-    #[arg(long, value_name = "ADDR", requires = "turn_secret")]
+    #[arg(long, value_name = "ADDR", requires = "turn_secret_file")]
     pub turn: Option<String>,
 
     /// The TURN server's static-auth-secret
     #[arg(long, value_name = "FILE", requires = "turn")]
-    pub turn_secret: Option<PathBuf>,
+    pub turn_secret_file: Option<PathBuf>,
 
     /// Another IP address that the TURN server relays from. May be repeated
     #[arg(long, value_name = "IP", requires = "turn")]

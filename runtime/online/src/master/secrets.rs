@@ -23,13 +23,13 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn load(options: &Options) -> Result<Self> {
-        let key = options.key.as_deref().map(read_key).transpose()?;
+        let key = options.key_file.as_deref().map(read_key).transpose()?;
         let key_bytes = key.as_ref().map(SecretKey::to_bytes).unwrap_or_default();
-        let turn = options.turn.as_deref().zip(options.turn_secret.as_deref());
+        let turn = options.turn.as_deref().zip(options.turn_secret_file.as_deref());
         Ok(Self {
             key,
             code_key: hmac::Key::new(hmac::HMAC_SHA256, &[b"join codes", &key_bytes[..]].concat()),
-            tokens: options.tokens.as_deref().map(read_tokens).transpose()?,
+            tokens: options.tokens_file.as_deref().map(read_tokens).transpose()?,
             turn: turn.map(|(name, secret)| TurnServer::new(name, secret, options)).transpose()?,
         })
     }
@@ -57,7 +57,7 @@ impl TurnServer {
         let found = name.to_socket_addrs().map_err(|error| format!("--turn {name}: {error}"))?;
         let found: Vec<_> = found.collect();
         let address = found.iter().min_by_key(|it| it.is_ipv6());
-        let secret = read("--turn-secret", secret)?;
+        let secret = read("--turn-secret-file", secret)?;
         Ok(Self {
             address: *address.ok_or_else(|| format!("--turn {name}: it has no address"))?,
             relay_ips: found.iter().map(SocketAddr::ip).chain(options.turn_relay.clone()).collect(),
@@ -99,22 +99,28 @@ fn read(flag: &str, path: &Path) -> Result<String> {
 }
 
 fn read_key(path: &Path) -> Result<SecretKey> {
+    // The form that `sendtable relay --key-file` takes.
+    if let Some(bytes) = std::fs::read(path).ok().and_then(|bytes| bytes.try_into().ok()) {
+        return Ok(SecretKey::from_bytes(bytes));
+    }
     // Both halves of a key are written alike.
-    let digits = read("--key", path)?.parse::<PublicKey>().map_err(|_| {
-        let advice = "expected 64 hexadecimal digits, as from `openssl rand -hex 32`";
-        format!("--key {}: {advice}", path.display())
+    let digits = read("--key-file", path)?.parse::<PublicKey>().map_err(|_| {
+        let advice = "expected 64 hexadecimal digits, as from `openssl rand -hex 32`, or 32 bytes";
+        format!("--key-file {}: {advice}", path.display())
     })?;
     Ok(SecretKey::from_bytes(digits.to_bytes()))
 }
 
 fn read_tokens(path: &Path) -> Result<HashSet<Vec<u8>>> {
-    let text = read("--tokens", path)?;
+    let text = read("--tokens-file", path)?;
     let lines = text.lines().map(trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let tokens: HashSet<_> = lines.map(hash).collect();
     if tokens.is_empty() {
-        return Err(
-            format!("--tokens {}: it has only comments, and no token", path.display()).into()
-        );
+        return Err(format!(
+            "--tokens-file {}: it has only comments, and no token",
+            path.display()
+        )
+        .into());
     }
     Ok(tokens)
 }

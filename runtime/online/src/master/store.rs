@@ -4,6 +4,10 @@
 //! until that lapses. So no request waits for the store, and one that restarts has lost nothing.
 //!
 //! A payload is the sender's id in 8 bytes, and then a [`Message`] as JSON or nothing at all.
+//!
+//! During an upgrade, instances of different releases share the store. Each ignores the messages and
+//! fields that it does not know. So a new field must be optional, and no name may change, those
+//! from `schemas/master.toml` included. A change that cannot keep to that needs the next [`FORMAT`].
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -19,6 +23,9 @@ use super::directory::{InstanceId, Registration};
 use super::metrics::Metrics;
 use super::{Result, log};
 use crate::common::wire::{Code, Interfaces, Introduce, Knock};
+
+/// Part of the channels' names, so instances of different formats do not hear each other.
+const FORMAT: u32 = 1;
 
 const QUEUE_MESSAGES: usize = 8192;
 
@@ -69,7 +76,8 @@ impl Store {
             format!("--store: expected redis://[:PASSWORD@]HOST[:PORT] ({error})")
         })?;
         // Instances with different keys give different codes, and must not mix.
-        let prefix = format!("sendtable:master:{}", key.map_or("-".into(), |key| key.to_string()));
+        let key = key.map_or("-".into(), |key| key.to_string());
+        let prefix = format!("sendtable:master:{FORMAT}:{key}");
         let bus = Arc::new(Bus { client, prefix, id, metrics: Arc::clone(&metrics) });
         let (outgoing, to_publish) = mpsc::sync_channel(QUEUE_MESSAGES);
         let (received, incoming) = mpsc::sync_channel(QUEUE_MESSAGES);
@@ -183,6 +191,39 @@ impl Bus {
             {
                 return Ok(());
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    /// One of each message, as the first release writes it. Never edit it.
+    const RELEASED: &str = include_str!("../../tests/master/store-1.jsonl");
+
+    fn contains(new: &Value, old: &Value) -> bool {
+        match old {
+            Value::Object(fields) => {
+                fields.iter().all(|(name, old)| new.get(name).is_some_and(|it| contains(it, old)))
+            }
+            Value::Array(items) => (0..).zip(items).all(|(at, old)| contains(&new[at], old)),
+            _ => new == old,
+        }
+    }
+
+    #[test]
+    fn instances_of_different_releases_understand_each_other() {
+        for line in RELEASED.lines() {
+            let message: Message = serde_json::from_str(line).expect(line);
+            let written = serde_json::to_string(&message).unwrap();
+            let [new, old] = [&written, line].map(|it| serde_json::from_str(it).unwrap());
+            assert!(contains(&new, &old), "{written}");
+
+            let later = line.replace(r#""code":"#, r#""added":[1],"code":"#);
+            serde_json::from_str::<Message>(&later).expect(&later);
         }
     }
 }

@@ -3,7 +3,10 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::support::master::{Files, Master, PROGRAM, Valkey};
+use sendtable_online::join::Filter;
+
+use crate::support::game::browse;
+use crate::support::master::{Files, KEY, Master, PROGRAM, Valkey};
 use crate::support::{Running, until};
 
 #[test]
@@ -15,12 +18,12 @@ fn mistakes_are_named() {
         (&*taken.udp.to_string(), any, &[][..], "--listen 127.0.0.1:"),
         (any, &*taken.http.to_string(), &[], "--http 127.0.0.1:"),
         ("27900", any, &[], "--listen 27900"),
-        (any, any, &["--key", &short], "64 hexadecimal digits"),
-        (any, any, &["--key", "no-such-file"], "--key no-such-file"),
-        (any, any, &["--tokens", &empty], "the file is empty"),
-        (any, any, &["--tokens", &files.write("comment", "# none")], "no token"),
+        (any, any, &["--key-file", &short], "64 hexadecimal digits"),
+        (any, any, &["--key-file", "no-such-file"], "--key-file no-such-file"),
+        (any, any, &["--tokens-file", &empty], "the file is empty"),
+        (any, any, &["--tokens-file", &files.write("comment", "# none")], "no token"),
         (any, any, &["--store", "localhost:6379"], "redis://[:PASSWORD@]HOST[:PORT]"),
-        (any, any, &["--turn", "127.0.0.1:3478"], "--turn-secret"),
+        (any, any, &["--turn", "127.0.0.1:3478"], "--turn-secret-file"),
         (any, any, &["--store", "http://:hunter2@127.0.0.1"], "--store"),
         (any, any, &["--timeout", "0"], "--timeout"),
     ] {
@@ -69,4 +72,13 @@ fn a_terminated_master_sends_its_hosts_on_at_once() {
     assert!(holder.process.0.wait().unwrap().success());
     until("the other has it", || masters[0].metric("hosts") == 1);
     assert!(masters[0].entry(code).is_some());
+}
+
+#[test]
+fn a_key_file_may_hold_the_bytes_themselves() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, KEY.to_bytes()).unwrap();
+    let master = Master::start(&["--key-file", file.path().to_str().unwrap()]);
+    let pinned = master.address().with_key(KEY.public_key());
+    assert_eq!(browse(&pinned, Filter::default()).unwrap(), []);
 }

@@ -26,7 +26,7 @@ impl Fleet {
         let files = Files::new();
         let valkey = matches!(store, Store::Valkey).then(Valkey::start);
         let (key, url) = (files.key(), valkey.as_ref().map(Valkey::url));
-        let mut flags = [flags, &["--key", &key, "--max-requests", "0"]].concat();
+        let mut flags = [flags, &["--key-file", &key, "--max-requests", "0"]].concat();
         flags.extend(url.iter().flat_map(|url| ["--store", url]));
         let instances: Vec<_> =
             (0..=valkey.iter().count()).map(|_| Master::start(&flags)).collect();

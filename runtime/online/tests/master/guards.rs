@@ -29,8 +29,10 @@ pub fn text_from_hosts_stays_text(store: Store) {
 
 pub fn registration_can_need_a_token(store: Store) {
     let files = Files::new();
-    let fleet =
-        Fleet::start(store, &["--tokens", &files.write("tokens", "first\n\nsecond\n#revoked")]);
+    let fleet = Fleet::start(
+        store,
+        &["--tokens-file", &files.write("tokens", "first\n\nsecond\n#revoked")],
+    );
     for token in ["", "third", "#revoked"] {
         let hosted = Hosted::start(fleet.host_config().token(token), &named("refused"));
         assert_eq!(hosted.failure(), MasterError::Token);
@@ -66,14 +68,14 @@ pub fn nobody_lists_an_address_of_another(store: Store) {
     for liar in &liars {
         let entry = fleet.last().entry(liar.code()).unwrap();
         assert_eq!(entry["address"], liar.local.to_string());
-        assert_eq!(entry["direct"], false);
+        assert_eq!(entry["is_direct"], false);
     }
 }
 
 pub fn nobody_has_a_host_knock_at_a_false_relay(store: Store) {
     let files = Files::new();
     let secret = files.write("secret", "test");
-    let fleet = Fleet::start(store, &["--turn", "127.0.0.2:3478", "--turn-secret", &secret]);
+    let fleet = Fleet::start(store, &["--turn", "127.0.0.2:3478", "--turn-secret-file", &secret]);
     let (hosted, bystander) = (fleet.host("host"), UdpSocket::bind("127.0.0.1:0").unwrap());
     let mut rogue = Rogue::connect(fleet.last().udp);
     rogue.join(hosted.code(), bystander.local_addr().ok());
@@ -149,7 +151,7 @@ fn the_largest_listings_come_in_small_pages() {
     until("all are listed", || master.metric("servers") == 20);
     assert_eq!(browse(&master.address(), Filter::default()).unwrap().len(), hosts.len());
 
-    let filter = wire::Filter { game: None, version: None, map: None, free: 0 };
+    let filter = wire::Filter::ANY;
     let page = Rogue::connect(master.udp).ask(&List { filter, after: None }).unwrap();
     let mut bytes = Vec::new();
     page.encode(&mut bytes).unwrap();
@@ -175,7 +177,7 @@ fn codes_cannot_be_guessed_quickly_and_sessions_are_few_and_orderly() {
     assert!(ending.contains("out of turn"), "{ending}");
 
     let master = Master::start(&["--max-per-address", "1"]);
-    let filter = wire::Filter { game: None, version: None, map: None, free: 0 };
+    let filter = wire::Filter::ANY;
     let list = List { filter, after: None };
     let mut visitors: Vec<_> = (0..40).map(|_| Rogue::connect(master.udp)).collect();
     let answers = std::thread::scope(|scope| {
@@ -200,4 +202,30 @@ fn valves_query_gives_one_address_few_replies() {
         master.metric("limited_total") + master.metric("valve_replies_total") == 50
     });
     assert!((10..15).contains(&count_datagrams(&socket)));
+}
+
+#[test]
+fn a_join_url_that_is_no_web_address_is_not_passed_on() {
+    let master = Master::start(&[]);
+    for url in ["javascript:alert(1)", "https://example.com/\x1b[2J", "//example.com"] {
+        let details = wire::Details {
+            game: "Echo".into(),
+            version: 1,
+            oldest_version: 1,
+            key: None,
+            name: String::new(),
+            map: String::new(),
+            players: 0,
+            max_players: 0,
+            join_url: Some(url.into()),
+            properties: Default::default(),
+        };
+        let (secret, token) = ([url.len() as u8; 32], String::new());
+        let (epoch, public_address, is_listed) = (1, None, true);
+        let register = wire::Register { secret, epoch, token, public_address, is_listed, details };
+        Rogue::connect(master.udp).ask(&register).unwrap();
+    }
+    let page = master.page("");
+    let urls = page["servers"].as_array().unwrap().iter().map(|server| &server["join_url"]);
+    assert_eq!(urls.collect::<Vec<_>>(), [&serde_json::Value::Null; 3]);
 }

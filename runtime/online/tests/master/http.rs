@@ -19,6 +19,7 @@ fn pages_of_any_origin_may_read_the_list_and_mistakes_are_named() {
         ("GET /servers?limit=0", 400, "from 1 to 500"),
         ("GET /servers?limit=501", 400, "from 1 to 500"),
         ("GET /servers?after=%FF", 400, "after: a join code is"),
+        ("GET /servers?code=7QK2M", 400, "code: a join code is"),
         ("GET /servers?page=2", 400, r#"no parameter \"page\""#),
     ] {
         let response = master.request(&format!("{request} HTTP/1.0\r\n\r\n"));

@@ -17,17 +17,18 @@ use crate::support::{PATIENCE, eventually, output_of, until};
 pub fn a_host_is_listed_and_joined_with_its_key_pinned(store: Store) {
     let fleet = Fleet::start(store, &[]);
     let mut listing = named("Friday frags");
-    listing.properties.insert("web".into(), "https://example.com/play".into());
+    listing.join_url = Some("https://example.com/play".into());
+    listing.properties.insert("mode".into(), "duel".into());
     let hosted = Hosted::start(fleet.host_config(), &listing);
     let code = hosted.code();
     let entry = eventually("the check has passed", || {
-        fleet.last().entry(code).filter(|entry| entry["direct"] == true)
+        fleet.last().entry(code).filter(|entry| entry["is_direct"] == true)
     });
     let expected = json!({
-        "code": code.to_string(), "address": hosted.local.to_string(), "direct": true,
+        "code": code.to_string(), "address": hosted.local.to_string(), "is_direct": true,
         "key": hosted.key.to_string(), "game": "Echo", "version": 3, "oldest_version": 3,
         "name": "Friday frags", "map": "foundry", "players": 0, "max_players": 8,
-        "properties": { "web": "https://example.com/play" },
+        "join_url": "https://example.com/play", "properties": { "mode": "duel" },
     });
     assert_eq!(entry, expected);
 
@@ -50,6 +51,12 @@ pub fn an_unlisted_game_is_joined_by_its_code_alone(store: Store) {
     assert_eq!(fleet.last().page(""), json!({ "servers": [], "next": null }));
     assert_eq!(browse(&fleet.for_players(), Filter::default()).unwrap(), []);
     Player::join(&fleet.for_players(), code.to_string().to_lowercase().parse().unwrap()).unwrap();
+
+    let typed = code.to_string().to_lowercase().replace('-', "+");
+    assert_eq!(fleet.last().names(&format!("code={typed}&game=Echo")), ["private"]);
+    for query in [&format!("code={code}&game=Other"), "code=00000-00000"] {
+        assert_eq!(fleet.last().page(query), json!({ "servers": [], "next": null }));
+    }
 
     let guess = Player::join(&fleet.for_players(), "00000-00000".parse().unwrap());
     assert!(matches!(guess, Err(JoinError::Master(MasterError::UnknownCode))));
@@ -83,6 +90,10 @@ pub fn filters_and_pages_agree_over_http_and_a_session(store: Store) {
         let mut names: Vec<_> = browsed.into_iter().map(|server| server.listing.name).collect();
         names.sort();
         assert_eq!((names.len(), names), (count, fleet.last().names(query)), "{query}");
+    }
+
+    for (query, count) in [("version=4&oldest_version=3", 51), ("version=5&oldest_version=4", 0)] {
+        assert_eq!(fleet.last().names(query).len(), count, "{query}");
     }
 
     let (mut codes, mut query) = (Vec::new(), Some("limit=17".to_owned()));
@@ -148,7 +159,7 @@ pub fn valves_query_lists_and_filters(store: Store) {
 
 fn wait_until_direct(fleet: &Fleet, hosted: &Hosted) {
     until("it is checked", || {
-        fleet.last().entry(hosted.code()).is_some_and(|it| it["direct"] == true)
+        fleet.last().entry(hosted.code()).is_some_and(|it| it["is_direct"] == true)
     });
 }
 
@@ -191,7 +202,10 @@ fn mistakes_of_a_game_are_named() {
     let config = HostConfig::new("127.0.0.1:9".parse().unwrap());
     let mut crowded = named("crowded");
     crowded.properties.extend((0..9).map(|key| (key.to_string(), String::new())));
+    let mut scripted = named("scripted");
+    scripted.join_url = Some("javascript:alert(1)".into());
     for (config, listing, cause) in [
+        (config.clone(), scripted, "`join_url` must be an http(s)://"),
         (config.clone(), crowded, "properties"),
         (config.token("x".repeat(257)), named(""), "token"),
     ] {

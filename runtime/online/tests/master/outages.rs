@@ -48,7 +48,7 @@ fn nothing_is_lost_or_left_for_over_30_seconds() {
         ("killed host", (|| killed_host(Store::Memory, false)) as fn()),
         ("killed host on another instance", || killed_host(Store::Valkey, false)),
         ("killed host and Valkey", || killed_host(Store::Valkey, true)),
-        ("killed master", || killed_master(&["--key", &Files::new().key()])),
+        ("killed master", || killed_master(&["--key-file", &Files::new().key()])),
         ("killed master with no key", || killed_master(&[])),
         ("killed instance", killed_instance),
         ("killed Valkey", killed_valkey),

@@ -23,7 +23,7 @@ struct Page<'a> {
 struct Server<'a> {
     code: String,
     address: SocketAddr,
-    direct: bool,
+    is_direct: bool,
     key: Option<String>,
     game: &'a str,
     version: u32,
@@ -32,6 +32,7 @@ struct Server<'a> {
     map: &'a str,
     players: u32,
     max_players: u32,
+    join_url: Option<&'a str>,
     properties: &'a BTreeMap<String, String>,
 }
 
@@ -40,7 +41,7 @@ impl<'a> From<&'a Listed> for Server<'a> {
         Self {
             code: JoinCode(*code).to_string(),
             address: *address,
-            direct: *is_direct,
+            is_direct: *is_direct,
             key: details.key.map(|key| PublicKey::from_bytes(key).to_string()),
             game: &details.game,
             version: details.version,
@@ -49,6 +50,7 @@ impl<'a> From<&'a Listed> for Server<'a> {
             map: &details.map,
             players: details.players,
             max_players: details.max_players,
+            join_url: details.join_url.as_deref(),
             properties: &details.properties,
         }
     }
@@ -56,22 +58,22 @@ impl<'a> From<&'a Listed> for Server<'a> {
 
 /// The page that a query string asks for, or what is wrong with it.
 pub fn page(directory: &SharedDirectory, query: &str) -> Result<String, String> {
-    let mut filter = Filter { game: None, version: None, map: None, free: 0 };
-    let (mut after, mut limit) = (None, DEFAULT_LIMIT);
+    let mut filter = Filter::ANY;
+    let (mut wanted, mut after, mut limit) = (None, None, DEFAULT_LIMIT);
     for (name, value) in form_urlencoded::parse(query.as_bytes()) {
         let number = || value.parse().map_err(|_| format!("{name} must be a whole number"));
+        let code = || value.parse::<JoinCode>().map_err(|error| format!("{name}: {error}"));
         match &*name {
             "game" => filter.game = Some(value.to_string()),
             "map" => filter.map = Some(value.to_string()),
             "version" => filter.version = Some(number()?),
+            "oldest_version" => filter.oldest_version = Some(number()?),
             "free" => filter.free = number()?,
             "limit" => limit = number()?,
-            "after" => {
-                after =
-                    Some(value.parse::<JoinCode>().map_err(|error| format!("after: {error}"))?.0);
-            }
+            "after" => after = Some(code()?.0),
+            "code" => wanted = Some(code()?.0),
             _ => {
-                let known = "game, version, map, free, limit and after";
+                let known = "game, version, oldest_version, map, free, code, limit and after";
                 return Err(format!("there is no parameter {name:?}; there are {known}"));
             }
         }
@@ -79,7 +81,10 @@ pub fn page(directory: &SharedDirectory, query: &str) -> Result<String, String> 
     if !(1..=MAX_LIMIT).contains(&limit) {
         return Err(format!("limit must be from 1 to {MAX_LIMIT}"));
     }
-    let found = directory.read().page(&filter, after, limit as usize);
+    let found = match wanted {
+        Some(code) => directory.read().find(&filter, code),
+        None => directory.read().page(&filter, after, limit as usize),
+    };
     let page = Page {
         servers: found.servers.iter().map(|it| Server::from(&it.listed)).collect(),
         next: found.next.map(|code| JoinCode(code).to_string()),

@@ -16,7 +16,7 @@ use crate::master::store::Signal;
 /// Pages must leave time for the hosts' packets.
 const PAGES_PER_TICK: usize = 16;
 
-/// Each session may hold a page that it does not read, and 50 of the largest listings take 108 kB.
+/// Each session may hold a page that it does not read, and 50 of the largest listings take 121 kB.
 const PAGE_BYTES: usize = 16 << 10;
 
 /// A session that is joining a game.
@@ -172,5 +172,5 @@ impl Hub {
 fn most_bytes(Listed { details, .. }: &Listed) -> usize {
     let properties = details.properties.iter().flat_map(|(key, value)| [key, value]);
     let texts = [&details.game, &details.name, &details.map].into_iter().chain(properties);
-    128 + texts.map(String::len).sum::<usize>()
+    128 + texts.chain(&details.join_url).map(String::len).sum::<usize>()
 }

@@ -58,7 +58,7 @@ impl Valve {
 
 fn answer(directory: &SharedDirectory, query: &Query<'_>) -> Vec<u8> {
     let (game, map) = (query.game.map(str::to_owned), query.map.map(str::to_owned));
-    let filter = Filter { game, version: None, map, free: query.wants_room.into() };
+    let filter = Filter { game, map, free: query.wants_room.into(), ..Filter::ANY };
     let directory = directory.read();
     let servers = directory.matching(&filter, None).map(|it| &it.listed).filter(|listed| {
         listed.is_direct && query.wants_players.is_none_or(|it| it == (listed.details.players > 0))

@@ -139,7 +139,7 @@ impl Lab {
     pub fn start_master(&self) -> Master {
         let secret = self.plan.turn_secret.map(|secret| self.files.write("secret", secret));
         let relay =
-            ["--turn", "198.51.100.2:3478", "--turn-relay", "198.51.100.3", "--turn-secret"];
+            ["--turn", "198.51.100.2:3478", "--turn-relay", "198.51.100.3", "--turn-secret-file"];
         let flags: Vec<_> = secret.iter().flat_map(|it| [&relay[..], &[it]].concat()).collect();
         self.within("net", || Master::start_at("198.51.100.1", 27900, &flags))
     }
