@@ -7,6 +7,7 @@ const ignored = [
   "target",
   "**/dist",
   "**/bindgen",
+  "**/released",
   "codegen",
   "runtime/ffi/typescript/src/link.js",
 ];

@@ -1,6 +1,6 @@
 /** The net graph: a bar for each tenth of a second, as high as the bytes that came in it. */
 
-import type { CarrierKind, Stats } from "sendtable";
+import type { CarrierKind, ConnectionStats } from "sendtable";
 import { element, penOf, setText } from "./page.js";
 
 const BAR_MS = 100;
@@ -9,7 +9,7 @@ const CARRIERS = { webtransport: "WebTransport", websocket: "WebSocket" };
 
 interface Sample {
   at: number;
-  stats: Stats;
+  stats: ConnectionStats;
   wasStarved: boolean;
 }
 
@@ -31,7 +31,7 @@ export class NetGraph {
     this.#samples = [];
   }
 
-  update(stats: Stats, carrier: CarrierKind, isStarved: boolean, now: number): void {
+  update(stats: ConnectionStats, carrier: CarrierKind, isStarved: boolean, now: number): void {
     this.#wasStarved ||= isStarved;
     if (now - (this.#samples.at(-1)?.at ?? -Infinity) < BAR_MS) return;
     this.#samples = [

@@ -1,23 +1,42 @@
-// Builds the C library as wasm, and puts it in dist/ with the licences.
+// Builds the C library as wasm, and copies in what the package takes from elsewhere in the checkout.
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 
 const TARGET = "wasm32-unknown-unknown";
 const here = import.meta.dirname;
+const checkout = join(here, "../../..");
 
 const build = `rustc --locked -p sendtable-ffi --crate-type cdylib --target ${TARGET} --profile wasm`;
 // The linker otherwise pads every index and address to five bytes.
 const link = ["--", "-Clink-arg=--compress-relocations"];
-execFileSync("cargo", [...build.split(" "), ...link], { stdio: "inherit" });
-
-/** @type {unknown} */
-const metadata = JSON.parse(
-  execFileSync("cargo", ["metadata", "--format-version=1", "--no-deps"], { encoding: "utf8" }),
+const report = execFileSync(
+  "cargo",
+  [...build.split(" "), "--message-format=json-render-diagnostics", ...link],
+  { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] },
 );
-const target = /** @type {{ target_directory: string }} */ (metadata).target_directory;
-copyFileSync(join(target, TARGET, "wasm/sendtable_ffi.wasm"), join(here, "dist/sendtable.wasm"));
-for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) {
-  copyFileSync(join(here, "../../..", licence), join(here, "dist", licence));
+/** @type {unknown} */
+const messages = JSON.parse(`[${report.trim().split("\n").join()}]`);
+const crates = /** @type {{ manifest_path: string, filenames?: string[] }[]} */ (messages).filter(
+  ({ filenames }) => filenames?.some((file) => file.includes(TARGET)),
+);
+
+const wasm = crates.flatMap(({ filenames }) => filenames).find((file) => file?.endsWith(".wasm"));
+if (!wasm) throw new Error("cargo has built no wasm file");
+cpSync(wasm, join(here, "dist/sendtable.wasm"));
+cpSync(join(checkout, "runtime/src/browser/link.js"), join(here, "src/link.js"));
+for (const name of ["LICENSE-APACHE", "LICENSE-MIT"])
+  cpSync(join(checkout, name), join(here, name));
+
+/** @type {Map<string, string[]>} The crates in the wasm file, by the text of a licence. */
+const licences = new Map();
+for (const folder of crates.map((crate) => dirname(crate.manifest_path)).sort()) {
+  if (folder.startsWith(join(checkout, "runtime"))) continue;
+  for (const name of readdirSync(folder).filter((name) => /^(licen[cs]e|notice)/i.test(name))) {
+    const text = readFileSync(join(folder, name), "utf8").trim();
+    licences.set(text, [...(licences.get(text) ?? []), basename(folder)]);
+  }
 }
+const notices = [...licences].map(([text, names]) => `==== ${names.join(", ")}\n\n${text}\n`);
+writeFileSync(join(here, "LICENSE-THIRD-PARTY"), notices.join("\n"));

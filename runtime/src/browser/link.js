@@ -14,7 +14,7 @@
 /**
  * What a join URL answers.
  * @typedef {object} JoinDocument
- * @property {{ url?: string, port?: number, certificateHashes?: string[] }} [webtransport]
+ * @property {{ url?: string, port?: number, certificate_hashes?: string[] }} [webtransport]
  * @property {string} [websocket]
  */
 
@@ -248,7 +248,7 @@ export class Link {
     if (typeof WebTransport === "undefined") {
       throw new Error("it is missing here; browsers have it on https:// and localhost pages");
     }
-    const hashes = webtransport.certificateHashes ?? [];
+    const hashes = webtransport.certificate_hashes ?? [];
     const serverCertificateHashes = hashes.map((hex) => ({
       algorithm: "sha-256",
       value: Uint8Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16)),

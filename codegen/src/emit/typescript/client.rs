@@ -9,6 +9,9 @@ use crate::emit::common::declared::{self, Sent};
 use crate::emit::common::describe;
 use crate::emit::common::names::{Scope, pascal};
 
+/// Lets a bundler leave out a value that the game does not use.
+const PURE: &str = "/* @__PURE__ */";
+
 fn type_of_record(record: &Arc<Record>) -> Type {
     Kind::Struct(Arc::clone(record)).into()
 }
@@ -52,7 +55,7 @@ impl<'a> Emitter<'a> {
         self.code.line("}\n");
     }
 
-    pub(super) fn client(&mut self, embedded: &[u8]) {
+    pub(super) fn client(&mut self, oldest_version: u32, embedded: &[u8]) {
         self.messages();
         self.entities();
         self.tables();
@@ -60,6 +63,10 @@ impl<'a> Emitter<'a> {
         let input_name = input.as_ref().map_or("never".to_owned(), |input| self.type_of(input));
         self.code
             .line(format_args!("const protocol: gen.Protocol<ClientHandler, {input_name}> = {{"));
+        let (name, version) = (quoted(&self.schema.name), self.schema.version);
+        self.code.line(format_args!(
+            "name: {name},\nversion: {version},\noldestVersion: {oldest_version},"
+        ));
         self.code.line("embedded: new Uint8Array([");
         self.code.bytes(embedded);
         self.code.line("]),");
@@ -73,15 +80,22 @@ impl<'a> Emitter<'a> {
         self.comment(self.schema.doc.as_deref(), &format!("A client of `{}`.", self.schema.name));
         self.code
             .line(format_args!("export type Client = st.Client<ClientHandler, {input_name}>;\n"));
-        self.comment(None, "Makes clients.");
+        self.comment(None, "Makes clients, and finds servers for them.");
         self.code.line("export const Client = {");
         self.comment(
             None,
             "The version of the protocol that this code speaks without translation.",
         );
-        self.code.line(format_args!("version: {},", self.schema.version));
+        self.code.line(format_args!("version: {version},"));
         self.comment(None, "Loads the wasm file, and makes a client that is not connected.");
         self.code.line("create: (config?: st.ClientConfig): Promise<Client> => gen.createClient(protocol, config),");
+        self.comment(
+            None,
+            "Asks a master, at its HTTP URL, for the servers that this code can join.",
+        );
+        self.code.line("listServers: (master: string | URL, filter?: st.Filter): Promise<st.ListedServer[]> => gen.listServers(protocol, master, filter),");
+        self.comment(None, "Asks a master for the server with a join code, be it listed or not.");
+        self.code.line("findServer: (master: string | URL, code: string): Promise<st.ListedServer> => gen.findServer(protocol, master, code),");
         self.code.line("} as const;");
     }
 
@@ -100,14 +114,14 @@ impl<'a> Emitter<'a> {
                     (
                         "call",
                         format!(
-                            "st.RequestType<{name}, {ty}> = {{ request: {id}, {write}, answer: {read} }}"
+                            "gen.requestType<{name}, {ty}>({{ request: {id}, {write}, answer: {read} }})"
                         ),
                     )
                 }
-                None => ("send", format!("st.MessageType<{name}> = {{ message: {id}, {write} }}")),
+                None => ("send", format!("gen.messageType<{name}>({{ message: {id}, {write} }})")),
             };
             self.comment(None, &format!("Pass it to the client's `{verb}`."));
-            self.code.line(format_args!("export const {name}: {value};\n"));
+            self.code.line(format_args!("export const {name} = {PURE} {value};\n"));
         }
     }
 
@@ -118,7 +132,7 @@ impl<'a> Emitter<'a> {
             let fields: Vec<_> = properties(entity, false).iter().map(|it| quoted(it)).collect();
             self.comment(None, "Pass it to the client's `get`, `interpolatedAll` and the like.");
             self.code.line(format_args!(
-                "export const {name}: st.EntityType<{name}> = {{\nentity: {kind},\nfields: [{}],\n{write}, read: {read},\n}};\n",
+                "export const {name} = {PURE} gen.entityType<{name}>({{\nentity: {kind},\nfields: [{}],\n{write}, read: {read},\n}});\n",
                 fields.join(", ")
             ));
         }
@@ -136,7 +150,7 @@ impl<'a> Emitter<'a> {
             let (ty, data) = data.unwrap_or_default();
             self.comment(table.doc.as_deref(), "A string table. Pass it to the client's `text`.");
             self.code.line(format_args!(
-                "export const {name}: st.TableType<{own}{ty}> = {{ name: {own}, table: {index}{data} }};\n"
+                "export const {name} = {PURE} gen.tableType<{own}{ty}>({{ table: {index}{data} }});\n"
             ));
         }
     }

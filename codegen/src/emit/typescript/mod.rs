@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use heck::ToLowerCamelCase;
 use sendtable_schema::flat::Platform;
-use sendtable_schema::{Record, Schema};
+use sendtable_schema::{Record, Schema, Versions};
 
 use super::common::code::{Code, doc_lines};
 use super::common::declared;
@@ -20,7 +20,7 @@ use super::common::names::{Scope, is_one_of, pascal, snake};
 const WASM: Platform = Platform::WASM;
 
 /// What generated code declares or uses beside the schema's types, and what linters protect.
-const RESERVED: &str = "Client ClientHandler Infinity Map NaN Promise Record Set Uint8Array";
+const RESERVED: &str = "Client ClientHandler Infinity Map NaN Promise Record Set URL Uint8Array";
 
 struct Emitter<'a> {
     schema: &'a Schema,
@@ -30,7 +30,9 @@ struct Emitter<'a> {
     codec: codec::Codec,
 }
 
-pub(super) fn source(schema: &Schema, embedded: &[u8]) -> String {
+pub(super) fn source(versions: &Versions, embedded: &[u8]) -> String {
+    let schema = &*versions.current().schema;
+    let oldest = versions.served().last().map_or(schema.version, |served| served.version);
     let all = declared::in_order(schema);
     let mut scope = Scope::new(|name| is_one_of(RESERVED, name));
     let types = declared::claim_type_names(schema, &all, &mut scope, pascal);
@@ -44,7 +46,7 @@ pub(super) fn source(schema: &Schema, embedded: &[u8]) -> String {
 
     // The values that stand for types decide which codecs exist, and come after them.
     let mut code = std::mem::replace(&mut emitter.code, Code::new("  "));
-    emitter.client(embedded);
+    emitter.client(oldest, embedded);
     emitter.codec.functions.iter().for_each(|function| code.line(format_args!("{function}\n")));
     code.finish() + &emitter.code.finish()
 }

@@ -5,17 +5,23 @@ import { Dispatcher } from "./dispatch.js";
 import { Downloads } from "./downloads.js";
 import type { ClientHooks, SpawnGuess } from "./events.js";
 import { NO_PEER } from "./exports.js";
+import { CONNECTION_INFO, CONNECTION_STATE, ENDPOINT_INFO, nameOf, PROPERTY } from "./layout.js";
 import { Library } from "./library.js";
 import { compile } from "./load.js";
-import type { MessageType, Protocol, RequestType } from "./protocol.js";
+import type { Protocol } from "./protocol.js";
 import { Pump } from "./pump.js";
-import { CLIENT_STATES, readStats } from "./reports.js";
-import type { CarrierKind, ClientState, Frame, Level, Stats, TransferProgress } from "./reports.js";
+import { readStats } from "./reports.js";
+import type {
+  CarrierKind,
+  ClientState,
+  Frame,
+  Level,
+  ConnectionStats,
+  TransferProgress,
+} from "./reports.js";
+import type { MessageType, RequestType } from "./types.js";
 import type { TransferId } from "./values.js";
 import { World } from "./world.js";
-
-/** The values of `sendtable_property`. */
-const [SERVER_KEY, LEVEL_NAME] = [2, 3];
 
 export async function createClient<Handler extends ClientHooks, Input>(
   protocol: Protocol<Handler, Input>,
@@ -178,7 +184,8 @@ export class Client<Handler extends ClientHooks, Input> extends World<Input> {
 
   /** Where the client stands. */
   get state(): ClientState {
-    return CLIENT_STATES[this.#library.flat.u32(this.#connectionInfo() + 8)] ?? "disconnected";
+    const state = this.#library.flat.u32(this.#connectionInfo() + CONNECTION_INFO.state);
+    return nameOf(CONNECTION_STATE, state) ?? "disconnected";
   }
 
   /** Whether it has a session, and so can send. */
@@ -188,12 +195,12 @@ export class Client<Handler extends ClientHooks, Input> extends World<Input> {
 
   /** Whether it has every entity that it could see when it became ready. */
   get isSynced(): boolean {
-    return this.#library.flat.bool(this.#connectionInfo() + 16);
+    return this.#library.flat.bool(this.#connectionInfo() + CONNECTION_INFO.isSynced);
   }
 
   /** The version of the protocol that the session speaks. */
   get version(): number | undefined {
-    return this.#library.flat.u32(this.#connectionInfo() + 12) || undefined;
+    return this.#library.flat.u32(this.#connectionInfo() + CONNECTION_INFO.version) || undefined;
   }
 
   /** What carries the session. */
@@ -203,24 +210,24 @@ export class Client<Handler extends ClientHooks, Input> extends World<Input> {
 
   /** The server's ticks a second, once it has said. */
   get tickRate(): number | undefined {
-    return this.#library.flat.u32(this.#endpointInfo() + 16) || undefined;
+    return this.#library.flat.u32(this.#endpointInfo() + ENDPOINT_INFO.tickRate) || undefined;
   }
 
   /** The tick of the newest snapshot. */
   get newestTick(): number | undefined {
-    return this.#library.flat.u53(this.#endpointInfo()) || undefined;
+    return this.#library.flat.u53(this.#endpointInfo() + ENDPOINT_INFO.tick) || undefined;
   }
 
   /** The present level. */
   get level(): Level | undefined {
-    const name = this.#property(LEVEL_NAME);
+    const name = this.#property(PROPERTY.levelName);
     if (name === undefined) return undefined;
-    return { number: this.#library.flat.u53(this.#endpointInfo() + 8), name };
+    return { number: this.#library.flat.u53(this.#endpointInfo() + ENDPOINT_INFO.level), name };
   }
 
   /** The public key that the server proved to hold, in hex. */
   get serverKey(): string | undefined {
-    return this.#property(SERVER_KEY);
+    return this.#property(PROPERTY.serverKey);
   }
 
   /** What to pass to `connect` to resume the present session, or else the last. It is a secret. */
@@ -231,7 +238,7 @@ export class Client<Handler extends ClientHooks, Input> extends World<Input> {
   }
 
   /** The connection's statistics, while it exists. */
-  stats(): Stats | undefined {
+  stats(): ConnectionStats | undefined {
     const { wasm, client, flat, result } = this.#library;
     const status = wasm.sendtable_get_stats(client, NO_PEER, result);
     return this.#library.check(status) ? readStats(flat, result) : undefined;

@@ -1,5 +1,6 @@
 /** A client's settings. */
 
+import { CLIENT_CONFIG as AT, STRUCT_BYTES } from "./layout.js";
 import type { WasmSource } from "./load.js";
 import type { CarrierKind } from "./reports.js";
 import type { Writer } from "./writer.js";
@@ -38,27 +39,24 @@ export interface ClientConfig {
 
 /** Returns the address of a `sendtable_client_config`. */
 export function writeConfig(flat: Writer, config: ClientConfig): number {
-  const at = flat.reserve(64);
+  const at = flat.reserve(STRUCT_BYTES);
+  const [least, most] = config.interpolationDelayMs ?? [];
   const times = [
-    ["timeoutMs", config.timeoutMs],
-    ["connectTimeoutMs", config.connectTimeoutMs],
-    ["interpolationDelayMs", config.interpolationDelayMs?.[0]],
+    [AT.timeoutNs, "timeoutMs", config.timeoutMs],
+    [AT.connectTimeoutNs, "connectTimeoutMs", config.connectTimeoutMs],
+    [AT.leastDelayNs, "interpolationDelayMs", least],
     // The library takes zero for its default.
-    [
-      "interpolationDelayMs",
-      config.interpolationDelayMs?.[1] === 0 ? 1e-6 : config.interpolationDelayMs?.[1],
-    ],
-    ["maxExtrapolationMs", config.maxExtrapolationMs],
+    [AT.mostDelayNs, "interpolationDelayMs", most === 0 ? 1e-6 : most],
+    [AT.maxExtrapolationNs, "maxExtrapolationMs", config.maxExtrapolationMs],
   ] as const;
-  for (const [index, [name, ms]] of times.entries())
-    flat.named(name).duration(at + 8 * index, ms ?? 0);
+  for (const [offset, name, ms] of times) flat.named(name).duration(at + offset, ms ?? 0);
   const { credential = "" } = config;
-  if (typeof credential === "string") flat.text(at + 40, credential);
-  else flat.bytes(at + 40, credential);
-  flat.unsigned(at + 48, 4, flat.string(config.serverKey ?? ""));
-  flat.named("rateCap").unsigned(at + 52, 4, config.rateCap ?? 0);
-  flat.bool(at + 56, config.timeline === "arrival");
-  flat.bool(at + 57, config.autoReady === false);
-  flat.bool(at + 58, config.encryption === false);
+  if (typeof credential === "string") flat.text(at + AT.credential, credential);
+  else flat.bytes(at + AT.credential, credential);
+  flat.unsigned(at + AT.serverKey, 4, flat.string(config.serverKey ?? ""));
+  flat.named("rateCap").unsigned(at + AT.rateCap, 4, config.rateCap ?? 0);
+  flat.bool(at + AT.arrivalTimeline, config.timeline === "arrival");
+  flat.bool(at + AT.manualReady, config.autoReady === false);
+  flat.bool(at + AT.noEncryption, config.encryption === false);
   return at;
 }

@@ -2,28 +2,24 @@
 
 import type { Downloads } from "./downloads.js";
 import { CallError } from "./errors.js";
-import { DISCONNECT_REASONS, ENTITY_CHANGES } from "./events.js";
 import type { ClientHooks, Disconnect, EntityEvent, TransferEvent } from "./events.js";
+import { CALL_RESULT, DISCONNECT_REASON, EVENT as AT, EVENT_KIND as KIND } from "./layout.js";
+import { nameOf, STRUCT_BYTES, VALUE } from "./layout.js";
 import type { Library } from "./library.js";
-import type { Delivery, EntityType, Read, TableType, Writable } from "./protocol.js";
+import type { Delivery, Read, Writable } from "./protocol.js";
 import type { Reader } from "./reader.js";
 import { readSize } from "./reports.js";
+import type { EntityType, TableType } from "./types.js";
 import type { EntityId, Entry, TransferId } from "./values.js";
 
-/** The offsets in a `sendtable_event`. */
-// prettier-ignore
-const AT = {
-  kind: 0, typeId: 4, reason: 8, callResult: 12, call: 16, guess: 20, isTeleport: 28, entity: 48,
-  entry: 56, transfer: 64, tick: 72, level: 80, input: 88, size: 96, value: 104, text: 112, end: 120,
-} as const;
-
-/** The values of `sendtable_event_kind`. */
-// prettier-ignore
-const KIND = {
-  connected: 2, disconnected: 3, redirected: 4, synced: 7, level: 9, message: 10, request: 11,
-  reply: 12, entitySpawned: 13, entityDespawned: 18, spawnResolved: 19, table: 20, offered: 21,
-  accepted: 22, completed: 23, cancelled: 24,
-} as const;
+const ENTITY_CHANGES: Record<number, EntityEvent["kind"]> = {
+  [KIND.entitySpawned]: "spawned",
+  [KIND.entityChanged]: "changed",
+  [KIND.ownershipGained]: "ownershipGained",
+  [KIND.ownershipLost]: "ownershipLost",
+  [KIND.entityHidden]: "hidden",
+  [KIND.entityDespawned]: "despawned",
+};
 
 /** The last event that was polled, as an entity's. There are thousands a second, so it is reused. */
 class PolledEntityEvent implements EntityEvent {
@@ -37,7 +33,7 @@ class PolledEntityEvent implements EntityEvent {
   }
 
   get kind(): EntityEvent["kind"] {
-    return ENTITY_CHANGES[this.#flat.u32(this.#at) - KIND.entitySpawned] ?? "changed";
+    return ENTITY_CHANGES[this.#flat.u32(this.#at + AT.kind)] ?? "changed";
   }
 
   get id(): EntityId {
@@ -59,7 +55,7 @@ class PolledEntityEvent implements EntityEvent {
 
   of<T>(type: EntityType<T>): EntityEvent<T> | undefined {
     if (type.entity !== this.#flat.u32(this.#at + AT.typeId)) return undefined;
-    this.#type = type as EntityType<unknown>;
+    this.#type = type as unknown as EntityType<unknown>;
     return this as unknown as EntityEvent<T>;
   }
 
@@ -70,7 +66,7 @@ class PolledEntityEvent implements EntityEvent {
 
   hasChanged(field: string): boolean {
     const bit = this.#type?.fields.indexOf(field) ?? -1;
-    const bits = this.kind === "changed" ? 8 * this.#flat.u32(this.#at + AT.value + 4) : 0;
+    const bits = this.kind === "changed" ? 8 * this.#flat.u32(this.#at + AT.value + VALUE.size) : 0;
     return bit >= 0 && bit < bits && this.#flat.bit(this.#flat.u32(this.#at + AT.value), bit);
   }
 }
@@ -98,15 +94,15 @@ export class Dispatcher {
   constructor(library: Library, recipient: Recipient) {
     this.#library = library;
     this.#recipient = recipient;
-    this.#event = library.allocate(AT.end);
+    this.#event = library.allocate(STRUCT_BYTES);
     this.#entityEvent = new PolledEntityEvent(library.flat, this.#event);
   }
 
   awaitAnswer<T>(call: number, read: Read<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       this.#calls.set(call, (result, at) => {
-        if (result === 0) resolve(read(this.#library.flat, at));
-        else reject(new CallError(result === 1 ? "TimedOut" : "SessionLost"));
+        if (result === CALL_RESULT.answered) resolve(read(this.#library.flat, at));
+        else reject(new CallError(result === CALL_RESULT.timedOut ? "timedOut" : "sessionLost"));
       });
     });
   }
@@ -119,9 +115,9 @@ export class Dispatcher {
     try {
       this.#recipient.downloads.read();
       while (library.check(library.wasm.sendtable_poll_event(library.client, this.#event))) {
-        const kind = library.flat.u32(this.#event);
+        const kind = library.flat.u32(this.#event + AT.kind);
         const hooks = this.#recipient.handlers[0] ?? {};
-        if (kind < KIND.entitySpawned || kind > KIND.entityDespawned) this.#handle(kind, hooks);
+        if (!ENTITY_CHANGES[kind]) this.#handle(kind, hooks);
         else hooks.entityEvent?.(this.#entityEvent.untyped());
       }
     } finally {
@@ -174,14 +170,15 @@ export class Dispatcher {
         });
         break;
       }
-      case KIND.offered:
-      case KIND.accepted:
-      case KIND.completed:
-      case KIND.cancelled: {
+      case KIND.transferOffered:
+      case KIND.transferAccepted:
+      case KIND.transferCompleted:
+      case KIND.transferCancelled: {
         const event = this.#transferEvent(kind);
         this.#recipient.downloads.settle(event);
         if (hooks.transferEvent) hooks.transferEvent(event);
-        else if (kind === KIND.offered) this.#recipient.downloads.cancel(event.id, "not wanted");
+        else if (kind === KIND.transferOffered)
+          this.#recipient.downloads.cancel(event.id, "not wanted");
         break;
       }
     }
@@ -208,7 +205,7 @@ export class Dispatcher {
 
   #disconnect(): Disconnect {
     const { flat, dialer } = this.#library;
-    const reason = DISCONNECT_REASONS[flat.u32(this.#event + AT.reason)] ?? "other";
+    const reason = nameOf(DISCONNECT_REASON, flat.u32(this.#event + AT.reason)) ?? "other";
     const text = flat.text(this.#event + AT.text);
     const problem =
       reason === "carrierClosed" || reason === "noAnswer" ? dialer.problem : undefined;
@@ -221,10 +218,10 @@ export class Dispatcher {
     const [flat, at] = [this.#library.flat, this.#event];
     const id = flat.view.getBigUint64(at + AT.transfer, true) as TransferId;
     const text = flat.text(at + AT.text);
-    if (kind === KIND.offered) {
+    if (kind === KIND.transferOffered) {
       return { kind: "offered", id, name: text, size: readSize(flat, at + AT.size) };
     }
-    if (kind === KIND.cancelled) return { kind: "cancelled", id, reason: text };
-    return { kind: kind === KIND.accepted ? "accepted" : "completed", id };
+    if (kind === KIND.transferCancelled) return { kind: "cancelled", id, reason: text };
+    return { kind: kind === KIND.transferAccepted ? "accepted" : "completed", id };
   }
 }

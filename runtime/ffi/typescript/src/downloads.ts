@@ -3,6 +3,7 @@
 import { SendtableError } from "./errors.js";
 import type { TransferEvent } from "./events.js";
 import { NO_PEER } from "./exports.js";
+import { TRANSFER_PROGRESS } from "./layout.js";
 import type { Library } from "./library.js";
 import { readSize, type TransferProgress } from "./reports.js";
 import type { TransferId } from "./values.js";
@@ -28,7 +29,7 @@ export class Downloads {
   start(id: TransferId, maxBytes: number): Promise<Uint8Array<ArrayBuffer>> {
     const library = this.#library;
     return new Promise((resolve, reject) => {
-      if (this.#open.has(id)) throw new SendtableError("InvalidArgument", "it is being downloaded");
+      if (this.#open.has(id)) throw new SendtableError("invalidArgument", "it is being downloaded");
       const isTooLarge = (this.progress(id)?.size ?? 0) > maxBytes;
       if (!isTooLarge)
         library.check(library.wasm.sendtable_accept_transfer(library.client, NO_PEER, id));
@@ -42,13 +43,16 @@ export class Downloads {
     if (!this.#library.check(wasm.sendtable_get_transfer_progress(client, NO_PEER, id, result))) {
       return undefined;
     }
-    return { size: readSize(flat, result), doneBytes: flat.u53(result + 8) };
+    return {
+      size: readSize(flat, result + TRANSFER_PROGRESS.size),
+      doneBytes: flat.u53(result + TRANSFER_PROGRESS.doneBytes),
+    };
   }
 
   /** Stopping one that has ended does nothing. */
   cancel(id: TransferId, reason: string): void {
     const { wasm, client, writer } = this.#library;
-    this.#fail(id, new SendtableError("Gone", `the transfer was cancelled: ${reason}`));
+    this.#fail(id, new SendtableError("gone", `the transfer was cancelled: ${reason}`));
     if (!this.progress(id)) return;
     this.#library.check(
       wasm.sendtable_cancel_transfer(client, NO_PEER, id, writer.begin().string(reason)),
@@ -79,7 +83,7 @@ export class Downloads {
       const reason = JSON.stringify(event.reason);
       this.#fail(
         event.id,
-        new SendtableError("Gone", `the server stopped the transfer: ${reason}`),
+        new SendtableError("gone", `the server stopped the transfer: ${reason}`),
       );
     } else if (event.kind === "completed" && download) {
       const file = new Uint8Array(download.bytes);
@@ -91,13 +95,13 @@ export class Downloads {
 
   endSession(): void {
     for (const id of this.#open.keys()) {
-      this.#fail(id, new SendtableError("NotConnected", "the session ended during the transfer"));
+      this.#fail(id, new SendtableError("notConnected", "the session ended during the transfer"));
     }
   }
 
   #refuse(id: TransferId, maxBytes: number): void {
     const reason = `the transfer has more than ${maxBytes} bytes`;
-    this.#fail(id, new SendtableError("Full", reason));
+    this.#fail(id, new SendtableError("full", reason));
     this.cancel(id, reason);
   }
 

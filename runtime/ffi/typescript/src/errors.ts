@@ -1,33 +1,27 @@
-/** What the client throws. */
+/** What the package throws. A later release may add codes. */
 
-/** The C library's statuses, from -1 down. */
-export const ERROR_CODES = [
-  "NullPointer",
-  "StaleHandle",
-  "WrongEndpoint",
-  "ShortBuffer",
-  "InvalidText",
-  "Mismatch",
-  "InvalidArgument",
-  "InvalidValue",
-  "StalePeer",
-  "Gone",
-  "Full",
-  "NotConnected",
-  "OtherVersion",
-  "Io",
-  "BadDemo",
-  "Panic",
-] as const;
+/** The kind of a `SendtableError`. */
+export type ErrorCode =
+  /** The session has not begun, or has ended. */
+  | "notConnected"
+  /** A queue has no room, or a download is too large. */
+  | "full"
+  /** A value is outside the schema. */
+  | "invalidValue"
+  /** Another argument or a setting is wrong. */
+  | "invalidArgument"
+  /** The server's version of the protocol cannot hold the message. */
+  | "otherVersion"
+  /** The transfer has ended. */
+  | "gone"
+  /** The wasm file does not load. */
+  | "io"
+  /** The generated code is damaged, or newer than the package. */
+  | "mismatch"
+  /** A bug in sendtable. */
+  | "panic";
 
-/**
- * The kind of an error. A game meets `NotConnected`, `Full` for a queue with no room,
- * `InvalidValue` for a value outside the schema, `OtherVersion` for one that the server's version
- * cannot hold, `Gone` for a transfer that has ended, and `Io` if the wasm file does not load.
- */
-export type ErrorCode = (typeof ERROR_CODES)[number];
-
-/** A call that the library has refused. */
+/** A call that the client has refused. */
 export class SendtableError extends Error {
   override readonly name = "SendtableError";
   readonly code: ErrorCode;
@@ -41,10 +35,33 @@ export class SendtableError extends Error {
 /** A request that has ended without an answer. */
 export class CallError extends Error {
   override readonly name = "CallError";
-  readonly code: "TimedOut" | "SessionLost";
+  readonly code: "timedOut" | "sessionLost";
 
-  constructor(code: "TimedOut" | "SessionLost") {
-    super(code === "TimedOut" ? "no answer came in time" : "the session ended before the answer");
+  constructor(code: CallError["code"]) {
+    super(code === "timedOut" ? "no answer came in time" : "the session ended before the answer");
+    this.code = code;
+  }
+}
+
+/** Why a master server has given no list or no server. Its message is fit to show to a player. */
+export class MasterError extends Error {
+  override readonly name = "MasterError";
+  readonly code:
+    /** It does not answer, or not as a master does. */
+    | "unreachable"
+    /** This address has asked too often. */
+    | "tooFast"
+    /** The text is no join code. */
+    | "invalidCode"
+    /** No server that is alive has the code. */
+    | "unknownCode"
+    /** That server runs another game, or has no version in common with this page. */
+    | "incompatible"
+    /** That server takes no browsers. */
+    | "noJoinUrl";
+
+  constructor(code: MasterError["code"], message: string, options?: ErrorOptions) {
+    super(message, options);
     this.code = code;
   }
 }

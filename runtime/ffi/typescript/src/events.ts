@@ -1,7 +1,8 @@
 /** What a client's handler is told, beside its protocol's messages. */
 
-import type { EntityType, TableType } from "./protocol.js";
+import type { DISCONNECT_REASON } from "./layout.js";
 import type { Level } from "./reports.js";
+import type { EntityType, TableType } from "./types.js";
 import type { EntityId, Entry, Id, TransferId } from "./values.js";
 
 /** The methods that every protocol's handler may have. */
@@ -26,28 +27,11 @@ export interface ClientHooks {
   transferEvent?(event: TransferEvent): void;
 }
 
-/** Those of sendtable.h, in order. */
-export const DISCONNECT_REASONS = [
-  "other",
-  "local",
-  "remote",
-  "timedOut",
-  "forgotten",
-  "tooSlow",
-  "replaced",
-  "seatTaken",
-  "redirected",
-  "violation",
-  "denied",
-  "serverFull",
-  "incompatible",
-  "noAnswer",
-  "wrongServerKey",
-  "carrierClosed",
-] as const;
-
-/** Why a session has ended. With `carrierClosed`, no link could be opened, or the link was lost. */
-export type DisconnectReason = (typeof DISCONNECT_REASONS)[number];
+/**
+ * Why a session has ended. With `carrierClosed`, no link could be opened, or the link was lost. A
+ * later release may add reasons.
+ */
+export type DisconnectReason = keyof typeof DISCONNECT_REASON;
 
 /** The end of a session, or of an attempt at one. */
 export interface Disconnect {
@@ -58,20 +42,11 @@ export interface Disconnect {
   readonly words: string;
 }
 
-/** Those of sendtable.h, in order. */
-export const ENTITY_CHANGES = [
-  "spawned",
-  "changed",
-  "ownershipGained",
-  "ownershipLost",
-  "hidden",
-  "despawned",
-] as const;
-
 /** A change to one entity. */
 export interface EntityEvent<E = unknown> {
   /** With `hidden` it has gone out of sight, and may come back. */
-  readonly kind: (typeof ENTITY_CHANGES)[number];
+  readonly kind:
+    "spawned" | "changed" | "ownershipGained" | "ownershipLost" | "hidden" | "despawned";
   readonly id: Id<E>;
   readonly tick: number;
   /** Whether a change is a jump, which is not interpolated. */

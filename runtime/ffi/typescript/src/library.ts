@@ -1,13 +1,11 @@
 /** One instance of the wasm file. Each client has its own, which is collected with it. */
 
-import { ERROR_CODES, SendtableError } from "./errors.js";
+import { SendtableError } from "./errors.js";
 import type { Exports } from "./exports.js";
+import { nameOf, STATUS, STRUCT_BYTES } from "./layout.js";
 import { Dialer, type Link } from "./link.js";
 import { Reader } from "./reader.js";
 import { Writer } from "./writer.js";
-
-/** Room for the largest struct that a call gives. */
-const RESULT_BYTES = 128;
 
 export class Library {
   readonly flat = new Reader();
@@ -26,7 +24,7 @@ export class Library {
     const library = new Library();
     const { exports } = await WebAssembly.instantiate(module, { sendtable: library.#imports() });
     library.wasm = exports as unknown as Exports;
-    library.result = library.allocate(RESULT_BYTES);
+    library.result = library.allocate(STRUCT_BYTES);
     library.wasm.sendtable_wasm_start(library.result);
     library.dialer.workerScript = library.#current().text(library.result);
     library.check(library.wasm.sendtable_buffer_new(library.result));
@@ -37,7 +35,7 @@ export class Library {
   /** Takes the status of every call. Returns whether it has a result, and throws its error. */
   check(status: number): boolean {
     this.flat.follow(this.wasm.memory);
-    if (status < 0) throw new SendtableError(ERROR_CODES[-1 - status] ?? "Panic", this.lastError());
+    if (status < 0) throw new SendtableError(nameOf(STATUS, status) ?? "panic", this.lastError());
     return status === 0;
   }
 

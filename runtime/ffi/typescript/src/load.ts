@@ -26,7 +26,7 @@ export async function compile(source: WasmSource | undefined): Promise<WebAssemb
     const from = isLocation ? ` from ${source.toString().slice(0, 200)}` : "";
     const advice = "serve it with the page, or pass its URL as the `wasm` setting";
     const message = `cannot load sendtable.wasm${from}; ${advice} (${String(cause)})`;
-    throw new SendtableError("Io", message, { cause });
+    throw new SendtableError("io", message, { cause });
   }
 }
 

@@ -20,26 +20,25 @@ export interface Writable<T> {
   readonly write: Write<T>;
 }
 
-/** Stands for a message that a client can `send`. */
-export interface MessageType<M> extends Writable<M> {
+/** How a message is written. */
+export interface MessageCodec<M> extends Writable<M> {
   readonly message: number;
 }
 
-/** Stands for a request that a client can `call`. */
-export interface RequestType<M, Answer> extends Writable<M> {
+/** How a request is written, and its answer read. */
+export interface RequestCodec<M, Answer> extends Writable<M> {
   readonly request: number;
   readonly answer: Read<Answer>;
 }
 
-/** Stands for a kind of entity. */
-export interface EntityType<E> extends Readable<E>, Writable<E> {
+/** How a kind of entity is read and written. */
+export interface EntityCodec<E> extends Readable<E>, Writable<E> {
   readonly entity: number;
   readonly fields: readonly string[];
 }
 
-/** Stands for a string table, and the data beside each of its strings. */
-export interface TableType<T extends string, Data = never> {
-  readonly name: T;
+/** How a table's data is read. */
+export interface TableCodec<Data> {
   readonly table: number;
   readonly data?: (flat: Reader, at: number) => Data;
 }
@@ -53,9 +52,16 @@ export interface Delivery {
   readonly reply: <T>(type: Writable<T>, answer: T | Promise<T>) => void;
 }
 
+/** A protocol's name, and the versions that a client speaks. */
+export interface ProtocolVersions {
+  readonly name: string;
+  readonly version: number;
+  readonly oldestVersion: number;
+}
+
 /** All that a client needs of its schema. */
-export interface Protocol<Handler, Input> {
-  /** The schema and its released versions. */
+export interface Protocol<Handler, Input> extends ProtocolVersions {
+  /** Those versions in the prepared form. */
   readonly embedded: Uint8Array;
   readonly input?: Readable<Input> & Writable<Input>;
   readonly deliver?: (handler: Handler, delivery: Delivery) => void;

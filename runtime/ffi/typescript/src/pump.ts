@@ -95,6 +95,6 @@ export class Pump {
   /** A panic in wasm is a trap with no text of its own. */
   #explained(error: unknown): unknown {
     if (!(error instanceof WebAssembly.RuntimeError)) return error;
-    return new SendtableError("Panic", this.#library.lastError(), { cause: error });
+    return new SendtableError("panic", this.#library.lastError(), { cause: error });
   }
 }

@@ -26,6 +26,7 @@ class Quaternion {
 /** Views of an instance's memory. */
 export class Reader {
   view = new DataView<ArrayBuffer>(new ArrayBuffer(0));
+  /** @internal */
   memory = new Uint8Array(0);
 
   /**
@@ -105,6 +106,7 @@ export class Reader {
       : this.utf8(start, end);
   }
 
+  /** @internal */
   utf8(start: number, end: number): string {
     return decoder.decode(this.memory.subarray(start, end));
   }

@@ -1,14 +1,13 @@
 /** What a client tells of itself. */
 
+import { FRAME, STATS } from "./layout.js";
 import type { Reader } from "./reader.js";
 
 /** What carries a session's datagrams. */
 export type CarrierKind = "webtransport" | "websocket";
 
-export const CLIENT_STATES = ["disconnected", "connecting", "connected", "closing"] as const;
-
 /** Where a client stands. While it is `closing`, the handler has yet to hear why. */
-export type ClientState = (typeof CLIENT_STATES)[number];
+export type ClientState = "disconnected" | "connecting" | "connected" | "closing";
 
 /** A level of the server's. */
 export interface Level {
@@ -31,15 +30,15 @@ export interface Frame {
 
 export function readFrame(flat: Reader, at: number): Frame {
   return {
-    displayTime: flat.view.getFloat64(at, true),
-    ticksDue: flat.u32(at + 8),
-    tickFraction: flat.view.getFloat32(at + 12, true),
-    isStarved: flat.bool(at + 16),
+    displayTime: flat.view.getFloat64(at + FRAME.displayTime, true),
+    ticksDue: flat.u32(at + FRAME.ticksDue),
+    tickFraction: flat.view.getFloat32(at + FRAME.tickFraction, true),
+    isStarved: flat.bool(at + FRAME.isStarved),
   };
 }
 
 /** The connection's delay, loss and traffic. Bytes leave out the carrier's own headers. */
-export interface Stats {
+export interface ConnectionStats {
   /** The smoothed round trip. */
   readonly roundTripMs: number;
   /** Its mean deviation. */
@@ -66,22 +65,22 @@ export interface Stats {
   readonly choke: number;
 }
 
-export function readStats(flat: Reader, at: number): Stats {
+export function readStats(flat: Reader, at: number): ConnectionStats {
   return {
-    roundTripMs: flat.duration(at),
-    jitterMs: flat.duration(at + 8),
-    interpolationDelayMs: flat.duration(at + 16),
-    sentPackets: flat.u53(at + 24),
-    sentBytes: flat.u53(at + 32),
-    receivedPackets: flat.u53(at + 40),
-    receivedBytes: flat.u53(at + 48),
-    lostPackets: flat.u53(at + 56),
-    droppedMessages: flat.u53(at + 64),
-    bytesPerSecond: flat.u53(at + 72),
-    queuedBytes: flat.u53(at + 80),
-    loss: flat.view.getFloat32(at + 88, true),
-    receivedLoss: flat.view.getFloat32(at + 92, true),
-    choke: flat.view.getFloat32(at + 96, true),
+    roundTripMs: flat.duration(at + STATS.roundTripNs),
+    jitterMs: flat.duration(at + STATS.jitterNs),
+    interpolationDelayMs: flat.duration(at + STATS.interpolationDelayNs),
+    sentPackets: flat.u53(at + STATS.sentPackets),
+    sentBytes: flat.u53(at + STATS.sentBytes),
+    receivedPackets: flat.u53(at + STATS.receivedPackets),
+    receivedBytes: flat.u53(at + STATS.receivedBytes),
+    lostPackets: flat.u53(at + STATS.lostPackets),
+    droppedMessages: flat.u53(at + STATS.droppedMessages),
+    bytesPerSecond: flat.u53(at + STATS.bytesPerSecond),
+    queuedBytes: flat.u53(at + STATS.queuedBytes),
+    loss: flat.view.getFloat32(at + STATS.loss, true),
+    receivedLoss: flat.view.getFloat32(at + STATS.receivedLoss, true),
+    choke: flat.view.getFloat32(at + STATS.choke, true),
   };
 }
 

@@ -2,15 +2,14 @@
 
 import { SendtableError } from "./errors.js";
 import { NO_PEER } from "./exports.js";
+import { ENTITY_INFO, ENTITY_LIST, ID_LIST, PREDICTION, READING } from "./layout.js";
 import type { Library } from "./library.js";
-import type { EntityType, Protocol, Readable, TableType, Writable } from "./protocol.js";
+import type { Protocol, Readable, Writable } from "./protocol.js";
+import type { EntityType, TableType } from "./types.js";
 import type { EntityId, EntityState, Entry, Id } from "./values.js";
 
-/** The values of `sendtable_reading`. */
-const [NEWEST, OWNED, INTERPOLATED] = [0, 1, 2];
-
 /** The game's rule for what one input does to an entity. The server must apply the same. */
-type Step<E, Input> = (state: E, input: Input) => void;
+export type Step<E, Input> = (state: E, input: Input) => void;
 
 /**
  * The part of a client that reads the replicated state.
@@ -32,34 +31,34 @@ export class World<Input> {
 
   /** An entity's newest state, if the client has it and it is of this kind. */
   get<E>(type: EntityType<E>, id: EntityId, into?: E): E | undefined {
-    return this.#read(NEWEST, type, id, into);
+    return this.#read(READING.newest, type, id, into);
   }
 
   /** An entity as it is displayed in this frame. */
   interpolated<E>(type: EntityType<E>, id: EntityId, into?: E): E | undefined {
-    return this.#read(INTERPOLATED, type, id, into);
+    return this.#read(READING.interpolated, type, id, into);
   }
 
   /** The newest state of every entity of one kind. */
   entities<E>(type: EntityType<E>, into: EntityState<E>[] = []): EntityState<E>[] {
-    return this.#readAll(NEWEST, type, into);
+    return this.#readAll(READING.newest, type, into);
   }
 
   /** Every entity of one kind, as it is displayed in this frame. */
   interpolatedAll<E>(type: EntityType<E>, into: EntityState<E>[] = []): EntityState<E>[] {
-    return this.#readAll(INTERPOLATED, type, into);
+    return this.#readAll(READING.interpolated, type, into);
   }
 
   /** The entities of one kind that this client owns. */
   owned<E>(type: EntityType<E>): Id<E>[] {
-    return this.#readAll(OWNED, type, []).map(({ id }) => id);
+    return this.#readAll(READING.owned, type, []).map(({ id }) => id);
   }
 
   /** Whether this client owns the entity. */
   owns(id: EntityId): boolean {
     const { wasm, client, flat, result } = this.#library;
     const status = wasm.sendtable_get_entity_info(client, BigInt(id), result);
-    return this.#library.check(status) && flat.bool(result + 28);
+    return this.#library.check(status) && flat.bool(result + ENTITY_INFO.isOwned);
   }
 
   /**
@@ -78,8 +77,9 @@ export class World<Input> {
     );
     if (!this.#library.check(status)) return undefined;
     // A step may read the client, which would reuse the buffer.
-    const [state, start] = [type.read(flat, flat.u32(result)), flat.u32(result + 4)];
-    const length = flat.u32(result + 8);
+    const state = type.read(flat, flat.u32(result + PREDICTION.state));
+    const start = flat.u32(result + PREDICTION.inputs);
+    const length = flat.u32(result + PREDICTION.len);
     const inputs = Array.from({ length }, (_, index) =>
       input.read(flat, start + index * input.size),
     );
@@ -156,7 +156,7 @@ export class World<Input> {
   }
 
   /** The entry that has this string. */
-  findEntry<T extends string>(table: TableType<T, unknown>, text: string): Entry<T> | undefined {
+  find<T extends string>(table: TableType<T, unknown>, text: string): Entry<T> | undefined {
     const { wasm, client, flat, writer, result } = this.#library;
     const status = wasm.sendtable_find_entry(
       client,
@@ -171,13 +171,13 @@ export class World<Input> {
   entries<T extends string>(table: TableType<T, unknown>): Entry<T>[] {
     const { wasm, client, buffer, flat, result } = this.#library;
     this.#library.check(wasm.sendtable_entries(client, table.table, buffer, result));
-    const [start, length] = [flat.u32(result), flat.u32(result + 4)];
+    const [start, length] = [flat.u32(result + ID_LIST.ids), flat.u32(result + ID_LIST.len)];
     return Array.from({ length }, (_, index) => flat.u53(start + 8 * index) as Entry<T>);
   }
 
   /** @internal */
   protected inputType(): Readable<Input> & Writable<Input> {
-    if (!this.#input) throw new SendtableError("InvalidArgument", "the protocol has no input");
+    if (!this.#input) throw new SendtableError("invalidArgument", "the protocol has no input");
     return this.#input;
   }
 
@@ -200,9 +200,9 @@ export class World<Input> {
     this.#library.check(
       wasm.sendtable_read_all(client, reading, NO_PEER, type.entity, buffer, result),
     );
-    const ids = flat.u32(result);
-    const states = flat.u32(result + 4);
-    const length = flat.u32(result + 8);
+    const ids = flat.u32(result + ENTITY_LIST.ids);
+    const states = flat.u32(result + ENTITY_LIST.states);
+    const length = flat.u32(result + ENTITY_LIST.len);
     for (let index = 0; index < length; index++) {
       const at = states + index * type.size;
       const entity = (into[index] ??= new ReadEntity(type.read(flat, at)));

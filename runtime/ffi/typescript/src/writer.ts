@@ -22,12 +22,16 @@ export class Writer {
   #used = 0;
   #field = "";
 
+  /** @internal */
   constructor(flat: Reader, allocate: (bytes: number) => number) {
     this.#flat = flat;
     this.#allocate = allocate;
   }
 
-  /** Starts on another call's arguments, over those of the last. */
+  /**
+   * Starts on another call's arguments, over those of the last.
+   * @internal
+   */
   begin(): this {
     this.#used = 0;
     return this.named("the argument");
@@ -39,12 +43,16 @@ export class Writer {
     return this;
   }
 
+  /** @internal */
   refuse(value: unknown, problem: string): never {
     const shown = typeof value === "string" ? JSON.stringify(value) : String(value);
-    throw new SendtableError("InvalidValue", `\`${this.#field}\`: ${shown} ${problem}`);
+    throw new SendtableError("invalidValue", `\`${this.#field}\`: ${shown} ${problem}`);
   }
 
-  /** Returns the address of zeroed room. */
+  /**
+   * Returns the address of zeroed room.
+   * @internal
+   */
   reserve(bytes: number): number {
     if (bytes > MAX_BYTES) this.refuse(bytes, "bytes are above any limit");
     const room = (bytes + 7) & ~7;
@@ -60,21 +68,30 @@ export class Writer {
     return at;
   }
 
-  /** Returns the address of a `sendtable_value`. */
+  /**
+   * Returns the address of a `sendtable_value`.
+   * @internal
+   */
   value<T>(type: Writable<T>, value: T): number {
     const at = this.reserve(8);
     type.write(this, this.#slice(at, type.size, type.size), value);
     return at;
   }
 
-  /** Returns the address of a `sendtable_bytes` or a `sendtable_text`. */
+  /**
+   * Returns the address of a `sendtable_bytes` or a `sendtable_text`.
+   * @internal
+   */
   slice(value: Uint8Array | string): number {
     const at = this.reserve(8);
     this.bytes(at, typeof value === "string" ? encoder.encode(value) : value);
     return at;
   }
 
-  /** Returns the address of a string that ends in a zero. */
+  /**
+   * Returns the address of a string that ends in a zero.
+   * @internal
+   */
   string(value: string): number {
     const at = this.slice(`${value}\0`);
     return this.#flat.u32(at);
@@ -89,7 +106,10 @@ export class Writer {
     if (value) view.setUint8(at + (bit >> 3), view.getUint8(at + (bit >> 3)) | (1 << (bit & 7)));
   }
 
-  /** The low bytes of any integer. */
+  /**
+   * The low bytes of any integer.
+   * @internal
+   */
   bits(at: number, size: number, value: bigint): void {
     for (let index = 0; index < size; index++, value >>= 8n) {
       this.#flat.view.setUint8(at + index, Number(value & 0xffn));

@@ -59,7 +59,7 @@ impl Site {
             .collect();
         let hashes = hashes.join(",");
         let body =
-            format!(r#"{{"webtransport":{{"port":{port},"certificateHashes":[{hashes}]}}}}"#);
+            format!(r#"{{"webtransport":{{"port":{port},"certificate_hashes":[{hashes}]}}}}"#);
         // An origin that gets here equals one on the list, so it is safe to repeat.
         let origin = request.headers().get(ORIGIN).and_then(|origin| origin.to_str().ok());
         let reader = if self.origins.allows_all() { Some("*") } else { origin };

@@ -62,7 +62,7 @@ test("it falls back when UDP is silent", async ({ lab, host }) => {
 
 test("it falls back from a certificate that is not the advertised one", async ({ lab, host }) => {
   const { url } = await host(1);
-  await misinform(lab, url, { certificateHashes: ["00".repeat(32)] });
+  await misinform(lab, url, { certificate_hashes: ["00".repeat(32)] });
   const carriers = lab.evaluate(([url, config]) => checks.carriers(url, config), [
     url,
     PATIENT,

@@ -67,11 +67,11 @@ test("a value outside the schema is refused by name, and the session goes on", a
   const call = (strict: number, lenient = 0) => client.call(Ignore, { strict, lenient }, 100);
   for (const strict of [10, 256, -1, 1.5, NaN]) {
     await expect(call(strict)).rejects.toMatchObject({
-      code: "InvalidValue",
+      code: "invalidValue",
       message: expect.stringMatching(/Ignore\S*\.strict/),
     });
   }
-  await expect(call(1, 9000)).rejects.toMatchObject({ name: "CallError", code: "TimedOut" });
+  await expect(call(1, 9000)).rejects.toMatchObject({ name: "CallError", code: "timedOut" });
   expect(() => {
     client.send(Goto, { url: "x".repeat(1 << 22) });
   }).toThrow("Goto.url");
@@ -79,10 +79,10 @@ test("a value outside the schema is refused by name, and the session goes on", a
   expect(await client.call(Whoami, {}, 60_000)).toBe("WebSocket");
   const lost = client.call(Ignore, { strict: 0, lenient: 0 }, 60_000);
   client.disconnect();
-  await expect(lost).rejects.toMatchObject({ code: "SessionLost" });
+  await expect(lost).rejects.toMatchObject({ code: "sessionLost" });
   expect(() => {
     client.send(Shove, {});
-  }).toThrow(expect.objectContaining({ code: "NotConnected" }));
+  }).toThrow(expect.objectContaining({ code: "notConnected" }));
 });
 
 test("entities and tables read the same into old objects as into new", async ({ host }) => {
@@ -99,7 +99,7 @@ test("entities and tables read the same into old objects as into new", async ({ 
   expect(client.entities(Mover, [...old, ...client.entities(Mover)])).toEqual(movers);
   expect(client.get(Mover, NO_ENTITY)).toBeUndefined();
   expect(client.entries(Words).map((entry) => client.text(Words, entry))).toEqual(["\ufeffhi"]);
-  expect([client.findEntry(Words, "\ufeffhi"), client.findEntry(Words, "hi")]).toEqual([
+  expect([client.find(Words, "\ufeffhi"), client.find(Words, "hi")]).toEqual([
     client.entries(Words)[0],
     undefined,
   ]);
@@ -121,7 +121,7 @@ test("a client that is ahead of its server translates", async ({ host }) => {
   expect(await client.call(ahead.Whoami, {}, 60_000)).toBe("WebSocket");
   expect(() => {
     client.send(ahead.Wave, {});
-  }).toThrow(expect.objectContaining({ code: "OtherVersion" }));
+  }).toThrow(expect.objectContaining({ code: "otherVersion" }));
   client.disconnect();
 });
 

@@ -5,10 +5,34 @@ import { copyFile, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promi
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { expect } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import { CHECKOUT, test } from "../src/fixtures.js";
 
-test("the packed package leads from an empty folder to a moving entity", async ({
+async function useLobby(page: Page, url: string, code: string): Promise<void> {
+  const status = page.locator("p");
+  // A server's URL reaches the master a moment after its code has been printed.
+  await expect(async () => {
+    await page.goto(url);
+    await expect(page.locator("nav button")).toHaveText([/^<i>Friday<\/i> \d+\/16$/], {
+      timeout: 5000,
+    });
+  }).toPass();
+  await page.click("nav button");
+  await expect(status).toHaveText("Bob joined");
+  for (const [typed, outcome] of [
+    ["00000-00000", "no game has this code"],
+    ["nonsense", "a join code is ten digits"],
+    [` ${code.toLowerCase()} `, "Bob joined"],
+  ] as const) {
+    await expect(async () => {
+      await page.fill("input", typed);
+      await page.click("form button");
+      await expect(status).toContainText(outcome, { timeout: 15_000 });
+    }).toPass();
+  }
+}
+
+test("the packed package leads from an empty folder to a moving entity, also through a master", async ({
   page,
   start,
 }) => {
@@ -33,10 +57,11 @@ test("the packed package leads from an empty folder to a moving entity", async (
     await copyFile(join(CHECKOUT, "schemas", file), join(kit, file));
 
   const text = await readFile(join(CHECKOUT, "docs/engines/browser.md"), "utf8");
-  const section = text.split("\n## ").find((part) => part.startsWith("A first page")) ?? "";
-  for (const [, language, body = ""] of section.matchAll(/```(\w+)\n(.*?)```/gs)) {
+  const parts = text.split("\n## ").filter((part) => /^(A first page|Finding a server)/.test(part));
+  for (const [, language, body = ""] of parts.join().matchAll(/```(\w+)\n(.*?)```/gs)) {
     if (language === "sh") await run(body, project);
-    else await writeFile(join(project, body.split(/\s/)[1] ?? ""), body);
+    else if (language === "html" || language === "ts")
+      await writeFile(join(project, body.split(/\s/)[1] ?? ""), body);
   }
 
   // Node's types must be enough too, without the DOM's.
@@ -46,7 +71,13 @@ test("the packed package leads from an empty folder to a moving entity", async (
     project,
   );
 
-  const arena = start("arena", "server", "--web", "--bind", "127.0.0.1:0");
+  const any = "127.0.0.1:0";
+  const master = start("sendtable-master", "--listen", any, "--http", any);
+  const [udp = ""] = await master.prints(/^listening on (\S+)/);
+  const [http = ""] = await master.prints(/^http on (\S+)/);
+  const host = (...flags: string[]) =>
+    start("arena", "server", "--web", "--bind", any, "--master", udp, ...flags);
+  const [arena, unlisted] = [host("--title", "<i>Friday</i>"), host("--unlisted")];
   const [server = ""] = await arena.prints(/^browsers join at (\S+)/);
   for (const command of ["dev", "preview"]) {
     const vite = start(
@@ -68,6 +99,10 @@ test("the packed package leads from an empty folder to a moving entity", async (
     await expect
       .poll(async () => pictures.add(await picture()).size, { intervals: [50] })
       .toBeGreaterThan(5);
+    if (command === "dev") {
+      const [code = ""] = await unlisted.prints(/^join code (\S+)/);
+      await useLobby(page, `http://127.0.0.1:${port}/lobby.html?master=http://${http}`, code);
+    }
     await page.goto("about:blank");
     await vite.stop();
   }

@@ -1,4 +1,4 @@
-/** The programs and pages that tests run. `arena` and `web-host` must be on the PATH. */
+/** The programs and pages that tests run. `arena`, `sendtable-master` and `web-host` must be on the PATH. */
 
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";

@@ -39,7 +39,7 @@ fn the_join_document_leads_a_browser_to_the_carrier_after_any_rotation() {
         let response = get(&mut site, "Origin: http://a\r\n");
         assert!(response.contains("\r\nAccess-Control-Allow-Origin: *\r\n"), "{response}");
         let offer = &document(&response)["webtransport"];
-        let hashes = offer["certificateHashes"].as_array().unwrap().iter().map(|hash| {
+        let hashes = offer["certificate_hashes"].as_array().unwrap().iter().map(|hash| {
             let hex = hash.as_str().filter(|hex| hex.len() == 64).unwrap();
             std::array::from_fn(|at| u8::from_str_radix(&hex[at * 2..][..2], 16).unwrap())
         });
@@ -57,7 +57,7 @@ fn an_authoritys_certificate_has_no_hashes_and_the_port_can_be_a_mapped_one() {
     let certificate = ServerCertificate::from_pem(issued.chain, issued.key).unwrap();
     let host = WebTransport::bind_with_certificate("127.0.0.1:0", &certificate).unwrap();
     let mut site = Site::new(listen().0.advertising(&host.public_port(7443)));
-    let expected = json!({"webtransport": {"port": 7443, "certificateHashes": []}});
+    let expected = json!({"webtransport": {"port": 7443, "certificate_hashes": []}});
     assert_eq!(document(&get(&mut site, "")), expected);
 }
 
