@@ -30,11 +30,12 @@ endif()
 include(CMakePackageConfigHelpers)
 configure_package_config_file(cmake/sendtableConfig.cmake.in sendtableConfig.cmake
   INSTALL_DESTINATION lib/cmake/sendtable)
-write_basic_package_version_file(sendtableConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(sendtableConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
 install(PROGRAMS "${built}/${command}" DESTINATION bin)
 install(FILES "${built}/${static}" "${built}/${shared}" DESTINATION lib)
 install(DIRECTORY include DESTINATION .)
+install(FILES ../../LICENSE-APACHE ../../LICENSE-MIT DESTINATION share/doc/sendtable)
 install(FILES "${PROJECT_BINARY_DIR}/sendtableConfig.cmake"
               "${PROJECT_BINARY_DIR}/sendtableConfigVersion.cmake"
   DESTINATION lib/cmake/sendtable)

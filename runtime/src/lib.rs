@@ -203,7 +203,7 @@ pub mod __tools {
     pub use crate::demo::inspect as demo;
     pub use crate::endpoint::{
         ClientEndpoint, DecodedStates, DisplayedState, EncodedState, Found, Predicted, Reading,
-        ServerEndpoint, SmoothedPrediction, StateDecoder, TableReader,
+        Replay, ServerEndpoint, SmoothedPrediction, StateDecoder, TableReader,
     };
     pub use crate::protocol::codec::blend;
     pub use crate::replication::{

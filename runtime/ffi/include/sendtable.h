@@ -6,6 +6,9 @@
 //   both sides takes a `peer`, which a client ignores.
 // - Times are nanoseconds. `now` is any monotonic clock, such as `sendtable_now`.
 // - Any thread may use a handle, and calls on one handle wait for each other.
+// - A program that was built with this header works with every later 0.1 library. Those can add
+//   functions, values of any enum, and members in the place of `reserved`. No struct changes its
+//   size. So clear a struct before you fill it, and take any status below zero for an error.
 
 #ifndef SENDTABLE_H
 #define SENDTABLE_H
@@ -40,7 +43,7 @@ enum sendtable_status
   SENDTABLE_STATUS_SHORT_BUFFER = -4,
   // A string is not UTF-8.
   SENDTABLE_STATUS_INVALID_TEXT = -5,
-  // The generated code does not fit this library.
+  // The generated code or a setting does not fit this library.
   SENDTABLE_STATUS_MISMATCH = -6,
   // An argument or a setting cannot work.
   SENDTABLE_STATUS_INVALID_ARGUMENT = -7,
@@ -128,8 +131,6 @@ enum sendtable_event_kind
   SENDTABLE_EVENT_KIND_TRANSFER_COMPLETED = 23,
   // The other side has stopped `transfer`, for the reason in `text`.
   SENDTABLE_EVENT_KIND_TRANSFER_CANCELLED = 24,
-  // A change to `entity` was refused, for the reason in `text`.
-  SENDTABLE_EVENT_KIND_INVALID_ENTITY = 25,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -139,7 +140,7 @@ typedef uint32_t sendtable_event_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// Why a session has ended.
+// Why a session has ended. Treat one that you do not know as `OTHER`.
 enum sendtable_disconnect_reason
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
@@ -363,11 +364,13 @@ typedef struct {
   // How long the handshake may take: 10 s.
   uint64_t connect_timeout_ns;
   // The least interpolation delay: none.
-  uint64_t least_delay_ns;
+  uint64_t min_interpolation_delay_ns;
   // The most: 400 ms.
-  uint64_t most_delay_ns;
+  uint64_t max_interpolation_delay_ns;
   // How long entities go on moving when a snapshot is late: not at all.
   uint64_t max_extrapolation_ns;
+  // The time over which a blended prediction spreads a correction: none.
+  uint64_t correction_easing_ns;
   // What the server's game is shown when it decides whether to admit this client.
   sendtable_bytes credential;
   // The server's public key in hex, to accept no other: any.
@@ -380,6 +383,8 @@ typedef struct {
   bool manual_ready;
   // Whether packets have only a checksum. Both sides must choose the same.
   bool no_encryption;
+  // Must be zero. Later releases put new members here.
+  uint64_t reserved[32];
 } sendtable_client_config;
 
 // A demo, and how far it has been played.
@@ -396,6 +401,8 @@ typedef struct {
   bool is_complete;
   // Whether it has been played to its end.
   bool is_finished;
+  // For the members of later releases.
+  uint64_t reserved[4];
 } sendtable_demo_info;
 
 // A value of one of the schema's types, in its flat form.
@@ -436,6 +443,8 @@ typedef struct {
   uint64_t size;
   sendtable_value value;
   sendtable_text text;
+  // For the members of later releases.
+  uint64_t reserved[8];
 } sendtable_event;
 
 // Peers or entries.
@@ -454,6 +463,8 @@ typedef struct {
   float point[3];
   // How far it sees.
   float radius;
+  // Must be zero. Later releases put new members here.
+  uint64_t reserved[4];
 } sendtable_view;
 
 // A server's settings. Zero asks for the default.
@@ -488,6 +499,8 @@ typedef struct {
   bool always_challenge;
   // Whether packets have only a checksum. Both sides must choose the same.
   bool no_encryption;
+  // Must be zero. Later releases put new members here.
+  uint64_t reserved[32];
 } sendtable_server_config;
 
 // One of a peer's inputs.
@@ -500,6 +513,8 @@ typedef struct {
   uint64_t missed;
   // The time in ticks that the client was displaying.
   double display_time;
+  // For the members of later releases.
+  uint64_t reserved[4];
 } sendtable_peer_input;
 
 // What a client is to do and to show in one frame.
@@ -512,6 +527,8 @@ typedef struct {
   float tick_fraction;
   // Whether the display has run out of snapshots.
   bool is_starved;
+  // For the members of later releases.
+  uint64_t reserved[4];
 } sendtable_frame;
 
 // An entity's newest state, with the inputs that the server had not taken by then.
@@ -525,6 +542,14 @@ typedef struct {
   // The number of the last input that the state follows.
   uint64_t confirmed;
 } sendtable_prediction;
+
+// A step for the game to run, or the end of a blended prediction.
+typedef struct {
+  // The entity's generated struct.
+  const void *state;
+  // The input to apply to a copy of it. If this is null, `state` is the one to draw.
+  const void *input;
+} sendtable_step;
 
 // Entities of one kind.
 typedef struct {
@@ -548,6 +573,8 @@ typedef struct {
   uint32_t type_id;
   // On a client: whether that owns it.
   bool is_owned;
+  // For the members of later releases.
+  uint64_t reserved[4];
 } sendtable_entity_info;
 
 // The other end of the caller's own socket.
@@ -580,6 +607,8 @@ typedef struct {
   uint32_t tick_rate;
   // Whether no connection has anything left to deliver.
   bool is_drained;
+  // For the members of later releases.
+  uint64_t reserved[8];
 } sendtable_endpoint_info;
 
 // One connection.
@@ -594,6 +623,8 @@ typedef struct {
   bool is_synced;
   // On a server: whether the peer has left and its seat is held.
   bool is_seat_held;
+  // For the members of later releases.
+  uint64_t reserved[8];
 } sendtable_connection_info;
 
 // One connection's delay, loss and traffic. Bytes leave out the IP and UDP headers.
@@ -626,6 +657,8 @@ typedef struct {
   float received_loss;
   // The recent share of the time in which sending was held back.
   float choke;
+  // For the members of later releases.
+  uint64_t reserved[32];
 } sendtable_stats;
 
 // How far a transfer has come.
@@ -636,6 +669,8 @@ typedef struct {
   uint64_t done_bytes;
   // How many can be written, or read, now.
   uint64_t ready_bytes;
+  // For the members of later releases.
+  uint64_t reserved[4];
 } sendtable_transfer_progress;
 
 #ifdef __cplusplus
@@ -879,6 +914,12 @@ sendtable_status sendtable_client_send_input(sendtable_endpoint *client,
                                              sendtable_value input,
                                              uint64_t *number);
 
+// Says that the game is showing what it expects the input with this number to spawn. Exactly one
+// event with the same `input` and `guess` follows.
+sendtable_status sendtable_client_predict_spawn(sendtable_endpoint *client,
+                                                uint64_t input,
+                                                uint32_t *guess);
+
 // What the game needs to predict an entity. One that this client does not own has no inputs.
 sendtable_status sendtable_client_prediction(sendtable_endpoint *client,
                                              uint32_t type_id,
@@ -886,20 +927,30 @@ sendtable_status sendtable_client_prediction(sendtable_endpoint *client,
                                              sendtable_buffer *buffer,
                                              sendtable_prediction *prediction);
 
-// Gives `from` with its interpolated fields moved the fraction `t` of the way to `to`.
-sendtable_status sendtable_blend(sendtable_endpoint *endpoint,
-                                 uint32_t type_id,
-                                 sendtable_value from,
-                                 sendtable_value to,
-                                 float t,
-                                 sendtable_buffer *buffer,
-                                 const void **state);
+// Predicts an entity for drawing: between its last two inputs, and with corrections eased out.
+// Do it in every frame, after sending the inputs. Start with a `stepped` that is all zero. While
+// `next` has an input, run the game's step on it, and call again with the result as `stepped`.
+// An input can come several times.
+sendtable_status sendtable_client_predict_blended(sendtable_endpoint *client,
+                                                  uint32_t type_id,
+                                                  uint64_t entity,
+                                                  sendtable_value stepped,
+                                                  sendtable_buffer *buffer,
+                                                  sendtable_step *next);
 
-// Says that the game is showing what it expects the input with this number to spawn. Exactly one
-// event with the same `input` and `guess` follows.
-sendtable_status sendtable_client_predict_spawn(sendtable_endpoint *client,
-                                                uint64_t input,
-                                                uint32_t *guess);
+// An entity's state as the other side would get it, with its floats rounded to their steps. A
+// step that ends with this, on both sides, predicts exactly.
+sendtable_status sendtable_as_received(sendtable_endpoint *endpoint,
+                                       uint32_t type_id,
+                                       sendtable_value state,
+                                       sendtable_buffer *buffer,
+                                       const void **received);
+
+// The same for an input.
+sendtable_status sendtable_input_as_received(sendtable_endpoint *endpoint,
+                                             sendtable_value input,
+                                             sendtable_buffer *buffer,
+                                             const void **received);
 
 // Reads one entity, if it is of the kind `type_id`. `reading` is a `sendtable_reading`.
 sendtable_status sendtable_read(sendtable_endpoint *endpoint,
@@ -910,7 +961,8 @@ sendtable_status sendtable_read(sendtable_endpoint *endpoint,
                                 sendtable_buffer *buffer,
                                 const void **state);
 
-// Reads every entity of one kind.
+// Reads every entity of one kind. If they take more than 256 MiB, it gives
+// `SENDTABLE_STATUS_FULL`.
 sendtable_status sendtable_read_all(sendtable_endpoint *endpoint,
                                     uint32_t reading,
                                     uint64_t peer,
@@ -1084,7 +1136,8 @@ sendtable_status sendtable_accept_transfer(sendtable_endpoint *endpoint,
                                            uint64_t peer,
                                            uint64_t transfer);
 
-// Moves the next bytes into `space`. A `len` of zero means that none are waiting.
+// Moves the next bytes into `space`. A `len` of zero means that none are waiting, or that the
+// transfer has ended. Its event says how.
 sendtable_status sendtable_read_transfer(sendtable_endpoint *endpoint,
                                          uint64_t peer,
                                          uint64_t transfer,

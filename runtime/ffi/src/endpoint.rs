@@ -9,6 +9,7 @@ use sendtable::{__tools::DemoPlayer, Recorder, Udp};
 use sendtable_schema::Side;
 use smallvec::SmallVec;
 
+use crate::blended::Blended;
 use crate::error::{Result, Status, guard};
 use crate::flat::Buffer;
 use crate::handles::Handles;
@@ -29,6 +30,7 @@ pub struct Endpoint {
     pub(crate) io: Io,
     /// A client's states, by kind.
     pub(crate) decoded: Vec<DecodedStates<FlatState>>,
+    pub(crate) blended: Blended,
     /// Lends the value of the last event.
     pub(crate) event_value: Buffer,
     /// Lends its text.
@@ -63,6 +65,7 @@ impl Endpoint {
             protocol,
             role,
             io: Io::default(),
+            blended: Blended::default(),
             event_value: Buffer::default(),
             event_text: Buffer::default(),
             scratch: Vec::new(),

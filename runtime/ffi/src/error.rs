@@ -30,7 +30,7 @@ pub enum Status {
     ShortBuffer = -4,
     /// A string is not UTF-8.
     InvalidText = -5,
-    /// The generated code does not fit this library.
+    /// The generated code or a setting does not fit this library.
     Mismatch = -6,
     /// An argument or a setting cannot work.
     InvalidArgument = -7,

@@ -59,6 +59,18 @@ pub(crate) fn out<T>(place: Option<&mut MaybeUninit<T>>) -> Result<&mut MaybeUni
     place.ok_or_else(|| Status::NullPointer.because("the pointer for a result is null"))
 }
 
+/// A program that was built for a later release must not have its settings ignored.
+pub(crate) fn check_reserved(reserved: &[u64]) -> Result {
+    if reserved.iter().all(|&word| word == 0) {
+        return Ok(());
+    }
+    Err(Status::Mismatch.because(concat!(
+        "`reserved` is not zero: the struct was not cleared, or has a setting that is newer than \
+         this library, which is ",
+        env!("CARGO_PKG_VERSION")
+    )))
+}
+
 /// The checks of `slice::from_raw_parts` that can be made.
 pub(crate) fn check_range(data: *const u8, len: usize) -> Result {
     if data.is_null() && len > 0 {

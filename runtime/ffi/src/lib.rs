@@ -6,6 +6,8 @@
 //! `unsafe(no_mangle)`, which is sound because the prefix `sendtable_` is ours alone.
 
 mod api;
+/// cbindgen:ignore
+mod blended;
 mod endpoint;
 mod error;
 mod flat;

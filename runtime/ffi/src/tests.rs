@@ -47,8 +47,8 @@ fn random(rng: &mut Rng, record: &Record) -> (Vec<Value>, Vec<u8>) {
 /// nothing.
 fn through_c(shape: &Shape, relative: &[u8]) -> String {
     let mut buffer = Buffer::default();
-    buffer.start_array(shape, 1);
-    buffer.push_state(shape, 0, relative);
+    buffer.start_array(shape, 1).unwrap();
+    buffer.push_state(shape, 0, relative).unwrap();
     let lent = FlatValue::new(buffer.lend_value(shape), shape.size);
     format!("{:?}", shape.import_fields(lent, "").unwrap())
 }
@@ -211,21 +211,22 @@ fn the_header_is_current() {
     assert!(stored.as_bytes() == header, "run this test with SENDTABLE_BLESS=1");
 }
 
-/// How many parameters each function of the library has in a source file.
-fn arities(source: &str) -> std::collections::BTreeMap<&str, usize> {
-    let calls = source.match_indices("sendtable_").filter_map(|(at, _)| {
-        let rest = &source[at..];
-        let (name, rest) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_')?);
-        let parameters = rest.strip_prefix('(')?.split_once(");")?.0;
-        Some((name, parameters.split(',').filter(|it| !["", "void"].contains(it)).count()))
-    });
-    calls.collect()
+/// Games commit their generated code, with these bytes in it.
+#[test]
+fn a_protocol_that_the_second_release_generated_loads() {
+    let bytes = fs::read(here("../../tests/bindings/released/protocol.bin")).unwrap();
+    let protocol = Protocol::load(Bytes::new(bytes.as_ptr(), bytes.len())).unwrap();
+    assert_eq!(protocol.versions.served().len(), 2);
+    assert_eq!(protocol.entity(1).unwrap().1.record.name, "Unit");
 }
 
 #[test]
-fn csharp_declares_the_functions_of_the_header() {
-    let [header, csharp] = ["include/sendtable.h", "csharp/unity/Runtime/Native.cs"]
-        .map(|path| fs::read_to_string(here(path)).unwrap());
-    assert!(arities(&header).len() > 70);
-    assert_eq!(arities(&csharp), arities(&header));
+fn the_packages_have_the_version_of_the_crate() {
+    let version = env!("CARGO_PKG_VERSION");
+    for (path, line) in [
+        ("csharp/Sendtable.csproj", format!("<Version>{version}</Version>")),
+        ("csharp/unity/package.json", format!(r#""version": "{version}""#)),
+    ] {
+        assert!(fs::read_to_string(here(path)).unwrap().contains(&line), "{path}");
+    }
 }

@@ -11,6 +11,8 @@ use sha2::{Digest, Sha256};
 use crate::{Enum, Kind, Map, Message, MessageRole, Record, Schema, Type, Versions};
 
 /// The number of the C library's interface. Generated code carries the one that it was made for.
+///
+/// Additions leave it alone. A library that raises it must still load code with the earlier ones.
 pub const ABI_VERSION: u32 = 1;
 
 const MAGIC: &[u8; 4] = b"STPR";

@@ -25,7 +25,7 @@ pub use config::{Admission, ClientConfig, Encryption, ServerConfig};
 pub use error::{AcceptError, ConfigError, SendError};
 pub use event::{ClientEvent, JoinRequest, RequestId, ServerEvent};
 pub use server::{Broadcast, PeerId, ServerEndpoint, Viewer};
-pub use smoothing::{Predicted, SmoothedPrediction};
+pub use smoothing::{Predicted, Replay, SmoothedPrediction};
 pub use state::{DisplayedState, EncodedState};
 pub use stats::EndpointStats;
 pub use tables::TableReader;

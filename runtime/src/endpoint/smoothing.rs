@@ -19,13 +19,6 @@ struct Step<E> {
 }
 
 impl<E: Predicted> Step<E> {
-    fn advance<I>(&mut self, inputs: &[I], step: &mut impl FnMut(&mut E, &I)) {
-        for input in inputs {
-            self.before.clone_from(&self.after);
-            step(&mut self.after, input);
-        }
-    }
-
     fn blend(&mut self, other: &Self, t: f32) {
         self.before.blend(&other.before, t);
         self.after.blend(&other.after, t);
@@ -50,37 +43,110 @@ impl<E: Predicted> SmoothedPrediction<E> {
         frame: PredictionFrame,
         mut step: impl FnMut(&mut E, &I),
     ) -> (E, Self) {
+        let mut replay = Replay::new(last, prediction, frame);
+        while replay.advance(&mut step) {}
+        replay.finish()
+    }
+}
+
+/// One frame's work on a [`SmoothedPrediction`], for a caller that runs the steps one at a time.
+#[derive(Debug)]
+pub struct Replay<E, I> {
+    frame: PredictionFrame,
+    /// The number of the newest input.
+    input: u64,
+    inputs: Vec<I>,
+    /// How many of them the last frame had.
+    known: usize,
+    /// How many steps have been run.
+    steps: usize,
+    /// It takes every input. Then each of the next two takes the new ones.
+    predicted: Step<E>,
+    /// The last frame's prediction, if corrections are eased.
+    last: Option<Step<E>>,
+    uncorrected: Option<(Step<E>, f64)>,
+}
+
+impl<E: Predicted, I> Replay<E, I> {
+    /// Starts from the confirmed state.
+    pub fn new(
+        last: Option<SmoothedPrediction<E>>,
+        prediction: Prediction<E, I>,
+        frame: PredictionFrame,
+    ) -> Self {
         let Prediction { state, confirmed, inputs } = prediction;
         let input = confirmed + inputs.len() as u64;
-        let time = input as f64 + f64::from(frame.tick_fraction);
-        let mut predicted = Step { before: state.clone(), after: state };
-        predicted.advance(&inputs, &mut step);
-
-        let mut uncorrected = None;
+        let predicted = Step { before: state.clone(), after: state };
+        let mut replay = Self {
+            frame,
+            input,
+            inputs,
+            known: 0,
+            steps: 0,
+            predicted,
+            last: None,
+            uncorrected: None,
+        };
         let last = last.filter(|last| last.continuity == frame.continuity);
-        if let Some(mut last) = last.filter(|last| (confirmed..=input).contains(&last.input)) {
-            let new = &inputs[(last.input - confirmed) as usize..];
-            if inputs.is_empty() {
+        if let Some(last) = last.filter(|last| (confirmed..=input).contains(&last.input)) {
+            replay.known = (last.input - confirmed) as usize;
+            if replay.inputs.is_empty() {
                 // The server has confirmed the input that is still being displayed.
-                predicted.before.clone_from(&last.predicted.before);
+                replay.predicted.before.clone_from(&last.predicted.before);
             }
             if frame.easing_ticks > 0.0 {
-                last.predicted.advance(new, &mut step);
-                uncorrected =
+                let time = replay.time();
+                replay.uncorrected =
                     last.uncorrected.filter(|&(_, since)| time < since + frame.easing_ticks);
-                uncorrected.iter_mut().for_each(|(old, _)| old.advance(new, &mut step));
-                if !last.predicted.after.is_same(&predicted.after) {
-                    ease(&mut last.predicted, uncorrected.as_ref(), time, frame);
-                    uncorrected = Some((last.predicted, time));
-                }
+                replay.last = Some(last.predicted);
             }
         }
+        replay
+    }
 
+    /// The state and the input of the next step, unless all have been run.
+    pub fn due(&mut self) -> Option<(&E, &I)> {
+        self.next_step().map(|(step, input)| (&step.after, input))
+    }
+
+    /// Runs the next step, and says whether there was one.
+    pub fn advance(&mut self, step: impl FnOnce(&mut E, &I)) -> bool {
+        let Some((Step { before, after }, input)) = self.next_step() else { return false };
+        before.clone_from(after);
+        step(after, input);
+        self.steps += 1;
+        true
+    }
+
+    /// Returns the state to draw, and what the next frame needs.
+    pub fn finish(self) -> (E, SmoothedPrediction<E>) {
+        let time = self.time();
+        let Self { frame, input, predicted, last, mut uncorrected, .. } = self;
+        if let Some(mut last) = last.filter(|last| !last.after.is_same(&predicted.after)) {
+            ease(&mut last, uncorrected.as_ref(), time, frame);
+            uncorrected = Some((last, time));
+        }
         let mut shown = predicted.clone();
         ease(&mut shown, uncorrected.as_ref(), time, frame);
         // The fields that are not blended are the newest.
         shown.after.blend(&shown.before, 1.0 - frame.tick_fraction);
-        (shown.after, Self { input, continuity: frame.continuity, predicted, uncorrected })
+        let continuity = frame.continuity;
+        (shown.after, SmoothedPrediction { input, continuity, predicted, uncorrected })
+    }
+
+    fn time(&self) -> f64 {
+        self.input as f64 + f64::from(self.frame.tick_fraction)
+    }
+
+    fn next_step(&mut self) -> Option<(&mut Step<E>, &I)> {
+        let Some(later) = self.steps.checked_sub(self.inputs.len()) else {
+            return Some((&mut self.predicted, &self.inputs[self.steps]));
+        };
+        let new = &self.inputs[self.known..];
+        match later.checked_sub(new.len()) {
+            None => self.last.as_mut().zip(new.get(later)),
+            Some(index) => self.uncorrected.as_mut().map(|(old, _)| old).zip(new.get(index)),
+        }
     }
 }
 

@@ -91,7 +91,7 @@ internal sealed class Host : IServerHandler
                 server.Set(unit, state);
                 if (state.At.X == Constants.Steps)
                 {
-                    server.GetRewound(player, beacons);
+                    server.RewindAll(player, beacons);
                     Check(beacons.Count == 1);
                     checks++;
                 }

@@ -78,7 +78,7 @@ internal sealed class Player : IClientHandler
 
     public void OnAddReply(Client client, Reply<Add, ushort> reply) => sum = reply.Answer;
 
-    public void LevelStarted(Client client, ulong number, string name) => level = name;
+    public void LevelStarted(Client client, Level started) => level = started.Name;
 
     public void EntityEvent(Client client, EntityEvent entity)
     {
@@ -150,7 +150,7 @@ internal sealed class Player : IClientHandler
         if (isDone)
         {
             var beacons = new List<EntityState<Beacon>>();
-            client.GetInterpolated(beacons);
+            client.GetInterpolatedAll(beacons);
             Check(beacons.Single().State.At == new Vector3(5, 5, 0) && client.Connection.Stats?.ReceivedPackets > 0);
             Check(level == "dunes" && sum == 300 && received.SequenceEqual(Map) && moves > 0);
             client.Send(new Done());

@@ -30,6 +30,8 @@ internal static class Program
             "client" => () => new Player().Play(arguments[1]),
             "server" => () => new Host(uint.Parse(arguments[2])).Serve(arguments[1]),
             "misuse" => Misuse.Run,
+            "session" => Session.Run,
+            "layout" => Layout.Run,
             _ => Screen.Run,
         };
         run();

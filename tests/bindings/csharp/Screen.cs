@@ -63,7 +63,7 @@ internal sealed class Screen : IClientHandler, IServerHandler
         client.Receive(now);
         client.BeginFrame(now);
         client.Dispatch(this);
-        client.GetInterpolated(shown);
+        client.GetInterpolatedAll(shown);
         int read = 0;
         foreach (var (_, state) in shown)
         {

@@ -106,6 +106,12 @@ static void read_map(Player *player) {
   }
 }
 
+static void step(conformance_unit *unit, const conformance_move *input, void *context) {
+  const Player *player = context;
+  unit->at.x += (float)input->dx + 0.01F;
+  OK(conformance_as_received_unit(player->client, unit, player->buffer));
+}
+
 static void walk(Player *player, uint32_t ticks) {
   for (uint64_t number = 0; ticks > 0 && player->steps < CONFORMANCE_STEPS; ticks--) {
     const conformance_move input = {1};
@@ -122,6 +128,9 @@ static void walk(Player *player, uint32_t ticks) {
   CHECK(predicted == (float)player->steps);
 
   const conformance_unit *unit = NULL;
+  OK(conformance_client_predict_blended_unit(player->client, player->unit, step, player,
+                                             player->buffer, &unit));
+  CHECK(unit->at.x <= predicted && unit->at.x >= predicted - 1 && is_text(unit->name, "scout"));
   OK(conformance_read_unit(player->client, SENDTABLE_READING_INTERPOLATED, 0, player->unit,
                            player->buffer, &unit));
   CHECK(unit->at.x >= player->shown);

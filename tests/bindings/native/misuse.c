@@ -57,6 +57,10 @@ static void mismatches(void) {
   FAILS(sendtable_server_new(protocol, NULL, NULL), NULL_POINTER, "result");
   FAILS(sendtable_server_new(protocol, &(sendtable_server_config){.tick_rate = 5000}, &server),
         INVALID_ARGUMENT, "tick_rate");
+  FAILS(sendtable_server_new(protocol, &(sendtable_server_config){.reserved = {1}}, &server),
+        MISMATCH, "newer than this library");
+  FAILS(sendtable_client_new(protocol, &(sendtable_client_config){.reserved[31] = 1}, &server),
+        MISMATCH, "newer than this library");
   FAILS(sendtable_demo_open(protocol, NULL, "no/such.demo", &server), IO, "no/such.demo");
   CHECK(server == NULL);
   free(copy);
@@ -99,6 +103,17 @@ static void bad_values(sendtable_endpoint *client) {
   FAILS(sendtable_disconnect(client, 0, NULL), NULL_POINTER, "string");
 }
 
+static void bad_steps(sendtable_endpoint *client, sendtable_buffer *buffer) {
+  conformance_beacon beacon = {{999, 0, 0}};
+  sendtable_step next;
+  FAILS(conformance_as_received_beacon(client, &beacon, buffer), INVALID_VALUE, "`Beacon.at[0]`");
+  FAILS(conformance_input_as_received(client, &(conformance_move){2}, buffer), INVALID_VALUE,
+        "`Move.dx`");
+  FAILS(sendtable_client_predict_blended(client, CONFORMANCE_ENTITY_BEACON, 1,
+                                         (sendtable_value){&beacon, sizeof beacon}, buffer, &next),
+        INVALID_ARGUMENT, "no step");
+}
+
 static void stale_ids(sendtable_endpoint *server, sendtable_buffer *buffer, uint64_t peer) {
   const conformance_beacon beacon = {{0.25F, 0, 0}}, *read = NULL;
   const conformance_unit *other = NULL;
@@ -118,6 +133,8 @@ static void stale_ids(sendtable_endpoint *server, sendtable_buffer *buffer, uint
   OK(sendtable_server_despawn(server, id));
   FAILS(conformance_server_set_beacon(server, id, &beacon), GONE, "entity");
   FAILS(sendtable_server_despawn(server, UINT64_MAX), GONE, "entity");
+  FAILS(sendtable_server_redirect(server, peer, "nowhere", NULL, (sendtable_bytes){0}),
+        INVALID_ARGUMENT, "`ip:port`, not `nowhere`");
   FAILS(sendtable_accept_transfer(server, peer, 41), GONE, "transfer");
 }
 
@@ -148,6 +165,7 @@ int main(void) {
   const uint64_t peer = exchange(both, &now).peer;
   CHECK(peer != 0);
   bad_values(client);
+  bad_steps(client, buffer);
   stale_ids(server, buffer, peer);
   OK(conformance_client_send_done(client, &(conformance_done){0}));
   CHECK(exchange(both, &now).type_id == CONFORMANCE_MESSAGE_DONE);

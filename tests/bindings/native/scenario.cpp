@@ -1,9 +1,12 @@
-// The conformance scenario: `client ADDRESS`, or `server DEMO VERSION`.
+// The conformance scenario: `client ADDRESS`, or `server DEMO VERSION`. `session` runs session.hpp.
 #include <iostream>
 #include <thread>
 
 #include SCHEMA_HPP
 #include "check.h"
+#ifndef BEHIND
+#include "session.hpp"
+#endif
 
 using namespace Conformance;
 using namespace std::chrono_literals;
@@ -256,6 +259,10 @@ template class sendtable::Endpoint<Protocol>;
 
 int main(int count, char **arguments) {
 #ifndef BEHIND
+  if (count == 2) {
+    session::run(map());
+    return 0;
+  }
   if (count == 4) {
     serve(arguments[2], static_cast<std::uint32_t>(arguments[3][0] - '0'));
     return 0;

@@ -142,6 +142,12 @@ impl Emitter<'_> {
             &format!("0, 0, {id}, flat, entity"),
         );
         self.call_with(
+            &format!("server_spawn_for_{name}"),
+            "sendtable_server_spawn",
+            &format!("uint64_t peer, uint64_t input, const {ty} *value, uint64_t *entity"),
+            &format!("peer, input, {id}, flat, entity"),
+        );
+        self.call_with(
             &format!("server_set_{name}"),
             "sendtable_server_set",
             &format!("uint64_t entity, const {ty} *value"),
@@ -166,6 +172,45 @@ impl Emitter<'_> {
         );
         let parameters = format!("{reading}, sendtable_buffer *buffer, {list} *list");
         self.call(&format!("read_all_{name}"), "sendtable_read_all", &parameters, &body);
+        if let Some(input) = &self.schema.input {
+            let input = self.types[&input.name].clone();
+            self.prediction(&name, &ty, &id, &input);
+        }
+    }
+
+    fn prediction(&mut self, name: &str, ty: &str, id: &str, input: &str) {
+        let like = "sendtable_as_received";
+        self.as_received(&format!("as_received_{name}"), like, ty, &format!("{id}, flat"));
+
+        let like = "sendtable_client_predict_blended";
+        let body = format!(
+            "sendtable_value stepped = {{NULL, 0}};\n\
+             sendtable_step next;\n\
+             {ty} state;\n\
+             for (;;) {{\n\
+             const sendtable_status status = \
+             {like}(endpoint, {id}, entity, stepped, buffer, value && step ? &next : NULL);\n\
+             if (status != SENDTABLE_STATUS_OK) {{\nreturn status;\n}}\n\
+             if (!next.input) {{\n*value = (const {ty} *)next.state;\nreturn status;\n}}\n\
+             state = *(const {ty} *)next.state;\n\
+             step(&state, (const {input} *)next.input, context);\n\
+             stepped.data = &state;\nstepped.size = sizeof state;\n}}"
+        );
+        let parameters = format!(
+            "uint64_t entity, void (*step)({ty} *, const {input} *, void *), void *context, \
+             sendtable_buffer *buffer, const {ty} **value"
+        );
+        self.call(&format!("client_predict_blended_{name}"), like, &parameters, &body);
+    }
+
+    /// A call that replaces a `ty` with what the library lends.
+    fn as_received(&mut self, name: &str, like: &str, ty: &str, arguments: &str) {
+        let body = format!(
+            "{VALUE}\nconst void *received = NULL;\n\
+             const sendtable_status status = {like}(endpoint, {arguments}, buffer, &received);\n\
+             if (received) {{\n*value = *(const {ty} *)received;\n}}\nreturn status;"
+        );
+        self.call(name, like, &format!("{ty} *value, sendtable_buffer *buffer"), &body);
     }
 
     fn table(&mut self, index: usize, table: &Table) {
@@ -197,5 +242,7 @@ impl Emitter<'_> {
             &parameters,
             "flat, number",
         );
+        let ty = self.types[&input.name].clone();
+        self.as_received("input_as_received", "sendtable_input_as_received", &ty, "flat");
     }
 }

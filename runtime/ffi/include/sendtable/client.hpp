@@ -67,9 +67,9 @@ public:
 
   /// Moves the display time on. Call it once a frame, after `receive`.
   Frame begin_frame(Time now) {
-    frame_ = {};
-    sendtable_client_begin_frame(handle(), now.count(), &frame_);
-    return frame_;
+    Frame frame{};
+    sendtable_client_begin_frame(handle(), now.count(), &frame);
+    return frame;
   }
   template <class E> [[nodiscard]] std::optional<E> interpolated(Id<E> id) const {
     return this->read(SENDTABLE_READING_INTERPOLATED, {}, id);
@@ -118,15 +118,25 @@ public:
     }
     return std::move(found->state);
   }
-  /// The same for drawing: blended over the last input, so that it moves in every frame.
+  /// The same for drawing: it moves in every frame, and eases corrections out. Call it in every
+  /// frame, after sending the inputs. `step` may be called for one input several times.
   template <class E, class Step>
   [[nodiscard]] std::optional<E> predict_blended(Id<E> id, Step step) const {
-    std::optional<E> before;
-    const auto after = predict(id, [&](E &state, const auto &input) {
-      before = state;
+    sendtable_step next{};
+    const auto ask = [&](sendtable_value stepped) {
+      return sendtable_client_predict_blended(handle(), Base::template kind<E>(), id.bits, stepped,
+                                              this->buffer(), &next) == SENDTABLE_STATUS_OK;
+    };
+    for (bool has_next = ask({}); has_next;) {
+      E state = detail::read<E>(next.state);
+      if (next.input == nullptr) {
+        return state;
+      }
+      const auto input = detail::read<typename P::Input>(next.input);
       step(state, input);
-    });
-    return after && before ? this->blend(*after, *before, 1 - frame_.tick_fraction) : after;
+      has_next = ask(detail::Packed(state).get());
+    }
+    return std::nullopt;
   }
   SpawnGuess predict_spawn(std::uint64_t input) {
     SpawnGuess guess{input, 0};
@@ -154,8 +164,6 @@ public:
 
 private:
   Client() = default;
-
-  Frame frame_{};
 };
 
 /// The part of a generated `ClientHandler` that every protocol has.

@@ -71,7 +71,7 @@ public:
   Result<> accept_transfer(TransferId id) const {
     return Result<>(sendtable_accept_transfer(endpoint_, peer_, detail::bits(id)));
   }
-  /// Returns how many bytes it wrote, which is zero if none are waiting.
+  /// Returns how many bytes it wrote, which is zero if none are waiting or the transfer has ended.
   Result<std::size_t> read_transfer(TransferId id, std::uint8_t *data, std::size_t len) const {
     return detail::with_result<std::size_t, std::size_t>([&](auto *read) {
       return sendtable_read_transfer(endpoint_, peer_, detail::bits(id), {data, len}, read);
@@ -138,7 +138,7 @@ public:
   template <class E> [[nodiscard]] std::optional<E> get(Id<E> id) const {
     return read(SENDTABLE_READING_NEWEST, {}, id);
   }
-  /// The newest state of every `E`.
+  /// The newest state of every `E`. Like each such list, it is empty past the limit of 256 MiB.
   template <class E> [[nodiscard]] Entities<E> entities() const {
     return read_all<E>(SENDTABLE_READING_NEWEST, {});
   }
@@ -151,13 +151,18 @@ public:
     const auto info = entity_info(id);
     return {info && info->type_id == kind<E>() ? id : EntityId{}};
   }
-  /// `from`, with its interpolated fields the fraction `t` of the way to `to`.
-  template <class E>
-  [[nodiscard]] std::optional<E> blend(const E &from, const E &to, float t) const {
-    return lent<E>([&](auto *state) {
-      return sendtable_blend(handle(), kind<E>(), detail::Packed(from).get(),
-                             detail::Packed(to).get(), t, buffer(), state);
-    });
+  /// A state or an input as the other side would get it, with its floats rounded to their steps.
+  /// A step that ends with this, on both sides, predicts exactly.
+  template <class T> Result<T> as_received(const T &value) const {
+    const void *flat = nullptr;
+    const detail::Packed packed(value);
+    sendtable_status status = SENDTABLE_STATUS_OK;
+    if constexpr (std::is_same_v<T, typename P::Input>) {
+      status = sendtable_input_as_received(handle(), packed.get(), buffer(), &flat);
+    } else {
+      status = sendtable_as_received(handle(), kind<T>(), packed.get(), buffer(), &flat);
+    }
+    return {status, flat != nullptr ? detail::read<T>(flat) : T{}};
   }
 
   template <class T> [[nodiscard]] std::optional<std::string> text(Entry<T> entry) const {

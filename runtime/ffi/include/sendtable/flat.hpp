@@ -1,4 +1,5 @@
 // Between C++ values and the C library's flat ones. Only generated code names what is here.
+// Games commit that code, so what it names must keep working in later releases.
 #pragma once
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 // What calls that can fail return.
 #pragma once
 
+#include <cstdio>
 #include <cstdlib>
 #include <optional>
 #include <string>
@@ -32,7 +33,7 @@ private:
   Error error_;
 };
 
-/// A value, or an error. Taking the value of an error ends the program.
+/// A value, or an error. Taking the value of an error prints that error and ends the program.
 template <class T> class [[nodiscard]] Result : public Result<void> {
 public:
   Result(sendtable_status status, T value) : Result<void>(status) {
@@ -50,6 +51,7 @@ public:
 private:
   template <class Self> static auto &value(Self &self) {
     if (!self.value_) {
+      std::fprintf(stderr, "sendtable: %s\n", self.error().message.c_str());
       std::abort();
     }
     return *self.value_;

@@ -54,8 +54,9 @@ public:
     return Result<>(sendtable_server_change_level(handle(), name.c_str()));
   }
 
-  /// With a `seat`, the client takes that peer's.
-  Result<PeerId> accept(RequestId request, PeerId seat = {}) {
+  Result<PeerId> accept(RequestId request) { return accept_as(request, {}); }
+  /// The client takes the seat of that peer.
+  Result<PeerId> accept_as(RequestId request, PeerId seat) {
     return detail::with_result<PeerId, std::uint64_t>([&](auto *peer) {
       return sendtable_server_accept(handle(), detail::bits(request), detail::bits(seat), peer);
     });
@@ -227,7 +228,7 @@ private:
   Server() = default;
 
   static sendtable_view view_at(ViewOrigin origin, float radius) {
-    return {origin.entity.bits, {origin.point.x, origin.point.y, origin.point.z}, radius};
+    return {origin.entity.bits, {origin.point.x, origin.point.y, origin.point.z}, radius, {}};
   }
   template <class Send, class M>
   Result<> send_to_many(Send function, std::uint64_t to, const M &message) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use sendtable::{Admission, ConnectionConfig, Encryption, PublicKey, SecretKey, Timeline};
 
 use crate::error::{Result, Status};
-use crate::foreign::{Bytes, ZeroEnded};
+use crate::foreign::{Bytes, ZeroEnded, check_reserved};
 
 /// A server's settings. Zero asks for the default.
 #[repr(C)]
@@ -42,6 +42,8 @@ pub struct ServerConfig {
     always_challenge: bool,
     /// Whether packets have only a checksum. Both sides must choose the same.
     no_encryption: bool,
+    /// Must be zero. Later releases put new members here.
+    reserved: [u64; 32],
 }
 
 /// A client's settings. Zero asks for the default.
@@ -52,11 +54,13 @@ pub struct ClientConfig {
     /// How long the handshake may take: 10 s.
     connect_timeout_ns: u64,
     /// The least interpolation delay: none.
-    least_delay_ns: u64,
+    min_interpolation_delay_ns: u64,
     /// The most: 400 ms.
-    most_delay_ns: u64,
+    max_interpolation_delay_ns: u64,
     /// How long entities go on moving when a snapshot is late: not at all.
     max_extrapolation_ns: u64,
+    /// The time over which a blended prediction spreads a correction: none.
+    correction_easing_ns: u64,
     /// What the server's game is shown when it decides whether to admit this client.
     credential: Bytes,
     /// The server's public key in hex, to accept no other: any.
@@ -69,6 +73,8 @@ pub struct ClientConfig {
     manual_ready: bool,
     /// Whether packets have only a checksum. Both sides must choose the same.
     no_encryption: bool,
+    /// Must be zero. Later releases put new members here.
+    reserved: [u64; 32],
 }
 
 impl ServerConfig {
@@ -88,10 +94,12 @@ impl ServerConfig {
         short_headers: false,
         always_challenge: false,
         no_encryption: false,
+        reserved: [0; _],
     };
 
     pub(crate) fn resolve(&self) -> Result<sendtable::ServerConfig> {
         use sendtable::ServerConfig as Config;
+        check_reserved(&self.reserved)?;
         let config = Config::default()
             .admission(if self.asks_admission { Admission::Ask } else { Admission::Open })
             .short_headers(self.short_headers)
@@ -120,29 +128,33 @@ impl ClientConfig {
     pub(crate) const ZERO: Self = Self {
         timeout_ns: 0,
         connect_timeout_ns: 0,
-        least_delay_ns: 0,
-        most_delay_ns: 0,
+        min_interpolation_delay_ns: 0,
+        max_interpolation_delay_ns: 0,
         max_extrapolation_ns: 0,
+        correction_easing_ns: 0,
         credential: Bytes::EMPTY,
         server_key: ZeroEnded::NULL,
         rate_cap: 0,
         arrival_timeline: false,
         manual_ready: false,
         no_encryption: false,
+        reserved: [0; _],
     };
 
     pub(crate) fn resolve(&self) -> Result<sendtable::ClientConfig> {
         use sendtable::ClientConfig as Config;
+        check_reserved(&self.reserved)?;
         let config = Config::default()
             .credential(self.credential.get()?)
             .max_extrapolation(ns(self.max_extrapolation_ns))
+            .correction_easing(ns(self.correction_easing_ns))
             .timeline(if self.arrival_timeline { Timeline::Arrival } else { Timeline::Display })
             .auto_ready(!self.manual_ready)
             .encryption(encryption(self.no_encryption))
             .connection(connection(self.timeout_ns, self.rate_cap));
         let config = unless_zero(config, ns(self.connect_timeout_ns), Config::connect_timeout);
-        let least = ns(self.least_delay_ns);
-        let most = match self.most_delay_ns {
+        let least = ns(self.min_interpolation_delay_ns);
+        let most = match self.max_interpolation_delay_ns {
             0 => least.max(Duration::from_millis(400)),
             most => ns(most),
         };

@@ -29,6 +29,8 @@ pub struct DemoInfo {
     is_complete: bool,
     /// Whether it has been played to its end.
     is_finished: bool,
+    /// For the members of later releases.
+    reserved: [u64; 4],
 }
 
 fn open(path: ZeroEnded, open: impl FnOnce(&str) -> std::io::Result<File>) -> Result<File> {
@@ -142,6 +144,7 @@ pub extern "C" fn sendtable_demo_get_info(
             version: player.info().version,
             is_complete: player.info().is_complete,
             is_finished: player.is_finished(),
+            reserved: [0; _],
         });
         Ok(())
     })

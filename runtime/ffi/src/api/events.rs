@@ -69,11 +69,9 @@ pub enum EventKind {
     TransferCompleted = 23,
     /// The other side has stopped `transfer`, for the reason in `text`.
     TransferCancelled = 24,
-    /// A change to `entity` was refused, for the reason in `text`.
-    InvalidEntity = 25,
 }
 
-/// Why a session has ended.
+/// Why a session has ended. Treat one that you do not know as `OTHER`.
 #[repr(u32)]
 #[derive(Clone, Copy)]
 pub enum DisconnectReason {
@@ -146,6 +144,8 @@ pub struct Event {
     size: u64,
     value: FlatValue,
     text: Text,
+    /// For the members of later releases.
+    reserved: [u64; 8],
 }
 
 impl Event {
@@ -171,6 +171,7 @@ impl Event {
             size: 0,
             value: FlatValue::NONE,
             text: Text::EMPTY,
+            reserved: [0; _],
         }
     }
 }
@@ -216,10 +217,6 @@ impl Endpoint {
                     value: self.lend_bytes(&request.credential),
                     ..self.with_text(EventKind::JoinRequested, &request.address.to_string())
                 });
-            }
-            ServerEvent::InvalidEntity { entity, error } => {
-                let event = self.with_text(EventKind::InvalidEntity, &error.to_string());
-                return Some(Event { entity: entity.into(), ..event });
             }
             ServerEvent::Connected { peer } => (peer, Event::of(EventKind::Connected)),
             ServerEvent::Message { peer, message } => (peer, self.message(message)),

@@ -9,7 +9,7 @@ use super::some_peer;
 use crate::endpoint::{Endpoint, on_server, on_with};
 use crate::error::{Result, Status};
 use crate::flat::Buffer;
-use crate::foreign::out;
+use crate::foreign::{check_reserved, out};
 
 /// Who sees an entity, of the peers for which nothing else is set.
 #[repr(u32)]
@@ -42,11 +42,14 @@ pub struct View {
     point: [f32; 3],
     /// How far it sees.
     radius: f32,
+    /// Must be zero. Later releases put new members here.
+    reserved: [u64; 4],
 }
 
 impl View {
     fn read(view: Option<&Self>) -> Result<(ViewOrigin, f32)> {
         let view = view.ok_or_else(|| Status::NullPointer.because("the view is null"))?;
+        check_reserved(&view.reserved)?;
         let origin = match view.entity {
             0 => ViewOrigin::Point(view.point),
             entity => ViewOrigin::Entity(EntityId::from_bits(entity)),

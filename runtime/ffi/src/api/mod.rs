@@ -11,6 +11,7 @@ mod interest;
 mod library;
 mod messages;
 mod play;
+mod prediction;
 mod reading;
 mod sessions;
 mod sockets;

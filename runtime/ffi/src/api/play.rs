@@ -1,15 +1,14 @@
-//! Ticks, frames, levels, inputs and prediction.
+//! Ticks, frames, levels and inputs.
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use sendtable::__tools::{EncodedState, blend_fields};
-use sendtable::{EntityId, PeerId, Time};
+use sendtable::{PeerId, Time};
 use sendtable_schema::bits::BitReader;
 
 use crate::endpoint::{Endpoint, on, on_client, on_server, on_with};
 use crate::error::{Status, present};
-use crate::flat::{Buffer, Run};
+use crate::flat::Buffer;
 use crate::foreign::{FlatValue, ZeroEnded, out};
 
 /// What a client is to do and to show in one frame.
@@ -23,6 +22,8 @@ pub struct Frame {
     tick_fraction: f32,
     /// Whether the display has run out of snapshots.
     is_starved: bool,
+    /// For the members of later releases.
+    reserved: [u64; 4],
 }
 
 /// One of a peer's inputs.
@@ -36,19 +37,8 @@ pub struct PeerInput {
     missed: u64,
     /// The time in ticks that the client was displaying.
     display_time: f64,
-}
-
-/// An entity's newest state, with the inputs that the server had not taken by then.
-#[repr(C)]
-pub struct Prediction {
-    /// The entity's generated struct.
-    state: *const c_void,
-    /// An array of the input's, oldest first. Apply each to the state with the game's own step.
-    inputs: *const c_void,
-    /// How many.
-    len: usize,
-    /// The number of the last input that the state follows.
-    confirmed: u64,
+    /// For the members of later releases.
+    reserved: [u64; 4],
 }
 
 /// Ends the game's tick, and lets peers have its entities and entries. Call it before flushing.
@@ -84,6 +74,7 @@ pub extern "C" fn sendtable_server_poll_input(
             number,
             missed,
             display_time,
+            reserved: [0; _],
         });
         Ok(())
     })
@@ -105,11 +96,12 @@ pub extern "C" fn sendtable_client_begin_frame(
     now: u64,
     frame: Option<&mut MaybeUninit<Frame>>,
 ) -> Status {
-    on_client(client, |client| {
-        let frame = out(frame)?;
+    on(client, |Endpoint { role, blended, .. }| {
+        let (client, frame) = (role.client()?, out(frame)?);
+        blended.begin_frame();
         let sendtable::Frame { display_time, ticks_due, tick_fraction, is_starved, .. } =
             client.begin_frame(Time::from_nanos(now));
-        frame.write(Frame { display_time, ticks_due, tick_fraction, is_starved });
+        frame.write(Frame { display_time, ticks_due, tick_fraction, is_starved, reserved: [0; _] });
         Ok(())
     })
 }
@@ -125,68 +117,6 @@ pub extern "C" fn sendtable_client_send_input(
         let (client, number) = (role.client()?, out(number)?);
         protocol.input()?.encode(input, scratch)?;
         number.write(client.send_input(scratch)?);
-        Ok(())
-    })
-}
-
-/// What the game needs to predict an entity. One that this client does not own has no inputs.
-#[unsafe(no_mangle)]
-pub extern "C" fn sendtable_client_prediction(
-    client: *mut Endpoint,
-    type_id: u32,
-    entity: u64,
-    buffer: *mut Buffer,
-    prediction: Option<&mut MaybeUninit<Prediction>>,
-) -> Status {
-    on_with(client, buffer, |Endpoint { protocol, role, .. }, buffer| {
-        let (prediction, (kind, declared)) = (out(prediction)?, protocol.entity(type_id)?);
-        let (state_shape, input_shape) = (declared.shape, protocol.input()?.shape);
-        let decode = |shape: &crate::flat::Shape, fields: &[u8]| {
-            let mut value = Vec::new();
-            shape.decode(BitReader::new(fields), &mut value).map(|()| value)
-        };
-        let state =
-            |it: EncodedState<'_>| (it.kind == kind).then(|| decode(state_shape, it.fields))?;
-        let (client, id) = (role.client()?, EntityId::from_bits(entity));
-        let sendtable::Prediction { state, inputs, confirmed, .. } =
-            present(client.prediction(id, state, |fields| decode(input_shape, fields)))?;
-
-        let (offset, len) = (state_shape.size.next_multiple_of(8), inputs.len());
-        buffer.draft.clear();
-        buffer.draft.resize(offset + len * input_shape.size, 0);
-        buffer.place(state_shape, 0, &state);
-        for (input, at) in inputs.iter().zip((offset..).step_by(input_shape.size)) {
-            buffer.place(input_shape, at, input);
-        }
-        let start = buffer.lend(&[
-            Run { shape: state_shape, offset: 0, count: 1 },
-            Run { shape: input_shape, offset, count: len },
-        ]);
-        let inputs = start.wrapping_add(offset).cast();
-        prediction.write(Prediction { state: start.cast(), inputs, len, confirmed });
-        Ok(())
-    })
-}
-
-/// Gives `from` with its interpolated fields moved the fraction `t` of the way to `to`.
-#[unsafe(no_mangle)]
-pub extern "C" fn sendtable_blend(
-    endpoint: *mut Endpoint,
-    type_id: u32,
-    from: FlatValue,
-    to: FlatValue,
-    t: f32,
-    buffer: *mut Buffer,
-    state: Option<&mut MaybeUninit<*const c_void>>,
-) -> Status {
-    on_with(endpoint, buffer, |endpoint, buffer| {
-        let (state, (_, declared)) = (out(state)?, endpoint.protocol.entity(type_id)?);
-        let import = |value| declared.shape.import_fields(value, &declared.record.name);
-        let mut values = import(from)?;
-        blend_fields(&declared.record.fields, &mut values, &import(to)?, t);
-        let stored = declared.shape.store_fields(&values, &mut buffer.draft);
-        stored.ok_or_else(|| Status::InvalidValue.because("the state is too large"))?;
-        state.write(buffer.lend_value(declared.shape).cast());
         Ok(())
     })
 }

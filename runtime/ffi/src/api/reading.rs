@@ -69,6 +69,8 @@ pub struct EntityInfo {
     type_id: u32,
     /// On a client: whether that owns it.
     is_owned: bool,
+    /// For the members of later releases.
+    reserved: [u64; 4],
 }
 
 struct Decoder<'a> {
@@ -110,22 +112,23 @@ impl Endpoint {
             |state: DisplayedState<'_>| (state.kind == kind).then(|| state.to_values(schema))?;
         let mut add_values = |ids: &mut dyn Iterator<Item = EntityId>, values: &ValuesOf<'_>| {
             let ids: Vec<_> = only.map_or_else(|| ids.collect(), |id| vec![id]);
-            buffer.start_array(shape, ids.len());
+            buffer.start_array(shape, ids.len())?;
             for id in ids {
                 if values(id).and_then(|values| shape.store_fields(&values, scratch)).is_some() {
-                    buffer.push_state(shape, id.into(), scratch);
+                    buffer.push_state(shape, id.into(), scratch)?;
                 }
             }
+            Result::Ok(())
         };
         match reading {
             Reading::Rewound => {
                 let server = &*self.role.server()?;
                 let rewound = |id| server.rewind(PeerId::from_bits(peer), id, blended);
-                add_values(&mut server.ids(kind), &rewound);
+                add_values(&mut server.ids(kind), &rewound)?;
             }
             Reading::Interpolated if shape.has_blended_slices => {
                 let client = &*self.role.client()?;
-                add_values(&mut client.ids(kind), &|id| client.interpolated(id, blended));
+                add_values(&mut client.ids(kind), &|id| client.interpolated(id, blended))?;
             }
             Reading::Newest | Reading::Owned if matches!(self.role, Role::Server(_)) => {
                 let server = &*self.role.server()?;
@@ -135,7 +138,7 @@ impl Endpoint {
                     (is_wanted && server.kind(id)? == kind)
                         .then(|| server.user_data(id).cloned())?
                 };
-                add_values(&mut server.ids(kind), &exact);
+                add_values(&mut server.ids(kind), &exact)?;
             }
             _ => {
                 let (client, decoded) = (&*self.role.client()?, &mut self.decoded[kind.index()]);
@@ -149,12 +152,12 @@ impl Endpoint {
                     decoded.find_all(client, which, decoder);
                 }
                 let all = one.as_ref().map_or(decoded.found(), Option::as_slice);
-                buffer.start_array(shape, all.len());
+                buffer.start_array(shape, all.len())?;
                 for &found in
                     all.iter().filter(|it| reading != Reading::Owned || client.owns(it.id))
                 {
                     let Some((from, toward)) = decoded.states(found) else { continue };
-                    let state = buffer.push_state(shape, found.id.into(), from);
+                    let state = buffer.push_state(shape, found.id.into(), from)?;
                     if let Some((to, fraction)) = toward {
                         shape.blend(state, to, fraction);
                     }
@@ -192,7 +195,8 @@ pub extern "C" fn sendtable_read(
     })
 }
 
-/// Reads every entity of one kind.
+/// Reads every entity of one kind. If they take more than 256 MiB, it gives
+/// `SENDTABLE_STATUS_FULL`.
 #[unsafe(no_mangle)]
 pub extern "C" fn sendtable_read_all(
     endpoint: *mut Endpoint,
@@ -224,10 +228,11 @@ pub extern "C" fn sendtable_get_entity_info(
                 team: server.team(id).map_or(0, u64::from),
                 type_id: present(server.kind(id))?.0,
                 is_owned: false,
+                reserved: [0; _],
             },
             Role::Client(client) => {
                 let (type_id, is_owned) = (present(client.kind(id))?.0, client.owns(id));
-                EntityInfo { owner: 0, parent: 0, team: 0, type_id, is_owned }
+                EntityInfo { owner: 0, parent: 0, team: 0, type_id, is_owned, reserved: [0; _] }
             }
         });
         Ok(())

@@ -91,8 +91,11 @@ pub extern "C" fn sendtable_server_redirect(
     credential: Bytes,
 ) -> Status {
     on_server(server, |server| {
-        let address: SocketAddr =
-            address.get()?.parse().map_err(|error| Status::InvalidArgument.because(error))?;
+        let address = address.get()?;
+        let address: SocketAddr = address.parse().map_err(|_| {
+            Status::InvalidArgument
+                .because(format_args!("a redirect needs `ip:port`, not `{address}`"))
+        })?;
         let keys = public_key(server_key)?.into_iter();
         let mut redirect = keys.fold(Redirect::to(address), Redirect::with_server_key);
         if let credential @ [_, ..] = credential.get()? {

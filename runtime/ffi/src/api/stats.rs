@@ -33,6 +33,8 @@ pub struct EndpointInfo {
     tick_rate: u32,
     /// Whether no connection has anything left to deliver.
     is_drained: bool,
+    /// For the members of later releases.
+    reserved: [u64; 8],
 }
 
 /// One connection.
@@ -48,6 +50,8 @@ pub struct ConnectionInfo {
     is_synced: bool,
     /// On a server: whether the peer has left and its seat is held.
     is_seat_held: bool,
+    /// For the members of later releases.
+    reserved: [u64; 8],
 }
 
 /// One connection's delay, loss and traffic. Bytes leave out the IP and UDP headers.
@@ -81,6 +85,8 @@ pub struct Stats {
     received_loss: f32,
     /// The recent share of the time in which sending was held back.
     choke: f32,
+    /// For the members of later releases.
+    reserved: [u64; 32],
 }
 
 /// A text that an endpoint has.
@@ -109,12 +115,14 @@ pub extern "C" fn sendtable_get_endpoint_info(
                 level: server.level().number,
                 tick_rate: server.tick_rate(),
                 is_drained: server.is_drained(),
+                reserved: [0; _],
             },
             Role::Client(client) => EndpointInfo {
                 tick: client.newest_tick().map_or(0, u64::from),
                 level: client.level().map_or(0, |level| level.number),
                 tick_rate: client.tick_rate().unwrap_or(0),
                 is_drained: client.is_drained(),
+                reserved: [0; _],
             },
         });
         Ok(())
@@ -140,6 +148,7 @@ pub extern "C" fn sendtable_get_connection_info(
                 version: server.peer_version(peer).unwrap_or(0),
                 is_synced: server.is_synced(peer),
                 is_seat_held: server.is_seat_held(peer),
+                reserved: [0; _],
             },
             Role::Client(client) => ConnectionInfo {
                 resumed_peer: 0,
@@ -152,6 +161,7 @@ pub extern "C" fn sendtable_get_connection_info(
                 version: client.version().unwrap_or(0),
                 is_synced: client.is_synced(),
                 is_seat_held: false,
+                reserved: [0; _],
             },
         });
         Ok(())
@@ -188,6 +198,7 @@ pub extern "C" fn sendtable_get_stats(
             loss: found.loss,
             received_loss: found.received_loss,
             choke: found.choke,
+            reserved: [0; _],
         });
         Ok(())
     })

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use sendtable::{PeerId, TransferId};
+use sendtable::{PeerId, TransferError, TransferId};
 
 use crate::endpoint::{Endpoint, Role, on};
 use crate::error::{Status, present};
@@ -23,6 +23,8 @@ pub struct TransferProgress {
     done_bytes: u64,
     /// How many can be written, or read, now.
     ready_bytes: u64,
+    /// For the members of later releases.
+    reserved: [u64; 4],
 }
 
 /// Calls the method of either side, which on a server takes the peer first.
@@ -107,7 +109,8 @@ pub extern "C" fn sendtable_accept_transfer(
     on(endpoint, |Endpoint { role, .. }| Ok(on_connection!(role, peer, accept_transfer(id))?))
 }
 
-/// Moves the next bytes into `space`. A `len` of zero means that none are waiting.
+/// Moves the next bytes into `space`. A `len` of zero means that none are waiting, or that the
+/// transfer has ended. Its event says how.
 #[unsafe(no_mangle)]
 pub extern "C" fn sendtable_read_transfer(
     endpoint: *mut Endpoint,
@@ -120,7 +123,11 @@ pub extern "C" fn sendtable_read_transfer(
         let (len, id) = (out(len)?, TransferId::from_bits(transfer));
         space.check(0)?;
         scratch.resize(space.len().min(MAX_READ_BYTES), 0);
-        let read = on_connection!(role, peer, read_transfer(id, scratch))?;
+        let read = match on_connection!(role, peer, read_transfer(id, scratch)) {
+            // Reading the last byte ends it, before the game can know.
+            Err(TransferError::Ended) => 0,
+            read => read?,
+        };
         space.write(&scratch[..*len.write(read)])
     })
 }
@@ -157,6 +164,7 @@ pub extern "C" fn sendtable_get_transfer_progress(
             size: found.size.unwrap_or(SENDTABLE_UNKNOWN_SIZE),
             done_bytes: found.done_bytes,
             ready_bytes: found.ready_bytes as u64,
+            reserved: [0; _],
         });
         Ok(())
     })

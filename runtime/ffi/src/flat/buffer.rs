@@ -2,7 +2,11 @@
 
 use super::shape::{Form, Member, Shape};
 use super::{MAX_ALIGN, POINTER_BYTES, get, put};
+use crate::error::{Result, Status};
 use crate::foreign::Text;
+
+/// The most that an array of entities may take with all that it points at.
+const MAX_ARRAY_BYTES: usize = 256 << 20;
 
 /// Holds the results of one call, until it is passed to another or freed.
 #[derive(Default)]
@@ -17,22 +21,27 @@ pub struct Buffer {
 
 impl Buffer {
     /// Empties the draft, but for room for `count` values in a row.
-    pub(crate) fn start_array(&mut self, shape: &Shape, count: usize) {
+    pub(crate) fn start_array(&mut self, shape: &Shape, count: usize) -> Result {
+        check_array(count.saturating_mul(shape.size))?;
         self.draft.clear();
         self.draft.resize(count * shape.size, 0);
         self.ids.clear();
+        Ok(())
     }
 
     /// Puts an entity in the array's next place.
     #[inline]
-    pub(crate) fn push_state(&mut self, shape: &Shape, id: u64, state: &[u8]) -> &mut [u8] {
+    pub(crate) fn push_state(&mut self, shape: &Shape, id: u64, state: &[u8]) -> Result<&mut [u8]> {
+        if shape.has_slices {
+            check_array(self.draft.len() + state.len())?;
+        }
         self.ids.push(id);
-        self.place(shape, (self.ids.len() - 1) * shape.size, state)
+        Ok(self.place(shape, (self.ids.len() - 1) * shape.size, state))
     }
 
     /// Copies a relative value to `at` in the draft, and what it points at to the draft's end.
     #[inline]
-    pub(crate) fn place(&mut self, shape: &Shape, at: usize, value: &[u8]) -> &mut [u8] {
+    fn place(&mut self, shape: &Shape, at: usize, value: &[u8]) -> &mut [u8] {
         if shape.has_slices {
             let start = self.draft.len().next_multiple_of(MAX_ALIGN);
             self.draft.resize(start, 0);
@@ -60,6 +69,28 @@ impl Buffer {
         self.lent.as_ptr().cast()
     }
 
+    /// Lends a relative state and an array of relative inputs, and returns where each starts.
+    pub(crate) fn lend_with_inputs(
+        &mut self,
+        shape: &Shape,
+        state: &[u8],
+        input_shape: &Shape,
+        inputs: &[Vec<u8>],
+    ) -> (*const u8, *const u8) {
+        let offset = shape.size.next_multiple_of(MAX_ALIGN);
+        self.draft.clear();
+        self.draft.resize(offset + inputs.len() * input_shape.size, 0);
+        self.place(shape, 0, state);
+        for (input, at) in inputs.iter().zip((offset..).step_by(input_shape.size)) {
+            self.place(input_shape, at, input);
+        }
+        let start = self.lend(&[
+            Run { shape, offset: 0, count: 1 },
+            Run { shape: input_shape, offset, count: inputs.len() },
+        ]);
+        (start, start.wrapping_add(offset))
+    }
+
     /// Lends the draft as one value.
     pub(crate) fn lend_value(&mut self, shape: &Shape) -> *const u8 {
         self.lend(&[Run { shape, offset: 0, count: 1 }])
@@ -74,6 +105,14 @@ impl Buffer {
     pub(crate) fn lend_text(&mut self, text: &str) -> Text {
         Text::new(self.lend_bytes(text.as_bytes()), text.len())
     }
+}
+
+#[inline]
+fn check_array(bytes: usize) -> Result {
+    if bytes > MAX_ARRAY_BYTES {
+        return Err(Status::Full.because("the entities take more than 256 MiB; read each alone"));
+    }
+    Ok(())
 }
 
 #[derive(Clone, Copy)]
@@ -117,5 +156,25 @@ impl Shape {
         if self.has_slices {
             (0..len).for_each(|index| self.rebase(bytes, start + index * self.size, base));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sendtable_schema::Kind;
+
+    use super::*;
+
+    #[test]
+    fn an_array_is_refused_past_its_limit() {
+        let (shape, mut buffer) = (Shape::of(&Kind::Bytes { max: 8 }.into()), Buffer::default());
+        let count = MAX_ARRAY_BYTES / shape.size + 1;
+        assert_eq!(buffer.start_array(&shape, count).unwrap_err().status, Status::Full);
+
+        let empty = vec![0; shape.size];
+        buffer.draft = vec![0; MAX_ARRAY_BYTES];
+        buffer.draft.truncate(MAX_ARRAY_BYTES - shape.size);
+        buffer.push_state(&shape, 1, &empty).unwrap();
+        assert_eq!(buffer.push_state(&shape, 2, &empty).unwrap_err().status, Status::Full);
     }
 }

@@ -101,9 +101,5 @@ pub extern "C" fn sendtable_wasm_begin_frame(
     now: f64,
     frame: Option<&mut MaybeUninit<Frame>>,
 ) -> Status {
-    on(client, |endpoint| {
-        endpoint.io.blended.begin_frame();
-        Ok(())
-    });
     sendtable_client_begin_frame(client, nanos(now), frame)
 }

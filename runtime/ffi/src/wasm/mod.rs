@@ -1,7 +1,6 @@
 //! What the wasm build adds for the TypeScript package, which ships with it and is its only caller.
 
 mod link;
-mod prediction;
 
 use std::ops::{Deref, DerefMut};
 
@@ -19,12 +18,11 @@ unsafe extern "C" {
 /// What a client has in wasm in place of a socket and files.
 pub(crate) struct Io {
     links: Links<link::ImportedLink>,
-    blended: prediction::Blended,
 }
 
 impl Default for Io {
     fn default() -> Self {
-        Self { links: Links::new(()), blended: prediction::Blended::default() }
+        Self { links: Links::new(()) }
     }
 }
 

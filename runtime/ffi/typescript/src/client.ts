@@ -34,7 +34,7 @@ export async function createClient<Handler extends ClientHooks, Input>(
   library.client = flat.u32(result);
   dialer.only = config.carrier;
   dialer.fallbackAfterMs = config.fallbackAfterMs ?? dialer.fallbackAfterMs;
-  return new Client(library, protocol, config);
+  return new Client(library, protocol);
 }
 
 /**
@@ -52,8 +52,8 @@ export class Client<Handler extends ClientHooks, Input> extends World<Input> {
   readonly #handlers: Handler[] = [];
 
   /** @internal */
-  constructor(library: Library, protocol: Protocol<Handler, Input>, config: ClientConfig) {
-    super(library, protocol.input, config.correctionEasingMs ?? 0);
+  constructor(library: Library, protocol: Protocol<Handler, Input>) {
+    super(library, protocol.input);
     const { wasm, client, writer } = (this.#library = library);
     this.#downloads = new Downloads(library);
     this.#dispatcher = new Dispatcher(library, {

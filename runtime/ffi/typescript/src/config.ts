@@ -44,10 +44,11 @@ export function writeConfig(flat: Writer, config: ClientConfig): number {
   const times = [
     [AT.timeoutNs, "timeoutMs", config.timeoutMs],
     [AT.connectTimeoutNs, "connectTimeoutMs", config.connectTimeoutMs],
-    [AT.leastDelayNs, "interpolationDelayMs", least],
+    [AT.minInterpolationDelayNs, "interpolationDelayMs", least],
     // The library takes zero for its default.
-    [AT.mostDelayNs, "interpolationDelayMs", most === 0 ? 1e-6 : most],
+    [AT.maxInterpolationDelayNs, "interpolationDelayMs", most === 0 ? 1e-6 : most],
     [AT.maxExtrapolationNs, "maxExtrapolationMs", config.maxExtrapolationMs],
+    [AT.correctionEasingNs, "correctionEasingMs", config.correctionEasingMs],
   ] as const;
   for (const [offset, name, ms] of times) flat.named(name).duration(at + offset, ms ?? 0);
   const { credential = "" } = config;

@@ -64,7 +64,7 @@ export class Downloads {
     const { wasm, client, flat, writer, result } = this.#library;
     for (const [id, download] of this.#open) {
       const space = writer.begin().value({ size: CHUNK_BYTES, write: () => undefined }, undefined);
-      // An error means that the transfer has ended, and its event tells how.
+      // An error means that the session has ended, and its event tells how.
       while (wasm.sendtable_read_transfer(client, NO_PEER, id, space, result) === 0) {
         flat.follow(wasm.memory);
         const [start, length] = [flat.u32(space), flat.u32(result)];

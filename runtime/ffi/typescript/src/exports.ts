@@ -19,8 +19,6 @@ export interface Exports {
   sendtable_wasm_receive(client: Handle, now: number): Status;
   sendtable_wasm_flush(client: Handle, now: number, deadline: Pointer): Status;
   sendtable_wasm_begin_frame(client: Handle, now: number, frame: Pointer): Status;
-  sendtable_wasm_predict_blended(client: Handle, type: number, entity: bigint, easing: number, buffer: Handle, state: Pointer): Status;
-  sendtable_wasm_as_received(client: Handle, isInput: number, type: number, value: Pointer, buffer: Handle, received: Pointer): Status;
   sendtable_last_error(): Pointer;
   sendtable_buffer_new(buffer: Pointer): Status;
   sendtable_client_new(protocol: Pointer, config: Pointer, client: Pointer): Status;
@@ -33,6 +31,9 @@ export interface Exports {
   sendtable_reply(client: Handle, peer: bigint, type: number, call: number, answer: Pointer): Status;
   sendtable_client_send_input(client: Handle, input: Pointer, number: Pointer): Status;
   sendtable_client_prediction(client: Handle, type: number, entity: bigint, buffer: Handle, prediction: Pointer): Status;
+  sendtable_client_predict_blended(client: Handle, type: number, entity: bigint, stepped: Pointer, buffer: Handle, next: Pointer): Status;
+  sendtable_as_received(client: Handle, type: number, state: Pointer, buffer: Handle, received: Pointer): Status;
+  sendtable_input_as_received(client: Handle, input: Pointer, buffer: Handle, received: Pointer): Status;
   sendtable_client_predict_spawn(client: Handle, input: bigint, guess: Pointer): Status;
   sendtable_read(client: Handle, reading: number, peer: bigint, type: number, entity: bigint, buffer: Handle, state: Pointer): Status;
   sendtable_read_all(client: Handle, reading: number, peer: bigint, type: number, buffer: Handle, list: Pointer): Status;

@@ -4,12 +4,13 @@
  */
 
 /** Room for any of these structs. */
-export const STRUCT_BYTES = 128;
+export const STRUCT_BYTES = 360;
 
 // prettier-ignore
 export const CLIENT_CONFIG = {
-  timeoutNs: 0, connectTimeoutNs: 8, leastDelayNs: 16, mostDelayNs: 24, maxExtrapolationNs: 32,
-  credential: 40, serverKey: 48, rateCap: 52, arrivalTimeline: 56, manualReady: 57, noEncryption: 58,
+  timeoutNs: 0, connectTimeoutNs: 8, minInterpolationDelayNs: 16, maxInterpolationDelayNs: 24,
+  maxExtrapolationNs: 32, correctionEasingNs: 40, credential: 48, serverKey: 56, rateCap: 60,
+  arrivalTimeline: 64, manualReady: 65, noEncryption: 66,
 } as const;
 
 // prettier-ignore
@@ -32,6 +33,7 @@ export const ENTITY_LIST = { ids: 0, states: 4, len: 8 } as const;
 export const FRAME = { displayTime: 0, ticksDue: 8, tickFraction: 12, isStarved: 16 } as const;
 export const ID_LIST = { ids: 0, len: 4 } as const;
 export const PREDICTION = { state: 0, inputs: 4, len: 8 } as const;
+export const STEP = { state: 0, input: 4 } as const;
 export const TRANSFER_PROGRESS = { size: 0, doneBytes: 8 } as const;
 export const VALUE = { data: 0, size: 4 } as const;
 

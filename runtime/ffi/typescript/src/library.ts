@@ -17,8 +17,6 @@ export class Library {
   /** The handles of the buffer that results are lent from, and of the client. */
   buffer = 0;
   client = 0;
-  /** Runs the game's step for a blended prediction, on two flat values, and gives a third. */
-  step: ((state: number, input: number) => number) | undefined;
 
   static async start(module: WebAssembly.Module): Promise<Library> {
     const library = new Library();
@@ -74,10 +72,6 @@ export class Library {
       link_close: (link: number): void => {
         links.get(link)?.close();
         links.delete(link);
-      },
-      step: (state: number, input: number) => {
-        this.#current();
-        return this.step?.(state, input);
       },
     };
   }

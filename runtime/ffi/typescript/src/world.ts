@@ -2,7 +2,7 @@
 
 import { SendtableError } from "./errors.js";
 import { NO_PEER } from "./exports.js";
-import { ENTITY_INFO, ENTITY_LIST, ID_LIST, PREDICTION, READING } from "./layout.js";
+import { ENTITY_INFO, ENTITY_LIST, ID_LIST, PREDICTION, READING, STEP } from "./layout.js";
 import type { Library } from "./library.js";
 import type { Protocol, Readable, Writable } from "./protocol.js";
 import type { EntityType, TableType } from "./types.js";
@@ -20,13 +20,11 @@ export type Step<E, Input> = (state: E, input: Input) => void;
 export class World<Input> {
   readonly #library: Library;
   readonly #input: Protocol<never, Input>["input"];
-  readonly #easingMs: number;
 
   /** @internal */
-  constructor(library: Library, input: Protocol<never, Input>["input"], easingMs: number) {
+  constructor(library: Library, input: Protocol<never, Input>["input"]) {
     this.#library = library;
     this.#input = input;
-    this.#easingMs = easingMs;
   }
 
   /** An entity's newest state, if the client has it and it is of this kind. */
@@ -92,34 +90,21 @@ export class World<Input> {
    * every frame, after sending the inputs. `step` may be called for one input several times.
    */
   predictBlended<E>(type: EntityType<E>, id: EntityId, step: Step<E, Input>): E | undefined {
-    const library = this.#library;
-    const { wasm, client, buffer, flat, writer, result, step: outer } = library;
-    const input = this.inputType();
-    const thrown: unknown[] = [];
-    library.step = (stateAt, inputAt) => {
-      // An exception must not unwind through wasm.
-      try {
-        const state = type.read(flat, stateAt);
-        step(state, input.read(flat, inputAt));
-        const value = writer.begin().value(type, state);
-        return flat.u32(value);
-      } catch (error) {
-        thrown.push(error);
-        return 0;
-      }
-    };
-    const status = wasm.sendtable_wasm_predict_blended(
-      client,
-      type.entity,
-      BigInt(id),
-      this.#easingMs,
-      buffer,
-      result,
-    );
-    library.step = outer;
-    flat.follow(wasm.memory);
-    if (thrown.length > 0) throw thrown[0];
-    return library.check(status) ? type.read(flat, flat.u32(result)) : undefined;
+    const { wasm, client, buffer, flat, writer, result } = this.#library;
+    const [input, entity] = [this.inputType(), BigInt(id)];
+    let stepped = writer.begin().reserve(8);
+    while (
+      this.#library.check(
+        wasm.sendtable_client_predict_blended(client, type.entity, entity, stepped, buffer, result),
+      )
+    ) {
+      const state = type.read(flat, flat.u32(result + STEP.state));
+      const inputAt = flat.u32(result + STEP.input);
+      if (inputAt === 0) return state;
+      step(state, input.read(flat, inputAt));
+      stepped = writer.begin().value(type, state);
+    }
+    return undefined;
   }
 
   /**
@@ -215,9 +200,11 @@ export class World<Input> {
 
   #rounded<T>(type: Readable<T> & Writable<T>, entity: number | undefined, value: T): T {
     const { wasm, client, buffer, flat, writer, result } = this.#library;
-    const [isInput, written] = [Number(entity === undefined), writer.begin().value(type, value)];
+    const written = writer.begin().value(type, value);
     this.#library.check(
-      wasm.sendtable_wasm_as_received(client, isInput, entity ?? 0, written, buffer, result),
+      entity === undefined
+        ? wasm.sendtable_input_as_received(client, written, buffer, result)
+        : wasm.sendtable_as_received(client, entity, written, buffer, result),
     );
     return type.read(flat, flat.u32(result));
   }

@@ -1,5 +1,7 @@
 //! The C, C++, C# and TypeScript bindings, built as their users build them.
 
+#[cfg(all(unix, target_pointer_width = "64"))]
+mod layout;
 mod programs;
 mod scenario;
 
@@ -70,6 +72,13 @@ fn typescript_plays_the_scenario_in_both_versions() {
 fn misuse_gets_an_error_code_and_a_message() {
     assert_eq!(run(&mut Command::new(native("misuse"))), "passed\n");
     assert_eq!(run(dotnet().arg("misuse")), "passed\n");
+}
+
+#[test]
+#[ignore = "needs CMake, a C++ compiler, clang-tidy and the .NET SDK"]
+fn a_player_predicts_streams_resumes_a_seat_and_is_redirected() {
+    assert_eq!(run(Command::new(native("cpp")).arg("session")), "passed\n");
+    assert_eq!(run(dotnet().arg("session")), "passed\n");
 }
 
 #[test]

@@ -14,8 +14,6 @@ namespace Sendtable
         where TSelf : Client<TProtocol, TSelf, THandler>
         where THandler : class, IClientHooks<TSelf>
     {
-        private float tickFraction;
-
         protected Client(ReadOnlySpan<byte> protocol, ClientConfig? config, string? demo = null)
             : base(Create(protocol, config ?? new ClientConfig(), demo))
         {
@@ -25,6 +23,8 @@ namespace Sendtable
         public Connection Connection => new Connection(this, default);
 
         public bool IsConnected => Connection.Info.State == ConnectionState.Connected;
+
+        public string? ServerAddress => GetText(Property.PeerAddress);
 
         /// <summary>Throws unless the client plays a demo.</summary>
         public DemoInfo DemoInfo
@@ -78,7 +78,6 @@ namespace Sendtable
         {
             Frame frame;
             Native.sendtable_client_begin_frame(Handle, Nanoseconds.Of(now), &frame).Check();
-            tickFraction = frame.TickFraction;
             return frame;
         }
 
@@ -86,7 +85,7 @@ namespace Sendtable
         public bool TryGetInterpolated<T>(Id<T> id, out T state) where T : struct, IEntity<TProtocol> =>
             TryRead(Reading.Interpolated, default, id, out state);
 
-        public void GetInterpolated<T>(List<EntityState<T>> all) where T : struct, IEntity<TProtocol> => ReadAll(Reading.Interpolated, default, all);
+        public void GetInterpolatedAll<T>(List<EntityState<T>> all) where T : struct, IEntity<TProtocol> => ReadAll(Reading.Interpolated, default, all);
 
         public void GetOwned<T>(List<EntityState<T>> all) where T : struct, IEntity<TProtocol> => ReadAll(Reading.Owned, default, all);
 
@@ -102,30 +101,77 @@ namespace Sendtable
             }
         }
 
+        /// <summary>An entity's newest state, the number of the last input that it follows, and the inputs since.</summary>
+        public bool TryGetPrediction<T, TInput>(Id<T> id, out T state, out ulong confirmed, List<TInput> inputs)
+            where T : struct, IEntity<TProtocol>
+            where TInput : struct, IInput<TProtocol>
+        {
+            NativePrediction lent = default;
+            bool isFound = TryLend(id, &lent, out state);
+            confirmed = lent.Confirmed;
+            inputs.Clear();
+            for (int index = 0; index < (int)lent.Len; index++)
+            {
+                inputs.Add(ReadInput<TInput>(&lent, index));
+            }
+            return Kept(isFound);
+        }
+
         /// <summary>Replays the inputs that the server has not confirmed. The result moves once a tick.</summary>
         public bool TryPredict<T, TInput>(Id<T> id, Step<T, TInput> step, out T state)
             where T : struct, IEntity<TProtocol>
-            where TInput : struct, IInput<TProtocol> => Replay(id, step, 0, out state) >= 0;
+            where TInput : struct, IInput<TProtocol>
+        {
+            NativePrediction lent = default;
+            bool isFound = TryLend(id, &lent, out state);
 
-        /// <summary>The same for drawing: blended over the last input, so that it moves in every frame.</summary>
+            // A step may read the client, which would reuse the buffer.
+            int count = (int)lent.Len;
+            TInput[] inputs = ArrayPool<TInput>.Shared.Rent(count);
+            for (int index = 0; index < count; index++)
+            {
+                inputs[index] = ReadInput<TInput>(&lent, index);
+            }
+            for (int index = 0; index < count; index++)
+            {
+                step(ref state, inputs[index]);
+            }
+            ArrayPool<TInput>.Shared.Return(inputs, true);
+            return Kept(isFound);
+        }
+
+        /// <summary>
+        /// The same for drawing: it moves in every frame, and eases corrections out. Call it in every frame,
+        /// after sending the inputs. The step may be called for one input several times.
+        /// </summary>
         public bool TryPredictBlended<T, TInput>(Id<T> id, Step<T, TInput> step, out T state)
             where T : struct, IEntity<TProtocol>
             where TInput : struct, IInput<TProtocol>
         {
-            // Each is replayed from a state of its own, since a step may change an array in place.
-            int inputs = Replay(id, step, 0, out state);
-            if (inputs > 0 && Replay(id, step, 1, out T before) >= 0)
+            NativeStep next;
+            Status status = Native.sendtable_client_predict_blended(Handle, default(T).TypeId, id, default, Buffer, &next);
+            while (status.Check())
             {
-                state = Blend(state, before, 1 - tickFraction);
+                state = new FlatReader(next.State).Read<T>();
+                if (next.Input == null)
+                {
+                    return Kept(true);
+                }
+                step(ref state, new FlatReader(next.Input).Read<TInput>());
+                fixed (byte* pinned = Writer.Start(state).Memory)
+                {
+                    status = Native.sendtable_client_predict_blended(Handle, state.TypeId, id, Writer.Finish(pinned), Buffer, &next);
+                }
             }
-            return inputs >= 0;
+            state = default;
+            return false;
         }
 
-        /// <summary>Returns the guess that the handler's SpawnResolved repeats beside the input.</summary>
-        public uint PredictSpawn(ulong input)
+        /// <summary>Returns the guess that the handler's SpawnResolved repeats.</summary>
+        public SpawnGuess PredictSpawn(ulong input)
         {
-            Native.sendtable_client_predict_spawn(Handle, input, out uint guess).Check();
-            return guess;
+            Native.sendtable_client_predict_spawn(Handle, input, out uint index).Check();
+            return new SpawnGuess(input, index);
         }
 
         /// <summary>Plays this much of a demo.</summary>
@@ -167,34 +213,15 @@ namespace Sendtable
             }
         }
 
-        /// <summary>Returns how many inputs are unconfirmed, or -1 if there is no such entity.</summary>
-        private int Replay<T, TInput>(Id<T> id, Step<T, TInput> step, int leftOut, out T state)
-            where T : struct, IFlat
-            where TInput : struct, IFlat
+        private bool TryLend<T>(Id<T> id, NativePrediction* lent, out T state) where T : struct, IFlat
         {
-            NativePrediction lent;
-            state = default;
-            if (!Native.sendtable_client_prediction(Handle, state.TypeId, id, Buffer, &lent).Check())
-            {
-                return -1;
-            }
-
-            // A step may read the client, which would reuse the buffer.
-            int count = (int)lent.Count;
-            TInput[] inputs = ArrayPool<TInput>.Shared.Rent(count);
-            state = new FlatReader(lent.State).Read<T>();
-            for (int index = 0; index < count; index++)
-            {
-                inputs[index] = new FlatReader(lent.Inputs + (index * default(TInput).Size)).Read<TInput>();
-            }
-            GC.KeepAlive(this);
-            for (int index = 0; index < count - leftOut; index++)
-            {
-                step(ref state, inputs[index]);
-            }
-            ArrayPool<TInput>.Shared.Return(inputs, true);
-            return count;
+            bool isFound = Native.sendtable_client_prediction(Handle, default(T).TypeId, id, Buffer, lent).Check();
+            state = isFound ? new FlatReader(lent->State).Read<T>() : default;
+            return isFound;
         }
+
+        private TInput ReadInput<TInput>(NativePrediction* lent, int index) where TInput : struct, IFlat =>
+            Kept(new FlatReader(lent->Inputs + (index * default(TInput).Size)).Read<TInput>());
 
         private void HandleEvent(TSelf self, THandler handler, NativeEvent* raw)
         {
@@ -216,13 +243,13 @@ namespace Sendtable
                     handler.Redirected(self, raw->Text.ToText());
                     break;
                 case EventKind.Level:
-                    handler.LevelStarted(self, raw->Level, raw->Text.ToText());
+                    handler.LevelStarted(self, new Level(*raw));
                     break;
                 case EventKind.Synced:
                     handler.Synced(self);
                     break;
                 case EventKind.SpawnResolved:
-                    handler.SpawnResolved(self, raw->Input, raw->Guess, raw->Entity);
+                    handler.SpawnResolved(self, new SpawnGuess(raw->Input, raw->Guess), raw->Entity);
                     break;
                 case EventKind.Table:
                     handler.TableEvent(self, new TableEvent(*raw));

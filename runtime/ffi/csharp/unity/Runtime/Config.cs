@@ -47,12 +47,14 @@ namespace Sendtable
 
         public TimeSpan ConnectTimeout { get; set; }
 
-        /// <summary>The least interpolation delay.</summary>
-        public TimeSpan LeastDelay { get; set; }
+        public TimeSpan MinInterpolationDelay { get; set; }
 
-        public TimeSpan MostDelay { get; set; }
+        public TimeSpan MaxInterpolationDelay { get; set; }
 
         public TimeSpan MaxExtrapolation { get; set; }
+
+        /// <summary>The time over which TryPredictBlended spreads a correction.</summary>
+        public TimeSpan CorrectionEasing { get; set; }
 
         public byte[]? Credential { get; set; }
 
@@ -76,6 +78,7 @@ namespace Sendtable
         private readonly ulong timeout, admissionTimeout, holdSeats, maxRewind;
         private readonly Slice key;
         private readonly bool asksAdmission, shortHeaders, alwaysChallenge, noEncryption;
+        private readonly Reserved32 reserved;
 
         public NativeServerConfig(ServerConfig config, byte* pinnedKey)
         {
@@ -86,26 +89,29 @@ namespace Sendtable
             key = new Slice(pinnedKey, config.Key?.Length ?? 0);
             (asksAdmission, shortHeaders) = (config.AsksAdmission, config.ShortHeaders);
             (alwaysChallenge, noEncryption) = (config.AlwaysChallenge, config.NoEncryption);
+            reserved = default;
         }
     }
 
     internal readonly unsafe struct NativeClientConfig
     {
-        private readonly ulong timeout, connectTimeout, leastDelay, mostDelay, maxExtrapolation;
+        private readonly ulong timeout, connectTimeout, minInterpolationDelay, maxInterpolationDelay, maxExtrapolation, correctionEasing;
         private readonly Slice credential;
         private readonly byte* serverKey;
         private readonly uint rateCap;
         private readonly bool arrivalTimeline, manualReady, noEncryption;
+        private readonly Reserved32 reserved;
 
         public NativeClientConfig(ClientConfig config, byte* pinnedCredential, byte* pinnedServerKey)
         {
             (timeout, connectTimeout) = (Nanoseconds.Of(config.Timeout), Nanoseconds.Of(config.ConnectTimeout));
-            (leastDelay, mostDelay) = (Nanoseconds.Of(config.LeastDelay), Nanoseconds.Of(config.MostDelay));
-            maxExtrapolation = Nanoseconds.Of(config.MaxExtrapolation);
+            (minInterpolationDelay, maxInterpolationDelay) = (Nanoseconds.Of(config.MinInterpolationDelay), Nanoseconds.Of(config.MaxInterpolationDelay));
+            (maxExtrapolation, correctionEasing) = (Nanoseconds.Of(config.MaxExtrapolation), Nanoseconds.Of(config.CorrectionEasing));
             credential = new Slice(pinnedCredential, config.Credential?.Length ?? 0);
             serverKey = pinnedServerKey;
             (rateCap, arrivalTimeline) = (config.RateCap, config.ArrivalTimeline);
             (manualReady, noEncryption) = (config.ManualReady, config.NoEncryption);
+            reserved = default;
         }
     }
 }

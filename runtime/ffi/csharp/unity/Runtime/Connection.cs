@@ -31,9 +31,6 @@ namespace Sendtable
             }
         }
 
-        /// <summary>The address of the other side.</summary>
-        public string? Address => endpoint.GetText(Property.PeerAddress, peer);
-
         /// <summary>Zero lifts the cap.</summary>
         public void SetRateCap(uint bytesPerSecond) => Native.sendtable_set_rate_cap(endpoint.Handle, peer, bytesPerSecond).Check();
 
@@ -66,7 +63,7 @@ namespace Sendtable
 
         public void AcceptTransfer(TransferId id) => Native.sendtable_accept_transfer(endpoint.Handle, peer, id).Check();
 
-        /// <summary>Returns how many bytes it wrote, which is zero if none are waiting.</summary>
+        /// <summary>Returns how many bytes it wrote, which is zero if none are waiting or the transfer has ended.</summary>
         public int ReadTransfer(TransferId id, Span<byte> buffer)
         {
             fixed (byte* pinned = buffer)

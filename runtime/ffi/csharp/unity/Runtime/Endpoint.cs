@@ -100,7 +100,7 @@ namespace Sendtable
 
         public void StopRecording() => Native.sendtable_stop_recording(Handle).Check();
 
-        internal string? GetText(Property property, PeerId peer = default)
+        private protected string? GetText(Property property, PeerId peer = default)
         {
             Slice text;
             return Kept(Native.sendtable_get_text(Handle, property, peer, Buffer, &text).Check() ? text.ToText() : null);

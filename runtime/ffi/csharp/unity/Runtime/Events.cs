@@ -74,6 +74,15 @@ namespace Sendtable
         public PeerId Resumes { get; }
     }
 
+    public sealed class Level
+    {
+        internal Level(in NativeEvent raw) => (Number, Name) = (raw.Level, raw.Text.ToText());
+
+        public ulong Number { get; }
+
+        public string Name { get; }
+    }
+
     public sealed class TransferEvent
     {
         internal TransferEvent(in NativeEvent raw)

@@ -89,7 +89,7 @@ namespace Sendtable
             return this;
         }
 
-        internal int Reserve(long size)
+        private int Reserve(long size)
         {
             int start = (length + 7) & ~7;
             if (start + size > MaxBytes)

@@ -34,14 +34,14 @@ namespace Sendtable
 
         void Redirected(TClient client, string address) { }
 
-        void LevelStarted(TClient client, ulong number, string name) { }
+        void LevelStarted(TClient client, Level level) { }
 
         void Synced(TClient client) { }
 
         void EntityEvent(TClient client, EntityEvent entity) { }
 
         /// <summary>Answers a PredictSpawn, with the entity or with none.</summary>
-        void SpawnResolved(TClient client, ulong input, uint guess, EntityId entity) { }
+        void SpawnResolved(TClient client, SpawnGuess guess, EntityId entity) { }
 
         void TableEvent(TClient client, TableEvent entry) { }
 

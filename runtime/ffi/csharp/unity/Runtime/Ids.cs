@@ -79,6 +79,26 @@ namespace Sendtable
         public override int GetHashCode() => (int)Number;
     }
 
+    /// <summary>Names one predicted spawn: the input, and which of that input's guesses it is.</summary>
+    public readonly struct SpawnGuess : IEquatable<SpawnGuess>
+    {
+        internal SpawnGuess(ulong input, uint index) => (Input, Index) = (input, index);
+
+        public ulong Input { get; }
+
+        public uint Index { get; }
+
+        public static bool operator ==(SpawnGuess left, SpawnGuess right) => left.Equals(right);
+
+        public static bool operator !=(SpawnGuess left, SpawnGuess right) => !left.Equals(right);
+
+        public bool Equals(SpawnGuess other) => Input == other.Input && Index == other.Index;
+
+        public override bool Equals(object? obj) => obj is SpawnGuess other && Equals(other);
+
+        public override int GetHashCode() => HashCode.Combine(Input, Index);
+    }
+
     /// <summary>Names one field of the entity <typeparamref name="T"/>.</summary>
     public readonly struct Field<T>
     {

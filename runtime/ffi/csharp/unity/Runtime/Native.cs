@@ -6,7 +6,7 @@ using System.Runtime.InteropServices;
 #pragma warning disable CA2101
 namespace Sendtable
 {
-    /// <summary>The functions of sendtable.h. A test holds their names and arities to it.</summary>
+    /// <summary>The functions of sendtable.h. A test holds their names and the sizes of their parameters to it.</summary>
     internal static unsafe class Native
     {
 #if UNITY_IOS && !UNITY_EDITOR
@@ -92,7 +92,7 @@ namespace Sendtable
         public static extern Status sendtable_server_set_visibility(IntPtr server, EntityId entity, Visibility visibility);
 
         [DllImport(Library)]
-        public static extern Status sendtable_server_set_visible(IntPtr server, EntityId entity, PeerId peer, GroupId group, uint sight);
+        public static extern Status sendtable_server_set_visible(IntPtr server, EntityId entity, PeerId peer, GroupId group, Sight sight);
 
         [DllImport(Library)]
         public static extern Status sendtable_server_is_visible(IntPtr server, EntityId entity, PeerId peer, out byte isVisible);
@@ -155,7 +155,7 @@ namespace Sendtable
         public static extern Status sendtable_server_change_level(IntPtr server, [MarshalAs(Utf8)] string name);
 
         [DllImport(Library)]
-        public static extern Status sendtable_server_poll_input(IntPtr server, PeerId peer, IntPtr buffer, NativeInput* input);
+        public static extern Status sendtable_server_poll_input(IntPtr server, PeerId peer, IntPtr buffer, NativePeerInput* input);
 
         [DllImport(Library)]
         public static extern Status sendtable_client_ready(IntPtr client);
@@ -170,7 +170,13 @@ namespace Sendtable
         public static extern Status sendtable_client_prediction(IntPtr client, uint typeId, EntityId entity, IntPtr buffer, NativePrediction* prediction);
 
         [DllImport(Library)]
-        public static extern Status sendtable_blend(IntPtr endpoint, uint typeId, Slice from, Slice to, float t, IntPtr buffer, byte** state);
+        public static extern Status sendtable_client_predict_blended(IntPtr client, uint typeId, EntityId entity, Slice stepped, IntPtr buffer, NativeStep* next);
+
+        [DllImport(Library)]
+        public static extern Status sendtable_as_received(IntPtr endpoint, uint typeId, Slice state, IntPtr buffer, byte** received);
+
+        [DllImport(Library)]
+        public static extern Status sendtable_input_as_received(IntPtr endpoint, Slice input, IntPtr buffer, byte** received);
 
         [DllImport(Library)]
         public static extern Status sendtable_client_predict_spawn(IntPtr client, ulong input, out uint guess);

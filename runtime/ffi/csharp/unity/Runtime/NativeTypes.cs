@@ -11,6 +11,10 @@ namespace Sendtable
 
     internal enum Property : uint { LocalAddress, PeerAddress, ServerKey, LevelName }
 
+    internal enum Sight : uint { Default, Shown, Hidden }
+
+    internal enum AddressKind : uint { Ipv4, Ipv6, Custom }
+
     internal enum EventKind : uint
     {
         JoinRequested = 1, Connected, Disconnected, Redirected, Moved, Ready, Synced, SeatExpired, Level,
@@ -20,19 +24,35 @@ namespace Sendtable
         TransferOffered, TransferAccepted, TransferCompleted, TransferCancelled,
     }
 
+    /// <summary>Room for the members of later releases, in words of 64 bits.</summary>
+    internal struct Reserved4
+    {
+        public ulong A, B, C, D;
+    }
+
+    internal struct Reserved8
+    {
+        public Reserved4 A, B;
+    }
+
+    internal struct Reserved32
+    {
+        public Reserved8 A, B, C, D;
+    }
+
     /// <summary>Any of the library's pairs of a pointer and a length.</summary>
     internal readonly unsafe struct Slice
     {
         public readonly byte* Data;
-        private readonly UIntPtr length;
+        private readonly UIntPtr len;
 
         public Slice(byte* data, int count)
         {
             Data = data;
-            length = (UIntPtr)count;
+            len = (UIntPtr)count;
         }
 
-        public int Count => (int)length;
+        public int Count => (int)len;
 
         public string ToText() => Encoding.UTF8.GetString(new ReadOnlySpan<byte>(Data, Count));
 
@@ -54,27 +74,34 @@ namespace Sendtable
         public TransferId Transfer;
         public ulong Tick, Level, Input, Size;
         public Slice Value, Text;
+        public Reserved8 Reserved;
     }
 
     internal unsafe struct NativeEntityList
     {
         public EntityId* Ids;
         public byte* States;
-        public UIntPtr Count;
+        public UIntPtr Len;
     }
 
-    internal unsafe struct NativeInput
+    internal unsafe struct NativePeerInput
     {
         public byte* Input;
         public ulong Number, Missed;
         public double DisplayTime;
+        public Reserved4 Reserved;
     }
 
     internal unsafe struct NativePrediction
     {
         public byte* State, Inputs;
-        public UIntPtr Count;
+        public UIntPtr Len;
         public ulong Confirmed;
+    }
+
+    internal unsafe struct NativeStep
+    {
+        public byte* State, Input;
     }
 
     internal struct NativeView
@@ -82,6 +109,7 @@ namespace Sendtable
         public EntityId Entity;
         public System.Numerics.Vector3 Point;
         public float Radius;
+        public Reserved4 Reserved;
     }
 
     /// <summary>Owns an endpoint and the buffer that its results are lent from.</summary>

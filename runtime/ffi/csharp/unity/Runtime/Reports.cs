@@ -19,6 +19,8 @@ namespace Sendtable
         public float TickFraction { get; }
 
         public bool IsStarved { get; }
+
+        private Reserved4 Reserved { get; }
     }
 
     public readonly struct EndpointInfo
@@ -31,6 +33,8 @@ namespace Sendtable
 
         /// <summary>Whether no connection has anything left to deliver.</summary>
         public bool IsDrained { get; }
+
+        private Reserved8 Reserved { get; }
     }
 
     public readonly struct ConnectionInfo
@@ -44,6 +48,8 @@ namespace Sendtable
         public bool IsSynced { get; }
 
         public bool IsSeatHeld { get; }
+
+        private Reserved8 Reserved { get; }
     }
 
     /// <summary>A server knows the owner, the parent and the team, and a client whether it is the owner.</summary>
@@ -58,6 +64,8 @@ namespace Sendtable
         internal uint TypeId { get; }
 
         public bool IsOwned { get; }
+
+        private Reserved4 Reserved { get; }
     }
 
     /// <summary>One connection's delay, loss and traffic.</summary>
@@ -92,6 +100,8 @@ namespace Sendtable
         public float ReceivedLoss { get; }
 
         public float Choke { get; }
+
+        private Reserved32 Reserved { get; }
     }
 
     public readonly struct TransferProgress
@@ -103,6 +113,8 @@ namespace Sendtable
         public ulong DoneBytes { get; }
 
         public ulong ReadyBytes { get; }
+
+        private Reserved4 Reserved { get; }
     }
 
     public readonly struct DemoInfo
@@ -118,5 +130,7 @@ namespace Sendtable
         public bool IsComplete { get; }
 
         public bool IsFinished { get; }
+
+        private Reserved4 Reserved { get; }
     }
 }

@@ -10,7 +10,7 @@ namespace Sendtable
     /// <summary>One of a peer's inputs.</summary>
     public readonly struct PeerInput<T>
     {
-        internal PeerInput(T input, in NativeInput raw) => (Input, Number, Missed, DisplayTime) = (input, raw.Number, raw.Missed, raw.DisplayTime);
+        internal PeerInput(T input, in NativePeerInput raw) => (Input, Number, Missed, DisplayTime) = (input, raw.Number, raw.Missed, raw.DisplayTime);
 
         public T Input { get; }
 
@@ -84,7 +84,7 @@ namespace Sendtable
         /// <summary>Takes a peer's next input. Call it until it gives false in every tick.</summary>
         public bool TryPollInput<T>(PeerId peer, out PeerInput<T> next) where T : struct, IInput<TProtocol>
         {
-            NativeInput lent = default;
+            NativePeerInput lent = default;
             bool hasOne = Native.sendtable_server_poll_input(Handle, peer, Buffer, &lent).Check();
             next = hasOne ? new PeerInput<T>(new FlatReader(lent.Input).Read<T>(), lent) : default;
             return Kept(hasOne);
@@ -93,7 +93,7 @@ namespace Sendtable
         /// <summary>An entity as a peer was displaying it when it made the input last polled.</summary>
         public bool TryRewind<T>(PeerId peer, Id<T> id, out T state) where T : struct, IEntity<TProtocol> => TryRead(Reading.Rewound, peer, id, out state);
 
-        public void GetRewound<T>(PeerId peer, List<EntityState<T>> all) where T : struct, IEntity<TProtocol> => ReadAll(Reading.Rewound, peer, all);
+        public void RewindAll<T>(PeerId peer, List<EntityState<T>> all) where T : struct, IEntity<TProtocol> => ReadAll(Reading.Rewound, peer, all);
 
         /// <summary>The entry for a string, which is added with the default data if it is new.</summary>
         public Entry<T> Intern<T>(string text) where T : struct, ITable<TProtocol>
@@ -131,7 +131,7 @@ namespace Sendtable
 
         /// <summary>With null, the viewer sees the entity as its visibility says.</summary>
         public void SetVisible(EntityId id, Viewer viewer, bool? isVisible) =>
-            Native.sendtable_server_set_visible(Handle, id, viewer.Peer, viewer.Group, isVisible switch { null => 0u, true => 1u, false => 2u }).Check();
+            Native.sendtable_server_set_visible(Handle, id, viewer.Peer, viewer.Group, isVisible switch { null => Sight.Default, true => Sight.Shown, false => Sight.Hidden }).Check();
 
         public bool IsVisible(EntityId id, PeerId peer)
         {

@@ -21,11 +21,11 @@ namespace Sendtable
 
         public void ChangeLevel(string name) => Native.sendtable_server_change_level(Handle, name).Check();
 
-        /// <summary>
-        /// Gives a waiting client a place, or the seat of a peer. False if the client has given up, the
-        /// server has filled, or no such seat is held.
-        /// </summary>
-        public bool TryAccept(RequestId request, out PeerId peer, PeerId seat = default)
+        /// <summary>Gives a waiting client a place. False if the client has given up, or the server has filled.</summary>
+        public bool TryAccept(RequestId request, out PeerId peer) => TryAcceptAs(request, default, out peer);
+
+        /// <summary>Gives it the seat of a peer. Also false if no such seat is held.</summary>
+        public bool TryAcceptAs(RequestId request, PeerId seat, out PeerId peer)
         {
             Status status = Native.sendtable_server_accept(Handle, request, seat, out PeerId accepted);
             peer = status != Status.Gone && status != Status.Full && status.Check() ? accepted : default;
@@ -55,6 +55,8 @@ namespace Sendtable
             Fill(peers, ids);
         }
 
+        public string? GetPeerAddress(PeerId peer) => GetText(Property.PeerAddress, peer);
+
         /// <summary>A peer's transfers and statistics.</summary>
         public Connection Connection(PeerId peer) => new Connection(this, peer);
 
@@ -63,7 +65,9 @@ namespace Sendtable
         /// <summary>Returns the library's errors, such as a peer that has left, rather than throwing them.</summary>
         public Status TrySend<T>(PeerId peer, T message) where T : struct, IServerMessage<TProtocol> => TrySendTo(peer, message);
 
-        public void Broadcast<T>(T message, PeerId except = default) where T : struct, IServerMessage<TProtocol>
+        public void Broadcast<T>(T message) where T : struct, IServerMessage<TProtocol> => BroadcastExcept(default, message);
+
+        public void BroadcastExcept<T>(PeerId except, T message) where T : struct, IServerMessage<TProtocol>
         {
             fixed (byte* pinned = Writer.Start(message).Memory)
             {

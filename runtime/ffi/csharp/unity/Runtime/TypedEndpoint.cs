@@ -37,16 +37,28 @@ namespace Sendtable
             return !id.IsNone;
         }
 
-        /// <summary>A state with its interpolated fields moved a fraction of the way to another.</summary>
-        public T Blend<T>(T from, T to, float fraction) where T : struct, IEntity<TProtocol>
+        /// <summary>
+        /// A state as the other side would get it, with its floats rounded to their steps. A step that
+        /// ends with this, on both sides, predicts exactly.
+        /// </summary>
+        public T AsReceived<T>(T state) where T : struct, IEntity<TProtocol>
         {
-            int second = Writer.Start(from).Reserve(to.Size);
-            to.Write(Writer, second);
-            fixed (byte* pinned = Writer.Memory)
+            fixed (byte* pinned = Writer.Start(state).Memory)
             {
-                byte* state;
-                Native.sendtable_blend(Handle, to.TypeId, Writer.Finish(pinned), new Slice(pinned + second, to.Size), fraction, Buffer, &state).Check();
-                return Kept(new FlatReader(state).Read<T>());
+                byte* lent;
+                Native.sendtable_as_received(Handle, state.TypeId, Writer.Finish(pinned), Buffer, &lent).Check();
+                return Kept(new FlatReader(lent).Read<T>());
+            }
+        }
+
+        /// <summary>The same for an input.</summary>
+        public T InputAsReceived<T>(T input) where T : struct, IInput<TProtocol>
+        {
+            fixed (byte* pinned = Writer.Start(input).Memory)
+            {
+                byte* lent;
+                Native.sendtable_input_as_received(Handle, Writer.Finish(pinned), Buffer, &lent).Check();
+                return Kept(new FlatReader(lent).Read<T>());
             }
         }
 
@@ -116,7 +128,7 @@ namespace Sendtable
             NativeEntityList list;
             Native.sendtable_read_all(Handle, reading, peer, default(T).TypeId, Buffer, &list).Check();
             all.Clear();
-            for (long index = 0, size = default(T).Size; index < (long)list.Count; index++)
+            for (long index = 0, size = default(T).Size; index < (long)list.Len; index++)
             {
                 all.Add(new EntityState<T>(new Id<T>(list.Ids[index]), new FlatReader(list.States + (index * size)).Read<T>()));
             }
