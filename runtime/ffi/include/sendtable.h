@@ -659,7 +659,7 @@ typedef struct {
   float choke;
   // For the members of later releases.
   uint64_t reserved[32];
-} sendtable_stats;
+} sendtable_connection_stats;
 
 // How far a transfer has come.
 typedef struct {
@@ -1050,7 +1050,7 @@ sendtable_status sendtable_get_connection_info(sendtable_endpoint *endpoint,
 // A connection's statistics, while it exists.
 sendtable_status sendtable_get_stats(sendtable_endpoint *endpoint,
                                      uint64_t peer,
-                                     sendtable_stats *stats);
+                                     sendtable_connection_stats *stats);
 
 // A `sendtable_property`, if the endpoint has it.
 sendtable_status sendtable_get_text(sendtable_endpoint *endpoint,

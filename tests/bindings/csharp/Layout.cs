@@ -14,7 +14,7 @@ internal static class Layout
     private const string Enums = "Status EventKind DisconnectReason CallResult ConnectionState AddressKind Property Reading Sight Visibility";
 
     private const string Structs =
-        "Address ConnectionInfo DemoInfo EndpointInfo EntityInfo Frame Stats TransferProgress NativeClientConfig NativeEntityList "
+        "Address ConnectionInfo DemoInfo EndpointInfo EntityInfo Frame ConnectionStats TransferProgress NativeClientConfig NativeEntityList "
         + "NativeEvent NativePeerInput NativePrediction NativeServerConfig NativeStep NativeView";
 
     public static void Run()

@@ -138,7 +138,7 @@ static void walk(Player *player, uint32_t ticks) {
   player->is_done = player->shown == (float)CONFORMANCE_STEPS && player->has_map && player->has_sum;
   if (player->is_done) {
     conformance_beacon_list beacons;
-    sendtable_stats stats;
+    sendtable_connection_stats stats;
     OK(conformance_read_all_beacon(player->client, SENDTABLE_READING_INTERPOLATED, 0,
                                    player->buffer, &beacons));
     OK(sendtable_get_stats(player->client, 0, &stats));

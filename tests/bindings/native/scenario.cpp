@@ -129,7 +129,8 @@ struct Player : ClientHandler {
       const auto beacons = client.interpolated_all<Beacon>();
       CHECK(beacons.size() == 1 && beacons[0].state.at == sendtable::Vec3{5, 5, 0});
       CHECK(level == "dunes" && sum == 300 && received == map() && moves > 0);
-      CHECK(client.connection().stats().value_or(sendtable_stats{}).received_packets > 0);
+      CHECK(client.connection().stats().value_or(sendtable_connection_stats{}).received_packets >
+            0);
       CHECK(client.send(Done{}));
     }
   }

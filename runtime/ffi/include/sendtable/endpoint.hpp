@@ -37,8 +37,8 @@ public:
     sendtable_get_connection_info(endpoint_, peer_, &info);
     return info;
   }
-  [[nodiscard]] std::optional<sendtable_stats> stats() const {
-    return detail::if_present<sendtable_stats>(
+  [[nodiscard]] std::optional<sendtable_connection_stats> stats() const {
+    return detail::if_present<sendtable_connection_stats>(
         [&](auto *stats) { return sendtable_get_stats(endpoint_, peer_, stats); });
   }
   /// Zero lifts the cap.

@@ -20,7 +20,7 @@ export const EVENT = {
 } as const;
 
 // prettier-ignore
-export const STATS = {
+export const CONNECTION_STATS = {
   roundTripNs: 0, jitterNs: 8, interpolationDelayNs: 16, sentPackets: 24, sentBytes: 32,
   receivedPackets: 40, receivedBytes: 48, lostPackets: 56, droppedMessages: 64, bytesPerSecond: 72,
   queuedBytes: 80, loss: 88, receivedLoss: 92, choke: 96,

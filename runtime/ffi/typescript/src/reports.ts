@@ -1,6 +1,6 @@
 /** What a client tells of itself. */
 
-import { FRAME, STATS } from "./layout.js";
+import { FRAME, CONNECTION_STATS } from "./layout.js";
 import type { Reader } from "./reader.js";
 
 /** What carries a session's datagrams. */
@@ -67,20 +67,20 @@ export interface ConnectionStats {
 
 export function readStats(flat: Reader, at: number): ConnectionStats {
   return {
-    roundTripMs: flat.duration(at + STATS.roundTripNs),
-    jitterMs: flat.duration(at + STATS.jitterNs),
-    interpolationDelayMs: flat.duration(at + STATS.interpolationDelayNs),
-    sentPackets: flat.u53(at + STATS.sentPackets),
-    sentBytes: flat.u53(at + STATS.sentBytes),
-    receivedPackets: flat.u53(at + STATS.receivedPackets),
-    receivedBytes: flat.u53(at + STATS.receivedBytes),
-    lostPackets: flat.u53(at + STATS.lostPackets),
-    droppedMessages: flat.u53(at + STATS.droppedMessages),
-    bytesPerSecond: flat.u53(at + STATS.bytesPerSecond),
-    queuedBytes: flat.u53(at + STATS.queuedBytes),
-    loss: flat.view.getFloat32(at + STATS.loss, true),
-    receivedLoss: flat.view.getFloat32(at + STATS.receivedLoss, true),
-    choke: flat.view.getFloat32(at + STATS.choke, true),
+    roundTripMs: flat.duration(at + CONNECTION_STATS.roundTripNs),
+    jitterMs: flat.duration(at + CONNECTION_STATS.jitterNs),
+    interpolationDelayMs: flat.duration(at + CONNECTION_STATS.interpolationDelayNs),
+    sentPackets: flat.u53(at + CONNECTION_STATS.sentPackets),
+    sentBytes: flat.u53(at + CONNECTION_STATS.sentBytes),
+    receivedPackets: flat.u53(at + CONNECTION_STATS.receivedPackets),
+    receivedBytes: flat.u53(at + CONNECTION_STATS.receivedBytes),
+    lostPackets: flat.u53(at + CONNECTION_STATS.lostPackets),
+    droppedMessages: flat.u53(at + CONNECTION_STATS.droppedMessages),
+    bytesPerSecond: flat.u53(at + CONNECTION_STATS.bytesPerSecond),
+    queuedBytes: flat.u53(at + CONNECTION_STATS.queuedBytes),
+    loss: flat.view.getFloat32(at + CONNECTION_STATS.loss, true),
+    receivedLoss: flat.view.getFloat32(at + CONNECTION_STATS.receivedLoss, true),
+    choke: flat.view.getFloat32(at + CONNECTION_STATS.choke, true),
   };
 }
 

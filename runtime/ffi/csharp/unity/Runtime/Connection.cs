@@ -22,12 +22,12 @@ namespace Sendtable
         }
 
         /// <summary>Null once the connection has ended.</summary>
-        public Stats? Stats
+        public ConnectionStats? Stats
         {
             get
             {
-                Stats stats;
-                return Native.sendtable_get_stats(endpoint.Handle, peer, &stats).Check() ? (Stats?)stats : null;
+                ConnectionStats stats;
+                return Native.sendtable_get_stats(endpoint.Handle, peer, &stats).Check() ? (ConnectionStats?)stats : null;
             }
         }
 

@@ -245,7 +245,7 @@ namespace Sendtable
         public static extern Status sendtable_get_connection_info(IntPtr endpoint, PeerId peer, ConnectionInfo* info);
 
         [DllImport(Library)]
-        public static extern Status sendtable_get_stats(IntPtr endpoint, PeerId peer, Stats* stats);
+        public static extern Status sendtable_get_stats(IntPtr endpoint, PeerId peer, ConnectionStats* stats);
 
         [DllImport(Library)]
         public static extern Status sendtable_get_text(IntPtr endpoint, Property property, PeerId peer, IntPtr buffer, Slice* text);

@@ -69,7 +69,7 @@ namespace Sendtable
     }
 
     /// <summary>One connection's delay, loss and traffic.</summary>
-    public readonly struct Stats
+    public readonly struct ConnectionStats
     {
         private readonly ulong roundTrip, jitter, interpolationDelay;
 
