@@ -4,9 +4,17 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::sync::atomic::AtomicBool;
 
+use sendtable::{Carrier, Server, ServerConfig, Ticker, Udp};
+use sendtable_online::Listing;
+use sendtable_online::host::{Host, HostConfig, HostStatus};
 use sendtable_online::master::Instance;
 
 use crate::{Running, arena, assert_prints};
+
+#[allow(dead_code)]
+mod protocol_v1 {
+    sendtable::include_protocol!("arena_v1");
+}
 
 /// It runs until the tests end.
 pub fn start_master() -> String {
@@ -52,4 +60,22 @@ fn a_player_picks_a_listed_server_or_gives_the_code_of_an_unlisted_one() {
     assert_prints(&["client", &unlisted], 1, &["needs --master"]);
     assert_prints(&["server", "--unlisted"], 2, &["--master"]);
     assert_prints(&["server", "--master", "nowhere"], 2, &["not a host and a port"]);
+}
+
+#[test]
+fn a_player_is_offered_a_server_of_an_older_version() {
+    let master = &start_master();
+    let mut server = Server::<protocol_v1::Arena>::new(ServerConfig::default()).unwrap();
+    let mut listing = Listing::default();
+    listing.name = "Last year's".into();
+    let (udp, config) =
+        (Udp::bind("127.0.0.1:0").unwrap(), HostConfig::new(master.parse().unwrap()));
+    let (host, mut socket) = Host::start(udp, &server, config, &listing).unwrap();
+    let mut ticker = Ticker::new(60);
+    let is_registered = (0..3600).any(|_| {
+        socket.receive(&mut server, ticker.wait()).unwrap();
+        matches!(host.status(), HostStatus::Registered { .. })
+    });
+    assert!(is_registered);
+    assert_prints(&["client", "--master", master], 0, &["Last year's"]);
 }
