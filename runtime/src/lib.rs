@@ -104,7 +104,7 @@ mod connection;
 mod demo;
 #[cfg(feature = "session")]
 mod endpoint;
-#[cfg(fuzzing)]
+#[cfg(sendtable_fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
 #[cfg(feature = "net")]

@@ -20,6 +20,8 @@ mod tests;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
+#[cfg(sendtable_fuzzing)]
+pub use api::fuzzing;
 // No export takes these as types, since C can pass any number for an enum.
 pub use api::{AddressKind, Property};
 #[cfg(not(target_arch = "wasm32"))]

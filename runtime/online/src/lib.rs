@@ -1,9 +1,14 @@
 //! Finding, reaching and hosting sendtable servers.
 
+#![cfg_attr(sendtable_fuzzing, allow(missing_docs))]
+
 #[cfg(feature = "agones")]
 pub mod agones;
 #[cfg(any(feature = "host", feature = "join", feature = "master"))]
 mod common;
+#[cfg(sendtable_fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(feature = "host")]
 pub mod host;
 #[cfg(feature = "join")]

@@ -22,7 +22,6 @@ impl FramedStream {
     }
 
     /// The same with TLS, a join document and one allowed origin.
-    #[cfg(feature = "webtransport")]
     pub fn advertising(origin: &str) -> Self {
         use crate::os::origins::Origins;
         use crate::os::tcp::site::Site;

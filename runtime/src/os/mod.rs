@@ -13,7 +13,7 @@ pub(crate) mod tcp;
 mod ticker;
 #[cfg(feature = "wss")]
 pub(crate) mod tls;
-mod udp;
+pub(crate) mod udp;
 #[cfg(feature = "tcp")]
 mod waiting;
 #[cfg(feature = "webtransport")]

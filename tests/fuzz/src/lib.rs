@@ -3,6 +3,7 @@
 mod files;
 mod game;
 mod input;
+mod listings;
 mod models;
 mod mutate;
 mod net;

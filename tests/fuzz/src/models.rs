@@ -23,6 +23,9 @@ pub static WIDE_MODEL: LazyLock<CoderModel> = LazyLock::new(|| {
     model
 });
 
+pub static WIDE_WITH_MODEL: LazyLock<Arc<Versions>> =
+    LazyLock::new(|| wide_with(WIDE_MODEL.clone()));
+
 pub fn wide_with(model: CoderModel) -> Arc<Versions> {
     let schema = Schema { coder_model: Some(Arc::new(model)), ..Wide::schema().unwrap() };
     Arc::new(Versions::new(schema, Vec::new()).unwrap())

@@ -1,7 +1,9 @@
 //! What all targets have in common: seeds, and a limit on memory.
 
-use std::fs;
 use std::path::Path;
+use std::{env, fs};
+
+use sendtable::fuzzing::Datagram;
 
 /// One parser under test.
 pub struct Target {
@@ -14,10 +16,11 @@ pub struct Target {
 }
 
 impl Target {
-    /// Puts the seeds where cargo-fuzz looks for the corpus. They are made at every start, so that
-    /// they follow the formats.
+    /// Adds the seeds to the corpus that `run` names. They are made at every start, so that they
+    /// follow the formats.
     pub fn write_seeds(&self) {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(self.name);
+        let Some(corpus) = env::var_os("SENDTABLE_CORPUS") else { return };
+        let folder = Path::new(&corpus).join(self.name);
         fs::create_dir_all(&folder).unwrap();
         for (number, seed) in (self.seeds)().iter().enumerate() {
             fs::write(folder.join(format!("seed-{number}")), seed).unwrap();
@@ -26,6 +29,7 @@ impl Target {
 
     /// Runs one input. libFuzzer's own limit on allocations works only under a sanitizer.
     pub fn check(&self, input: &[u8]) {
+        Datagram::drop_all();
         let peak_bytes = allocation_counter::measure(|| (self.run)(input)).bytes_max;
         assert!(peak_bytes <= self.max_bytes, "{peak_bytes} bytes were allocated at once");
     }

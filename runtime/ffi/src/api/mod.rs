@@ -6,6 +6,9 @@ mod demos;
 #[cfg(not(target_arch = "wasm32"))]
 mod entities;
 mod events;
+/// cbindgen:ignore
+#[cfg(sendtable_fuzzing)]
+pub mod fuzzing;
 #[cfg(not(target_arch = "wasm32"))]
 mod interest;
 mod library;

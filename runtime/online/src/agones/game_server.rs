@@ -51,7 +51,7 @@ pub enum State {
 
 impl GameServer {
     /// Reads one line of `/watch/gameserver`.
-    pub(super) fn from_update(line: &[u8]) -> Result<Self, Error> {
+    pub(crate) fn from_update(line: &[u8]) -> Result<Self, Error> {
         let update: Update =
             serde_json::from_slice(line).map_err(|error| Error::BadUpdate(error.to_string()))?;
         let Some(Resource { object_meta, status }) = update.result else {

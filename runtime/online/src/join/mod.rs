@@ -35,6 +35,8 @@ use sendtable::Time;
 pub use self::browse::{Filter, ListedServer, ServerBrowser};
 use self::line::Line;
 use self::race::{Race, Winner};
+#[cfg(sendtable_fuzzing)]
+pub use self::relay::{Relay, RelayState};
 pub use self::route::{Path, Route};
 use crate::common::interfaces::InterfaceSearch;
 use crate::common::link::LinkEvent;

@@ -4,6 +4,8 @@
 //! `Directory`. HTTP has a thread that reads it, and the store has two.
 
 mod directory;
+#[cfg(sendtable_fuzzing)]
+pub(crate) mod fuzzing;
 mod http;
 mod hub;
 mod limits;

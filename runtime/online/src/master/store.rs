@@ -55,7 +55,7 @@ pub enum Signal {
 }
 
 /// A message for one instance, or for all.
-type Outgoing = (Option<InstanceId>, Message);
+pub type Outgoing = (Option<InstanceId>, Message);
 
 pub struct Store {
     outgoing: SyncSender<Outgoing>,
@@ -87,6 +87,16 @@ impl Store {
         Ok(Self { outgoing, incoming, metrics })
     }
 
+    /// A store with no threads, and the far ends of its queues.
+    #[cfg(sendtable_fuzzing)]
+    pub fn on_channels(
+        metrics: Arc<Metrics>,
+    ) -> (Self, SyncSender<(InstanceId, Message)>, Receiver<Outgoing>) {
+        let ((outgoing, published), (received, incoming)) =
+            (mpsc::sync_channel(64), mpsc::sync_channel(64));
+        (Self { outgoing, incoming, metrics }, received, published)
+    }
+
     pub fn send(&self, to: Option<InstanceId>, message: Message) {
         if self.outgoing.try_send((to, message)).is_err() {
             self.metrics.store_dropped.count();
@@ -97,6 +107,14 @@ impl Store {
     pub fn receive(&self) -> Vec<(InstanceId, Message)> {
         self.incoming.try_iter().take(QUEUE_MESSAGES).collect()
     }
+}
+
+/// Another instance's message, with its id.
+pub fn read_payload(payload: &[u8], own_id: InstanceId) -> Option<(InstanceId, Message)> {
+    let (&sender, json) = payload.split_first_chunk()?;
+    let sender = Some(InstanceId::from_le_bytes(sender)).filter(|&id| id != own_id)?;
+    // During an upgrade, a newer instance may say things that this one does not know.
+    Some((sender, serde_json::from_slice(json).ok()?))
 }
 
 struct Bus {
@@ -183,11 +201,8 @@ impl Bus {
                 self.metrics.store_up.set(1);
                 log("the store is up");
             }
-            if let Some((&sender, json)) = delivery.get_payload_bytes().split_first_chunk()
-                && InstanceId::from_le_bytes(sender) != self.id
-                // During an upgrade, a newer instance may say things that this one does not know.
-                && let Ok(message) = serde_json::from_slice(json)
-                && received.send((InstanceId::from_le_bytes(sender), message)).is_err()
+            if let Some(message) = read_payload(delivery.get_payload_bytes(), self.id)
+                && received.send(message).is_err()
             {
                 return Ok(());
             }

@@ -10,7 +10,7 @@ pub(crate) mod site;
 mod stream;
 mod table;
 #[cfg(feature = "websocket")]
-mod url;
+pub(crate) mod url;
 #[cfg(feature = "websocket")]
 mod web;
 #[cfg(feature = "websocket")]

@@ -5,7 +5,7 @@ use std::io;
 use tungstenite::http::Uri;
 
 /// A WebSocket URL, and the host and port to resolve.
-pub(super) fn parse(text: &str) -> io::Result<(Uri, (String, u16))> {
+pub(crate) fn parse(text: &str) -> io::Result<(Uri, (String, u16))> {
     let invalid =
         |why: &str| io::Error::new(io::ErrorKind::InvalidInput, format!("{text:?} {why}"));
     let not_a_url = |_| invalid("is not a URL");

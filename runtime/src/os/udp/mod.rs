@@ -1,8 +1,11 @@
 //! The UDP carrier.
 
 mod driver;
-#[cfg(target_os = "linux")]
+#[cfg(sendtable_fuzzing)]
+pub(crate) mod memory;
+#[cfg(all(target_os = "linux", not(sendtable_fuzzing)))]
 mod sendmmsg;
+#[cfg(not(sendtable_fuzzing))]
 mod system;
 #[cfg(test)]
 mod tests;
@@ -11,6 +14,9 @@ use std::net::{Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::{fmt, io};
 
 use driver::Driver;
+#[cfg(sendtable_fuzzing)]
+use memory::MemorySocket as SystemSocket;
+#[cfg(not(sendtable_fuzzing))]
 use system::SystemSocket;
 
 use super::bind;
@@ -64,7 +70,10 @@ pub struct UdpStats {
 
 impl Udp {
     /// Binds a socket. `[::]:port` serves IPv6 and IPv4, or IPv4 alone on a host without IPv6.
+    #[cfg_attr(sendtable_fuzzing, expect(unreachable_code))]
     pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
+        #[cfg(sendtable_fuzzing)]
+        return Ok(Self { driver: Driver::new(SystemSocket::at(bind::resolve(address)?[0])) });
         let socket = bind::bind(address, socket2::Type::DGRAM)?;
         // Some systems refuse a size over their limit. The default size works, with more loss.
         let _ = socket.set_recv_buffer_size(KERNEL_BUFFER_BYTES);

@@ -192,7 +192,7 @@ impl Http3 {
     }
 
     /// How many bytes wait for the rest of their frame, on the stream with the most.
-    #[cfg(any(test, fuzzing))]
+    #[cfg(any(test, sendtable_fuzzing))]
     pub fn most_unread_bytes(&self) -> usize {
         self.streams.values().map(|stream| stream.unread.len()).max().unwrap_or(0)
     }

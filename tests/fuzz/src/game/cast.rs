@@ -1,6 +1,7 @@
 //! A protocol's generated types behind one interface, with valid values of each.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use fastrand::Rng;
 use sendtable::__private::{decode_data, decode_fields};
@@ -14,10 +15,16 @@ use crate::protocols::{skirmish, v1, v3, wide};
 use crate::values;
 
 const STATES: usize = 48;
+const CALL_TIMEOUT: Duration = Duration::from_millis(200);
 
 pub static WIDE: LazyLock<Cast<wide::Wide>> = LazyLock::new(|| {
-    let cast = Cast::new().kind::<wide::Player>().kind::<wide::Clock>().kind::<wide::Poster>();
-    cast.table::<wide::Assets>().table::<wide::Settings>().input::<wide::Command, wide::Player>()
+    let cast = Cast::new().kind::<wide::Player>().kind::<wide::Clock>().kind::<wide::Satellite>();
+    let cast = cast.kind::<wide::Poster>().table::<wide::Assets>().table::<wide::Settings>();
+    Cast {
+        call_server: |client| _ = client.call(&wide::Buy { item: 1 }, CALL_TIMEOUT),
+        call_client: |server, peer| _ = server.call(peer, &wide::Vote { topic: 1 }, CALL_TIMEOUT),
+        ..cast.input::<wide::Command, wide::Player>()
+    }
 });
 pub static SKIRMISH: LazyLock<Cast<skirmish::Skirmish>> = LazyLock::new(|| {
     let cast = Cast::new().kind::<skirmish::Player>().kind::<skirmish::Door>();
@@ -39,6 +46,8 @@ pub struct Cast<P: Protocol> {
     pub input: Option<Box<dyn Commands<P>>>,
     /// Predicts the client's own entities.
     pub predict: fn(&Client<P>),
+    pub call_server: fn(&mut Client<P>),
+    pub call_client: fn(&mut Server<P>, PeerId),
     pub from_client: Vec<P::FromClient>,
     pub from_server: Vec<P::FromServer>,
 }
@@ -49,7 +58,17 @@ impl<P: Protocol> Cast<P> {
         let (from_client, from_server) =
             (messages(&schema, Side::Client), messages(&schema, Side::Server));
         let (kinds, tables) = (Vec::new(), Vec::new());
-        Self { schema, kinds, tables, input: None, predict: |_| {}, from_client, from_server }
+        Self {
+            schema,
+            kinds,
+            tables,
+            input: None,
+            predict: |_| {},
+            call_server: |_| {},
+            call_client: |_, _| {},
+            from_client,
+            from_server,
+        }
     }
 
     fn kind<E: Entity<Protocol = P>>(mut self) -> Self {
@@ -70,7 +89,9 @@ impl<P: Protocol> Cast<P> {
 
     fn input<I: Input<Protocol = P>, E: Entity<Protocol = P>>(mut self) -> Self {
         self.predict = |client| {
-            client.owned::<E>().into_iter().for_each(|id| _ = client.prediction::<E, I>(id));
+            for id in client.owned::<E>() {
+                client.predict_blended::<E, I>(id, |_, _| {});
+            }
         };
         let fields = &self.schema.input.as_ref().unwrap().fields;
         let inputs = values::series(&mut Rng::with_seed(1), fields, STATES);
@@ -98,6 +119,7 @@ impl<T> Cycle<T> {
 /// One kind of entity.
 pub trait Kind<P: Protocol>: Send + Sync {
     fn spawn(&self, server: &mut Server<P>, turn: usize) -> Option<EntityId>;
+    fn spawn_for(&self, server: &mut Server<P>, peer: PeerId, input: u64) -> Option<EntityId>;
     fn change_all(&self, server: &mut Server<P>, turn: usize);
     fn rewind_all(&self, server: &Server<P>, peer: PeerId);
     fn read_all(&self, client: &Client<P>);
@@ -108,6 +130,15 @@ pub trait Kind<P: Protocol>: Send + Sync {
 impl<E: Entity> Kind<E::Protocol> for Cycle<E> {
     fn spawn(&self, server: &mut Server<E::Protocol>, turn: usize) -> Option<EntityId> {
         server.spawn(self.at(turn).clone()).ok().map(Into::into)
+    }
+
+    fn spawn_for(
+        &self,
+        server: &mut Server<E::Protocol>,
+        peer: PeerId,
+        input: u64,
+    ) -> Option<EntityId> {
+        server.spawn_for(peer, input, self.at(0).clone()).ok().map(Into::into)
     }
 
     fn change_all(&self, server: &mut Server<E::Protocol>, turn: usize) {
@@ -167,6 +198,11 @@ impl<T: Table> Strings<T::Protocol> for Data<T> {
     }
 }
 
+/// Whether the input with this number spawns something, which the client predicts.
+pub fn is_guessed(input: u64) -> bool {
+    input % 8 == 2
+}
+
 /// The input.
 pub trait Commands<P: Protocol>: Send + Sync {
     fn send(&self, client: &mut Client<P>, turn: usize);
@@ -176,7 +212,11 @@ pub trait Commands<P: Protocol>: Send + Sync {
 
 impl<I: Input> Commands<I::Protocol> for Cycle<I> {
     fn send(&self, client: &mut Client<I::Protocol>, turn: usize) {
-        _ = client.send_input(self.at(turn));
+        if let Ok(number) = client.send_input(self.at(turn))
+            && is_guessed(number)
+        {
+            client.predict_spawn(number);
+        }
     }
 
     fn poll(&self, server: &mut Server<I::Protocol>, peer: PeerId) -> Option<u64> {

@@ -32,6 +32,12 @@ impl<P: Protocol> Guest<P> {
         Self { cast, client, viewer, servers, transfers, recorder: None, turn: 0, away_ticks: 0 }
     }
 
+    /// Has it insist that the server keeps to the protocol.
+    pub fn of_honest_server(mut self) -> Self {
+        self.viewer.trusts_server = true;
+        self
+    }
+
     fn send_input(&mut self) {
         self.turn += 1;
         self.cast.input.iter().for_each(|input| input.send(&mut self.client, self.turn));
@@ -68,6 +74,7 @@ impl<P: Protocol> Game for Guest<P> {
     fn act(&mut self, action: u8, argument: u8) {
         let (client, number) = (&mut self.client, usize::from(argument));
         match action % ACTIONS {
+            1 if argument.is_multiple_of(4) => (self.cast.call_server)(client),
             0 | 1 => _ = client.send(&self.cast.from_client[number % self.cast.from_client.len()]),
             2 => _ = client.send_transfer("file", vec![1; number * 20]),
             3 => self.transfers.extend(client.open_transfer("stream", None)),

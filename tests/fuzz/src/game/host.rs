@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use sendtable::{
-    Address, Codec, Endpoint, EntityId, PeerId, Protocol, Redirect, RequestId, Server,
+    Address, Codec, Endpoint, EntityId, GroupId, PeerId, Protocol, Redirect, RequestId, Server,
     ServerConfig, ServerEvent, Time, TransferEvent, TransferId,
 };
 
+use super::cast::is_guessed;
 use super::{ACTIONS, Cast, Game};
 
 const MAX_ENTITIES: usize = 8;
@@ -17,6 +18,7 @@ pub struct Host<P: Protocol> {
     /// The join requests that wait for a decision.
     pub requests: Vec<RequestId>,
     entities: Vec<EntityId>,
+    team: GroupId,
     transfers: Vec<(PeerId, TransferId)>,
     /// The number of each peer's last input.
     inputs: HashMap<PeerId, u64>,
@@ -27,10 +29,20 @@ pub struct Host<P: Protocol> {
 
 impl<P: Protocol> Host<P> {
     pub fn new(cast: &'static Cast<P>, config: ServerConfig) -> Self {
-        let server = Server::new(config.insecure_seed(1)).unwrap();
+        let mut server = Server::new(config.insecure_seed(1)).unwrap();
+        let team = server.create_group();
         let (requests, entities, transfers, inputs) = Default::default();
-        let mut host =
-            Self { cast, server, requests, entities, transfers, inputs, turn: 0, away_ticks: 0 };
+        let mut host = Self {
+            cast,
+            server,
+            requests,
+            entities,
+            team,
+            transfers,
+            inputs,
+            turn: 0,
+            away_ticks: 0,
+        };
         host.fill_level();
         host
     }
@@ -40,7 +52,7 @@ impl<P: Protocol> Host<P> {
             ["first", "first and more"].iter().for_each(|it| table.intern(&mut self.server, it, 0));
         }
         self.entities.clear();
-        (0..2).for_each(|kind| self.spawn(kind));
+        (0..3).for_each(|kind| self.spawn(kind));
     }
 
     fn spawn(&mut self, kind: usize) {
@@ -63,6 +75,7 @@ impl<P: Protocol> Host<P> {
                     message.encode(&mut Vec::new()).unwrap();
                 }
                 ServerEvent::Ready { peer } => {
+                    _ = self.server.join_group(self.team, peer);
                     self.entities.first().inspect(|&&id| _ = self.server.set_owner(id, peer));
                 }
                 ServerEvent::Transfer { peer, event: TransferEvent::Offered { id, .. } } => {
@@ -82,14 +95,36 @@ impl<P: Protocol> Host<P> {
             while let Some(number) = input.poll(&mut self.server, peer) {
                 assert!(self.inputs.insert(peer, number) < Some(number), "inputs come in order");
                 self.cast.kinds.iter().for_each(|kind| kind.rewind_all(&self.server, peer));
+                if is_guessed(number) && self.entities.len() < MAX_ENTITIES {
+                    self.entities.extend(self.cast.kinds[0].spawn_for(
+                        &mut self.server,
+                        peer,
+                        number,
+                    ));
+                }
             }
         }
+    }
+
+    /// Changes how an entity is displayed, or who gets what of it.
+    fn arrange(&mut self, argument: u8) -> Option<()> {
+        let (server, number) = (&mut self.server, usize::from(argument & 31));
+        let id = *self.entities.get(number.checked_rem(self.entities.len())?)?;
+        match argument >> 6 {
+            0 => server.set_glide(id, u32::from(argument % 4)),
+            1 if server.parent(id).is_some() => server.detach(id),
+            1 => server.attach(id, self.entities[0]),
+            2 => server.set_team(id, server.team(id).xor(Some(self.team))),
+            _ => server.set_visible_to_group(id, self.team, argument.is_multiple_of(2)),
+        }
+        .ok()
     }
 
     fn act_on(&mut self, peer: PeerId, action: u8, argument: u8) {
         let (server, number) = (&mut self.server, usize::from(argument));
         let entity = self.entities.get(number % self.entities.len().max(1)).copied();
         match (action, entity) {
+            (1, _) => (self.cast.call_client)(server, peer),
             (2, _) if argument.is_multiple_of(2) => {
                 _ = server.send_transfer(peer, "a", vec![1; number * 20])
             }
@@ -135,9 +170,12 @@ impl<P: Protocol> Game for Host<P> {
     fn act(&mut self, action: u8, argument: u8) {
         let (cast, number) = (self.cast, usize::from(argument));
         match action % ACTIONS {
-            0 | 1 => _ = self.server.broadcast(&cast.from_server[number % cast.from_server.len()]),
+            0 | 1 if action % ACTIONS == 0 || !argument.is_multiple_of(4) => {
+                _ = self.server.broadcast(&cast.from_server[number % cast.from_server.len()])
+            }
             4 => self.spawn(number),
-            5 => self.entities.pop().into_iter().for_each(|id| self.server.despawn(id).unwrap()),
+            5 => self.entities.pop().into_iter().for_each(|id| _ = self.server.despawn(id)),
+            6 if argument & 32 != 0 => _ = self.arrange(argument),
             7 => {
                 let table = &cast.tables[number % cast.tables.len()];
                 table.intern(&mut self.server, &format!("entry {}", number / 16), number);

@@ -1,5 +1,6 @@
 //! Games that keep using a server or a client in every way, whatever its peer sends.
 
+mod broadcast;
 mod cast;
 mod guest;
 mod host;
@@ -7,6 +8,7 @@ mod viewer;
 
 use sendtable::{Endpoint, Time};
 
+pub use broadcast::Broadcast;
 pub use cast::{Cast, SKIRMISH, V1, V3, WIDE};
 pub use guest::{Guest, MAX_STATE_BYTES};
 pub use host::Host;

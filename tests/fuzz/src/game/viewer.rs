@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sendtable::{Client, ClientEvent, Codec, EntityId, Protocol, TransferEvent};
+use sendtable::{Client, ClientEvent, Codec, DisconnectReason, EntityId, Protocol, TransferEvent};
 
 use super::Cast;
 
@@ -10,11 +10,12 @@ pub struct Viewer<P: Protocol> {
     cast: &'static Cast<P>,
     /// Those whose `Spawned` has had no `Hidden` or `Despawned` yet.
     present: BTreeSet<EntityId>,
+    pub trusts_server: bool,
 }
 
 impl<P: Protocol> Viewer<P> {
     pub fn new(cast: &'static Cast<P>) -> Self {
-        Self { cast, present: BTreeSet::new() }
+        Self { cast, present: BTreeSet::new(), trusts_server: false }
     }
 
     /// Takes all events, and returns those of transfers.
@@ -35,7 +36,11 @@ impl<P: Protocol> Viewer<P> {
                     assert_eq!(before, was_present, "{event:?}");
                     self.present.extend(after.then(|| event.id()));
                 }
-                ClientEvent::Disconnected(reason) => _ = reason.to_string(),
+                ClientEvent::Disconnected(reason) => {
+                    let is_violation = matches!(reason, DisconnectReason::PeerViolation(_));
+                    assert!(!(is_violation && self.trusts_server), "{reason}");
+                    reason.to_string();
+                }
                 _ => {}
             }
         }

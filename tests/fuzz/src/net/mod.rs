@@ -3,10 +3,11 @@
 pub mod frames;
 mod seal;
 mod session;
+pub mod turn;
 
 use std::time::Duration;
 
-use sendtable::{Address, Endpoint, MAX_DATAGRAM_BYTES, Time};
+use sendtable::{Address, Endpoint, MAX_DATAGRAM_BYTES, Time, Transmit};
 
 pub use seal::{Seal, checksummed, data_header_len, format_of};
 pub use session::{Scene, Session};
@@ -38,4 +39,19 @@ pub fn drain(endpoint: &mut dyn Endpoint, now: Time) -> Vec<(Address, Vec<u8>)> 
     }
     assert!(endpoint.next_deadline().is_none_or(|at| at > now), "its driver would spin");
     sent
+}
+
+/// An endpoint that takes any datagram and sends none.
+pub struct Nobody;
+
+impl Endpoint for Nobody {
+    fn handle_datagram(&mut self, _: Time, _: Address, _: &mut [u8]) {}
+
+    fn poll_transmit(&mut self, _: Time, _: &mut [u8]) -> Option<Transmit> {
+        None
+    }
+
+    fn next_deadline(&self) -> Option<Time> {
+        None
+    }
 }

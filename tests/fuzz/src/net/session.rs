@@ -8,60 +8,92 @@ use sendtable::{Address, ClientConfig, Encryption, Protocol, ServerConfig, Time}
 use sendtable_schema::Side;
 
 use super::{Seal, TICK, address, data_header_len, drain};
-use crate::game::{Cast, GENTLE_ACTIONS, Game, Guest, Host, V1, V3, WIDE};
+use crate::game::{Broadcast, Cast, GENTLE_ACTIONS, Game, Guest, Host, V1, V3, WIDE};
 use crate::input::Step;
-use crate::models::{WIDE_MODEL, wide_with};
+use crate::models::WIDE_WITH_MODEL;
 
-/// Who plays, as the bits of one byte.
+/// Who plays.
 #[derive(Clone, Copy)]
-pub struct Scene(pub u8);
+pub struct Scene {
+    pub number: u8,
+    /// Whether a relay takes the victim's place.
+    is_relayed: bool,
+}
 
 impl Scene {
-    /// Those from this one on repeat the others.
+    /// Those from this one on repeat the others, by turns with short headers and a relay's delay.
     pub const COUNT: u8 = 28;
 
+    pub fn direct(number: u8) -> Self {
+        Self { number, is_relayed: false }
+    }
+
+    pub fn relayed(number: u8) -> Self {
+        Self { number, is_relayed: true }
+    }
+
     pub fn victim(self) -> Side {
-        if self.0 & 1 == 0 { Side::Client } else { Side::Server }
+        if self.number & 1 == 0 { Side::Client } else { Side::Server }
     }
 
     fn address(self) -> Address {
-        address(if self.0 & 2 == 0 { 0 } else { 4 })
+        address(if self.number & 2 == 0 { 0 } else { 4 })
+    }
+
+    fn has_model(self) -> bool {
+        self.number % Self::COUNT >= 24
+    }
+
+    fn is_variant(self) -> bool {
+        self.number / Self::COUNT % 2 == 1
     }
 
     fn format(self) -> PacketFormat {
-        PacketFormat::ALL[usize::from(self.0 % Self::COUNT / 12 % 2)]
+        PacketFormat::ALL[usize::from(self.number % Self::COUNT >= 12)]
     }
 
     /// The server, the client and how many channels they settle on.
     fn games(self) -> (Box<dyn Game>, Box<dyn Game>, u8) {
-        match self.0 % Self::COUNT % 12 / 4 {
-            0 if self.0 % Self::COUNT >= 24 => {
-                let versions = wide_with(WIDE_MODEL.clone());
-                let server = ServerConfig::default()
-                    .encryption(Encryption::Off)
-                    .always_challenge(true)
-                    .versions(versions.clone());
-                let client = ClientConfig::default().encryption(Encryption::Off).versions(versions);
-                (
-                    Box::new(Host::new(&WIDE, server)),
-                    Box::new(Guest::new(&WIDE, client, &[self.address()])),
-                    5,
-                )
-            }
-            0 => (host(&WIDE, self.format()), guest(&WIDE, self.address()), 5),
-            1 => (host(&V3, self.format()), guest(&V1, self.address()), 3),
-            _ => (host(&V1, self.format()), guest(&V3, self.address()), 3),
+        match self.number % Self::COUNT % 12 / 4 {
+            0 => (self.server(&WIDE), self.client(&WIDE), 5),
+            1 => (self.server(&V3), self.client(&V1), 3),
+            _ => (self.server(&V1), self.client(&V3), 3),
         }
     }
-}
 
-fn host<P: Protocol>(cast: &'static Cast<P>, format: PacketFormat) -> Box<dyn Game> {
-    let config = ServerConfig::default().encryption(Encryption::Off).newest_packet_format(format);
-    Box::new(Host::new(cast, config.always_challenge(true)))
-}
+    fn delay(self) -> Duration {
+        TICK * 3 * self.is_variant().into()
+    }
 
-fn guest<P: Protocol>(cast: &'static Cast<P>, server: Address) -> Box<dyn Game> {
-    Box::new(Guest::new(cast, ClientConfig::default().encryption(Encryption::Off), &[server]))
+    fn server<P: Protocol>(self, cast: &'static Cast<P>) -> Box<dyn Game> {
+        let mut config = ServerConfig::default()
+            .encryption(Encryption::Off)
+            .newest_packet_format(self.format())
+            .short_headers(self.is_variant())
+            .always_challenge(true);
+        if self.has_model() {
+            config = config.versions(WIDE_WITH_MODEL.clone());
+        }
+        match self.victim() {
+            Side::Server if self.is_relayed => {
+                Box::new(Broadcast::as_server(cast, config, self.delay()))
+            }
+            _ => Box::new(Host::new(cast, config)),
+        }
+    }
+
+    fn client<P: Protocol>(self, cast: &'static Cast<P>) -> Box<dyn Game> {
+        let mut config = ClientConfig::default().encryption(Encryption::Off);
+        if self.has_model() {
+            config = config.versions(WIDE_WITH_MODEL.clone());
+        }
+        match self.victim() {
+            Side::Client if self.is_relayed => {
+                Box::new(Broadcast::as_client(cast, config, self.address(), self.delay()))
+            }
+            _ => Box::new(Guest::new(cast, config, &[self.address()])),
+        }
+    }
 }
 
 pub struct Session {
@@ -108,7 +140,7 @@ impl Session {
             sender,
             scene.format(),
         );
-        seal.has_id = sender == Side::Client || scene.0 & 2 == 0;
+        seal.has_id = sender == Side::Client || (scene.number & 2 == 0 && !scene.is_variant());
         let (next_number, victims_number, unread) = (0, 0, Vec::new());
         Self { victim, honest, seal, address, channels, now, next_number, victims_number, unread }
     }

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Cursor;
 
 use fastrand::Rng;
+use sendtable::__tools::Samples;
 use sendtable::__tools::demo::{DemoEvent, Inspector, Item};
 use sendtable::{ClientConfig, Playback, Protocol, ServerConfig, Tick, Time};
 use sendtable_schema::{Value, dynamic};
@@ -13,12 +14,13 @@ use crate::game::{
 };
 use crate::input::{self, Step, step};
 use crate::net::{TICK, checksummed};
+use crate::protocols::wide::Wide;
 use crate::{Target, repository};
 
 /// A world may take 512 MiB, and a seek holds two.
 pub const TARGET: Target = Target { name: "demo", run, seeds, max_bytes: 1280 << 20 };
 
-const PREAMBLE: &[u8] = b"\x89STDEM\r\n\x01\0\0\0";
+const MAGIC: &[u8] = b"\x89STDEM\r\n";
 const KEYFRAME: u8 = 3;
 const INDEX: u8 = 4;
 const END: u8 = 5;
@@ -28,6 +30,7 @@ const RAW: u8 = 0;
 /// Flags of the first step.
 const FINISHED: u8 = 1;
 const BARE: u8 = 2;
+const FORMAT_1: u8 = 4;
 
 /// The first step's operation chooses the build that plays, and its payload where to seek.
 fn run(input: &[u8]) {
@@ -35,11 +38,12 @@ fn run(input: &[u8]) {
     let Some(first) = steps.next() else { return };
     let demo = assemble(first.argument, steps);
     let seeks = &first.payload[..first.payload.len().min(4)];
-    match first.operation % 4 {
+    match first.operation % 5 {
         0 => _ = play(&WIDE, &demo, seeks),
         1 => _ = play(&V3, &demo, seeks),
         2 => _ = play(&SKIRMISH, &demo, seeks),
-        _ => _ = inspect(&demo, seeks),
+        3 => _ = inspect(&demo, seeks),
+        _ => train(&demo),
     }
 }
 
@@ -49,7 +53,8 @@ fn assemble<'a>(flags: u8, steps: impl Iterator<Item = Step<'a>>) -> Vec<u8> {
         let head = [&[kind], &(body.len() as u32).to_le_bytes()[..], &tick.to_le_bytes()].concat();
         demo.extend([checksummed(&head), checksummed(body)].concat());
     };
-    let mut demo = if flags & BARE == 0 { checksummed(PREAMBLE) } else { Vec::new() };
+    let preamble = [MAGIC, &[if flags & FORMAT_1 == 0 { 2 } else { 1 }, 0, 0, 0]].concat();
+    let mut demo = if flags & BARE == 0 { checksummed(&preamble) } else { Vec::new() };
     let (mut tick, mut index) = (0_u64, Vec::new());
     for Step { operation, argument, payload } in steps {
         // The last 64 values reach every size of tick, and wrap round to earlier ones.
@@ -119,8 +124,17 @@ fn play<P: Protocol>(cast: &'static Cast<P>, demo: &[u8], seeks: &[u8]) -> Optio
             look(&mut playback);
         }
     }
+    for group in playback.groups().into_iter().take(seeks.len().min(2)) {
+        outcome = outcome.and(playback.view_as(group).and(playback.advance(TICK)).ok());
+    }
     look(&mut playback);
     outcome
+}
+
+fn train(demo: &[u8]) {
+    let mut samples = Samples::new(Wide::versions().unwrap()).unwrap();
+    _ = samples.add_demo(Cursor::new(demo), &mut |_, _| {});
+    samples.train(&mut |_, _| {});
 }
 
 fn inspect(demo: &[u8], seeks: &[u8]) -> Option<()> {
@@ -154,6 +168,7 @@ fn record<P: Protocol>(cast: &'static Cast<P>, seed: u64) -> Vec<u8> {
     (0..17 * (seed % 2)).for_each(|it| cast.tables[0].intern(&mut host.server, &it.to_string(), 0));
     for tick in 0..14 {
         host.act(rng.u8(4..GENTLE_ACTIONS), rng.u8(..));
+        host.act(6, rng.u8(..));
         host.act(if tick % 5 == 0 { 0 } else { 7 }, rng.u8(..));
         host.tick(Time::ZERO);
     }
@@ -170,10 +185,11 @@ fn seeds() -> Vec<Vec<u8>> {
     }
     for (build, demo) in demos {
         let (records, seeks) = (input::join(&disassemble(&demo)), [250, 3, 128]);
-        let assembled = assemble(FINISHED, input::steps(&records));
+        let flags = FINISHED | if demo[MAGIC.len()] == 1 { FORMAT_1 } else { 0 };
+        let assembled = assemble(flags, input::steps(&records));
         inspect(&assembled, &seeks).expect("a seed is a valid demo");
-        for build in [build, 3] {
-            seeds.push(input::join(&[step(build, FINISHED, &seeks), records.clone()]));
+        for build in [build, 3].into_iter().chain((build == 0).then_some(4)) {
+            seeds.push(input::join(&[step(build, flags, &seeks), records.clone()]));
         }
     }
     seeds

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use sendtable_codegen::__private::{Lock, Project, load, parse};
-use sendtable_schema::{Detail, Versions, export, to_toml};
+use sendtable_schema::{Detail, Versions, export, prepared, to_toml};
 use toml::{Table, Value};
 
 use crate::files::Numbered;
@@ -30,7 +30,11 @@ fn run(input: &[u8]) {
     let versions = Versions::new(today, released.clone()).map_err(|error| error.to_string());
     let Ok(versions) = versions else { return };
     let today = &versions.current().schema;
-    for old in &versions.served()[1..] {
+    // What TypeScript embeds must translate as well as what it was made from.
+    let embedded = prepared::write(&versions);
+    let copy = prepared::read(&embedded).unwrap();
+    assert_eq!(prepared::write(&copy), embedded);
+    for old in &[&versions, &copy][text.len() % 2].served()[1..] {
         let ways = Way::both(old.translation.as_ref().unwrap(), &old.schema, today);
         ways.iter().for_each(Way::check_samples);
     }

@@ -27,7 +27,11 @@ const RAW: u8 = 9;
 fn run(input: &[u8]) {
     let mut steps = input::steps(input);
     let Some(first) = steps.next() else { return };
-    let mut session = Session::new(Scene(first.operation));
+    play_all(Scene::direct(first.operation), steps);
+}
+
+pub(super) fn play_all<'a>(scene: Scene, steps: impl Iterator<Item = Step<'a>>) {
+    let mut session = Session::new(scene);
     steps.for_each(|step| play(&mut session, step));
     session.finish();
 }
@@ -70,12 +74,13 @@ fn play(session: &mut Session, step: Step<'_>) {
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    (0..Scene::COUNT * 4).map(record).collect()
+    (0..Scene::COUNT * 4).map(Scene::direct).map(record).collect()
 }
 
 /// What an honest peer sends.
-fn record(number: u8) -> Vec<u8> {
-    let (mut session, rng) = (Session::new(Scene(number)), &mut Rng::with_seed(number.into()));
+pub(super) fn record(scene: Scene) -> Vec<u8> {
+    let number = scene.number;
+    let (mut session, rng) = (Session::new(scene), &mut Rng::with_seed(number.into()));
     let (mut parts, mut was_synced) = (vec![step(number, 0, &[])], false);
     while parts.len() < 30 || !was_synced {
         let mut next: Vec<_> =

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use sendtable_codegen::__private::{load, parse};
+use sendtable_codegen::__private::{Language, Project, load, parse};
 use sendtable_codegen::Builder;
-use sendtable_schema::{Detail, Rule, Schema, compare, export, is_unprintable, to_toml};
+use sendtable_schema::{Detail, Rule, Schema, compare, export, flat, is_unprintable, to_toml};
 
 use crate::files::Numbered;
 use crate::translation::Way;
@@ -51,8 +51,12 @@ fn check_schema(schema: &Schema, is_from_text: bool) {
     if parse(&text).is_ok() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("schema.toml");
-        fs::write(&path, text).unwrap();
-        Builder::new().generate(path).unwrap();
+        fs::write(&path, &text).unwrap();
+        Builder::new().generate(&path).unwrap();
+        let project = Project::open(&path).unwrap();
+        let languages = [Language::C, Language::Cpp, Language::CSharp, Language::TypeScript];
+        languages[text.len() % languages.len()].source(&project);
+        flat::load(&flat::embed(project.schema(), &[])).unwrap();
     }
 }
 

@@ -72,23 +72,28 @@ impl Peer {
 fn run(input: &[u8]) {
     let mut steps = input::steps(input);
     let Some(first) = steps.next() else { return };
-    let mut peer = Peer::new(Scene(first.operation));
+    play_all(Scene::direct(first.operation), steps);
+}
+
+pub(super) fn play_all<'a>(scene: Scene, steps: impl Iterator<Item = Step<'a>>) {
+    let mut peer = Peer::new(scene);
     steps.for_each(|step| peer.play(step));
     peer.session.finish();
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    (0..Scene::COUNT * 4).map(record).collect()
+    (0..Scene::COUNT * 4).map(Scene::direct).map(record).collect()
 }
 
 /// What an honest peer sends. Its other frames reach the victim only while the seed is made.
-fn record(number: u8) -> Vec<u8> {
-    let (mut peer, rng) = (Peer::new(Scene(number)), &mut Rng::with_seed(number.into()));
+pub(super) fn record(scene: Scene) -> Vec<u8> {
+    let number = scene.number;
+    let (mut peer, rng) = (Peer::new(scene), &mut Rng::with_seed(number.into()));
     let (mut parts, mut channel) = (vec![step(number, 0, &[])], Channel::default());
-    if number.is_multiple_of(3) && Scene(number).victim() == Side::Client {
+    if number.is_multiple_of(3) && scene.victim() == Side::Client {
         parts.push(step(ACT, RECORD, &[]));
     }
-    while parts.len() < 40 || !gets_synced(&parts) {
+    while parts.len() < 40 || !gets_synced(scene, &parts) {
         for packet in peer.session.honest_tick(rng) {
             let mut rest = &packet[..];
             while let Some(frame) = frames::take(&mut rest) {
@@ -96,7 +101,7 @@ fn record(number: u8) -> Vec<u8> {
                     Frame::Ack => parts.push(step(ACK, 0, &[])),
                     Frame::State(bytes) => parts.push(step(STATE, 0, bytes)),
                     Frame::Data { channel: number, offset, bytes }
-                        if number == peer.channel.into() =>
+                        if number == u64::from(peer.channel) =>
                     {
                         parts.extend(channel.take(offset as usize, bytes));
                     }
@@ -114,8 +119,8 @@ fn record(number: u8) -> Vec<u8> {
     input::join(&parts)
 }
 
-fn gets_synced(parts: &[Vec<u8>]) -> bool {
-    let mut peer = Peer::new(Scene(parts[0][0]));
+fn gets_synced(scene: Scene, parts: &[Vec<u8>]) -> bool {
+    let mut peer = Peer::new(scene);
     input::steps(&input::join(&parts[1..])).any(|step| {
         peer.play(step);
         peer.session.victim.is_synced()

@@ -15,7 +15,8 @@ use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use sendtable::Ticker;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
@@ -36,7 +37,7 @@ const JSON: &str = "application/json";
 const TEXT: &str = "text/plain; charset=utf-8";
 const PROMETHEUS: &str = "text/plain; version=0.0.4; charset=utf-8";
 
-struct Site {
+pub struct Site {
     directory: SharedDirectory,
     metrics: Arc<Metrics>,
     is_limited: bool,
@@ -50,13 +51,7 @@ pub fn spawn(
     directory: SharedDirectory,
     metrics: Arc<Metrics>,
 ) -> io::Result<()> {
-    let site = Arc::new(Site {
-        directory,
-        metrics,
-        is_limited: max_requests > 0,
-        requests: Mutex::new(Limiter::new(Rate::requests(max_requests))),
-        connections: Mutex::default(),
-    });
+    let site = Arc::new(Site::new(max_requests, directory, metrics));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
@@ -65,6 +60,16 @@ pub fn spawn(
 }
 
 impl Site {
+    pub fn new(max_requests: u32, directory: SharedDirectory, metrics: Arc<Metrics>) -> Self {
+        Self {
+            directory,
+            metrics,
+            is_limited: max_requests > 0,
+            requests: Mutex::new(Limiter::new(Rate::requests(max_requests))),
+            connections: Mutex::default(),
+        }
+    }
+
     async fn accept_all(self: Arc<Self>, listener: TcpListener) {
         let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         while let Ok(place) = Arc::clone(&places).acquire_owned().await {
@@ -79,6 +84,7 @@ impl Site {
                 continue;
             }
             lock(&self.connections).add(ip);
+            let _ = stream.set_nodelay(true);
             tokio::spawn(async move {
                 site.serve(stream, ip).await;
                 lock(&site.connections).remove(ip);
@@ -87,8 +93,7 @@ impl Site {
         }
     }
 
-    async fn serve(&self, stream: TcpStream, ip: IpAddr) {
-        let _ = stream.set_nodelay(true);
+    pub async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin, ip: IpAddr) {
         let answer = |request| std::future::ready(Ok::<_, Infallible>(self.answer(&request, ip)));
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())

@@ -94,17 +94,7 @@ impl Hub {
         let udp = bind("--listen", &options.listen)?;
         let any_port = SocketAddr::new(udp.local_addr().ip(), 0).to_string();
         let probe_udp = bind("--probe-from", options.probe_from.as_ref().unwrap_or(&any_port))?;
-        let timeout = Duration::from_secs(options.timeout.into());
-        let connection = ConnectionConfig::default()
-            .timeout(timeout)
-            .keep_alive(timeout / 3)
-            .send_queue_bytes(32 << 10)
-            .max_transfers(0);
-        let config = ServerConfig::default()
-            .max_peers(options.max_servers as usize + MAX_VISITORS)
-            .max_pending(4096)
-            .admission(Admission::Ask)
-            .connection(connection);
+        let config = server_config(options);
         let id = net::random_token()? as InstanceId;
         let key = secrets.key.as_ref().map(SecretKey::public_key);
         let open_store = |url| Store::open(url, id, key, Arc::clone(&metrics));
@@ -119,7 +109,7 @@ impl Hub {
             metrics,
             max_servers: options.max_servers as usize,
             max_per_address: options.max_per_address as usize,
-            timeout,
+            timeout: Duration::from_secs(options.timeout.into()),
             sessions: HashMap::new(),
             session_counts: Counts::default(),
             hosts: HashMap::new(),
@@ -133,6 +123,12 @@ impl Hub {
             repeat_at: Time::ZERO,
             is_stopping: false,
         })
+    }
+
+    #[cfg(sendtable_fuzzing)]
+    pub fn for_fuzzing(self, options: &Options, id: InstanceId, store: Store) -> Result<Self> {
+        let config = server_config(options).encryption(sendtable::Encryption::Off);
+        Ok(Self { server: Server::new(config.insecure_seed(1))?, id, store: Some(store), ..self })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -267,6 +263,20 @@ impl Hub {
             self.dismiss(peer, "idle for too long");
         }
     }
+}
+
+fn server_config(options: &Options) -> ServerConfig {
+    let timeout = Duration::from_secs(options.timeout.into());
+    let connection = ConnectionConfig::default()
+        .timeout(timeout)
+        .keep_alive(timeout / 3)
+        .send_queue_bytes(32 << 10)
+        .max_transfers(0);
+    ServerConfig::default()
+        .max_peers(options.max_servers as usize + MAX_VISITORS)
+        .max_pending(4096)
+        .admission(Admission::Ask)
+        .connection(connection)
 }
 
 /// What a message's handler returns. A refusal ends the session.

@@ -2,6 +2,7 @@
 
 mod dialling;
 mod listening;
+mod meddling;
 mod streams;
 
 use sendtable::{Encryption, StreamState};
@@ -13,7 +14,8 @@ pub const TARGET: Target = Target { name: "handshake", run, seeds, max_bytes: 32
 
 const LISTENING: u8 = 0;
 const DIALLING: u8 = 1;
-const STREAMS: u8 = 2;
+const MEDDLING: u8 = 2;
+const STREAMS: u8 = 3;
 
 const ENCRYPTED: u8 = 1;
 
@@ -27,12 +29,13 @@ fn run(input: &[u8]) {
     match first.operation % (STREAMS + 1) {
         LISTENING => _ = listening::run(first.argument, steps),
         DIALLING => _ = dialling::run(first.argument, steps),
+        MEDDLING => _ = meddling::run(first.argument, steps),
         _ => _ = streams::run(first.argument, steps),
     }
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    [listening::seeds(), dialling::seeds(), streams::seeds()].concat()
+    [listening::seeds(), dialling::seeds(), meddling::seeds(), streams::seeds()].concat()
 }
 
 fn encryption(flags: u8) -> Encryption {

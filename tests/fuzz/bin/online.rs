@@ -1,0 +1,5 @@
+#![no_main]
+
+use fuzz::targets::online::TARGET;
+
+libfuzzer_sys::fuzz_target!(init: TARGET.write_seeds(), |input: &[u8]| TARGET.check(input));
