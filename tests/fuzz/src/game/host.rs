@@ -170,7 +170,7 @@ impl<P: Protocol> Game for Host<P> {
     fn act(&mut self, action: u8, argument: u8) {
         let (cast, number) = (self.cast, usize::from(argument));
         match action % ACTIONS {
-            0 | 1 if action % ACTIONS == 0 || !argument.is_multiple_of(4) => {
+            action @ (0 | 1) if action == 0 || !argument.is_multiple_of(4) => {
                 _ = self.server.broadcast(&cast.from_server[number % cast.from_server.len()])
             }
             4 => self.spawn(number),
