@@ -1,10 +1,11 @@
 //! A relay, with an honest game on the side that the fuzzer does not face.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use sendtable::{ClientConfig, Encryption, Endpoint, Protocol, Relay, RelayConfig, RelayEvent};
 use sendtable::{ServerConfig, Time};
-use sendtable_schema::Side;
+use sendtable_schema::{Side, Versions};
 
 use super::{ACTIONS, Cast, Game, Guest, Host, MAX_STATE_BYTES};
 use crate::net;
@@ -22,14 +23,15 @@ impl Broadcast {
     /// Takes the place of a client with this configuration.
     pub fn as_client<P: Protocol>(
         cast: &'static Cast<P>,
+        versions: Arc<Versions>,
         upstream: ClientConfig,
         server: sendtable::Address,
         delay: Duration,
     ) -> Self {
         let downstream = ServerConfig::default().encryption(Encryption::Off);
-        let mut relay = relay::<P>(upstream, downstream, delay);
+        let mut relay = relay(&versions, upstream, downstream, delay);
         relay.connect(server);
-        let config = ClientConfig::default().encryption(Encryption::Off);
+        let config = ClientConfig::default().encryption(Encryption::Off).versions(versions);
         let spectator = Guest::new(cast, config, &[net::address(0)]).of_honest_server();
         Self { relay, side: Side::Client, honest: Box::new(spectator), watched_ticks: 0 }
     }
@@ -37,22 +39,30 @@ impl Broadcast {
     /// Takes the place of a server with this configuration.
     pub fn as_server<P: Protocol>(
         cast: &'static Cast<P>,
+        versions: Arc<Versions>,
         downstream: ServerConfig,
         delay: Duration,
     ) -> Self {
         let upstream = ClientConfig::default().encryption(Encryption::Off);
-        let mut relay = relay::<P>(upstream, downstream, delay);
+        let mut relay = relay(&versions, upstream, downstream, delay);
         relay.connect(net::address(0));
-        let host = Host::new(cast, ServerConfig::default().encryption(Encryption::Off));
+        let host =
+            Host::new(cast, ServerConfig::default().encryption(Encryption::Off).versions(versions));
         Self { relay, side: Side::Server, honest: Box::new(host), watched_ticks: 0 }
     }
 }
 
-fn relay<P: Protocol>(upstream: ClientConfig, downstream: ServerConfig, delay: Duration) -> Relay {
+fn relay(
+    versions: &Arc<Versions>,
+    upstream: ClientConfig,
+    downstream: ServerConfig,
+    delay: Duration,
+) -> Relay {
     let config = RelayConfig::default()
         .upstream(upstream.insecure_seed(3).max_state_bytes(MAX_STATE_BYTES))
         .downstream(downstream.insecure_seed(4));
-    Relay::new::<P>(config.delay(delay).max_delayed_bytes(1 << 20)).unwrap()
+    Relay::with_versions(Arc::clone(versions), config.delay(delay).max_delayed_bytes(1 << 20))
+        .unwrap()
 }
 
 fn pass(from: &mut dyn Endpoint, to: &mut dyn Endpoint, now: Time) {

@@ -1,11 +1,12 @@
 //! An established session, in which the fuzzer takes the place of one side.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
 use sendtable::__tools::PacketFormat;
 use sendtable::{Address, ClientConfig, Encryption, Protocol, ServerConfig, Time};
-use sendtable_schema::Side;
+use sendtable_schema::{Side, Versions};
 
 use super::{Seal, TICK, address, data_header_len, drain};
 use crate::game::{Broadcast, Cast, GENTLE_ACTIONS, Game, Guest, Host, V1, V3, WIDE};
@@ -40,8 +41,9 @@ impl Scene {
         address(if self.number & 2 == 0 { 0 } else { 4 })
     }
 
-    fn has_model(self) -> bool {
-        self.number % Self::COUNT >= 24
+    fn versions<P: Protocol>(self) -> Arc<Versions> {
+        let has_model = self.number % Self::COUNT >= 24;
+        if has_model { WIDE_WITH_MODEL.clone() } else { P::versions().unwrap() }
     }
 
     fn is_variant(self) -> bool {
@@ -66,31 +68,31 @@ impl Scene {
     }
 
     fn server<P: Protocol>(self, cast: &'static Cast<P>) -> Box<dyn Game> {
-        let mut config = ServerConfig::default()
+        let config = ServerConfig::default()
             .encryption(Encryption::Off)
             .newest_packet_format(self.format())
             .short_headers(self.is_variant())
+            .versions(self.versions::<P>())
             .always_challenge(true);
-        if self.has_model() {
-            config = config.versions(WIDE_WITH_MODEL.clone());
-        }
         match self.victim() {
             Side::Server if self.is_relayed => {
-                Box::new(Broadcast::as_server(cast, config, self.delay()))
+                Box::new(Broadcast::as_server(cast, self.versions::<P>(), config, self.delay()))
             }
             _ => Box::new(Host::new(cast, config)),
         }
     }
 
     fn client<P: Protocol>(self, cast: &'static Cast<P>) -> Box<dyn Game> {
-        let mut config = ClientConfig::default().encryption(Encryption::Off);
-        if self.has_model() {
-            config = config.versions(WIDE_WITH_MODEL.clone());
-        }
+        let config =
+            ClientConfig::default().encryption(Encryption::Off).versions(self.versions::<P>());
         match self.victim() {
-            Side::Client if self.is_relayed => {
-                Box::new(Broadcast::as_client(cast, config, self.address(), self.delay()))
-            }
+            Side::Client if self.is_relayed => Box::new(Broadcast::as_client(
+                cast,
+                self.versions::<P>(),
+                config,
+                self.address(),
+                self.delay(),
+            )),
             _ => Box::new(Guest::new(cast, config, &[self.address()])),
         }
     }

@@ -115,7 +115,7 @@ impl Argument for *mut Buffer {
 impl Argument for Bytes {
     fn make(caller: &mut Caller<'_>, name: &'static str) -> Self {
         if name == "protocol" {
-            let protocol = caller.protocols[usize::from(!caller.call.name.contains("server"))];
+            let protocol = caller.protocols[usize::from(caller.call.name.contains("client"))];
             return Self::new(protocol.as_ptr(), protocol.len());
         }
         let bytes = caller.bytes();

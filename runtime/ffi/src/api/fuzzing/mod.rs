@@ -30,7 +30,7 @@ const MAX_ENDPOINTS: usize = 6;
 /// those that are likely to work.
 #[derive(Default)]
 pub struct Caller<'a> {
-    /// What generated code embeds: for servers, and for all else.
+    /// What generated code embeds: for servers and demos, and for clients.
     protocols: [&'a [u8]; 2],
     /// The one file that demos are written to and read from.
     path: &'a str,

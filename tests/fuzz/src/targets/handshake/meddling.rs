@@ -32,8 +32,8 @@ fn host(flags: u8) -> Host<Raid> {
         .encryption(encryption(flags))
         .admission(if flags & ASKS == 0 { Admission::Open } else { Admission::Ask })
         .short_headers(flags & SHORT_HEADERS != 0)
-        .hold_seats(Duration::from_secs(5))
         .max_peers(2);
+    let config = if flags & ASKS == 0 { config } else { config.hold_seats(Duration::from_secs(5)) };
     let is_keyed = flags & (LASTING_KEY | ENCRYPTED) == LASTING_KEY | ENCRYPTED;
     Host::new(&V3, if is_keyed { config.key(SecretKey::from_bytes([5; 32])) } else { config })
 }
