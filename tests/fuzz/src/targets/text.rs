@@ -9,7 +9,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use ring::signature::{Ed25519KeyPair, KeyPair};
-use sendtable::sim::Recording;
+use sendtable::sim::Trace;
 use sendtable::{ConnectionId, PublicKey, ResumeToken, ServerCertificate};
 use sendtable_online::fuzzing::{Probe, load_secrets, read_game_server};
 use sendtable_online::tickets::{KeySet, Verifier};
@@ -66,7 +66,7 @@ fn read(input: &[u8]) -> bool {
 
 fn read_short(bytes: &[u8]) -> bool {
     let text = &*String::from_utf8_lossy(bytes);
-    let trace = text.parse::<Recording>().map(|it| it.bytes_within(Duration::from_secs(3600)));
+    let trace = text.parse::<Trace>().map(|it| it.bytes_within(Duration::from_secs(3600)));
     [
         survives_printing::<JoinCode>(text),
         survives_printing::<PublicKey>(text),
