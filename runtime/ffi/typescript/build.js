@@ -1,10 +1,12 @@
 // Builds the C library as wasm, and copies in what the package takes from elsewhere in the checkout.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 const TARGET = "wasm32-unknown-unknown";
+/** The name of the wasm file's custom section. */
+const SECTION = "sendtable";
 const here = import.meta.dirname;
 const checkout = join(here, "../../..");
 
@@ -24,7 +26,17 @@ const crates = /** @type {{ manifest_path: string, filenames?: string[] }[]} */ 
 
 const wasm = crates.flatMap(({ filenames }) => filenames).find((file) => file?.endsWith(".wasm"));
 if (!wasm) throw new Error("cargo has built no wasm file");
-cpSync(wasm, join(here, "dist/sendtable.wasm"));
+
+// The wasm file and the JavaScript both get the release's number, and load.ts compares them.
+/** @type {unknown} */
+const manifest = JSON.parse(readFileSync(join(here, "package.json"), "utf8"));
+const { version } = /** @type {{ version: string }} */ (manifest);
+const section = [SECTION.length, ...Buffer.from(SECTION + version)];
+const custom = Buffer.from([0, section.length, ...section]);
+mkdirSync(join(here, "dist"), { recursive: true });
+writeFileSync(join(here, "dist/sendtable.wasm"), Buffer.concat([readFileSync(wasm), custom]));
+writeFileSync(join(here, "src/release.ts"), `export const RELEASE = "${version}";\n`);
+
 cpSync(join(checkout, "runtime/src/browser/link.js"), join(here, "src/link.js"));
 for (const name of ["LICENSE-APACHE", "LICENSE-MIT"])
   cpSync(join(checkout, name), join(here, name));

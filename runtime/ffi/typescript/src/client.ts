@@ -96,7 +96,9 @@ export class Client<Handler extends ClientHooks, Input> extends World<Input> {
 
   /** Moves the display time on, and calls the handler. Call it at the start of each frame. */
   beginFrame(): Frame {
-    return this.#pump.beginFrame();
+    const frame = this.#pump.beginFrame();
+    // A handler may have ended the session since the ticks were counted.
+    return frame.ticksDue === 0 || this.isConnected ? frame : { ...frame, ticksDue: 0 };
   }
 
   /** Asks for the entities of the present level, with `autoReady: false`. */

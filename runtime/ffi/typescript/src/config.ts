@@ -33,7 +33,7 @@ export interface ClientConfig {
   autoReady?: boolean | undefined;
   /** With `false`, packets have only a checksum. Both sides must choose the same. */
   encryption?: boolean | undefined;
-  /** The wasm file's URL or bytes, for a bundler that does not find it. */
+  /** The URL or bytes of this release's wasm file, for a bundler that does not find it. */
   wasm?: WasmSource | undefined;
 }
 

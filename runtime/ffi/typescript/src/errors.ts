@@ -16,7 +16,7 @@ export type ErrorCode =
   | "gone"
   /** The wasm file does not load. */
   | "io"
-  /** The generated code is damaged, or newer than the package. */
+  /** The generated code is damaged or too new, or the wasm file is of another release. */
   | "mismatch"
   /** A bug in sendtable. */
   | "panic";

@@ -1,6 +1,7 @@
 /** Finding and compiling the wasm file. */
 
 import { SendtableError } from "./errors.js";
+import { RELEASE } from "./release.js";
 
 /** Where the wasm file is, or the file itself. */
 export type WasmSource = string | URL | ArrayBuffer | Uint8Array;
@@ -18,16 +19,26 @@ export async function compile(source: WasmSource | undefined): Promise<WebAssemb
   }
 
   const isLocation = typeof source === "string" || source instanceof URL;
+  const from = isLocation ? ` from ${source.toString().slice(0, 200)}` : "";
+  let module: WebAssembly.Module;
   try {
-    return await WebAssembly.compile(
+    module = await WebAssembly.compile(
       isLocation ? await read(source.toString()) : new Uint8Array(source),
     );
   } catch (cause) {
-    const from = isLocation ? ` from ${source.toString().slice(0, 200)}` : "";
     const advice = "serve it with the page, or pass its URL as the `wasm` setting";
     const message = `cannot load sendtable.wasm${from}; ${advice} (${String(cause)})`;
     throw new SendtableError("io", message, { cause });
   }
+
+  // A cached page can be given a later release's file, whose exports and offsets may differ.
+  const [section] = WebAssembly.Module.customSections(module, "sendtable");
+  const release = section ? new TextDecoder().decode(section).slice(0, 40) : "unknown";
+  if (release !== RELEASE) {
+    const message = `the release of the wasm file${from} is ${release}, and this package needs ${RELEASE}`;
+    throw new SendtableError("mismatch", message);
+  }
+  return module;
 }
 
 async function read(url: string): Promise<BufferSource> {

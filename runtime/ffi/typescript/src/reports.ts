@@ -20,7 +20,7 @@ export interface Level {
 export interface Frame {
   /** The server's time in ticks at which entities are displayed. */
   readonly displayTime: number;
-  /** How many inputs to send now. */
+  /** How many inputs to send now. Without a session it is 0. */
   readonly ticksDue: number;
   /** How far it is from the last input to the next, from 0 to 1. */
   readonly tickFraction: number;

@@ -10,7 +10,17 @@ import { expect } from "@playwright/test";
 import { NO_ENTITY, type TransferId } from "sendtable";
 import * as ahead from "../generated/ahead.js";
 import * as clashing from "../generated/clashing.js";
-import { Client, Goto, Ignore, Mover, Shove, Walker, Whoami, Words } from "../generated/crowd.js";
+import {
+  Client,
+  Goto,
+  Ignore,
+  Listen,
+  Mover,
+  Shove,
+  Walker,
+  Whoami,
+  Words,
+} from "../generated/crowd.js";
 import * as frame from "../generated/frame.js";
 import { test } from "../src/fixtures.js";
 import { connect, join, refusal } from "../src/session.js";
@@ -30,6 +40,22 @@ test("the wasm file can be given, and one that is missing is named", async () =>
   );
   await expect(Client.create({ serverKey: "abc" })).rejects.toThrow("64 hexadecimal digits");
   await expect(Client.create({ timeoutMs: -1 })).rejects.toThrow("`timeoutMs`: -1");
+});
+
+test("a wasm file of another release, or of another program, is refused", async () => {
+  const later = readFileSync(WASM);
+  const release = later.lastIndexOf("sendtable") + "sendtable".length;
+  const ours = later.toString("utf8", release);
+  later.write("9", release);
+  for (const [wasm, theirs] of [
+    [later, `9${ours.slice(1)}`],
+    [later.subarray(0, 8), "unknown"],
+  ] as const) {
+    await expect(Client.create({ wasm })).rejects.toMatchObject({
+      code: "mismatch",
+      message: `the release of the wasm file is ${theirs}, and this package needs ${ours}`,
+    });
+  }
 });
 
 test("each way of failing to join has its reason", async ({ host }) => {
@@ -188,6 +214,34 @@ test("a blended prediction lies between the last two inputs, and passes an error
   expect(client.predictBlended(Walker, id, step)).toBeDefined();
   client.disconnect();
 });
+
+for (const ending of ["disconnect", "connect"]) {
+  test(`no input is due in the frame in which a handler's ${ending} ends the session`, async ({
+    host,
+  }) => {
+    const { url } = await host(0);
+    const [dues, seen] = [[] as number[], { hasEnded: false }];
+    const hooks = {
+      onLine() {
+        if (!dues.at(-1) || seen.hasEnded) return;
+        seen.hasEnded = true;
+        if (ending === "connect") connect(client, url);
+        else client.disconnect();
+      },
+    };
+    const { client } = await join(url, {}, hooks);
+    client.send(Listen, {});
+    while (!seen.hasEnded) {
+      // Several ticks pass between two frames.
+      await sleep(100);
+      const { ticksDue } = client.beginFrame();
+      for (let tick = 0; tick < ticksDue; tick++) client.sendInput({ dx: 0 });
+      dues.push(ticksDue);
+    }
+    expect(dues.at(-1)).toBe(0);
+    client.disconnect();
+  });
+}
 
 test("a transfer goes up and comes down, unless it is too large", async ({ host }) => {
   let offered: (id: TransferId) => void;
