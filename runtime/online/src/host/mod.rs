@@ -98,7 +98,7 @@ pub enum HostStatus {
     Stopped,
 }
 
-/// A [`Listing`] that is over a limit, or whose join URL is none. Its text names the field.
+/// A [`Listing`] that is over a limit, or whose join URL is malformed. Its text names the field.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct ListingError(String);
