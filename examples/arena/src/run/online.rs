@@ -18,6 +18,7 @@ pub struct Registration {
     listing: Listing,
     /// The port on which browsers join. Without `--join-url`, it completes the listed address.
     pub web_port: Option<u16>,
+    is_url_given: bool,
     /// The last line printed about it.
     news: String,
 }
@@ -37,7 +38,8 @@ impl Registration {
         listing.join_url.clone_from(&announcement.join_url);
         let (host, socket) = Host::start(udp, server, config, &listing)
             .map_err(|error| format!("--title, --token or --join-url: {error}"))?;
-        Ok((Self { host, listing, web_port: None, news: String::new() }, socket))
+        let is_url_given = listing.join_url.is_some();
+        Ok((Self { host, listing, web_port: None, is_url_given, news: String::new() }, socket))
     }
 
     pub fn update(&mut self, info: &query::Info, public_address: Option<SocketAddr>) -> Result<()> {
@@ -50,10 +52,7 @@ impl Registration {
         }
         let news = match self.host.status() {
             HostStatus::Registered { code, address, .. } => {
-                if let Some(port) = self.web_port.filter(|_| self.listing.join_url.is_none()) {
-                    let address = SocketAddr::new(address.ip(), port);
-                    self.listing.join_url = Some(format!("http://{address}/"));
-                }
+                self.follow(address);
                 format!("join code {code}")
             }
             HostStatus::Retrying(error) => format!("{error}; trying again"),
@@ -64,6 +63,13 @@ impl Registration {
             self.news = news;
         }
         Ok(())
+    }
+
+    /// The listed address changes when a public one has been checked, or the host has moved.
+    fn follow(&mut self, listed: SocketAddr) {
+        if let Some(port) = self.web_port.filter(|_| !self.is_url_given) {
+            self.listing.join_url = Some(format!("http://{}/", SocketAddr::new(listed.ip(), port)));
+        }
     }
 
     pub fn stop(&self) {
@@ -110,6 +116,35 @@ fn wait_for<T>(mut poll: impl FnMut(sendtable::Time) -> Option<T>) -> T {
     loop {
         if let Some(outcome) = poll(ticker.wait()) {
             return outcome;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sendtable::ServerConfig;
+
+    use super::*;
+
+    #[test]
+    fn the_join_url_follows_the_listed_address_unless_it_was_given() {
+        let server = Server::<Arena>::new(ServerConfig::default()).unwrap();
+        for given in [None, Some("https://eu1.example.com/")] {
+            let (title, join_url) = (String::new(), given.map(str::to_owned));
+            let announcement = Announcement { title, unlisted: false, token: None, join_url };
+            let udp = Udp::bind("127.0.0.1:0").unwrap();
+            // The socket is never polled, so nothing is sent.
+            let master = udp.local_addr().to_string().parse().unwrap();
+            let (mut registration, _socket) =
+                Registration::start(udp, &server, master, &announcement).unwrap();
+            registration.web_port = Some(80);
+            for (listed, url) in [
+                ("192.0.2.1:7042", "http://192.0.2.1:80/"),
+                ("[2001:db8::1]:7042", "http://[2001:db8::1]:80/"),
+            ] {
+                registration.follow(listed.parse().unwrap());
+                assert_eq!(registration.listing.join_url.as_deref(), given.or(Some(url)));
+            }
         }
     }
 }
