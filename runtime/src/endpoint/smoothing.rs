@@ -31,7 +31,7 @@ pub struct SmoothedPrediction<E> {
     input: u64,
     continuity: u64,
     predicted: Step<E>,
-    /// What was on screen at the last correction, stepped on since, and the time of that in inputs.
+    /// What was on screen at the last correction, stepped on since, and the time of that in ticks.
     uncorrected: Option<(Step<E>, f64)>,
 }
 
@@ -95,9 +95,8 @@ impl<E: Predicted, I> Replay<E, I> {
                 replay.predicted.before.clone_from(&last.predicted.before);
             }
             if frame.easing_ticks > 0.0 {
-                let time = replay.time();
                 replay.uncorrected =
-                    last.uncorrected.filter(|&(_, since)| time < since + frame.easing_ticks);
+                    last.uncorrected.filter(|&(_, since)| frame.time < since + frame.easing_ticks);
                 replay.last = Some(last.predicted);
             }
         }
@@ -120,22 +119,17 @@ impl<E: Predicted, I> Replay<E, I> {
 
     /// Returns the state to draw, and what the next frame needs.
     pub fn finish(self) -> (E, SmoothedPrediction<E>) {
-        let time = self.time();
         let Self { frame, input, predicted, last, mut uncorrected, .. } = self;
         if let Some(mut last) = last.filter(|last| !last.after.is_same(&predicted.after)) {
-            ease(&mut last, uncorrected.as_ref(), time, frame);
-            uncorrected = Some((last, time));
+            ease(&mut last, uncorrected.as_ref(), frame);
+            uncorrected = Some((last, frame.time));
         }
         let mut shown = predicted.clone();
-        ease(&mut shown, uncorrected.as_ref(), time, frame);
+        ease(&mut shown, uncorrected.as_ref(), frame);
         // The fields that are not blended are the newest.
         shown.after.blend(&shown.before, 1.0 - frame.tick_fraction);
         let continuity = frame.continuity;
         (shown.after, SmoothedPrediction { input, continuity, predicted, uncorrected })
-    }
-
-    fn time(&self) -> f64 {
-        self.input as f64 + f64::from(self.frame.tick_fraction)
     }
 
     fn next_step(&mut self) -> Option<(&mut Step<E>, &I)> {
@@ -153,10 +147,9 @@ impl<E: Predicted, I> Replay<E, I> {
 fn ease<E: Predicted>(
     step: &mut Step<E>,
     uncorrected: Option<&(Step<E>, f64)>,
-    time: f64,
     frame: PredictionFrame,
 ) {
     if let Some((old, since)) = uncorrected {
-        step.blend(old, (1.0 - (time - since) / frame.easing_ticks).clamp(0.0, 1.0) as f32);
+        step.blend(old, (1.0 - (frame.time - since) / frame.easing_ticks).clamp(0.0, 1.0) as f32);
     }
 }

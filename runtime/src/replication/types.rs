@@ -122,7 +122,9 @@ pub struct Prediction<E, I> {
 pub struct PredictionFrame {
     /// How far the time has come from the last input to the next.
     pub tick_fraction: f32,
-    /// How many inputs a correction is eased out over.
+    /// The time in ticks on the clock that asks for inputs. It runs on while none are sent.
+    pub time: f64,
+    /// How many ticks a correction is eased out over.
     pub easing_ticks: f64,
     /// Differs after a teleport, a change of owner and a return into sight.
     pub continuity: u64,

@@ -90,6 +90,9 @@ pub(crate) struct ClientWorld {
     displayed_newest: u64,
     displayed_snapshot: u64,
     tick_fraction: f32,
+    /// How many inputs have been due, in all and when the game last sent one.
+    ticks_due: u64,
+    ticks_due_at_input: u64,
     ack_bits: AckBits,
     frame_ticks: frame_ticks::FrameTicks,
     /// That of the frame that the game last displayed.
@@ -134,6 +137,8 @@ impl ClientWorld {
             displayed_newest: 0,
             displayed_snapshot: 0,
             tick_fraction: 0.0,
+            ticks_due: 0,
+            ticks_due_at_input: 0,
             ack_bits: AckBits::default(),
             frame_ticks: frame_ticks::FrameTicks::default(),
             view_time: None,
@@ -277,6 +282,7 @@ impl ClientWorld {
         (self.displayed_newest, self.displayed_snapshot) =
             (self.clock.newest, self.clock.newest_snapshot);
         self.tick_fraction = frame.tick_fraction;
+        self.ticks_due += u64::from(frame.ticks_due);
         self.is_report_due = self.settings.timeline == Timeline::Display;
         self.messages.end_handling();
         Some(frame)
@@ -293,6 +299,7 @@ impl ClientWorld {
             return Err(if is_malformed { InputError::Malformed } else { unknown });
         }
         let view_time = self.view_time.unwrap_or(ViewTime { time: 0, ack_bits: self.ack_bits });
+        self.ticks_due_at_input = self.ticks_due;
         Ok(self.inputs.push(view_time, &self.words))
     }
 
@@ -325,7 +332,11 @@ impl ClientWorld {
         let jumped = entity.teleports.last().copied().unwrap_or(0).max(entity.entered);
         let continuity = jumped << 4 | teleports << 1 | u64::from(self.entities.is_owned(entity));
         let easing_ticks = self.clock.ticks(self.settings.correction_easing);
-        Some(PredictionFrame { tick_fraction: self.tick_fraction, easing_ticks, continuity })
+        let time = self.ticks_due as f64 + f64::from(self.tick_fraction);
+        // If an input was due and not sent, the last one has been shown to its end.
+        let is_overdue = self.ticks_due > self.ticks_due_at_input;
+        let tick_fraction = if is_overdue { 1.0 } else { self.tick_fraction };
+        Some(PredictionFrame { tick_fraction, time, easing_ticks, continuity })
     }
 
     /// Expects an input to spawn an entity. Unless `is_connected`, none is coming.

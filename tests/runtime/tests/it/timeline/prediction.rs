@@ -84,6 +84,40 @@ fn a_correction_is_eased_out_and_a_teleport_is_not() {
     assert!(largest_step(ms(200), true) > 23.0);
 }
 
+/// The same, for a game that sends no inputs.
+fn idle(rig: &mut Rig, id: Id<Mover>, duration: Duration) -> Vec<f64> {
+    let mut shown = Vec::new();
+    rig.run(
+        duration,
+        |server, peer| {
+            while let Some(next) = server.poll_input(peer) {
+                server.update(id, |it| step(it, &next.input)).unwrap();
+            }
+        },
+        |client, _| shown.extend(client.predict_blended(id, step).map(|it| it.x)),
+    );
+    shown
+}
+
+#[test]
+fn without_inputs_the_blended_prediction_comes_to_rest_and_still_eases_corrections() {
+    for frame_rate in [45, 60, 144] {
+        let client = on_display().correction_easing(ms(200));
+        let mut rig = Rig::with(1, ServerConfig::default(), client, link(40), frame_rate);
+        let id = owned(&mut rig);
+        let mut shown = drive(&mut rig, id, 2 * SECOND).split_off(frame_rate as usize);
+        shown.extend(idle(&mut rig, id, SECOND));
+        let rest = rig.server().get(id).unwrap().x;
+        assert_eq!(shown.last(), Some(&rest), "at {frame_rate}");
+
+        rig.server().update(id, |it| it.x += 24.0).unwrap();
+        shown.extend(idle(&mut rig, id, SECOND));
+        assert_eq!(shown.last(), Some(&(rest + 24.0)), "at {frame_rate}");
+        let is_smooth = |pair: &[f64]| (0.0..3.0).contains(&(pair[1] - pair[0]));
+        assert!(shown.windows(2).all(is_smooth), "at {frame_rate}: {shown:?}");
+    }
+}
+
 #[test]
 fn a_still_entity_is_predicted_a_round_trip_ahead_beside_a_moving_fleet() {
     let mut rig = Rig::with(1, ServerConfig::default().tick_rate(30), on_display(), link(50), 30);
