@@ -22,6 +22,8 @@ internal sealed class Misuse : IServerHandler
         Fails(() => server.Despawn((EntityId)7), Status.Gone, "entity");
         Fails(() => server.Listen(null!), Status.NullPointer, "null");
         Fails(() => _ = new Client(new ClientConfig { ServerKey = "xyz" }), Status.InvalidArgument, "key");
+        Fails(() => _ = new Client(new ClientConfig { Timeout = TimeSpan.FromSeconds(1) }), Status.InvalidArgument, "over a second");
+        Fails(() => _ = new Server(new ServerConfig { HoldSeats = TimeSpan.FromSeconds(1) }), Status.InvalidArgument, "`asks_admission`");
         Check(server.TrySend((PeerId)7, new SendServer()) == Status.StalePeer);
 
         Check(client.TrySend(new Server_ { SendtableText = "\ud800" }) == Status.InvalidText);

@@ -135,7 +135,7 @@ static void stale_ids(sendtable_endpoint *server, sendtable_buffer *buffer, uint
   FAILS(sendtable_server_despawn(server, UINT64_MAX), GONE, "entity");
   FAILS(sendtable_server_redirect(server, peer, "nowhere", NULL, (sendtable_bytes){0}),
         INVALID_ARGUMENT, "`ip:port`, not `nowhere`");
-  FAILS(sendtable_accept_transfer(server, peer, 41), GONE, "transfer");
+  FAILS(sendtable_accept_transfer(server, peer, 42), GONE, "transfer");
 }
 
 int main(void) {

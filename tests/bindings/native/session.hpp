@@ -52,6 +52,7 @@ struct Session : sendtable::ServerHooks<Protocol>, sendtable::ClientHooks<Protoc
   void deliver(Server & /*server*/, PeerId /*peer*/, const sendtable_event & /*event*/) override {}
   void deliver(Client & /*client*/, const sendtable_event & /*event*/) override {}
   void join_requested(Server &server, const sendtable::JoinRequest &request) override {
+    CHECK(request.id != sendtable::RequestId{});
     credential = request.credential;
     player = *server.accept_as(request.id, request.resumes);
   }
@@ -148,6 +149,7 @@ struct Session : sendtable::ServerHooks<Protocol>, sendtable::ClientHooks<Protoc
   void stream(const sendtable::Bytes &map) {
     const sendtable::Connection sender = first.connection(player);
     const sendtable::TransferId id = *sender.open_transfer("map");
+    CHECK(id != sendtable::TransferId{} && !sender.transfer_progress({}));
     sendtable::Bytes received, bytes(700);
     std::size_t sent = 0;
     until([&] {

@@ -24,7 +24,7 @@ pub struct ServerConfig {
     input_burst: u32,
     /// The most bytes a second to each peer: no cap.
     rate_cap: u32,
-    /// How long a peer may be silent: 20 s.
+    /// How long a peer may be silent, which must be over a second: 20 s.
     timeout_ns: u64,
     /// How long the game may take over a join request: 30 s.
     admission_timeout_ns: u64,
@@ -49,7 +49,7 @@ pub struct ServerConfig {
 /// A client's settings. Zero asks for the default.
 #[repr(C)]
 pub struct ClientConfig {
-    /// How long the server may be silent: 20 s.
+    /// How long the server may be silent, which must be over a second: 20 s.
     timeout_ns: u64,
     /// How long the handshake may take: 10 s.
     connect_timeout_ns: u64,
@@ -100,12 +100,15 @@ impl ServerConfig {
     pub(crate) fn resolve(&self) -> Result<sendtable::ServerConfig> {
         use sendtable::ServerConfig as Config;
         check_reserved(&self.reserved)?;
+        if self.hold_seats_ns != 0 && !self.asks_admission {
+            return Err(Status::InvalidArgument.because("holding seats needs `asks_admission`"));
+        }
         let config = Config::default()
             .admission(if self.asks_admission { Admission::Ask } else { Admission::Open })
             .short_headers(self.short_headers)
             .always_challenge(self.always_challenge)
             .encryption(encryption(self.no_encryption))
-            .connection(connection(self.timeout_ns, self.rate_cap));
+            .connection(connection(self.timeout_ns, self.rate_cap)?);
         let config = unless_zero(config, self.max_peers as usize, Config::max_peers);
         let config = unless_zero(config, self.max_pending as usize, Config::max_pending);
         let config = unless_zero(config, self.tick_rate, Config::tick_rate);
@@ -151,7 +154,7 @@ impl ClientConfig {
             .timeline(if self.arrival_timeline { Timeline::Arrival } else { Timeline::Display })
             .auto_ready(!self.manual_ready)
             .encryption(encryption(self.no_encryption))
-            .connection(connection(self.timeout_ns, self.rate_cap));
+            .connection(connection(self.timeout_ns, self.rate_cap)?);
         let config = unless_zero(config, ns(self.connect_timeout_ns), Config::connect_timeout);
         let least = ns(self.min_interpolation_delay_ns);
         let most = match self.max_interpolation_delay_ns {
@@ -183,7 +186,12 @@ fn encryption(is_off: bool) -> Encryption {
     if is_off { Encryption::Off } else { Encryption::On }
 }
 
-fn connection(timeout_ns: u64, rate_cap: u32) -> ConnectionConfig {
+fn connection(timeout_ns: u64, rate_cap: u32) -> Result<ConnectionConfig> {
+    // The runtime's own error would name `keep_alive`, which is no setting here.
+    if timeout_ns != 0 && ns(timeout_ns) <= Duration::from_secs(1) {
+        let text = format!("the timeout is {:?}, and must be over a second", ns(timeout_ns));
+        return Err(Status::InvalidArgument.because(text));
+    }
     let config = ConnectionConfig::default().rate_cap((rate_cap != 0).then_some(rate_cap));
-    unless_zero(config, ns(timeout_ns), ConnectionConfig::timeout)
+    Ok(unless_zero(config, ns(timeout_ns), ConnectionConfig::timeout))
 }

@@ -7,8 +7,9 @@ use sendtable::{ClientEvent, EntityEvent, Refusal, ServerEvent, TransferEvent};
 use sendtable_schema::MessageRole;
 use sendtable_schema::bits::BitReader;
 
+use super::sessions::request_bits;
 use super::tables::entry_bits;
-use super::transfers::SENDTABLE_UNKNOWN_SIZE;
+use super::transfers::{SENDTABLE_UNKNOWN_SIZE, transfer_bits};
 use crate::endpoint::{Endpoint, Role, on};
 use crate::error::{Status, present};
 use crate::foreign::{FlatValue, Text, out};
@@ -212,7 +213,7 @@ impl Endpoint {
             ServerEvent::JoinRequested(request) => {
                 return Some(Event {
                     peer: request.resumes.map_or(0, u64::from),
-                    request: request.id.into(),
+                    request: request_bits(request.id),
                     version: request.version,
                     value: self.lend_bytes(&request.credential),
                     ..self.with_text(EventKind::JoinRequested, &request.address.to_string())
@@ -330,7 +331,7 @@ impl Endpoint {
             }
             _ => return None,
         };
-        Some(Event { transfer: id.to_bits(), ..event })
+        Some(Event { transfer: transfer_bits(id), ..event })
     }
 
     fn disconnected(&mut self, why: &sendtable::DisconnectReason) -> Event {

@@ -13,6 +13,15 @@ use crate::error::{Status, present};
 use crate::flat::Buffer;
 use crate::foreign::{Bytes, ZeroEnded, out};
 
+/// The runtime counts join requests from zero, which here names none.
+pub(super) fn request_bits(id: RequestId) -> u64 {
+    u64::from(id).wrapping_add(1)
+}
+
+fn request_id(bits: u64) -> RequestId {
+    RequestId::from_bits(bits.wrapping_sub(1))
+}
+
 /// Gives a waiting client a place. `seat` is zero, or a peer whose seat it is to take.
 #[unsafe(no_mangle)]
 pub extern "C" fn sendtable_server_accept(
@@ -22,7 +31,7 @@ pub extern "C" fn sendtable_server_accept(
     peer: Option<&mut MaybeUninit<u64>>,
 ) -> Status {
     on_server(server, |server| {
-        let (peer, request) = (out(peer)?, RequestId::from_bits(request));
+        let (peer, request) = (out(peer)?, request_id(request));
         peer.write(u64::from(match some_peer(seat) {
             Some(seat) => server.accept_as(request, seat)?,
             None => server.accept(request)?,
@@ -39,7 +48,7 @@ pub extern "C" fn sendtable_server_refuse(
     reason: ZeroEnded,
 ) -> Status {
     on_server(server, |server| {
-        server.refuse(RequestId::from_bits(request), reason.get()?);
+        server.refuse(request_id(request), reason.get()?);
         Ok(())
     })
 }

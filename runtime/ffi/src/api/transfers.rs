@@ -27,6 +27,15 @@ pub struct TransferProgress {
     reserved: [u64; 4],
 }
 
+/// The runtime counts transfers from zero, which here names none.
+pub(super) fn transfer_bits(id: TransferId) -> u64 {
+    id.to_bits().wrapping_add(1)
+}
+
+fn transfer_id(bits: u64) -> TransferId {
+    TransferId::from_bits(bits.wrapping_sub(1))
+}
+
 /// Calls the method of either side, which on a server takes the peer first.
 macro_rules! on_connection {
     ($role:expr, $peer:expr, $method:ident($($argument:expr),*)) => {
@@ -49,8 +58,11 @@ pub extern "C" fn sendtable_open_transfer(
 ) -> Status {
     on(endpoint, |Endpoint { role, .. }| {
         let size = (size != SENDTABLE_UNKNOWN_SIZE).then_some(size);
-        out(transfer)?
-            .write(on_connection!(role, peer, open_transfer(name.get()?, size))?.to_bits());
+        out(transfer)?.write(transfer_bits(on_connection!(
+            role,
+            peer,
+            open_transfer(name.get()?, size)
+        )?));
         Ok(())
     })
 }
@@ -66,7 +78,8 @@ pub extern "C" fn sendtable_send_transfer(
 ) -> Status {
     on(endpoint, |Endpoint { role, .. }| {
         let (transfer, bytes) = (out(transfer)?, bytes.get()?.into());
-        transfer.write(on_connection!(role, peer, send_transfer(name.get()?, bytes))?.to_bits());
+        let id = on_connection!(role, peer, send_transfer(name.get()?, bytes))?;
+        transfer.write(transfer_bits(id));
         Ok(())
     })
 }
@@ -81,7 +94,7 @@ pub extern "C" fn sendtable_write_transfer(
     taken: Option<&mut MaybeUninit<usize>>,
 ) -> Status {
     on(endpoint, |Endpoint { role, .. }| {
-        let id = TransferId::from_bits(transfer);
+        let id = transfer_id(transfer);
         out(taken)?.write(on_connection!(role, peer, write_transfer(id, bytes.get()?))?);
         Ok(())
     })
@@ -94,7 +107,7 @@ pub extern "C" fn sendtable_finish_transfer(
     peer: u64,
     transfer: u64,
 ) -> Status {
-    let id = TransferId::from_bits(transfer);
+    let id = transfer_id(transfer);
     on(endpoint, |Endpoint { role, .. }| Ok(on_connection!(role, peer, finish_transfer(id))?))
 }
 
@@ -105,7 +118,7 @@ pub extern "C" fn sendtable_accept_transfer(
     peer: u64,
     transfer: u64,
 ) -> Status {
-    let id = TransferId::from_bits(transfer);
+    let id = transfer_id(transfer);
     on(endpoint, |Endpoint { role, .. }| Ok(on_connection!(role, peer, accept_transfer(id))?))
 }
 
@@ -120,7 +133,7 @@ pub extern "C" fn sendtable_read_transfer(
     len: Option<&mut MaybeUninit<usize>>,
 ) -> Status {
     on(endpoint, |Endpoint { role, scratch, .. }| {
-        let (len, id) = (out(len)?, TransferId::from_bits(transfer));
+        let (len, id) = (out(len)?, transfer_id(transfer));
         space.check(0)?;
         scratch.resize(space.len().min(MAX_READ_BYTES), 0);
         let read = match on_connection!(role, peer, read_transfer(id, scratch)) {
@@ -141,11 +154,7 @@ pub extern "C" fn sendtable_cancel_transfer(
     reason: ZeroEnded,
 ) -> Status {
     on(endpoint, |Endpoint { role, .. }| {
-        Ok(on_connection!(
-            role,
-            peer,
-            cancel_transfer(TransferId::from_bits(transfer), reason.get()?)
-        )?)
+        Ok(on_connection!(role, peer, cancel_transfer(transfer_id(transfer), reason.get()?))?)
     })
 }
 
@@ -158,7 +167,7 @@ pub extern "C" fn sendtable_get_transfer_progress(
     progress: Option<&mut MaybeUninit<TransferProgress>>,
 ) -> Status {
     on(endpoint, |Endpoint { role, .. }| {
-        let (progress, id) = (out(progress)?, TransferId::from_bits(transfer));
+        let (progress, id) = (out(progress)?, transfer_id(transfer));
         let found = present(on_connection!(role, peer, transfer_progress(id)))?;
         progress.write(TransferProgress {
             size: found.size.unwrap_or(SENDTABLE_UNKNOWN_SIZE),

@@ -14,6 +14,7 @@ fn failed(what: &str, address: &str, error: &io::Error) -> crate::error::Error {
 }
 
 /// Gives a server a UDP socket. `[::]:port` serves IPv6 and IPv4, and port 0 is any free one.
+/// A server has one socket, so this closes any earlier one.
 #[unsafe(no_mangle)]
 pub extern "C" fn sendtable_server_listen(server: *mut Endpoint, address: ZeroEnded) -> Status {
     on(server, |endpoint| {
