@@ -35,11 +35,13 @@ internal sealed class Session : IServerHandler, IClientHandler
         session.Stream();
         session.Resume();
         session.Redirect();
+        Leaving.Run();
         Console.WriteLine("passed");
     }
 
     public bool JoinRequested(Server server, JoinRequest request)
     {
+        Check(request.Id != RequestId.None);
         credential = request.Credential;
         return server.TryAcceptAs(request.Id, request.Resumes, out player);
     }
@@ -174,6 +176,7 @@ internal sealed class Session : IServerHandler, IClientHandler
         var (received, bytes, sent) = (new List<byte>(), new byte[700], 0);
         Connection sender = servers[0].Connection(player);
         TransferId id = sender.OpenTransfer("map");
+        Check(id != TransferId.None && sender.GetTransferProgress(TransferId.None) is null);
         Until(() =>
         {
             if (sent < Player.Map.Length && (sent += sender.WriteTransfer(id, Player.Map.AsSpan(sent))) == Player.Map.Length)

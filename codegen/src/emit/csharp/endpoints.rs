@@ -130,10 +130,17 @@ impl Emitter<'_> {
             let (request, ty) = (self.declared(sent.name()), self.type_of(answer));
             let (size, write) =
                 (Platform::WIDE.layout(answer).size, self.write(answer, "0", "answer"));
-            self.summary(None, "Answers a request, now or later.");
+            let parameters = format!("{parameter}{RUNTIME}.Call<{request}> call, {ty} answer");
+            let write = format!("var flat = StartValue({size});\n{write};");
+            self.summary(None, "Answers a request, now or later, unless the caller has left.");
             self.code.line(format_args!(
-                "public void Reply({parameter}{RUNTIME}.Call<{request}> call, {ty} answer)\n{{\n\
-                 var flat = StartValue({size});\n{write};\nSendAnswer({peer}, call);\n}}\n"
+                "public void Reply({parameters})\n{{\n{write}\nSendAnswer({peer}, call);\n}}\n"
+            ));
+            self.summary(None, "Returns the library's errors, such as a full queue.");
+            self.code.line(format_args!(
+                "public {RUNTIME}.Status TryReply({parameters})\n{{\n\
+                 try\n{{\n{write}\nreturn TrySendAnswer({peer}, call);\n}}\n\
+                 catch ({RUNTIME}.SendtableException unwritable)\n{{\nreturn unwritable.Status;\n}}\n}}\n"
             ));
         }
     }

@@ -66,12 +66,17 @@ namespace Sendtable
 
         public void Ready() => Native.sendtable_client_ready(Handle).Check();
 
-        public void Send<T>(T message) where T : struct, IClientMessage<TProtocol> => SendTo(default, message).Check();
+        /// <summary>Does nothing while the session is closing.</summary>
+        public void Send<T>(T message) where T : struct, IClientMessage<TProtocol> => CheckUnlessLeft(SendTo(default, message));
 
         /// <summary>Returns the library's errors, such as a full queue, rather than throwing them.</summary>
         public Status TrySend<T>(T message) where T : struct, IClientMessage<TProtocol> => TrySendTo(default, message);
 
         public Call<T> Call<T>(T request, TimeSpan timeout) where T : struct, IClientRequest<TProtocol> => CallTo(default, request, timeout);
+
+        /// <summary>Returns the library's errors, such as a session that is closing. After one, no reply follows.</summary>
+        public Status TryCall<T>(T request, TimeSpan timeout, out Call<T> call) where T : struct, IClientRequest<TProtocol> =>
+            TryCallTo(default, request, timeout, out call);
 
         /// <summary>Moves the display time on. Call it once a frame, after Receive.</summary>
         public Frame BeginFrame(TimeSpan now)
@@ -91,13 +96,12 @@ namespace Sendtable
 
         public bool Owns(EntityId id) => GetEntityInfo(id)?.IsOwned ?? false;
 
-        /// <summary>Queues one tick's input, and returns its number.</summary>
+        /// <summary>Queues one tick's input, and returns its number, or zero while the session is closing.</summary>
         public ulong SendInput<T>(T input) where T : struct, IInput<TProtocol>
         {
             fixed (byte* pinned = Writer.Start(input).Memory)
             {
-                Native.sendtable_client_send_input(Handle, Writer.Finish(pinned), out ulong number).Check();
-                return number;
+                return CheckUnlessLeft(Native.sendtable_client_send_input(Handle, Writer.Finish(pinned), out ulong number)) ? number : 0;
             }
         }
 

@@ -3,7 +3,10 @@ using System;
 
 namespace Sendtable
 {
-    /// <summary>The transfers and statistics of one connection.</summary>
+    /// <summary>
+    /// The transfers and statistics of one connection. The other side can cancel a transfer or leave at any time, so
+    /// a call on a transfer that has ended does nothing, and offering one to a side that has left gives None.
+    /// </summary>
     public readonly unsafe struct Connection
     {
         private readonly Endpoint endpoint;
@@ -38,42 +41,36 @@ namespace Sendtable
         {
             fixed (byte* pinned = bytes)
             {
-                Native.sendtable_send_transfer(endpoint.Handle, peer, name, new Slice(pinned, bytes.Length), out TransferId id).Check();
-                return id;
+                return IsOpen(Native.sendtable_send_transfer(endpoint.Handle, peer, name, new Slice(pinned, bytes.Length), out TransferId id)) ? id : default;
             }
         }
 
-        public TransferId OpenTransfer(string name, ulong? size = null)
-        {
-            Native.sendtable_open_transfer(endpoint.Handle, peer, name, size ?? ulong.MaxValue, out TransferId id).Check();
-            return id;
-        }
+        public TransferId OpenTransfer(string name, ulong? size = null) =>
+            IsOpen(Native.sendtable_open_transfer(endpoint.Handle, peer, name, size ?? ulong.MaxValue, out TransferId id)) ? id : default;
 
         /// <summary>Returns how many of the bytes it took.</summary>
         public int WriteTransfer(TransferId id, ReadOnlySpan<byte> bytes)
         {
             fixed (byte* pinned = bytes)
             {
-                Native.sendtable_write_transfer(endpoint.Handle, peer, id, new Slice(pinned, bytes.Length), out UIntPtr taken).Check();
-                return (int)taken;
+                return IsOpen(Native.sendtable_write_transfer(endpoint.Handle, peer, id, new Slice(pinned, bytes.Length), out UIntPtr taken)) ? (int)taken : 0;
             }
         }
 
-        public void FinishTransfer(TransferId id) => Native.sendtable_finish_transfer(endpoint.Handle, peer, id).Check();
+        public void FinishTransfer(TransferId id) => IsOpen(Native.sendtable_finish_transfer(endpoint.Handle, peer, id));
 
-        public void AcceptTransfer(TransferId id) => Native.sendtable_accept_transfer(endpoint.Handle, peer, id).Check();
+        public void AcceptTransfer(TransferId id) => IsOpen(Native.sendtable_accept_transfer(endpoint.Handle, peer, id));
 
         /// <summary>Returns how many bytes it wrote, which is zero if none are waiting or the transfer has ended.</summary>
         public int ReadTransfer(TransferId id, Span<byte> buffer)
         {
             fixed (byte* pinned = buffer)
             {
-                Native.sendtable_read_transfer(endpoint.Handle, peer, id, new Slice(pinned, buffer.Length), out UIntPtr read).Check();
-                return (int)read;
+                return IsOpen(Native.sendtable_read_transfer(endpoint.Handle, peer, id, new Slice(pinned, buffer.Length), out UIntPtr read)) ? (int)read : 0;
             }
         }
 
-        public void CancelTransfer(TransferId id, string reason) => Native.sendtable_cancel_transfer(endpoint.Handle, peer, id, reason).Check();
+        public void CancelTransfer(TransferId id, string reason) => IsOpen(Native.sendtable_cancel_transfer(endpoint.Handle, peer, id, reason));
 
         /// <summary>Null once the transfer has ended.</summary>
         public TransferProgress? GetTransferProgress(TransferId id)
@@ -81,5 +78,7 @@ namespace Sendtable
             TransferProgress progress;
             return Native.sendtable_get_transfer_progress(endpoint.Handle, peer, id, &progress).Check() ? (TransferProgress?)progress : null;
         }
+
+        private bool IsOpen(Status status) => status != Status.Gone && endpoint.CheckUnlessLeft(status);
     }
 }

@@ -100,6 +100,15 @@ namespace Sendtable
 
         public void StopRecording() => Native.sendtable_stop_recording(Handle).Check();
 
+        /// <summary>
+        /// Like Check, but false if the other side has left. That can happen at any time, even before a handler
+        /// gets its last message, so it is no mistake of the game's.
+        /// </summary>
+        internal bool CheckUnlessLeft(Status status) =>
+            status != Status.StalePeer
+            && !(status == Status.NotConnected && new Connection(this, default).Info.State == ConnectionState.Closing)
+            && status.Check();
+
         private protected string? GetText(Property property, PeerId peer = default)
         {
             Slice text;

@@ -60,9 +60,10 @@ namespace Sendtable
         /// <summary>A peer's transfers and statistics.</summary>
         public Connection Connection(PeerId peer) => new Connection(this, peer);
 
-        public void Send<T>(PeerId peer, T message) where T : struct, IServerMessage<TProtocol> => SendTo(peer, message).Check();
+        /// <summary>Does nothing if the peer has left.</summary>
+        public void Send<T>(PeerId peer, T message) where T : struct, IServerMessage<TProtocol> => CheckUnlessLeft(SendTo(peer, message));
 
-        /// <summary>Returns the library's errors, such as a peer that has left, rather than throwing them.</summary>
+        /// <summary>Returns the library's errors, such as a full queue, rather than throwing them.</summary>
         public Status TrySend<T>(PeerId peer, T message) where T : struct, IServerMessage<TProtocol> => TrySendTo(peer, message);
 
         public void Broadcast<T>(T message) where T : struct, IServerMessage<TProtocol> => BroadcastExcept(default, message);
@@ -92,6 +93,10 @@ namespace Sendtable
         }
 
         public Call<T> Call<T>(PeerId peer, T request, TimeSpan timeout) where T : struct, IServerRequest<TProtocol> => CallTo(peer, request, timeout);
+
+        /// <summary>Returns the library's errors, such as a peer that has left. After one, no reply follows.</summary>
+        public Status TryCall<T>(PeerId peer, T request, TimeSpan timeout, out Call<T> call) where T : struct, IServerRequest<TProtocol> =>
+            TryCallTo(peer, request, timeout, out call);
 
         /// <summary>Polls every event that the server has, and calls its method.</summary>
         public void Dispatch(THandler handler)

@@ -98,11 +98,14 @@ namespace Sendtable
         protected FlatWriter StartValue(int size) => Writer.Start(size);
 
         /// <summary>For generated code: sends what has been written since <see cref="StartValue"/>.</summary>
-        protected void SendAnswer<T>(PeerId peer, Call<T> call) where T : struct, IFlat
+        protected void SendAnswer<T>(PeerId peer, Call<T> call) where T : struct, IFlat => CheckUnlessLeft(TrySendAnswer(peer, call));
+
+        /// <summary>For generated code: the same, returning the library's errors.</summary>
+        protected Status TrySendAnswer<T>(PeerId peer, Call<T> call) where T : struct, IFlat
         {
             fixed (byte* pinned = Writer.Memory)
             {
-                Native.sendtable_reply(Handle, peer, default(T).TypeId, call.Number, Writer.Finish(pinned)).Check();
+                return Native.sendtable_reply(Handle, peer, default(T).TypeId, call.Number, Writer.Finish(pinned));
             }
         }
 
@@ -152,6 +155,20 @@ namespace Sendtable
             catch (SendtableException unwritable)
             {
                 return unwritable.Status;
+            }
+        }
+
+        private protected Status TryCallTo<T>(PeerId peer, T request, TimeSpan timeout, out Call<T> call) where T : struct, IFlat
+        {
+            try
+            {
+                call = CallTo(peer, request, timeout);
+                return Status.Ok;
+            }
+            catch (SendtableException refused)
+            {
+                call = default;
+                return refused.Status;
             }
         }
 
