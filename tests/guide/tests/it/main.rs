@@ -1,6 +1,7 @@
 //! Runs the programs of docs/guide.md, which this package's build script has extracted.
 
 mod engines;
+mod readme;
 
 use std::fs;
 use std::path::{Path, PathBuf};
