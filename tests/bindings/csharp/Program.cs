@@ -29,10 +29,13 @@ internal static class Program
         {
             "client" => () => new Player().Play(arguments[1]),
             "server" => () => new Host(uint.Parse(arguments[2])).Serve(arguments[1]),
+#if !RELEASED
             "misuse" => Misuse.Run,
             "session" => Session.Run,
             "layout" => Layout.Run,
-            _ => Screen.Run,
+            "frame" => Screen.Run,
+#endif
+            var other => throw new ArgumentException(other),
         };
         run();
     }

@@ -18,8 +18,18 @@ program(c_behind shared c behind client.c)
 program(misuse shared c conformance misuse.c)
 program(cpp static cpp conformance scenario.cpp)
 program(cpp_behind shared cpp behind scenario.cpp)
-target_compile_definitions(cpp_behind PRIVATE BEHIND)
+target_compile_definitions(cpp_behind PRIVATE CLIENT_ONLY)
 program(frame static cpp frame frame.cpp)
+
+# On what a release generated. The C program has that release's sendtable.h too.
+add_executable(c_released client.c)
+add_executable(cpp_released scenario.cpp)
+foreach(language c cpp)
+  target_link_libraries(${language}_released sendtable::shared)
+  target_include_directories(${language}_released BEFORE PRIVATE ../released/${language})
+  target_compile_definitions(${language}_released
+    PRIVATE CLIENT_ONLY SCHEMA_H="conformance.h" SCHEMA_HPP="conformance.hpp")
+endforeach()
 
 # With GNU's dialects, which define more macros.
 program(awkward shared cpp clashing awkward.cpp awkward.c)
@@ -31,4 +41,5 @@ endforeach()
 set_target_properties(awkward PROPERTIES C_EXTENSIONS ON CXX_EXTENSIONS ON)
 
 # The linter has seen these sources.
-set_target_properties(c_behind cpp_behind PROPERTIES C_CLANG_TIDY "" CXX_CLANG_TIDY "")
+set_target_properties(c_behind cpp_behind c_released cpp_released
+  PROPERTIES C_CLANG_TIDY "" CXX_CLANG_TIDY "")

@@ -4,7 +4,7 @@
 
 #include SCHEMA_HPP
 #include "check.h"
-#ifndef BEHIND
+#ifndef CLIENT_ONLY
 #include "session.hpp"
 #endif
 
@@ -165,7 +165,7 @@ static void play(const std::string &address) {
   }
 }
 
-#ifndef BEHIND
+#ifndef CLIENT_ONLY
 struct Host : ServerHandler {
   std::uint32_t version = 0, checks = 0;
   Entry<Sounds> sound;
@@ -259,7 +259,7 @@ template class sendtable::Endpoint<Protocol>;
 #endif
 
 int main(int count, char **arguments) {
-#ifndef BEHIND
+#ifndef CLIENT_ONLY
   if (count == 2) {
     session::run(map());
     return 0;

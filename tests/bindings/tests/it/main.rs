@@ -8,7 +8,7 @@ mod scenario;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use programs::{dotnet, kit, native, node};
+use programs::{dotnet, kit, native, node, released_dotnet};
 use test_bindings::run;
 
 /// Plays the scenario. A server's arguments are a demo's path and the client's version.
@@ -18,12 +18,14 @@ fn play(server: &str, client: &str) {
         (folder.path().join("match.demo"), if client.ends_with("behind") { 1 } else { 2 });
     let program = |name: &str| match name {
         "csharp" => dotnet(),
+        "csharp_released" => released_dotnet(),
         "typescript" | "typescript_behind" => node(version),
         _ => Command::new(native(name)),
     };
     let join = |address: &str| match client {
         "rust" => scenario::current::play(address),
         "rust_behind" => scenario::behind::play(address),
+        "rust_released" => scenario::released::play(address),
         _ => _ = run(program(client).args(["client", address])),
     };
     if server == "rust" {
@@ -46,6 +48,7 @@ fn play(server: &str, client: &str) {
 fn rust_plays_the_scenario_with_itself() {
     play("rust", "rust");
     play("rust", "rust_behind");
+    play("rust", "rust_released");
 }
 
 #[test]
@@ -57,6 +60,15 @@ fn every_client_plays_the_scenario_on_every_server() {
         for client in ["rust", "cpp", "csharp", "c", "rust_behind", "cpp_behind", "c_behind"] {
             play(server, client);
         }
+    }
+}
+
+#[test]
+#[ignore = "needs CMake, a C++ compiler, clang-tidy and the .NET SDK"]
+fn released_code_plays_the_scenario_on_todays_libraries() {
+    _ = (native("c_released"), released_dotnet());
+    for client in ["c_released", "cpp_released", "csharp_released"] {
+        play("rust", client);
     }
 }
 

@@ -31,11 +31,22 @@ pub fn native(name: &str) -> PathBuf {
     BUILT.join(name)
 }
 
-/// The one program in C#.
+/// The tests in C#.
 pub fn dotnet() -> Command {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| kit().build_dotnet("tests/bindings/csharp"));
+    managed(&BUILT.join("Tests.dll"))
+}
+
+/// The scenario in C#, on what a release generated.
+pub fn released_dotnet() -> Command {
+    static BUILT: LazyLock<PathBuf> =
+        LazyLock::new(|| kit().build_dotnet("tests/bindings/released/csharp"));
+    managed(&BUILT.join("Released.dll"))
+}
+
+fn managed(program: &Path) -> Command {
     let mut command = kit().command("dotnet");
-    command.arg(BUILT.join("Tests.dll"));
+    command.arg(program);
     command
 }
 

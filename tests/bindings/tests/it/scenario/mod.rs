@@ -18,6 +18,11 @@ pub mod behind {
     include!("client.rs");
 }
 
+pub mod released {
+    include!("../../../released/conformance.rs");
+    include!("client.rs");
+}
+
 pub mod server;
 
 /// Ticks, after which a side gives up.
