@@ -105,26 +105,12 @@ impl Kit {
         build.join("out")
     }
 
-    /// Writes the files of a page to a new folder outside the checkout, and runs its commands there.
-    /// A file is a block whose first line is a comment with its name.
-    pub fn follow(&self, page: &str) -> String {
-        let text =
-            fs::read_to_string(checkout(page)).expect("the page exists").replace("\r\n", "\n");
-        let (folder, mut printed) = (TempDir::new().expect("a folder"), String::new());
-        for block in text.split("\n```").skip(1).step_by(2) {
-            let (language, body) = block.split_once('\n').expect("a block has lines");
-            let name = body.lines().next().and_then(|comment| comment.split(' ').nth(1));
-            match name.filter(|name| name.contains('.') && body.starts_with(['#', '/', '<'])) {
-                Some(name) => {
-                    fs::write(folder.path().join(name), body).expect("the folder is ours")
-                }
-                None if language == "sh" => {
-                    printed += &run(self.command("sh").args(["-ec", body]).current_dir(&folder));
-                }
-                None => panic!("nothing would test this block of {page}:\n{body}"),
-            }
-        }
-        printed
+    /// Does what a page says under a heading, in a new folder outside the checkout, and returns what
+    /// that printed.
+    pub fn follow(&self, page: &str, heading: &str) -> String {
+        let folder = TempDir::new().expect("a folder");
+        let mut follow = self.command(checkout("tests/bindings/follow"));
+        run(follow.arg(checkout(page)).arg(heading).current_dir(&folder))
     }
 
     fn dotnet(&self, verb: &str, project: &Path, artifacts: &Path) -> Command {

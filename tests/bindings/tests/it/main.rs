@@ -124,8 +124,8 @@ fn the_chat_examples_hold_their_conversation() {
 #[test]
 #[ignore = "needs CMake, a C++ compiler and the .NET SDK"]
 fn each_page_leads_from_an_empty_folder_to_a_moving_entity() {
-    for page in ["docs/engines/c.md", "docs/engines/cpp.md", "docs/engines/csharp.md"] {
-        let printed = kit().follow(page);
+    for (page, title) in [("c.md", "C"), ("cpp.md", "C++"), ("csharp.md", "C#")] {
+        let printed = kit().follow(&format!("docs/engines/{page}"), title);
         let places = printed.lines().filter_map(|line| line.strip_prefix("x = ")?.parse().ok());
         let places: Vec<f32> = places.collect();
         assert!(places.len() > 10 && places.is_sorted(), "{page}: {printed}");
