@@ -123,7 +123,7 @@ export class Game implements ClientHandler {
   }
 
   transferEvent(event: TransferEvent): void {
-    if (event.kind !== "offered") return;
+    if (event.change !== "offered") return;
     const level = this.#client.level;
     if (level?.name === event.name) void this.#load(event, level);
     else this.#client.cancelTransfer(event.id, "that is not the map I need");
@@ -137,7 +137,7 @@ export class Game implements ClientHandler {
   }
 
   entityEvent(event: EntityEvent): void {
-    if (event.kind === "despawned") {
+    if (event.change === "despawned") {
       this.#rockets = this.#rockets.filter(({ entity }) => entity !== event.id);
     }
   }

@@ -12,7 +12,7 @@ import { readSize } from "./reports.js";
 import type { EntityType, TableType } from "./types.js";
 import type { EntityId, Entry, TransferId } from "./values.js";
 
-const ENTITY_CHANGES: Record<number, EntityEvent["kind"]> = {
+const ENTITY_CHANGES: Record<number, EntityEvent["change"]> = {
   [KIND.entitySpawned]: "spawned",
   [KIND.entityChanged]: "changed",
   [KIND.ownershipGained]: "ownershipGained",
@@ -32,7 +32,7 @@ class PolledEntityEvent implements EntityEvent {
     this.#at = at;
   }
 
-  get kind(): EntityEvent["kind"] {
+  get change(): EntityEvent["change"] {
     return ENTITY_CHANGES[this.#flat.u32(this.#at + AT.kind)] ?? "changed";
   }
 
@@ -61,12 +61,12 @@ class PolledEntityEvent implements EntityEvent {
 
   state(): unknown {
     const value = this.#flat.u32(this.#at + AT.value);
-    return value === 0 || this.kind === "changed" ? undefined : this.#type?.read(this.#flat, value);
+    return value === 0 || this.change === "changed" ? undefined : this.#type?.read(this.#flat, value);
   }
 
   hasChanged(field: string): boolean {
     const bit = this.#type?.fields.indexOf(field) ?? -1;
-    const bits = this.kind === "changed" ? 8 * this.#flat.u32(this.#at + AT.value + VALUE.size) : 0;
+    const bits = this.change === "changed" ? 8 * this.#flat.u32(this.#at + AT.value + VALUE.size) : 0;
     return bit >= 0 && bit < bits && this.#flat.bit(this.#flat.u32(this.#at + AT.value), bit);
   }
 }
@@ -219,9 +219,9 @@ export class Dispatcher {
     const id = flat.view.getBigUint64(at + AT.transfer, true) as TransferId;
     const text = flat.text(at + AT.text);
     if (kind === KIND.transferOffered) {
-      return { kind: "offered", id, name: text, size: readSize(flat, at + AT.size) };
+      return { change: "offered", id, name: text, size: readSize(flat, at + AT.size) };
     }
-    if (kind === KIND.transferCancelled) return { kind: "cancelled", id, reason: text };
-    return { kind: kind === KIND.transferAccepted ? "accepted" : "completed", id };
+    if (kind === KIND.transferCancelled) return { change: "cancelled", id, reason: text };
+    return { change: kind === KIND.transferAccepted ? "accepted" : "completed", id };
   }
 }

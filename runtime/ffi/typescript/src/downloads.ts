@@ -79,13 +79,13 @@ export class Downloads {
 
   settle(event: TransferEvent): void {
     const download = this.#open.get(event.id);
-    if (event.kind === "cancelled") {
+    if (event.change === "cancelled") {
       const reason = JSON.stringify(event.reason);
       this.#fail(
         event.id,
         new SendtableError("gone", `the server stopped the transfer: ${reason}`),
       );
-    } else if (event.kind === "completed" && download) {
+    } else if (event.change === "completed" && download) {
       const file = new Uint8Array(download.bytes);
       download.chunks.reduce((at, chunk) => (file.set(chunk, at), at + chunk.length), 0);
       this.#open.delete(event.id);

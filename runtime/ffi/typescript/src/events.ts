@@ -45,7 +45,7 @@ export interface Disconnect {
 /** A change to one entity. */
 export interface EntityEvent<E = unknown> {
   /** With `hidden` it has gone out of sight, and may come back. */
-  readonly kind:
+  readonly change:
     "spawned" | "changed" | "ownershipGained" | "ownershipLost" | "hidden" | "despawned";
   readonly id: Id<E>;
   readonly tick: number;
@@ -75,7 +75,7 @@ export interface SpawnGuess {
 
 /** News of a transfer. Answer an offer with `download` or `cancelTransfer`. */
 export type TransferEvent = { readonly id: TransferId } & (
-  | { readonly kind: "offered"; readonly name: string; readonly size: number | undefined }
-  | { readonly kind: "accepted" | "completed" }
-  | { readonly kind: "cancelled"; readonly reason: string }
+  | { readonly change: "offered"; readonly name: string; readonly size: number | undefined }
+  | { readonly change: "accepted" | "completed" }
+  | { readonly change: "cancelled"; readonly reason: string }
 );

@@ -250,7 +250,7 @@ test("a transfer goes up and comes down, unless it is too large", async ({ host 
     {},
     {
       transferEvent(event) {
-        if (event.kind === "offered") offered(event.id);
+        if (event.change === "offered") offered(event.id);
       },
     },
   );
@@ -275,7 +275,7 @@ test("a connect replaces the session, and neither handler takes that for a loss"
   const dial = (name: string) =>
     connect(client, url, {
       entityEvent(event) {
-        if (event.of(Mover) && event.kind !== "changed") heard.push(`${name} ${event.kind}`);
+        if (event.of(Mover) && event.change !== "changed") heard.push(`${name} ${event.change}`);
       },
       disconnected: () => heard.push(`${name} lost`),
     });

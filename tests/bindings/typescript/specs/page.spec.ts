@@ -1,7 +1,7 @@
 /** docs/engines/browser.md, followed in a folder outside the checkout. */
 
 import { execFile } from "node:child_process";
-import { copyFile, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -56,12 +56,10 @@ test("the packed package leads from an empty folder to a moving entity, also thr
   for (const file of ["arena.toml", "arena.lock"])
     await copyFile(join(CHECKOUT, "schemas", file), join(kit, file));
 
-  const text = await readFile(join(CHECKOUT, "docs/engines/browser.md"), "utf8");
-  const parts = text.split("\n## ").filter((part) => /^(A first page|Finding a server)/.test(part));
-  for (const [, language, body = ""] of parts.join().matchAll(/```(\w+)\n(.*?)```/gs)) {
-    if (language === "sh") await run(body, project);
-    else if (language === "html" || language === "ts")
-      await writeFile(join(project, body.split(/\s/)[1] ?? ""), body);
+  const follow = join(CHECKOUT, "tests/bindings/follow");
+  for (const heading of ["A first page", "Finding a server"]) {
+    const words = [join(CHECKOUT, "docs/engines/browser.md"), heading];
+    await promisify(execFile)(follow, words, { cwd: project, env });
   }
 
   // Node's types must be enough too, without the DOM's.

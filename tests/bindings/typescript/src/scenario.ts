@@ -85,17 +85,17 @@ client.connect(url, {
   onAdd: ({ a, b }) => (version === "1" ? a + b : Promise.resolve(a + b)),
   entityEvent(event) {
     const unit = event.of(Unit);
-    if (unit?.kind === "changed") {
+    if (unit?.change === "changed") {
       assert(unit.hasChanged("at") && !unit.hasChanged("name"));
       moves++;
-    } else if (unit?.kind === "despawned") {
+    } else if (unit?.change === "despawned") {
       assert.equal(unit.state()?.at.x, STEPS);
       client.disconnect("passed");
     }
   },
   transferEvent(event) {
-    if (event.kind === "completed") return;
-    assert.deepEqual(event, { kind: "offered", id: event.id, name: "map", size: MAP_BYTES });
+    if (event.change === "completed") return;
+    assert.deepEqual(event, { change: "offered", id: event.id, name: "map", size: MAP_BYTES });
     void client.download(event.id, MAP_BYTES).then((map) => (seen.map = map));
   },
   disconnected(why) {
