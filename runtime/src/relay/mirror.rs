@@ -52,7 +52,7 @@ impl Mirror {
         server.skip_to_tick(Tick(frame.tick));
         self.has_changed = true;
         let Self { reader, latest, words, fields, .. } = self;
-        let mut adopted = Vec::new();
+        let mut adopted = BTreeMap::new();
         reader.read(&frame.bytes, frame.tick, &mut |change, _, before| match change {
             WorldChange::Message(message) => forward(message, before, latest, server),
             WorldChange::State { id, kind, state, blending, .. } => {
@@ -62,15 +62,17 @@ impl Mirror {
                     server.isolate(id);
                 }
                 // Its root may come later in the frame.
-                adopted.extend(blending.family.map(|root| (id, root)));
+                match blending.family {
+                    Some(root) => adopted.insert(id, root),
+                    None => adopted.remove(&id),
+                };
                 // Whatever the upstream's state lacks, spectators go without; the rest still flows.
                 let _ = if server.kind(id) == Some(kind) {
                     let last = before
                         .entity(EntitySlot::of(id))
                         .map(|entity| class.teleports.get(&entity.state));
-                    if blending.is_teleport
-                        || last.is_some_and(|last| last != class.teleports.get(state))
-                    {
+                    // One that was hidden may have teleported, and a spectator may miss its absence.
+                    if blending.is_teleport || last != Some(class.teleports.get(state)) {
                         let _ = server.teleport(id);
                     }
                     server
@@ -84,6 +86,8 @@ impl Mirror {
             WorldChange::Removed { slot, is_hidden } => {
                 let Some(id) = before.entity(slot).map(|entity| entity.id) else { return };
                 server.isolate(id);
+                // As a member, it would be seen as its root is.
+                adopted.remove(&id);
                 let _ = if is_hidden {
                     server.set_visible_by_default(id, false)
                 } else {

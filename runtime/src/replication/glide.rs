@@ -27,8 +27,21 @@ impl GlideHistory {
     /// That of an entity which has never glided.
     pub const NONE: &Self = &Self { changes: Vec::new() };
 
-    pub fn of(change: Glide) -> Self {
-        Self { changes: vec![change] }
+    /// Gives each state the longer of its glides here and by `others`, which are in order.
+    pub fn at_least(&self, others: impl Iterator<Item = Glide>) -> Self {
+        let others = Self { changes: others.collect() };
+        if self.changes.is_empty() {
+            return others;
+        }
+        let longer = |tick| self.ticks_at(tick).max(others.ticks_at(tick));
+        let change = |&Glide { from, .. }| Glide {
+            ticks: longer(from),
+            from,
+            earlier_ticks: longer(from - 1),
+        };
+        let mut changes = Vec::from_iter(self.changes.iter().chain(&others.changes).map(change));
+        changes.sort_unstable_by_key(|change| change.from);
+        Self { changes }
     }
 
     pub fn last(&self) -> Glide {

@@ -361,9 +361,11 @@ impl ClientWorld {
         self.entities.bytes() + self.tables.bytes() + self.events.bytes + unobserved
     }
 
-    /// The last input that was made before a change of level.
+    /// The last input that was made before a change of level. In packet format 1 the server is not
+    /// told which that is, and may hand it over.
     fn dropped_inputs(&self) -> u64 {
-        if self.epoch > 1 { self.first_input.saturating_sub(1) } else { 0 }
+        let are_dropped = self.epoch > 1 && self.format.has_timeline();
+        if are_dropped { self.first_input.saturating_sub(1) } else { 0 }
     }
 
     fn take_table_event(&mut self) -> Option<TableEvent> {

@@ -98,11 +98,16 @@ impl ServerWorld {
 
     /// Despawns an entity with all that hang from it.
     pub fn despawn(&mut self, id: EntityId) -> Result<(), EntityError> {
-        if self.entity_mut(id)?.family.is_none() {
+        let family = self.entity_mut(id)?.family;
+        if family.is_none() {
             self.vacate(EntitySlot::of(id));
         } else {
             let members = self.common.store.subtree(EntitySlot::of(id));
+            let earlier = self.common.store.named_and_despawned.len();
             members.into_iter().rev().for_each(|member| self.vacate(member));
+            // Their last states are those of a family, which clients remove together.
+            let named = &mut self.common.store.named_and_despawned[earlier..];
+            named.iter_mut().for_each(|(_, member)| member.family = family);
         }
         Ok(())
     }

@@ -95,6 +95,14 @@ impl Dependencies {
         })
     }
 
+    /// The entities of which messages with a `timing` wait for a state.
+    pub fn states(&self) -> impl Iterator<Item = EntityId> {
+        self.waiting.iter().flat_map(|token| self.unmet(token)).filter_map(|it| match it {
+            Dependency::State { id, .. } => Some(*id),
+            _ => None,
+        })
+    }
+
     /// Lends a message's list, until [`Self::put_back`] returns what is left of it.
     pub fn take(&mut self, token: DependencyToken) -> Vec<Dependency> {
         std::mem::take(&mut self.unmet[token.to_bit()])

@@ -216,10 +216,25 @@ impl ServerWorld {
         }
         self.common
             .update_views(&self.threads, self.workers.iter_mut().map(|it| &mut it.view_scratch));
+        self.hurry_revealed();
         self.common.store.select_published(tick);
         self.notify_tick();
         (self.common.ended, self.common.ended_at) = (tick, now);
         self.publish(false);
+    }
+
+    /// Keeps an update interval from holding back an entity that comes into a peer's sight. That
+    /// peer would get a state from when it was hidden.
+    fn hurry_revealed(&mut self) {
+        let Self { common, peers, workers, .. } = self;
+        if common.store.has_intervals {
+            let slots = &mut workers[0].slots;
+            slots.clear();
+            let shown = common.interest.revealed.iter();
+            let shown = Vec::from_iter(shown.filter(|&slot| common.store.may_defer(slot)));
+            peers.iter().flatten().for_each(|peer| peer.find_revealed(common, &shown, slots));
+            slots.drain(..).for_each(|slot| common.store.hurry(slot, common.tick));
+        }
     }
 
     /// Whether a tick would have to end for peers to hear of some change.

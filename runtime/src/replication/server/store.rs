@@ -47,6 +47,8 @@ pub(crate) struct StoredEntity {
     pub(super) is_paced_by_game: bool,
     /// The last tick in which a message with a `timing` named it.
     named_at: u64,
+    /// The last tick in which it came into a peer's sight while it had an update interval.
+    revealed_at: u64,
     /// The last tick in which it gains a state even if it has not changed.
     pub(super) forced_at: u64,
     /// Whether any peer has a visibility or priority of its own for it.
@@ -82,6 +84,7 @@ impl StoredEntity {
             glide_ticks: 0,
             is_paced_by_game: false,
             named_at: 0,
+            revealed_at: 0,
             forced_at: 0,
             overridden: false,
             invalid: false,
@@ -90,7 +93,7 @@ impl StoredEntity {
 
     /// Whether a change of this tick cannot wait for an update interval.
     fn is_urgent(&self, tick: u64) -> bool {
-        [self.teleported_at, self.named_at].contains(&tick)
+        [self.teleported_at, self.named_at, self.revealed_at].contains(&tick)
     }
 }
 
@@ -296,6 +299,17 @@ impl Store {
                 self.changed.insert(member);
             }
         }
+    }
+
+    /// Whether an update interval may be holding back a change of a slot's family.
+    pub(super) fn may_defer(&self, slot: EntitySlot) -> bool {
+        self.entity(self.root(slot)).is_some_and(|root| root.update_interval > 1)
+            && self.is_unpublished(slot)
+    }
+
+    /// Has the changes of a slot's family published in this tick.
+    pub(super) fn hurry(&mut self, slot: EntitySlot, tick: u64) {
+        self.entity_mut(slot).into_iter().for_each(|entity| entity.revealed_at = tick);
     }
 
     /// Makes `changed` what this tick publishes: the entities whose update interval has passed or

@@ -18,6 +18,17 @@ pub(crate) enum ReliableUse {
     InFlightBundled,
 }
 
+/// What a peer needs of the state in which an entity left its sight.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum LastState {
+    #[default]
+    Unneeded,
+    /// It has not acked it, and gets it if that is cheap.
+    Owed,
+    /// A message with a `timing` waits for it, so it goes whatever its size.
+    Awaited,
+}
+
 /// One peer's acks of one slot.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct EntityAck {
@@ -46,8 +57,7 @@ pub(crate) struct EntityAck {
     pub has_arrived: bool,
     /// Whether `since` is a change of `audience`.
     pub has_new_audience: bool,
-    /// Whether it left sight in a state which the peer had not acked.
-    pub owes_last_state: bool,
+    pub last_state: LastState,
     /// Whether it was visible when the peer became ready, and is not acked yet.
     pub(super) is_unsynced: bool,
 }
@@ -80,6 +90,12 @@ impl EntityAck {
     #[inline]
     pub fn paced_at(&self) -> u64 {
         if self.paced_after == 0 { 0 } else { self.since + u64::from(self.paced_after) - 1 }
+    }
+
+    /// The last change of the glide that its distance gives it.
+    pub(super) fn last_pace(&self) -> Option<Glide> {
+        let (ticks, earlier_ticks) = (self.glide_ticks, self.earlier_glide_ticks);
+        (self.paced_after > 0).then(|| Glide { ticks, from: self.paced_at(), earlier_ticks })
     }
 
     /// The last change of its glide for this peer, if that is later than the entity's own last.

@@ -55,7 +55,9 @@ pub(crate) struct SentLog {
     records: VecDeque<SentRecord>,
     /// The position of the first of `records`.
     first_record: u64,
-    /// Every packet of this tick or later is still here.
+    /// The records of reliable updates, each with the tick in which it was sent.
+    reliable: VecDeque<(u64, SentRecord)>,
+    /// Whatever was sent in this tick or later is still here, unless it was lost.
     pub complete_from: u64,
 }
 
@@ -78,6 +80,15 @@ impl SentLog {
             records,
             entries,
         });
+    }
+
+    pub fn push_reliable(&mut self, tick: u64, records: &[SentRecord]) {
+        self.reliable.extend(records.iter().map(|&record| (tick, record)));
+    }
+
+    /// Whether a reliable update since `complete_from` had this record.
+    pub fn went_reliably(&self, record: SentRecord) -> bool {
+        self.reliable.iter().any(|sent| sent.1 == record)
     }
 
     /// Those of earlier levels are gone.
@@ -140,7 +151,13 @@ impl SentLog {
             |sent: &mut SentSnapshot| sent.status != SnapshotStatus::InFlight && sent.tick < tick;
         while let Some(sent) = self.packets.pop_front_if(over) {
             self.records.drain(..(sent.records.end - self.first_record) as usize);
-            (self.first_record, self.complete_from) = (sent.records.end, sent.tick + 1);
+            self.first_record = sent.records.end;
+            if sent.status == SnapshotStatus::Acked {
+                self.complete_from = self.complete_from.max(sent.tick + 1);
+            }
+        }
+        while let Some((sent, _)) = self.reliable.pop_front_if(|sent| sent.0 < tick) {
+            self.complete_from = self.complete_from.max(sent + 1);
         }
     }
 }

@@ -9,6 +9,7 @@ mod guesses;
 mod inputs;
 pub(super) mod log;
 pub(super) mod outbox;
+mod paces;
 mod readiness;
 mod rewind;
 mod sight;

@@ -31,8 +31,9 @@ impl WorldPeer {
         let slot = EntitySlot::of(id);
         let ack = self.acks.visible(slot)?;
         let history = snapshots.history(slot, ack.audience)?;
-        let paced = ack.paced_glide(history).map(GlideHistory::of);
-        let glides = paced.as_ref().unwrap_or(history.glides());
+        // Packet format 1 tells a client of no glide.
+        let own = if self.format.has_timeline() { history.glides() } else { GlideHistory::NONE };
+        let glides = &*self.acks.paces.glides(slot, ack, own);
         if history.generation != id.generation() {
             return None;
         }
@@ -85,25 +86,20 @@ impl WorldPeer {
         let (first_chance, record) = (tick.max(ack.since), SentRecord::new(slot, Some(tick)));
         let ack_bits = self.inputs.view_time.ack_bits;
         let has_ack_bits = self.inputs.delivered_any();
-        let had_reliable_update = ack.reliable != ReliableUse::Never;
         // The state that an entity entered in goes on being sent for a while after it is replaced.
         let is_first = self.display.follows_ticks && tick <= ack.since && ack.since < replaced;
         let end =
             if is_first { replaced.max(self.first_state_until(ack.since) + 1) } else { replaced };
         let mut packets = self.log.since(first_chance).take_while(|sent| sent.tick < end);
-        let mut was_logged = false;
         let arrived = packets.any(|sent| {
             let claimed = ack_bits.holds(sent.number).filter(|_| has_ack_bits);
-            let is_held = claimed.unwrap_or(sent.status == SnapshotStatus::Acked);
             // A client that denies every packet must not have the whole log searched.
-            let carries = (is_held || had_reliable_update)
-                && self.log.records(sent).any(|each| each == record);
-            was_logged |= carries;
-            carries && is_held
+            claimed.unwrap_or(sent.status == SnapshotStatus::Acked)
+                && self.log.records(sent).any(|each| each == record)
         });
         // Of reliable updates, and of packets from before the log begins, only the acks are left.
-        let is_unlogged =
-            first_chance < self.log.complete_from || (!was_logged && had_reliable_update);
+        let is_unlogged = first_chance < self.log.complete_from
+            || (!arrived && ack.reliable != ReliableUse::Never && self.log.went_reliably(record));
         arrived || (is_unlogged && tick <= ack.acked && ack.since < replaced)
     }
 }

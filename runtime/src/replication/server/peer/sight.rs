@@ -37,6 +37,10 @@ impl WorldPeer {
             interest.candidates_for(seat).for_each(|slot| self.decide(slot, scene, true));
             return self.discover(scene, slots);
         }
+        if snapshots.version.input.is_some() {
+            let reach = u64::from(common.settings.history_ticks);
+            self.acks.paces.keep_from(common.ended.saturating_sub(reach));
+        }
         self.acks.mark_all_changed(&snapshots.changed);
         slots.clear();
         self.acks.find_visible(&snapshots.changed_for_team, slots);
@@ -59,7 +63,33 @@ impl WorldPeer {
         let touched =
             slots.drain(..).chain(interest.revealed.iter()).chain(interest.touched_for(seat));
         touched.for_each(|slot| self.decide(slot, scene, false));
+        if self.gets_stamps {
+            self.dependencies.states().for_each(|id| self.acks.await_last_state(id, common.ended));
+        }
         self.discover(scene, slots);
+    }
+
+    /// Adds the slots that come into sight in the tick that is ending, and whose changes an update
+    /// interval may be holding back. `shown` has those that may have come into anyone's.
+    pub fn find_revealed(
+        &self,
+        common: &Common,
+        shown: &[EntitySlot],
+        found: &mut Vec<EntitySlot>,
+    ) {
+        let Some(seat) = common.interest.seat(self.slot) else { return };
+        let interest = &common.interest;
+        let is_revealed = |&slot: &EntitySlot| {
+            common.store.may_defer(slot)
+                && self.acks.visible(slot).is_none()
+                && common.is_visible(slot, self.slot)
+        };
+        if self.stage >= PeerStage::Streaming {
+            let touched = shown.iter().copied().chain(interest.touched_for(seat));
+            found.extend(touched.filter(is_revealed));
+        } else if self.stage == PeerStage::Loading && self.is_ready {
+            found.extend(interest.candidates_for(seat).filter(is_revealed));
+        }
     }
 
     fn discover(&mut self, scene: Scene<'_>, slots: &mut Vec<EntitySlot>) {

@@ -5,6 +5,7 @@ use crate::replication::format::{Departure, EntityNotes};
 use crate::replication::server::Common;
 use crate::replication::server::history::{EntityHistory, Membership};
 use crate::replication::server::peer::WorldPeer;
+use crate::replication::server::peer::ack::LastState;
 use crate::replication::server::snapshot::SnapshotStore;
 use crate::replication::{EntitySlot, SpawnGuess};
 
@@ -29,7 +30,9 @@ pub(super) struct PastState<'a> {
 impl PastState<'_> {
     /// The notes that go before it as a last state. What the peer had acked is forgotten by then.
     pub fn notes(self) -> Option<EntityNotes> {
+        let Membership { root, changed_at } = self.history.family();
         let notes = EntityNotes {
+            family: (1..=self.tick).contains(&changed_at).then_some(root),
             teleport: self.history.uncounted_teleport(0, self.tick),
             glide: Some(self.history.glides().last())
                 .filter(|glide| (1..=self.tick).contains(&glide.from)),
@@ -69,18 +72,20 @@ impl<'a> NoteSource<'a, '_> {
         (notes != EntityNotes::default()).then_some((notes, first))
     }
 
-    /// The removal of a slot's entity, for a client that needs to know when it was.
+    /// The removal of a slot's entity, for a client that needs to know when it was. `is_awaited`
+    /// says that a message waits for its last state, or for that of one which leaves with it.
     pub fn departure(
         self,
         slot: EntitySlot,
         is_hidden: bool,
+        is_awaited: bool,
     ) -> Option<(Departure, Option<PastState<'a>>)> {
         let Self { peer, snapshots, .. } = self;
         if !peer.needs_departures() {
             return None;
         }
         let ack = &peer.acks[slot];
-        let last = ack.owes_last_state.then(|| {
+        let last = (ack.last_state != LastState::Unneeded || is_awaited).then(|| {
             let (history, until) = snapshots.until_leaving(slot, ack, peer.slot, ack.since)?;
             let guess = peer.spawns.guess_of(slot.id(ack.generation));
             Some(PastState { guess, ..self.past_state(history, until)? })

@@ -10,7 +10,7 @@ use crate::replication::format::{
     BitBuffer, ControlMessage, EntityNotes, FrameHeader, RecordHead, SnapshotSyntax,
 };
 use crate::replication::server::history::EntityHistory;
-use crate::replication::server::peer::ack::{EntityAck, ReliableUse};
+use crate::replication::server::peer::ack::{EntityAck, LastState, ReliableUse};
 use crate::replication::server::peer::log::SentRecord;
 use crate::replication::server::peer::outbox::OnAck;
 use crate::replication::server::snapshot::SnapshotStore;
@@ -22,10 +22,12 @@ struct Past {
     max_words: usize,
     /// Whether an entity that the client may never have had gets one, and its time of entry.
     is_for_newcomers: bool,
+    /// Whether a timed message waits for one of the last states. All then go, whatever else holds.
+    is_awaited: bool,
 }
 
 impl Past {
-    const ALONE: Self = Self { max_words: 24, is_for_newcomers: true };
+    const ALONE: Self = Self { max_words: 24, is_for_newcomers: true, is_awaited: false };
 
     fn allows(self, state: &PastState<'_>, ack: &EntityAck) -> bool {
         state.words.len() <= self.max_words && (self.is_for_newcomers || ack.has_arrived)
@@ -69,7 +71,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
             Some((ack.since, is_visible)) == first && !(is_visible && ack.has_new_audience)
         });
         let max_words = if self.peer.entries.are_all_known() { usize::MAX } else { 0 };
-        self.write_records(&owed, Past { max_words, is_for_newcomers })
+        self.write_records(&owed, Past { max_words, is_for_newcomers, is_awaited: false })
     }
 
     /// Settles the slot if nothing is owed for it.
@@ -95,10 +97,14 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
 
     /// Writes all or none.
     fn write_records(&mut self, owed: &[Owed<'a>], past: Past) -> Result<Outcome, PacketFull> {
+        let is_awaited = owed.iter().any(|&(slot, history)| {
+            history.is_none() && self.peer.acks[slot].last_state == LastState::Awaited
+        });
+        let past = Past { is_awaited, ..past };
         for &(slot, history) in owed {
             let reliable = self.peer.acks[slot].reliable;
             let must_wait = match history {
-                None if owed.len() == 1 => reliable == ReliableUse::InFlightBundled,
+                None if owed.len() == 1 && !is_awaited => reliable == ReliableUse::InFlightBundled,
                 _ if reliable >= ReliableUse::InFlight => true,
                 Some(history) => self.write_entries_of(history)? == Outcome::NotYet,
                 None => false,
@@ -175,10 +181,11 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         let generation = self.peer.acks[slot].generation;
         let history = self.snapshots.history(slot, Audience::Others);
         let is_hidden = history.is_some_and(|history| history.generation == generation);
-        let departure = self.notes().and_then(|source| source.departure(slot, is_hidden));
+        let departure =
+            self.notes().and_then(|source| source.departure(slot, is_hidden, past.is_awaited));
         let last = departure
             .and_then(|(_, last)| last)
-            .filter(|last| past.allows(last, &self.peer.acks[slot]));
+            .filter(|last| past.is_awaited || past.allows(last, &self.peer.acks[slot]));
         let head = match departure {
             Some((mut departure, _)) => {
                 departure.last_state.take_if(|_| last.is_none());
@@ -223,6 +230,7 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         (self.context, self.header) = (frame.1, frame.2);
         S::finish_frame(schema, false, &mut update.records, &mut update.front);
 
+        self.peer.log.push_reliable(tick, &update.sent_records);
         let on_ack = OnAck::ReliableUpdate { records: update.sent_records, tick };
         self.peer.send_control(ControlMessage::ReliableUpdate(update.front.as_bytes()), on_ack);
         for &(slot, _) in owed {

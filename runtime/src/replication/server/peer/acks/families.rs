@@ -2,6 +2,7 @@
 
 use super::{AckState, locate};
 use crate::replication::EntitySlot;
+use crate::replication::server::peer::ack::LastState;
 
 impl AckState {
     /// `replaces` says that the slot's next record removes what the client has there. The removals
@@ -26,7 +27,10 @@ impl AckState {
         let lost = self.bundle(slot).filter(|&other| self.visible(other).is_none());
         for other in Vec::from_iter(lost) {
             let ack = &mut self[other];
-            (ack.is_held, ack.owes_last_state) = (true, ack.owes_last_state && ack.has_arrived);
+            ack.is_held = true;
+            if ack.last_state == LastState::Owed && !ack.has_arrived {
+                ack.last_state = LastState::Unneeded;
+            }
         }
     }
 

@@ -11,9 +11,11 @@ use std::ops::{Index, IndexMut};
 
 use sendtable_schema::Audience;
 
-use super::ack::EntityAck;
+use super::ack::{EntityAck, LastState};
 use super::backlog::{Backlog, Rank, RecordClass};
 use super::bundles::Bundles;
+use super::paces::PaceLog;
+use crate::EntityId;
 use crate::replication::EntitySlot;
 use crate::replication::bitset::{BitSet, WorkSet};
 use crate::replication::server::disposal::Disposal;
@@ -74,6 +76,7 @@ pub(crate) struct AckState {
     blocked: BTreeSet<EntitySlot>,
     pub owned: BTreeSet<EntitySlot>,
     bundles: Bundles,
+    pub(super) paces: PaceLog,
     /// How many slots are [`EntityAck::is_unsynced`].
     pub unsynced: usize,
 }
@@ -156,6 +159,7 @@ impl AckState {
         }
         let glide_ticks = if sighting.is_paced { closeness.interval() - 1 } else { 0 };
         if glide_ticks != ack.glide_ticks {
+            self.paces.push(slot, ack);
             ack.pace(glide_ticks, tick);
         }
         ack.closeness = closeness;
@@ -195,13 +199,28 @@ impl AckState {
         page.visible &= !bit;
         page.slowed = page.slowed.map(|bits| bits & !bit);
         let ack = page.acks.make(place);
-        ack.owes_last_state = owes_last_state;
+        ack.last_state = if owes_last_state { LastState::Owed } else { LastState::Unneeded };
         ack.is_held |= has_held_relative;
         ack.restart(tick);
         self.unsynced -= usize::from(std::mem::take(&mut ack.is_unsynced));
         self.owned.remove(&slot);
         self.mark_changed(slot);
         self.backlog.add([slot]);
+    }
+
+    /// Notes that a message waits for a state of an entity. If that has left sight in this tick, the
+    /// peer gets its last state and its family's, even if it was never sent the entity.
+    pub(super) fn await_last_state(&mut self, id: EntityId, tick: u64) {
+        let slot = EntitySlot::of(id);
+        let is_lacking = self.get(slot).is_some_and(|ack| {
+            (ack.generation, ack.since) == (id.generation(), tick)
+                && (ack.last_state == LastState::Owed || !ack.has_arrived)
+        });
+        if is_lacking && self.visible(slot).is_none() {
+            let lost = self.bundle(slot).filter(|&other| self.visible(other).is_none());
+            Vec::from_iter(lost).into_iter().for_each(|other| self[other].is_held = true);
+            (self[slot].is_held, self[slot].last_state) = (true, LastState::Awaited);
+        }
     }
 
     /// Has a slot sent with the next snapshot, if the peer sees it or is owed its removal.
