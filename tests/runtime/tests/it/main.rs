@@ -6,7 +6,6 @@ mod formats;
 mod interest;
 mod links;
 mod replication;
-mod soak;
 mod source;
 mod support;
 mod timeline;
