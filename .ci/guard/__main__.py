@@ -1,6 +1,7 @@
 """Checks that users of the releases in .ci/releases notice nothing of today's code.
 
-Run it with `.ci/run guard`. `python3 .ci/guard CHECK...` runs only the named checks.
+Run it with `.ci/run guard`. `python3 .ci/guard CHECK...` runs only the named checks, and
+nothing else runs `long-soak`.
 """
 
 import sys
@@ -12,16 +13,20 @@ import names
 import play
 import programs
 import schemas
+import soak
 from process import GuardError
 from trees import ROOT, Release
 
 CHECKS: dict[str, Callable[[Release], str]] = {
     "schemas": schemas.check,
     "play": play.check,
+    "soak": soak.check,
     "names": names.check,
     "programs": programs.check,
     "committed": committed.check,
+    "long-soak": soak.check_at_length,
 }
+USUAL_CHECKS = [name for name in CHECKS if name != "long-soak"]
 
 
 def released_commits() -> list[str]:
@@ -51,7 +56,7 @@ def main(wanted: list[str]) -> int:
     except GuardError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    results = [passes(name, release) for release in releases for name in wanted or CHECKS]
+    results = [passes(name, release) for release in releases for name in wanted or USUAL_CHECKS]
     return 0 if results and all(results) else 1
 
 

@@ -137,10 +137,14 @@ class Release:
         shutil.copy(ROOT / "Cargo.lock", workspace)
         return workspace
 
+    def build(self, *options: str) -> str:
+        """Builds the release's `arena`, `sendtable` and probes, and returns what Cargo printed."""
+        packages = select("arena", "sendtable-cli", *(probe.package for probe in PROBES))
+        return cargo(self.original, "build", *packages, *options)
+
     @cached_property
     def binaries(self) -> Path:
         """The folder of the release's `arena`, `sendtable` and probes."""
-        packages = select("arena", "sendtable-cli", *(probe.package for probe in PROBES))
-        cargo(self.original, "build", *packages)
+        self.build()
         binaries = ["arena", "sendtable", *(probe.binary for probe in PROBES)]
         return keep_binaries(self.folder / "binaries", binaries)
