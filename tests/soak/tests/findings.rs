@@ -149,6 +149,24 @@ fn a_rewind_uses_no_state_from_an_outage_that_outlasted_the_history() {
 }
 
 #[test]
+fn a_late_packet_does_not_take_a_gliding_entity_back_from_its_first_state() {
+    let (mut game, ..) = start(ClientConfig::default());
+    let id = game.server.spawn(ship(0.0)).unwrap();
+    game.server.set_glide(id, 30).unwrap();
+    let mut shown = Vec::new();
+    for step in 0..90 {
+        let overtaken = link().reordering(1.0, Duration::from_millis(400));
+        set_link(&mut game, if step == 0 { overtaken } else { link() });
+        game.server.update(id, |ship| ship.odometer += 1.0).unwrap();
+        game.tick();
+        let (now, client) = (game.now(), &mut game.clients[0]);
+        client.begin_frame(now);
+        shown.extend(client.interpolated(id).map(|ship| ship.odometer));
+    }
+    assert!(shown[0] > 1.0 && shown.is_sorted(), "{shown:?}");
+}
+
+#[test]
 fn a_timed_message_gets_the_last_state_of_a_large_entity() {
     for log_bytes in [400, 2000] {
         let (mut game, _, id) = start(ClientConfig::default());

@@ -246,13 +246,12 @@ impl ClientWorld {
         is_overtaken
             && self.batch.records.iter().any(|(slot, record)| {
                 let DecodedRecord::State { generation, tick, .. } = *record else { return false };
-                let first = self
-                    .entities
-                    .get(slot.id(generation))
-                    .and_then(|(_, entity)| entity.history.tick(0));
-                first.is_some_and(|first| {
-                    tick < first
-                        && (self.display_tick() + 1..=self.displayed_newest).contains(&first)
+                let Some((_, entity)) = self.entities.get(slot.id(generation)) else {
+                    return false;
+                };
+                entity.history.tick(0).is_some_and(|first| {
+                    (tick + 1..=self.displayed_newest).contains(&first)
+                        && entity.glides.reached(first) > self.display_tick()
                 })
             })
     }
