@@ -17,5 +17,8 @@ fn health_and_rest(ship: &protocol::Ship) -> (u16, Option<u64>) {
 }
 
 fn main() {
-    soak::run(|role| session::Session::boxed(role, runtime::ClientConfig::default(), ()));
+    soak::run(|role| {
+        let role = soak::witness::Role { is_released: true, ..role };
+        session::Session::boxed(role, runtime::ClientConfig::default(), ())
+    });
 }

@@ -52,14 +52,16 @@ fn play(seed: u64, rounds: u32, released: NewPlayer) -> Counts {
     println!("seed {seed}");
     // The ledgers and the samples never grow, and would only make the bound looser.
     let ledgers = Default::default();
-    let mut heap = Heap::from_now((rounds * STORM_SECONDS) as usize);
+    let mut heap = Heap::from_now(rounds as usize, (rounds * STORM_SECONDS) as usize);
     let mut soak = Soak::new(seed, ledgers, released);
     for _ in 0..rounds {
         for second in 0..STORM_SECONDS {
             soak.storm(second);
-            heap.sample();
+            heap.sample_in_play();
         }
         soak.settle();
+        soak.empty_the_level();
+        heap.sample_between_levels();
     }
     let counts = soak.finish();
     let missing = Vec::from_iter(Event::ALL.iter().filter(|&&event| counts[event] == 0));

@@ -129,7 +129,7 @@ impl Soak {
             network.change_address(node, links::address_for(seat, &mut rng));
             Guest {
                 habit,
-                role: Role { seat, is_spectator, counted_as, seed: 0 },
+                role: Role { seat, is_spectator, is_released: false, counted_as, seed: 0 },
                 node,
                 new_player,
                 player: None,
@@ -181,6 +181,14 @@ impl Soak {
             assert!(allowed.contains(&behind), "{role:?} displays {behind} s behind");
             self.counts.add(Event::Agreement, seen.ships.len() as u64);
         }
+    }
+
+    /// Takes everyone to a level that has no ships yet.
+    pub fn empty_the_level(&mut self) {
+        for (site, ledger) in self.sites.iter_mut().zip(&mut self.ledgers) {
+            site.host.change_level(ledger);
+        }
+        (0..3).for_each(|_| self.play_for_a_second(false, false));
     }
 
     pub fn finish(mut self) -> Counts {

@@ -44,6 +44,9 @@ pub struct Role {
     pub seat: usize,
     /// Whether it is behind a relay.
     pub is_spectator: bool,
+    /// Whether it runs on the first release's runtime. That keeps a session's entities until the
+    /// next level begins, and takes one back from its first state if an earlier state comes late.
+    pub is_released: bool,
     /// What its states are counted as.
     pub counted_as: Event,
     /// For its keys and ids.
@@ -84,6 +87,12 @@ impl Witness {
     pub fn new(role: Role) -> Self {
         let (ships, first_shown) = Default::default();
         Self { role, heard: None, display_time: 0.0, dropped: None, ships, first_shown }
+    }
+
+    /// Starts the next session.
+    pub fn start_over(&mut self) {
+        assert!(self.ships.is_empty() || self.role.is_released, "{self:?} outlasted its session");
+        *self = Self { ships: std::mem::take(&mut self.ships), ..Self::new(self.role) };
     }
 
     /// Takes a numbered message.
@@ -145,14 +154,20 @@ impl Witness {
             assert!(last.is_some() || ship.shown.is_none(), "{role:?}: unannounced {ship:?}");
             let last = last.flatten();
             if let Some(shown) = ship.shown {
-                self.first_shown.entry(shown.id).or_insert(shown.changed_at);
+                let first = self.first_shown.entry(shown.id).or_insert(shown.changed_at);
+                let first = std::mem::replace(first, shown.changed_at.min(*first));
                 assert_eq!(shown.teleports.fract(), 0.0, "{role:?}: {ship:?} blends a teleport");
                 if let Some(Sighting { shown: Some(before), held, .. }) = last {
-                    // A blend over a longer gap is a guess, which a late state corrects.
-                    let was_guess = held.changed_at > before.changed_at + MAX_BLEND_TICKS;
+                    // A late state corrects a blend: as its new end, or in a gap too long to follow.
+                    let was_guess = shown.changed_at == before.changed_at
+                        || held.changed_at > before.changed_at + MAX_BLEND_TICKS;
                     let goes_on = shown.changed_at >= before.changed_at
                         && (shown.odometer >= before.odometer - BLEND_ERROR || was_guess);
-                    assert!(goes_on, "{role:?}: {last:?}, then {ship:?}");
+                    let is_first = before.changed_at == first;
+                    assert!(
+                        goes_on || (role.is_released && is_first),
+                        "{role:?}: {last:?}, then {ship:?}"
+                    );
                     context.counts.add(Event::Teleport, shown.teleports > before.teleports);
                 }
             }
@@ -217,15 +232,13 @@ impl Witness {
         let (Body { id, berth, .. }, role) = (ship.held, self.role);
         let root_of = |tick, berth, id| ledger.find(tick, berth, id).map(|record| record.root);
         let root = root_of(ship.tick, berth, id);
-        // One that is detached and hidden in one tick leaves alone, with its last state.
+        // One that is despawned, or detached and hidden in one tick, leaves alone, with its last state.
         let next = ledger.find(ledger.newest.min(ship.tick + 1), berth, id);
         let leaves_alone = |member: &Record| {
             let Body { id: other, berth: other_berth, .. } = member.body;
-            next.is_some_and(|it| {
-                it.viewers >> role.seat & 1 == 0
-                    && Some(it.root)
-                        != root_of(ledger.newest.min(ship.tick + 1), other_berth, other)
-            })
+            let other_root = root_of(ledger.newest.min(ship.tick + 1), other_berth, other);
+            next.is_none_or(|it| it.viewers >> role.seat & 1 == 0)
+                && next.map(|it| it.root) != other_root
         };
         // The server may no longer have the state in which a member left the client's sight.
         let is_forgotten = |member: &Record| {

@@ -14,6 +14,7 @@ use super::protocol::{Ask, Blow, Command, Convoy, FromServer, Pilot, Ship, Shot}
 use super::session::{Features, Session};
 use crate::client::Player;
 use crate::counts::Event;
+use crate::host::HISTORY_TICKS;
 use crate::ledger::{Picture, SLOT_REST_TICKS, TEAMS};
 use crate::ms;
 use crate::simulation::MAIN;
@@ -121,7 +122,16 @@ impl NewFeatures {
         let ticks = life.clone().count() as u64;
         let Role { seat, is_spectator, .. } = witness.role;
         let ready_at = if is_spectator { self.synced_at } else { Some(ledger.ready_at[seat]) };
-        ledger.level_began_at < blow.at.0
+        // A relay that gets a spawn late can have the removal before it has published a tick.
+        let end = blow.at.0 - 1 + ticks;
+        let is_unseen = |tick| {
+            let record = ledger.find(tick, blow.berth, blow.ship.into());
+            record.is_none_or(|it| it.viewers >> seat & 1 == 0)
+        };
+        let was_brief =
+            end <= ledger.newest && (end.saturating_sub(HISTORY_TICKS)..end).any(is_unseen);
+        !(is_spectator && was_brief)
+            && ledger.level_began_at < blow.at.0
             && ledger.connected >> seat & 1 == 1
             && ticks > 0
             && ready_at.is_some_and(|at| at + 1 < blow.at.0 + ticks)
@@ -144,7 +154,11 @@ impl NewFeatures {
                         KeyChange::Removed => items.remove(&key),
                         _ => items.contains(&key),
                     };
-                    assert!(fits, "{id:?}: {change:?} of {key} in {items:?}");
+                    assert!(
+                        fits,
+                        "{:?}: {event:?} has {change:?} of {key} in {items:?}",
+                        self.timeline
+                    );
                     context.counts.note(Event::KeyChange);
                 }
             }

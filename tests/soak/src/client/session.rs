@@ -43,6 +43,8 @@ pub struct Session<F> {
     features: F,
     witness: Witness,
     download: Option<(TransferId, Vec<u8>)>,
+    /// Whether it may still hold the last session's entities.
+    has_old_level: bool,
     said: u64,
     inputs: u64,
 }
@@ -77,13 +79,21 @@ impl<F: Features + 'static> Session<F> {
             config = config.server_key(SecretKey::from_bytes(SERVER_KEY).public_key());
         }
         let (client, witness) = (Client::new(config).unwrap(), Witness::new(role));
-        Box::new(Self { client, features, witness, download: None, said: 0, inputs: 0 })
+        Box::new(Self {
+            client,
+            features,
+            witness,
+            download: None,
+            has_old_level: false,
+            said: 0,
+            inputs: 0,
+        })
     }
 
     /// The first message is sent before the client is connected.
     fn start_session(&mut self) {
-        assert!(self.witness.announced().is_empty(), "{:?} outlasted its session", self.witness);
-        self.witness = Witness::new(self.witness.role);
+        self.witness.start_over();
+        self.has_old_level = self.witness.role.is_released;
         (self.download, self.said, self.inputs) = (None, 0, 0);
         self.speak();
     }
@@ -126,6 +136,7 @@ impl<F: Features + 'static> Session<F> {
                 }
             }
             ClientEvent::Transfer(other) => panic!("{other:?}"),
+            ClientEvent::Level(_) => self.has_old_level = false,
             ClientEvent::Redirected { .. } => {
                 self.start_session();
                 context.counts.note(Event::Redirect);
@@ -199,16 +210,17 @@ impl<F: Features + 'static> Player for Session<F> {
             self.features.handle(&mut self.client, &event, &self.witness, context);
             is_redirected |= matches!(event, ClientEvent::Redirected { .. });
             if let ClientEvent::Disconnected(reason) = event {
-                use DisconnectReason::{Forgotten, Local, NoAnswer, Remote, TimedOut};
-                let is_expected =
-                    matches!(reason, Local | Remote(_) | TimedOut | Forgotten | NoAnswer);
-                assert!(is_expected, "{:?}: {reason}", self.witness.role);
-                context.counts.add(Event::Forgotten, reason == Forgotten);
+                use DisconnectReason::{Local, NoAnswer, Remote, TimedOut};
+                // The first release has no such variant.
+                let is_forgotten = format!("{reason:?}") == "Forgotten";
+                let is_expected = matches!(reason, Local | Remote(_) | TimedOut | NoAnswer);
+                assert!(is_expected || is_forgotten, "{:?}: {reason}", self.witness.role);
+                context.counts.add(Event::Forgotten, is_forgotten);
                 return Some(reason.to_string());
             }
             self.handle(event, context);
         }
-        if is_redirected || !self.client.is_connected() {
+        if is_redirected || self.has_old_level || !self.client.is_connected() {
             return None;
         }
         if let Some((id, map)) = &mut self.download {
