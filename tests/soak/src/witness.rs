@@ -232,13 +232,12 @@ impl Witness {
         let (Body { id, berth, .. }, role) = (ship.held, self.role);
         let root_of = |tick, berth, id| ledger.find(tick, berth, id).map(|record| record.root);
         let root = root_of(ship.tick, berth, id);
-        // One that is despawned, or detached and hidden in one tick, leaves alone, with its last state.
-        let next = ledger.find(ledger.newest.min(ship.tick + 1), berth, id);
+        // One that is despawned or hidden without the member brings its last state alone.
         let leaves_alone = |member: &Record| {
             let Body { id: other, berth: other_berth, .. } = member.body;
-            let other_root = root_of(ledger.newest.min(ship.tick + 1), other_berth, other);
-            next.is_none_or(|it| it.viewers >> role.seat & 1 == 0)
-                && next.map(|it| it.root) != other_root
+            let mut later = (ship.tick..=ledger.newest).map(|it| (it, ledger.find(it, berth, id)));
+            let gone = later.find(|(_, it)| it.is_none_or(|it| it.viewers >> role.seat & 1 == 0));
+            gone.is_some_and(|(tick, it)| it.map(|it| it.root) != root_of(tick, other_berth, other))
         };
         // The server may no longer have the state in which a member left the client's sight.
         let is_forgotten = |member: &Record| {
