@@ -22,6 +22,7 @@ pub fn details() -> Details {
         map: "foundry".into(),
         players: 1,
         max_players: 8,
+        join_url: Some("https://example.com/".into()),
         properties: [("mode".into(), "duel".into())].into(),
     }
 }

@@ -186,7 +186,13 @@ fn seeds() -> Vec<Vec<u8>> {
             is_listed: true,
             details: details(),
         };
-        let filter = Filter { game: Some("arena".into()), version: Some(1), map: None, free: 1 };
+        let filter = Filter {
+            game: Some("arena".into()),
+            version: Some(3),
+            oldest_version: Some(1),
+            map: None,
+            free: 1,
+        };
         let ipv6 = Some(at("[2001:db8:1::1]:1"));
         let mut parts = [
             message(host, register.clone().into()),
@@ -199,7 +205,8 @@ fn seeds() -> Vec<Vec<u8>> {
             message(host, Register { is_listed: true, epoch: 2, ..register }.into()),
         ]
         .concat();
-        let query = "game=arena&version=1&map=foundry&free=1&limit=5&after=00000-00000";
+        let query =
+            "game=arena&version=3&oldest_version=1&map=foundry&free=1&limit=5&after=00000-00000";
         let request = format!("GET /servers?{query} HTTP/1.1\r\nHost: a\r\n\r\n");
         let valve = b"1\x030.0.0.0:0\0\\gamedir\\arena\\map\\foundry\\full\\1\\empty\\1\0";
         let asking = [step(HTTP, 0, request.as_bytes()), step(VALVE, 0, valve)];
@@ -235,6 +242,7 @@ fn seeds() -> Vec<Vec<u8>> {
     let requests = [
         "HEAD /healthz HTTP/1.1\r\n\r\nGET /metrics HTTP/1.0\r\n\r\n",
         "OPTIONS /servers HTTP/1.1\r\n\r\nGET /servers?a%20=b HTTP/1.1\r\n\r\n",
+        "GET /servers?code=7QK2M-X9D4B HTTP/1.1\r\n\r\n",
         "POST /servers HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\n\r\n",
     ];
     seeds.extend(requests.map(|request| step(HTTP, 0, request.as_bytes())));

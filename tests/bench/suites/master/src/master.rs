@@ -32,7 +32,9 @@ impl Master {
             "--max-requests",
             "1000",
         ]);
-        command.args(["--max-servers", &servers.max(20_000).to_string(), "--key-file"]).arg(key.path());
+        command
+            .args(["--max-servers", &servers.max(20_000).to_string(), "--key-file"])
+            .arg(key.path());
         let mut process = command.env(ROLE, "1").stdout(Stdio::piped()).spawn()?;
         let mut lines = BufReader::new(process.stdout.take().expect("it is piped")).lines();
         let mut address = || lines.next()?.ok()?.rsplit(' ').next()?.parse().ok();
