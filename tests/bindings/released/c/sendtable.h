@@ -2,8 +2,8 @@
 //
 // - The library copies what it is given, and keeps no pointer to the caller's memory.
 // - A result that has pointers lives in the `buffer` of its call, until that is used again.
-// - Peers, entities, entries, groups and views are numbers, and zero names none. A function for
-//   both sides takes a `peer`, which a client ignores.
+// - Peers, entities, entries, groups, views, join requests and transfers are numbers, and zero
+//   names none. A function for both sides takes a `peer`, which a client ignores.
 // - Times are nanoseconds. `now` is any monotonic clock, such as `sendtable_now`.
 // - Any thread may use a handle, and calls on one handle wait for each other.
 // - A program that was built with this header works with every later 0.1 library. Those can add
@@ -359,7 +359,7 @@ typedef struct {
 
 // A client's settings. Zero asks for the default.
 typedef struct {
-  // How long the server may be silent: 20 s.
+  // How long the server may be silent, which must be over a second: 20 s.
   uint64_t timeout_ns;
   // How long the handshake may take: 10 s.
   uint64_t connect_timeout_ns;
@@ -481,7 +481,7 @@ typedef struct {
   uint32_t input_burst;
   // The most bytes a second to each peer: no cap.
   uint32_t rate_cap;
-  // How long a peer may be silent: 20 s.
+  // How long a peer may be silent, which must be over a second: 20 s.
   uint64_t timeout_ns;
   // How long the game may take over a join request: 30 s.
   uint64_t admission_timeout_ns;
@@ -1157,6 +1157,7 @@ sendtable_status sendtable_get_transfer_progress(sendtable_endpoint *endpoint,
                                                  sendtable_transfer_progress *progress);
 
 // Gives a server a UDP socket. `[::]:port` serves IPv6 and IPv4, and port 0 is any free one.
+// A server has one socket, so this closes any earlier one.
 sendtable_status sendtable_server_listen(sendtable_endpoint *server, sendtable_string address);
 
 // Gives a client a UDP socket, and starts connecting to `host:port`. Resolving a name may block.

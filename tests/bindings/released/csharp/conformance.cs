@@ -595,12 +595,27 @@ namespace Conformance
         {
         }
 
-        /// <summary>Answers a request, now or later.</summary>
+        /// <summary>Answers a request, now or later, unless the caller has left.</summary>
         public void Reply(global::Sendtable.PeerId peer, global::Sendtable.Call<global::Conformance.Add> call, ushort answer)
         {
             var flat = StartValue(2);
             flat.Plain(0, answer);
             SendAnswer(peer, call);
+        }
+
+        /// <summary>Returns the library's errors, such as a full queue.</summary>
+        public global::Sendtable.Status TryReply(global::Sendtable.PeerId peer, global::Sendtable.Call<global::Conformance.Add> call, ushort answer)
+        {
+            try
+            {
+                var flat = StartValue(2);
+                flat.Plain(0, answer);
+                return TrySendAnswer(peer, call);
+            }
+            catch (global::Sendtable.SendtableException unwritable)
+            {
+                return unwritable.Status;
+            }
         }
 
         /// <summary>The data beside an entry's string, unless the entry names nothing.</summary>
@@ -661,12 +676,27 @@ namespace Conformance
         /// <summary>A client that plays a demo, and has Advance in place of Receive and Flush.</summary>
         public static global::Conformance.Client OpenDemo(string path, global::Sendtable.ClientConfig? config = null) => new global::Conformance.Client(path, config);
 
-        /// <summary>Answers a request, now or later.</summary>
+        /// <summary>Answers a request, now or later, unless the caller has left.</summary>
         public void Reply(global::Sendtable.Call<global::Conformance.Add> call, ushort answer)
         {
             var flat = StartValue(2);
             flat.Plain(0, answer);
             SendAnswer(default, call);
+        }
+
+        /// <summary>Returns the library's errors, such as a full queue.</summary>
+        public global::Sendtable.Status TryReply(global::Sendtable.Call<global::Conformance.Add> call, ushort answer)
+        {
+            try
+            {
+                var flat = StartValue(2);
+                flat.Plain(0, answer);
+                return TrySendAnswer(default, call);
+            }
+            catch (global::Sendtable.SendtableException unwritable)
+            {
+                return unwritable.Status;
+            }
         }
 
         /// <summary>The data beside an entry's string, unless the entry names nothing.</summary>
