@@ -4,7 +4,7 @@ fn main() -> Result<(), sendtable_codegen::Error> {
     [
         "schemas/conformance.toml",
         "schemas/behind.toml",
-        "schemas/crowd.toml",
+        "wasm/crowd.toml",
         "../../schemas/arena.toml",
     ]
     .into_iter()

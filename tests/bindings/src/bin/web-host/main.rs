@@ -2,7 +2,7 @@
 //!
 //! | Arguments | It is |
 //! |---|---|
-//! | `serve MOVERS` | a server of crowd.toml, which prints its port |
+//! | `serve MOVERS` | a server of wasm/crowd.toml, which prints its port |
 //! | `watch ADDR` | a client of that, which prints the ages of its newest and displayed state |
 //! | `parrot ADDR NAME` | a client of the arena, which repeats what others say |
 
