@@ -14,7 +14,7 @@ from trees import ROOT, Release, cargo
 
 SOAK = ROOT / "tests/soak"
 JSON = "--message-format=json"
-LONG_RUN = {"SOAK_SEEDS": "1..=20", "SOAK_ROUNDS": "16"}
+LONG_RUN = {"SOAK_SEEDS": "1..=20", "SOAK_ROUNDS": "96"}
 
 
 def library(report: str, name: str) -> Path:

@@ -25,8 +25,9 @@ const TICK_RATE: u32 = 20;
 /// How long the faults last before everyone must agree again.
 const STORM_SECONDS: u32 = 60;
 
-/// With fewer rounds, a quarter's mean heap says more about its faults than about growth.
-const ROUNDS_FOR_MEMORY: u32 = 16;
+/// Two simulated hours. In a shorter run, the simulator's queues and the server's bounded table of
+/// resume tickets are still growing to their size in the second quarter.
+const ROUNDS_FOR_MEMORY: u32 = 96;
 
 /// Plays `SOAK_ROUNDS` rounds on each of `SOAK_SEEDS`. `released` makes the clients that stand for
 /// the first release.
