@@ -6,8 +6,8 @@ use std::time::Duration;
 use sendtable::__tools::PacketFormat;
 use sendtable::sim::{Conditions, Match, Node};
 use sendtable::{
-    Client, ClientConfig, ClientEvent, EntityChange, Id, PeerId, Relay, RelayConfig, ServerConfig,
-    Visibility,
+    Client, ClientConfig, ClientEvent, EntityChange, Id, KeyChange, PeerId, Relay, RelayConfig,
+    ServerConfig, Timeline, Visibility,
 };
 use test_soak::client::v2::protocol::*;
 
@@ -307,4 +307,95 @@ fn in_format_1_the_inputs_that_outlast_a_level_are_replayed() {
     let replayed = game.clients[0].prediction::<Pilot, Command>(id).unwrap().inputs.len();
     let handed_over = std::iter::from_fn(|| game.server.poll_input::<Command>(peer)).count();
     assert_eq!((replayed, handed_over), (1, 1));
+}
+
+/// A root and its child on a client's display.
+fn start_family() -> (Match<Convoy>, [Id<Ship>; 2]) {
+    let (mut game, _, root) = start(ClientConfig::default().timeline(Timeline::Display));
+    let child = game.server.spawn(ship(0.0)).unwrap();
+    game.server.attach(child, root).unwrap();
+    watch(&mut game, [root, child]);
+    (game, [root, child])
+}
+
+/// Plays three seconds of frames, and returns each ship's hits by `get`, without repeats.
+fn watch(game: &mut Match<Convoy>, ids: [Id<Ship>; 2]) -> Vec<[Option<u32>; 2]> {
+    let frame = |_| {
+        game.tick();
+        let (now, client) = (game.now(), &mut game.clients[0]);
+        client.begin_frame(now);
+        while client.poll_event().is_some() {}
+        ids.map(|id| client.get(id).map(|ship| ship.hits))
+    };
+    let mut frames = Vec::from_iter((0..180).map(frame));
+    frames.dedup();
+    frames
+}
+
+/// Spawns a ship at `x` in the slot of a despawned one, as soon as that has rested.
+fn reuse_slot(game: &mut Match<Convoy>, gone: Id<Ship>, x: f32) {
+    watch(game, [gone; 2]);
+    let id = game.server.spawn(ship(x)).unwrap();
+    assert_eq!(u64::from(id) as u32, u64::from(gone) as u32, "another slot was taken");
+}
+
+#[test]
+fn a_member_gets_no_last_state_if_another_has_lost_its_slot() {
+    for successor_x in [0.0, 200.0] {
+        let (mut game, [root, child]) = start_family();
+        set_link(&mut game, link().loss(1.0));
+        hit(&mut game, child);
+        let blow = hit(&mut game, root);
+        game.server.broadcast(&Damage { blow }).unwrap();
+        game.server.despawn(root).unwrap();
+        reuse_slot(&mut game, child, successor_x);
+        set_link(&mut game, link());
+        let mut last_hits = Vec::new();
+        game.run_for(Duration::from_secs(3));
+        let (now, client) = (game.now(), &mut game.clients[0]);
+        client.begin_frame(now);
+        while let Some(event) = client.poll_event() {
+            if let ClientEvent::Entity(event) = event
+                && let Some(EntityChange::Despawned { last, .. }) = event.of::<Ship>()
+            {
+                last_hits.push(last.hits);
+            }
+        }
+        assert_eq!(last_hits, [0, 0], "{successor_x}");
+    }
+}
+
+#[test]
+fn a_member_that_has_lost_its_slot_leaves_with_its_family() {
+    let (mut game, [root, child]) = start_family();
+    set_link(&mut game, link().loss(1.0));
+    game.server.despawn(root).unwrap();
+    reuse_slot(&mut game, child, 0.0);
+    set_link(&mut game, link());
+    assert_eq!(watch(&mut game, [root, child]), [[Some(0); 2], [None; 2]]);
+}
+
+#[test]
+fn a_state_that_is_forgotten_before_it_is_displayed_has_its_changes_reported() {
+    let (mut game, _, id) = start(ClientConfig::default().timeline(Timeline::Display));
+    game.server.set_glide(id, 100).unwrap();
+    watch(&mut game, [id; 2]);
+    let mut changes = Vec::new();
+    for items in [BTreeMap::from([(7, 1)]), BTreeMap::new()] {
+        game.server.update(id, |ship| ship.items = items).unwrap();
+        for _ in 0..600 {
+            game.server.update(id, |ship| ship.odometer += 1.0).unwrap();
+            game.tick();
+        }
+        let (now, client) = (game.now(), &mut game.clients[0]);
+        client.begin_frame(now);
+        while let Some(event) = client.poll_event() {
+            if let ClientEvent::Entity(event) = event
+                && let Some(EntityChange::Changed { fields, .. }) = event.of::<Ship>()
+            {
+                changes.extend(fields.keys(Ship::ITEMS_KEYS));
+            }
+        }
+    }
+    assert_eq!(changes, [(7, KeyChange::Inserted), (7, KeyChange::Removed)]);
 }

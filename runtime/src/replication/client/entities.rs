@@ -92,6 +92,10 @@ pub(super) struct Removal {
 struct Departing {
     entity: ClientEntity,
     removal: Removal,
+    /// The tick of the frame that removed it.
+    frame_tick: u64,
+    /// Whether the client heard only of a later entity in its slot, and so not when it left.
+    is_replaced: bool,
 }
 
 impl Departing {
@@ -112,6 +116,8 @@ pub(super) struct ClientEntities {
     remains: VecDeque<(EntitySlot, u64)>,
     /// By id and stay.
     departing: BTreeMap<(EntityId, u64), Departing>,
+    /// Whether a member of a family has been replaced since [`Self::align_replaced`].
+    has_replaced_member: bool,
     /// On the display's timeline, the slots with states that the game has not been told of.
     unreported: WorkSet<EntitySlot>,
     /// The memory of the entities in slots, and of those that are departing.
@@ -131,6 +137,7 @@ impl ClientEntities {
             present: WorkSet::default(),
             remains: VecDeque::new(),
             departing: BTreeMap::new(),
+            has_replaced_member: false,
             unreported: WorkSet::default(),
             entity_bytes: 0,
             departing_bytes: 0,
@@ -232,9 +239,11 @@ impl ClientEntities {
         })
     }
 
+    /// `generation` is that of the entity which the removal is about, if it says so.
     pub fn remove(
         &mut self,
         slot: EntitySlot,
+        generation: Option<u16>,
         removal: Removal,
         frame_tick: u64,
         events: &mut EventQueue,
@@ -244,12 +253,37 @@ impl ClientEntities {
             return;
         }
         (held.as_of, held.removed_at) = (frame_tick, frame_tick);
+        let is_replaced = generation.is_some_and(|it| it != held.entity.generation);
         self.remains.extend(held.is_present.then_some((slot, frame_tick)));
         self.forget_remains(frame_tick);
-        self.leave(slot, removal, events);
+        self.leave(slot, removal, frame_tick, is_replaced, events);
         let entity = &mut self.slots[slot.index()].entity;
         if entity.history.bytes() > REMAINS_BYTES {
             self.entity_bytes -= std::mem::take(&mut entity.history).bytes();
+        }
+    }
+
+    /// Has the members that a frame replaced leave with the relatives that it removed, since their
+    /// own removals were lost. `last_stay` is that from before the frame.
+    pub fn align_replaced(&mut self, frame_tick: u64, last_stay: u64) {
+        if !std::mem::take(&mut self.has_replaced_member) {
+            return;
+        }
+        let mut members = Vec::from_iter(self.departing.values_mut().filter(|stay| {
+            stay.entity.family.is_some()
+                && stay.frame_tick == frame_tick
+                && stay.entity.stay <= last_stay
+        }));
+        members.sort_by_key(|stay| (stay.entity.family, stay.removal.tick, stay.is_replaced));
+        for family in members.chunk_by_mut(|a, b| a.entity.family == b.entity.family) {
+            // A replaced member's tick is the latest at which it can have left.
+            let mut tick = family[0].removal.tick;
+            for stay in family {
+                if !stay.is_replaced {
+                    tick = stay.removal.tick;
+                }
+                (stay.removal.tick, stay.entity.entered) = (tick, stay.entity.entered.min(tick));
+            }
         }
     }
 
@@ -346,6 +380,11 @@ impl ClientEntities {
             if is_needed && next + u64::from(MAX_HISTORY_TICKS) + REORDER_TICKS > newest {
                 break;
             }
+            if self.timeline == Timeline::Display && entity.reported.is_some_and(|it| it < next) {
+                // The next event would lack what changed after the last state that was reported.
+                let reached = entity.glides.reached(next);
+                self.reporter.report_until(update.slot, entity, reached, events);
+            }
             entity.history.forget_oldest();
         }
         self.entity_bytes += entity.bytes();
@@ -434,7 +473,8 @@ impl ClientEntities {
         let estimate = if is_fresh { update.tick } else { update.frame_tick };
         let entered = update.notes.and_then(|notes| notes.entered).unwrap_or(estimate);
         let tick = if self.timeline == Timeline::Display { entered } else { update.frame_tick };
-        self.leave(update.slot, Removal { tick, hidden: None, awaited: 0 }, events);
+        let removal = Removal { tick, hidden: None, awaited: 0 };
+        self.leave(update.slot, removal, update.frame_tick, true, events);
         if self.timeline == Timeline::Arrival {
             // Its `Spawned` cannot wait, and must not come before its `Hidden`.
             let id = update.slot.id(update.generation);
@@ -459,7 +499,14 @@ impl ClientEntities {
         self.present.insert(update.slot);
     }
 
-    fn leave(&mut self, slot: EntitySlot, removal: Removal, events: &mut EventQueue) {
+    fn leave(
+        &mut self,
+        slot: EntitySlot,
+        removal: Removal,
+        frame_tick: u64,
+        is_replaced: bool,
+        events: &mut EventQueue,
+    ) {
         let held = &mut self.slots[slot.index()];
         held.changes = None;
         if !std::mem::take(&mut held.is_present) {
@@ -472,7 +519,9 @@ impl ClientEntities {
             return self.reporter.left(slot, &held.entity, removal.tick, is_hidden, events);
         }
         let entered = held.entity.entered.min(removal.tick);
-        let stay = Departing { entity: ClientEntity { entered, ..held.entity.clone() }, removal };
+        let entity = ClientEntity { entered, ..held.entity.clone() };
+        self.has_replaced_member |= is_replaced && entity.family.is_some();
+        let stay = Departing { entity, removal, frame_tick, is_replaced };
         self.departing_bytes += stay.bytes();
         self.departing.insert((slot.id(generation), held.entity.stay), stay);
         self.unreported.remove(slot);

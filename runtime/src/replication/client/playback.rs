@@ -81,7 +81,12 @@ impl ClientWorld {
             WorldChange::Removed { slot, is_hidden } => {
                 let held = self.entities.at(slot).filter(|_| is_hidden);
                 let hidden = held.map(|slot| slot.entity.generation);
-                self.remove(slot, Removal { tick: frame_tick, hidden, awaited: 0 }, frame_tick);
+                self.remove(
+                    slot,
+                    None,
+                    Removal { tick: frame_tick, hidden, awaited: 0 },
+                    frame_tick,
+                );
                 self.entities.reopen(slot);
             }
             WorldChange::Message(_) | WorldChange::Exposure { .. } => {}

@@ -212,6 +212,7 @@ impl ClientWorld {
         }
         self.expect_changes(if header.pace == Pace::Between { 0 } else { header.tick });
         let (mut records, mut notes) = (std::mem::take(&mut self.batch.records), None);
+        let last_stay = self.entities.last_stay;
         for (slot, record) in records.drain(..) {
             notes.take_if(|(noted, _)| *noted != slot);
             if let DecodedRecord::Notes(new) = record {
@@ -228,6 +229,7 @@ impl ClientWorld {
             }
         }
         self.batch.records = records;
+        self.entities.align_replaced(header.tick, last_stay);
         if owned_are_current {
             self.owned_input = self.owned_input.max(input);
         }
@@ -284,7 +286,12 @@ impl ClientWorld {
                 self.update(&update(kind, generation, tick, words, needed_from));
             }
             DecodedRecord::Removal { hidden } => {
-                self.remove(slot, Removal { tick: frame_tick, hidden, awaited: 0 }, frame_tick);
+                self.remove(
+                    slot,
+                    None,
+                    Removal { tick: frame_tick, hidden, awaited: 0 },
+                    frame_tick,
+                );
             }
             DecodedRecord::Departure(departure, words) => {
                 let generation = departure.generation;
@@ -295,7 +302,7 @@ impl ClientWorld {
                 }
                 let hidden = departure.is_hidden.then_some(generation);
                 let removal = Removal { tick: departure.tick, hidden, awaited: departure.awaited };
-                self.remove(slot, removal, frame_tick);
+                self.remove(slot, Some(generation), removal, frame_tick);
             }
             DecodedRecord::Unchanged { tick } => {
                 self.entities.confirm(slot, tick, frame_tick, input)
@@ -317,9 +324,15 @@ impl ClientWorld {
         }
     }
 
-    pub(super) fn remove(&mut self, slot: EntitySlot, removal: Removal, frame_tick: u64) {
+    pub(super) fn remove(
+        &mut self,
+        slot: EntitySlot,
+        generation: Option<u16>,
+        removal: Removal,
+        frame_tick: u64,
+    ) {
         let was_present = self.entities.at(slot).is_some_and(|slot| slot.is_present);
-        self.entities.remove(slot, removal, frame_tick, &mut self.events);
+        self.entities.remove(slot, generation, removal, frame_tick, &mut self.events);
         if !self.has_timed_messages() {
             self.notify_slot(slot, removal.hidden);
         } else if was_present {

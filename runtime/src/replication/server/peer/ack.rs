@@ -27,6 +27,8 @@ pub(crate) enum LastState {
     Owed,
     /// A message with a `timing` waits for it, so it goes whatever its size.
     Awaited,
+    /// A member of its family left with it and has lost its slot, so this one would be ahead.
+    Withheld,
 }
 
 /// One peer's acks of one slot.
@@ -84,6 +86,15 @@ impl EntityAck {
     #[inline]
     pub fn is_in_reliable_update(&self) -> bool {
         self.reliable >= ReliableUse::InFlight
+    }
+
+    /// Whether the entity, which has left, is yet to be sent in the state in which it did.
+    pub fn lacks_last_state(&self) -> bool {
+        match self.last_state {
+            LastState::Unneeded => !self.has_arrived,
+            LastState::Owed | LastState::Awaited => true,
+            LastState::Withheld => false,
+        }
     }
 
     /// The tick in which its distance last changed its glide, or zero.

@@ -85,7 +85,12 @@ impl<'a> NoteSource<'a, '_> {
             return None;
         }
         let ack = &peer.acks[slot];
-        let last = (ack.last_state != LastState::Unneeded || is_awaited).then(|| {
+        let is_wanted = match ack.last_state {
+            LastState::Unneeded => is_awaited,
+            LastState::Owed | LastState::Awaited => true,
+            LastState::Withheld => false,
+        };
+        let last = is_wanted.then(|| {
             let (history, until) = snapshots.until_leaving(slot, ack, peer.slot, ack.since)?;
             let guess = peer.spawns.guess_of(slot.id(ack.generation));
             Some(PastState { guess, ..self.past_state(history, until)? })

@@ -63,6 +63,14 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         if owed.is_empty() {
             return Ok(self.settled_outcome(slot));
         }
+        for &(slot, _) in owed.iter().filter(|(_, history)| history.is_none()) {
+            let ack = self.peer.acks[slot];
+            if ack.lacks_last_state()
+                && self.snapshots.until_leaving(slot, &ack, self.peer.slot, ack.since).is_none()
+            {
+                self.peer.acks.withhold_last_states(slot, ack.since);
+            }
+        }
         // The members that are new to the client must all appear on its display at one time.
         let acks = owed.iter().map(|&(slot, history)| (&self.peer.acks[slot], history.is_some()));
         let mut newcomers = acks.filter(|(ack, _)| !ack.has_arrived).peekable();

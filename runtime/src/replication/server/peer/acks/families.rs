@@ -34,6 +34,16 @@ impl AckState {
         }
     }
 
+    /// Notes that the member which left a slot in `left_at` can no longer be sent its last state.
+    /// Those that left with it then go without theirs.
+    pub fn withhold_last_states(&mut self, slot: EntitySlot, left_at: u64) {
+        let left_with_it =
+            |&other: &EntitySlot| self.visible(other).is_none() && self[other].since == left_at;
+        for other in Vec::from_iter(self.bundle(slot).filter(left_with_it)) {
+            self[other].last_state = LastState::Withheld;
+        }
+    }
+
     pub(super) fn set_bundle(&mut self, slot: EntitySlot, bundle: Option<EntitySlot>) {
         let (number, _, bit) = locate(slot);
         let page = self.pages.make(number);

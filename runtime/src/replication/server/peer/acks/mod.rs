@@ -146,7 +146,8 @@ impl AckState {
         let (number, place, bit) = locate(slot);
         let page = self.pages.make(number);
         let ack = page.acks.make(place);
-        let is_known = page.visible & bit != 0 && ack.since >= history.born;
+        let was_visible = page.visible & bit != 0;
+        let is_known = was_visible && ack.since >= history.born;
         let (is_restarted, old) = (!is_known || ack.audience != audience, *ack);
         if is_restarted {
             (ack.audience, ack.generation, ack.has_new_audience) =
@@ -183,7 +184,14 @@ impl AckState {
             self.owned.remove(&slot);
         }
         if family.is_some() || self.has_bundles() {
-            self.rebundle(slot, family, !is_known && old.is_held);
+            let replaces = !is_known && old.is_held;
+            if replaces
+                && old.generation != history.generation
+                && (was_visible || old.lacks_last_state())
+            {
+                self.withhold_last_states(slot, if was_visible { tick } else { old.since });
+            }
+            self.rebundle(slot, family, replaces);
             if is_known && !old.has_arrived {
                 self.report_lost_relatives(slot);
             }
@@ -213,8 +221,7 @@ impl AckState {
     pub(super) fn await_last_state(&mut self, id: EntityId, tick: u64) {
         let slot = EntitySlot::of(id);
         let is_lacking = self.get(slot).is_some_and(|ack| {
-            (ack.generation, ack.since) == (id.generation(), tick)
-                && (ack.last_state == LastState::Owed || !ack.has_arrived)
+            (ack.generation, ack.since) == (id.generation(), tick) && ack.lacks_last_state()
         });
         if is_lacking && self.visible(slot).is_none() {
             let lost = self.bundle(slot).filter(|&other| self.visible(other).is_none());
