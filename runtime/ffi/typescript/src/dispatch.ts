@@ -61,12 +61,15 @@ class PolledEntityEvent implements EntityEvent {
 
   state(): unknown {
     const value = this.#flat.u32(this.#at + AT.value);
-    return value === 0 || this.change === "changed" ? undefined : this.#type?.read(this.#flat, value);
+    return value === 0 || this.change === "changed"
+      ? undefined
+      : this.#type?.read(this.#flat, value);
   }
 
   hasChanged(field: string): boolean {
     const bit = this.#type?.fields.indexOf(field) ?? -1;
-    const bits = this.change === "changed" ? 8 * this.#flat.u32(this.#at + AT.value + VALUE.size) : 0;
+    const bits =
+      this.change === "changed" ? 8 * this.#flat.u32(this.#at + AT.value + VALUE.size) : 0;
     return bit >= 0 && bit < bits && this.#flat.bit(this.#flat.u32(this.#at + AT.value), bit);
   }
 }
