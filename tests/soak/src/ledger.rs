@@ -108,8 +108,8 @@ pub struct Ledger {
     pub(crate) level_began_at: u64,
     /// The seats whose sessions the server has not begun to close.
     pub(crate) connected: Seats,
-    /// For each seat, the tick in which its client last became ready for a level.
-    pub(crate) ready_at: [u64; Seats::BITS as usize],
+    /// For each seat, the tick in which its client became ready for this level, once it has.
+    pub(crate) ready_at: [Option<u64>; Seats::BITS as usize],
     rows: Vec<Row>,
 }
 

@@ -244,10 +244,12 @@ impl Witness {
             let at =
                 |tick: u64| ledger.find(tick.min(ledger.newest), member.body.berth, member.body.id);
             let age = ledger.newest - ship.tick;
-            match at(ship.tick + 1) {
-                Some(next) if next.viewers >> role.seat & 1 == 1 => false,
-                Some(_) => age > HISTORY_TICKS || at(ledger.newest).is_none(),
-                None => age > SLOT_REST_TICKS,
+            // With an update interval, its last state is from up to that long before it left.
+            let mut next = (1..=member.lag.max(1)).map(|ticks| at(ship.tick + ticks));
+            match next.find(|it| it.is_none_or(|it| it.viewers >> role.seat & 1 == 0)) {
+                None => false,
+                Some(Some(_)) => age > HISTORY_TICKS || at(ledger.newest).is_none(),
+                Some(None) => age > SLOT_REST_TICKS,
             }
         };
         let members = ledger.row(ship.tick).iter().flatten();

@@ -121,7 +121,10 @@ impl NewFeatures {
         let mut life = records.map_while(|record| record);
         let ticks = life.clone().count() as u64;
         let Role { seat, is_spectator, .. } = witness.role;
-        let ready_at = if is_spectator { self.synced_at } else { Some(ledger.ready_at[seat]) };
+        let ready_at = match is_spectator {
+            true => self.synced_at,
+            false => ledger.ready_at[seat].or(Some(ledger.newest)),
+        };
         // A relay that gets a spawn late can have the removal before it has published a tick.
         let end = blow.at.0 - 1 + ticks;
         let is_unseen = |tick| {

@@ -1,5 +1,7 @@
 //! What a server does with inputs: it moves pilots, spawns shots and checks rewinds.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use sendtable::PeerId;
 
@@ -36,7 +38,12 @@ impl Host {
                     self.shots.push_back((self.server.tick().0 + 10, id));
                 }
                 // An older display time has been moved up to the oldest that the server has.
-                if next.display_time + HISTORY_TICKS as f64 > self.server.tick().0 as f64 {
+                let tick = self.server.tick().0;
+                if next.display_time + HISTORY_TICKS as f64 > tick as f64 {
+                    let gap = std::mem::replace(&mut session.rewound_at, tick)..tick;
+                    if gap.start + LOOK_BACK_TICKS < gap.end {
+                        session.outage = gap;
+                    }
                     self.check_rewind(peer, &next.input, ledger, counts);
                 }
             }
@@ -74,7 +81,23 @@ impl Host {
             (has(record.viewers) && !is_large).then_some((record.owner, record.team))
         };
         let now = rights(ledger.newest);
-        if now.is_some() && (since..tick).all(|tick| rights(tick) == now) {
+        // Members that left in an outage are sent with the family until their removal is acked.
+        let has_large_backlog = || {
+            let start =
+                session.outage.start.saturating_sub(HISTORY_TICKS).max(session.connected_at);
+            let families = (start..tick).filter(|&it| ledger.remembers(it)).filter_map(|tick| {
+                Some(
+                    ledger.family(tick, ledger.find(tick, berth.state.berth, command.target)?.root),
+                )
+            });
+            let seen = families.flatten().filter(|it| it.viewers >> session.seat & 1 == 1);
+            let members = BTreeMap::from_iter(seen.map(|it| (it.body.id, it.is_large)));
+            members.len() > FAMILY_IN_A_PACKET || members.values().any(|&is_large| is_large)
+        };
+        if now.is_some()
+            && (since..tick).all(|tick| rights(tick) == now)
+            && !(since <= session.outage.end && has_large_backlog())
+        {
             let rewound = self.server.rewind(peer, berth.id).map(|ship| ship.odometer);
             assert_eq!(
                 rewound,

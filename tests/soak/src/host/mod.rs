@@ -10,6 +10,7 @@ mod sessions;
 mod sight;
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use fastrand::Rng;
 use sendtable::{
@@ -53,6 +54,9 @@ struct Session {
     heard: u64,
     last_input: u64,
     missed_inputs: u64,
+    /// The last tick with an input that could be rewound to, and the last long gap between such.
+    rewound_at: u64,
+    outage: Range<u64>,
     questions: BTreeMap<Call<Poll>, u32>,
 }
 
@@ -154,6 +158,7 @@ impl Host {
     pub fn change_level(&mut self, ledger: &mut Ledger) {
         self.server.change_level(&format!("map{}/", self.server.level().number)).unwrap();
         ledger.level_began_at = self.server.tick().0;
+        ledger.ready_at.fill(None);
         self.berths.fill_with(|| None);
         self.shots.clear();
         self.teams.iter_mut().for_each(|team| team.view = None);

@@ -18,11 +18,12 @@ impl Host {
                 ServerEvent::JoinRequested(request) => self.admit(&request, counts),
                 ServerEvent::Connected { peer } => {
                     self.greet(peer);
+                    ledger.ready_at[self.sessions[&peer].seat] = None;
                     newcomers.push(peer);
                     counts.note(Event::Join);
                 }
                 ServerEvent::Ready { peer } => {
-                    ledger.ready_at[self.sessions[&peer].seat] = self.server.tick().0;
+                    ledger.ready_at[self.sessions[&peer].seat] = Some(self.server.tick().0);
                     _ = self.server.send_transfer(peer, "map", &MAP[..]);
                 }
                 ServerEvent::Message { peer, message } => {
