@@ -240,19 +240,21 @@ impl ClientWorld {
         Ok(self.check_memory().map(|()| header)?)
     }
 
-    /// On arrival, an entity is shown in its first state until the display gets there. If an earlier
+    /// An entity is shown in its first state until the display and its glide get there. If an earlier
     /// one came now, it would go back. Leaving the frame unacked keeps the server's rewind exact.
     fn would_run_backwards(&self, frame_tick: u64) -> bool {
-        let is_overtaken =
-            frame_tick < self.displayed_newest && self.settings.timeline == Timeline::Arrival;
-        is_overtaken
+        let shown_until = match self.settings.timeline {
+            Timeline::Arrival => self.displayed_newest,
+            Timeline::Display => self.displayed_newest.min(self.display_tick()),
+        };
+        (frame_tick < shown_until || self.batch.has_first_state)
             && self.batch.records.iter().any(|(slot, record)| {
                 let DecodedRecord::State { generation, tick, .. } = *record else { return false };
                 let Some((_, entity)) = self.entities.get(slot.id(generation)) else {
                     return false;
                 };
                 entity.history.tick(0).is_some_and(|first| {
-                    (tick + 1..=self.displayed_newest).contains(&first)
+                    (tick + 1..=shown_until).contains(&first)
                         && entity.glides.reached(first) > self.display_tick()
                 })
             })

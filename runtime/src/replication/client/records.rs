@@ -44,6 +44,8 @@ pub(super) enum DecodedRecord {
 pub(super) struct RecordBatch {
     pub records: Vec<(EntitySlot, DecodedRecord)>,
     pub words: Vec<u64>,
+    /// Whether an entity's first state comes beside its newest.
+    pub has_first_state: bool,
     state: Vec<u64>,
     scratch: CoderScratch,
 }
@@ -58,6 +60,7 @@ impl RecordBatch {
     ) -> Result<(), FrameRejection> {
         self.records.clear();
         self.words.clear();
+        self.has_first_state = false;
         let schema = &entities.version().schema;
         let mut context = S::record_context(schema, header.tick);
         while let Some((slot, head)) = S::read_record_head(&mut context, reader)? {
@@ -87,7 +90,10 @@ impl RecordBatch {
                 return Ok(DecodedRecord::Removal { hidden: Some(generation) });
             }
             RecordHead::Despawned => return Ok(DecodedRecord::Removal { hidden: None }),
-            RecordHead::Notes(notes) => return Ok(DecodedRecord::Notes(Box::new(notes))),
+            RecordHead::Notes(notes) => {
+                self.has_first_state |= notes.has_first_state;
+                return Ok(DecodedRecord::Notes(Box::new(notes)));
+            }
             RecordHead::Unchanged { age } => {
                 let tick = age.map(|age| earlier(header.tick, age)).transpose()?;
                 return Ok(DecodedRecord::Unchanged { tick });

@@ -39,6 +39,8 @@ struct HistoryNotes {
     /// Those since the oldest state, and at least the last [`COUNTED_TELEPORTS`].
     teleport_ticks: Vec<u64>,
     family: Membership,
+    /// Those before `family` that the states may be from, oldest first.
+    earlier_families: Vec<Membership>,
 }
 
 /// Which family an entity is in.
@@ -64,6 +66,12 @@ impl EntityHistory {
         self.notes.as_ref().map_or_else(Membership::default, |notes| notes.family)
     }
 
+    /// The membership that the state of `tick` was published with.
+    pub fn family_at(&self, tick: u64) -> Membership {
+        let all = self.notes.iter().flat_map(|it| it.earlier_families.iter().chain([&it.family]));
+        all.take_while(|it| it.changed_at <= tick).last().copied().unwrap_or_default()
+    }
+
     pub fn glides(&self) -> &GlideHistory {
         self.notes.as_ref().map_or(GlideHistory::NONE, |notes| &notes.glides)
     }
@@ -83,9 +91,12 @@ impl EntityHistory {
 
     #[cold]
     fn take_notes(&mut self, entity: &StoredEntity, glide_ticks: u8, tick: u64) {
-        let HistoryNotes { glides, teleport_ticks, family } =
+        let HistoryNotes { glides, teleport_ticks, family, earlier_families } =
             &mut **self.notes.get_or_insert_default();
         if family.root != entity.family {
+            earlier_families.extend((family.changed_at > 0).then_some(*family));
+            let begun = earlier_families.partition_point(|it| it.changed_at <= self.oldest);
+            earlier_families.drain(..begun.saturating_sub(1));
             *family = Membership { root: entity.family, changed_at: tick };
         }
         if let Some(change) = glides.change_to(glide_ticks, tick) {

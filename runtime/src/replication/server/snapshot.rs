@@ -126,10 +126,11 @@ impl SnapshotStore {
             (None, Some(it)) => (&it.histories, tick - u64::from(it.tick != tick)),
             (None, None) => return None,
         };
-        // A private history that began since then is another owner's or another team's.
-        let is_own = |history: &&EntityHistory| match ack.audience {
-            Audience::Owner => histories.shared.owner == Some(peer),
-            _ => history.oldest < tick,
+        // A private history that began since then is another owner's or another team's, or at
+        // least lacks the state in which the entity left.
+        let is_own = |history: &&EntityHistory| {
+            history.oldest < tick
+                && (ack.audience != Audience::Owner || histories.shared.owner == Some(peer))
         };
         let history = histories.get(ack.audience).filter(is_own).unwrap_or(&histories.shared);
         (history.generation == ack.generation).then_some((history, until))

@@ -28,6 +28,13 @@ impl WorldPeer {
                 let ack = self.acks.visible(EntitySlot::of(id));
                 (PeerStage::Streaming, true, ack.is_some_and(EntityAck::is_in_reliable_update))
             }
+            // A joiner may have yet to learn of the entity, and needs its last state if it then leaves.
+            Dependency::State { id, .. }
+                if (self.stage < PeerStage::Streaming || self.undiscovered.is_some())
+                    && self.acks.visible(EntitySlot::of(id)).is_none() =>
+            {
+                return self.readiness(Dependency::Entity(id), common, snapshots);
+            }
             Dependency::State { .. } => return Readiness::Met,
             Dependency::Entity(id) => {
                 let (slot, version) = (EntitySlot::of(id), &snapshots.version);

@@ -30,9 +30,9 @@ pub(super) struct PastState<'a> {
 impl PastState<'_> {
     /// The notes that go before it as a last state. What the peer had acked is forgotten by then.
     pub fn notes(self) -> Option<EntityNotes> {
-        let Membership { root, changed_at } = self.history.family();
+        let Membership { root, changed_at } = self.history.family_at(self.tick);
         let notes = EntityNotes {
-            family: (1..=self.tick).contains(&changed_at).then_some(root),
+            family: (changed_at > 0).then_some(root),
             teleport: self.history.uncounted_teleport(0, self.tick),
             glide: Some(self.history.glides().last())
                 .filter(|glide| (1..=self.tick).contains(&glide.from)),

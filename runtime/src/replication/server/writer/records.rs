@@ -191,9 +191,12 @@ impl<'a, S: SnapshotSyntax> FrameBuilder<'a, S> {
         let is_hidden = history.is_some_and(|history| history.generation == generation);
         let departure =
             self.notes().and_then(|source| source.departure(slot, is_hidden, past.is_awaited));
-        let last = departure
-            .and_then(|(_, last)| last)
-            .filter(|last| past.is_awaited || past.allows(last, &self.peer.acks[slot]));
+        let acks = &self.peer.acks;
+        let last = departure.and_then(|(_, last)| last).filter(|last| {
+            past.is_awaited
+                || (past.allows(last, &acks[slot])
+                    && !acks.would_leave_newcomer_behind(slot, past.is_for_newcomers))
+        });
         let head = match departure {
             Some((mut departure, _)) => {
                 departure.last_state.take_if(|_| last.is_none());

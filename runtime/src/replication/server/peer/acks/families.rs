@@ -44,6 +44,16 @@ impl AckState {
         }
     }
 
+    /// Whether a member that has not been acked left together with this one, and gets no last
+    /// state. The client may have it all the same, so this one's last state would be ahead of it.
+    pub fn would_leave_newcomer_behind(&self, slot: EntitySlot, is_for_newcomers: bool) -> bool {
+        self.bundle(slot).filter(|&other| self.visible(other).is_none()).any(|other| {
+            let ack = &self[other];
+            let goes_without = !is_for_newcomers || ack.last_state == LastState::Unneeded;
+            ack.since == self[slot].since && !ack.has_arrived && goes_without
+        })
+    }
+
     pub(super) fn set_bundle(&mut self, slot: EntitySlot, bundle: Option<EntitySlot>) {
         let (number, _, bit) = locate(slot);
         let page = self.pages.make(number);
