@@ -233,9 +233,13 @@ impl ClientEntities {
     }
 
     /// Whether the last state of an entity that left in `tick` is of a stay that has not ended here.
-    pub fn is_news(&self, slot: EntitySlot, generation: u16, tick: u64) -> bool {
+    /// If a later frame has overtaken it, the entity may be in its next stay.
+    pub fn is_news(&self, slot: EntitySlot, generation: u16, tick: u64, frame_tick: u64) -> bool {
         self.at(slot).is_none_or(|slot| {
-            slot.is_present || slot.entity.generation != generation || slot.removed_at < tick
+            frame_tick >= slot.as_of
+                && (slot.is_present
+                    || slot.entity.generation != generation
+                    || slot.removed_at < tick)
         })
     }
 

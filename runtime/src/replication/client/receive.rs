@@ -298,7 +298,7 @@ impl ClientWorld {
             DecodedRecord::Departure(departure, words) => {
                 let generation = departure.generation;
                 if let Some((tick, kind)) = departure.last_state
-                    && self.entities.is_news(slot, generation, departure.tick)
+                    && self.entities.is_news(slot, generation, departure.tick, frame_tick)
                 {
                     self.update(&update(kind, generation, tick, words, 0));
                 }

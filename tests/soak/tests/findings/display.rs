@@ -126,3 +126,30 @@ fn a_first_state_that_was_left_out_does_not_take_a_gliding_entity_back() {
         assert!(shown[0] > 1.0 && shown.is_sorted(), "{lead_ticks}: {shown:?}");
     }
 }
+
+#[test]
+fn a_late_last_state_does_not_take_an_entity_back_after_its_return() {
+    for most_ms in (200..600).step_by(50) {
+        let (mut game, peer, other) = start(ClientConfig::default());
+        watch(&mut game, [other; 2]);
+        let id = game.server.spawn(ship(0.0)).unwrap();
+        game.server.set_glide(id, 30).unwrap();
+        let mut shown = Vec::new();
+        for step in 0..90 {
+            let downlink = match step {
+                0 => link().loss(1.0),
+                1 => link().reordering(1.0, Duration::from_millis(most_ms)),
+                _ => link(),
+            };
+            game.network.set_downlink(game.client_node(0), downlink);
+            game.server.set_visible(id, peer, !(1..8).contains(&step)).unwrap();
+            game.server.update(id, |ship| ship.odometer += 1.0).unwrap();
+            game.tick();
+            let (now, client) = (game.now(), &mut game.clients[0]);
+            client.begin_frame(now);
+            while client.poll_event().is_some() {}
+            shown.extend(client.interpolated(id).map(|ship| ship.odometer));
+        }
+        assert!(shown.is_sorted(), "{most_ms}: {shown:?}");
+    }
+}
