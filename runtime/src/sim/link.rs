@@ -9,6 +9,9 @@ use super::schedule::Playing;
 use super::{Conditions, HEADER_BYTES, Schedule};
 use crate::Time;
 
+/// A link that has emptied keeps room for this many datagrams, and not for its largest burst.
+const IDLE_CAPACITY: usize = 32;
+
 /// The most datagrams that a link holds, so that one which nobody reads stays bounded.
 const CAPACITY: usize = 1 << 16;
 
@@ -161,6 +164,9 @@ impl<T: Clone> Link<T> {
     /// The next datagram that has arrived by `now`, with its label and time.
     pub fn receive_labelled(&mut self, now: Time) -> Option<Arrival<T>> {
         let arrival = self.in_flight.pop_front_if(|arrival| arrival.at <= now)?;
+        if self.in_flight.is_empty() {
+            self.in_flight.shrink_to(IDLE_CAPACITY);
+        }
         self.stats.delivered_datagrams += 1;
         self.stats.delivered_bytes += arrival.bytes.len() as u64;
         Some(arrival)
@@ -283,6 +289,14 @@ mod tests {
         let gaps = arrivals.windows(2).map(|pair| pair[1].label - pair[0].label - 1);
         let gaps: Vec<_> = gaps.filter(|gap| *gap > 0).collect();
         f64::from(gaps.iter().sum::<u32>()) / gaps.len() as f64
+    }
+
+    #[test]
+    fn an_empty_link_frees_the_room_of_a_burst() {
+        let mut link = Link::labelled(Conditions::default(), 7);
+        (0..1000).for_each(|number| link.send_labelled(Time::ZERO, number, &[0]));
+        assert_eq!(std::iter::from_fn(|| link.receive_labelled(Time::ZERO)).count(), 1000);
+        assert!(link.in_flight.capacity() < 100);
     }
 
     #[test]

@@ -25,8 +25,8 @@ const TICK_RATE: u32 = 20;
 /// How long the faults last before everyone must agree again.
 const STORM_SECONDS: u32 = 60;
 
-/// Two simulated hours. In a shorter run, the simulator's queues and the server's bounded table of
-/// resume tickets are still growing to their size in the second quarter.
+/// Two simulated hours. In a shorter run, buffers and the server's bounded table of resume tickets
+/// are still growing to their size in the second quarter.
 const ROUNDS_FOR_MEMORY: u32 = 96;
 
 /// Plays `SOAK_ROUNDS` rounds on each of `SOAK_SEEDS`. `released` makes the clients that stand for
