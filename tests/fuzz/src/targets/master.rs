@@ -69,7 +69,7 @@ impl Scene {
             ["--listen", LISTEN],
             ["--valve", VALVE_AT],
             ["--turn", "127.0.0.1:3478"],
-            ["--turn-secret", TURN_SECRET.path().to_str().unwrap()],
+            ["--turn-secret-file", TURN_SECRET.path().to_str().unwrap()],
             ["--max-servers", "12"],
             ["--max-per-address", "2"],
             ["--max-requests", "1"],

@@ -57,7 +57,7 @@ fn read(input: &[u8]) -> bool {
         }
         SECRET => {
             fs::write(FILE.path(), bytes).unwrap();
-            let flag = ["--key", "--tokens"][usize::from(choice >> 7)];
+            let flag = ["--key-file", "--tokens-file"][usize::from(choice >> 7)];
             load_secrets(&[flag, FILE.path().to_str().unwrap()]).is_ok()
         }
         _ => read_short(bytes),
