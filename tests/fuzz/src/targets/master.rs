@@ -215,7 +215,7 @@ fn seeds() -> Vec<Vec<u8>> {
         let mut scene = Scene::new();
         input::steps(&input::join(&parts)).for_each(|step| scene.play(step));
         assert!(scene.heard.iter().any(|it| matches!(it, FromServer::Knock(_))));
-        assert!(String::from_utf8_lossy(&scene.answers[0]).contains(r#""direct":true"#));
+        assert!(String::from_utf8_lossy(&scene.answers[0]).contains(r#""is_direct":true"#));
         assert_eq!(scene.answers[1].len(), if host == 6 { 12 } else { 18 });
         let other = scene.published.last().unwrap();
         let join = message(player, Join { code: scene.code, tokens: TOKENS, ipv6 }.into());

@@ -36,7 +36,7 @@ fn size_of(ty: &Type) -> usize {
 fn type_of(schema: &Schema, parameter: &str, id: usize) -> Option<Type> {
     let of = |record: &Arc<Record>| Kind::Struct(Arc::clone(record)).into();
     Some(match parameter {
-        "state" | "from" | "to" => of(schema.entities.get(id)?),
+        "state" | "stepped" | "from" | "to" => of(schema.entities.get(id)?),
         "input" => of(schema.input.as_ref()?),
         "data" => schema.tables.get(id)?.data.as_ref()?.ty.clone(),
         "message" | "request" => of(schema.messages.get(id)?.declared()?),
