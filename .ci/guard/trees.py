@@ -129,7 +129,9 @@ class Release:
             shutil.rmtree(workspace / folder)
             # The guide tells users these paths, and its tests look there.
             (workspace / folder).symlink_to(ROOT / folder)
-        edit_manifest(workspace, r"^members = \[[^\]]*\]", f"members = {USER_PACKAGES}")
+        manifests = (path for it in USER_PACKAGES for path in workspace.glob(f"{it}/Cargo.toml"))
+        members = sorted(str(path.parent.relative_to(workspace)) for path in manifests)
+        edit_manifest(workspace, r"^members = \[[^\]]*\]", f"members = {members}")
         # A user's requirement is not exact, so any compatible version meets it.
         edit_manifest(
             workspace, r'path = "([^"]*)", version = "=', rf'path = "{ROOT}/\1", version = "'
