@@ -158,8 +158,9 @@ impl Witness {
                 let first = std::mem::replace(first, shown.changed_at.min(*first));
                 assert_eq!(shown.teleports.fract(), 0.0, "{role:?}: {ship:?} blends a teleport");
                 if let Some(Sighting { shown: Some(before), held, .. }) = last {
-                    // A late state corrects a blend: as its new end, or in a gap too long to follow.
+                    // A late state corrects a blend: as either end, or in a gap too long to follow.
                     let was_guess = shown.changed_at == before.changed_at
+                        || shown.changed_at < held.changed_at
                         || held.changed_at > before.changed_at + MAX_BLEND_TICKS;
                     let goes_on = shown.changed_at >= before.changed_at
                         && (shown.odometer >= before.odometer - BLEND_ERROR || was_guess);
@@ -252,11 +253,17 @@ impl Witness {
                 Some(None) => age > SLOT_REST_TICKS,
             }
         };
+        // Members whose slots have both gone to other entities vanish as those arrive.
+        let may_be_replaced = |berth, id| {
+            let rested_from = ledger.newest.saturating_sub(SLOT_REST_TICKS);
+            rested_from > ship.tick && root_of(rested_from, berth, id).is_none()
+        };
         let members = ledger.row(ship.tick).iter().flatten();
         for member in members.filter(|it| Some(it.root) == root && it.body.id != id) {
             let Body { id: other, berth: other_berth, changed_at, .. } = member.body;
             let is_in_step = match all.iter().find(|it| it.held.id == other) {
                 Some(it) => it.tick >= ship.tick || it.held.changed_at >= changed_at,
+                None if may_be_replaced(berth, id) && may_be_replaced(other_berth, other) => true,
                 None => (ship.tick..=ledger.newest)
                     .any(|tick| root_of(tick, berth, id) != root_of(tick, other_berth, other)),
             };
