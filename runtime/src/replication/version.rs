@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use sendtable_schema::limits::TOTAL_LAYOUT_PARTS;
-use sendtable_schema::{Field, Kind, Schema, Served, Translation};
+use sendtable_schema::{Field, Kind, Schema, Served, TranslateError, Translation};
 
 use super::class::{EntityClass, Recipient};
 use super::display::Blend;
@@ -253,7 +253,11 @@ fn translate_entry(
     entry: EntryUpdate,
 ) -> Option<EntryUpdate> {
     let mut data = Vec::new();
-    translator.table_data(table, &entry.data, &mut data).ok()?;
+    match translator.table_data(table, &entry.data, &mut data) {
+        // Clients of its own version keep such an entry and find no data, as do their demos.
+        Ok(()) | Err(TranslateError::Malformed) => {}
+        Err(_) => return None,
+    }
     let text = entry.text.as_ref().map(|text| translator.table_text(table, text).to_owned());
     Some(EntryUpdate { text, data, ..entry })
 }

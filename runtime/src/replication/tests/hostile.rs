@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
+use sendtable_schema::{Versions, dynamic};
 
 use super::samples::{Drift, corrupt, state_version, version};
 use crate::Visibility;
@@ -16,6 +17,7 @@ use crate::replication::v1::{read_table_snapshot, write_table_snapshot};
 use crate::replication::{
     ClientSettings, ClientWorld, EntityKind, EntitySlot, Level, PeerSlot, ReadBuffers,
     ServerSettings, ServerWorld, StateVersion, TableId, Timeline, VersionIndex, WireTable,
+    WorldChange,
 };
 use crate::workers::Threads;
 use crate::{EntityId, Time};
@@ -247,6 +249,30 @@ fn a_table_snapshot_that_inflates_to_damaged_entries_is_refused_or_read() {
         read_table_snapshot(&miniz_oxide::deflate::compress_to_vec(&plain, 0)).is_err()
     });
     assert!((1000..2000).contains(&refused.count()));
+}
+
+#[test]
+fn an_entry_with_malformed_data_is_kept_without_data_in_every_version() {
+    let [old, new] = [(1, ""), (2, "[table.Rest]\nmax = 1\nmax_len = 1")].map(|(version, more)| {
+        let table = format!("[table.Names]\nmax = 4\nmax_len = 4\ndata = 'u5'\n{more}");
+        let text = format!("[protocol]\nname = 'Game'\nversion = {version}\n{table}");
+        sendtable_codegen::__private::parse(&text).unwrap()
+    });
+    let versions = Versions::new(new, vec![old]).unwrap();
+    let current = Arc::new(StateVersion::new(versions.current()).unwrap());
+    assert_eq!(versions.served().len(), 2);
+    for served in versions.served() {
+        let mut client = ClientWorld::new(Arc::clone(&current), ClientSettings::default());
+        client.start_playback(Arc::new(StateVersion::new(served).unwrap()), 60);
+        client.apply_change(WorldChange::Level { number: 0, name: "" }).unwrap();
+        let (table, data) = (WireTable(0), &[1, 2, 3]);
+        client
+            .apply_change(WorldChange::Entry { table, index: 0, tick: 0, text: "a", data })
+            .unwrap();
+        let row = client.tables().get(TableId(0).key(0)).unwrap();
+        assert_eq!(&*row.text, "a");
+        assert!(dynamic::decode_fields(current.schema.tables[0].data_fields(), &row.data).is_err());
+    }
 }
 
 #[test]
