@@ -110,6 +110,8 @@ fn measure<E: Recorded>(report: &mut Report, case: &str, game: &str, trace: &Tra
             report.add("sendtable", &case, "datagram_bytes", mean(cost.datagram_bytes));
         }
     }
+    let model = trained.current().schema.coder_model.as_ref().expect("it was trained");
+    report.add("sendtable", &format!("{case}_trained"), "model_bytes", model.bytes().len() as f64);
     let game_bits: u64 = all[1..].iter().flatten().map(|row| u64::from(row.game_bits)).sum();
     report.add(game, case, "bits_per_snapshot", game_bits as f64 / (all.len() - 1) as f64);
 }
