@@ -8,7 +8,7 @@ use sendtable::Time;
 
 use crate::counts::{Counts, Event};
 use crate::host::HISTORY_TICKS;
-use crate::ledger::{Body, Ledger, Record, SLOT_REST_TICKS};
+use crate::ledger::{BERTHS, Body, Ledger, Record, SLOT_REST_TICKS};
 
 /// The longest gap between two states that a display blends over.
 pub(crate) const MAX_BLEND_TICKS: u32 = 16;
@@ -80,13 +80,17 @@ pub struct Witness {
     ships: BTreeMap<u64, Option<Sighting>>,
     /// The `changed_at` that each of them was first displayed with.
     first_shown: BTreeMap<u64, u32>,
+    /// For each of them, the `changed_at` of its newest state in each frame, back to the displayed.
+    once_newest: BTreeMap<u64, BTreeSet<u32>>,
+    /// The ships that were removed last.
+    removed: [u64; BERTHS],
 }
 
 impl Witness {
     /// For a new session.
     pub fn new(role: Role) -> Self {
-        let (ships, first_shown) = Default::default();
-        Self { role, heard: None, display_time: 0.0, dropped: None, ships, first_shown }
+        let (heard, dropped, ships, first_shown, once_newest, removed) = Default::default();
+        Self { role, heard, display_time: 0.0, dropped, ships, first_shown, once_newest, removed }
     }
 
     /// Starts the next session.
@@ -123,6 +127,9 @@ impl Witness {
     pub fn removed(&mut self, id: u64) {
         assert!(self.ships.remove(&id).is_some(), "{:?}: {id} left without a spawn", self.role);
         self.first_shown.remove(&id);
+        self.once_newest.remove(&id);
+        self.removed.rotate_right(1);
+        self.removed[0] = id;
     }
 
     /// Whether a ship is displayed in a later state than at first. If the first took longer than
@@ -156,11 +163,15 @@ impl Witness {
             if let Some(shown) = ship.shown {
                 let first = self.first_shown.entry(shown.id).or_insert(shown.changed_at);
                 let first = std::mem::replace(first, shown.changed_at.min(*first));
+                let once_newest = self.once_newest.entry(shown.id).or_default();
+                once_newest.insert(ship.held.changed_at);
+                once_newest.retain(|&it| it >= shown.changed_at);
+                let may_be_late = !once_newest.contains(&shown.changed_at);
                 assert_eq!(shown.teleports.fract(), 0.0, "{role:?}: {ship:?} blends a teleport");
                 if let Some(Sighting { shown: Some(before), held, .. }) = last {
                     // A late state corrects a blend: as either end, or in a gap too long to follow.
                     let was_guess = shown.changed_at == before.changed_at
-                        || shown.changed_at < held.changed_at
+                        || (may_be_late && shown.changed_at < held.changed_at)
                         || held.changed_at > before.changed_at + MAX_BLEND_TICKS;
                     let goes_on = shown.changed_at >= before.changed_at
                         && (shown.odometer >= before.odometer - BLEND_ERROR || was_guess);
@@ -263,7 +274,12 @@ impl Witness {
             let Body { id: other, berth: other_berth, changed_at, .. } = member.body;
             let is_in_step = match all.iter().find(|it| it.held.id == other) {
                 Some(it) => it.tick >= ship.tick || it.held.changed_at >= changed_at,
-                None if may_be_replaced(berth, id) && may_be_replaced(other_berth, other) => true,
+                None if self.removed.contains(&other)
+                    && may_be_replaced(berth, id)
+                    && may_be_replaced(other_berth, other) =>
+                {
+                    true
+                }
                 None => (ship.tick..=ledger.newest)
                     .any(|tick| root_of(tick, berth, id) != root_of(tick, other_berth, other)),
             };
