@@ -366,7 +366,7 @@ impl ClientWorld {
         };
         let entry = version
             .upgrade_entry(wire_table, entry)
-            .ok_or(Malformed("an entry's data is invalid"))?;
+            .ok_or(Malformed("an entry cannot be translated"))?;
         let key = table.key(entry.index);
         match (self.tables.get(key), &entry.text) {
             (Some(row), _) if row.tick >= entry.tick => return Ok(()),

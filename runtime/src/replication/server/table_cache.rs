@@ -13,7 +13,7 @@ use crate::sync::lock;
 
 /// No part crosses a multiple of this index, so a changed entry outdates nothing beyond.
 pub(crate) const TABLE_RUN_ENTRIES: u32 = 2048;
-/// A part ends with the entry that takes it to this many bytes, which take a few milliseconds.
+/// A part ends with the entry that takes it to this many bytes, which bounds its compression time.
 const PART_BYTES: usize = 96 << 10;
 
 /// How many more bytes of table snapshots one peer may have compressed at one moment.

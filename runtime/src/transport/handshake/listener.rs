@@ -36,8 +36,7 @@ use crate::transport::session::{HandshakeResult, Tally};
 use crate::transport::{Address, ConnectionId, Refusal, Reject, SecretKey, Transmit};
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
-/// Hellos with no cookie get a handshake this often, which takes about 3% of a core, and this many
-/// at once.
+/// Hellos with no cookie get a handshake this often, and this many at once.
 const UNPROVEN_INTERVAL: Duration = Duration::from_millis(10);
 const UNPROVEN_BURST: u32 = 16;
 
