@@ -383,6 +383,8 @@ typedef struct {
   bool manual_ready;
   // Whether packets have only a checksum. Both sides must choose the same.
   bool no_encryption;
+  // Whether a pinned or resuming client is connected as soon as it is promised a place.
+  bool early_join;
   // Must be zero. Later releases put new members here.
   uint64_t reserved[32];
 } sendtable_client_config;

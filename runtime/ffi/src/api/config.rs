@@ -73,6 +73,8 @@ pub struct ClientConfig {
     manual_ready: bool,
     /// Whether packets have only a checksum. Both sides must choose the same.
     no_encryption: bool,
+    /// Whether a pinned or resuming client is connected as soon as it is promised a place.
+    early_join: bool,
     /// Must be zero. Later releases put new members here.
     reserved: [u64; 32],
 }
@@ -141,6 +143,7 @@ impl ClientConfig {
         arrival_timeline: false,
         manual_ready: false,
         no_encryption: false,
+        early_join: false,
         reserved: [0; _],
     };
 
@@ -153,6 +156,7 @@ impl ClientConfig {
             .correction_easing(ns(self.correction_easing_ns))
             .timeline(if self.arrival_timeline { Timeline::Arrival } else { Timeline::Display })
             .auto_ready(!self.manual_ready)
+            .early_join(self.early_join)
             .encryption(encryption(self.no_encryption))
             .connection(connection(self.timeout_ns, self.rate_cap)?);
         let config = unless_zero(config, ns(self.connect_timeout_ns), Config::connect_timeout);

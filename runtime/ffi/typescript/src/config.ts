@@ -11,6 +11,8 @@ export interface ClientConfig {
   credential?: string | Uint8Array | undefined;
   /** The server's public key in hex, to accept no other. */
   serverKey?: string | undefined;
+  /** Whether a client with a `serverKey` is connected as soon as it is promised a place. */
+  earlyJoin?: boolean | undefined;
   /** The one carrier to try. The default is WebTransport, and then WebSocket. */
   carrier?: CarrierKind | undefined;
   /** How long WebTransport has to open before a WebSocket is tried beside it: 1,000. */
@@ -59,5 +61,6 @@ export function writeConfig(flat: Writer, config: ClientConfig): number {
   flat.bool(at + AT.arrivalTimeline, config.timeline === "arrival");
   flat.bool(at + AT.manualReady, config.autoReady === false);
   flat.bool(at + AT.noEncryption, config.encryption === false);
+  flat.bool(at + AT.earlyJoin, config.earlyJoin === true);
   return at;
 }

@@ -10,7 +10,7 @@ export const STRUCT_BYTES = 360;
 export const CLIENT_CONFIG = {
   timeoutNs: 0, connectTimeoutNs: 8, minInterpolationDelayNs: 16, maxInterpolationDelayNs: 24,
   maxExtrapolationNs: 32, correctionEasingNs: 40, credential: 48, serverKey: 56, rateCap: 60,
-  arrivalTimeline: 64, manualReady: 65, noEncryption: 66,
+  arrivalTimeline: 64, manualReady: 65, noEncryption: 66, earlyJoin: 67,
 } as const;
 
 // prettier-ignore

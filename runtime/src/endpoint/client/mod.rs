@@ -106,6 +106,7 @@ impl ClientEndpoint {
                 server_key: None,
                 credential: Vec::new(),
                 resume: None,
+                joins_early: config.early_join,
                 timeout: config.connect_timeout,
                 fallback_after: config.fallback_after,
             },

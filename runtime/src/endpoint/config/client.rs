@@ -28,6 +28,7 @@ use crate::transport::{MAX_CREDENTIAL_BYTES, PublicKey};
 pub struct ClientConfig {
     pub(crate) credential: Credential,
     pub(crate) server_key: Option<PublicKey>,
+    pub(crate) early_join: bool,
     pub(crate) encryption: Encryption,
     pub(crate) connect_timeout: Duration,
     pub(crate) fallback_after: Duration,
@@ -53,6 +54,7 @@ impl Default for ClientConfig {
         Self {
             credential: Credential::default(),
             server_key: None,
+            early_join: false,
             encryption: Encryption::default(),
             connect_timeout: Duration::from_secs(10),
             fallback_after: Duration::from_secs(1),
@@ -77,11 +79,18 @@ impl ClientConfig {
     }
 
     /// Pins the server's key: one that shows another gets neither the credential nor a session.
-    ///
-    /// With a pin, a server that [admits anyone](crate::Admission::Open) is joined in one round trip.
-    /// The client's `Connected` event then comes before the server's.
     pub fn server_key(self, key: PublicKey) -> Self {
         Self { server_key: Some(key), ..self }
+    }
+
+    /// Whether a client with a pinned key or a resume token joins a server that
+    /// [admits anyone](crate::Admission::Open) in one round trip instead of two. The default is
+    /// `false`.
+    ///
+    /// The client's `Connected` event then comes before the server's, and the join can still fail
+    /// unless the client's next packet arrives within 2 s.
+    pub fn early_join(self, early_join: bool) -> Self {
+        Self { early_join, ..self }
     }
 
     /// How packets are protected. The default is [`Encryption::On`].

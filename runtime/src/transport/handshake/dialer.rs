@@ -40,6 +40,7 @@ pub(crate) struct DialerConfig {
     pub server_key: Option<PublicKey>,
     pub credential: Vec<u8>,
     pub resume: Option<ResumeToken>,
+    pub joins_early: bool,
     pub timeout: Duration,
     pub fallback_after: Duration,
 }
@@ -107,10 +108,9 @@ impl ClientHello {
         let ephemeral = noise.as_ref().map(|noise| noise.ephemeral).unwrap_or_default();
         let resumption =
             ticket.map(|it| it.id()).zip(noise.as_ref().and_then(|noise| noise.resumption_tag));
-        let extensions = HelloExtensions {
-            takes_promise: config.server_key.is_some() || resumption.is_some(),
-            resumption,
-        };
+        let knows_server = config.server_key.is_some() || resumption.is_some();
+        let extensions =
+            HelloExtensions { takes_promise: config.joins_early && knows_server, resumption };
         Self {
             nonce,
             prologue,

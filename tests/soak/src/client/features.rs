@@ -40,6 +40,7 @@ struct NewFeatures {
 
 pub fn player(role: Role, timeline: Timeline, format: PacketFormat) -> Box<dyn Player> {
     let config = ClientConfig::default().timeline(timeline).newest_packet_format(format);
+    let config = config.early_join(role.seed % 4 < 2);
     let is_format_1 = format == PacketFormat::V1;
     Session::boxed(role, config, NewFeatures { timeline, is_format_1, ..NewFeatures::default() })
 }

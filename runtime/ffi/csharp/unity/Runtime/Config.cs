@@ -70,6 +70,9 @@ namespace Sendtable
         public bool ManualReady { get; set; }
 
         public bool NoEncryption { get; set; }
+
+        /// <summary>Whether a pinned or resuming client is connected as soon as it is promised a place.</summary>
+        public bool EarlyJoin { get; set; }
     }
 
     internal readonly unsafe struct NativeServerConfig
@@ -99,7 +102,7 @@ namespace Sendtable
         private readonly Slice credential;
         private readonly byte* serverKey;
         private readonly uint rateCap;
-        private readonly bool arrivalTimeline, manualReady, noEncryption;
+        private readonly bool arrivalTimeline, manualReady, noEncryption, earlyJoin;
         private readonly Reserved32 reserved;
 
         public NativeClientConfig(ClientConfig config, byte* pinnedCredential, byte* pinnedServerKey)
@@ -110,7 +113,7 @@ namespace Sendtable
             credential = new Slice(pinnedCredential, config.Credential?.Length ?? 0);
             serverKey = pinnedServerKey;
             (rateCap, arrivalTimeline) = (config.RateCap, config.ArrivalTimeline);
-            (manualReady, noEncryption) = (config.ManualReady, config.NoEncryption);
+            (manualReady, noEncryption, earlyJoin) = (config.ManualReady, config.NoEncryption, config.EarlyJoin);
             reserved = default;
         }
     }

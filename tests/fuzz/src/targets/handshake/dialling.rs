@@ -81,7 +81,7 @@ pub fn run<'a>(flags: u8, steps: impl Iterator<Item = Step<'a>>) -> bool {
     }
     let servers = [0, 1, 4].map(net::address);
     let count = if flags & SEVERAL_ADDRESSES == 0 { 1 } else { servers.len() };
-    let mut guest = Guest::new(&V3, config.max_redirects(2), &servers[..count]);
+    let mut guest = Guest::new(&V3, config.early_join(true).max_redirects(2), &servers[..count]);
     if flags & RESUMES != 0 {
         guest
             .client

@@ -13,6 +13,7 @@ use crate::protocols::v3::Raid;
 const ASKS: u8 = 2;
 const SHORT_HEADERS: u8 = 4;
 const LASTING_KEY: u8 = 8;
+const JOINS_LATE: u8 = 16;
 
 const TICK: u8 = 0;
 /// Delivers all that waits. The argument is the client's address.
@@ -44,7 +45,8 @@ fn masked(bytes: &[u8], mask: &[u8]) -> Vec<u8> {
 
 /// Returns whether a session was resumed.
 pub fn run<'a>(flags: u8, steps: impl Iterator<Item = Step<'a>>) -> bool {
-    let (server, config) = (net::address(0), ClientConfig::default().encryption(encryption(flags)));
+    let config = ClientConfig::default().encryption(encryption(flags));
+    let (server, config) = (net::address(0), config.early_join(flags & JOINS_LATE == 0));
     let (mut host, mut guest) = (host(flags), Guest::new(&V3, config, &[server]));
     // Each datagram says whether it is for the server. Those from `passed` on are waiting.
     let (mut all, mut passed) = (Vec::<(bool, Vec<u8>)>::new(), 0);

@@ -7,7 +7,7 @@ const FIXTURES: &[(&str, u32)] = &[
     ("codegen/cli/tests/chat.lock", 0xa08d_a108),
     ("runtime/online/tests/master/store-1.jsonl", 0xa416_1a32),
     ("tests/bindings/released/c/conformance.h", 0x4f31_f5a0),
-    ("tests/bindings/released/c/sendtable.h", 0x5b15_b38a),
+    ("tests/bindings/released/c/sendtable.h", 0xe737_de1f),
     ("tests/bindings/released/c/sendtable/types.h", 0x6361_dbe1),
     ("tests/bindings/released/conformance.rs", 0x8bbd_57da),
     ("tests/bindings/released/cpp/conformance.hpp", 0x7666_3ef6),

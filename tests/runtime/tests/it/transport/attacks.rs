@@ -166,7 +166,7 @@ fn a_flood_of_unanswered_hellos_costs_no_state_and_an_honest_client_gets_in() {
 #[test]
 fn a_flood_of_hellos_that_need_no_cookie_costs_a_bounded_share_and_keeps_nobody_out() {
     let mut game = game(ServerConfig::default().max_peers(4));
-    let (recording, pinned) = (Recording::start(&mut game.network), pinned(&game));
+    let (recording, pinned) = (Recording::start(&mut game.network), early(&game));
     let (_, veteran) = game.join(pinned.clone(), link(25));
     let hello = recording.datagrams().remove(0);
     let recording = Recording::start(&mut game.network);
@@ -206,7 +206,7 @@ fn a_replayed_or_forged_hello_joins_nobody_and_replaces_no_session() {
     for admission in [Admission::Open, Admission::Ask] {
         let mut game = game(ServerConfig::default().admission(admission));
         let (recording, config) =
-            (Recording::start(&mut game.network), pinned(&game).credential("ticket"));
+            (Recording::start(&mut game.network), early(&game).credential("ticket"));
         // Whole handshakes of sessions that have since been replaced, one of them a resumption.
         let server = game.network.address(game.server_node());
         game.add_client(config, link(25));

@@ -23,7 +23,7 @@ fn seeded_server(encryption: Encryption) -> Server<Ping> {
 
 /// A join with an early message, a message each way, a resumption, and a restart.
 fn play(encryption: Encryption) -> String {
-    let config = ClientConfig::default().encryption(encryption).credential("hi");
+    let config = ClientConfig::default().encryption(encryption).credential("hi").early_join(true);
     let (mut server, mut client) =
         (seeded_server(encryption), Client::<Ping>::new(config.clone().insecure_seed(2)).unwrap());
     let mut lines = String::new();

@@ -26,25 +26,27 @@ fn resumed_by(game: &mut Game, config: ClientConfig, token: &ResumeToken) -> Opt
 
 #[test]
 fn a_token_takes_over_its_session_even_in_a_full_server() {
-    let mut game = game(ServerConfig::default().max_peers(1));
-    let (_, old) = game.join(ClientConfig::default(), link(25));
-    let token = game.clients[0].resume_token().unwrap();
-    let client = come_back(&mut game, ClientConfig::default(), &token);
-    game.run_for(MS * 200);
-    let events = server_events(&mut game.server);
-    let new = game.server.peers()[0];
-    assert_eq!(
-        events,
-        [
-            ServerEvent::Disconnected { peer: old, reason: DisconnectReason::Replaced },
-            ServerEvent::Connected { peer: new }
-        ]
-    );
-    assert_eq!(game.server.resumed_peer(new), Some(old));
-    assert_eq!(game.clients[client].server_key(), game.server.public_key());
-    assert_ne!(game.clients[client].resume_token(), Some(token));
-    client_events(&mut game.clients[client]);
-    assert_talks(&mut game, client, new);
+    for joins_early in [false, true] {
+        let mut game = game(ServerConfig::default().max_peers(1));
+        let (_, old) = game.join(ClientConfig::default(), link(25));
+        let token = game.clients[0].resume_token().unwrap();
+        let client = come_back(&mut game, ClientConfig::default().early_join(joins_early), &token);
+        game.run_for(MS * 200);
+        let events = server_events(&mut game.server);
+        let new = game.server.peers()[0];
+        assert_eq!(
+            events,
+            [
+                ServerEvent::Disconnected { peer: old, reason: DisconnectReason::Replaced },
+                ServerEvent::Connected { peer: new }
+            ]
+        );
+        assert_eq!(game.server.resumed_peer(new), Some(old));
+        assert_eq!(game.clients[client].server_key(), game.server.public_key());
+        assert_ne!(game.clients[client].resume_token(), Some(token));
+        client_events(&mut game.clients[client]);
+        assert_talks(&mut game, client, new);
+    }
 }
 
 #[test]
@@ -79,7 +81,7 @@ fn a_token_works_once_and_a_copy_of_its_hello_does_not_use_it_up() {
             sendtable::sim::Verdict::Pass
         }
     });
-    let deaf = come_back(&mut game, ClientConfig::default(), &token);
+    let deaf = come_back(&mut game, ClientConfig::default().early_join(true), &token);
     assert_eq!(let_in(&mut game), []);
     assert!(
         game.server.is_connected(old)
@@ -142,14 +144,16 @@ fn a_token_does_not_stand_in_for_a_pin() {
 
 #[test]
 fn an_attempt_that_breaks_off_leaves_the_token_working() {
-    for admission in [Admission::Open, Admission::Ask] {
+    for (admission, joins_early) in
+        [(Admission::Open, false), (Admission::Open, true), (Admission::Ask, true)]
+    {
         let mut game = game(ServerConfig::default().admission(admission));
         game.add_client(ClientConfig::default(), link(25));
         let old = let_in(&mut game)[0];
         game.clients[0].disconnect("");
         let_in(&mut game);
         let token = game.clients[0].resume_token().unwrap();
-        let client = come_back(&mut game, ClientConfig::default(), &token);
+        let client = come_back(&mut game, ClientConfig::default().early_join(joins_early), &token);
         // An open server gets only the hello, and one that asks gets the join too.
         game.run_for(if admission == Admission::Open { MS * 40 } else { MS * 200 });
         Recording::filtered(&mut game.network, |_, _| sendtable::sim::Verdict::Drop);

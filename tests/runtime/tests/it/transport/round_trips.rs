@@ -10,12 +10,9 @@ use crate::support::{MS, SECOND, client_events, link, server_events};
 use crate::transport::simulated::*;
 
 /// In round trips: when the client is connected, and when the game has its first message.
-fn times(config: ServerConfig, is_pinned: bool, sends_early: bool) -> (f64, f64) {
+fn times(config: ServerConfig, client: fn(&Game) -> ClientConfig, sends_early: bool) -> (f64, f64) {
     let mut game = game(config);
-    game.add_client(
-        if is_pinned { pinned(&game) } else { ClientConfig::default() }.credential("ticket"),
-        link(50),
-    );
+    game.add_client(client(&game).credential("ticket"), link(50));
     if sends_early {
         game.clients[0].send(&Ordered { number: 1 }).unwrap();
     }
@@ -41,13 +38,44 @@ fn times(config: ServerConfig, is_pinned: bool, sends_early: bool) -> (f64, f64)
 }
 
 #[test]
-fn a_pinned_client_is_in_after_one_round_trip_and_any_other_after_two() {
+fn a_pinned_client_that_joins_early_is_in_after_one_round_trip_and_any_other_after_two() {
     let (open, ask) = (ServerConfig::default, || ServerConfig::default().admission(Admission::Ask));
-    assert_eq!(times(open(), true, true), (1.0, 1.5));
-    assert_eq!(times(open(), true, false), (1.0, 1.5));
-    assert_eq!(times(open(), false, true), (2.0, 1.5));
-    assert_eq!(times(ask(), true, true), (2.0, 1.5));
-    assert_eq!(times(open().always_challenge(true), true, true), (2.0, 2.5));
+    assert_eq!(times(open(), early, true), (1.0, 1.5));
+    assert_eq!(times(open(), early, false), (1.0, 1.5));
+    assert_eq!(times(open(), pinned, true), (2.0, 1.5));
+    assert_eq!(times(open(), |_| ClientConfig::default(), true), (2.0, 1.5));
+    assert_eq!(times(open(), |_| ClientConfig::default().early_join(true), true), (2.0, 1.5));
+    assert_eq!(times(ask(), early, true), (2.0, 1.5));
+    assert_eq!(times(open().always_challenge(true), early, true), (2.0, 2.5));
+}
+
+#[test]
+fn a_client_that_stalls_as_soon_as_it_is_connected_keeps_its_session() {
+    for resumes in [false, true] {
+        let mut game = game(ServerConfig::default());
+        game.add_client(pinned(&game), link(25));
+        if resumes {
+            let_in(&mut game);
+            let (server, client) = (game.network.address(game.server_node()), &mut game.clients[0]);
+            client.resume([server], client.resume_token().unwrap());
+            client_events(client);
+        }
+        // Nothing that it sends from its `Connected` on arrives for ten seconds.
+        for _ in 0..1000 {
+            game.exchange(MS);
+            if game.clients[0].is_connected() {
+                break;
+            }
+        }
+        game.network.set_tap(|_| Verdict::Drop);
+        let Some(&ServerEvent::Connected { peer }) = server_events(&mut game.server).last() else {
+            panic!("the client was connected before the server had accepted it")
+        };
+        game.run_for(SECOND * 10);
+        game.network.set_tap(|_| Verdict::Pass);
+        assert_eq!(client_events(&mut game.clients[0]), [ClientEvent::Connected]);
+        assert_talks(&mut game, 0, peer);
+    }
 }
 
 #[test]
@@ -86,7 +114,7 @@ fn nobody_is_told_that_it_is_in_and_then_finds_the_server_full() {
     for seed in 0..30 {
         let mut game = Game::new(seed, ServerConfig::default().max_peers(3)).unwrap();
         for client in 0..7 {
-            let config = if client % 3 == 2 { ClientConfig::default() } else { pinned(&game) };
+            let config = if client % 3 == 2 { ClientConfig::default() } else { early(&game) };
             game.add_client(config, link(5 + (seed + 11 * client) % 7 * 20).loss(0.1));
         }
         game.run_for(SECOND * 4);
@@ -100,7 +128,7 @@ fn nobody_is_told_that_it_is_in_and_then_finds_the_server_full() {
 #[test]
 fn a_promise_lapses_when_its_client_is_not_heard_for_two_seconds() {
     let mut game = game(ServerConfig::default().max_peers(2));
-    game.add_client(pinned(&game), link(25));
+    game.add_client(early(&game), link(25));
     let home = game.network.address(game.client_node(0));
     game.network.set_tap(move |it| {
         if it.from == home && it.bytes[0] != HELLO { Verdict::Drop } else { Verdict::Pass }
@@ -125,11 +153,11 @@ fn a_promise_lapses_when_its_client_is_not_heard_for_two_seconds() {
 fn a_replayed_hello_does_not_hold_the_last_place() {
     let mut game = game(ServerConfig::default().max_peers(2));
     let recording = Recording::start(&mut game.network);
-    game.join(pinned(&game), link(10));
+    game.join(early(&game), link(10));
     let mut hello = recording.datagrams().swap_remove(0);
     hello.from = sendtable::Address::custom_datagram(0, 7);
     game.network.inject(&hello);
-    game.add_client(pinned(&game), link(10));
+    game.add_client(early(&game), link(10));
     game.run_for(MS * 200);
     sendtable::Server::poll_event(&mut game.server);
     assert_eq!(game.server.peer_count(), 2);

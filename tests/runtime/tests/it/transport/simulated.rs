@@ -34,6 +34,10 @@ pub fn pinned(game: &Game) -> ClientConfig {
     ClientConfig::default().server_key(game.server.public_key().unwrap())
 }
 
+pub fn early(game: &Game) -> ClientConfig {
+    pinned(game).early_join(true)
+}
+
 /// Plays a second in which the game accepts everyone, and returns the peers that connected.
 pub fn let_in(game: &mut Game) -> Vec<PeerId> {
     let mut peers = Vec::new();
