@@ -1,8 +1,13 @@
 //! Tells a queue from the path's own delay and jitter. Spans are in seconds.
 
-/// The queue that is allowed beyond the noise, and the most that is allowed for other flows' sake.
+/// The queue that is allowed beyond the noise.
 const QUEUE: f32 = 0.009;
-const MAX_CONTESTED_QUEUE: f32 = 0.05;
+
+/// A drain on an unshared link ends within this share of its queue from the old base.
+const DRAIN_NOISE: f32 = 0.2;
+
+/// The threshold is multiplied by this and by how far beyond that noise a drain ended.
+const CONTEST_GAIN: f32 = 4.0;
 
 /// How many samples the jitter remembers. A longer step between two is a stall, and not jitter.
 const JITTER_SAMPLES: f32 = 32.0;
@@ -10,9 +15,11 @@ const MAX_JITTER_STEP: f32 = 0.04;
 
 #[derive(Debug)]
 pub(super) struct DelaySignal {
-    /// The round trip with no queue of ours, and with none of another flow either.
+    /// The round trip with no queue of ours, and the lowest that it has been.
     pub base: f32,
-    empty_base: f32,
+    lowest_base: f32,
+    /// The queue that is allowed so that a flow which yields only to loss does not starve this one.
+    contested: f32,
     /// By how much the last drain raised the base.
     pub base_rise: f32,
     pub smoothed: f32,
@@ -28,7 +35,8 @@ impl DelaySignal {
     pub fn new(rtt: f32) -> Self {
         Self {
             base: rtt,
-            empty_base: rtt,
+            lowest_base: rtt,
+            contested: 0.0,
             base_rise: 0.0,
             smoothed: rtt,
             last: rtt,
@@ -45,9 +53,8 @@ impl DelaySignal {
         self.jitter += (step - self.jitter) / self.samples;
         self.smoothed += (rtt - self.smoothed) / 4.0;
         self.base = self.base.min(self.smoothed);
-        self.empty_base = self.empty_base.min(self.base);
-        // A flow that keeps a long queue would starve one that keeps none.
-        let contested = ((self.base - self.empty_base) / 4.0).min(MAX_CONTESTED_QUEUE);
+        self.lowest_base = self.lowest_base.min(self.base);
+        let contested = self.contested.min(self.max_contested());
         self.threshold = QUEUE + (3.0 * self.jitter).max(packet_time).max(contested);
     }
 
@@ -61,18 +68,29 @@ impl DelaySignal {
         self.threshold / 2.0
     }
 
-    /// Notes a sign that no other flow keeps a queue, so that a higher base is a longer route.
-    pub fn note_alone(&mut self) {
-        self.empty_base = self.empty_base.midpoint(self.base);
-    }
-
     /// Takes the present round trip for the path's own.
     pub fn rebase(&mut self) {
-        let rise = (self.smoothed - self.base).max(0.0);
-        if self.base_rise < QUEUE {
-            // A lone step is as likely a new route. Another flow's queue keeps rising.
-            self.empty_base += rise / 2.0;
-        }
-        (self.base, self.base_rise) = (self.smoothed, rise);
+        (self.base, self.base_rise) = (self.smoothed, (self.smoothed - self.base).max(0.0));
+    }
+
+    /// Takes in where a drain has left the round trip, which was `base` before `queue` came.
+    ///
+    /// Alone on a link, a drain returns to the old base. Beside another flow it removes only our
+    /// share of the queue, and that flow moves the rest. So each drain that ends elsewhere allows
+    /// a longer queue, which wins a larger share.
+    pub fn judge_contest(&mut self, base: f32, queue: f32) {
+        let moved = (self.smoothed - base).abs() / queue.max(self.threshold);
+        let allowed = self.threshold * CONTEST_GAIN * (moved - DRAIN_NOISE).clamp(0.0, 1.0);
+        self.contested = allowed.max(allowed.midpoint(self.contested)).min(self.max_contested());
+    }
+
+    /// Notes that the queue has grown during a drain, as it does when another flow starts.
+    pub fn escalate_contest(&mut self) {
+        self.contested = 2.0 * self.contested.max(self.threshold);
+    }
+
+    /// Half of the queue that other flows may be keeping. It is gone as soon as they are.
+    fn max_contested(&self) -> f32 {
+        (self.base - self.lowest_base) / 2.0
     }
 }

@@ -41,6 +41,8 @@ pub(super) enum Finding {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Debt {
+    /// The base when the drain began.
+    pub base: f32,
     /// The longest queue that a packet from before the drain met.
     pub queue: f32,
     /// A part of the base that may be a queue of ours as well.

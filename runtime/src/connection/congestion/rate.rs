@@ -114,7 +114,7 @@ impl RateController {
 
     fn start_drain(&mut self, now: Nanos, cause: Cause, queue: f32) {
         // The last drain may have taken a queue of ours for the path, so this one pays that too.
-        let debt = Debt { queue, suspected: self.delay.base_rise };
+        let debt = Debt { base: self.delay.base, queue, suspected: self.delay.base_rise };
         self.drain = Some(Drain::new(cause, debt, self.goodput(), now, self.sent_bytes));
         self.has_drained = true;
         // The acks that are still to come were sent into the full queue, and show the link's rate.
@@ -132,6 +132,7 @@ impl RateController {
         match finding {
             Finding::Grew => {
                 self.choked_at = Some(now);
+                self.delay.escalate_contest();
                 return self.start_drain(now, drain.cause, self.delay.queue());
             }
             Finding::Ours if is_untested => self.rate = capacity.max(self.rate / 2.0),
@@ -140,7 +141,6 @@ impl RateController {
                 // The deeper the cut, the less is known about where the limit lies.
                 self.growth = (STALL_GROWTH / 2.0 * (1.0 - capacity / self.rate)).max(MIN_GROWTH);
                 self.rate = capacity;
-                self.delay.note_alone();
             }
             Finding::Stayed => self.rate = self.rate.min(MAX_KEPT_GAIN * capacity),
             Finding::Vanished => {
@@ -151,6 +151,10 @@ impl RateController {
         self.growth = self.growth.min(self.delay.threshold / self.delay.smoothed);
         if finding != Finding::Vanished {
             self.delay.rebase();
+            // One long step is as likely a new route as another flow.
+            if !is_rerouted {
+                self.delay.judge_contest(drain.debt.base, drain.debt.queue);
+            }
         }
         (self.drain, self.held, self.queued_since) = (None, drain.paid_at..now, NEVER);
         self.loss.forget_excess();
@@ -232,7 +236,7 @@ impl Controller for RateController {
         };
         Allowance {
             bytes_per_second,
-            window: (link_rate * span) as usize,
+            window: (link_rate * span).max(MIN_RATE * self.delay.smoothed) as usize,
             datagram_bytes: if self.has_drained { datagram_bytes(link_rate) } else { usize::MAX },
         }
     }

@@ -1,6 +1,7 @@
 //! Whole games on links that are slow, uneven, lossy or changing.
 
 mod changing;
+mod contested;
 mod recorded;
 mod steady;
 
