@@ -108,7 +108,8 @@ pub enum ServerEvent<M> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ClientEvent<M> {
-    /// The server has accepted the client.
+    /// The server has accepted the client. With [`early_join`](crate::ClientConfig::early_join), it
+    /// may only have promised it a place.
     Connected,
     /// The server sent a message, here in the current version.
     Message(M),

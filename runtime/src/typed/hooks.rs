@@ -101,7 +101,7 @@ macro_rules! __server_hooks {
 #[macro_export]
 macro_rules! __client_hooks {
     ($protocol:ty, $messages:ident { $($variant:ident => $method:ident),* $(,)? }) => {
-        /// The server has accepted the client.
+        /// The server has accepted the client. With `early_join`, it may only have promised it a place.
         fn connected(&mut self, client: &mut $crate::Client<$protocol>) {
             let _ = client;
         }

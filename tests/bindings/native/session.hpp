@@ -184,7 +184,30 @@ struct Session : sendtable::ServerHooks<Protocol>, sendtable::ClientHooks<Protoc
   }
 };
 
+inline int round_trips_to_join(bool is_early) {
+  Server server = *Server::create();
+  const std::string key = server.server_key();
+  sendtable::ClientConfig config{};
+  config.server_key = key.c_str();
+  config.early_join = is_early;
+  Client client = *Client::create(config);
+  CHECK(client.connect_to(address(1)));
+  std::array<std::uint8_t, SENDTABLE_MAX_DATAGRAM_BYTES> bytes{};
+  const sendtable::Time now{};
+  int round_trips = 0;
+  for (; !client.is_connected() && round_trips < 5; ++round_trips) {
+    while (const auto sent = client.poll_transmit(now, bytes)) {
+      CHECK(server.handle_datagram(now, address(7), bytes.data(), sent->len));
+    }
+    while (const auto sent = server.poll_transmit(now, bytes)) {
+      CHECK(client.handle_datagram(now, address(1), bytes.data(), sent->len));
+    }
+  }
+  return round_trips;
+}
+
 inline void run(const sendtable::Bytes &map) {
+  CHECK(round_trips_to_join(false) == 2 && round_trips_to_join(true) == 1);
   Session session;
   session.join();
   session.predict();

@@ -11,7 +11,7 @@ export interface ClientConfig {
   credential?: string | Uint8Array | undefined;
   /** The server's public key in hex, to accept no other. */
   serverKey?: string | undefined;
-  /** Whether a client with a `serverKey` is connected as soon as it is promised a place. */
+  /** Whether a pinned or resuming client is connected as soon as it is promised a place. */
   earlyJoin?: boolean | undefined;
   /** The one carrier to try. The default is WebTransport, and then WebSocket. */
   carrier?: CarrierKind | undefined;

@@ -1,13 +1,10 @@
 //! Tells a queue from the path's own delay and jitter. Spans are in seconds.
 
+use super::contest::Contest;
+use crate::Time;
+
 /// The queue that is allowed beyond the noise.
 const QUEUE: f32 = 0.009;
-
-/// A drain on an unshared link ends within this share of its queue from the old base.
-const DRAIN_NOISE: f32 = 0.2;
-
-/// The threshold is multiplied by this and by how far beyond that noise a drain ended.
-const CONTEST_GAIN: f32 = 4.0;
 
 /// How many samples the jitter remembers. A longer step between two is a stall, and not jitter.
 const JITTER_SAMPLES: f32 = 32.0;
@@ -15,11 +12,9 @@ const MAX_JITTER_STEP: f32 = 0.04;
 
 #[derive(Debug)]
 pub(super) struct DelaySignal {
-    /// The round trip with no queue of ours, and the lowest that it has been.
+    /// The round trip with no queue of ours.
     pub base: f32,
-    lowest_base: f32,
-    /// The queue that is allowed so that a flow which yields only to loss does not starve this one.
-    contested: f32,
+    pub contest: Contest,
     /// By how much the last drain raised the base.
     pub base_rise: f32,
     pub smoothed: f32,
@@ -27,6 +22,8 @@ pub(super) struct DelaySignal {
     /// The mean step from one sample to the next. A queue grows too smoothly to add much.
     jitter: f32,
     samples: f32,
+    /// How far jitter and the size of packets move a round trip.
+    noise: f32,
     /// The longest queue that is no cause to slow down.
     pub threshold: f32,
 }
@@ -35,13 +32,13 @@ impl DelaySignal {
     pub fn new(rtt: f32) -> Self {
         Self {
             base: rtt,
-            lowest_base: rtt,
-            contested: 0.0,
+            contest: Contest::new(rtt),
             base_rise: 0.0,
             smoothed: rtt,
             last: rtt,
             jitter: 0.0,
             samples: 0.0,
+            noise: 0.0,
             threshold: QUEUE,
         }
     }
@@ -53,9 +50,20 @@ impl DelaySignal {
         self.jitter += (step - self.jitter) / self.samples;
         self.smoothed += (rtt - self.smoothed) / 4.0;
         self.base = self.base.min(self.smoothed);
-        self.lowest_base = self.lowest_base.min(self.base);
-        let contested = self.contested.min(self.max_contested());
-        self.threshold = QUEUE + (3.0 * self.jitter).max(packet_time).max(contested);
+        self.contest.follow(self.base);
+        self.noise = (3.0 * self.jitter).max(packet_time);
+        self.threshold = QUEUE + self.noise.max(self.contested());
+    }
+
+    /// The queue that is allowed because another flow keeps one.
+    pub fn contested(&self) -> f32 {
+        self.contest.allowed_queue(self.noise)
+    }
+
+    /// The queue to pay for, if a joint drain starts now and there is more to drain than noise.
+    pub fn joint_drain(&mut self, time: Time, is_choked: bool) -> Option<f32> {
+        let queue = self.contest.joint_drain(time, self.base, is_choked)?;
+        (queue > 2.0 * (QUEUE + self.noise)).then_some(queue)
     }
 
     /// What the last packet waited beyond the base.
@@ -71,26 +79,5 @@ impl DelaySignal {
     /// Takes the present round trip for the path's own.
     pub fn rebase(&mut self) {
         (self.base, self.base_rise) = (self.smoothed, (self.smoothed - self.base).max(0.0));
-    }
-
-    /// Takes in where a drain has left the round trip, which was `base` before `queue` came.
-    ///
-    /// Alone on a link, a drain returns to the old base. Beside another flow it removes only our
-    /// share of the queue, and that flow moves the rest. So each drain that ends elsewhere allows
-    /// a longer queue, which wins a larger share.
-    pub fn judge_contest(&mut self, base: f32, queue: f32) {
-        let moved = (self.smoothed - base).abs() / queue.max(self.threshold);
-        let allowed = self.threshold * CONTEST_GAIN * (moved - DRAIN_NOISE).clamp(0.0, 1.0);
-        self.contested = allowed.max(allowed.midpoint(self.contested)).min(self.max_contested());
-    }
-
-    /// Notes that the queue has grown during a drain, as it does when another flow starts.
-    pub fn escalate_contest(&mut self) {
-        self.contested = 2.0 * self.contested.max(self.threshold);
-    }
-
-    /// Half of the queue that other flows may be keeping. It is gone as soon as they are.
-    fn max_contested(&self) -> f32 {
-        (self.base - self.lowest_base) / 2.0
     }
 }

@@ -24,6 +24,10 @@ pub(super) enum Cause {
     Loss {
         base: f32,
     },
+    /// The endpoint's connections all drain now. This one's base may be this much too high.
+    Joint {
+        suspected: f32,
+    },
 }
 
 /// What a drain has found.
@@ -110,6 +114,8 @@ impl Drain {
         self.measured_packets += if sent_at >= self.paid_at { feedback.acked_packets } else { 0 };
         let (packets, has_stayed) = match self.cause {
             Cause::Delay => (DELAY_PACKETS, delay.smoothed - delay.base > self.debt.queue / 2.0),
+            // The rate was not too high, so whatever went is no reason to lower it.
+            Cause::Joint { .. } => (DELAY_PACKETS, true),
             // Loss that stays shows sooner than its absence.
             Cause::Loss { base } if loss.base() > base + LOSS_MARGIN => (LOSS_PACKETS / 2, true),
             Cause::Loss { .. } => (LOSS_PACKETS, false),

@@ -3,6 +3,7 @@
 //! A [`Controller`] hears of acks and losses, and answers with an [`Allowance`]. The connection
 //! enforces that with its pacer and its count of bytes in flight, and knows nothing else of it.
 
+mod contest;
 mod delay;
 mod drain;
 mod goodput;
@@ -13,6 +14,7 @@ mod rate;
 pub(super) use self::pacer::{MIN_RATE_CAP, TokenBucket};
 use self::rate::RateController;
 use super::clock::{Nanos, SECOND};
+use crate::Time;
 
 /// What IPv4 and UDP add to a datagram. Rates count it, since on a slow link it is a large share.
 pub(super) const IP_HEADER_BYTES: usize = 28;
@@ -24,6 +26,8 @@ const TICK: f32 = 1.0 / 60.0;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Feedback {
     pub now: Nanos,
+    /// The same on the endpoint's clock, which its other connections share.
+    pub time: Time,
     /// When the newest packet that it acks was sent.
     pub sent_at: Nanos,
     /// That packet's round trip, less the time for which the peer held the ack.

@@ -113,8 +113,12 @@ impl RateController {
     }
 
     fn start_drain(&mut self, now: Nanos, cause: Cause, queue: f32) {
-        // The last drain may have taken a queue of ours for the path, so this one pays that too.
-        let debt = Debt { base: self.delay.base, queue, suspected: self.delay.base_rise };
+        let suspected = match cause {
+            Cause::Joint { suspected } => suspected,
+            // The last drain may have taken a queue of ours for the path, so this one pays that too.
+            _ => self.delay.base_rise,
+        };
+        let debt = Debt { base: self.delay.base, queue, suspected };
         self.drain = Some(Drain::new(cause, debt, self.goodput(), now, self.sent_bytes));
         self.has_drained = true;
         // The acks that are still to come were sent into the full queue, and show the link's rate.
@@ -132,7 +136,7 @@ impl RateController {
         match finding {
             Finding::Grew => {
                 self.choked_at = Some(now);
-                self.delay.escalate_contest();
+                self.delay.contest.escalate(self.delay.threshold, self.delay.smoothed);
                 return self.start_drain(now, drain.cause, self.delay.queue());
             }
             Finding::Ours if is_untested => self.rate = capacity.max(self.rate / 2.0),
@@ -147,17 +151,28 @@ impl RateController {
                 (self.rate, self.growth) = (self.rate.min(MAX_KEPT_GAIN * capacity), STALL_GROWTH);
             }
         }
+        // A loss-based flow would take what slow growth leaves.
+        self.growth = self.growth.max(self.delay.contested() / 4.0 / self.delay.smoothed);
         // A queue takes a round trip to show, and grows all that time.
         self.growth = self.growth.min(self.delay.threshold / self.delay.smoothed);
         if finding != Finding::Vanished {
             self.delay.rebase();
-            // One long step is as likely a new route as another flow.
-            if !is_rerouted {
-                self.delay.judge_contest(drain.debt.base, drain.debt.queue);
-            }
         }
+        self.judge_contest(drain, finding);
         (self.drain, self.held, self.queued_since) = (None, drain.paid_at..now, NEVER);
         self.loss.forget_excess();
+    }
+
+    fn judge_contest(&mut self, drain: Drain, finding: Finding) {
+        let DelaySignal { base, threshold, ref mut contest, .. } = self.delay;
+        let rise = base - drain.debt.base;
+        // One long step is as likely a new route as another flow.
+        if finding == Finding::Stayed && rise > 2.0 * threshold {
+            contest.suspect(base);
+        } else {
+            let moved = rise.abs() / drain.debt.queue.max(threshold);
+            contest.judge(moved, threshold, matches!(drain.cause, Cause::Loss { .. }));
+        }
     }
 
     /// Whether a packet that left at this time cannot have overflowed a queue of ours.
@@ -194,7 +209,11 @@ impl Controller for RateController {
         self.loss.add(packets, 0.0, self.is_calm(sent_at));
 
         self.queued_since = if is_queued { self.queued_since.min(now) } else { NEVER };
-        if let Some(mut drain) = self.drain {
+        let is_choked = feedback.choked_at.is_some_and(|at| now < at + SECOND);
+        if let Some(suspected) = self.delay.joint_drain(feedback.time, is_choked) {
+            let queue = self.delay.smoothed - self.delay.base;
+            self.start_drain(now, Cause::Joint { suspected }, queue);
+        } else if let Some(mut drain) = self.drain {
             match drain.on_ack(feedback, self.goodput(), &self.delay, &self.loss) {
                 Some(finding) => self.end_drain(now, drain, finding),
                 None => self.drain = Some(drain),

@@ -68,6 +68,7 @@ impl Connection {
         if let Some(newest) = newest.filter(|_| acked.packets > 0) {
             self.controller.on_ack(&Feedback {
                 now,
+                time: self.clock.time(now),
                 sent_at: newest.at,
                 rtt: rtt(newest),
                 acked_bytes: acked.bytes,

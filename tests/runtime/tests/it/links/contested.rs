@@ -136,10 +136,26 @@ fn a_download_competes_with_a_loss_based_flow_until_that_is_gone() {
 
 #[test]
 fn downloads_do_not_take_each_other_for_loss_based_flows() {
-    for (clients, kbit, round_trip_ms) in [(2, 1500, 30), (5, 3000, 120), (12, 6000, 50)] {
-        let mut link = Downloads::new(clients, kbit, round_trip_ms, 2000);
+    for (clients, kbit, round_trip_ms, queue_ms) in
+        [(2, 1500, 30, 2000), (5, 3000, 120, 2000), (16, 8000, 50, 150)]
+    {
+        let mut link = Downloads::new(clients, kbit, round_trip_ms, queue_ms);
         link.play(10, None);
         let shared = link.play(60, None);
         assert!(shared.link_percent >= 70 && shared.queue_ms <= 100, "{clients}: {shared:?}");
+    }
+}
+
+#[test]
+fn many_downloads_empty_the_queue_that_a_loss_based_flow_has_left() {
+    for (clients, kbit, queue_ms) in [(14, 7000, 250), (9, 2500, 600)] {
+        let mut link = Downloads::new(clients, kbit, 40, queue_ms);
+        link.play(5, None);
+        let mut rival = LossBased::new(&mut link.game, 50);
+        let beside = link.play(40, Some(&mut rival));
+        link.play(queue_ms / 15, None);
+        let after = link.play(20, None);
+        assert!(beside.queue_ms > queue_ms / 2, "{clients}: {beside:?}");
+        assert!(after.link_percent >= 70 && after.queue_ms <= 100, "{clients}: {after:?}");
     }
 }
