@@ -22,14 +22,17 @@ const PERIOD: Nanos = 4 * SECOND;
 /// They are further apart than this many times the queue that they drain.
 const MIN_SPACING: f32 = 16.0;
 
+/// How many a connection takes part in after a sign of another flow. A few that stayed out would
+/// refill the queue.
+const JOINT_DRAINS: u8 = 4;
+
 #[derive(Debug)]
 pub(super) struct Contest {
     lowest_base: f32,
     /// The least that the base has been above that since it was last [suspected](Self::suspect).
     foreign_queue: f32,
     allowed_queue: f32,
-    /// Whether a drain has shown another flow, or a full queue, since the last joint one.
-    is_shared: bool,
+    joint_drains_left: u8,
     period: u64,
 }
 
@@ -39,7 +42,7 @@ impl Contest {
             lowest_base: base,
             foreign_queue: 0.0,
             allowed_queue: 0.0,
-            is_shared: false,
+            joint_drains_left: 0,
             period: 0,
         }
     }
@@ -65,7 +68,9 @@ impl Contest {
     pub fn judge(&mut self, moved: f32, threshold: f32, has_overflowed: bool) {
         let allowed = threshold * GAIN * (moved - DRAIN_NOISE).clamp(0.0, 1.0);
         self.allowed_queue = allowed.max(self.allowed_queue + (allowed - self.allowed_queue) / 4.0);
-        self.is_shared |= allowed > 0.0 || has_overflowed;
+        if allowed > 0.0 || has_overflowed {
+            self.joint_drains_left = JOINT_DRAINS;
+        }
     }
 
     /// Notes that the queue has grown during a drain, as it does when another flow starts.
@@ -73,7 +78,7 @@ impl Contest {
         self.allowed_queue = (2.0 * self.allowed_queue.max(threshold)).min(round_trip);
     }
 
-    /// The queue to pay for, if a joint drain starts now.
+    /// The queue that may be part of the base, if a joint drain starts now.
     pub fn joint_drain(&mut self, time: Time, base: f32, is_choked: bool) -> Option<f32> {
         let period = time.as_nanos() / PERIOD;
         if std::mem::replace(&mut self.period, period) == period {
@@ -86,6 +91,7 @@ impl Contest {
             return None;
         }
         self.suspect(base);
-        (std::mem::take(&mut self.is_shared) && is_choked).then_some(queue)
+        self.joint_drains_left = self.joint_drains_left.checked_sub(1)?;
+        is_choked.then_some(queue)
     }
 }

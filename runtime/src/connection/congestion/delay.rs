@@ -60,7 +60,7 @@ impl DelaySignal {
         self.contest.allowed_queue(self.noise)
     }
 
-    /// The queue to pay for, if a joint drain starts now and there is more to drain than noise.
+    /// The queue that may be part of the base, if a joint drain starts now and that is not noise.
     pub fn joint_drain(&mut self, time: Time, is_choked: bool) -> Option<f32> {
         let queue = self.contest.joint_drain(time, self.base, is_choked)?;
         (queue > 2.0 * (QUEUE + self.noise)).then_some(queue)
@@ -74,6 +74,11 @@ impl DelaySignal {
     /// The queue to aim for.
     pub fn target(&self) -> f32 {
         self.threshold / 2.0
+    }
+
+    /// Lets the base fall with one packet, for a queue that is empty too briefly to be smoothed.
+    pub fn lower_base(&mut self) {
+        self.base = self.base.min(self.last + QUEUE);
     }
 
     /// Takes the present round trip for the path's own.

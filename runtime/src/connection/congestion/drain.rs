@@ -83,6 +83,10 @@ impl Drain {
         self.paid_at != NEVER
     }
 
+    pub fn is_joint(&self) -> bool {
+        matches!(self.cause, Cause::Joint { .. })
+    }
+
     pub fn bytes_per_second(&self) -> f32 {
         self.goodput * if self.is_paid() { HOLDING_GAIN } else { PAYING_GAIN }
     }

@@ -114,7 +114,8 @@ impl RateController {
 
     fn start_drain(&mut self, now: Nanos, cause: Cause, queue: f32) {
         let suspected = match cause {
-            Cause::Joint { suspected } => suspected,
+            // The queue must stay empty for long enough that every connection sees it.
+            Cause::Joint { suspected } => 1.5 * suspected,
             // The last drain may have taken a queue of ours for the path, so this one pays that too.
             _ => self.delay.base_rise,
         };
@@ -155,7 +156,8 @@ impl RateController {
         self.growth = self.growth.max(self.delay.contested() / 4.0 / self.delay.smoothed);
         // A queue takes a round trip to show, and grows all that time.
         self.growth = self.growth.min(self.delay.threshold / self.delay.smoothed);
-        if finding != Finding::Vanished {
+        // By the end of a joint drain, others may have begun to fill the queue again.
+        if finding != Finding::Vanished && !drain.is_joint() {
             self.delay.rebase();
         }
         self.judge_contest(drain, finding);
@@ -197,6 +199,9 @@ impl Controller for RateController {
         let (bytes, packets) = (feedback.acked_bytes as f32, feedback.acked_packets as f32);
         let link_rate = self.drain.map_or(self.rate, |drain| drain.goodput);
         self.delay.add(seconds(feedback.rtt), datagram_bytes(link_rate) as f32 / link_rate);
+        if self.drain.is_some_and(|drain| drain.is_joint()) {
+            self.delay.lower_base();
+        }
         let (gap, is_queued) = (seconds(feedback.gap), self.delay.queue() > self.delay.threshold);
         // A near peer with slow frames is silent for longer than a round trip before every ack.
         let usual_gap = (self.delay.base + self.delay.threshold).max(self.ack_wait);
@@ -243,8 +248,12 @@ impl Controller for RateController {
         let mut span = self.delay.base + self.delay.target() + ack_wait;
         let (link_rate, bytes_per_second) = match self.drain {
             Some(drain) => {
-                // If the queue is another flow's, the window must not turn holding into paying.
-                span += if drain.is_paid() { drain.debt.queue } else { 0.0 };
+                if drain.is_paid() {
+                    // If the queue is another flow's, the window must not turn holding into paying.
+                    span += drain.debt.queue;
+                } else if let Cause::Joint { suspected } = drain.cause {
+                    span = (span - suspected).max(TICK);
+                }
                 (drain.goodput, drain.bytes_per_second())
             }
             None if self.queued_since == NEVER => (self.rate, self.rate),
@@ -255,7 +264,7 @@ impl Controller for RateController {
         };
         Allowance {
             bytes_per_second,
-            window: (link_rate * span).max(MIN_RATE * self.delay.smoothed) as usize,
+            window: (link_rate * span) as usize,
             datagram_bytes: if self.has_drained { datagram_bytes(link_rate) } else { usize::MAX },
         }
     }

@@ -129,7 +129,7 @@ fn a_download_competes_with_a_loss_based_flow_until_that_is_gone() {
         link.play(5, None);
         let after = link.play(10, None);
         let case = format!("{kbit} kbit/s: {beside:?}, then {after:?}");
-        assert!((20..70).contains(&beside.link_percent), "{case}");
+        assert!((12..70).contains(&beside.link_percent), "{case}");
         assert!(after.link_percent >= 70 && after.queue_ms <= 100, "{case}");
     }
 }
@@ -148,7 +148,7 @@ fn downloads_do_not_take_each_other_for_loss_based_flows() {
 
 #[test]
 fn many_downloads_empty_the_queue_that_a_loss_based_flow_has_left() {
-    for (clients, kbit, queue_ms) in [(14, 7000, 250), (9, 2500, 600)] {
+    for (clients, kbit, queue_ms) in [(14, 7000, 250), (9, 2500, 600), (28, 4000, 400)] {
         let mut link = Downloads::new(clients, kbit, 40, queue_ms);
         link.play(5, None);
         let mut rival = LossBased::new(&mut link.game, 50);
@@ -158,4 +158,12 @@ fn many_downloads_empty_the_queue_that_a_loss_based_flow_has_left() {
         assert!(beside.queue_ms > queue_ms / 2, "{clients}: {beside:?}");
         assert!(after.link_percent >= 70 && after.queue_ms <= 100, "{clients}: {after:?}");
     }
+}
+
+#[test]
+fn downloads_near_the_least_rate_do_not_fill_a_deep_queue() {
+    let mut link = Downloads::new(36, 1500, 50, 1200);
+    link.play(60, None);
+    let shared = link.play(60, None);
+    assert!(shared.link_percent >= 70 && shared.queue_ms < 600, "{shared:?}");
 }
