@@ -177,7 +177,11 @@ impl Soak {
             let truth = self.sites[site].host.picture(role, seen.scores.is_some(), ledger);
             assert_eq!(seen, truth, "{role:?} in tick {}", ledger.newest);
             let behind = (ledger.newest as f64 - player.display_time()) / f64::from(TICK_RATE);
-            let allowed = if role.is_spectator { 1.0..2.5 } else { 0.0..0.75 };
+            let mut allowed = if role.is_spectator { 1.0..2.5 } else { 0.0..0.75 };
+            if role.counted_as == Event::ReleasedState {
+                // Its display runs on through a server's pause, and is ahead by as much afterwards.
+                allowed.start -= 3.0;
+            }
             assert!(allowed.contains(&behind), "{role:?} displays {behind} s behind");
             self.counts.add(Event::Agreement, seen.ships.len() as u64);
         }
