@@ -13,6 +13,9 @@ use crate::connection::clock::{NEVER, Nanos};
 const PAYING_GAIN: f32 = 0.6;
 const HOLDING_GAIN: f32 = 0.95;
 
+/// A joint drain pays harder, since many flows on one link overrate their goodputs.
+const JOINT_PAYING_GAIN: f32 = 0.3;
+
 /// How many packets measure the path's delay, and how many its loss.
 const DELAY_PACKETS: u32 = 4;
 const LOSS_PACKETS: u32 = 24;
@@ -88,7 +91,8 @@ impl Drain {
     }
 
     pub fn bytes_per_second(&self) -> f32 {
-        self.goodput * if self.is_paid() { HOLDING_GAIN } else { PAYING_GAIN }
+        let paying_gain = if self.is_joint() { JOINT_PAYING_GAIN } else { PAYING_GAIN };
+        self.goodput * if self.is_paid() { HOLDING_GAIN } else { paying_gain }
     }
 
     /// Takes in an ack that the signals have seen, and returns what was found if the drain is over.

@@ -115,7 +115,7 @@ impl RateController {
     fn start_drain(&mut self, now: Nanos, cause: Cause, queue: f32) {
         let suspected = match cause {
             // The queue must stay empty for long enough that every connection sees it.
-            Cause::Joint { suspected } => 1.5 * suspected,
+            Cause::Joint { suspected } => 2.0 * suspected,
             // The last drain may have taken a queue of ours for the path, so this one pays that too.
             _ => self.delay.base_rise,
         };
@@ -248,12 +248,8 @@ impl Controller for RateController {
         let mut span = self.delay.base + self.delay.target() + ack_wait;
         let (link_rate, bytes_per_second) = match self.drain {
             Some(drain) => {
-                if drain.is_paid() {
-                    // If the queue is another flow's, the window must not turn holding into paying.
-                    span += drain.debt.queue;
-                } else if let Cause::Joint { suspected } = drain.cause {
-                    span = (span - suspected).max(TICK);
-                }
+                // If the queue is another flow's, the window must not turn holding into paying.
+                span += if drain.is_paid() { drain.debt.queue } else { 0.0 };
                 (drain.goodput, drain.bytes_per_second())
             }
             None if self.queued_since == NEVER => (self.rate, self.rate),
