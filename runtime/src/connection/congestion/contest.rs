@@ -26,6 +26,11 @@ const MIN_SPACING: f32 = 16.0;
 /// refill the queue.
 const JOINT_DRAINS: u8 = 4;
 
+/// A base that so many joint drains leave where it was is most likely a longer route. Each further
+/// one doubles their spacing, up to so many times, since a queue that is always full looks the same.
+const FUTILE_DRAINS: u8 = 6;
+const MAX_BACKOFF: u8 = 4;
+
 #[derive(Debug)]
 pub(super) struct Contest {
     lowest_base: f32,
@@ -34,6 +39,9 @@ pub(super) struct Contest {
     allowed_queue: f32,
     joint_drains_left: u8,
     period: u64,
+    /// Where the base has stayed for `futile_drains` joint drains.
+    steady_base: f32,
+    futile_drains: u8,
 }
 
 impl Contest {
@@ -44,6 +52,8 @@ impl Contest {
             allowed_queue: 0.0,
             joint_drains_left: 0,
             period: 0,
+            steady_base: base,
+            futile_drains: 0,
         }
     }
 
@@ -53,7 +63,11 @@ impl Contest {
         self.allowed_queue.min(self.foreign_queue - noise)
     }
 
-    pub fn follow(&mut self, base: f32) {
+    /// The base counts as steady while it moves by no more than `tolerance`.
+    pub fn follow(&mut self, base: f32, tolerance: f32) {
+        if (base - self.steady_base).abs() > tolerance {
+            (self.steady_base, self.futile_drains) = (base, 0);
+        }
         self.lowest_base = self.lowest_base.min(base);
         self.foreign_queue = self.foreign_queue.min(base - self.lowest_base);
     }
@@ -87,11 +101,13 @@ impl Contest {
         let queue = base - self.lowest_base;
         // Powers of two keep connections in step though each has its own idea of the queue.
         let spacing = (MIN_SPACING * queue / seconds(PERIOD)).ceil() as u16;
-        if is_choked && !period.is_multiple_of(u64::from(spacing).next_power_of_two()) {
+        let backoff = self.futile_drains.saturating_sub(FUTILE_DRAINS).min(MAX_BACKOFF);
+        if is_choked && !period.is_multiple_of(u64::from(spacing).next_power_of_two() << backoff) {
             return None;
         }
         self.suspect(base);
         self.joint_drains_left = self.joint_drains_left.checked_sub(1)?;
+        self.futile_drains = self.futile_drains.saturating_add(is_choked.into());
         is_choked.then_some(queue)
     }
 }

@@ -50,7 +50,7 @@ impl DelaySignal {
         self.jitter += (step - self.jitter) / self.samples;
         self.smoothed += (rtt - self.smoothed) / 4.0;
         self.base = self.base.min(self.smoothed);
-        self.contest.follow(self.base);
+        self.contest.follow(self.base, QUEUE + self.noise);
         self.noise = (3.0 * self.jitter).max(packet_time);
         self.threshold = QUEUE + self.noise.max(self.contested());
     }

@@ -90,9 +90,12 @@ impl Drain {
         matches!(self.cause, Cause::Joint { .. })
     }
 
+    fn paying_gain(&self) -> f32 {
+        if self.is_joint() { JOINT_PAYING_GAIN } else { PAYING_GAIN }
+    }
+
     pub fn bytes_per_second(&self) -> f32 {
-        let paying_gain = if self.is_joint() { JOINT_PAYING_GAIN } else { PAYING_GAIN };
-        self.goodput * if self.is_paid() { HOLDING_GAIN } else { paying_gain }
+        self.goodput * if self.is_paid() { HOLDING_GAIN } else { self.paying_gain() }
     }
 
     /// Takes in an ack that the signals have seen, and returns what was found if the drain is over.
@@ -110,7 +113,8 @@ impl Drain {
         } else if delay.queue() > self.debt.queue + delay.threshold {
             return Some(Finding::Grew);
         } else {
-            let unpaid = self.debt.queue - seconds(sent_at - self.started_at) * (1.0 - PAYING_GAIN);
+            let paid = seconds(sent_at - self.started_at) * (1.0 - self.paying_gain());
+            let unpaid = self.debt.queue - paid;
             if delay.queue() < delay.target() && unpaid > 2.5 * delay.threshold {
                 return Some(Finding::Vanished);
             }

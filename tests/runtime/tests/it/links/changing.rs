@@ -36,6 +36,16 @@ fn a_new_route_is_not_taken_for_a_queue_and_costs_no_input() {
 }
 
 #[test]
+fn a_longer_route_has_no_lasting_cost() {
+    for (kbit, queue_ms, to_ms) in [(1500, 20, 260), (400, 400, 200), (800, 120, 300)] {
+        let [before, after] = [30, to_ms].map(|round_trip| narrow(kbit, round_trip, queue_ms));
+        let [started_there, moved] = [Schedule::new(after), change(before, after)]
+            .map(|schedule| play(1, both_ways(schedule), Load::Download, 90..150).download_kbit);
+        assert!(100 * moved >= 95 * started_there, "{kbit} kbit/s: {moved} of {started_there}");
+    }
+}
+
+#[test]
 fn a_light_game_keeps_its_budget_through_a_spike_of_delay() {
     let (mut game, peer) = pair::<Crowded>(1, link(40));
     let mut budgets = Vec::new();
