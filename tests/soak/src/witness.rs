@@ -244,12 +244,20 @@ impl Witness {
         let (Body { id, berth, .. }, role) = (ship.held, self.role);
         let root_of = |tick, berth, id| ledger.find(tick, berth, id).map(|record| record.root);
         let root = root_of(ship.tick, berth, id);
-        // One that is despawned or hidden without the member brings its last state alone.
+        // One that is despawned or hidden without the member brings its last state alone. So it
+        // does if the member comes back into sight and is then in another family.
         let leaves_alone = |member: &Record| {
             let Body { id: other, berth: other_berth, .. } = member.body;
             let mut later = (ship.tick..=ledger.newest).map(|it| (it, ledger.find(it, berth, id)));
             let gone = later.find(|(_, it)| it.is_none_or(|it| it.viewers >> role.seat & 1 == 0));
-            gone.is_some_and(|(tick, it)| it.map(|it| it.root) != root_of(tick, other_berth, other))
+            let is_seen_elsewhere = |tick| {
+                let record = ledger.find(tick, other_berth, other);
+                record.is_some_and(|it| it.viewers >> role.seat & 1 == 1 && Some(it.root) != root)
+            };
+            gone.is_some_and(|(tick, it)| {
+                it.map(|it| it.root) != root_of(tick, other_berth, other)
+                    || (tick..=ledger.newest).any(is_seen_elsewhere)
+            })
         };
         // The server may no longer have the state in which a member left the client's sight.
         let is_forgotten = |member: &Record| {
