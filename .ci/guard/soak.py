@@ -15,6 +15,8 @@ from trees import ROOT, Release, cargo
 SOAK = ROOT / "tests/soak"
 JSON = "--message-format=json"
 LONG_RUN = {"SOAK_SEEDS": "1..=20", "SOAK_ROUNDS": "96"}
+# The long run alone takes about 15 minutes on an idle core.
+LIMIT_SECONDS = 2 * 3600
 
 
 def library(report: str, name: str) -> Path:
@@ -52,7 +54,7 @@ def play(release: Release, *options: str, todays_build: str, released_build: str
         "soak.rs",
         cwd=folder,
     )
-    return run(folder / "soak").strip()
+    return run(folder / "soak", limit_seconds=LIMIT_SECONDS).strip()
 
 
 def check(release: Release) -> str:
