@@ -15,7 +15,7 @@ from trees import ROOT, Release, cargo
 SOAK = ROOT / "tests/soak"
 JSON = "--message-format=json"
 LONG_RUN = {"SOAK_SEEDS": "1..=20", "SOAK_ROUNDS": "96"}
-# The long run alone takes about 15 minutes on an idle core.
+# The long run alone takes 15 to 20 minutes of processor time.
 LIMIT_SECONDS = 2 * 3600
 
 
