@@ -29,7 +29,7 @@ use super::version::WireVersion;
 use super::{ClientConfig, ConfigError, Encryption, EndpointStats, SteadyClock};
 use crate::Time;
 use crate::connection::{Connection, PacketFormat};
-use crate::replication::ClientWorld;
+use crate::replication::{ClientWorld, ClientWorldEvent};
 use crate::transport::{
     Address, CloseReason, ConnectionId, Dialer, DialerConfig, DisconnectReason, Entropy, Offer,
     PublicKey, ResumeToken, Session, SessionConfig,
@@ -297,6 +297,8 @@ impl ClientEndpoint {
         );
         self.early.settle(&mut session.connection);
         self.resume_token = post_handshake.token.take();
+        // The last session's entries go with its tables.
+        self.notices.retain(|notice| !matches!(notice, Notice::World(ClientWorldEvent::Table(_))));
         self.world.restart(Arc::clone(&self.versions[version.index()].state), session.format);
         self.phase = Phase::Open(Box::new(ServerSession::new(
             self.now,

@@ -1,12 +1,17 @@
 //! String tables.
 
-use sendtable::{ClientEvent, Entry, Table, TableError};
+use std::net::SocketAddr;
+
+use sendtable::sim::Match;
+use sendtable::{
+    Address, Client, ClientConfig, ClientEvent, Entry, ServerConfig, Table, TableError,
+};
 
 use crate::support::matches::*;
 use crate::support::protocols::game::{Assets, Game, Settings};
-use crate::support::{client_events, link};
+use crate::support::{client_events, link, server_events};
 
-fn reported<T: Table>(client: &mut sendtable::Client<Game>) -> Vec<Entry<T>> {
+fn reported<T: Table>(client: &mut Client<Game>) -> Vec<Entry<T>> {
     let entry = |event| if let ClientEvent::Table(event) = event { event.of() } else { None };
     client_events(client).into_iter().filter_map(entry).collect()
 }
@@ -97,4 +102,37 @@ fn each_joiner_gets_the_table_as_it_stands() {
     assert_eq!(join_and_read(|server| _ = server.intern_with::<Assets>("a", &2)), ["a 2"]);
     assert!(join_and_read(|server| server.change_level("next").unwrap()).is_empty());
     assert_eq!(join_and_read(|server| _ = server.intern_with::<Assets>("b", &2)), ["b 2"]);
+}
+
+#[test]
+fn an_ended_session_reports_its_entries_only_while_they_can_be_read() {
+    let texts_after = |leave: fn(&mut Client<Game>, Address)| {
+        // Only an encrypted session can be resumed.
+        let mut game = Match::<Game>::new(1, ServerConfig::default()).unwrap();
+        game.join(ClientConfig::default(), link(10));
+        game.server.intern::<Assets>("old").unwrap();
+        run(&mut game, 10);
+        game.server.change_level("next").unwrap();
+        game.server.intern::<Assets>("new").unwrap();
+        let server = game.network.address(game.server_node());
+        leave(&mut game.clients[0], server);
+        run(&mut game, 30);
+        server_events(&mut game.server);
+        run(&mut game, 30);
+        let client = &mut game.clients[0];
+        let entries = reported::<Assets>(client).into_iter();
+        entries
+            .map(|entry| client.text(entry).expect("it resolves").to_string())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(texts_after(|client, server| client.connect(server)), ["new"]);
+    assert_eq!(
+        texts_after(|client, server| client.resume([server], client.resume_token().unwrap())),
+        ["new"]
+    );
+    // Nothing on the simulated network has this address, so no session begins.
+    assert_eq!(
+        texts_after(|client, _| client.connect("192.0.2.1:1".parse::<SocketAddr>().unwrap())),
+        ["old"]
+    );
 }
