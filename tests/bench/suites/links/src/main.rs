@@ -38,7 +38,11 @@ struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
+    /// Infinite if messages never arrived under the load, whatever happened without it.
     fn added_ms(&self) -> f64 {
+        if self.loaded.delay_ms.is_infinite() {
+            return f64::INFINITY;
+        }
         self.loaded.delay_ms - self.alone.delay_ms
     }
 
